@@ -1,0 +1,98 @@
+"""Read-only mappings over arrays, so that a million values cost no million Python objects."""
+
+from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.model.labels import Labels
+from graphplan.model.packed import PackedMDP
+from graphplan.model.rows import Indices
+
+SHOWN = 20
+
+
+class _ByState(Mapping[Any, Any]):
+    """Compares equal to a dict, prints as one, and lists its values without looking up keys."""
+
+    def _column(self) -> Iterator[Any]:
+        raise NotImplementedError
+
+    def values(self) -> ValuesView[Any]:
+        return _Values(self)
+
+    def items(self) -> ItemsView[Any, Any]:
+        return _Items(self)
+
+    def __repr__(self) -> str:
+        shown = repr({state: self[state] for state in islice(self, SHOWN)})
+        return shown if len(self) <= SHOWN else f"{shown[:-1]}, ... {len(self) - SHOWN:,} more}}"
+
+
+class _Values(ValuesView[Any]):
+    _mapping: _ByState
+
+    def __iter__(self) -> Iterator[Any]:
+        return self._mapping._column()
+
+
+class _Items(ItemsView[Any, Any]):
+    _mapping: _ByState
+
+    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+        return zip(self._mapping, self._mapping._column(), strict=True)
+
+
+class Values(_ByState):
+    """The value of each state. `array` holds them in the order of the packed model's states."""
+
+    def __init__(self, states: Labels, array: NDArray[Any]):
+        self._states = states
+        self.array = array.view()
+        self.array.flags.writeable = False
+
+    def __getitem__(self, state: Any) -> Any:
+        number = self._states.find(state)
+        if number is None:
+            raise KeyError(state)
+        return self.array.item(number)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._states)
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def _column(self) -> Iterator[Any]:
+        return iter(self.array if self.array.dtype == object else self.array.data)
+
+
+class Policy(_ByState):
+    """The action in each state that is not an end state.
+
+    `choices` holds each state's choice in the packed model `mdp`, and means nothing at an end.
+    """
+
+    def __init__(self, mdp: PackedMDP, choices: Indices):
+        self.mdp = mdp
+        self.choices = choices.view()
+        self.choices.flags.writeable = False
+
+    def __getitem__(self, state: Any) -> Any:
+        number = self.mdp.states.find(state)
+        if number is None or self.mdp.is_end[number]:
+            raise KeyError(state)
+        return self.mdp.action_of(self.choices[number])
+
+    def __iter__(self) -> Iterator[Any]:
+        pairs = zip(self.mdp.states, self.mdp.is_end.data, strict=True)
+        return (state for state, is_end in pairs if not is_end)
+
+    def __len__(self) -> int:
+        return self.mdp.state_count - int(np.count_nonzero(self.mdp.is_end))
+
+    def _column(self) -> Iterator[Any]:
+        actions = self.mdp.action[self.choices[~self.mdp.is_end]]
+        return map(self.mdp.actions.__getitem__, actions.data)

@@ -1,0 +1,154 @@
+"""`pack` and `to_graph`: any model in, one of the two standard forms out."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+import networkx as nx
+import numpy as np
+
+from graphplan.errors import InvalidModelError
+from graphplan.model.explore import ask, explore_mdp, explore_search
+from graphplan.model.graphs import StateGraph, Weight, pack_graph, unpack
+from graphplan.model.limits import MAX_STATES
+from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.model.protocols import MDPFromMapping, MDPMapping, MDPProblem, StateProblem
+from graphplan.model.validation import checked_mdp
+
+Model: TypeAlias = (
+    "StateProblem[Any] | MDPProblem[Any] | MDPMapping[Any] | PackedGraph | nx.Graph[Any]"
+)
+
+
+class ModelOptions(TypedDict, total=False):
+    """The keywords of every function that takes a model. `pack` describes them."""
+
+    start: Any
+    goal: Any
+    goals: Iterable[Any] | None
+    weight: str | Weight | None
+    max_states: int
+
+
+def pack(model: Model, **options: Unpack[ModelOptions]) -> PackedGraph:
+    """Validate a model and return it as read-only arrays, to ask it many questions cheaply.
+
+    `start`, `goal` (one state) and `goals` (several) override the model's own. `weight` names the
+    cost attribute of a graph's edges, and `None` makes every step cost 1. A problem of unknown
+    size is explored up to `max_states`.
+
+    >>> pack(nx.path_graph("abc"), start="a", goal="c", weight=None)
+    <PackedSearch with 3 states and 4 edges>
+    """
+    return _pack(model, options, with_scenery=True)
+
+
+def to_graph(model: Model, **options: Unpack[ModelOptions]) -> StateGraph:
+    """A new `nx.MultiDiGraph` of the model, keyed by action. The options are those of `pack`.
+
+    >>> graph = to_graph({"in": {"quit": {"out": (1, 10)}}, "out": {}})
+    >>> graph["in"]["out"]["quit"]
+    {'action': 'quit', 'probability': 1.0, 'reward': 10.0}
+    """
+    return unpack(pack(model, **options))
+
+
+def pack_to_solve(model: Model, **options: Unpack[ModelOptions]) -> PackedGraph:
+    """As `pack`, without spending time on a graph's drawing hints."""
+    return _pack(model, options, with_scenery=False)
+
+
+def pack_mdp(model: Model, **options: Unpack[ModelOptions]) -> PackedMDP:
+    """As `pack`, reading a search problem as an MDP whose rewards are minus its costs."""
+    packed = pack(model, **options)
+    if isinstance(packed, PackedMDP):
+        return packed
+    assert isinstance(packed, PackedSearch)
+    edges = packed.edge_count
+    return checked_mdp(_bare(packed), np.arange(edges + 1), np.ones(edges), 0 - packed.cost)
+
+
+def is_search_problem(model: Any) -> bool:
+    """Whether a model is an object that follows the `StateProblem` protocol."""
+    return _has(model, "outcome_from_state_and_action", StateProblem)
+
+
+def _has(model: Any, method: str, protocol: type) -> bool:
+    found = getattr(type(model), method, None) or getattr(model, method, None)
+    return not isinstance(model, type) and found not in (None, getattr(protocol, method))
+
+
+def read_options(options: ModelOptions) -> tuple[Any, list[Any] | None, int]:
+    """The start, goals and `max_states` that the options ask for."""
+    for name in options.keys() - ModelOptions.__annotations__.keys():
+        raise TypeError(f"got an unexpected keyword argument {name!r}")
+    goal, goals = options.get("goal"), options.get("goals")
+    if goal is not None and goals is not None:
+        raise InvalidModelError("pass goal= for one state or goals= for several, not both.")
+    if goals is not None and (isinstance(goals, str) or not isinstance(goals, Iterable)):
+        raise InvalidModelError(f"goals= takes several states; for one, pass goal={goals!r}.")
+    listed = [goal] if goal is not None else None if goals is None else list(goals)
+    return options.get("start"), listed, options.get("max_states", MAX_STATES)
+
+
+def _pack(model: Any, options: ModelOptions, with_scenery: bool) -> PackedGraph:
+    start, goals, max_states = read_options(options)
+    weight = options.get("weight", Weight.DEFAULT)
+    if isinstance(model, nx.Graph):
+        return pack_graph(model, start, goals, weight, with_scenery)
+    if isinstance(model, Mapping):
+        model = MDPFromMapping(model)
+    # A built-in's short cut is not inherited, since a subclass may change the rules.
+    has_short_cut = "packed" in vars(type(model)) and type(model).__module__.startswith("graphplan")
+    if isinstance(model, PackedGraph):
+        packed = model if goals is None else _with_goals(model, goals)
+    elif has_short_cut and goals is None and (start is None or not is_search_problem(model)):
+        packed = model.packed()
+    elif is_search_problem(model):
+        packed = explore_search(model, ask(model, start, goals, max_states))
+    elif _has(model, "outcomes_from_state_and_action", MDPProblem):
+        packed = explore_mdp(model, goals, max_states)
+    else:
+        raise _not_a_model(model)
+    if start is not None:
+        packed = replace(packed, start=packed.number(start, "start"))
+    return _with_weight(packed, weight)
+
+
+def _with_weight(packed: PackedGraph, weight: str | Weight | None) -> PackedGraph:
+    if weight is Weight.DEFAULT or (weight == "cost" and isinstance(packed, PackedSearch)):
+        return packed
+    if weight is None and isinstance(packed, PackedSearch):
+        return PackedSearch(**vars(_bare(packed)), cost=np.ones(packed.edge_count))
+    raise InvalidModelError(
+        f"weight={weight!r} names the cost attribute of a graph's edges, and this model has no "
+        "such attribute. Leave it out."
+    )
+
+
+def _with_goals(packed: PackedGraph, goals: Collection[Any]) -> PackedGraph:
+    is_end = np.zeros(packed.state_count, bool)
+    is_end[[packed.number(goal, "goal") for goal in goals]] = True
+    if not isinstance(packed, PackedMDP):
+        return replace(packed, is_end=is_end)
+    shape = replace(_bare(packed), is_end=is_end)
+    return checked_mdp(shape, packed.outcome_start, packed.probability, packed.edge_rewards())
+
+
+def _bare(packed: PackedGraph) -> PackedGraph:
+    """The states, choices and targets alone."""
+    return PackedGraph(**{name: getattr(packed, name) for name in PackedGraph.__annotations__})
+
+
+def _not_a_model(model: Any) -> InvalidModelError:
+    if isinstance(model, type):
+        return InvalidModelError(
+            f"{model.__name__} is a class; pass an instance of it, as in {model.__name__}(...)."
+        )
+    if isinstance(model, str) or hasattr(model, "__fspath__"):
+        return InvalidModelError(f"to use a file as a model, pass read({str(model)!r}).")
+    return InvalidModelError(
+        f"{type(model).__name__} is not a model. Pass a NetworkX graph, a nested mapping, or an "
+        "object with the method outcome_from_state_and_action (a search problem) or "
+        "outcomes_from_state_and_action (an MDP)."
+    )

@@ -1,0 +1,193 @@
+"""The graph schema: read any NetworkX graph into the packed form, and write one back.
+
+Large graphs are read through `map` and `chain`, which keep the loop over the edges out of Python.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from enum import Enum
+from itertools import chain, count, repeat
+from operator import itemgetter
+from typing import Any, TypeAlias
+
+import networkx as nx
+import numpy as np
+
+from graphplan.errors import InvalidModelError
+from graphplan.model.explore import check_hashable
+from graphplan.model.labels import ListLabels, numbered
+from graphplan.model.packed import PackedGraph, PackedMDP
+from graphplan.model.rows import Indices, Mask, lengths_of, owners, starts_from
+from graphplan.model.scenery import read_scenery
+from graphplan.model.validation import checked_mdp, checked_search
+from graphplan.text import listing
+
+Graph: TypeAlias = "nx.Graph[Any]"
+StateGraph: TypeAlias = "nx.MultiDiGraph[Any]"
+Attributes: TypeAlias = dict[str, Any]
+
+
+class Weight(Enum):
+    """The default of `weight=`: the attribute `cost`, else `weight`."""
+
+    DEFAULT = "default"
+
+
+def unpack(packed: PackedGraph) -> StateGraph:
+    """The packed model as a graph keyed by action."""
+    graph: StateGraph = nx.MultiDiGraph()
+    if packed.scenery.terrain is not None:
+        graph.graph["rows"], graph.graph["cols"] = packed.scenery.terrain.shape
+    for number, (state, is_end) in enumerate(zip(packed.states, packed.is_end.data, strict=True)):
+        hints = packed.scenery.node_attributes(number, state)
+        graph.add_node(state, start=number == packed.start, end=is_end, **hints)
+    for state, target, attributes in packed.edges():
+        key = attributes["action"]
+        # Parallel roads may share a name, and neither may be lost.
+        graph.add_edge(
+            state, target, None if graph.has_edge(state, target, key) else key, **attributes
+        )
+    return graph
+
+
+def pack_graph(
+    graph: Graph,
+    start: Any,
+    goals: Collection[Any] | None,
+    weight: str | Weight | None,
+    with_scenery: bool,
+) -> PackedGraph:
+    """Pack a user's graph: an MDP if its edges have probabilities, else a search problem."""
+    shape, edges = _structure(graph)
+    nodes = list(map(itemgetter(1), graph.nodes(data=True)))
+    if with_scenery:
+        size: Any = graph.graph.get("rows"), graph.graph.get("cols")
+        grid = size if all(isinstance(side, int) and side > 0 for side in size) else None
+        shape = replace(shape, scenery=read_scenery(shape.states, nodes, grid))
+    if goals is None:
+        is_end = _flags(nodes, "end")
+    else:
+        is_end = np.zeros(len(nodes), bool)
+        is_end[[shape.number(goal, "goal") for goal in goals]] = True
+    first = _marked_start(shape, nodes) if start is None else shape.number(start, "start")
+    shape = _with_actions(replace(shape, is_end=is_end, start=first), edges)
+    if weight is Weight.DEFAULT and edges and {"probability", "reward"} & edges[0].keys():
+        return _pack_mdp(shape, edges)
+    if weight is None:
+        return checked_search(shape, np.ones(len(edges)))
+    if weight is Weight.DEFAULT:
+        weight = "cost" if any("cost" in edge for edge in edges) else "weight"
+        if weight == "weight" and not any("weight" in edge for edge in edges):
+            weight = "cost"
+    return checked_search(shape, _column(shape, edges, weight))
+
+
+def _structure(graph: Graph) -> tuple[PackedGraph, list[Attributes]]:
+    """A graph's edges as rows, each action named after its target, and the edges' attributes."""
+    states = list(graph)
+    numbers = numbered(states)
+    neighbours = list(map(dict(graph.adjacency()).__getitem__, states))
+    choice_start = starts_from(np.fromiter(map(len, neighbours), np.uint32, len(states)))
+    target = _numbers(numbers, chain.from_iterable(neighbours), int(choice_start[-1]))
+    edges = _values(neighbours)
+    if graph.is_multigraph():
+        bundles, edges = edges, _values(edges)
+        if len(edges) > len(bundles):
+            widths = np.fromiter(map(len, bundles), np.uint32, len(bundles))
+            choice_start, target = starts_from(widths)[choice_start], np.repeat(target, widths)
+    labels = ListLabels(states, numbers)
+    shape = PackedGraph(
+        states=labels,
+        actions=labels,
+        choice_start=choice_start,
+        action=target,
+        target=target,
+        is_end=np.zeros(len(states), bool),
+    )
+    return shape, edges
+
+
+def _values(mappings: Sequence[Any]) -> list[Any]:
+    try:
+        return list(chain.from_iterable(map(dict.values, mappings)))
+    except TypeError:  # Subgraph views hold mappings of their own.
+        return [value for mapping in mappings for value in mapping.values()]
+
+
+def _numbers(numbers: dict[Any, int], names: Iterable[Any], size: int) -> Indices:
+    return np.fromiter(map(numbers.__getitem__, names), np.uint32, size)
+
+
+def _flags(nodes: list[Attributes], name: str) -> Mask:
+    return np.fromiter(map(bool, map(dict.get, nodes, repeat(name))), bool, len(nodes))
+
+
+def _marked_start(shape: PackedGraph, nodes: list[Attributes]) -> int | None:
+    marked = np.flatnonzero(_flags(nodes, "start"))
+    if len(marked) > 1:
+        raise InvalidModelError(
+            f"the states {listing(shape.states.take(marked))} are all marked as the start. "
+            "Mark one, or pass start=."
+        )
+    return int(marked[0]) if len(marked) else None
+
+
+def _with_actions(shape: PackedGraph, edges: list[Attributes]) -> PackedGraph:
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        action = _numbers(numbers, map(dict.get, edges, repeat("action")), len(edges))
+    except TypeError:
+        for edge in edges:
+            check_hashable(edge.get("action"), "the action")
+        raise
+    if None in numbers:
+        if len(numbers) == 1:
+            return shape
+        unnamed = action == numbers[None]
+        action = action.copy()
+        action[unnamed] = [numbers[name] for name in shape.states.take(shape.target[unnamed])]
+    return replace(shape, actions=list(numbers), action=action)
+
+
+def _column(shape: PackedGraph, edges: list[Attributes], name: str) -> list[Any]:
+    try:
+        return list(map(itemgetter(name), edges))
+    except KeyError:
+        edge = next(edge for edge, attributes in enumerate(edges) if name not in attributes)
+    ends = shape.states.take(np.array([owners(shape.choice_start)[edge], shape.target[edge]]))
+    has = f"It has {listing(list(edges[edge]))}. " if edges[edge] else ""
+    advice = (
+        "Every edge of an MDP needs a probability and a reward."
+        if name in ("probability", "reward")
+        else "Name the cost attribute with weight=, or pass weight=None to count steps."
+    )
+    raise InvalidModelError(
+        f"the edge from {ends[0]!r} to {ends[1]!r} has no {name!r}. {has}{advice}"
+    )
+
+
+def _pack_mdp(shape: PackedGraph, edges: list[Attributes]) -> PackedMDP:
+    """Gather the edges that share a state and an action into one choice."""
+    probability, reward = _column(shape, edges, "probability"), _column(shape, edges, "reward")
+    key = owners(shape.choice_start).astype(np.int64) * len(shape.actions) + shape.action
+    order = np.argsort(key, kind="stable")
+    choices, firsts = np.unique(key[order], return_index=True)
+    state, action = np.divmod(choices, len(shape.actions))
+    is_end = shape.is_end
+    if not is_end.any():  # With no marks, the process ends where it has no way on, as in a mapping.
+        is_end = lengths_of(shape.choice_start) == 0
+    shape = replace(
+        shape,
+        choice_start=starts_from(np.bincount(state, minlength=shape.state_count)),
+        action=action,
+        target=shape.target[order],
+        is_end=is_end,
+    )
+    places = order.tolist()
+    return checked_mdp(
+        shape,
+        np.append(firsts, len(order)),
+        list(map(probability.__getitem__, places)),
+        list(map(reward.__getitem__, places)),
+    )

@@ -1,0 +1,135 @@
+"""The user's own names for states, numbered from 0."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Labels(Sequence[Any]):
+    """A sequence of distinct names that finds a name's number in constant time."""
+
+    @abstractmethod
+    def find(self, label: Any) -> int | None:
+        """The number of a name, or None."""
+
+    @abstractmethod
+    def take(self, numbers: NDArray[np.integer[Any]]) -> list[Any]:
+        """The names with these numbers."""
+
+    def __getitem__(self, number: Any) -> Any:
+        chosen = range(len(self))[number]
+        if isinstance(chosen, range):
+            return self.take(np.arange(chosen.start, chosen.stop, chosen.step))
+        return self.take(np.array([chosen]))[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        for first in range(0, len(self), 4096):
+            yield from self[first : first + 4096]
+
+    def __contains__(self, label: object) -> bool:
+        return self.find(label) is not None
+
+    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        number = self.find(value)
+        if number is None:
+            raise ValueError(f"{value!r} is not a state")
+        return number
+
+
+class ListLabels(Labels):
+    """Any hashable names."""
+
+    def __init__(self, names: list[Any], numbers: dict[Any, int] | None = None):
+        self._names = names
+        if numbers is not None:
+            self._numbers = numbers
+
+    @cached_property
+    def _numbers(self) -> dict[Any, int]:
+        return numbered(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __getitem__(self, number: Any) -> Any:
+        return self._names[number]
+
+    def find(self, label: Any) -> int | None:
+        try:
+            return self._numbers.get(label)
+        except TypeError:
+            return None
+
+    def take(self, numbers: NDArray[np.integer[Any]]) -> list[Any]:
+        return list(map(self._names.__getitem__, numbers.tolist()))
+
+
+class RangeLabels(Labels):
+    """`count` consecutive integers from `first`, then any `extra` names."""
+
+    def __init__(self, count: int, first: int = 0, extra: tuple[str, ...] = ()):
+        self._count, self._first, self._extra = count, first, extra
+
+    def __len__(self) -> int:
+        return self._count + len(self._extra)
+
+    def find(self, label: Any) -> int | None:
+        if isinstance(label, str):
+            return self._count + self._extra.index(label) if label in self._extra else None
+        if isinstance(label, Integral) and 0 <= int(label) - self._first < self._count:
+            return int(label) - self._first
+        return None
+
+    def take(self, numbers: NDArray[np.integer[Any]]) -> list[Any]:
+        count, first = self._count, self._first
+        return [first + n if n < count else self._extra[n - count] for n in numbers.tolist()]
+
+
+class CellLabels(Labels):
+    """The `(row, col)` cells where `is_state` holds, row by row, then any `extra` names."""
+
+    def __init__(self, is_state: NDArray[np.bool_], extra: tuple[str, ...] = ()):
+        self.shape: tuple[int, int] = is_state.shape
+        self.cells = np.flatnonzero(is_state)
+        """`row * cols + col` for each cell."""
+        self._extra = extra
+
+    def __len__(self) -> int:
+        return len(self.cells) + len(self._extra)
+
+    def find(self, label: Any) -> int | None:
+        if isinstance(label, str):
+            return len(self.cells) + self._extra.index(label) if label in self._extra else None
+        if not is_cell(label, *self.shape):
+            return None
+        cell = int(label[0]) * self.shape[1] + int(label[1])
+        number = int(self.cells.searchsorted(cell))
+        return number if number < len(self.cells) and self.cells[number] == cell else None
+
+    def take(self, numbers: NDArray[np.integer[Any]]) -> list[Any]:
+        rows, cols = np.divmod(self.cells.take(numbers, mode="clip"), self.shape[1])
+        names: list[Any] = list(zip(rows.tolist(), cols.tolist(), strict=True))
+        for place in np.flatnonzero(numbers >= len(self.cells)):
+            names[place] = self._extra[numbers[place] - len(self.cells)]
+        return names
+
+
+def is_cell(label: Any, rows: int, cols: int) -> bool:
+    """Whether a name is a `(row, col)` on a grid of this size."""
+    return (
+        isinstance(label, tuple)
+        and len(label) == 2
+        and all(isinstance(part, int | np.integer) for part in label)
+        and 0 <= label[0] < rows
+        and 0 <= label[1] < cols
+    )
+
+
+def numbered(names: Sequence[Any]) -> dict[Any, int]:
+    """Map each name to its place."""
+    return dict(zip(names, range(len(names)), strict=True))

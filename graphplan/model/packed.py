@@ -1,0 +1,176 @@
+"""The packed form: a model's graph as compressed rows, which is what the solvers read."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.errors import InvalidModelError
+from graphplan.model.labels import Labels
+from graphplan.model.rows import Floats, Indices, Mask, frozen, lengths_of
+from graphplan.model.scenery import Scenery
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PackedGraph:
+    """A validated, read-only model: states have choices, and choices have outcomes.
+
+    `pack` makes one, and it is a `PackedSearch` or a `PackedMDP`. Arrays speak in numbers:
+    `states[s]` and `actions[action[c]]` give back the user's names.
+    """
+
+    states: Labels
+    actions: Sequence[Any]
+    choice_start: Indices
+    """State `s` has the choices `choice_start[s]:choice_start[s + 1]`."""
+    action: Indices
+    """The action of each choice."""
+    target: Indices
+    """The next state of each edge."""
+    is_end: Mask
+    start: int | None = None
+    scenery: Scenery = field(default_factory=Scenery)
+
+    def __post_init__(self) -> None:
+        self._freeze(np.uint32, "choice_start", "action", "target")
+        self._freeze(np.bool_, "is_end")
+
+    def _freeze(self, dtype: type[np.generic], *names: str) -> None:
+        for name in names:
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, frozen(getattr(self, name), dtype))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        self.__post_init__()  # Pickle hands arrays back writable.
+
+    def __repr__(self) -> str:
+        kind = type(self).__name__
+        return f"<{kind} with {self.state_count:,} states and {self.edge_count:,} edges>"
+
+    @property
+    def state_count(self) -> int:
+        return len(self.is_end)
+
+    @property
+    def edge_count(self) -> int:
+        return len(self.target)
+
+    def number(self, state: Any, role: str = "state") -> int:
+        """The number of a state, or an error that calls it by its role."""
+        number = self.states.find(state)
+        if number is None:
+            raise unknown_state(state, role, self.states)
+        return number
+
+    def choices(self, number: int) -> range:
+        """The choices of the state with this number."""
+        return range(self.choice_start[number], self.choice_start[number + 1])
+
+    def action_of(self, choice: int) -> Any:
+        """The user's name for the action of a choice."""
+        return self.actions[int(self.action[choice])]
+
+    def describe(self, choice: int) -> str:
+        """A choice in the user's own names, for a message."""
+        state = self.states[int(self.choice_start.searchsorted(choice, "right")) - 1]
+        return f"action {self.action_of(choice)!r} in state {state!r}"
+
+    def edges(self) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
+        """Every edge as `(state, next_state, attributes)`, in the graph schema."""
+        sources = np.repeat(np.arange(self.state_count), lengths_of(self.choice_start))
+        choices = self._edge_choices()
+        names, actions = list(self.states), list(self.actions)
+        columns = self._edge_columns()
+        arrays: list[NDArray[Any]] = [sources[choices], self.target, self.action[choices]]
+        arrays += columns.values()
+        for source, target, action, *numbers in zip(*(a.data for a in arrays), strict=True):
+            attributes = dict(zip(columns, numbers, strict=True))
+            yield names[source], names[target], {"action": actions[action], **attributes}
+
+    def _edge_choices(self) -> NDArray[np.intp]:
+        raise NotImplementedError
+
+    def _edge_columns(self) -> dict[str, Floats]:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PackedSearch(PackedGraph):
+    """A search problem, in which each choice is one edge.
+
+    Edges out of a goal are kept for questions about other goals, and solvers must not follow them.
+    An edge of infinite cost is closed.
+    """
+
+    cost: Floats
+    cost_summary: tuple[float, float, float] = None  # type: ignore[assignment]
+    """The least, mean and greatest cost, worked out from `cost` when not given."""
+    heuristic: Callable[[Any, Any], float] | None = None
+    """A lower bound on the cost from one state to another, if the model knows one."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._freeze(np.float64, "cost")
+        if self.cost_summary is None:
+            cost = self.cost if len(self.cost) else np.zeros(1)
+            with np.errstate(over="ignore", invalid="ignore"):
+                summary = float(cost.min()), float(cost.mean()), float(cost.max())
+            object.__setattr__(self, "cost_summary", summary)
+
+    def _edge_choices(self) -> NDArray[np.intp]:
+        return np.arange(self.edge_count)
+
+    def _edge_columns(self) -> dict[str, Floats]:
+        return {"cost": self.cost}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PackedMDP(PackedGraph):
+    """A Markov decision process.
+
+    End states, and only they, have no choices. A state's choices are in the sorted order of their
+    actions. A choice's outcomes have distinct targets and positive probabilities that sum to 1.
+    """
+
+    outcome_start: Indices
+    """Choice `c` has the edges `outcome_start[c]:outcome_start[c + 1]`."""
+    probability: Floats
+    reward: Floats
+    """The expected reward of each choice."""
+    outcome_reward: Floats | None = None
+    """The reward of each edge, or None where it depends on the choice alone."""
+    reward_size: Floats | None = None
+    """The expected absolute reward of each choice, which sets the rounding error of `reward`."""
+    as_given: NDArray[np.object_] | None = None
+    """Each edge's `(probability, reward)`, kept where floats would lose exact numbers."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._freeze(np.uint32, "outcome_start")
+        self._freeze(np.float64, "probability", "reward", "outcome_reward", "reward_size")
+
+    def outcomes(self, choice: int) -> slice:
+        """The edges of a choice."""
+        return slice(int(self.outcome_start[choice]), int(self.outcome_start[choice + 1]))
+
+    def edge_rewards(self) -> Floats:
+        """The reward of each edge."""
+        if self.outcome_reward is not None:
+            return self.outcome_reward
+        return np.repeat(self.reward, lengths_of(self.outcome_start))
+
+    def _edge_choices(self) -> NDArray[np.intp]:
+        return np.repeat(np.arange(len(self.action)), lengths_of(self.outcome_start))
+
+    def _edge_columns(self) -> dict[str, Floats]:
+        return {"probability": self.probability, "reward": self.edge_rewards()}
+
+
+def unknown_state(state: Any, role: str, states: Sequence[Any] = ()) -> InvalidModelError:
+    """The error for a name that is not among a model's states."""
+    examples = ", ".join(repr(name) for name in states[:3])
+    hint = f" Its states look like {examples}." if examples else ""
+    return InvalidModelError(f"the {role} {state!r} is not a state of the model.{hint}")

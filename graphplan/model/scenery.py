@@ -1,0 +1,98 @@
+"""What a model says about its own look: positions, terrain and other drawing hints."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.errors import InvalidModelError
+from graphplan.model.labels import CellLabels, Labels, is_cell
+from graphplan.model.limits import check_size
+
+HINTS = ("label", "color", "terrain")
+"""The node attributes, besides positions, that stay with a model."""
+
+
+class Terrain(IntEnum):
+    """What lies on a grid cell. A node's `terrain` attribute holds the name in lower case."""
+
+    OPEN = 0
+    WALL = 1
+    SWAMP = 2
+    PIT = 3
+    GOAL = 4
+    WATER = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Scenery:
+    """Drawing hints by state number. Solvers never read them."""
+
+    terrain: NDArray[np.uint8] | None = None
+    """For a grid, the `Terrain` of each cell. Cell `(row, col)` lies at x = col, y = -row."""
+    positions: NDArray[np.float64] | None = None
+    """One `(x, y)` row for each state, NaN where it has none."""
+    hints: Mapping[int, Mapping[str, Any]] = field(default_factory=dict)
+
+    def node_attributes(self, number: int, state: Any) -> dict[str, Any]:
+        """The hints of one state, as the graph schema spells them."""
+        attributes: dict[str, Any] = {}
+        if self.terrain is not None and is_cell(state, *self.terrain.shape):
+            attributes.update(x=float(state[1]), y=float(-state[0]))
+            if kind := self.terrain[state]:
+                attributes["terrain"] = Terrain(kind).name.lower()
+        if self.positions is not None and not np.isnan(self.positions[number, 0]):
+            attributes["x"], attributes["y"] = self.positions[number].tolist()
+        attributes.update(self.hints.get(number, ()))
+        return attributes
+
+    def cells(self, states: Labels) -> NDArray[np.intp]:
+        """On a grid, `row * cols + col` for each state, and -1 for a state that is not a cell."""
+        assert self.terrain is not None
+        rows, cols = self.terrain.shape
+        if isinstance(states, CellLabels):
+            return np.append(states.cells, np.full(len(states) - len(states.cells), -1))
+        return np.array([s[0] * cols + s[1] if is_cell(s, rows, cols) else -1 for s in states])
+
+
+def read_scenery(
+    states: Labels, attributes: Iterable[Mapping[str, Any]], shape: tuple[int, int] | None = None
+) -> Scenery:
+    """Collect the hints among each state's attributes. `shape` is the size of a grid."""
+    positions = np.full((len(states), 2), np.nan)
+    hints = {}
+    for number, given in enumerate(attributes):
+        place = (given["x"], given["y"]) if "x" in given and "y" in given else given.get("pos")
+        if place is not None:
+            positions[number] = _position(states, number, place)
+        if not given.keys().isdisjoint(HINTS):
+            hints[number] = {name: given[name] for name in HINTS if name in given}
+    terrain = None if shape is None else _terrain(states, hints, shape)
+    return Scenery(terrain, None if np.isnan(positions).all() else positions, hints)
+
+
+def _position(states: Labels, number: int, place: Any) -> tuple[float, float]:
+    """Two coordinates, also from text (OSMnx, Graphviz) and from a point in space."""
+    try:
+        x, y, *_ = place.rstrip("!").split(",") if isinstance(place, str) else place
+        return float(x), float(y)
+    except (TypeError, ValueError):
+        raise InvalidModelError(
+            f"state {states[number]!r} has the position {place!r}; it must be two numbers."
+        ) from None
+
+
+def _terrain(
+    states: Labels, hints: Mapping[int, Mapping[str, Any]], shape: tuple[int, int]
+) -> NDArray[np.uint8]:
+    """A grid on which every cell that is not a state is a wall."""
+    check_size("the grid", shape[0] * shape[1])
+    terrain = np.full(shape, Terrain.WALL, np.uint8)
+    for number, state in enumerate(states):
+        if is_cell(state, *shape):
+            name = str(hints.get(number, {}).get("terrain")).upper()
+            terrain[state] = Terrain.__members__.get(name, Terrain.OPEN)
+    return terrain

@@ -1,0 +1,106 @@
+"""Strongly connected components: from NetworkX for class-sized models, from a kernel for large."""
+
+import networkx as nx
+import numpy as np
+
+from graphplan.kernels import CLASS_SIZED, Kernel
+from graphplan.model.rows import Indices, frozen, owners, starts_from
+
+FINISHED = 2**32 - 1
+
+
+def strong_components(edge_start: Indices, target: Indices) -> tuple[Indices, Indices]:
+    """The states grouped by component, and where each group starts.
+
+    Every component comes after those it can reach. So a graph without cycles has one state in
+    each, in reverse topological order.
+    """
+    if len(target) + len(edge_start) < CLASS_SIZED:
+        return _by_networkx(edge_start, target)
+    return by_kernel(edge_start, target)
+
+
+def _by_networkx(edge_start: Indices, target: Indices) -> tuple[Indices, Indices]:
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(range(len(edge_start) - 1))
+    graph.add_edges_from(zip(owners(edge_start).tolist(), target.tolist(), strict=True))
+    # Tarjan's algorithm finishes a component only after all that it can reach.
+    components = [sorted(states) for states in nx.strongly_connected_components(graph)]
+    order = np.array([state for states in components for state in states], np.uint32)
+    return order, starts_from(np.array([len(states) for states in components], np.uint32))
+
+
+def by_kernel(edge_start: Indices, target: Indices) -> tuple[Indices, Indices]:
+    """As `strong_components`, whatever the size."""
+    size = len(edge_start) - 1
+    order, starts, path, resume, entered, waiting = np.empty((6, size + 1), np.uint32)
+    count = _tarjan.sized(len(target) + size)(
+        frozen(edge_start, np.uint32),
+        frozen(target, np.uint32),
+        np.zeros(size, np.uint32),
+        order,
+        starts,
+        path,
+        resume,
+        entered,
+        waiting,
+    )
+    return order[:size], starts[: count + 1]
+
+
+@Kernel
+def _tarjan(
+    edge_start: Indices,
+    target: Indices,
+    low: Indices,
+    order: Indices,
+    starts: Indices,
+    path: Indices,
+    resume: Indices,
+    entered: Indices,
+    waiting: Indices,
+) -> int:
+    """Tarjan's algorithm without recursion. Fills `order` and `starts`, and counts the components.
+
+    `low[s]` is 0 before the visit of `s`, then the earliest visit known to be reachable from it.
+    `path`, `resume` and `entered` are the call stack, and `waiting` holds the states that have
+    returned but whose component is still open.
+    """
+    clock = placed = count = waiters = 0
+    starts[0] = 0
+    # Edges tend to point to later states, so starting from the last keeps the stack shallow.
+    for root in range(len(low) - 1, -1, -1):
+        if low[root]:
+            continue
+        clock += 1
+        depth, state, edge, visit = 0, root, int(edge_start[root]), clock
+        low[state] = visit
+        while True:
+            lowest, end = low[state], edge_start[state + 1]
+            while edge < end and low[target[edge]]:
+                lowest = min(lowest, low[target[edge]])
+                edge += 1
+            low[state] = lowest
+            if edge < end:
+                path[depth], resume[depth], entered[depth] = state, edge, visit
+                depth, clock = depth + 1, clock + 1
+                state = int(target[edge])
+                edge, visit = int(edge_start[state]), clock
+                low[state] = visit
+                continue
+            waiting[waiters] = state
+            waiters += 1
+            if lowest == visit:
+                while waiters and low[waiting[waiters - 1]] >= visit:
+                    waiters -= 1
+                    order[placed] = waiting[waiters]
+                    low[waiting[waiters]] = FINISHED
+                    placed += 1
+                count += 1
+                starts[count] = placed
+            if depth == 0:
+                break
+            depth -= 1
+            state, edge = int(path[depth]), int(resume[depth])
+            visit = int(entered[depth])
+    return count

@@ -1,0 +1,25 @@
+"""The built-in problems by name. Each entry's keywords are the course's instance."""
+
+from functools import partial
+from typing import Any
+
+from graphplan.problems.game import stay_or_quit
+from graphplan.problems.gridworld import GridWorld
+from graphplan.problems.isle import COURSE_SWAMPS, MDPSwampIsle, SwampIsleProblem
+from graphplan.problems.tram import MagicTramProblem, MDPMagicTram
+
+_ISLE: dict[str, Any] = {"nb_rows": 3, "nb_cols": 4, "swamp_spots": COURSE_SWAMPS}
+
+BUILT_INS: dict[str, partial[Any]] = {
+    "tram": partial(MagicTramProblem, starting=2, destination=13),
+    "isle": partial(SwampIsleProblem, **_ISLE, starting=(0, 0), destination=(2, 3)),
+    "game": partial(stay_or_quit),
+    "tram-mdp": partial(MDPMagicTram, starting_point=2, destination=13),
+    "isle-mdp": partial(MDPSwampIsle, **_ISLE, end_point=(2, 3)),
+    "gridworld": partial(
+        GridWorld, rows=3, cols=4, step_cost=0.4, goal=(0, 3), pits=((1, 3),), obstacles=((1, 1),)
+    ),
+}
+
+DISCOUNTS = {"gridworld": 0.8}
+"""The discount that goes with a built-in, where it is not 1."""
