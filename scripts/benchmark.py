@@ -1,0 +1,105 @@
+"""Time graphplan beside its peers, check the answers, and print Markdown tables.
+
+`python scripts/benchmark.py paths mdps --data DIR` prints the comparison with the fastest peers.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks._report import machine, report
+from benchmarks.harness import Measurement, measure
+
+SCRIPT = Path(__file__).resolve()
+TOPICS = sorted({path.stem for path in SCRIPT.parent.glob("benchmarks/[!_]*.py")} - {"harness"})
+SMALL = 1_000
+"""Sizes up to this one are small already, and `--scale` leaves them alone."""
+
+
+def main():
+    """Run the chosen topics. The exit status is 1 if a row failed or an answer was wrong."""
+    settings = parse_arguments()
+    if settings.job:
+        return work(settings)
+    print(machine())
+    failed = False
+    for topic in settings.topics or TOPICS:
+        module = import_module(f"benchmarks.{topic}")
+        results = [
+            run_row(topic, place, row, settings)
+            for place, row in enumerate(module.rows(settings.data))
+            if settings.only.lower() in row.name.lower()
+        ]
+        if results:
+            heading = module.__doc__.splitlines()[0].rstrip(".")
+            print(f"\n### {heading}\n\n{report(results)}", flush=True)
+        failed |= any(found and found.faults for _, *both in results for found in both)
+    return int(failed)
+
+
+def parse_arguments():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)}; by default all")
+    parser.add_argument("--data", type=lambda name: Path(name).resolve(), help="the public files")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the large sizes")
+    parser.add_argument("--only", default="", help="run the rows whose name has this text")
+    parser.add_argument("--seconds", type=float, default=2, help="how long to repeat each row")
+    parser.add_argument("--timeout", type=float, default=900, help="the seconds allowed to a row")
+    parser.add_argument("--job", type=json.loads, help=argparse.SUPPRESS)
+    settings = parser.parse_args()
+    for topic in sorted(set(settings.topics) - set(TOPICS)):
+        parser.error(f"there is no topic {topic!r}; the topics are {', '.join(TOPICS)}")
+    if settings.data and not settings.data.is_dir():
+        parser.error(f"{settings.data} is not a folder")
+    return settings
+
+
+def run_row(topic, place, row, settings):
+    """A row with its measurement, and the one at 10 times the size if it asks for that."""
+    if sys.stderr.isatty():
+        print(f"{topic}: {row.name}", file=sys.stderr)
+    size = row.size
+    if size and size > SMALL:
+        size = max(round(size * settings.scale), 10)
+    found = in_own_process(topic, [place, size, True], settings)
+    larger = in_own_process(topic, [place, 10 * size, False], settings) if row.growth else None
+    return row, found, larger
+
+
+def in_own_process(topic, job, settings):
+    """Measure in a new process, so that no row inherits the memory or the caches of another."""
+    arguments = [topic, "--job", json.dumps(job), "--seconds", str(settings.seconds)]
+    arguments += ["--data", str(settings.data)] if settings.data else []
+    with TemporaryDirectory() as folder:
+        try:
+            done = subprocess.run(
+                [sys.executable, SCRIPT, *arguments],
+                cwd=folder,
+                capture_output=True,
+                text=True,
+                timeout=settings.timeout,
+            )
+        except subprocess.TimeoutExpired:
+            return Measurement(job[1], faults=[f"not done in {settings.timeout:g} s"])
+        if done.returncode == 0:
+            return Measurement(**json.loads(Path(folder, "measurement.json").read_text()))
+    print(done.stderr, file=sys.stderr)
+    reason = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+    return Measurement(job[1], faults=[reason[:200]])
+
+
+def work(settings):
+    """Measure one row. The result goes to a file, since some peers print."""
+    place, size, with_peers = settings.job
+    result = Path("measurement.json").resolve()
+    row = list(import_module(f"benchmarks.{settings.topics[0]}").rows(settings.data))[place]
+    result.write_text(json.dumps(asdict(measure(row, size, settings.seconds, with_peers))))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

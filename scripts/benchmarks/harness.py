@@ -1,0 +1,137 @@
+"""What a benchmark topic is made of, and how one of its rows is measured.
+
+A topic is a module in this folder with a function `rows(data)`, which yields `Row`s.
+"""
+
+import gc
+import resource
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from statistics import median
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 200
+
+
+@dataclass(frozen=True)
+class Side:
+    """One contestant. `run` is timed, and `answer` turns its result into what is compared."""
+
+    name: str
+    run: Callable[[], Any]
+    answer: Callable[[Any], Any] | None = None
+    work: float = 1
+    """How much one run does, such as its steps, where the sides do different amounts."""
+
+
+@dataclass(frozen=True)
+class Row:
+    """One workload. `setup(size)` yields graphplan's `Side`, and then each peer's."""
+
+    name: str
+    setup: Callable[..., Iterator[Side]]
+    size: int | None = None
+    unit: str = "states"
+    target: float | None = None
+    """The least ratio of the fastest peer's time to graphplan's."""
+    growth: bool = False
+    """Whether to measure again at 10 times the size."""
+    group: str | None = None
+    """Rows of one group meet their target together, in geometric mean."""
+    expected: Any = None
+    tolerance: float = 1e-6
+    memory_target: float | None = None
+    """The most bytes that graphplan may take."""
+
+
+@dataclass
+class Measurement:
+    """The median seconds of graphplan and of each peer, and graphplan's peak memory in bytes."""
+
+    size: int | None
+    seconds: float | None = None
+    peers: dict[str, float] = field(default_factory=dict)
+    memory: int | None = None
+    faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def command(*arguments):
+    """A `run` that starts a new Python with these arguments, and returns what it prints."""
+
+    def run():
+        done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr.strip())
+        return done.stdout
+
+    return run
+
+
+def measure(row, size, seconds, with_peers=True):
+    """Warm each side up and check its answer, then time them in turn for about `seconds`."""
+    found = Measurement(size)
+    contestants = row.setup() if size is None else row.setup(size)
+    sides = [next(contestants)]
+    answer = _warm_answer(sides[0])
+    found.memory = _peak_memory()  # No peer is loaded yet.
+    if row.expected is not None and not agree(answer, row.expected, row.tolerance):
+        found.faults.append("graphplan's answer is not the expected one")
+    try:
+        for peer in contestants if with_peers else ():
+            theirs = _warm_answer(peer)
+            if peer.answer and sides[0].answer and not agree(answer, theirs, row.tolerance):
+                found.faults.append(f"the answers of graphplan and {peer.name} differ")
+            sides.append(peer)
+    except ModuleNotFoundError as error:
+        found.notes.append(f"{error.name} is not installed")
+    found.seconds, *times = _interleaved(sides, seconds)
+    for peer, time in zip(sides[1:], times, strict=True):
+        found.peers[peer.name] = time * sides[0].work / peer.work
+    return found
+
+
+def agree(ours, theirs, tolerance):
+    """Whether numbers agree to `tolerance × max(|number|, 1)`, or other answers are equal."""
+    try:
+        ours, theirs = np.asarray(ours, float), np.asarray(theirs, float)
+    except (TypeError, ValueError):
+        return ours == theirs
+    if ours.shape != theirs.shape:
+        return False
+    with np.errstate(invalid="ignore"):
+        error = abs(ours - theirs) / np.maximum(abs(theirs), 1)
+    return bool(((ours == theirs) | (error <= tolerance)).all())
+
+
+def _warm_answer(side):
+    result = side.run()
+    return side.answer(result) if side.answer else result
+
+
+def _interleaved(sides, seconds):
+    """Each side's median time. Taking turns spreads a busy moment over all of them."""
+    gc.collect()
+    times = [[] for _ in sides]
+    deadline = perf_counter() + seconds
+    for finished in range(MOST_ROUNDS):
+        if finished >= FEWEST_ROUNDS and perf_counter() > deadline:
+            break
+        for side, taken in zip(sides, times, strict=True):
+            began = perf_counter()
+            result = side.run()
+            taken.append(perf_counter() - began)
+            del result  # Freeing it is not part of anyone's time.
+    return [median(taken) for taken in times]
+
+
+def _peak_memory():
+    """The most bytes that this process, or a command that it started, has held."""
+    whose = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+    peak = max(resource.getrusage(who).ru_maxrss for who in whose)
+    return peak if sys.platform == "darwin" else peak * 1024
