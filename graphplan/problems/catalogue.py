@@ -1,11 +1,15 @@
-"""The built-in problems by name. Each entry's keywords are the course's instance."""
+"""The built-in problems by name. For those of the course, the keywords are the course's instance."""
 
 from functools import partial
 from typing import Any
 
 from graphplan.problems.game import stay_or_quit
 from graphplan.problems.gridworld import GridWorld
+from graphplan.problems.inventory import InventoryMDP
 from graphplan.problems.isle import COURSE_SWAMPS, MDPSwampIsle, SwampIsleProblem
+from graphplan.problems.puzzle import SlidingPuzzle
+from graphplan.problems.random_mdp import RandomMDP
+from graphplan.problems.romania import RomaniaProblem
 from graphplan.problems.tram import MagicTramProblem, MDPMagicTram
 
 _ISLE: dict[str, Any] = {"nb_rows": 3, "nb_cols": 4, "swamp_spots": COURSE_SWAMPS}
@@ -19,7 +23,11 @@ BUILT_INS: dict[str, partial[Any]] = {
     "gridworld": partial(
         GridWorld, rows=3, cols=4, step_cost=0.4, goal=(0, 3), pits=((1, 3),), obstacles=((1, 1),)
     ),
+    "romania": partial(RomaniaProblem),
+    "puzzle": partial(SlidingPuzzle),
+    "inventory": partial(InventoryMDP),
+    "random-mdp": partial(RandomMDP),
 }
 
-DISCOUNTS = {"gridworld": 0.8}
+DISCOUNTS = {"gridworld": 0.8, "inventory": 0.95, "random-mdp": 0.9}
 """The discount that goes with a built-in, where it is not 1."""
