@@ -67,6 +67,16 @@ def listing(items: Sequence[Any], most: int = 5) -> str:
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
 
 
+def as_cell(name: Any) -> Any:
+    """A state or an action as a cell. A float is a name here, which must not be rounded."""
+    return format_name(name) if isinstance(name, float) else name
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as `1 state` or `1,200 states`."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def printable(text: str) -> str:
     """Text with its control characters spelt out, so that they move no cursor and break no row."""
     return text if text.isprintable() else _CONTROL.sub(lambda mark: repr(mark[0])[1:-1], text)
