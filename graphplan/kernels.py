@@ -112,7 +112,7 @@ def _compile_notice() -> Any:
 
 def _viewed(argument: Any) -> Any:
     if isinstance(argument, np.ndarray):
-        return argument.data
+        return argument if argument.dtype == object else argument.data
     if isinstance(argument, tuple) and hasattr(argument, "_make"):
         return argument._make(map(_viewed, argument))
     return argument

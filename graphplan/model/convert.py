@@ -65,7 +65,7 @@ def pack_mdp(model: Model, **options: Unpack[ModelOptions]) -> PackedMDP:
         return packed
     assert isinstance(packed, PackedSearch)
     edges = packed.edge_count
-    return checked_mdp(_bare(packed), np.arange(edges + 1), np.ones(edges), 0 - packed.cost)
+    return checked_mdp(bare(packed), np.arange(edges + 1), np.ones(edges), 0 - packed.cost)
 
 
 def is_search_problem(model: Any) -> bool:
@@ -119,7 +119,7 @@ def _with_weight(packed: PackedGraph, weight: str | Weight | None) -> PackedGrap
     if weight is Weight.DEFAULT or (weight == "cost" and isinstance(packed, PackedSearch)):
         return packed
     if weight is None and isinstance(packed, PackedSearch):
-        return PackedSearch(**vars(_bare(packed)), cost=np.ones(packed.edge_count))
+        return PackedSearch(**vars(bare(packed)), cost=np.ones(packed.edge_count))
     raise InvalidModelError(
         f"weight={weight!r} names the cost attribute of a graph's edges, and this model has no "
         "such attribute. Leave it out."
@@ -131,11 +131,11 @@ def _with_goals(packed: PackedGraph, goals: Collection[Any]) -> PackedGraph:
     is_end[[packed.number(goal, "goal") for goal in goals]] = True
     if not isinstance(packed, PackedMDP):
         return replace(packed, is_end=is_end)
-    shape = replace(_bare(packed), is_end=is_end)
+    shape = replace(bare(packed), is_end=is_end)
     return checked_mdp(shape, packed.outcome_start, packed.probability, packed.edge_rewards())
 
 
-def _bare(packed: PackedGraph) -> PackedGraph:
+def bare(packed: PackedGraph) -> PackedGraph:
     """The states, choices and targets alone."""
     return PackedGraph(**{name: getattr(packed, name) for name in PackedGraph.__annotations__})
 

@@ -138,6 +138,22 @@ def explore_mdp(problem: Any, goals: Collection[Any] | None, max_states: int) ->
     return checked_mdp(shape, outcome_start, probabilities, rewards)
 
 
+def explore_state(problem: Any, state: Any) -> PackedMDP:
+    """Pack one state of an MDP, and the states that it leads to as if they were end states."""
+    if isinstance(problem, MDPFromMapping):
+        is_known = state in problem.mapping
+    else:
+        is_known = not hasattr(problem, "has_state") or problem.has_state(state)
+    if not is_known:
+        raise unknown_state(state, "state")
+    offered = () if problem.is_end_state(state) else problem.actions_from_state(state)
+    actions, _ = ActionMenus().read(state, offered)
+    outcomes = {action: problem.outcomes_from_state_and_action(state, action) for action in actions}
+    rows = [row for row in outcomes.values() if isinstance(row, Mapping)]
+    mapping: dict[Any, Any] = {target: {} for row in rows for target in row}
+    return explore_mdp(MDPFromMapping(mapping | {state: outcomes}), None, MOST_STATES)
+
+
 def _listed_states(problem: Any, max_states: int) -> tuple[ListLabels, dict[Any, int]]:
     check_size(type(problem).__name__, getattr(problem, "state_count", 0))
     if type(problem) is MDPFromMapping:

@@ -90,7 +90,7 @@ def slippery_grid(grid: PackedSearch, fail_probability: float) -> PackedMDP:
         chances[count, :count, :count] = np.where(np.eye(count), meant[count], other[count])
     chances = chances.reshape(20, 4)
     is_possible = (chances > 0).take(kind, axis=0).ravel()
-    first: Indices = grid.choice_start[:-1, np.newaxis] + np.arange(4, dtype=np.uint32)
+    first = np.add.outer(grid.choice_start[:-1], np.arange(4, dtype=np.uint32))
     siblings = np.append(grid.target, np.uint32(0)).take(first, mode="clip")
     return PackedMDP(
         states=grid.states,

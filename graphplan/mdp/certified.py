@@ -1,0 +1,139 @@
+"""Solve a process in floats, and stop only on a proof that the values are accurate enough."""
+
+import math
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphplan.mdp.backup import solve_acyclic
+from graphplan.mdp.bounds import Bracket, bracket, slack_process
+from graphplan.mdp.engine import FINEST_CHANGE, Engine, Work, pessimistic_values
+from graphplan.mdp.ordering import Order
+from graphplan.mdp.process import Numbers, Process, last_marked
+from graphplan.model.rows import Floats, Indices, Mask
+from graphplan.model.validation import EPSILON
+
+CLASS_SIZED_STATES = 1_000
+"""So few states are solved to the last digit, whatever the tolerance, so that ties show."""
+REFINEMENTS = 3
+
+
+class Answer(NamedTuple):
+    """The best values, a policy that earns them, and the choices that tie for best."""
+
+    values: Numbers
+    policy: Indices
+    tied: Mask
+    error_bound: Any
+
+
+class Accuracy(NamedTuple):
+    """A value may be off by `tolerance × max(|value|, floor)`."""
+
+    tolerance: float
+    floor: float
+
+    @property
+    def tie(self) -> float:
+        """The relative difference that is put down to rounding."""
+        return min(1e-12, self.tolerance / 1000)
+
+    def excess(self, values: Floats, error: Floats) -> float:
+        """By what factor the errors exceed half of what is allowed.
+
+        Half, because the best value and the policy's may lie on opposite sides of the estimate.
+        """
+        worst = float((error / np.maximum(np.abs(values) - error, self.floor)).max())
+        return 2 * worst / self.tolerance if worst == worst else math.inf
+
+
+def solve_in_one_pass(process: Process, order: Order, accuracy: Accuracy) -> Answer | None:
+    """Solve a process without cycles, if one pass is accurate enough."""
+    values, policy, tied, absolute, relative = solve_acyclic(
+        process, order.states, accuracy.tie, accuracy.floor
+    )
+    return Answer(values, policy, tied, absolute) if relative <= accuracy.tolerance / 2 else None
+
+
+def solve_certified(
+    process: Process, order: Order, accuracy: Accuracy, work: Work, base: Floats | None = None
+) -> Answer | None:
+    """Solve a process in which every policy that never ends loses endlessly.
+
+    Its values are added to `base`. Where floats cannot hold them precisely enough for a proof, as
+    on a cycle that leaks 1e-12, their remaining error is solved for as a process of its own.
+    Returns None if even that proves nothing.
+    """
+    base = np.zeros(process.state_count) if base is None else base
+    engine = Engine(process, order, accuracy.floor, work, pessimistic_values(process))
+    for _ in range(REFINEMENTS + 1):
+        proof = _converge_and_prove(engine, base, accuracy)
+        if proof is not None:
+            policy = last_marked(process.choice_start, proof.tied)
+            return Answer(proof.values, policy, proof.tied, float(proof.error.max()))
+        if not np.isfinite(engine.values).all():
+            break
+        base, rest = base + engine.values, engine.process.shaped(engine.values)
+        floor = np.abs(rest.reward[engine.policy[~rest.is_end]]).max() or EPSILON * engine.floor
+        work.observe = None
+        policy, engine = engine.policy, Engine(rest, order, float(floor), work, rest.zeros())
+        engine.policy = policy
+    return None
+
+
+def _converge_and_prove(engine: Engine, base: Floats, accuracy: Accuracy) -> Bracket | None:
+    """Alternate between sweeping and trying a proof, whose shortfall sets the next goal."""
+    process = engine.process
+    is_small = process.state_count <= CLASS_SIZED_STATES
+    goal = FINEST_CHANGE if is_small else max(accuracy.tolerance / 100, FINEST_CHANGE)
+    can_guess = True
+    while True:
+        is_last = not engine.converge(goal) or engine.change <= FINEST_CHANGE
+        weights = _guessed_weights(engine) if can_guess else None
+        proof = None
+        if weights is not None:
+            proof = bracket(process, engine.values, engine.policy, weights, accuracy.tie)
+        if proof is None:
+            weights, proof = None, _prove_with_solved_weights(engine, accuracy.tie)
+        excess = 1e3
+        if proof is not None:
+            values = base + proof.values
+            error = proof.error + REFINEMENTS * EPSILON * np.abs(base) + EPSILON * np.abs(values)
+            excess = accuracy.excess(values, error)
+            if excess <= 1:
+                return Bracket(values, error, proof.tied)
+        if is_last and weights is None:
+            return None
+        can_guess = weights is not None and not is_last
+        goal = max(min(goal, engine.change) / (2 * excess), FINEST_CHANGE)
+
+
+def _guessed_weights(engine: Engine) -> Floats | None:
+    """Weights that come for free: equal ones under a discount, the values if all steps cost."""
+    process = engine.process
+    least_step = max(process.reward.min(), -process.reward.max())
+    size = np.abs(engine.values)
+    if least_step > process.leak * max(size.min(), engine.floor):
+        return size
+    return (~process.is_end).astype(float) if process.leak else None
+
+
+def _prove_with_solved_weights(engine: Engine, tie: float) -> Bracket | None:
+    """Use the doubt that adds up along the best choices as weights."""
+    process, values, policy = engine.process, engine.values, engine.policy
+    if not engine.change < 1:
+        return None
+    goal = max(engine.change, EPSILON)
+    slack = slack_process(process, values, policy, tie, goal, engine.floor)
+    work = replace(engine.work, evaluate_fully=False, observe=None, backups=0)
+    weigher = Engine(slack, engine.order, goal * engine.floor, work, slack.zeros())
+    weigher.policy = policy.copy()
+    proof = None
+    for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
+        has_converged = weigher.converge(accuracy)
+        proof = bracket(process, values, policy, np.abs(weigher.values), tie)
+        if proof is not None or not has_converged:
+            break
+    engine.work.backups += work.backups
+    return proof

@@ -1,0 +1,146 @@
+"""The bare numbers of an MDP, as the kernels take them: floats, or fractions in object arrays."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.kernels import Kernel
+from graphplan.model.packed import PackedMDP
+from graphplan.model.rationals import as_fraction
+from graphplan.model.rows import (
+    Indices,
+    Integers,
+    Mask,
+    frozen,
+    lengths_of,
+    owners,
+    starts_from,
+    take_rows,
+)
+
+P = ParamSpec("P")
+R = TypeVar("R")
+Numbers: TypeAlias = NDArray[Any]
+
+
+class Process(NamedTuple):
+    """An MDP whose reward is to be maximised. A state with no choices is worth 0."""
+
+    choice_start: Indices
+    outcome_start: Indices
+    target: Indices
+    probability: Numbers
+    reward: Numbers
+    reward_size: Numbers
+    """Each reward is uncertain by a few roundings of the absolute value of this."""
+    discount: Any
+    leak: Any
+    """One minus the discount, without the cancellation that would blur 1 - 0.999999."""
+
+    @property
+    def state_count(self) -> int:
+        return len(self.choice_start) - 1
+
+    @property
+    def is_end(self) -> Mask:
+        return np.equal(self.choice_start[1:], self.choice_start[:-1])
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.reward.dtype == object)
+
+    @property
+    def edge_start(self) -> Indices:
+        """Where each state's edges start, whichever choices they belong to."""
+        return self.outcome_start.take(self.choice_start)
+
+    def run(self, kernel: Kernel[P, R]) -> Callable[P, R]:
+        """The form of a kernel that suits these numbers."""
+        return kernel.interpreted if self.is_exact else kernel.sized(len(self.target))
+
+    def zeros(self, size: int | None = None) -> Numbers:
+        """A zero of the right kind for each state."""
+        return np.full(self.state_count if size is None else size, self.leak * 0, self.reward.dtype)
+
+    def paying(self, reward: Numbers, size: Numbers | None = None) -> "Process":
+        """The same process with other rewards."""
+        reward = frozen(reward, self.probability.dtype.type)
+        size = reward if size is None else frozen(size, self.probability.dtype.type)
+        return self._replace(reward=reward, reward_size=size)
+
+    def select(self, choices: Integers, owner: Integers, state_count: int) -> "Process":
+        """A process of just these choices, given to these states in ascending order."""
+        outcome_start, edges = take_rows(self.outcome_start, choices)
+        return self._replace(
+            choice_start=starts_from(np.bincount(owner, minlength=state_count)),
+            outcome_start=outcome_start,
+            target=self.target[edges],
+            probability=self.probability[edges],
+            reward=self.reward[choices],
+            reward_size=self.reward_size[choices],
+        ).sealed()
+
+    def restrict(self, allowed: Mask) -> "Process":
+        """The process with only the allowed choices."""
+        owner = owners(self.choice_start)[allowed]
+        return self.select(np.flatnonzero(allowed), owner, self.state_count)
+
+    def with_stop(self) -> "Process":
+        """The process and a spare last choice, for `select`: free, and into one more state."""
+        zero = self.zeros(1)
+        return self._replace(
+            outcome_start=np.append(self.outcome_start, self.outcome_start[-1] + 1),
+            target=np.append(self.target, np.uint32(self.state_count)),
+            probability=np.append(self.probability, zero + 1),
+            reward=np.append(self.reward, zero),
+            reward_size=np.append(self.reward_size, zero),
+        )
+
+    def sealed(self) -> "Process":
+        """The process with read-only arrays, so that each kernel is compiled only once."""
+        indices = [frozen(array, np.uint32) for array in self[:3]]
+        numbers = [frozen(array, array.dtype.type) for array in self[3:6]]
+        return self._make([*indices, *numbers, self.discount, self.leak])
+
+    def expect(self, per_edge: Numbers) -> Numbers:
+        """The expectation of something over the outcomes of each choice."""
+        return np.add.reduceat(self.probability * per_edge, self.outcome_start[:-1])
+
+    def qualities(self, values: Numbers) -> Numbers:
+        """The worth of each choice, if the next states are worth these values."""
+        return np.asarray(self.reward + self.discount * self.expect(values[self.target]))
+
+    def shaped(self, potential: Numbers) -> "Process":
+        """The process whose values are these values minus a potential.
+
+        Its rewards are the advantages of the choices over the potential. They are summed from
+        differences between states, which stay accurate where the potential is large but level.
+        """
+        own = np.repeat(potential, lengths_of(self.choice_start))
+        rise = potential[self.target] - np.repeat(own, lengths_of(self.outcome_start))
+        advantage = self.reward + self.discount * self.expect(rise) - self.leak * own
+        size = abs(self.reward_size) + self.expect(abs(rise)) + self.leak * abs(own)
+        return self.paying(advantage, size)
+
+
+def process_of(mdp: PackedMDP, discount: Any = 1, minimize: bool = False) -> Process:
+    """The floats of a packed MDP."""
+    reward = frozen(0 - mdp.reward, np.float64) if minimize else mdp.reward
+    return Process(
+        mdp.choice_start,
+        mdp.outcome_start,
+        mdp.target,
+        mdp.probability,
+        reward,
+        reward if mdp.reward_size is None else mdp.reward_size,
+        float(discount),
+        0.0 if discount == 1 else float(1 - as_fraction(discount)),
+    )
+
+
+def last_marked(choice_start: Indices, marked: Mask) -> Indices:
+    """The last marked choice of each state. It means nothing for a state that has none."""
+    latest = np.maximum.accumulate(np.arange(len(marked), dtype=np.uint32) * marked)
+    return np.append(np.uint32(0), latest)[choice_start[1:]]

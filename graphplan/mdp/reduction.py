@@ -1,0 +1,113 @@
+"""Reduce an undiscounted process to one whose Bellman equation has a single solution, and back."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphplan.mdp.analysis import Analysis, analyse
+from graphplan.mdp.certified import Answer
+from graphplan.mdp.process import Numbers, Process, last_marked
+from graphplan.mdp.reach import Graph
+from graphplan.model.rows import Indices, Mask
+
+
+class Reduction:
+    """A process without its infinite states, and with each loop of mean 0 merged into one state.
+
+    The merged state has all the loop's exits and, unless the process must end, a choice to stay
+    for good. States keep their numbers, and one more is where staying leads.
+    """
+
+    def __init__(self, process: Process, graph: Graph, found: Analysis, must_end: bool):
+        self.original, self.graph, self.found, self.must_end = process, graph, found, must_end
+        self.is_finite = ~(found.gains | found.loses)
+        self.inside = found.level.inside & self.is_finite[graph.owner]
+        self.in_loop = graph.states_with(self.inside)
+        leader = found.level.leader
+        # Taking the bias out makes every move inside a loop free.
+        self.bias = np.append(np.where(self.in_loop, found.bias, process.zeros()), process.zeros(1))
+        if found.swinging.inside.any():
+            process = process.shaped(self.bias[:-1])
+        else:
+            self.bias = self.bias * 0
+        kept = np.flatnonzero(found.safe & self.is_finite[graph.owner] & ~self.inside)
+        stayers = np.unique(leader[self.in_loop & (not must_end)])
+        owner = np.append(leader[graph.owner[kept]], stayers)
+        order = np.argsort(owner, kind="stable")
+        self.origin = np.append(kept, np.full(len(stayers), graph.choice_count))[order]
+        self.owner = owner[order]
+        merged = process.with_stop().select(self.origin, self.owner, graph.state_count + 1)
+        target = np.append(leader, graph.state_count)[merged.target]
+        self.process = merged._replace(target=target).sealed()
+
+    def expand_values(self, values: Numbers) -> Numbers:
+        """The original's values, from the reduced process's values with the bias added back."""
+        leader = self.found.level.leader
+        values = values[leader] + (self.bias[:-1] - self.bias[leader])
+        values[self.found.gains], values[self.found.loses] = np.inf, -np.inf
+        return values
+
+    def expand(self, answer: Answer) -> tuple[Answer, "Doubts"]:
+        """The answer for the original process."""
+        graph, found = self.graph, self.found
+        is_stay = self.origin == graph.choice_count
+        is_exit = np.zeros(graph.choice_count, bool)
+        is_exit[self.origin[answer.tied & ~is_stay]] = True
+        may_stay = np.zeros(graph.state_count, bool)
+        may_stay[self.owner[answer.tied & is_stay]] = True
+        must_leave = self.in_loop & ~may_stay[found.level.leader]
+        tied = is_exit | self.inside | found.loses[graph.owner]
+        if found.gains.any():
+            tied |= found.safe & graph.may_enter(found.gains)
+        policy = last_marked(graph.choice_start, tied)
+        if must_leave.any():
+            self._lead_out(policy, is_exit, must_leave)
+        if found.gains.any():
+            self._lead_to_gain(policy)
+        doubts = Doubts(self.original, self.must_end, self.inside, is_exit, must_leave, found.gains)
+        return Answer(self.expand_values(answer.values), policy, tied, answer.error_bound), doubts
+
+    def _lead_out(self, policy: Indices, is_exit: Mask, must_leave: Mask) -> None:
+        """Change a policy where it would circle in a loop instead of collecting at an exit."""
+        graph = self.graph
+
+        def leaving() -> Mask:
+            chosen = graph.choices_of(policy, must_leave)
+            return graph.attract(graph.states_with(chosen & is_exit), chosen)
+
+        at_door = must_leave & ~leaving() & graph.states_with(is_exit)
+        policy[at_door] = last_marked(graph.choice_start, is_exit)[at_door]
+        graph.attract(leaving(), self.inside, policy)
+
+    def _lead_to_gain(self, policy: Indices) -> None:
+        """Change a policy where it would miss an endless gain."""
+        graph, found = self.graph, self.found
+        policy[found.in_gaining_loop] = found.policy[found.in_gaining_loop]
+        collecting = graph.attract(found.in_gaining_loop, graph.choices_of(policy, found.gains))
+        graph.attract(collecting, found.safe, policy)
+
+
+@dataclass(frozen=True)
+class Doubts:
+    """Tells the ties that are optimal from those that only put off the reward forever."""
+
+    process: Process
+    must_end: bool
+    inside: Mask
+    is_exit: Mask
+    must_leave: Mask
+    gains: Mask
+
+    def collects(self, state: int, choice: int) -> bool:
+        """Whether some best policy always makes this tied choice in this state."""
+        if not (self.gains[state] or (self.must_leave[state] and self.inside[choice])):
+            return True
+        allowed = np.ones(len(self.inside), bool)
+        allowed[self.process.choice_start[state] : self.process.choice_start[state + 1]] = False
+        allowed[choice] = True
+        if self.gains[state]:
+            forced = self.process.restrict(allowed)
+            return self.must_end or bool(analyse(forced, Graph(forced), False).gains[state])
+        graph = Graph(self.process.sealed())
+        doors = graph.states_with(self.is_exit & allowed)
+        return bool(graph.attract(doors, self.inside & allowed)[state])

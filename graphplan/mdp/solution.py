@@ -1,0 +1,158 @@
+"""The results of solving an MDP."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from graphplan.mdp.exact import exact_process
+from graphplan.mdp.mappings import Policy, Values
+from graphplan.mdp.process import Numbers, Process, process_of
+from graphplan.mdp.reduction import Doubts
+from graphplan.mdp.settings import Settings
+from graphplan.model.packed import PackedMDP
+from graphplan.model.rows import Indices, Mask
+from graphplan.text import LazyRows, Table, Tabular, as_cell, counted
+
+
+@dataclass(frozen=True)
+class Iterate:
+    """The values and the policy after one sweep, or one round of policy iteration."""
+
+    values: Values
+    policy: Policy
+    change: float
+    """The largest difference from the values before."""
+    backups: int
+    """The edges visited so far."""
+
+    @classmethod
+    def after(
+        cls, before: Numbers, mdp: PackedMDP, values: Numbers, policy: Indices, backups: int
+    ) -> Self:
+        """The iterate that follows the values `before`."""
+        moved = values != before
+        change = np.abs(values[moved] - before[moved]).max(initial=0)
+        return cls(Values(mdp.states, values), Policy(mdp, policy), float(change), backups)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Solution(Tabular):
+    """A best policy and its values. It unpacks as `policy, values`."""
+
+    policy: Policy
+    values: Values
+    error_bound: Any
+    """No finite value is further than this from the true one."""
+    iterations: int
+    method: str
+    backups: int = 0
+    """The work done, as edges visited."""
+    converged: bool = True
+    """False only after a fixed number of `sweeps=`."""
+    trace: list[Iterate] | None = None
+    discount: Any = 1.0
+    minimize: bool = False
+    must_end: bool = False
+    tied_choices: Mask
+    """For each choice of `mdp`, whether it ties for the best quality."""
+    _doubts: Doubts | None = None
+    _ahead: Numbers | None = None
+    """The values one step later, where they are not the same."""
+
+    @classmethod
+    def of(
+        cls, mdp: PackedMDP, settings: Settings, values: Numbers, policy: Indices, **fields: Any
+    ) -> Self:
+        """Wrap a solver's arrays."""
+        return cls(
+            policy=Policy(mdp, policy),
+            values=Values(mdp.states, values),
+            discount=settings.discount,
+            minimize=settings.minimize,
+            must_end=settings.must_end,
+            **fields,
+        )
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.policy, self.values))
+
+    @property
+    def mdp(self) -> PackedMDP:
+        """The model that was solved."""
+        return self.policy.mdp
+
+    @cached_property
+    def choice_qualities(self) -> Numbers:
+        """For each choice of `mdp`, the value of making it and then following the policy."""
+        process = numbers_of(self.mdp, self.discount, exact=self.values.array.dtype == object)
+        with np.errstate(invalid="ignore"):
+            qualities = process.qualities(self.values.array if self._ahead is None else self._ahead)
+        if self.must_end:  # Any risk of never ending rules a choice out.
+            qualities[qualities != qualities] = np.inf if self.minimize else -np.inf
+        return qualities
+
+    def qualities(self, state: Any) -> dict[Any, Any]:
+        """The value of taking each action in a state and then following the policy."""
+        choices = self.mdp.choices(self.mdp.number(state))
+        return {
+            self.mdp.action_of(choice): self.choice_qualities.item(choice) for choice in choices
+        }
+
+    def optimal_actions(self, state: Any) -> list[Any]:
+        """Every action that some best policy takes in a state, in sorted order.
+
+        Actions that differ only by rounding are all listed. A free wait that merely puts off a
+        reward is not, although its quality ties.
+        """
+        number = self.mdp.number(state)
+        return [
+            self.mdp.action_of(choice)
+            for choice in self.mdp.choices(number)
+            if choice == self.policy.choices[number]
+            or (
+                self.tied_choices[choice]
+                and (self._doubts is None or self._doubts.collects(number, choice))
+            )
+        ]
+
+    def as_table(self) -> Table:
+        headers = ["state", "action", "cost" if self.minimize else "value"]
+        return Table(headers, LazyRows(len(self.values), self._row), self._summary())
+
+    def _row(self, number: int) -> Sequence[Any]:
+        action = (
+            None if self.mdp.is_end[number] else self.mdp.action_of(self.policy.choices[number])
+        )
+        return as_cell(self.mdp.states[number]), as_cell(action), self.values.array.item(number)
+
+    def _summary(self) -> str:
+        if not self.converged:
+            return f"{self.method}: not converged, after {counted(self.iterations, 'sweep')}"
+        error = (
+            f"error at most {float(self.error_bound) * 1.05:.1e}" if self.error_bound else "exact"
+        )
+        return f"{self.method}: {counted(self.iterations, 'iteration')}, {error}"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Schedule(Solution):
+    """The solution for a finite horizon. Its own policy and values are those of the first step."""
+
+    steps: Sequence[Solution]
+    """The solution at each step, from the first to the last."""
+
+    @property
+    def policies(self) -> list[Policy]:
+        """The policy at each step, from the first to the last."""
+        return [step.policy for step in self.steps]
+
+    def _summary(self) -> str:
+        return f"{self.method}: the first of {counted(len(self.steps), 'step')}"
+
+
+def numbers_of(mdp: PackedMDP, discount: Any, minimize: bool = False, *, exact: bool) -> Process:
+    """A packed MDP's numbers, as floats or as fractions."""
+    return exact_process(mdp, discount, minimize) if exact else process_of(mdp, discount, minimize)

@@ -1,0 +1,94 @@
+"""Thousands of tiny random MDPs against the brute-force solver."""
+
+import random
+from fractions import Fraction
+from math import inf
+
+import pytest
+
+import graphplan as gp
+from tests.mdp.brute_force import UNDEFINED, Chain, best_values
+
+REWARDS = [
+    [0, 0, 0, 1, -1],
+    [-1, -2, 0],
+    [0, 0, 0, 0, 1],
+    [-3, -2, -1, 1, 2],
+    [Fraction(3, 10), Fraction(-1, 10), Fraction(-2, 10), 0],
+    [-(10**9), 10**9, -1, Fraction(-1, 10**6), 0],
+]
+
+
+def random_mdp(rng):
+    states = list(range(rng.randint(1, 4)))
+    ends = ["end"] if rng.random() < 0.85 else []
+    rewards = rng.choice(REWARDS)
+    weights = rng.choice([[1], [1, 2, 3], [1, 2, 3], [1, 10**6 - 1]])
+
+    def outcomes():
+        targets = rng.sample(states + ends, min(rng.choice([1, 1, 2, 3]), len(states + ends)))
+        shares = [rng.choice(weights) for _ in targets]
+        reward = rng.choice(rewards)
+        return {
+            t: (Fraction(share, sum(shares)), reward if rng.random() < 0.8 else rng.choice(rewards))
+            for t, share in zip(targets, shares, strict=True)
+        }
+
+    mdp = {s: {a: outcomes() for a in "abc"[: rng.choice([1, 2, 2, 3])]} for s in states}
+    return mdp | {end: {} for end in ends}
+
+
+def mapped(mdp, change):
+    return {
+        s: {a: {t: change(p, r) for t, (p, r) in row.items()} for a, row in actions.items()}
+        for s, actions in mdp.items()
+    }
+
+
+def check_one(seed):
+    rng = random.Random(seed)
+    mdp = random_mdp(rng)
+    discount = rng.choice([1] * 7 + [0, Fraction(9, 10), Fraction(999_999, 10**6)])
+    must_end = discount == 1 and rng.random() < 0.3
+    sign, exact = rng.choice([1, 1, -1]), rng.random() < 0.15
+    solver = rng.choice([gp.value_iteration, gp.policy_iteration])
+    tolerance = rng.choice([1e-6, 1e-6, 1e-12])
+    model = mapped(mdp, lambda p, r: (p, sign * r) if exact else (float(p), float(sign * r)))
+    options = {"minimize": sign < 0, "must_end": must_end, "exact": exact}
+
+    best, worths = best_values(mdp, discount, must_end)
+    if best == UNDEFINED:
+        with pytest.raises(gp.UndefinedValueError):
+            solver(model, float(discount), tolerance, **options)
+        return "undefined"
+    solution = solver(model, float(discount), tolerance, **options)
+    earned = Chain(mdp, solution.policy).values(discount, must_end)
+    floor = min(1, max(abs(r) for s in mdp for row in mdp[s].values() for _, r in row.values()))
+    for state, value in best.items():
+        found = sign * solution.values[state]
+        if abs(value) == inf:
+            assert found == value
+            assert must_end or earned[state] == value
+            continue
+        allowed = 0 if exact else tolerance * max(abs(value), floor)
+        assert abs(Fraction(found) - value) <= min(allowed, solution.error_bound)
+        assert abs(earned[state] - value) <= allowed
+    if not (must_end and inf in best.values()):
+        optimal = [policy for policy, values in worths if values == best]
+        for state in solution.policy:
+            listed, true = set(solution.optimal_actions(state)), {p[state] for p in optimal}
+            # Floats may also list an action that is worse by less than they can tell.
+            assert listed == true if exact else listed >= true
+    return "infinite" if {inf, -inf} & set(best.values()) else "finite"
+
+
+@pytest.mark.parametrize("batch", range(10))
+def test_agrees_with_brute_force(batch):
+    kinds = set()
+    for seed in range(300 * batch, 300 * (batch + 1)):
+        try:
+            kinds.add(check_one(seed))
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    assert kinds == {"finite", "infinite", "undefined"}
