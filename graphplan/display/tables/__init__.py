@@ -1,0 +1,5 @@
+"""Models and results as tables."""
+
+from graphplan.display.tables.choose import table
+
+__all__ = ["table"]

@@ -1,0 +1,143 @@
+"""A model whose states are `(row, col)` cells, as the map that it is."""
+
+from collections.abc import Mapping, Sized
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.display.tables.notes import Notes, action_cell
+from graphplan.errors import InvalidModelError, LimitError
+from graphplan.model.convert import ModelOptions, is_search_problem, pack
+from graphplan.model.labels import is_cell
+from graphplan.model.packed import PackedGraph, PackedMDP
+from graphplan.model.scenery import Terrain
+from graphplan.search.plan import Plan
+from graphplan.text import Box, Table, format_name
+
+USUAL_SHAPE = (40, 16)
+"""A larger grid than this is listed, unless the user asks for the grid."""
+LARGEST_SHAPE = (200, 200)
+TINTS = {Terrain.SWAMP: "green", Terrain.PIT: "red", Terrain.WATER: "blue"}
+
+
+def grid_table(model: Any, notes: Notes, forced: bool, options: ModelOptions) -> Table | None:
+    """The grid with the notes in its cells, or None for a model that is not a small grid."""
+    largest = LARGEST_SHAPE if forced else USUAL_SHAPE
+    packed = notes.packed
+    if notes.plan is not None:
+        packed = _packed_if_small(model, notes.plan, largest, options)
+    terrain = None if packed is None else _terrain(model, packed, largest, forced)
+    if packed is not None and terrain is not None:
+        return _filled(packed, terrain, notes)
+    if forced:
+        raise InvalidModelError(
+            "a grid table needs a model whose states are (row, col) cells, on at most "
+            f"{largest[0]} rows and {largest[1]} columns. Use the list, or draw a larger grid."
+        )
+    return None
+
+
+def _packed_if_small(
+    model: Any, plan: Plan, largest: tuple[int, int], options: ModelOptions
+) -> PackedGraph | None:
+    """The model of a plan, explored no further than a grid table could show."""
+    most = largest[0] * largest[1]
+    size = len(model) if isinstance(model, Sized) else getattr(model, "state_count", 0)
+    if model is None or size > most or not all(is_cell(s, *largest) for s in plan.states):
+        return None
+    options = {**options, "max_states": most}
+    if isinstance(model, nx.Graph):
+        options["weight"] = None  # Only the shape is needed, whichever attribute was the cost.
+    elif plan and is_search_problem(model) and not hasattr(model, "starting"):
+        options["start"] = plan.states[0]
+    try:
+        return pack(model, **options)
+    except LimitError:
+        return None
+
+
+def _terrain(
+    model: Any, packed: PackedGraph, largest: tuple[int, int], forced: bool
+) -> NDArray[np.uint8] | None:
+    """What lies on each cell. A user's own class may say so as the course's isle does."""
+    known = packed.scenery.terrain
+    if known is not None:
+        return known if is_cell(tuple(side - 1 for side in known.shape), *largest) else None
+    if packed.state_count > largest[0] * largest[1] + 1:
+        return None
+    cells = {state for state in packed.states if is_cell(state, *largest)}
+    others = [n for n, state in enumerate(packed.states) if state not in cells]
+    if not cells or not packed.is_end[others].all() or len(others) > 1:
+        return None
+    if not forced and not _steps_are_short(packed, cells):
+        return None
+    terrain = np.full(np.max(list(cells), axis=0) + 1, Terrain.WALL, np.uint8)
+    swamps = getattr(model, "swamp_spots", None) or ()
+    for cell in cells:
+        hint = str(packed.scenery.hints.get(packed.number(cell), {}).get("terrain")).upper()
+        usual = Terrain.SWAMP if cell in swamps else Terrain.OPEN
+        terrain[cell] = Terrain.__members__.get(hint, usual)
+    return terrain
+
+
+def _steps_are_short(packed: PackedGraph, cells: set[Any]) -> bool:
+    """Whether each move goes to a neighbouring cell. The levels of two jugs are no grid."""
+    return all(
+        abs(state[0] - target[0]) <= 1 and abs(state[1] - target[1]) <= 1
+        for state, target, _ in packed.edges()
+        if state in cells and target in cells
+    )
+
+
+def _filled(packed: PackedGraph, terrain: NDArray[np.uint8], notes: Notes) -> Table:
+    rows, cols = terrain.shape
+    start = None if packed.start is None else packed.states[packed.start]
+    ends = set(packed.states.take(np.flatnonzero(packed.is_end)))
+    path = notes.plan.states if notes.plan else []
+    if path:
+        start, ends = path[0], ends if path[-1] in ends else {path[-1]}
+    columns, remark = _contents(packed, notes)
+
+    def box(cell: tuple[int, int]) -> Box:
+        kind = Terrain(terrain[cell])
+        marks = ["start"] * (cell == start) + ["end"] * (cell in ends and kind != Terrain.GOAL)
+        marks += [kind.name.lower()] * (kind != Terrain.OPEN)
+        lines = [" ".join(marks) or ".", *(column.get(cell) for column in columns.values())]
+        return Box(lines, cell in on_path, TINTS.get(kind))
+
+    on_path = set(path)
+    boxes = [[row, *(box((row, col)) for col in range(cols))] for row in range(rows)]
+    key = f"each cell shows {', '.join(['what lies there', *columns])}{remark}"
+    summary = f"{notes.listed.summary}\n{key}".strip()
+    return Table(["", *range(cols)], boxes, summary, ruled=True)
+
+
+def _contents(packed: PackedGraph, notes: Notes) -> tuple[dict[str, Mapping[Any, Any]], str]:
+    """The lines of the cells by their meaning, and a remark that holds for every cell."""
+    if notes.plan is not None:
+        _, states, actions = notes.plan
+        taken = dict(zip(states, map(action_cell, actions), strict=False))
+        costs = dict(zip(states, notes.plan.costs, strict=True))
+        return {"the action taken": taken, "the cumulated cost": costs} if states else {}, ""
+    columns: dict[str, Mapping[Any, Any]] = {}
+    menus, remark = _menus(packed), ""
+    if len(set(menus.values())) == 1 and len(menus) > 1:
+        remark = f"; the actions are {next(iter(menus.values()))}"
+    elif isinstance(packed, PackedMDP) or packed.actions is not packed.states:
+        columns["the actions on offer"] = menus
+    if notes.policy:
+        chosen = {state: format_name(action_cell(a)) for state, a in notes.policy.items()}
+        columns["[the action taken]"] = {state: f"[{a}]" for state, a in chosen.items()}
+    if notes.values:
+        columns["the value"] = notes.values
+    return columns, remark
+
+
+def _menus(packed: PackedGraph) -> dict[Any, str]:
+    return {
+        state: " ".join(format_name(packed.action_of(choice)) for choice in packed.choices(number))
+        for number, state in enumerate(packed.states)
+        if not packed.is_end[number]
+    }

@@ -1,0 +1,112 @@
+"""Tables with a row for each step: of a search, of an iteration, or up to a horizon."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+from graphplan.errors import InvalidModelError
+from graphplan.mdp.solution import Iterate, Schedule, Solution
+from graphplan.search.plan import Plan, SearchStep
+from graphplan.text import LazyRows, Table, as_cell, counted, format_name, format_number
+
+FRONTIER_SHOWN = 12
+"""A row names this many of the frontier's states, and counts the rest."""
+MOST_COLUMNS = 16
+"""Up to this many states get a column each. More get a row each, at every step."""
+INFORMED = ("a_star", "greedy_search")
+
+
+def step_table(result: Any) -> Table:
+    """The trace of a search, or of value or policy iteration."""
+    if isinstance(result, Schedule):
+        return schedule_table(result)
+    if getattr(result, "trace", None) is None:
+        raise InvalidModelError("a table of steps needs a result that was solved with trace=True.")
+    if isinstance(result, Plan):
+        return _search_table(result)
+    by_policy = "policy" in result.method
+    changes = {"largest change": [iterate.change for iterate in result.trace]}
+    return _by_step(result, "policy" if by_policy else "sweep", result.trace, by_policy, changes)
+
+
+def schedule_table(schedule: Schedule) -> Table:
+    """The best action and the value of each state, at each step up to the horizon."""
+    left = {"steps left": range(len(schedule.steps), 0, -1)}
+    table = _by_step(schedule, "step", schedule.steps, True, left)
+    return replace(table, summary=f"{schedule.method}: {counted(len(schedule.steps), 'step')}")
+
+
+class _Waiting(NamedTuple):
+    """A state on the frontier. These sort by priority, and then in the order that they came."""
+
+    priority: float
+    arrival: int
+    state: Any
+    cost: float
+
+
+def _search_table(plan: Plan) -> Table:
+    trace, is_informed = plan.trace or [], plan.method.replace(" ", "_") in INFORMED
+    frontiers = list(_frontiers(trace))
+
+    def entry(waiting: _Waiting) -> str:
+        priority = f" [{format_number(waiting.priority)}]" * is_informed
+        return f"{format_name(waiting.state)}: {format_number(waiting.cost)}{priority}"
+
+    def row(number: int) -> list[Any]:
+        first, size = frontiers[number]
+        frontier = ", ".join(map(entry, first))
+        frontier += f" and {size - len(first):,} more" * (size > len(first))
+        return [number + 1, as_cell(trace[number].state), trace[number].cost, frontier]
+
+    headers = ["step", "state", "cost", "frontier, as state: cost" + " [priority]" * is_informed]
+    return Table(headers, LazyRows(len(trace), row), plan.as_table().summary)
+
+
+def _frontiers(trace: Sequence[SearchStep]) -> Iterator[tuple[list[_Waiting], int]]:
+    """The head of the frontier after each step, and its size."""
+    ordered: list[_Waiting] = []
+    waiting: dict[Any, _Waiting] = {}
+    arrivals = count()
+    for step in trace:
+        for state in (step.state, *step.updates):
+            if state in waiting:
+                del ordered[bisect_left(ordered, waiting.pop(state))]
+        for state, (cost, _, priority) in step.updates.items():
+            waiting[state] = _Waiting(priority, next(arrivals), state, cost)
+            insort(ordered, waiting[state])
+        yield ordered[:FRONTIER_SHOWN], len(ordered)
+
+
+def _by_step(
+    result: Solution,
+    unit: str,
+    steps: Sequence[Iterate | Solution],
+    with_actions: bool,
+    extra: dict[str, Sequence[Any]],
+) -> Table:
+    """Steps that each have `values` and a `policy`, with `extra` columns that go by step."""
+    states, summary = result.mdp.states, result.as_table().summary
+
+    def cell(step: Iterate | Solution, state: Any) -> Any:
+        if not with_actions or state not in step.policy:
+            return step.values[state]
+        return f"{format_name(step.policy[state])}: {format_number(step.values[state])}"
+
+    def wide_row(number: int) -> list[Any]:
+        cells = [cell(steps[number], state) for state in states]
+        return [number + 1, *cells, *(column[number] for column in extra.values())]
+
+    def long_row(place: int) -> list[Any]:
+        number, state = place // len(states), states[place % len(states)]
+        action, value = steps[number].policy.get(state), steps[number].values[state]
+        cells = as_cell(state), as_cell(action), value
+        return [number + 1, *cells, *(column[number] for column in extra.values())]
+
+    if len(states) <= MOST_COLUMNS:
+        headers = [unit, *map(format_name, states), *extra]
+        return Table(headers, LazyRows(len(steps), wide_row), summary)
+    headers = [unit, "state", "action", "value", *extra]
+    return Table(headers, LazyRows(len(steps) * len(states), long_row), summary)

@@ -1,0 +1,136 @@
+import html.parser
+import subprocess
+import sys
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+from graphplan.errors import InvalidModelError
+from graphplan.text import (
+    FORMATS,
+    Box,
+    LazyRows,
+    Table,
+    Tabular,
+    as_cell,
+    format_name,
+    format_number,
+)
+
+AWKWARD = ["$5", "a_b_c", "50%", "<b>x</b>", "é", "a|b", "*x*", "[a](b)", "&amp;", "\\", "`x`", "007"]
+
+
+class Cells(html.parser.HTMLParser):
+    """The text of each cell, and the tags, as a browser reads them."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.texts, self.tags, self.inside = [], set(), False
+        self.feed(page)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        if tag in ("td", "th", "p"):
+            self.texts.append("")
+            self.inside = True
+
+    def handle_endtag(self, tag):
+        self.inside &= tag not in ("td", "th", "p")
+
+    def handle_data(self, data):
+        if self.inside:
+            self.texts[-1] += data
+
+
+@pytest.mark.parametrize("format", ["markdown", "html"])
+def test_users_text_stays_text_in_a_page(format):
+    page = Table(["<i>"], [[text] for text in AWKWARD], "at <u> *", picked={1, 6}).render(format)
+    cells = Cells(MarkdownIt().enable("table").render(page) if format == "markdown" else page)
+    assert cells.texts == ["<i>", *AWKWARD, "at <u> *"]
+    assert cells.tags <= {"div", "table", "thead", "tbody", "tr", "th", "td", "strong", "p"}
+
+
+def test_users_text_stays_text_in_latex():
+    rows = [["$5 & a_b", -3.0], ["[x] \\input 50%", -np.inf], ["a--b", Fraction(-25, 3)]]
+    assert Table(["#", "value"], rows, picked={0}).render("latex").splitlines() == [
+        r"\begin{tabular}{lr}",
+        r"\hline",
+        r"\# & value \\",
+        r"\hline",
+        r"\textbf{\$5 \& a\_b} & {\boldmath$-3$} \\",
+        r"{[}x{]} \textbackslash{}input 50\% & $-\infty$ \\",
+        r"a-{}-b & $-25/3$ \\",
+        r"\hline",
+        r"\end{tabular}",
+    ]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_control_characters_are_spelt_out(format):
+    text = Table(["state"], [["a\nb"], ["\x1b[31m"], ["\x01"]], picked={2}).render(format)
+    assert "\x1b" not in text and "\x01" not in text and "a\nb" not in text
+    assert "x1b" in text and "x01" in text
+
+
+def test_wide_characters_line_up_and_picked_rows_get_a_star():
+    lines = Table(["to", "n"], [["東京", 1], ["Roma", 22]], picked={1}).render().splitlines()
+    assert lines[2:] == ["  東京    1", "* Roma   22"]
+
+
+def test_color_changes_nothing_but_color():
+    table = Table(["", 0], [[0, Box(["swamp", "S", 1.0], True, "green")]], ruled=True)
+    colored = table.render(color=True)
+    assert colored != table.render()
+    assert colored.replace("\x1b[1;32m", "").replace("\x1b[0m", "") == table.render()
+
+
+def test_a_long_result_makes_only_the_rows_that_it_shows():
+    made = []
+
+    class Long(Tabular):
+        def as_table(self):
+            return Table(["n"], LazyRows(10**9, lambda k: made.append(k) or [k]), "the summary")
+
+    for text in (repr(Long()), Long()._repr_html_()):
+        assert "999999999" in text and "the summary" in text
+        assert "30 of 1,000,000,000 rows shown" in text
+    assert len(made) == 60
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_table_with_no_rows_is_its_summary(format):
+    text = Table(["state"], [], "no path").render(format)
+    assert "no path" in text and "state" not in text
+
+
+def test_an_unknown_format_is_refused():
+    with pytest.raises(InvalidModelError, match="'markdown'"):
+        Table(["a"], []).render("md")
+
+
+def test_numbers_are_short_and_names_are_whole():
+    numbers = [1 / 3, 1e-9, 1234567.0, 1e20, np.float64(2), np.inf, Fraction(-25, 3)]
+    written = ["0.333333", "1e-09", "1234567", "1e+20", "2", "inf", "-25/3"]
+    assert list(map(format_number, numbers)) == written
+    assert "0.1234567891" in Table(["state"], [[as_cell(0.1234567891)]]).render()
+    assert format_name((np.int64(1), np.str_("a"), (2,))) == "(1, 'a', (2,))"
+
+
+def test_sets_inside_states_are_written_in_one_order():
+    @dataclass(frozen=True)
+    class Bank:
+        left: frozenset
+
+    assert format_name(Bank(frozenset("wolfcabge"))).endswith(f"(left={{{_sorted('wolfcabge')}}})")
+
+
+def _sorted(letters):
+    return ", ".join(map(repr, sorted(letters)))
+
+
+def test_importing_graphplan_loads_no_table_or_terminal_library():
+    code = "import graphplan, sys; print({'tabulate', 'rich', 'typer'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
