@@ -1,4 +1,4 @@
-"""The built-in problems by name. For those of the course, the keywords are the course's instance."""
+"""The built-in problems by name. The keywords given here make the course's own instances."""
 
 from functools import partial
 from typing import Any

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from graphplan.text import format_number, render
+from graphplan.text import LazyRows, Table, Tabular, as_cell, counted, format_number
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,18 @@ class SearchStep:
 
 
 @dataclass(frozen=True, repr=False)
-class Plan:
+class Plan(Tabular):
     """A path from the start to a goal. It unpacks as `cost, states, actions`.
 
     With no path it is falsy, and unpacks as `inf, [], []`.
+
+    >>> Plan(3.0, ["home", "work"], ["bus"], [0.0, 3.0])
+    state    action      cumulated cost
+    -------  --------  ----------------
+    home     bus                      0
+    work                              3
+    <BLANKLINE>
+    cost 3 in 1 step
     """
 
     cost: float
@@ -33,8 +41,11 @@ class Plan:
     """The cumulated cost on arriving at each of the states, from 0 at the start."""
     method: str = field(default="", compare=False)
     expanded: int = field(default=0, compare=False)
+    """How many times a state was taken up, the goal included."""
     generated: int = field(default=0, compare=False)
+    """How many edges were looked at."""
     largest_frontier: int = field(default=0, compare=False)
+    """The most states that waited at once. It is 0 for a method that keeps no frontier."""
     trace: list[SearchStep] | None = field(default=None, compare=False)
 
     def __iter__(self) -> Iterator[Any]:
@@ -43,6 +54,17 @@ class Plan:
     def __bool__(self) -> bool:
         return bool(self.states)
 
-    def __repr__(self) -> str:
-        rows = zip(self.states, [*self.actions, ""], self.costs, strict=False)
-        return f"cost {format_number(self.cost)}\n" + render(["state", "action", "cost"], rows)
+    def as_table(self) -> Table:
+        """One row for each state of the path."""
+        outcome = (
+            f"cost {format_number(self.cost)} in {counted(len(self.actions), 'step')}"
+            if self
+            else "no path leads to a goal"
+        )
+        work = f" ({self.method}, {self.expanded:,} expanded)" if self.method else ""
+        rows = LazyRows(len(self.states), self._row)
+        return Table(["state", "action", "cumulated cost"], rows, outcome + work)
+
+    def _row(self, step: int) -> tuple[Any, Any, float]:
+        action = as_cell(self.actions[step]) if step < len(self.actions) else None
+        return as_cell(self.states[step]), action, self.costs[step]

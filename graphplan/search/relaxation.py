@@ -1,0 +1,169 @@
+"""Cheapest paths from one state where costs may be negative, or a cycle that shows there are none.
+
+In floats 0.3 - 0.1 - 0.2 is negative, and a free loop would look like an endless gain. So each
+cost that may have been rounded is first raised by a few units in its last place, and these costs
+are then added up without any further rounding that could matter.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.kernels import Kernel, helper
+from graphplan.model.rows import Floats, Indices, Mask, owners, starts_from
+from graphplan.model.structure import strong_components
+from graphplan.search.cycles import on_cycles, shortest_cycle
+from graphplan.search.edges import NOWHERE, Edges, edges_from, is_class_sized, size_of
+
+ROUNDING = 2.0**-48
+"""A cycle is negative only if its cost is below minus this share of its costs' sizes."""
+
+# Where the kernel keeps its counts between calls.
+EXPANDED, GENERATED, COMPONENT, FRONT, QUEUED = range(5)
+
+
+class Relaxed(NamedTuple):
+    """The cost of reaching each state and the state before it, unless there is a `cycle`."""
+
+    cost: Floats
+    parent: Indices
+    expanded: int
+    generated: int
+    cycle: Indices | None = None
+
+
+def relax(edges: Edges, source: int) -> Relaxed:
+    """Run Bellman-Ford. Every edge must be open, and within reach of the source."""
+    is_exact = (edges.cost == np.round(edges.cost)) & (np.abs(edges.cost) < 2**53)
+    raised = edges.cost + np.where(is_exact, 0, np.abs(edges.cost) * ROUNDING)
+    edges = edges_from(edges.first, edges.target, raised)
+    if is_class_sized(edges):
+        try:
+            return by_networkx(edges, source)
+        except nx.NetworkXUnbounded:
+            pass  # The kernel names the cycle: `nx.find_negative_cycle` often fails to.
+    return by_kernel(edges, source)
+
+
+def by_networkx(edges: Edges, source: int) -> Relaxed:
+    """As `relax`, in whole numbers, which Python adds exactly."""
+    size = len(edges.first) - 1
+    ratios = [cost.as_integer_ratio() for cost in edges.cost.tolist()]
+    unit = max((denominator for _, denominator in ratios), default=1)
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_node(source)
+    ends = zip(owners(edges.first).tolist(), edges.target.tolist(), strict=True)
+    for (state, target), (numerator, denominator) in zip(ends, ratios, strict=True):
+        # Adding 1, too little to outweigh any cost, leaves no free cycle among the predecessors.
+        cost = numerator * (unit // denominator) * (size + 1) + 1
+        if cost < graph.get_edge_data(state, target, {"cost": math.inf})["cost"]:
+            graph.add_edge(state, target, cost=cost)
+    looked_from = []
+
+    def weight(state: int, target: int, attributes: dict[str, Any]) -> Any:
+        looked_from.append(state)
+        return attributes["cost"]
+
+    before, totals = nx.bellman_ford_predecessor_and_distance(graph, source, weight=weight)
+    costs, parent = np.full(size, math.inf), np.full(size, NOWHERE, np.uint32)
+    for state, total in totals.items():
+        costs[state] = total // (size + 1) / unit
+        parent[state] = before[state][0] if before[state] else NOWHERE
+    loops = nx.number_of_selfloops(graph)  # NetworkX looks at these once before it starts.
+    expanded = 1 + int(np.count_nonzero(np.diff(looked_from[loops:], prepend=-1)))
+    return Relaxed(costs, parent, expanded, len(looked_from) - loops)
+
+
+class _Work(NamedTuple):
+    """A state's cost is `high + low`, which has twice the digits of one float."""
+
+    high: Floats
+    low: Floats
+    parent: Indices
+    component: Indices
+    is_queued: Mask
+    queue: Indices
+
+
+def by_kernel(edges: Edges, source: int) -> Relaxed:
+    """As `relax`, one component after another, so that only cycles cost repeated passes."""
+    order, starts = strong_components(edges.first, edges.target)
+    size = len(order)
+    component, queue = np.empty((2, size), np.uint32)
+    component[order] = owners(starts)
+    costs, parent = np.full(size, math.inf), np.full(size, NOWHERE, np.uint32)
+    costs[source] = 0
+    work = _Work(costs, np.zeros(size), parent, component, np.zeros(size, bool), queue)
+    counts = np.zeros(QUEUED + 1, np.int64)
+    counts[COMPONENT] = len(starts) - 1
+    cycle = None
+    while cycle is None:
+        # Each call does the work of two passes, so looking for a cycle in between costs little.
+        if _relax.sized(size_of(edges))(edges, order, starts, work, 2 * size_of(edges), counts):
+            break
+        cycle = _cycle_among(parent)
+    return Relaxed(costs, parent, int(counts[EXPANDED]), int(counts[GENERATED]), cycle)
+
+
+def _cycle_among(parent: Indices) -> Indices | None:
+    """A cycle of states that each last improved the next. Only a negative cycle can do that."""
+    has_parent = parent != NOWHERE
+    back = edges_from(starts_from(has_parent), parent[has_parent], np.zeros(has_parent.sum()))
+    is_cyclic = on_cycles(back)
+    return shortest_cycle(back, int(is_cyclic.argmax()))[::-1] if is_cyclic.any() else None
+
+
+@Kernel
+def _relax(
+    edges: Edges,
+    order: Indices,
+    starts: Indices,
+    work: _Work,
+    budget: int,
+    counts: NDArray[np.int64],
+) -> bool:
+    """Go on for `budget` more edges, and say whether the costs are final."""
+    pause = counts[GENERATED] + budget
+    while counts[GENERATED] < pause:
+        if counts[QUEUED]:
+            state = work.queue[counts[FRONT]]
+            counts[FRONT] = (counts[FRONT] + 1) % len(work.queue)
+            counts[QUEUED] -= 1
+            work.is_queued[state] = False
+            _expand(edges, state, work, counts)
+        elif counts[COMPONENT]:  # Components are listed after those that they lead to.
+            counts[COMPONENT] -= 1
+            for place in range(starts[counts[COMPONENT]], starts[counts[COMPONENT] + 1]):
+                if work.high[order[place]] < math.inf:
+                    _enqueue(order[place], work, counts)
+        else:
+            return True
+    return False
+
+
+@helper
+def _expand(edges: Edges, state: int, work: _Work, counts: NDArray[np.int64]) -> None:
+    counts[EXPANDED] += 1
+    high, low = work.high[state], work.low[state]
+    for edge in range(edges.first[state], edges.first[state + 1]):
+        counts[GENERATED] += 1
+        target, cost = edges.target[edge], edges.cost[edge]
+        rough = high + cost
+        lost = (high - (rough - (rough - high))) + (cost - (rough - high)) + low  # Knuth's two-sum.
+        saving = (work.high[target] - rough) + (work.low[target] - lost)
+        if saving > (abs(high) + abs(cost)) * 1e-29:
+            work.high[target] = rough + lost
+            work.low[target] = lost - (work.high[target] - rough)
+            work.parent[target] = state
+            if work.component[target] == work.component[state] and not work.is_queued[target]:
+                _enqueue(target, work, counts)
+
+
+@helper
+def _enqueue(state: int, work: _Work, counts: NDArray[np.int64]) -> None:
+    work.queue[(counts[FRONT] + counts[QUEUED]) % len(work.queue)] = state
+    work.is_queued[state] = True
+    counts[QUEUED] += 1

@@ -1,0 +1,96 @@
+"""What the best-first loop sees of a model: a start, a test for goals, and each state's moves."""
+
+import math
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+from graphplan.errors import InvalidModelError
+from graphplan.model.explore import ActionMenus, bad_outcome
+from graphplan.model.labels import Labels
+from graphplan.model.packed import PackedSearch
+from graphplan.model.validation import is_number
+from graphplan.search.posing import Unexplored
+from graphplan.text import format_number
+
+Move: TypeAlias = tuple[Any, Any, float]
+"""An action, the next state and the cost."""
+
+
+class Space(NamedTuple):
+    """States and actions may be numbers here, which `name` and `action_name` turn back."""
+
+    start: Any
+    is_goal: Callable[[Any], Any]
+    moves: Callable[[Any], Iterable[Move]]
+    name: Callable[[Any], Any]
+    action_name: Callable[[Any], Any]
+    max_states: int
+
+
+def space_of(posed: PackedSearch | Unexplored, refuser: str | None = None) -> Space:
+    """The space of a search. `refuser` names a method that must not meet a negative cost."""
+    return _packed(posed) if isinstance(posed, PackedSearch) else _unexplored(posed, refuser)
+
+
+def _packed(graph: PackedSearch) -> Space:
+    first, target, cost = graph.choice_start.data, graph.target.data, graph.cost.data
+
+    def moves(state: int) -> Iterable[Move]:
+        low, high = first[state], first[state + 1]
+        return zip(range(low, high), target[low:high], cost[low:high], strict=True)
+
+    is_goal, name = graph.is_end.data.__getitem__, _namer(graph.states)
+    return Space(graph.start, is_goal, moves, name, graph.action_of, graph.state_count)
+
+
+def _namer(states: Labels) -> Callable[[int], Any]:
+    """Looks names up by number, a page at a time: making one alone costs as much as fifty."""
+    page = cache(lambda number: states[number << 6 : (number + 1) << 6])
+    return lambda state: page(state >> 6)[state & 63]
+
+
+def _unexplored(posed: Unexplored, refuser: str | None) -> Space:
+    offered = posed.problem.actions_from_state
+    outcome_of, in_order = posed.problem.outcome_from_state_and_action, ActionMenus().read
+    most = sys.float_info.max
+    least = 0 if refuser else -most
+
+    def moves(state: Any) -> Iterable[Move]:
+        found = []
+        for action in in_order(state, offered(state))[0]:
+            outcome = outcome_of(state, action)
+            try:
+                target, cost = outcome
+            except (TypeError, ValueError):
+                raise bad_outcome(state, action, outcome) from None
+            if not ((type(cost) is float or type(cost) is int) and least <= cost <= most):
+                cost = _checked_cost(state, action, target, cost, refuser)
+            found.append((action, target, cost))
+        return found
+
+    question = posed.question
+    return Space(question.start, question.is_goal, moves, _same, _same, question.max_states)
+
+
+def _same(name: Any) -> Any:
+    return name
+
+
+def _checked_cost(state: Any, action: Any, target: Any, cost: Any, refuser: str | None) -> float:
+    number = float(cost) if is_number(cost) else math.nan
+    if number >= 0 or (number > -math.inf and not refuser):
+        return number
+    choice = f"action {action!r} in state {state!r}"
+    if refuser and number > -math.inf:
+        raise negative_cost(refuser, choice, target, number)
+    raise InvalidModelError(f"the cost of {choice} is {cost!r}; it must be a number above -inf.")
+
+
+def negative_cost(method: str, choice: str, target: Any, cost: float) -> InvalidModelError:
+    """The error for an edge that would make a method's answer wrong."""
+    return InvalidModelError(
+        f"{method} cannot take negative costs, but {choice} leads to {target!r} at a cost of "
+        f"{format_number(cost)}. Use solve or bellman_ford."
+    )
