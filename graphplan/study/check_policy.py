@@ -1,0 +1,135 @@
+"""Check a policy by what it earns, since actions that all tie may still never collect."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from graphplan.errors import InvalidModelError, UndefinedValueError
+from graphplan.mdp.optimum import reward_floor
+from graphplan.mdp.policies import policy_weights
+from graphplan.mdp.settings import Settings
+from graphplan.mdp.solution import Solution
+from graphplan.mdp.solvers import evaluate_policy, value_iteration
+from graphplan.model.packed import PackedMDP
+from graphplan.model.rows import Floats, Mask, lengths_of, owners
+from graphplan.model.structure import strong_components
+from graphplan.search.cycles import on_cycles
+from graphplan.search.edges import Edges, only, steps_from
+from graphplan.study.explain_mdp import possible_moves, written_loop
+from graphplan.study.findings import WITNESSES, Verdict, named_choices
+from graphplan.text import format_number, listing
+
+
+def check_policy(
+    mdp: PackedMDP, policy: Mapping[Any, Any] | Solution, settings: Settings
+) -> Verdict:
+    """The verdict on a deterministic or randomised policy."""
+    try:
+        is_made = policy_weights(mdp, policy) > 0
+    except InvalidModelError:
+        if isinstance(policy, Mapping) and (verdict := _not_playable(mdp, policy)) is not None:
+            return verdict
+        raise
+    # Both sets of values err by a tenth of the tolerance at most, so neither decides the verdict.
+    finer: dict[str, Any] = asdict(settings) | {"tolerance": max(settings.tolerance / 10, 1e-15)}
+    solution = value_iteration(mdp, **finer)
+    sign = -1 if settings.minimize else 1
+    try:
+        earned = evaluate_policy(mdp, policy, **finer).array
+    except UndefinedValueError as error:
+        message = f"the policy's total from {listing(error.states)} has no value."
+        state, states = error.states[0], error.states[:WITNESSES]
+        better, best = solution.optimal_actions(state), solution.values[state]
+        return Verdict(False, message, None, state, None, better, np.inf, None, best, states)
+    best = solution.values.array
+    slack = settings.tolerance * np.maximum(np.nan_to_num(abs(best), posinf=0), reward_floor(mdp))
+    falls_short = sign * earned < sign * best - slack
+    if settings.must_end:  # Where a gain can be repeated before ending, no one policy is best.
+        falls_short &= (sign * best < np.inf) | (sign * earned == -np.inf)
+    if not falls_short.any():
+        return _optimal(mdp, earned, best)
+    is_suspect = is_made & np.repeat(falls_short, lengths_of(mdp.choice_start))
+    is_worse = is_suspect & ~solution.tied_choices
+    if is_worse.any():
+        return _worse_action(solution, _first(mdp, is_made, is_worse), earned)
+    return _never_collects(solution, is_suspect, earned)
+
+
+def _not_playable(mdp: PackedMDP, policy: Mapping[Any, Any]) -> Verdict | None:
+    """The verdict on a policy that leaves out a state, or takes an action that is not on offer."""
+    for state in policy:
+        mdp.number(state, "policy's state")
+    for number, state in enumerate(mdp.states):
+        offered, action = list(map(mdp.action_of, mdp.choices(number))), policy.get(state)
+        if offered and action not in offered and not isinstance(action, Mapping | list | set):
+            takes = f"takes {action!r}" if state in policy else "has no action"
+            message = f"the policy {takes} in {state!r}, whose actions are {listing(offered, 8)}."
+            return Verdict(False, message, state=state, action=action, loss=np.inf, states=[state])
+    return None
+
+
+def _optimal(mdp: PackedMDP, earned: Floats, best: Floats) -> Verdict:
+    message = "the policy earns the best value in every state."
+    if mdp.start is None:
+        return Verdict(True, message)
+    return Verdict(True, message, achieved=earned.item(mdp.start), best=best.item(mdp.start))
+
+
+def _first(mdp: PackedMDP, is_made: Mask, marked: Mask) -> int:
+    """The marked choice that the policy meets first from the start, else the first listed."""
+    choices = np.flatnonzero(marked)
+    if mdp.start is None:
+        return int(choices[0])
+    steps = steps_from(_followed(mdp, is_made), np.array([mdp.start]))
+    return int(choices[steps[owners(mdp.choice_start)[choices]].argmin()])
+
+
+def _followed(mdp: PackedMDP, choices: Mask) -> Edges:
+    return only(possible_moves(mdp), np.repeat(choices, lengths_of(mdp.outcome_start)))
+
+
+def _worse_action(solution: Solution, choice: int, earned: Floats) -> Verdict:
+    [(state, action)] = pairs = named_choices(solution.mdp, np.array([choice]))
+    better, best = solution.optimal_actions(state), solution.values[state]
+    loss = abs(best - solution.choice_qualities.item(choice))
+    achieved = earned.item(solution.mdp.number(state))
+    message = (
+        f"{action!r} in {state!r} loses {format_number(loss)} against "
+        f"{' or '.join(map(repr, better[:3]))}. {_comparison(state, achieved, best)}"
+    )
+    return Verdict(
+        False, message, None, state, action, better, loss, achieved, best, [state], pairs
+    )
+
+
+def _never_collects(solution: Solution, is_suspect: Mask, earned: Floats) -> Verdict:
+    """Blame a loop among the states that fall short, and one that leads to no other such loop."""
+    mdp, owner = solution.mdp, owners(solution.mdp.choice_start)
+    edges = _followed(mdp, is_suspect)
+    order, starts = components = strong_components(edges.first, edges.target)
+    is_cyclic = on_cycles(edges, components)
+    in_loop = np.zeros(mdp.state_count, bool)
+    if is_cyclic.any():
+        group = starts.searchsorted(is_cyclic[order].argmax(), "right")
+        in_loop[order[starts[group - 1] : starts[group]]] = True
+    loop = np.flatnonzero(is_suspect & in_loop[owner] if is_cyclic.any() else is_suspect)
+    pairs = named_choices(mdp, loop[:WITNESSES])
+    # The step to change is one where the solver's own policy does something else.
+    differs = ~is_suspect[solution.policy.choices[owner[loop]]]
+    [(state, action)] = named_choices(mdp, loop[[differs.argmax()]])
+    better = [other for other in solution.optimal_actions(state) if other != action]
+    achieved, best = earned.item(mdp.number(state)), solution.values[state]
+    message = (
+        f"each action ties with the best for one step, but repeating {written_loop(mdp, loop)} "
+        f"never collects the value. {_comparison(state, achieved, best)}"
+    )
+    states, loss = list(dict.fromkeys(state for state, _ in pairs)), abs(best - achieved)
+    return Verdict(False, message, None, state, action, better, loss, achieved, best, states, pairs)
+
+
+def _comparison(state: Any, achieved: float, best: float) -> str:
+    return (
+        f"The policy's value in {state!r} is {format_number(achieved)}, not {format_number(best)}."
+    )
