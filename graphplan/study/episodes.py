@@ -1,0 +1,147 @@
+"""Set up seeded episodes, and feed a sampling loop until they have all been played."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from graphplan.errors import LimitError
+from graphplan.kernels import Kernel
+from graphplan.model.packed import PackedGraph, PackedMDP
+from graphplan.model.rows import Floats, Integers, Mask
+from graphplan.problems.arguments import check_integer
+from graphplan.study.progress import progress
+from graphplan.study.sampler import EPISODE, Counts, Log, World
+from graphplan.text import Tabular, counted, format_number
+
+MOST_EPISODES = 100_000_000
+CLASS_SIZED_STEPS = 200_000
+"""So few steps take less time interpreted than loading Numba does."""
+FIRST_BLOCK, LARGEST_BLOCK = 2**9, 2**15
+"""Steps between two looks at the progress bar and at Ctrl-C."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Episodes(Tabular):
+    """What happened in each of a number of episodes."""
+
+    returns: Floats = field(repr=False)
+    """The discounted total reward."""
+    lengths: Counts = field(repr=False)
+    """The number of steps."""
+    truncated: Mask = field(repr=False)
+    """Whether the episode was stopped at `max_steps`, short of an end state."""
+    start: Any
+    """The state in which episodes began, or None if it was drawn at random."""
+    discount: float
+    max_steps: int
+
+    def _summary(self) -> str:
+        count, stopped = len(self.returns), int(self.truncated.sum())
+        played = (
+            f"{counted(count, 'episode')} and {counted(int(self.lengths.sum()), 'step')} "
+            f"at discount {format_number(self.discount)}"
+        )
+        if not stopped:
+            return played
+        return (
+            f"{played}\n{stopped:,} of {count:,} hit the limit of "
+            f"{counted(self.max_steps, 'step')} (max_steps); their returns stop there"
+        )
+
+
+def start_of(model: PackedGraph) -> int:
+    """The number of the start or, in a model without one, of the first state that is not an end."""
+    return int(model.is_end.argmin()) if model.start is None else model.start
+
+
+def new_world(mdp: PackedMDP, discount: float, max_steps: int | None) -> World:
+    """What the sampler needs to know."""
+    if max_steps is None:
+        max_steps = _enough_steps(mdp, discount)
+    check_integer("max_steps", max_steps, 1)
+    return World(
+        mdp.choice_start,
+        mdp.outcome_start,
+        mdp.target,
+        mdp.probability,
+        mdp.reward if mdp.outcome_reward is None else mdp.outcome_reward,
+        mdp.outcome_reward is not None,
+        mdp.is_end,
+        float(discount),
+        min(int(max_steps), np.iinfo(np.int64).max),
+    )
+
+
+def _enough_steps(mdp: PackedMDP, discount: float) -> int:
+    """Time to cross the model many times, or for the discount to leave nothing to gain."""
+    crossings = max(10_000, 10 * mdp.state_count)
+    if discount == 1:
+        return crossings
+    return min(crossings, max(100, math.ceil(math.log(1e-9, discount)) if discount else 0))
+
+
+def new_log(starts: Integers, episodes: int, random: np.random.Generator) -> Log:
+    """An empty log of episodes, each of which begins in one of the `starts`."""
+    check_integer("episodes", episodes, 1)
+    if episodes > MOST_EPISODES:
+        raise LimitError(f"episodes is {episodes:,}; at most {MOST_EPISODES:,} are kept at a time.")
+    return Log(
+        starts=random.choice(starts.astype(np.uint32), episodes),
+        returns=np.zeros(episodes),
+        lengths=np.zeros(episodes, np.int64),
+        truncated=np.zeros(episodes, bool),
+        cursor=np.zeros(3, np.int64),
+        weight=np.ones(1),
+    )
+
+
+def seeded(seed: int | None) -> np.random.Generator:
+    """A generator of random numbers, which `None` seeds afresh."""
+    if seed is not None:
+        check_integer("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
+def play(
+    loop: Kernel[..., None],
+    world: World,
+    log: Log,
+    agent: Any,
+    random: np.random.Generator,
+    draws_per_step: int,
+) -> None:
+    """Run a loop of `sampler` block by block, compiled once the job shows itself to be long."""
+    episodes, done, steps, block = len(log.starts), 0, 0, FIRST_BLOCK
+    if world.is_end[log.starts[0]]:
+        return
+    with progress("episodes", episodes) as advance:
+        while done < episodes:
+            loop.sized(_job_size(steps, done, episodes))(
+                world, log, agent, random.random(block * draws_per_step)
+            )
+            advance(int(log.cursor[EPISODE]) - done)
+            done, steps = int(log.cursor[EPISODE]), steps + block
+            block = min(2 * block, LARGEST_BLOCK)
+
+
+def _job_size(steps: int, done: int, episodes: int) -> int:
+    """The size by which a `Kernel` chooses its form, from the pace so far."""
+    # A learner's first episodes are its longest, so the forecast is trusted only by degrees.
+    forecast = min(steps * episodes // (done + 1), 16 * steps)
+    return 0 if forecast < CLASS_SIZED_STEPS else forecast // 4
+
+
+def as_episodes(
+    mdp: PackedMDP, world: World, log: Log, random_starts: bool = False
+) -> dict[str, Any]:
+    """The fields of `Episodes`."""
+    return {
+        "returns": log.returns,
+        "lengths": log.lengths,
+        "truncated": log.truncated,
+        "start": None if random_starts else mdp.states[start_of(mdp)],
+        "discount": world.discount,
+        "max_steps": world.max_steps,
+    }

@@ -1,0 +1,100 @@
+"""Run the jobs of a study, here or on an executor, and keep each failure to its own job."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from pickle import PicklingError
+from typing import Any, TypeAlias, TypeVar
+
+from graphplan.errors import GraphPlanError, InvalidModelError
+from graphplan.model.convert import ModelOptions, read_options
+
+T = TypeVar("T")
+
+IN_FLIGHT = max(64, 4 * (os.cpu_count() or 1))
+"""How many jobs an executor holds at a time. Each has a model, so more would fill the memory."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why a job has no result. It is text, since not every exception can be pickled."""
+
+    reason: str
+
+
+Job: TypeAlias = Callable[[], T]
+
+
+def reusable(options: ModelOptions) -> ModelOptions:
+    """Checked options that many jobs can share, which an iterator of goals would not allow."""
+    _, goals, _ = read_options(options)
+    return options if options.get("goals") is None else {**options, "goals": goals}
+
+
+def attempt(job: Job[T]) -> T | Failure:
+    """The result of a job, or its failure. Ctrl-C still stops the whole study."""
+    try:
+        return job()
+    except Exception as error:
+        return _failure(error)
+
+
+def _failure(error: BaseException) -> Failure:
+    if isinstance(error, GraphPlanError):
+        return Failure(str(error))
+    return Failure(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+def run_jobs(
+    jobs: Iterable[Job[T] | Failure], executor: Executor | None, advance: Callable[[int], None]
+) -> Iterator[T | Failure]:
+    """The outcome of each job, in order. A `Failure` in place of a job is passed on."""
+    if executor is not None and not callable(getattr(executor, "submit", None)):
+        raise InvalidModelError(
+            f"executor is {executor!r}; it must be a concurrent.futures.Executor, such as "
+            "ProcessPoolExecutor(4) or a Dask client's get_executor(pure=False)."
+        )
+    for outcome in map(_run_here, jobs) if executor is None else _run_on(executor, jobs):
+        advance(1)
+        yield outcome
+
+
+def _run_here(job: Job[T] | Failure) -> T | Failure:
+    return job if isinstance(job, Failure) else attempt(job)
+
+
+def _run_on(executor: Executor, jobs: Iterable[Job[T] | Failure]) -> Iterator[T | Failure]:
+    waiting: deque[tuple[Job[T] | Failure, Future[Any]]] = deque()
+    try:
+        for job in jobs:
+            waiting.append((job, _submit(executor, job)))
+            if len(waiting) == IN_FLIGHT:
+                yield _collect(*waiting.popleft())
+        while waiting:
+            yield _collect(*waiting.popleft())
+    finally:
+        for _, future in waiting:
+            future.cancel()
+
+
+def _submit(executor: Executor, job: Job[T] | Failure) -> Future[Any]:
+    future: Future[Any] = Future()
+    try:
+        if not isinstance(job, Failure):
+            return executor.submit(attempt, job)
+        future.set_result(job)
+    except Exception as error:
+        future.set_exception(error)
+    return future
+
+
+def _collect(job: Job[T] | Failure, future: Future[T | Failure]) -> T | Failure:
+    """A job catches its own errors, so any error here comes from the executor."""
+    try:
+        return future.result()
+    except (PicklingError, AttributeError, TypeError):  # How pickle refuses, a lambda for one.
+        return _run_here(job)
+    except Exception as error:
+        return _failure(error)

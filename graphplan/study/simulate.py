@@ -1,0 +1,114 @@
+"""Play seeded episodes under a policy."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+import numpy as np
+
+from graphplan.errors import InvalidModelError
+from graphplan.mdp.policies import policy_weights
+from graphplan.mdp.settings import check_discount
+from graphplan.mdp.solution import Solution
+from graphplan.model.convert import Model, ModelOptions, pack_mdp
+from graphplan.model.packed import PackedMDP
+from graphplan.model.rows import Floats, any_in_row, frozen, lengths_of
+from graphplan.model.validation import is_number
+from graphplan.search.edges import NOWHERE, edges_from, only, steps_from
+from graphplan.study.episodes import (
+    Episodes,
+    as_episodes,
+    new_log,
+    new_world,
+    play,
+    seeded,
+    start_of,
+)
+from graphplan.study.sampler import follow
+from graphplan.text import Table, format_name, format_number, listing
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Simulation(Episodes):
+    """The returns of a policy, episode by episode and on average."""
+
+    mean: float
+    interval: tuple[float, float]
+    """Student's confidence interval for the mean."""
+    confidence: float
+
+    def as_table(self) -> Table:
+        level = f"{format_number(100 * self.confidence)}%"
+        headers = ["start", "mean return", f"{level} from", "to", "least", "greatest", "mean steps"]
+        extremes = float(self.returns.min()), float(self.returns.max())
+        row = format_name(self.start), self.mean, *self.interval, *extremes, self.lengths.mean()
+        return Table(headers, [row], self._summary())
+
+
+def simulate(
+    model: Model,
+    policy: Mapping[Any, Any] | Solution,
+    discount: float | None = None,
+    *,
+    episodes: int = 1000,
+    max_steps: int | None = None,
+    seed: int | None = 0,
+    confidence: float = 0.95,
+    **options: Unpack[ModelOptions],
+) -> Simulation:
+    """Estimate what a policy earns from the start, by playing it.
+
+    The policy is `{state: action}`, `{state: {action: probability}}` or a `Solution`, whose
+    discount is then the default instead of 1. It may leave out the states that it never reaches.
+    An episode that has not ended after `max_steps` is stopped, and marked in `truncated`.
+
+    >>> from graphplan import stay_or_quit
+    >>> low, high = simulate(stay_or_quit(), {"in": "stay"}).interval
+    >>> low < 13 < high
+    True
+    """
+    if discount is None:
+        discount = policy.discount if isinstance(policy, Solution) else 1.0
+    check_discount(discount)
+    if not is_number(confidence) or not 0 < confidence < 1:
+        raise InvalidModelError(f"confidence is {confidence!r}; it must be between 0 and 1.")
+    mdp, random = pack_mdp(model, **options), seeded(seed)
+    world = new_world(mdp, discount, max_steps)
+    log = new_log(np.array([start_of(mdp)]), episodes, random)
+    play(follow, world, log, frozen(_weights(mdp, policy), np.float64), random, draws_per_step=2)
+    mean, margin = _mean_and_margin(log.returns, float(confidence))
+    return Simulation(
+        **as_episodes(mdp, world, log),
+        mean=mean,
+        interval=(mean - margin, mean + margin),
+        confidence=float(confidence),
+    )
+
+
+def _weights(mdp: PackedMDP, policy: Mapping[Any, Any] | Solution) -> Floats:
+    """The probability of each choice, under a policy that may leave out unreached states."""
+    weights = policy_weights(mdp, policy, partial=True)
+    is_left_out = ~mdp.is_end & ~any_in_row(mdp.choice_start, weights > 0)
+    if is_left_out.any():
+        is_followed = np.repeat(weights > 0, lengths_of(mdp.outcome_start))
+        edges = edges_from(mdp.outcome_start[mdp.choice_start], mdp.target, mdp.probability)
+        is_left_out &= steps_from(only(edges, is_followed), np.array([start_of(mdp)])) != NOWHERE
+    if is_left_out.any():
+        missing, start = mdp.states.take(np.flatnonzero(is_left_out)), mdp.states[start_of(mdp)]
+        raise InvalidModelError(
+            f"the policy has no action for {listing(missing)}, which it can reach from {start!r}."
+        )
+    return weights
+
+
+def _mean_and_margin(returns: Floats, confidence: float) -> tuple[float, float]:
+    from scipy.special import stdtrit
+
+    count, least = len(returns), float(returns.min())
+    spread = float(returns.max()) - least
+    if not spread:
+        return least, 0.0 if count > 1 else math.inf
+    scaled = (returns - least) / spread  # Squares of very large or small returns would not fit.
+    quantile = stdtrit(count - 1, (1 + confidence) / 2)
+    return float(returns.mean()), float(quantile * spread * scaled.std(ddof=1) / math.sqrt(count))

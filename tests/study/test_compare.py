@@ -1,0 +1,216 @@
+import math
+import pickle
+import sys
+import types
+from itertools import count
+
+import networkx as nx
+import pytest
+
+import graphplan as gp
+from graphplan.study import mdp_contest, runs
+from tests.support import built_in
+
+ISLE, GAME = built_in("isle"), gp.stay_or_quit()
+OPTIMAL = ["uniform_cost_search", "a_star", "bellman_ford", "networkx_dijkstra"]
+
+
+class Endless:
+    starting, destination = 1, 10
+
+    def actions_from_state(self, state):
+        return ["add", "double"]
+
+    def outcome_from_state_and_action(self, state, action):
+        return (state + 1 if action == "add" else 2 * state), 1
+
+    def is_end_state(self, state):
+        return state == 10
+
+    def heuristic(self, state):
+        return int(state != 10)
+
+
+def test_searches_on_the_romania_map():
+    comparison = gp.compare(built_in("romania"))
+    assert comparison.optimum == 418
+    assert [(comparison[name].value, comparison[name].gap) for name in OPTIMAL] == [(418, 0)] * 4
+    assert (comparison["greedy_search"].value, comparison["greedy_search"].gap) == (450, 32)
+    assert comparison["a_star"].work < comparison["uniform_cost_search"].work
+    assert comparison["networkx_dijkstra"].work == comparison["uniform_cost_search"].work
+    assert all(run.seconds > 0 for run in comparison if not run.error)
+    assert [step.state for step in comparison["a_star"].result.trace][:2] == ["Arad", "Sibiu"]
+
+
+def test_a_method_that_does_not_apply_has_the_reason_in_its_row():
+    comparison = gp.compare(ISLE)
+    run = comparison["dynamic_programming"]
+    assert run.value is None
+    assert "(0, 0) -S-> (1, 0) -N-> (0, 0)" in run.error
+    assert "-S->" in repr(comparison)
+    assert "note" not in repr(gp.compare(built_in("tram")))
+
+
+def test_negative_costs_leave_the_methods_that_allow_them():
+    graph = nx.DiGraph()
+    graph.add_weighted_edges_from([("s", "g", 1), ("s", "a", 2), ("a", "g", -3)])
+    comparison = gp.compare(graph, start="s", goals=iter("g"))
+    assert comparison.optimum == comparison["dynamic_programming"].value == -1
+    assert comparison["breadth_first_search"].gap == 2
+    for name in ("uniform_cost_search", "networkx_dijkstra"):
+        assert "negative" in comparison[name].error
+    assert "no heuristic" in comparison["greedy_search"].error
+
+
+def test_networkx_takes_the_cheapest_of_parallel_edges_to_the_nearest_goal():
+    graph = nx.MultiDiGraph()
+    graph.add_weighted_edges_from([(0, 1, 5), (0, 1, 2), (0, 1, 7), (0, 2, 3), (1, 2, 0)])
+    run = gp.compare(graph, start=0, goals=[2, 1], methods=["networkx-dijkstra"]).runs[0]
+    assert (run.value, run.result.states) == (2, [0, 1])
+
+
+def test_no_path_is_no_excess():
+    comparison = gp.compare(nx.empty_graph(2), start=0, goal=1, heuristic=lambda state: 0)
+    assert {(run.value, run.gap) for run in comparison} == {(math.inf, 0)}
+
+
+def test_an_endless_problem_is_searched_as_it_is():
+    comparison = gp.compare(Endless(), max_states=200)
+    assert comparison.optimum == comparison["a_star"].value == 4
+    for name in ("dynamic_programming", "networkx_dijkstra"):
+        assert "may be endless" in comparison[name].error
+
+
+@pytest.mark.parametrize("estimate", [math.nan, "far", None])
+def test_a_bad_heuristic_is_named_with_its_state(estimate):
+    comparison = gp.compare(ISLE, heuristic=lambda cell: estimate if cell == (1, 0) else 0)
+    assert f"{estimate!r} for state (1, 0)" in comparison["a_star"].error
+    assert comparison["uniform_cost_search"].value == 24
+
+
+def test_searches_of_your_own_are_checked():
+    def walk(problem):
+        assert isinstance(problem, gp.MagicTramProblem)
+        return 11, list(range(2, 14)), ["walk"] * 11
+
+    extra = {
+        "walk": walk,
+        "boast": lambda problem: (1, *walk(problem)[1:]),
+        "fly": lambda problem: (1, [2, 13], ["fly"]),
+        "stop short": lambda problem: (1, [2, 3], ["walk"]),
+        "give up": lambda problem: (math.inf, [], []),
+        "mumble": lambda problem: 6,
+        "crash": lambda problem: 1 / 0,
+        "a_star": gp.a_star,
+    }
+    comparison = gp.compare(built_in("tram"), methods=["astar"], extra=extra)
+    assert [run.gap for run in comparison] == [0, 5, 5, None, None, math.inf, None, None, 0]
+    assert comparison["boast"].error == "it gave the cost of its path as 1"
+    assert "fly" in comparison["fly"].error
+    assert comparison["stop short"].error
+    assert comparison["mumble"].error == "it returned 6; it must return cost, states, actions."
+    assert comparison["crash"].error == "ZeroDivisionError: division by zero"
+    assert comparison["a_star (yours)"].work == comparison["a_star"].work
+    listed = gp.compare(built_in("tram"), methods=[], extra=[walk, walk])
+    assert [run.method for run in listed] == ["walk", "walk 2"]
+
+
+def test_methods_for_an_mdp():
+    comparison = gp.compare(built_in("gridworld"), 0.8)
+    assert comparison.optimum == pytest.approx(-1.0558, abs=1e-4)
+    for name in ("value_iteration", "policy_iteration", "textbook_sweeps", "in_place_sweeps"):
+        assert comparison[name].gap < 2e-6
+        assert comparison[name].loss == 0
+    assert comparison["in_place_sweeps"].work < comparison["textbook_sweeps"].work
+    assert 1e-4 < comparison["q_learning"].gap < 0.3
+    assert "horizon" in comparison["backward_induction"].error
+
+
+def test_the_curve_of_the_sweeps_is_the_textbooks():
+    # From zero the game's value goes 10, 11, 35/3 on its way to 13.
+    curve = gp.compare(GAME, methods=["textbook_sweeps"]).runs[0].curve
+    assert [work for work, _ in curve[:3]] == [3, 6, 9]
+    assert [error for _, error in curve[:3]] == pytest.approx([3, 2, 4 / 3])
+
+
+def test_sweeps_that_crawl_say_so():
+    leak = {"s": {"wait": {"s": (1 - 1e-6, 0), "end": (1e-6, 1)}}, "end": {}}
+    exact, sweeps = gp.compare(leak, methods=["vi", "textbook_sweeps"])
+    assert exact.value == pytest.approx(1)
+    assert sweeps.value == pytest.approx(0.001, rel=0.01)
+    assert sweeps.error == "not at the values after 1,000 sweeps"
+
+
+def test_solvers_of_your_own_get_the_discount_and_are_checked():
+    seen = []
+
+    def timid(mdp, discount):
+        seen.append(discount)
+        return {"in": "quit"}, {"in": 10.5}
+
+    extra = {"timid": timid, "blank": lambda mdp: ({}, {}), "half": lambda mdp: {"in": "stay"}}
+    comparison = gp.compare(GAME, 0.9, methods=[], extra=extra)
+    best = 13 / 3 / (1 - 0.9 * 2 / 3)
+    assert seen == [0.9]
+    assert comparison["timid"].gap == pytest.approx(best - 10.5)
+    assert comparison["timid"].loss == pytest.approx(best - 10)
+    assert "the value None to state 'in'" in comparison["blank"].error
+    assert "must return policy, values" in comparison["half"].error
+
+
+def test_infinite_and_undefined_values():
+    endless = gp.compare({"s": {"earn": {"s": (1, 1)}}}, methods=["vi", "in_place_sweeps"])
+    assert [run.gap for run in endless] == [0, math.inf]
+    swing = {"a": {"go": {"b": (1, 1)}}, "b": {"go": {"a": (1, -1)}}}
+    comparison = gp.compare(swing, methods=["vi", "pi"])
+    assert comparison.optimum is None
+    assert all("undefined" in run.error for run in comparison)
+
+
+def test_a_large_mdp_leaves_out_the_classroom_methods_unless_they_are_named(monkeypatch):
+    monkeypatch.setattr(mdp_contest, "MOST_TRACED_EDGES", 2)
+    assert "methods=" in gp.compare(GAME)["q_learning"].error
+    assert gp.compare(GAME, methods=["q_learning"])["q_learning"].loss == 0
+
+
+def test_time_spent_on_loading_is_left_out(monkeypatch):
+    ticks = count()
+    monkeypatch.setattr(runs, "perf_counter", lambda: next(ticks))
+
+    def solver():
+        if "heavy" not in sys.modules:
+            monkeypatch.setitem(sys.modules, "heavy", types.ModuleType("heavy"))
+            next(ticks)
+        return "answer"
+
+    assert runs.timed(solver) == ("answer", 1)
+
+
+def test_time_spent_on_compiling_is_left_out():
+    import numba
+
+    numba.njit(lambda: 0)()
+    double, calls = numba.njit(lambda x: 2 * x), []
+    assert runs.timed(lambda: calls.append(None) or double(2))[0] == 4
+    assert len(calls) == 2
+
+
+def test_the_result_pickles():
+    for comparison in (gp.compare(ISLE), gp.compare(GAME)):
+        assert pickle.loads(pickle.dumps(comparison)) == comparison
+
+
+@pytest.mark.parametrize(
+    ("model", "keywords", "message"),
+    [
+        (ISLE, {"methods": ["vi"]}, "'vi' is not a method for this model"),
+        (ISLE, {"extra": ["ucs"]}, "list of functions"),
+        (ISLE, {"goal": (9, 9)}, "not a state"),
+        (GAME, {"heuristic": len}, "for searches"),
+        (GAME, {"discount": -1}, "discount"),
+        (nx.path_graph(2), {"weight": None}, "no start and no goal"),
+    ],
+)
+def test_bad_input(model, keywords, message):
+    with pytest.raises(gp.InvalidModelError, match=message):
+        gp.compare(model, **keywords)

@@ -1,0 +1,88 @@
+import multiprocessing
+import os
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+
+import graphplan as gp
+from graphplan.study import jobs
+from tests.support import built_in
+
+
+def process_pool():
+    return ProcessPoolExecutor(2, multiprocessing.get_context("spawn"))
+
+
+@pytest.fixture(scope="module", params=["processes", "dask"])
+def executor(request):
+    if request.param == "processes":
+        with process_pool() as pool:
+            yield pool
+        return
+    distributed = pytest.importorskip("distributed")
+    cluster = distributed.LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+    )
+    with cluster, distributed.Client(cluster) as client:
+        yield client.get_executor(pure=False)
+
+
+def untimed(comparison):
+    return [replace(run, seconds=None) for run in comparison]
+
+
+def test_a_sweep_gives_the_serial_results(executor):
+    def run(**keywords):
+        values = [0, 0.5, 1, 2]
+        return gp.sweep(
+            lambda fail: gp.MDPMagicTram(2, 13, fail), values, max_solves=30, **keywords
+        )
+
+    here, there = run(), run(executor=executor)
+    assert (there.changes, there.values, there.errors) == (here.changes, here.values, here.errors)
+    assert len(there.changes) == 2
+    assert [tuple(s) for s in there.results[:3]] == [tuple(s) for s in here.results[:3]]
+    assert there.results[1].qualities(3) == here.results[1].qualities(3)
+
+
+@pytest.mark.parametrize("name", ["isle", "game"])
+def test_a_comparison_gives_the_serial_results(executor, name):
+    model = built_in(name)
+    keywords = {"extra": [lambda model: gp.solve(model)]}
+    there = gp.compare(model, executor=executor, **keywords)
+    assert untimed(there) == untimed(gp.compare(model, **keywords))
+    assert there["lambda"].value == pytest.approx(there.optimum)
+
+
+def test_jobs_really_leave_this_process(executor):
+    [process] = jobs.run_jobs([os.getpid], executor, lambda done: None)
+    assert isinstance(process, int)
+    assert process != os.getpid()
+
+
+def test_models_are_made_no_faster_than_they_are_solved(monkeypatch):
+    monkeypatch.setattr(jobs, "IN_FLIGHT", 3)
+    made = []
+    with ThreadPoolExecutor(2) as threads:
+        endless = (made.append(k) or (lambda k=k: k) for k in range(100))
+        outcomes = jobs.run_jobs(endless, threads, lambda done: None)
+        assert (next(outcomes), made) == (0, [0, 1, 2])
+        assert list(outcomes) == list(range(1, 100))
+
+
+def test_an_executor_that_gives_out_costs_only_the_unfinished_points():
+    threads = ThreadPoolExecutor(1)
+
+    def make(fail):
+        if fail == 1:
+            threads.shutdown()
+        return gp.MDPMagicTram(2, 13, fail)
+
+    result = gp.sweep(make, [0, 1], executor=threads)
+    assert result.values == [-6, None]
+    assert "shutdown" in result.errors[1]

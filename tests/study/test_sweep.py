@@ -1,0 +1,218 @@
+import itertools
+import pickle
+import random
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphplan as gp
+from tests.support import built_in
+
+
+def tram(fail):
+    return gp.MDPMagicTram(2, 13, fail)
+
+
+def offers(**rewards):
+    """One decision, whose rewards are functions of the parameter."""
+    return lambda p: {"s": {a: {"end": (1, pay(p))} for a, pay in rewards.items()}, "end": {}}
+
+
+def found(result):
+    return [(round(c.parameter, 4), c.state, c.before, c.after) for c in result.changes]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [np.linspace(0, 1, 11), [0, 1], [0, 1 / 3, 2 / 3, 1], [1, 0.5, 0], [0.9, 0.1, 0.5, 0.5]],
+)
+def test_the_tram_changes_at_one_third_and_two_thirds(values):
+    result = gp.sweep(tram, values)
+    assert found(result) == [(0.3333, 3, "tram", "walk"), (0.6667, 6, "tram", "walk")]
+    assert all(change.within <= 1e-4 for change in result.changes)
+    assert result.parameters == list(values)
+    assert result.located
+
+
+def test_results_are_the_solutions_in_order():
+    result = gp.sweep(tram, [1, 0, 0.4, 0.2])
+    assert result.values == pytest.approx([-11, -6, -25 / 3, -7])
+    assert [solution.values[2] for solution in result.results] == result.values
+    assert (result.name, result.measure) == ("fail", "value from 2")
+    assert [row[2:] for row in result.as_table().rows] == [
+        ["walk", "walk"], ["tram", "tram"], ["walk", "tram"], ["tram", "tram"],
+    ]  # fmt: skip
+
+
+def test_the_isle_that_never_fails_costs_what_the_search_does():
+    [solution] = gp.sweep(lambda fail: built_in("isle-mdp", fail_probability=fail), [0]).results
+    for cell in itertools.product(range(3), range(4)):
+        cost = gp.uniform_cost_search(built_in("isle", starting=cell)).cost
+        assert solution.values[cell] == pytest.approx(-cost)
+
+
+@pytest.mark.parametrize(
+    "rival",
+    [
+        lambda p: 0,  # always
+        lambda p: -p,  # at the first value
+        lambda p: p - 1,  # at the last
+        lambda p: -abs(p - 0.5),  # at one in between
+        lambda p: min(0, 0.2 - abs(p - 0.5)),  # over a range
+        lambda p: (0.1 + p) - p - 0.1,  # but for rounding
+    ],
+)
+@pytest.mark.parametrize("names", ["ab", "ba"])
+def test_a_tie_is_not_a_change(rival, names):
+    make = offers(**{names[0]: lambda p: 1, names[1]: lambda p: 1 + rival(p)})
+    assert gp.sweep(make, np.linspace(0, 1, 5), max_solves=40).changes == []
+
+
+def test_a_tie_between_two_leads_is_one_change():
+    make = offers(a=lambda p: 1 + max(0, 0.3 - p), b=lambda p: 1 + max(0, p - 0.6))
+    [change] = gp.sweep(make, np.linspace(0, 1, 5)).changes
+    assert (change.before, change.after) == ("a", "b")
+    assert change.parameter == pytest.approx(0.6, abs=1e-4)
+
+
+def test_changes_between_two_values_are_all_found():
+    # The tangents of a parabola take turns at the midpoints between their points of contact.
+    contacts = {"a": 0.1, "b": 0.3, "c": 0.301, "d": 0.303, "e": 0.9}
+    make = offers(**{name: lambda p, x=x: 2 * x * p - x * x for name, x in contacts.items()})
+    assert found(gp.sweep(make, [0, 1])) == [
+        (0.2, "s", "a", "b"),
+        (0.3005, "s", "b", "c"),
+        (0.302, "s", "c", "d"),
+        (0.6015, "s", "d", "e"),
+    ]
+
+
+def test_a_change_that_is_undone_between_two_values():
+    make = offers(a=lambda p: 1, b=lambda p: 1.05 - abs(p - 0.3))
+    assert found(gp.sweep(make, [0, 1])) == [(0.25, "s", "a", "b"), (0.35, "s", "b", "a")]
+
+
+def test_a_short_lead_right_beside_a_tie():
+    make = offers(a=lambda p: 1, b=lambda p: 1 + min(p, 0.002 - p))
+    assert found(gp.sweep(make, [0, 1])) == [(0.002, "s", "b", "a")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_changes_agree_with_where_random_lines_cross(seed):
+    draw = random.Random(seed)
+    lines = {s: {a: (draw.random(), draw.uniform(-2, 2)) for a in "abcd"} for s in range(3)}
+
+    def make(p):
+        states = draw.sample(sorted(lines), 3)  # Their order must not matter.
+        offered = {
+            s: {a: {"end": (1, c + m * p)} for a, (c, m) in lines[s].items()} for s in states
+        }
+        return {**offered, "end": {}}
+
+    expected = []
+    for state, own in lines.items():
+        for (a, (c, m)), (b, (d, n)) in itertools.permutations(own.items(), 2):
+            p = (c - d) / (n - m)
+            if m < n and 0 < p < 1 and all(e + k * p <= c + m * p + 1e-12 for e, k in own.values()):
+                expected.append((round(p, 4), state, a, b))
+    assert found(gp.sweep(make, [0, 1], max_solves=100)) == sorted(expected)
+
+
+def test_a_model_in_place_of_a_function_sweeps_the_discount():
+    # Staying is worth (13/3) / (1 - 2d/3), which is 10 at d = 0.85.
+    result = gp.sweep(gp.stay_or_quit(), [0, 0.5, 1])
+    assert found(result) == [(0.85, "in", "quit", "stay")]
+    assert result.name == "discount"
+    assert result.values == pytest.approx([10, 10, 13])
+    cheapest = gp.sweep(gp.stay_or_quit(), [0, 1], minimize=True)
+    assert found(cheapest) == [(0.85, "in", "stay", "quit")]
+
+
+def test_a_search_problem_and_whole_prices():
+    result = gp.sweep(lambda price: gp.MagicTramProblem(2, 13, tram_cost=price), [1, 4, 7])
+    assert result.values == [4, 9, 11]
+    assert found(result) == [(3, 3, "tram", "walk"), (6, 6, "tram", "walk")]
+
+
+def test_a_graph_with_goals_from_an_iterator():
+    def roads(toll):
+        return nx.Graph(
+            [("a", "b", {"cost": toll}), ("a", "c", {"cost": 1.5}), ("c", "b", {"cost": 1})]
+        )
+
+    result = gp.sweep(roads, [1, 4], start="a", goals=iter("b"))
+    assert found(result) == [(2.5, "a", "b", "c")]
+
+
+def test_a_size_is_bisected_in_whole_numbers():
+    def make(size):
+        assert isinstance(size, int)
+        return {**offers(a=lambda p: 37.5, b=lambda p: p)(size), **{k: {} for k in range(size)}}
+
+    assert gp.sweep(make, [1, 100]).changes == [gp.Change(38, "s", "a", "b", 0)]
+
+
+def test_names_are_not_bisected():
+    make = offers(a=lambda name: 3.5, b=len)
+    result = gp.sweep(make, ["x", "xxx", "xxxxx", "xx"])
+    assert result.changes == [gp.Change("xxxxx", "s", "a", "b"), gp.Change("xx", "s", "b", "a")]
+    assert [row[2] for row in result.as_table().rows] == ["a", "a", "b", "a"]
+
+
+def test_max_solves_bounds_the_work_and_says_what_that_costs():
+    asked = []
+    result = gp.sweep(lambda fail: asked.append(fail) or tram(fail), [0.0, 0.9], max_solves=3)
+    assert len(asked) == 2 + 3
+    assert not result.located
+    assert "max_solves ran out" in repr(result)
+    for change, exact in zip(result.changes, [1 / 3, 2 / 3], strict=True):
+        assert 1e-4 < abs(change.parameter - exact) <= change.within
+
+
+def test_a_point_that_fails_keeps_its_row_and_the_others():
+    def make(fail):
+        return tram(fail + 0 / (fail - 0.5))
+
+    result = gp.sweep(make, [0, 0.5, 1, 1.5])
+    assert result.values == pytest.approx([-6, None, -11, None])
+    assert result.errors[1].startswith("ZeroDivisionError")
+    assert result.errors[3] == "fail_probability is 1.5; it must be a number from 0 to 1."
+    assert result.errors[3] in repr(result)
+    assert [change.state for change in result.changes] == [3, 6]
+    assert gp.sweep(make, [2]).results == [None]
+
+
+def test_infinite_values():
+    def make(risk):
+        dash = {"end": (1 - risk, -1), "trap": (risk, -1)}
+        trap = {action: {"trap": (1, -1)} for action in ("shout", "wait")}
+        return {"s": {"dash": dash, "creep": {"end": (1, -5)}}, "trap": trap, "end": {}}
+
+    assert found(gp.sweep(make, [0, 0.5])) == [(0, "s", "dash", "creep")]
+
+
+def test_the_result_pickles():
+    result = gp.sweep(tram, [0, 1], max_solves=0)
+    copy = pickle.loads(pickle.dumps(result))
+    assert (repr(copy), copy.changes) == (repr(result), result.changes)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "keywords", "message"),
+    [
+        ((tram, []), {}, "empty"),
+        ((tram, 0.5), {}, "values is 0.5"),
+        ((tram, itertools.count()), {}, "at most 100,000"),
+        ((tram, [0]), {"discount": 2}, "discount"),
+        ((tram, [0]), {"tolerance": -1}, "tolerance"),
+        ((tram, [0]), {"method": "guess"}, "guess"),
+        ((tram, [0]), {"executor": 4}, "executor is 4"),
+        ((tram, [0]), {"max_solves": -1}, "max_solves"),
+        ((tram(0), [0]), {"discount": 0.5}, "varies its discount"),
+        (("tram", [0]), {}, "read"),
+    ],
+)
+def test_bad_input(arguments, keywords, message):
+    with pytest.raises(gp.GraphPlanError, match=message):
+        gp.sweep(*arguments, **keywords)
