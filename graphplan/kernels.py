@@ -3,7 +3,7 @@
 A kernel is a plain function over one-dimensional arrays, scalars and named tuples of them.
 Interpreted, it receives memoryviews, whose items are Python numbers: three times as fast as NumPy
 scalars, and free of their wrap-around. So a kernel only indexes its arguments and takes their
-`len`, and never divides by zero. Its helpers live in its own file, because Numba's cache does not
+`len`, allocates nothing, and never divides by zero. Its helpers live in its own file, because Numba's cache does not
 notice edits elsewhere. Numba compiles once for each mix of dtypes and read-only flags, so callers
 keep those the same from call to call.
 """
@@ -36,6 +36,12 @@ def helper(function: F) -> F:
     """Mark a function that kernels in the same file call."""
     _unregistered_helpers.append(function)
     return function
+
+
+@helper
+def signed(index: Any) -> int:
+    """An index fit for arithmetic. Numba's `int` leaves it unsigned, which mixes into floats."""
+    return int(index + 0)
 
 
 class Kernel(Generic[P, R]):
@@ -76,9 +82,11 @@ class Kernel(Generic[P, R]):
         import numba
         from numba.extending import register_jitable
 
+        # Kernels allocate nothing, so they can do without counting references to their arrays.
+        options = {"error_model": "numpy", "_nrt": False}
         while _unregistered_helpers:
-            register_jitable(error_model="numpy", forceinline=True)(_unregistered_helpers.pop())
-        options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True}
+            register_jitable(forceinline=True, **options)(_unregistered_helpers.pop())
+        options |= {"nogil": True, "no_cfunc_wrapper": True}
         try:
             dispatcher = numba.njit(cache=True, **options)(self.function)
         except RuntimeError:  # No cache folder is writable.

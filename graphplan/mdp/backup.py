@@ -1,18 +1,22 @@
 """The Bellman backup that the solvers sweep with, in which self-loops are solved in closed form."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from graphplan.kernels import Kernel, helper
+from graphplan.kernels import Kernel, helper, signed
+from graphplan.mdp.ordering import Order
 from graphplan.mdp.process import Numbers, Process
 from graphplan.model.rows import Floats, Indices, Mask
 from graphplan.model.validation import EPSILON
 
-SMALL_COMPONENT = 256
-REPEATS = 20
-"""A small component is swept up to this many times in a row, before those that wait on it."""
+FINEST_CHANGE = 16 * EPSILON
+"""A relative change that rounding alone can cause."""
+LARGEST_COMPONENT = 20_000
+MOST_SWEEPS = 150
+"""`solve_in_turn` leaves a component that is larger or slower than this to the engine."""
 
 
 @helper
@@ -29,122 +33,215 @@ def _quality(process: Process, values: Numbers, state: int, choice: int) -> Any:
             ahead += process.probability[edge] * values[target]
             moving += process.probability[edge]
     mass = process.leak + process.discount * moving
-    return (process.reward[choice] + process.discount * ahead) / mass if mass else -math.inf
+    # The reciprocal does not wait for the values, as a division would.
+    return (process.reward[choice] + process.discount * ahead) * (1 / mass) if mass else -math.inf
 
 
 @Kernel
 def improve(
     process: Process,
     order: Indices,
-    component_start: Indices,
     values: Numbers,
     policy: Indices,
     floor: float,
-    goal: float,
     noise: Any,
+    asleep_until: NDArray[np.float64],
+    drift: float,
 ) -> tuple[float, int]:
-    """Back up every state in place, component by component, and keep the best choices.
+    """Back up every state in place. Returns the largest relative change, and the edges visited.
 
     A state keeps its choice unless another beats it by a relative `noise`, so ties cannot cycle.
-    Returns the largest relative change in any component's last sweep, and the edges visited.
+    A choice that is behind sleeps until the values have drifted apart enough for it to catch up.
     """
-    largest, visited = 0.0, 0
-    for component in range(len(component_start) - 1):
-        first, last = int(component_start[component]), int(component_start[component + 1])
-        change = 0.0
-        for _ in range(REPEATS if 1 < last - first <= SMALL_COMPONENT else 1):
-            change = 0.0
-            for place in range(first, last):
-                state = order[place]
-                low, high = process.choice_start[state], process.choice_start[state + 1]
-                if low == high:
-                    continue
-                best = current = -math.inf
-                winner = policy[state]
-                for choice in range(low, high):
-                    quality = _quality(process, values, state, choice)
-                    if choice == policy[state]:
-                        current = quality
-                    if quality > best:
-                        best, winner = quality, choice
-                if best - current > noise * (abs(best) + abs(process.reward[winner])):
-                    current, policy[state] = best, winner
-                change = max(change, abs(current - values[state]) / max(abs(current), floor))
-                values[state] = current
-                visited += int(process.outcome_start[high]) - int(process.outcome_start[low])
-            if change <= goal:
-                break
-        if last - first > 1 or goal < 0:  # A lone state is as settled as its successors.
-            largest = max(largest, change)
-    return largest, visited
+    change, visited = 0.0, 0
+    for place in range(len(order)):
+        state = order[place]
+        first, last = process.choice_start[state], process.choice_start[state + 1]
+        if first == last:
+            continue
+        winner = kept = policy[state]
+        best = current = _quality(process, values, state, kept)
+        visited += signed(process.outcome_start[kept + 1]) - process.outcome_start[kept]
+        for choice in range(first, last):
+            if choice != kept and not asleep_until[choice] > drift:
+                quality = _quality(process, values, state, choice)
+                visited += signed(process.outcome_start[choice + 1]) - process.outcome_start[choice]
+                if drift < math.inf:
+                    asleep_until[choice] = drift + (best - quality)
+                if quality > best:
+                    best, winner = quality, choice
+        if best - current > noise * (abs(best) + abs(process.reward[winner])):
+            current, policy[state] = best, winner
+        if abs(current - values[state]) > change * max(abs(current), floor):
+            change = abs(current - values[state]) / max(abs(current), floor)
+        values[state] = current
+    return change, visited
 
 
-def solve_acyclic(
-    process: Process, order: Indices, tie: float, floor: float
-) -> tuple[Floats, Indices, Mask, float, float]:
-    """Solve a process whose only cycles are self-loops, in one pass from the last state back.
+def improve_all(
+    process: Process, order: Indices, values: Numbers, policy: Indices, noise: Any
+) -> None:
+    """As `improve`, with every choice awake."""
+    awake = np.zeros(len(process.reward))
+    process.run(improve)(process, order, values, policy, 1.0, noise, awake, math.inf)
 
-    Returns the values, the policy, the tied choices, and bounds on the absolute and the relative
-    error. Those are infinite if a self-loop needs the graph analysis.
+
+def pessimistic_value(process: Process) -> float:
+    """A start below the likely values, from which the policies that end look best."""
+    steps = min(process.state_count, 1 / process.leak) if process.leak else process.state_count
+    return float(process.reward.min(initial=0)) * steps
+
+
+class Sheet(NamedTuple):
+    """What `solve_in_turn` fills in. `errors` covers the best values and every tied policy."""
+
+    values: Floats
+    errors: Floats
+    policy: Indices
+    tied: Mask
+    qualities: Floats
+    doubts: Floats
+    """Scratch, with `qualities`, for the choices of one state."""
+
+
+def solve_in_turn(
+    process: Process, order: Order, tolerance: float, tie: float, floor: float
+) -> tuple[Sheet, float, int, int] | None:
+    """Solve one component after another, carrying a bound on the error along.
+
+    This is dynamic programming, with a few sweeps wherever there is a cycle. Returns the sheet,
+    its largest error, the most sweeps of any component and the edges visited. Returns None if a
+    component is slow, needs the graph analysis, or leaves the error above the tolerance.
     """
-    values, errors = np.empty((2, process.state_count))
-    policy, tied = np.zeros(process.state_count, np.uint32), np.empty(len(process.reward), bool)
-    widest = int(np.diff(process.choice_start).max())
-    qualities, doubts = np.empty((2, widest))
-    absolute, relative = process.run(_solve_acyclic)(
-        process, order, tie, floor, values, errors, policy, tied, qualities, doubts
+    size, widest = process.state_count, int(np.diff(process.choice_start).max())
+    in_cycles = size + 1 - len(order.component_start)
+    if in_cycles > LARGEST_COMPONENT and np.diff(order.component_start).max() > LARGEST_COMPONENT:
+        return None
+    sheet = Sheet(
+        np.empty(size),
+        np.empty(size),
+        np.zeros(size, np.uint32),
+        np.empty(len(process.reward), bool),
+        np.empty(widest),
+        np.empty(widest),
     )
-    return values, policy, tied, absolute, relative
+    start = pessimistic_value(process) if in_cycles else 0.0
+    # Errors add up from component to component, so each gets its share of the tolerance.
+    share = tolerance / 2000 / max(in_cycles, 1)
+    error, sweeps, visited = process.run(_solve_in_turn)(
+        process, *order, sheet, start, share, tolerance, tie, floor
+    )
+    return (sheet, error, sweeps, visited + len(process.target)) if error < math.inf else None
 
 
 @Kernel
-def _solve_acyclic(
+def _solve_in_turn(
     process: Process,
     order: Indices,
+    component_start: Indices,
+    sheet: Sheet,
+    start: float,
+    share: float,
+    tolerance: float,
     tie: float,
     floor: float,
+) -> tuple[float, int, int]:
+    values, errors = sheet.values, sheet.errors
+    largest, most_sweeps, visited = 0.0, 1, 0
+    for component in range(len(component_start) - 1):
+        first, last = signed(component_start[component]), signed(component_start[component + 1])
+        is_cycle, goal, sweeps = last - first > 1, max(share * (last - first), FINEST_CHANGE), 0
+        if is_cycle:
+            for place in range(first, last):
+                values[order[place]], errors[order[place]] = start, 0.0
+            sweeps, edges = _settle(process, order, first, last, values, goal, floor)
+            most_sweeps, visited = max(most_sweeps, sweeps), visited + edges
+        # In a cycle the errors lean on each other. They are raised, with some slack, until each
+        # strictly exceeds what its successors need, which also shows that tied policies end.
+        is_proven = False
+        while not is_proven:
+            is_proven, sweeps = True, sweeps + 1
+            for place in range(first, last):
+                state = order[place]
+                best, error = _assess(process, sheet, state, tie, floor)
+                scale = max(abs(best), floor)
+                if is_cycle:
+                    error = (error + abs(best - values[state])) * (1 + FINEST_CHANGE)
+                    if error < errors[state]:
+                        continue
+                    is_proven, error = False, error + goal * scale
+                else:
+                    values[state] = best
+                if sweeps > MOST_SWEEPS or not error <= tolerance * scale < math.inf:
+                    return math.inf, 0, 0
+                errors[state], largest = error, max(largest, error)
+    return largest, most_sweeps, visited
+
+
+@helper
+def _settle(
+    process: Process,
+    order: Indices,
+    first: int,
+    last: int,
     values: Floats,
-    errors: Floats,
-    policy: Indices,
-    tied: Mask,
-    qualities: Floats,
-    doubts: Floats,
+    goal: float,
+    floor: float,
+) -> tuple[int, int]:
+    """Sweep a component until it hardly changes, giving up early if that would take too long."""
+    earlier, visited = math.inf, 0
+    for sweeps in range(1, MOST_SWEEPS):
+        change, is_settled = 0.0, True
+        for place in range(first, last):
+            state, best = order[place], -math.inf
+            low, high = process.choice_start[state], process.choice_start[state + 1]
+            for choice in range(low, high):
+                best = max(best, _quality(process, values, state, choice))
+            visited += signed(process.outcome_start[high]) - process.outcome_start[low]
+            step = abs(best - values[state])
+            change, values[state] = max(change, step), best
+            is_settled &= step <= goal * max(abs(best), floor)
+        if is_settled:
+            return sweeps, visited
+        if sweeps % 10 == 1:
+            if change > earlier / 4:
+                break
+            earlier = change
+    return MOST_SWEEPS, visited
+
+
+@helper
+def _assess(
+    process: Process, sheet: Sheet, state: int, tie: float, floor: float
 ) -> tuple[float, float]:
-    """Carries a bound on each state's error along, which covers every policy of tied choices."""
-    absolute = relative = 0.0
-    for place in range(len(order)):
-        state = order[place]
-        low, high = int(process.choice_start[state]), int(process.choice_start[state + 1])
-        best = 0.0 if low == high else -math.inf
-        for choice in range(low, high):
-            ahead = moving = size = inherited = 0.0
-            terms = 4.0
-            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
-                target, probability = process.target[edge], process.probability[edge]
-                if target != state:
-                    ahead += probability * values[target]
-                    size += probability * abs(values[target])
-                    inherited += probability * errors[target]
-                    moving, terms = moving + probability, terms + 1
-            mass = process.leak + process.discount * moving
-            if not mass:
-                return math.inf, math.inf
+    """A state's best quality and the error of that. Notes its tied choices, and picks the last."""
+    first, last = signed(process.choice_start[state]), signed(process.choice_start[state + 1])
+    best = 0.0 if first == last else -math.inf
+    for choice in range(first, last):
+        ahead = moving = size = inherited = 0.0
+        terms = 4.0
+        for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
+            target, probability = process.target[edge], process.probability[edge]
+            if target != state:
+                ahead += probability * sheet.values[target]
+                size += probability * abs(sheet.values[target])
+                inherited += probability * sheet.errors[target]
+                moving, terms = moving + probability, terms + 1
+        mass = process.leak + process.discount * moving
+        quality, doubt = -math.inf, 0.0
+        if mass:
             size = abs(process.reward_size[choice]) + process.discount * size
             quality = (process.reward[choice] + process.discount * ahead) / mass
-            qualities[choice - low] = quality
-            doubts[choice - low] = (terms * EPSILON * size + process.discount * inherited) / mass
-            best = max(best, quality)
-        error = 0.0
-        for choice in range(low, high):
-            behind, doubt = best - qualities[choice - low], doubts[choice - low]
-            tied[choice] = behind <= min(2 * doubt, tie * floor) + tie * abs(best)
-            if tied[choice]:
-                policy[state] = choice
-            error = max(error, doubt + behind if tied[choice] else doubt - behind)
-        if not abs(best) < math.inf:
-            return math.inf, math.inf
-        values[state], errors[state] = best, error
-        absolute = max(absolute, error)
-        if error > relative * max(abs(best), floor):
-            relative = error / max(abs(best), floor)
-    return absolute, relative
+            doubt = (terms * EPSILON * size + process.discount * inherited) / mass
+        elif process.reward[choice] >= 0:
+            return math.nan, math.inf
+        sheet.qualities[choice - first], sheet.doubts[choice - first] = quality, doubt
+        best = max(best, quality)
+    error = 0.0
+    for choice in range(first, last):
+        behind, doubt = best - sheet.qualities[choice - first], sheet.doubts[choice - first]
+        is_tied = sheet.tied[choice] = behind <= min(2 * doubt, tie * floor) + tie * abs(best)
+        if is_tied:
+            sheet.policy[state] = choice
+        error = max(error, doubt + behind if is_tied else doubt - behind)
+    return best, error

@@ -12,10 +12,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.kernels import Kernel, helper
+from graphplan.kernels import Kernel, helper, signed
 from graphplan.mdp.process import Process
 from graphplan.model.rows import Floats, Indices, Mask
 from graphplan.model.validation import EPSILON
+
+FAR = 1e-5
+"""Relative to the largest value and reward. It dwarfs the rounding of a plain sum."""
 
 
 class Bracket(NamedTuple):
@@ -31,7 +34,12 @@ def bracket(
 ) -> Bracket | None:
     """Enclose the best values, or return None if these weights prove nothing."""
     tied = np.empty(len(process.reward), bool)
-    low, high = process.run(_bracket)(process, values, policy, weights, tie, tied)
+    # A choice that is far behind stays behind for any likely `high`, which spares most of the work.
+    size, heaviest = float(np.abs(values).max()), float(weights.max())
+    far = FAR * (size + max(process.reward_size.max(), -process.reward_size.min()))
+    low, high = process.run(_bracket)(process, values, policy, weights, tie, far, tied)
+    if abs(high) * heaviest > far / 4:
+        low, high = process.run(_bracket)(process, values, policy, weights, tie, math.inf, tied)
     if not (math.isfinite(low) and math.isfinite(high)):
         return None
     if low <= 0 <= high:  # Leave values alone that may well be exact.
@@ -70,7 +78,7 @@ def _advantage(
     advantage = process.reward[choice] + process.discount * rise - process.leak * own
     size = abs(process.reward_size[choice]) + process.discount * size + process.leak * abs(own)
     mass = process.leak + process.discount * moving
-    rounding = (int(last) - int(first) + 4) * EPSILON * size
+    rounding = (signed(last) - first + 4) * EPSILON * size
     return advantage, rounding, tie * (size + mass * abs(own)), mass
 
 
@@ -85,13 +93,19 @@ def _fall(process: Process, weights: Floats, state: int, choice: int) -> tuple[f
         fall += step
         size += abs(step)
     fall = process.discount * fall + process.leak * own
-    rounding = (int(last) - int(first) + 4) * EPSILON * (size + process.leak * own)
+    rounding = (signed(last) - first + 4) * EPSILON * (size + process.leak * own)
     return fall - rounding, fall + rounding
 
 
 @Kernel
 def _bracket(
-    process: Process, values: Floats, policy: Indices, weights: Floats, tie: float, tied: Mask
+    process: Process,
+    values: Floats,
+    policy: Indices,
+    weights: Floats,
+    tie: float,
+    far: float,
+    tied: Mask,
 ) -> tuple[float, float]:
     low, high = math.inf, -math.inf
     least, most = -math.inf, math.inf  # What choices along which the weight may rise allow `high`.
@@ -101,6 +115,13 @@ def _bracket(
             continue
         chosen, _, chosen_margin, _ = _advantage(process, values, state, policy[state], tie)
         for choice in range(first, last):
+            ahead = 0.0
+            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
+                ahead += process.probability[edge] * values[process.target[edge]]
+            behind = values[state] - process.reward[choice] - process.discount * ahead
+            if behind > far and choice != policy[state]:
+                tied[choice] = False
+                continue
             advantage, rounding, margin, mass = _advantage(process, values, state, choice, tie)
             is_tied = mass > 0 and advantage >= chosen - min(margin, chosen_margin) - rounding
             tied[choice] = is_tied

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphplan.mdp.backup import solve_acyclic
+from graphplan.mdp.backup import FINEST_CHANGE, pessimistic_value, solve_in_turn
 from graphplan.mdp.bounds import Bracket, bracket, slack_process
-from graphplan.mdp.engine import FINEST_CHANGE, Engine, Work, pessimistic_values
+from graphplan.mdp.engine import Engine, Work
 from graphplan.mdp.ordering import Order
 from graphplan.mdp.process import Numbers, Process, last_marked
 from graphplan.model.rows import Floats, Indices, Mask
@@ -48,16 +48,21 @@ class Accuracy(NamedTuple):
         return 2 * worst / self.tolerance if worst == worst else math.inf
 
 
-def solve_in_one_pass(process: Process, order: Order, accuracy: Accuracy) -> Answer | None:
-    """Solve a process without cycles, if one pass is accurate enough."""
-    values, policy, tied, absolute, relative = solve_acyclic(
-        process, order.states, accuracy.tie, accuracy.floor
-    )
-    return Answer(values, policy, tied, absolute) if relative <= accuracy.tolerance / 2 else None
+def solve_nearly_acyclic(
+    process: Process, order: Order, accuracy: Accuracy, work: Work
+) -> Answer | None:
+    """Solve the components in turn, if they are all easy."""
+    if not order.is_acyclic and process.state_count <= CLASS_SIZED_STATES:
+        return None
+    found = solve_in_turn(process, order, accuracy.tolerance / 3, accuracy.tie, accuracy.floor)
+    if found is None:
+        return None
+    sheet, error_bound, work.rounds, work.backups = found
+    return Answer(sheet.values, sheet.policy, sheet.tied, error_bound)
 
 
 def solve_certified(
-    process: Process, order: Order, accuracy: Accuracy, work: Work, base: Floats | None = None
+    process: Process, accuracy: Accuracy, work: Work, base: Floats | None = None
 ) -> Answer | None:
     """Solve a process in which every policy that never ends loses endlessly.
 
@@ -66,20 +71,30 @@ def solve_certified(
     Returns None if even that proves nothing.
     """
     base = np.zeros(process.state_count) if base is None else base
-    engine = Engine(process, order, accuracy.floor, work, pessimistic_values(process))
-    for _ in range(REFINEMENTS + 1):
-        proof = _converge_and_prove(engine, base, accuracy)
-        if proof is not None:
-            policy = last_marked(process.choice_start, proof.tied)
-            return Answer(proof.values, policy, proof.tied, float(proof.error.max()))
+    engine = Engine(process, accuracy.floor, work, pessimistic_value(process) * ~process.is_end)
+    proof = None
+    for refinements in range(REFINEMENTS + 1):
+        proof = _converge_and_prove(engine, base, accuracy) or proof
+        if proof is not None and (refinements or _shows_ties(proof, accuracy)):
+            break
         if not np.isfinite(engine.values).all():
             break
         base, rest = base + engine.values, engine.process.shaped(engine.values)
         floor = np.abs(rest.reward[engine.policy[~rest.is_end]]).max() or EPSILON * engine.floor
         work.observe = None
-        policy, engine = engine.policy, Engine(rest, order, float(floor), work, rest.zeros())
+        policy, engine = engine.policy, Engine(rest, float(floor), work, rest.zeros())
         engine.policy = policy
-    return None
+    if proof is None:
+        return None
+    policy = last_marked(process.choice_start, proof.tied)
+    return Answer(proof.values, policy, proof.tied, float(proof.error.max()))
+
+
+def _shows_ties(proof: Bracket, accuracy: Accuracy) -> bool:
+    """Whether the errors are too small to hide a tie, or the model too large to insist."""
+    if len(proof.values) > CLASS_SIZED_STATES:
+        return True
+    return Accuracy(2 * accuracy.tie, accuracy.floor).excess(proof.values, proof.error) <= 1
 
 
 def _converge_and_prove(engine: Engine, base: Floats, accuracy: Accuracy) -> Bracket | None:
@@ -127,7 +142,7 @@ def _prove_with_solved_weights(engine: Engine, tie: float) -> Bracket | None:
     goal = max(engine.change, EPSILON)
     slack = slack_process(process, values, policy, tie, goal, engine.floor)
     work = replace(engine.work, evaluate_fully=False, observe=None, backups=0)
-    weigher = Engine(slack, engine.order, goal * engine.floor, work, slack.zeros())
+    weigher = Engine(slack, goal * engine.floor, work, slack.zeros())
     weigher.policy = policy.copy()
     proof = None
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):

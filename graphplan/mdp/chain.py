@@ -7,91 +7,79 @@ from typing import TypeVar
 
 import numpy as np
 
-from graphplan.kernels import Kernel
+from graphplan.kernels import Kernel, signed
 from graphplan.mdp.process import Process
-from graphplan.model.rows import Floats, Indices, owners
+from graphplan.model.rows import Floats, Indices, lengths_of, owners, starts_from
 from graphplan.model.validation import EPSILON
 
 R = TypeVar("R")
 
 DENSE = 200
 """Up to this many states, NumPy solves the linear system before SciPy would have loaded."""
-MEMORY = 10
-"""How many earlier steps an extrapolation combines."""
+STRIDES = 6
+TRUSTED = 0.1
+"""An extrapolation is taken only if it promises to leave at most this share of the change."""
 
 
 class Chain:
     """A policy's Markov chain as the equations `x = constant + matrix @ x`.
 
-    The unknowns are the states' values in sweep order. Self-loops are divided out, and the
-    discount is multiplied in.
+    Self-loops are divided out, and the discount is multiplied in. Each row has room for its
+    state's longest choice, so that a change of policy rewrites only the rows that differ.
     """
 
-    def __init__(self, process: Process, order: Indices):
-        self.process, self.order = process, order
-        size = len(order)
-        self.place = np.empty(size, np.uint32)
-        self.place[order] = np.arange(size, dtype=np.uint32)
-        self.start, self.constant = np.zeros(size + 1, np.uint32), np.empty(size)
-        # Pages that are never written cost nothing.
-        self.column = np.empty(len(process.target), np.uint32)
-        self.weight = np.empty(len(process.target))
-        self.sweeps = self.edges_visited = 0
+    def __init__(self, process: Process):
+        self.process = process
+        size, is_live = process.state_count, ~process.is_end
+        room = np.zeros(size, np.uint32)
+        firsts = process.choice_start[:-1][is_live]
+        room[is_live] = np.maximum.reduceat(lengths_of(process.outcome_start), firsts)
+        self.start, self.constant = starts_from(room), np.zeros(size)
+        self.column, self.weight = np.empty(self.start[-1], np.uint32), np.empty(self.start[-1])
+        self._followed = np.full(size, len(process.reward), np.uint32)
+        self.sweeps = 0
 
     def follow(self, policy: Indices) -> None:
         """Become the chain of this policy."""
-        self.process.run(_extract)(
-            self.process,
-            self.order,
-            self.place,
-            policy,
-            self.start,
-            self.column,
-            self.weight,
-            self.constant,
-        )
+        rows = self.start, self.column, self.weight, self.constant
+        self.process.run(_extract)(self.process, policy, self._followed, *rows)
 
-    def swept(self, x: Floats, times: int) -> Floats:
-        """The values after some Gauss-Seidel sweeps."""
-        x = x.copy()
-        self.process.run(_sweep)(self.start, self.column, self.weight, self.constant, x, times)
-        self.sweeps += times
-        self.edges_visited += times * int(self.start[-1])
-        return x
+    def approached(self, x: Floats, stride: int, enough: float) -> tuple[Floats, float]:
+        """Sweep for a few strides, or until a sweep would change the values by less than `enough`.
 
-    def extrapolated(self, x: Floats, stride: int, steps: int, gain: float) -> tuple[Floats, bool]:
-        """Sweep until the change has shrunk by the factor `gain`, and say whether it has.
-
-        This is Anderson acceleration: after every `stride` sweeps, go on from the mix of earlier
-        results whose changes cancel best. That removes the few slow modes of a slow chain.
+        A slow chain is slow in only a few directions, and the changes from stride to stride show
+        which. Where a mix of the changes nearly cancels, the same mix of the iterates is near the
+        limit (reduced rank extrapolation). Also returns the norm of the change still to expect.
         """
-        result = self.swept(x, stride)
-        change = result - x
-        first = _norm(change)
-        result_steps, change_steps = np.empty((2, min(steps, MEMORY), len(x)))
-        gram = np.zeros((MEMORY, MEMORY))
-        x, best, least = result, result, first
-        for step in range(steps):
-            if not least > gain * first:
-                break
-            newer = self.swept(x, stride)
-            newer_change = newer - x
-            slot, kept = step % MEMORY, min(step + 1, MEMORY)
-            np.subtract(newer, result, out=result_steps[slot])
-            np.subtract(newer_change, change, out=change_steps[slot])
-            result, change = newer, newer_change
-            if (size := _norm(change)) < least:
-                best, least = result, size
-            products = np.einsum("ij,j", change_steps[:kept], change_steps[slot])
-            gram[slot, :kept] = gram[:kept, slot] = products
-            mix = _least_squares(gram[:kept, :kept], np.einsum("ij,j", change_steps[:kept], change))
-            x = result - np.einsum("i,ij", mix, result_steps[:kept])
-        return best, not least > gain * first
+        iterates = np.empty((STRIDES, len(x)))
+        changes, gram = np.empty_like(iterates), np.empty((STRIDES, STRIDES))
+        for step in range(STRIDES):
+            iterates[step] = x
+            self.process.run(_sweep)(
+                self.start, self.column, self.weight, self.constant, iterates[step], stride
+            )
+            self.sweeps += stride
+            np.subtract(iterates[step], x, out=changes[step])
+            x, kept = iterates[step], step + 1
+            gram[step, :kept] = gram[:kept, step] = np.einsum("ij,j", changes[:kept], changes[step])
+            plain = float(np.sqrt(gram[step, step])) / stride
+            if not enough < plain < np.inf:
+                return x, plain
+            mix, left = _cancelling(gram[:kept, :kept]) if step else (np.ones(1), 1.0)
+            if left < TRUSTED and (left * plain <= enough or kept == STRIDES):
+                jump = np.einsum("i,ij", -np.cumsum(mix)[:-1], changes[1:kept])
+                # Values that are too high lure the policy into circles, and take long to sink.
+                jump -= 2 * left * np.maximum(jump, 0)
+                return x + jump, left * plain
+        return x, plain
 
-    def solved(self, x: Floats) -> Floats:
-        """The chain's values by LU decomposition, refined from `x`."""
-        size, edges = len(x), int(self.start[-1])
-        row, column, weight = owners(self.start), self.column[:edges], self.weight[:edges]
+    def span(self) -> float:
+        """How far apart neighbours are in the order, which says how much an LU would fill in."""
+        return float(np.abs(owners(self.start).astype(np.int64) - self.column).mean())
+
+    def solved(self) -> Floats:
+        """The chain's values by LU decomposition."""
+        size, row, column, weight = len(self.constant), owners(self.start), self.column, self.weight
         # A diagonal a hair above 1 keeps the matrix regular for a policy that all but never ends.
         diagonal = 1 + 4 * EPSILON
         solve: Callable[[Floats], Floats]
@@ -109,23 +97,26 @@ class Chain:
             options = {"SymmetricMode": True}
             solve = _interruptibly(lambda: splu(matrix, "MMD_AT_PLUS_A", 0, options=options)).solve
         x = solve(self.constant)
-        self.edges_visited += 3 * edges
+        self.sweeps += 3
         for _ in range(2):
             x += solve(self.constant + np.bincount(row, weight * x[column], size) - x)
         return x
 
 
-def _norm(vector: Floats) -> float:
+def norm(vector: Floats) -> float:
+    """The Euclidean length."""
     return float(np.sqrt(np.einsum("i,i", vector, vector)))  # BLAS would sum in thread order.
 
 
-def _least_squares(gram: Floats, right: Floats) -> Floats:
-    """Solve normal equations that may be nearly singular."""
-    scale = np.sqrt(gram.diagonal())
-    if not (np.isfinite(gram).all() and scale.all()):
-        return np.zeros(len(right))
-    balanced = gram / np.outer(scale, scale) + 1e-13 * np.eye(len(right))
-    return np.asarray(np.linalg.solve(balanced, right / scale) / scale)
+def _cancelling(gram: Floats) -> tuple[Floats, float]:
+    """The weights, summing to 1, of the shortest mix of some vectors, given their products.
+
+    Also returns the length of that mix, relative to the last vector.
+    """
+    gram = gram / gram[-1, -1]
+    gram += np.diag(gram.diagonal() * 1e-14)  # The vectors may be all but parallel.
+    weights = np.linalg.solve(gram, np.ones(len(gram)))
+    return weights / weights.sum(), float(weights.sum()) ** -0.5 if weights.sum() > 0 else 1.0
 
 
 def _interruptibly(work: Callable[[], R]) -> R:
@@ -145,34 +136,30 @@ def _interruptibly(work: Callable[[], R]) -> R:
 @Kernel
 def _extract(
     process: Process,
-    order: Indices,
-    place: Indices,
     policy: Indices,
+    followed: Indices,
     start: Indices,
     column: Indices,
     weight: Floats,
     constant: Floats,
 ) -> None:
-    count = 0
-    for row in range(len(order)):
-        state = order[row]
-        constant[row] = 0.0
-        if process.choice_start[state] != process.choice_start[state + 1]:
-            choice, first, moving = policy[state], count, 0.0
-            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
-                if process.target[edge] != state:
-                    column[count], weight[count] = (
-                        place[process.target[edge]],
-                        process.probability[edge],
-                    )
-                    moving += process.probability[edge]
-                    count += 1
-            mass = process.leak + process.discount * moving
-            if mass:
-                constant[row], share = process.reward[choice] / mass, process.discount / mass
-                for entry in range(first, count):
-                    weight[entry] *= share
-        start[row + 1] = count
+    for state in range(len(policy)):
+        choice, entry, moving = policy[state], signed(start[state]), 0.0
+        if choice == followed[state] or entry == start[state + 1]:
+            continue
+        followed[state] = choice
+        for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
+            if process.target[edge] != state:
+                column[entry], weight[entry] = process.target[edge], process.probability[edge]
+                moving += process.probability[edge]
+                entry += 1
+        for spare in range(entry, start[state + 1]):
+            column[spare], weight[spare] = state, 0.0
+        mass = process.leak + process.discount * moving
+        scale = 1 / mass if mass else 0.0
+        constant[state] = process.reward[choice] * scale
+        for filled in range(start[state], entry):
+            weight[filled] *= process.discount * scale
 
 
 @Kernel

@@ -6,20 +6,24 @@ Nothing here is trusted. It only has to be fast, since `bounds` checks what it r
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from zlib import crc32
 
 import numpy as np
 
-from graphplan.mdp.backup import improve
-from graphplan.mdp.chain import DENSE, Chain
-from graphplan.mdp.ordering import Order
+from graphplan.mdp.backup import FINEST_CHANGE, improve
+from graphplan.mdp.chain import DENSE, Chain, norm
 from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
 from graphplan.model.rows import Floats, Indices
 from graphplan.model.validation import EPSILON
 
-FINEST_CHANGE = 16 * EPSILON
-"""A relative change that rounding alone can cause."""
 MOST_SOLVES = 1_000
+PATIENCE = 200
+"""The fewest sweeps after which a lack of progress counts as crawling."""
+LONGEST_STRIDE = 16
+GAIN = 0.05
+"""Value iteration evaluates a policy until the change has shrunk to this share."""
 
 
 @dataclass
@@ -37,90 +41,129 @@ class Work:
 class Engine:
     """Values and a policy for a process in which every policy that never ends loses endlessly."""
 
-    def __init__(self, process: Process, order: Order, floor: float, work: Work, values: Floats):
-        self.process, self.order, self.floor, self.work = process, order, floor, work
+    def __init__(self, process: Process, floor: float, work: Work, values: Floats):
+        self.process, self.floor, self.work = process, floor, work
         self.values = values
         self.policy = process.choice_start[:-1].copy()
         self.change = math.inf
-        self._chain: Chain | None = None
-        self._sweeps = 0
-        self._is_crawling = False
+        """The largest relative change in the last sweep."""
+        self._distance = math.inf  # The norm of that sweep's changes.
+        self._expected = math.inf  # What evaluation alone would have made that norm.
+        self._stride = 1
+        self._order = np.arange(len(values), dtype=np.uint32)
+        self._asleep_until, self._drift = np.zeros(len(process.reward)), 0.0
+        self._has_policy = False
         self._checkpoint = 0, math.inf
+        self._is_crawling = process.state_count <= DENSE
         self._solved: set[int] = set()
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return Chain(self.process)
 
     def converge(self, goal: float) -> bool:
         """Go on until a sweep changes no value by more than a relative `goal`, if floats allow."""
         while not self.change <= goal:
-            if self._sweeps and not self.evaluate(goal):
+            if self._has_policy and not self.evaluate(goal):
                 return False
-            self._improve(goal)
+            self._improve()
         return bool(np.isfinite(self.values).all())
 
-    def _improve(self, goal: float) -> None:
-        # Policy iteration backs up each state once, and is done when none of them changes.
-        order, patience = (
-            (self.order.as_one(), -1.0) if self.work.evaluate_fully else (self.order, goal)
-        )
+    def _improve(self) -> None:
+        before = self.values.copy()
         self.change, visited = self.process.run(improve)(
-            self.process, *order, self.values, self.policy, self.floor, patience, 2 * EPSILON
+            self.process,
+            self._order,
+            self.values,
+            self.policy,
+            self.floor,
+            2 * EPSILON,
+            self._asleep_until,
+            self._drift,
         )
-        if self.work.evaluate_fully and not self._sweeps:
+        moved = self.values - before
+        self._distance = norm(moved)
+        self._add_drift(moved.max(initial=0) - moved.min(initial=0))
+        if self.work.evaluate_fully and not self._has_policy:
             self.change = math.inf
             make_proper(self.process, self.policy)
         self.work.rounds += 1
         self.work.backups += visited
-        self._sweeps += max(1, visited // max(1, len(self.process.target)))
+        self._has_policy = True
+
+    def _add_drift(self, spread: float) -> None:
+        """No choice gains more on another than the spread of the changes to the values."""
+        self._drift += float(spread)
+        if self._drift > 1e9 * spread:  # Start afresh, to keep precision.
+            self._asleep_until -= self._drift
+            self._drift = 0.0
 
     def evaluate(self, goal: float) -> bool:
         """Bring the values nearer to the policy's own. False if there is nothing left to try."""
-        chain = self._chain = self._chain or Chain(self.process, self.order.states)
-        chain.sweeps = chain.edges_visited = 0
-        x = self.values[self.order.states]
-        window = 3 * math.isqrt(len(x)) + 100
-        if not self._is_crawling and len(x) > DENSE:
+        chain, x = self._chain, self.values
+        sweeps = chain.sweeps
+        if not self._is_crawling:
             chain.follow(self.policy)
-            if self.work.evaluate_fully:
-                gain = max(FINEST_CHANGE, 0.1 * goal / min(self.change, 1))
-                x, is_done = chain.extrapolated(x, 8, window // 4, gain)
-                self._is_crawling = not is_done
-            else:
-                x, _ = chain.extrapolated(x, 8, 10, max(0.05, 0.3 * goal / self.change))
-            self._sweeps += chain.sweeps
-        self._watch_progress(window if len(x) > DENSE else 0)
+            x = self._sweep_fully(x, goal) if self.work.evaluate_fully else self._sweep(x, goal)
         if self._is_crawling:
             if not self._solved:
                 make_proper(self.process, self.policy)
             # A policy that comes round again means that rounding has taken over.
-            fingerprint = hash(self.policy.tobytes())
+            fingerprint = crc32(self.policy.data)
             if fingerprint in self._solved or len(self._solved) >= MOST_SOLVES:
                 return False
             self._solved.add(fingerprint)
             chain.follow(self.policy)
             try:
-                x = chain.solved(x)
+                x = chain.solved()
             except (np.linalg.LinAlgError, RuntimeError):  # Singular, as far as floats can tell.
                 return False
             self.work.used_linear_solve = True
-        self.values[self.order.states] = x
-        self.work.backups += chain.edges_visited
+        self._add_drift(np.ptp(x - self.values))
+        self.values[:] = x
+        self.work.backups += (chain.sweeps - sweeps) * len(chain.column)
         if self.work.observe:
             self.work.observe(self.values, self.policy)
         return True
 
-    def _watch_progress(self, window: int) -> None:
-        """Give up on sweeps when a window of them, worth a linear solve, has not gained a digit."""
-        sweeps, change = self._checkpoint
-        if not window:
+    def _sweep(self, x: Floats, goal: float) -> Floats:
+        """Evaluate in part: the longer, the less the last improvement mattered."""
+        if self._expected < math.inf:
+            if self._distance < 1.5 * self._expected:
+                self._stride = min(2 * self._stride, LONGEST_STRIDE)
+            elif self._distance > 4 * self._expected and self._stride > 4:
+                self._stride //= 2
+        needed = 0.3 * goal / self.change
+        gain = needed if needed > GAIN**2 else GAIN
+        x, self._expected = self._chain.approached(x, self._stride, gain * self._distance)
+        if self._expected <= gain * self._distance:
+            self._expected = math.inf
+        self._watch(self._distance)
+        return x
+
+    def _sweep_fully(self, x: Floats, goal: float) -> Floats:
+        """Evaluate to the end, unless the sweeps turn out to crawl."""
+        self._checkpoint, stride = (0, math.inf), 2
+        while not self._is_crawling:
+            enough = max(goal / 100, FINEST_CHANGE) * max(norm(x), self.floor)
+            x, expected = self._chain.approached(x, stride, enough)
+            self._watch(expected)
+            if expected <= enough <= 2 * max(goal / 100, FINEST_CHANGE) * max(norm(x), self.floor):
+                break
+            stride = min(2 * stride, LONGEST_STRIDE)
+        return x
+
+    def _watch(self, distance: float) -> None:
+        """Give up on sweeps once as many as a few linear solves cost have not gained a digit."""
+        (then, earlier), now = self._checkpoint, self._chain.sweeps
+        if earlier == math.inf or (now - then >= PATIENCE and distance < 0.1 * earlier):
+            self._checkpoint = now, distance if distance < math.inf else 0.0
+        elif now - then >= PATIENCE and now - then >= self._patience:
             self._is_crawling = True
-        elif self._sweeps - sweeps >= window or change == math.inf:
-            self._is_crawling |= not self.change < 0.1 * change and change < math.inf
-            self._checkpoint = self._sweeps, min(self.change, 1e300)
 
-
-def pessimistic_values(process: Process) -> Floats:
-    """A start below the likely values, from which the policies that end look best."""
-    steps = min(process.state_count, 1 / process.leak) if process.leak else process.state_count
-    return np.where(process.is_end, 0.0, process.reward.min(initial=0) * steps)
+    @cached_property
+    def _patience(self) -> float:
+        return PATIENCE + 15 * min(self._chain.span(), 2 * math.sqrt(self.process.state_count))
 
 
 def make_proper(process: Process, policy: Indices) -> None:

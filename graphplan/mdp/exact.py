@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphplan.errors import LimitError
-from graphplan.mdp.backup import improve
+from graphplan.mdp.backup import improve_all
 from graphplan.mdp.certified import Answer
 from graphplan.mdp.engine import Work, make_proper
 from graphplan.mdp.ordering import by_component
@@ -72,7 +72,7 @@ def _distribution(numbers: Numbers) -> list[Fraction]:
     if sum(near) == 1:
         return near
     longest = max(range(len(read)), key=lambda place: read[place].denominator)
-    missing = 1 - sum(read)
+    missing = 1 - sum(read, Fraction())
     if abs(missing) <= min(SLOP, read[longest] / 10**6):
         read[longest] += missing
     total = sum(read)
@@ -84,7 +84,7 @@ def solve_exactly(process: Process, work: Work) -> Answer:
 
     It stops when no choice has an advantage over the policy's own values, which proves them best.
     """
-    order = by_component(process).as_one()
+    order = by_component(process).states
     policy = process.choice_start[:-1].copy()
     make_proper(process, policy)
     while True:
@@ -97,7 +97,7 @@ def solve_exactly(process: Process, work: Work) -> Answer:
         if not (advantage > 0).any():
             tied = np.asarray(advantage == 0, bool)
             return Answer(values, last_marked(process.choice_start, tied), tied, Fraction(0))
-        improve.interpreted(process, *order, values, policy, 1, -1.0, 0)
+        improve_all(process, order, values, policy, noise=0)
 
 
 def evaluate_exactly(process: Process, policy: Indices) -> Numbers:

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphplan.errors import LimitError
-from graphplan.mdp.backup import improve
+from graphplan.mdp.backup import FINEST_CHANGE, improve_all
 from graphplan.mdp.components import Loops, end_components, no_loops
-from graphplan.mdp.engine import FINEST_CHANGE, MOST_SOLVES, Engine, Work
+from graphplan.mdp.engine import MOST_SOLVES, Engine, Work
 from graphplan.mdp.exact import as_exact, evaluate_exactly
-from graphplan.mdp.ordering import Order, by_component
+from graphplan.mdp.ordering import by_component
 from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
 from graphplan.model.rows import Indices, Mask
@@ -72,18 +72,18 @@ def _stop_at_best(
 
     Adds to `gaining`, `policy` and `bias`, and returns which of the `mixed` choices match.
     """
-    states = np.flatnonzero(graph.states_with(mixed))
-    game, origin = _stopping_game(process, graph, mixed)
+    states = by_component(process).states
+    states = states[graph.states_with(mixed)[states]]
+    game, origin = _stopping_game(process, graph, mixed, states)
     noise: Any = 0 if game.is_exact else INPUT_NOISE if len(states) <= EXACT_STATES else FLOAT_NOISE
     game = as_exact(game) if noise is INPUT_NOISE else game
-    game_graph, order = Graph(game), by_component(game)
+    game_graph, forward = Graph(game), np.arange(game.state_count, dtype=np.uint32)
     is_live, stop = ~game.is_end, game.choice_start[1:] - 1
-    sweeps = [order.as_one(), Order(order.states[::-1].copy(), order.component_start).as_one()]
     values, chosen = game.zeros(), stop.copy()
     for _ in range(MOST_SOLVES):
         before = chosen.copy()
-        for sweep in sweeps:
-            game.run(improve)(game, *sweep, values, chosen, 1.0, -1.0, noise)
+        for order in (forward, forward[::-1].copy()):
+            improve_all(game, order, values, chosen, noise)
         endless = ~game_graph.attract(~is_live, game_graph.choices_of(chosen, is_live))
         if endless.any():
             gaining[states[endless[:-1]]] = True
@@ -95,7 +95,7 @@ def _stop_at_best(
             chosen[leaving] = stop[leaving]
         elif np.array_equal(chosen, before):
             break
-        values = _evaluate(game, order, chosen)
+        values = _evaluate(game, chosen)
     else:
         raise LimitError("could not decide whether the loops of this model gain or lose.")
     bias[states] = values[:-1]
@@ -105,22 +105,24 @@ def _stop_at_best(
     return np.asarray(shaped.reward >= -margin, bool)[origin < graph.choice_count]
 
 
-def _stopping_game(process: Process, graph: Graph, mixed: Mask) -> tuple[Process, Indices]:
-    """The states of the mixed choices, renumbered, each with a last choice that stops."""
-    is_playing = np.append(graph.states_with(mixed), True)
-    number = np.cumsum(is_playing, dtype=np.uint32) - 1
-    count = int(number[-1])
+def _stopping_game(
+    process: Process, graph: Graph, mixed: Mask, states: Indices
+) -> tuple[Process, Indices]:
+    """These states, numbered from 0, with their mixed choices and a last choice that stops."""
+    count = len(states)
+    number = np.full(graph.state_count + 1, count, np.uint32)
+    number[states] = np.arange(count)
     owner = np.append(number[graph.owner[mixed]], np.arange(count))
     order = np.argsort(owner, kind="stable")
-    origin = np.append(np.flatnonzero(mixed), np.full(count, graph.choice_count))[order]
+    origin = np.r_[np.flatnonzero(mixed), np.full(count, graph.choice_count)][order]
     game = process.with_stop().select(origin, owner[order], count + 1)
     return game._replace(target=number[game.target]).sealed(), origin.astype(np.uint32)
 
 
-def _evaluate(game: Process, order: Order, policy: Indices) -> Numbers:
+def _evaluate(game: Process, policy: Indices) -> Numbers:
     if game.is_exact:
         return evaluate_exactly(game, policy)
-    engine = Engine(game, order, 1.0, Work(evaluate_fully=True), game.zeros())
+    engine = Engine(game, 1.0, Work(evaluate_fully=True), game.zeros())
     engine.policy = policy
     engine.evaluate(FINEST_CHANGE)
     return np.maximum(engine.values, 0)

@@ -6,10 +6,10 @@ import numpy as np
 
 from graphplan.errors import LimitError, UndefinedValueError
 from graphplan.mdp.analysis import Analysis, analyse
-from graphplan.mdp.certified import Accuracy, Answer, solve_certified, solve_in_one_pass
+from graphplan.mdp.certified import Accuracy, Answer, solve_certified, solve_nearly_acyclic
 from graphplan.mdp.engine import Work
 from graphplan.mdp.exact import exact_process, solve_exactly
-from graphplan.mdp.ordering import Order, by_component, outward_from_ends
+from graphplan.mdp.ordering import Order, Sorted, best_order, by_component, is_well_connected
 from graphplan.mdp.process import Numbers, Process, process_of
 from graphplan.mdp.reach import Graph
 from graphplan.mdp.reduction import Doubts, Reduction
@@ -56,15 +56,15 @@ class _Search:
         accuracy = Accuracy(self.settings.tolerance, reward_floor(self.mdp))
         order = by_component(process)
         is_value_iteration = not self.work.evaluate_fully
-        if order.is_acyclic and (is_value_iteration or not len(process.reward)):
-            answer = solve_in_one_pass(process, order, accuracy)
+        if is_value_iteration and not is_well_connected(process):
+            answer = solve_nearly_acyclic(process, order, accuracy, self.work)
             if answer is not None:
-                self.work.rounds, self.work.backups = 1, len(process.target)
-                return self._solution(answer, "by exact evaluation in one backward pass")
+                how = "by exact evaluation in one backward pass" if order.is_acyclic else ""
+                return self._solution(answer, how)
         reduced, graph = self._reduce(process)
         if reduced is not process:
             order = by_component(reduced)
-        answer = self._solve_reduced(reduced, outward_from_ends(reduced, graph, order), accuracy)
+        answer = self._solve_reduced(reduced, best_order(reduced, graph, order), accuracy)
         if answer is None:
             return None
         crawled = is_value_iteration and self.work.used_linear_solve
@@ -72,15 +72,14 @@ class _Search:
 
     def _solve_reduced(self, reduced: Process, order: Order, accuracy: Accuracy) -> Answer | None:
         if not len(reduced.reward):
-            return solve_in_one_pass(reduced, order, accuracy)
+            return solve_nearly_acyclic(reduced, order, accuracy, self.work)
         if self.reduction is None or not self.reduction.bias.any():
-            return solve_certified(reduced, order, accuracy, self.work)
+            return self._solve_sorted(reduced, order, accuracy, None)
         # A value in a loop may be much nearer to 0 than that of the state that stands for it.
         bias = self.reduction.bias
         doubt = 8 * EPSILON * float(np.abs(bias).max())
-        answer = solve_certified(
-            reduced, order, accuracy._replace(tolerance=accuracy.tolerance / 1000), self.work, bias
-        )
+        stricter = accuracy._replace(tolerance=accuracy.tolerance / 1000)
+        answer = self._solve_sorted(reduced, order, stricter, bias[order.states])
         if answer is None:
             return None
         values = np.abs(self.reduction.expand_values(answer.values))
@@ -89,6 +88,22 @@ class _Search:
             values[self.reduction.in_loop].min(), accuracy.floor
         )
         return answer._replace(error_bound=error) if is_accurate else None
+
+    def _solve_sorted(
+        self, process: Process, order: Order, accuracy: Accuracy, base: Numbers | None
+    ) -> Answer | None:
+        copy = Sorted(process, order)
+        if self.trace is not None:
+            self.work.observe = lambda values, policy: self._record(
+                copy.unsort_states(values), copy.unsort_policy(policy)
+            )
+        answer = solve_certified(copy.process, accuracy, self.work, base)
+        return answer and Answer(
+            copy.unsort_states(answer.values),
+            copy.unsort_policy(answer.policy),
+            copy.unsort_choices(answer.tied),
+            answer.error_bound,
+        )
 
     def in_fractions(self) -> Solution:
         process = exact_process(self.mdp, self.settings.discount, self.settings.minimize)

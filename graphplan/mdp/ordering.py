@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from graphplan.kernels import Kernel
-from graphplan.mdp.process import Process
+from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
-from graphplan.model.rows import Indices, lengths_of
+from graphplan.model.rows import Indices, Mask
 from graphplan.model.structure import strong_components
 
 WELL_CONNECTED = 24
 """With more edges to a state than this, a discounted process gains less than sorting costs."""
+FEW_BACKWARD = 0.2
+"""A depth-first order is kept if at most this share of the edges runs against it."""
 
 
 class Order(NamedTuple):
@@ -24,38 +26,103 @@ class Order(NamedTuple):
     def is_acyclic(self) -> bool:
         return len(self.component_start) > len(self.states)
 
-    def as_one(self) -> "Order":
-        """The same order without the divisions, so that each state is backed up just once."""
-        return Order(self.states, np.array([0, len(self.states)], np.uint32))
+    def places(self) -> Indices:
+        """The place of each state."""
+        places = np.empty_like(self.states)
+        places[self.states] = np.arange(len(places), dtype=np.uint32)
+        return places
+
+
+def is_well_connected(process: Process) -> bool:
+    """Whether values spread so fast that the order hardly matters."""
+    size = process.state_count
+    return bool(process.leak) and size > 1000 and len(process.target) > WELL_CONNECTED * size
 
 
 def by_component(process: Process) -> Order:
-    """The components, successors first."""
-    size = process.state_count
-    if process.leak and size > 1000 and len(process.target) > WELL_CONNECTED * size:
+    """The components, successors first, each in depth-first order."""
+    if is_well_connected(process):
+        size = process.state_count
         return Order(np.arange(size, dtype=np.uint32), np.array([0, size], np.uint32))
     return Order(*strong_components(process.edge_start, process.target))
 
 
-def outward_from_ends(process: Process, graph: Graph, order: Order) -> Order:
-    """The same components, with the states nearest to an end first in each."""
-    is_end = process.is_end
-    if order.is_acyclic or not is_end.any():
+def best_order(process: Process, graph: Graph, order: Order) -> Order:
+    """The same components, each in the order in which values spread through it.
+
+    Depth first suits a flow with a few ways back. Where most moves can be undone, as on a grid,
+    values spread outward from the end states or, if there are none, from the best reward.
+    """
+    if is_well_connected(process):
         return order
-    reached = is_end.copy()
+    backward = process.run(_count_backward)(process, order.places())
+    if backward <= FEW_BACKWARD * len(process.target):
+        return order
+    reached = process.is_end
+    if not reached.any():
+        reached = graph.states_with(process.reward == process.reward.max())
     outward = np.append(graph.outward(reached, graph.all_choices()), np.flatnonzero(~reached))
     component = np.empty(process.state_count, np.uint32)
     numbers = np.arange(len(order.component_start) - 1, dtype=np.uint32)
-    component[order.states] = np.repeat(numbers, lengths_of(order.component_start))
-    states = np.empty_like(order.states)
-    _deal.sized(len(process.target))(
-        outward.astype(np.uint32), component, order.component_start.copy(), states
-    )
-    return Order(states, order.component_start)
+    component[order.states] = np.repeat(numbers, np.diff(order.component_start))
+    states = outward[np.argsort(component[outward], kind="stable")]
+    return Order(states.astype(np.uint32), order.component_start)
+
+
+class Sorted:
+    """A process renumbered in sweep order, so that a sweep reads its memory front to back."""
+
+    def __init__(self, process: Process, order: Order):
+        self.process, self._places = process, order.places()
+        self._choices: Indices | None = None
+        if np.array_equal(self._places[:-1], self._places[1:] - 1):
+            return
+        self._choices = np.empty(len(process.reward), np.uint32)
+        copy = Process(*(np.empty_like(array) for array in process[:6]), *process[6:])
+        if process.reward_size is process.reward:
+            copy = copy._replace(reward_size=copy.reward)
+        process.run(_renumber)(process, order.states, self._places, copy, self._choices)
+        self.process = copy.sealed()
+
+    def unsort_states(self, by_state: Numbers) -> Numbers:
+        return by_state.take(self._places)
+
+    def unsort_policy(self, policy: Indices) -> Indices:
+        policy = self.unsort_states(policy)
+        return policy if self._choices is None else self._choices.take(policy, mode="clip")
+
+    def unsort_choices(self, marked: Mask) -> Mask:
+        if self._choices is None:
+            return marked
+        unsorted = np.zeros_like(marked)
+        unsorted[self._choices[marked]] = True
+        return unsorted
 
 
 @Kernel
-def _deal(items: Indices, pile: Indices, free: Indices, dealt: Indices) -> None:
-    for place in range(len(items)):
-        dealt[free[pile[items[place]]]] = items[place]
-        free[pile[items[place]]] += 1
+def _count_backward(process: Process, places: Indices) -> int:
+    count = 0
+    for state in range(len(places)):
+        first, last = process.choice_start[state], process.choice_start[state + 1]
+        for edge in range(process.outcome_start[first], process.outcome_start[last]):
+            count += places[process.target[edge]] > places[state]
+    return count
+
+
+@Kernel
+def _renumber(
+    process: Process, states: Indices, places: Indices, copy: Process, origin: Indices
+) -> None:
+    choices = edges = copy.choice_start[0] = copy.outcome_start[0] = 0
+    for place in range(len(states)):
+        state = states[place]
+        for choice in range(process.choice_start[state], process.choice_start[state + 1]):
+            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
+                copy.target[edges] = places[process.target[edge]]
+                copy.probability[edges] = process.probability[edge]
+                edges += 1
+            copy.reward_size[choices] = process.reward_size[choice]
+            copy.reward[choices], origin[choices] = process.reward[choice], choice
+            choices += 1
+            copy.outcome_start[choices] = edges
+        copy.choice_start[place + 1] = choices

@@ -100,9 +100,11 @@ class Process(NamedTuple):
 
     def sealed(self) -> "Process":
         """The process with read-only arrays, so that each kernel is compiled only once."""
-        indices = [frozen(array, np.uint32) for array in self[:3]]
-        numbers = [frozen(array, array.dtype.type) for array in self[3:6]]
-        return self._make([*indices, *numbers, self.discount, self.leak])
+        fields: list[Any] = [frozen(array, np.uint32) for array in self[:3]]
+        fields += [frozen(array, array.dtype.type) for array in self[3:6]]
+        if self.reward_size is self.reward:
+            fields[5] = fields[4]
+        return Process(*fields, *self[6:])
 
     def expect(self, per_edge: Numbers) -> Numbers:
         """The expectation of something over the outcomes of each choice."""

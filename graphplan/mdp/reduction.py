@@ -43,7 +43,7 @@ class Reduction:
     def expand_values(self, values: Numbers) -> Numbers:
         """The original's values, from the reduced process's values with the bias added back."""
         leader = self.found.level.leader
-        values = values[leader] + (self.bias[:-1] - self.bias[leader])
+        values = np.asarray(values[leader] + (self.bias[:-1] - self.bias[leader]))
         values[self.found.gains], values[self.found.loses] = np.inf, -np.inf
         return values
 

@@ -91,10 +91,11 @@ def _tarjan(
             waiting[waiters] = state
             waiters += 1
             if lowest == visit:
+                top = waiters
                 while waiters and low[waiting[waiters - 1]] >= visit:
                     waiters -= 1
-                    order[placed] = waiting[waiters]
-                    low[waiting[waiters]] = FINISHED
+                for place in range(waiters, top):
+                    order[placed], low[waiting[place]] = waiting[place], FINISHED
                     placed += 1
                 count += 1
                 starts[count] = placed

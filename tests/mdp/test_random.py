@@ -9,6 +9,7 @@ import pytest
 import graphplan as gp
 from tests.mdp.brute_force import UNDEFINED, Chain, best_values
 
+KINDS = {"finite", "infinite", "undefined"}
 REWARDS = [
     [0, 0, 0, 1, -1],
     [-1, -2, 0],
@@ -45,7 +46,7 @@ def mapped(mdp, change):
     }
 
 
-def check_one(seed):
+def check_one(seed, ties=True):
     rng = random.Random(seed)
     mdp = random_mdp(rng)
     discount = rng.choice([1] * 7 + [0, Fraction(9, 10), Fraction(999_999, 10**6)])
@@ -73,7 +74,7 @@ def check_one(seed):
         allowed = 0 if exact else tolerance * max(abs(value), floor)
         assert abs(Fraction(found) - value) <= min(allowed, solution.error_bound)
         assert abs(earned[state] - value) <= allowed
-    if not (must_end and inf in best.values()):
+    if ties and not (must_end and inf in best.values()):
         optimal = [policy for policy, values in worths if values == best]
         for state in solution.policy:
             listed, true = set(solution.optimal_actions(state)), {p[state] for p in optimal}
@@ -91,4 +92,16 @@ def test_agrees_with_brute_force(batch):
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
-    assert kinds == {"finite", "infinite", "undefined"}
+    assert kinds == KINDS
+
+
+def test_methods_for_large_models_agree_too(monkeypatch):
+    """The same check with the sweeps, extrapolation and sparse solves that large models get."""
+    for name in (
+        "certified.CLASS_SIZED_STATES",
+        "engine.DENSE",
+        "chain.DENSE",
+        "gain.EXACT_STATES",
+    ):
+        monkeypatch.setattr(f"graphplan.mdp.{name}", 0)
+    assert {check_one(seed, ties=False) for seed in range(5000, 5600)} == KINDS
