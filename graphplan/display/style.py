@@ -37,6 +37,8 @@ LEADING = 1.25
 
 THIN = 0.9
 THICK = 2.4
+HALO = 4.5
+"""How much wider than an edge the band behind it is."""
 MARGIN = 6.0
 PAGE = complex(6.5 * 72, 8.5 * 72)
 """The width and height of the text on a page."""

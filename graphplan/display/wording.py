@@ -1,62 +1,34 @@
 """The words and numbers on a figure, and how much room they take."""
 
-import dataclasses
 import math
 import re
 import textwrap
-from collections.abc import Set
-from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from graphplan.display.style import FONT
-from graphplan.model.ordering import stable_sorted
+from graphplan.text import format_name, printable
 
 BLANK = "___"
 """What stands for a number that the reader is to fill in."""
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def name_of(item: Any) -> str:
     """A state or an action as text, the same in every process.
 
-    >>> name_of("Arad"), name_of((0, "a")), name_of(frozenset("ba"))
-    ('Arad', '(0, a)', '{a, b}')
+    >>> name_of("Arad"), name_of((0, 1)), name_of(frozenset("ba"))
+    ('Arad', '(0, 1)', "{'a', 'b'}")
     """
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], _spelled(item, str))
+    text = format_name(item)
+    return (
+        text if isinstance(item, str) else re.sub(r"<(?:\S+\.)?(\w+) object at \w+>", r"\1", text)
+    )
 
 
 def key_of(item: Any) -> str:
     """As `name_of`, with strings quoted, so that `1` and `"1"` differ."""
-    return _spelled(item, repr)
-
-
-def _spelled(item: Any, spell: Any, depth: int = 6) -> str:
-    """Spell out what Python would print in hash order or by its address."""
-    kind = type(item)
-
-    def listed(parts: Any) -> str:
-        return ", ".join(_spelled(part, spell, depth - 1) for part in parts) if depth else "…"
-
-    if isinstance(item, np.generic):
-        return str(spell(item.item()))
-    if isinstance(item, Enum):
-        return item.name
-    if spell is str and kind.__str__ is not object.__str__:
-        return str(item)
-    if isinstance(item, tuple):
-        return f"({listed(item)})"
-    if isinstance(item, Set):
-        return f"{{{listed(stable_sorted(item))}}}"
-    if dataclasses.is_dataclass(item):
-        fields = [getattr(item, field.name) for field in dataclasses.fields(item) if field.repr]
-        return f"{kind.__name__}({listed(fields)})"
-    if kind.__repr__ is object.__repr__:
-        return f"{kind.__name__}({listed(getattr(item, '__dict__', {}).values())})"
-    return str(spell(item))
+    return repr(str(item)) if isinstance(item, str) else name_of(item)
 
 
 def number_text(number: Any, digits: int = 6) -> str:
@@ -91,7 +63,7 @@ def amount_text(number: float) -> str:
 def wrapped(text: str, width: int) -> list[str]:
     """Lines of about equal length, broken at spaces where the text is wider than `width`."""
     lines = []
-    for line in text.split("\n"):
+    for line in map(printable, text.split("\n")):
         count = math.ceil(len(line) / width)
         if count <= 1:
             lines.append(line)
@@ -103,11 +75,11 @@ def wrapped(text: str, width: int) -> list[str]:
 
 
 @lru_cache(maxsize=8192)
-def text_width(text: str, size: float, bold: bool = False) -> float:
+def text_width(text: str, size: float) -> float:
     """The width in points of one line, as matplotlib sets it."""
     from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
-    font = FontProperties(family=FONT, size=size, weight="bold" if bold else "normal")
+    font = FontProperties(family=FONT, size=size, weight="normal", style="normal")
     width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
     return float(width)

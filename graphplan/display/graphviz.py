@@ -1,0 +1,114 @@
+"""Ask Graphviz for places and splines.
+
+It is given numbers for names and empty boxes of fixed sizes for text. So `1` and `"1"` stay apart,
+no text needs escaping, and it never looks for a font.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from graphplan.display.diagram import Diagram
+from graphplan.display.geometry import Box, Curve, Points, bezier_weights, unit
+from graphplan.display.layouts import Layout, as_pair
+
+
+def dot_layout(
+    diagram: Diagram, boxes: Sequence[Box], rooms: Sequence[complex], across: bool, spread: float
+) -> Layout:
+    """Ranks from left to right, or from top to bottom, with routes and the places of labels."""
+    lines = [
+        f"rankdir={'LR' if across else 'TB'} nodesep={0.2 * spread**2:.3f}",
+        f"ranksep={(0.3 if across else 0.34) * spread:.3f} nslimit=20 nslimit1=20 mclimit=2",
+        'node [label="" fixedsize=true] edge [dir=none]',
+    ]
+    # Graphviz breaks cycles in the order in which it meets nodes, so the start goes first.
+    order = _breadth_first(diagram)
+    for vertex in sorted(order, key=order.__getitem__):
+        box = boxes[vertex]
+        shape = "circle" if box.radius == box.half.real else "box"
+        size = box.size / 72
+        lines.append(f"{vertex} [shape={shape} width={size.real:.3f} height={size.imag:.3f}]")
+    for k, (link, room) in enumerate(zip(diagram.links, rooms, strict=True)):
+        tail, head = link.source, link.target
+        if link.back and order[tail] > order[head]:
+            tail, head = head, tail
+        weight = 4 if link.kind == "action" else 1
+        lines.append(f"{tail} -> {head} [id={k} weight={weight} {_empty_label(room)}]")
+    graph = _laid_out("digraph", lines, "dot")
+    layout = Layout(kind="flow")
+    for place, vertex_ in enumerate(diagram.vertices):
+        layout.positions[vertex_.key] = as_pair(_point(graph.get_node(place).attr["pos"]))
+    routed = {int(edge.attr["id"]): edge for edge in graph.edges()}
+    for k, link in enumerate(diagram.links):
+        edge = routed[k]
+        if link.is_loop or not edge.attr["pos"] or ";" in edge.attr["pos"]:
+            continue
+        controls = np.array([_point(text) for text in edge.attr["pos"].split()])
+        controls = _smoothed(controls if int(edge[0]) == link.source else controls[::-1])
+        layout.routes[link.key] = list(map(as_pair, controls))
+        if rooms[k] and edge.attr["lp"]:
+            layout.labels[link.key] = as_pair(_point(edge.attr["lp"]))
+    graph.close()
+    return layout
+
+
+def neato_points(count: int, pairs: Iterable[tuple[int, int]], seed: int) -> Points:
+    """Places in which every edge has about length 1."""
+    lines = [f"start={seed} splines=none maxiter=300", 'node [label="" shape=point]']
+    lines += [*map(str, range(count)), *(f"{a} -- {b}" for a, b in pairs)]
+    graph = _laid_out("graph", lines, "neato")
+    points = np.array([_point(graph.get_node(place).attr["pos"]) for place in range(count)])
+    graph.close()
+    return points / 72
+
+
+def _laid_out(kind: str, lines: list[str], program: str) -> Any:
+    from pygraphviz import AGraph
+
+    graph = AGraph(string="\n".join([f"{kind} {{", *lines, "}"]))
+    graph.layout(program)
+    return graph
+
+
+def _empty_label(room: complex) -> str:
+    if not room:
+        return ""
+    size = f'WIDTH="{int(2 * room.real) + 7}" HEIGHT="{int(2 * room.imag) + 7}"'
+    table = f'<TABLE FIXEDSIZE="TRUE" {size} BORDER="0" CELLPADDING="0" CELLSPACING="0">'
+    return f"label=<{table}<TR><TD></TD></TR></TABLE>>"
+
+
+def _point(text: str) -> complex:
+    return complex(*map(float, text.split(",")))
+
+
+def _breadth_first(diagram: Diagram) -> dict[int, int]:
+    """Number the vertices outwards from the start."""
+    neighbours: list[list[int]] = [[] for _ in diagram.vertices]
+    for link in diagram.links:
+        neighbours[link.source].append(link.target)
+        if link.back:
+            neighbours[link.target].append(link.source)
+    order: dict[int, int] = {}
+    for root in [diagram.start or 0, *range(len(neighbours))]:
+        queue = [root]
+        for vertex in queue:
+            if vertex not in order:
+                order[vertex] = len(order)
+                queue += neighbours[vertex]
+    return order
+
+
+def _smoothed(controls: Points) -> Points:
+    """A straight line or one cubic in place of a spline that wobbles about it."""
+    points = Curve(controls).points
+    first, last = points[0], points[-1]
+    if np.abs(((points - first) * np.conj(unit(last - first))).imag).max() < 3:
+        return Curve.line(first, last).controls
+    weights = bezier_weights(len(points))
+    rest = points - first * weights[0] - last * weights[3]
+    handles = np.linalg.solve(weights[1:3] @ weights[1:3].T, weights[1:3] @ rest)
+    cubic = np.array([first, *handles, last])
+    return cubic if np.abs(cubic @ weights - points).max() < 5 else controls

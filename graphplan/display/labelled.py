@@ -1,0 +1,144 @@
+"""The figure of a model that is small enough for every node and edge to have its label."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from graphplan.display.arranging import Source, arrange
+from graphplan.display.diagram import Diagram
+from graphplan.display.layouts import Layout
+from graphplan.display.legend import Entry, Shading
+from graphplan.display.looks import EDGE_LOOKS, Looks, ink_on, picked_last
+from graphplan.display.marks import Marks, Role
+from graphplan.display.options import Wishes
+from graphplan.display.phrasing import DIRECTIONS, Phrasing
+from graphplan.display.positions import Positions, own_positions
+from graphplan.display.scene import Edge, Label, Line, Node, Scene
+from graphplan.display.style import ACCENT, INK, LINE, NAME_SIZE
+from graphplan.display.wording import BLANK, amount_text, number_text
+from graphplan.model.packed import PackedMDP
+
+USUAL_VALUE = "−8.88"
+"""The states of an MDP have room for this, so that it is laid out the same before it is solved."""
+
+
+class LabelledFigure:
+    """One arrangement of a diagram, on which any of several results can be shown."""
+
+    shading: Shading | None = None
+
+    def __init__(
+        self,
+        diagram: Diagram,
+        results: Sequence[Marks],
+        wishes: Wishes,
+        source: Source,
+        page: complex,
+        has_costs: bool,
+    ):
+        self._diagram, self._wishes = diagram, wishes
+        values = [text for marks in results for text in self._values(marks).values()]
+        if isinstance(diagram.packed, PackedMDP):
+            values.append(USUAL_VALUE)
+        elif values:
+            values.append(BLANK)
+        is_grid = isinstance(source, Layout | Positions) and source.kind == "grid"
+        evident = is_grid and _are_actions_evident(diagram)
+        phrase = partial(
+            Phrasing, diagram, wishes, has_costs=has_costs, values=values, evident=evident
+        )
+        self._placed = arrange(phrase, source, page)
+        self.layout = self._placed.layout
+
+    def _values(self, marks: Marks) -> dict[int, str]:
+        values, states = marks.values or {}, self._diagram.packed.states
+        return {
+            number: number_text(values[states[number]], self._wishes.digits)
+            for number in self._diagram.excerpt.states
+            if states[number] in values
+        }
+
+    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+        """The figure with one result picked out, and its legend."""
+        placed = self._placed
+        looks = Looks(self._diagram, marks, self._wishes, placed.layout.kind == "grid")
+        nodes = self._states(marks, looks)
+        nodes += [Node(box, fill=LINE) for box in placed.boxes[len(nodes) :]]
+        edges = [self._edge(k, nodes, looks) for k in range(len(self._diagram.links))]
+        if placed.routes.start_arrow and self._diagram.start is not None:
+            edges.append(Edge(placed.routes.start_arrow, into=nodes[self._diagram.start]))
+            looks.explain(Entry("start", "start"), 0)
+        scene = Scene([], picked_last(edges), nodes, [], [placed.bounds.low, placed.bounds.high])
+        return scene, looks.entries + self._notes(marks)
+
+    def _states(self, marks: Marks, looks: Looks) -> list[Node]:
+        placed, values, nodes = self._placed, self._values(marks), []
+        for place, number in enumerate(self._diagram.excerpt.states):
+            node = looks.node(number, placed.boxes[place])
+            ink = ink_on(node.fill)
+            node.lines = [Line(text, NAME_SIZE, ink) for text in placed.words.names[place]]
+            color = ACCENT if node.fill == "#ffffff" else ink
+            node.lines += [Line(text, color=color) for text in self._answers(number, marks, values)]
+            nodes.append(node)
+        return nodes
+
+    def _answers(self, number: int, marks: Marks, values: Mapping[int, str]) -> list[str]:
+        """A state's value, and its action where the arrows cannot tell it."""
+        texts = []
+        if self._wishes.blank_values.of_state(number) and self._placed.words.values:
+            texts.append(BLANK)
+        elif number in values:
+            texts.append(values[number])
+        roles = marks.roles_of_actions(self._diagram.packed.states[number])
+        taken = [action for action, role in roles.items() if role is Role.ANSWER]
+        if self._diagram.is_bundled and len(taken) == 1:
+            is_blank = self._wishes.blank_policy.of_state(number)
+            texts.append(BLANK if is_blank else self._placed.words.action_text(taken[0]))
+        return texts
+
+    def _edge(self, k: int, nodes: list[Node], looks: Looks) -> Edge:
+        placed, link = self._placed, self._diagram.links[k]
+        edge = looks.edge(link, placed.routes.curves[k], (nodes[link.source], nodes[link.target]))
+        edge.dash = placed.words.dashes.get(link.steps[0].action, edge.dash)
+        role = looks.role_of_link(link)
+        if link.kind == "action" and role:
+            nodes[link.target].fill = nodes[link.target].color = EDGE_LOOKS[role][0]
+        if k in placed.labels:
+            lines = [
+                Line(
+                    text,
+                    color=EDGE_LOOKS[role][0]
+                    if role and looks.role_of([*steps, *link.back])
+                    else INK,
+                )
+                for text, steps in placed.words.caption(link)
+            ]
+            edge.label = Label(placed.labels[k], lines)
+        return edge
+
+    def _notes(self, marks: Marks) -> list[Entry]:
+        words, links = self._placed.words, self._diagram.links
+        notes = [
+            Entry(words.action_text(action), "arrow", dash=dash)
+            for action, dash in words.dashes.items()
+        ]
+        amount = "reward" if words.is_mdp else "cost"
+        if words.uniform_cost is not None:
+            notes.append(Entry(f"every step has {amount} {amount_text(words.uniform_cost)}"))
+        if any(step.probability < 1 for link in links for step in link.steps):
+            notes.append(Entry("edges: probability" + ", reward" * words.shows_amounts))
+        if marks.values and not self._wishes.hides("values"):
+            notes.append(Entry(f"in each state: its {marks.value_name}"))
+        return notes + [Entry(f"{code} = {name}") for code, name in words.keys]
+
+
+def _are_actions_evident(diagram: Diagram) -> bool:
+    """Whether every action is named after the way that its arrow points."""
+    own = own_positions(diagram.excerpt)
+    if own is None:
+        return False
+    points = dict(zip(diagram.excerpt.states, own.points.tolist(), strict=True))
+    return all(
+        step.probability == 1
+        and DIRECTIONS.get(str(step.action).lower()) == points[step.target] - points[step.state]
+        for step in diagram.excerpt.steps
+    )

@@ -1,0 +1,149 @@
+"""The title above a figure, the legend below it and the colour bar beside it."""
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from graphplan.display.geometry import Box, Curve
+from graphplan.display.scene import Edge, Label, Line, Node, Raster, Scene, half_size
+from graphplan.display.style import LABEL_SIZE, LINE, PAPER, THIN, TITLE_SIZE
+from graphplan.display.wording import number_text
+from graphplan.model.rows import Floats
+from graphplan.text import printable
+
+ROW = 13.0
+NARROWEST = 230.0
+COLOR_BAR = 52.0
+"""About how much width a colour bar takes."""
+
+
+class Entry(NamedTuple):
+    """A sample of something in the figure, with what it means. A note has no sample."""
+
+    text: str
+    sample: Literal["note", "node", "cell", "start", "arrow", "line"] = "note"
+    color: str | None = LINE
+    fill: str | None = PAPER
+    width: float = THIN
+    dash: str = "-"
+    double: bool = False
+    halo: str | None = None
+
+
+def captioned(scene: Scene, entries: Iterable[Entry], title: Any = None) -> Scene:
+    """The scene with a legend and a title added."""
+    bounds = scene.bounds(0)
+    width = max(bounds.size.real, NARROWEST)
+    top = complex(bounds.centre.real, bounds.low.imag - 9)
+    ordered = sorted(dict.fromkeys(entries), key=lambda entry: entry.sample == "note")
+    for row in _rows([_item(entry, width) for entry in ordered], width):
+        sizes = [item.bounds(0) for item in row]
+        left = top - (sum(size.size.real + 13 for size in sizes) - 13) / 2
+        height = max(ROW, *(size.size.imag + 2 for size in sizes))
+        for item, size in zip(row, sizes, strict=True):
+            scene.include(item, left - size.low.real - 0.5j * height)
+            left += size.size.real + 13
+        top -= 1j * height
+    if title is not None and str(title):
+        lines = _paragraph(str(title), width, TITLE_SIZE)
+        centre = complex(bounds.centre.real, bounds.high.imag + 6 + half_size(lines).imag)
+        scene.labels.append(Label(centre, lines))
+    return scene
+
+
+def _paragraph(text: str, width: float, size: float) -> list[Line]:
+    most = int(width / (0.56 * size))
+    parts = map(printable, text.split("\n"))
+    return [Line(line, size) for part in parts for line in textwrap.wrap(part, most)]
+
+
+def _item(entry: Entry, width: float) -> Scene:
+    """A sample that ends at the origin, and its text after it."""
+    lines = _paragraph(entry.text, width, LABEL_SIZE)
+    item = Scene(labels=[Label(4 + half_size(lines).real, lines)])
+    if entry.sample in ("node", "cell", "start"):
+        box = Box(-5, 5 + 5j, 0 if entry.sample == "cell" else 5)
+        look = entry.fill, entry.color, min(entry.width, 1.6), entry.dash, entry.double
+        item.nodes.append(Node(box, (), *look))
+    if entry.sample == "start":
+        item.edges.append(Edge(Curve.line(-20, -10), head=0.8))
+    if entry.sample in ("arrow", "line"):
+        head = 0.9 * (entry.sample == "arrow")
+        look_ = entry.color or LINE, entry.width, entry.dash, head, entry.halo
+        item.edges.append(Edge(Curve.line(-20, 0), *look_))
+    return item
+
+
+def _rows(items: list[Scene], width: float) -> list[list[Scene]]:
+    rows: list[list[Scene]] = []
+    free = 0.0
+    for item in items:
+        needed = item.bounds(0).size.real
+        if needed > free:
+            rows.append([])
+            free = width
+        rows[-1].append(item)
+        free -= needed + 13
+    return rows
+
+
+@dataclass(frozen=True)
+class Shading:
+    """Colours for numbers. They grow lighter as the numbers grow, so grey print keeps the order."""
+
+    low: float
+    high: float
+    name: str
+
+    @classmethod
+    def of(cls, arrays: Iterable[Floats], name: str) -> "Shading | None":
+        """The shading that covers all the finite numbers, if there are any."""
+        ends = [
+            end(array, where=np.isfinite(array), initial=initial)
+            for array in arrays
+            for end, initial in ((np.min, np.inf), (np.max, -np.inf))
+        ]
+        finite = [float(end) for end in ends if np.isfinite(end)]
+        if not finite:
+            return None
+        low, high = min(finite), max(finite)
+        margin = max(abs(low), 1) / 2 if high - low <= 1e-9 * abs(low) else 0
+        return cls(low - margin, high + margin, name)
+
+    @property
+    def colormap(self) -> Any:
+        from matplotlib import colormaps
+        from matplotlib.colors import ListedColormap
+
+        # The darkest part is left out, so that a low value is not taken for a wall.
+        return ListedColormap(colormaps["YlGnBu_r"](np.linspace(0.22, 0.98, 256)))
+
+    def colors(self, numbers: Floats) -> list[str]:
+        """The colour of each number, as `#rrggbb`."""
+        shares = np.clip((numbers - self.low) / (self.high - self.low), 0, 1)
+        return ["#" + bytes(color[:3]).hex() for color in self.colormap(shares, bytes=True)]
+
+    def raster(self, box: Box, numbers: Floats) -> Raster:
+        """A block of cells in these colours."""
+        return Raster(box, numbers, self.colormap, (self.low, self.high))
+
+    def add_bar(self, scene: Scene) -> None:
+        """Put a colour bar to the right of a scene."""
+        from matplotlib.ticker import MaxNLocator
+
+        bounds = scene.bounds(0)
+        height = min(max(bounds.size.imag - 34, 60), 200)
+        box = Box(complex(bounds.high.real + 19, bounds.centre.imag - 7), complex(5, height / 2))
+        scene.rasters.append(self.raster(box, np.linspace(self.high, self.low, 64)[:, np.newaxis]))
+        scene.nodes.append(Node(box, fill=None, width=0.6))
+        scene.labels.append(Label.beside(box.high - 10 + 6j, 1 + 1j, Line(self.name)))
+        ticks = MaxNLocator(min(int(height / 20), 6), steps=[1, 2, 5, 10])
+        for tick in ticks.tick_values(self.low, self.high):
+            share = (tick - self.low) / (self.high - self.low)
+            if -1e-9 <= share <= 1 + 1e-9:
+                point = complex(box.high.real, box.low.imag + share * height)
+                scene.edges.append(Edge(Curve.line(point, point + 2.5), width=0.6, head=0))
+                scene.labels.append(Label.beside(point + 4.5, 1, Line(number_text(tick, 10))))

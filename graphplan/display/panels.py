@@ -1,0 +1,168 @@
+"""Several results, or several steps of one, on one layout."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Unpack, cast
+
+from graphplan.display.drawing import page_of
+from graphplan.display.frames import chosen_steps, replay
+from graphplan.display.geometry import Box, fit
+from graphplan.display.legend import COLOR_BAR, Entry, captioned
+from graphplan.display.marks import Marks
+from graphplan.display.options import DrawOptions, GridOptions
+from graphplan.display.scene import Scene
+from graphplan.display.staging import Reader, Stage, finished, graph_stage, grid_stage, reader_of
+from graphplan.display.wording import amount_text
+from graphplan.errors import InvalidModelError
+from graphplan.model.convert import Model
+from graphplan.problems.arguments import check_integer
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+GUTTER = 16 + 14j
+
+
+def draw_steps(
+    model: Model,
+    result: Any,
+    *,
+    steps: int | Iterable[int] | None = None,
+    columns: int | None = None,
+    grid: bool | None = None,
+    ax: "Axes | None" = None,
+    **options: Unpack[DrawOptions],
+) -> "Figure":
+    """Draw the steps of a result made with `trace=True`, as panels.
+
+    `steps` is how many to show (6 by default), or a list of their numbers from 1. `grid` draws
+    cells instead of nodes, which is the default for a grid's MDP and for a large grid.
+
+    >>> import graphplan as gp
+    >>> tram = gp.MagicTramProblem(2, 8)
+    >>> figure = gp.draw_steps(tram, gp.uniform_cost_search(tram, trace=True), steps=[1, 2])
+    >>> [text.get_text() for text in figure.axes[0].texts if text.get_text().startswith("step")]
+    ['step 1: expand 2', 'step 2: expand 3']
+    """
+    numbers = chosen_steps(result, steps, 6)
+    page = _panel_page(ax, len(numbers), columns)
+    stage, frames = staged(
+        model, [result], lambda packed: list(replay(packed, result, numbers)), page, grid, options
+    )
+    return _panels(stage, frames, columns, ax, options)
+
+
+def draw_side_by_side(
+    model: Model,
+    results: Mapping[str, Any],
+    *,
+    columns: int | None = None,
+    grid: bool | None = None,
+    ax: "Axes | None" = None,
+    **options: Unpack[DrawOptions],
+) -> "Figure":
+    """Draw several results of one model, given by title, as panels on one layout.
+
+    >>> import graphplan as gp
+    >>> tram = gp.MagicTramProblem(2, 8)
+    >>> plans = {"cheapest": gp.solve(tram), "deepest": gp.depth_first_search(tram)}
+    >>> len(gp.draw_side_by_side(tram, plans).axes)
+    1
+    """
+    if not isinstance(results, Mapping) or not results:
+        raise InvalidModelError("pass the results as a dict from each panel's title to its result.")
+    listed = list(results.values())
+    page = _panel_page(ax, len(listed), columns)
+    stage, frames = staged(model, listed, reader_of(listed), page, grid, options)
+    for title, marks in zip(results, frames, strict=True):
+        marks.title = str(title)
+        # The panels share a legend, so what differs between them goes in their titles.
+        remark = marks.note or (marks.cost is not None and f"cost {amount_text(marks.cost)}")
+        if remark and "cost" not in marks.title and not options.get("blank"):
+            marks.title += f"\n{remark}"
+        marks.cost, marks.note = None, ""
+    return _panels(stage, frames, columns, ax, options)
+
+
+def staged(
+    model: Model,
+    results: Sequence[Any],
+    read: Reader,
+    page: complex,
+    grid: bool | None,
+    options: DrawOptions,
+) -> tuple[Stage, list[Marks]]:
+    """The stage for a series of pictures. Cells suit those grids whose edges would be a tangle."""
+    if grid is None and options.keys() <= GridOptions.__annotations__.keys():
+        grid = _suits_cells(model, results[0])
+    if grid:
+        return grid_stage(model, results, read, page, options)
+    return graph_stage(model, results, read, page, options)
+
+
+def _suits_cells(model: Any, result: Any) -> bool:
+    solved = getattr(result, "mdp", None)
+    terrain = getattr(getattr(solved or model, "scenery", None), "terrain", None)
+    return terrain is not None and (solved is not None or terrain.size > 20)
+
+
+def _panel_page(ax: "Axes | None", count: int, columns: int | None) -> complex:
+    """The room for one panel of cells or dots. Labelled graphs keep their size, and the page grows."""
+    if columns is not None:
+        check_integer("columns", columns, 1)
+    page = page_of(ax)
+    across = columns or min(count, 2)
+    return complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
+
+
+def _panels(
+    stage: Stage,
+    frames: Sequence[Marks],
+    columns: int | None,
+    ax: "Axes | None",
+    options: DrawOptions,
+) -> "Figure":
+    from graphplan.display.painter import paint
+
+    panels, entries = titled_scenes(stage, frames)
+    cell = panels[0].bounds(0).size + GUTTER
+    columns = columns or max(
+        range(1, len(panels) + 1),
+        key=lambda count: (
+            round(
+                min(
+                    fit(
+                        complex(count * cell.real, math.ceil(len(panels) / count) * cell.imag),
+                        page_of(ax),
+                    ),
+                    0.9,
+                ),
+                1,
+            ),
+            -(-len(panels) % count),
+            count,
+        ),
+    )
+    sheet = Scene()
+    for place, panel in enumerate(panels):
+        row, column = divmod(place, columns)
+        sheet.include(panel, complex(column * cell.real, -row * cell.imag))
+    return cast("Figure", paint(finished(stage, sheet, entries, options), ax).figure)
+
+
+def titled_scenes(stage: Stage, frames: Sequence[Marks]) -> tuple[list[Scene], list[Entry]]:
+    """A scene for each frame, all with the same bounds, and the legend that they share."""
+    scenes, legends = zip(*map(stage.scene, frames), strict=True)
+    _equalise(scenes)
+    for scene, marks in zip(scenes, frames, strict=True):
+        captioned(scene, (), marks.title)
+    _equalise(scenes)
+    return list(scenes), [entry for legend in legends for entry in legend]
+
+
+def _equalise(scenes: Sequence[Scene]) -> None:
+    boxes = [scene.bounds(0) for scene in scenes]
+    common = Box.around([corner for box in boxes for corner in (box.low, box.high)])
+    for scene in scenes:
+        scene.extent = [common.low, common.high]

@@ -1,0 +1,172 @@
+"""The figure of a model too large for labels: dots and lines, explained by a legend."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphplan.display.arranging import Source, layout_of, saved_points
+from graphplan.display.diagram import Diagram, Link
+from graphplan.display.geometry import Box, Curve, Points, arc_controls, distance_to_box, fit, unit
+from graphplan.display.graphviz import dot_layout
+from graphplan.display.layouts import Layout
+from graphplan.display.legend import COLOR_BAR, Entry, Shading
+from graphplan.display.looks import Looks, picked_last
+from graphplan.display.marks import Marks, Role
+from graphplan.display.options import Wishes
+from graphplan.display.positions import Positions
+from graphplan.display.scene import Edge, Label, Line, Node, Scene
+from graphplan.display.spacing import joined_pairs, spring_points
+from graphplan.display.style import INK, LINE, MUTED, PAPER
+from graphplan.display.views import too_large
+from graphplan.display.wording import name_of, wrapped
+from graphplan.model.rows import Floats
+from graphplan.text import counted
+
+MOST_PLACED = 500
+MOST_PLACED_PAIRS = 5_000
+"""How many states, and joined pairs of them, are laid out where the model gives no positions."""
+MOST_NAMES = 30
+_SIDES = np.array([-1j, 1j, 1, -1, 1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j])
+
+
+class SketchFigure:
+    """Places for the dots, on which any of several results can be shown."""
+
+    def __init__(
+        self,
+        diagram: Diagram,
+        results: Sequence[Marks],
+        wishes: Wishes,
+        source: Source,
+        page: complex,
+    ):
+        self._diagram, self._wishes = diagram, wishes
+        self.shading = Shading.of(map(self._values, results), results[0].value_name)
+        if not isinstance(source, Layout):
+            given = source if isinstance(source, Positions) else _computed(diagram, source)
+            room = complex(page.real - COLOR_BAR * bool(self.shading), min(page.imag, page.real))
+            scale = fit(Box.around(given.points).size, room - 40 - 40j)
+            source = layout_of(diagram, given.points * min(scale, 1e12), given.kind)
+        self.layout = source
+        self._points = saved_points(diagram, source)
+        lengths = np.abs(np.diff(self._points[joined_pairs(diagram)]))
+        self._pitch = float(np.median(lengths)) if lengths.size else 20.0
+        self._stop_gap = np.ptp(self._points.real) / max(len(self._points) - 1, 1)
+        if source.kind == "line":
+            self._pitch = self._stop_gap
+        self._radius = min(max(0.2 * self._pitch, 0.5), 5.0)
+        self._pairs = {(link.source, link.target) for link in diagram.links}
+
+    def _values(self, marks: Marks) -> Floats:
+        values, states = marks.values or {}, self._diagram.packed.states
+        shown = self._diagram.excerpt.states if values else []
+        is_blank = self._wishes.blank_values.of_state
+        return np.array(
+            [np.nan if is_blank(s) else values.get(states[s], np.nan) for s in shown], float
+        )
+
+    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+        """The figure with one result picked out, and its legend."""
+        diagram = self._diagram
+        looks = Looks(diagram, marks, self._wishes, self.layout.kind == "grid" and self._pitch > 15)
+        nodes = [self._dot(place, looks) for place in range(len(diagram.vertices))]
+        values = self._values(marks)
+        if self.shading and len(values):
+            for node, value, color in zip(nodes, values, self.shading.colors(values), strict=True):
+                node.fill = node.fill if np.isnan(value) else color
+        edges = [self._edge(link, nodes, looks) for link in diagram.links if not link.is_loop]
+        if diagram.start is not None:
+            box = nodes[diagram.start].box
+            tip = box.centre - box.half.real
+            edges.append(Edge(Curve.line(tip - 14, tip), INK, 1.1, into=nodes[diagram.start]))
+            looks.explain(Entry("start", "start"), 0)
+        scene = Scene([], picked_last(edges), sorted(nodes, key=lambda node: node.box.radius))
+        scene.labels = self._names(nodes, edges, looks)
+        sizes = counted(len(nodes), "state"), counted(len(diagram.excerpt.steps), "edge")
+        left_out = "labels and loops" if len(edges) < len(diagram.links) else "labels"
+        return scene, [*looks.entries, Entry(f"{sizes[0]} and {sizes[1]}, {left_out} left out")]
+
+    def _dot(self, place: int, looks: Looks) -> Node:
+        number = self._diagram.excerpt.states[place]
+        node = looks.node(number, Box(self._points[place], 0))
+        radius = self._radius
+        if node.double or place == self._diagram.start:
+            radius = max(radius + 1, 4.5 if node.double else 3)
+        else:
+            node.width, node.dash = min(node.width, 0.35 * radius), "-"
+            if radius < 1.5 and node.fill == PAPER:
+                node.fill = node.color = MUTED
+        node.box = Box(node.box.centre, radius * (1 + 1j), radius)
+        return node
+
+    def _edge(self, link: Link, nodes: Sequence[Node], looks: Looks) -> Edge:
+        source, target = nodes[link.source], nodes[link.target]
+        chord = target.box.centre - source.box.centre
+        skips = self.layout.kind == "line" and abs(chord) > 1.5 * self._stop_gap
+        has_opposite = (link.target, link.source) in self._pairs and self._pitch > 15
+        bend = 0.3 if skips else 0.1 * has_opposite
+        heading = unit(chord) * (0.4 + 0.9j if skips else 1 + 4j * bend)
+        start = source.box.centre + source.box.radius * unit(heading)
+        end = target.box.centre - target.box.radius * unit(chord**2 * np.conj(heading))
+        curve = Curve(arc_controls(start, end, bend * abs(end - start), 0.12 if skips else 0.3))
+        edge = looks.edge(link, curve, (source, target))
+        edge.head *= min(abs(end - start) / 22, 0.8) if abs(end - start) > 9 else 0
+        if edge.color == LINE:
+            edge.color = MUTED
+            edge.width *= 1 if looks.widths_show_cost else 0.6
+        return edge
+
+    def _names(self, nodes: Sequence[Node], edges: Sequence[Edge], looks: Looks) -> list[Label]:
+        """Name the start, the ends and the states picked out, as far as there is room."""
+        diagram, given = self._diagram, self._wishes.node_labels
+        numbers = diagram.excerpt.states
+        groups = (
+            [place for place, number in enumerate(numbers) if given.of_state(number)],
+            [place for place, node in enumerate(nodes) if place == diagram.start],
+            [place for place, node in enumerate(nodes) if node.double],
+            [
+                p
+                for p, s in enumerate(numbers)
+                if looks.role_of_state(s) in (Role.ANSWER, Role.ALERT)
+            ],
+        )
+        wanted = [place for group in groups if len(group) <= MOST_NAMES for place in group]
+        lines = np.concatenate([[], *(edge.curve.rough_points for edge in edges)])
+        labels: list[Label] = []
+        for place in dict.fromkeys(wanted):
+            text = given.of_state(numbers[place]) or name_of(diagram.packed.states[numbers[place]])
+            label = Label(0, [Line(line) for line in wrapped(text, 20)])
+            if self._put_beside(label, nodes[place].box, labels, lines):
+                labels.append(label)
+        return labels
+
+    def _put_beside(self, label: Label, dot: Box, others: Sequence[Label], lines: Points) -> bool:
+        half = label.box.half
+        spots = dot.centre + _SIDES.real * half.real + 1j * _SIDES.imag * half.imag
+        spots += unit(_SIDES) * (dot.radius + 3)
+        fewest = math.inf
+        for spot in spots:
+            boxes = [other.box for other in others]
+            is_free = all(distance_to_box(spot - b.centre, half + b.half) > 2 for b in boxes)
+            if is_free and Box(spot, half).distance(self._points).min() > self._radius + 1:
+                crossed = np.count_nonzero(Box(spot, half).distance(lines) < 1)
+                if crossed < fewest:
+                    label.centre, fewest = complex(spot), crossed
+        return fewest < math.inf
+
+
+def _computed(diagram: Diagram, program: str | None) -> Positions:
+    count, pairs = len(diagram.vertices), len(joined_pairs(diagram))
+    most_pairs = MOST_PLACED + 100 if program == "dot" else MOST_PLACED_PAIRS
+    if count > MOST_PLACED or pairs > most_pairs:
+        raise too_large(
+            f"the figure would have {count:,} states, in {pairs:,} joined pairs",
+            f"without positions of their own it holds at most {MOST_PLACED:,} and {most_pairs:,}",
+        )
+    if program != "dot":
+        return Positions(spring_points(diagram), "map")
+    ranks = dot_layout(diagram, [Box(0, 5 + 5j, 5)] * count, [0] * len(diagram.links), False, 1)
+    points = saved_points(diagram, ranks)
+    size = Box.around(points, 1).size
+    return Positions(points.real / size.real + 0.7j * points.imag / size.imag, "map")

@@ -1,0 +1,160 @@
+"""Turn positions in any unit into places in points, with room for the nodes and their labels."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphplan.display.diagram import Diagram
+from graphplan.display.geometry import Box, Points, fit, reach_of_box, unit
+from graphplan.display.graphviz import neato_points
+from graphplan.display.phrasing import Phrasing
+from graphplan.display.positions import Positions
+from graphplan.display.routing import START_ARROW
+from graphplan.display.style import MARGIN
+from graphplan.model.rows import Floats
+
+MARGINS = 2 * MARGIN * (1 + 1j) + START_ARROW
+
+
+def joined_pairs(diagram: Diagram) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    """One row for each two vertices with a link between them."""
+    pairs = {tuple(sorted((k.source, k.target))) for k in diagram.links if not k.is_loop}
+    return np.array(sorted(pairs), np.intp).reshape(-1, 2)
+
+
+def spring_points(diagram: Diagram) -> Points:
+    """The least tangled of a few neato layouts, lying level with its start to the left."""
+    count, pairs = len(diagram.vertices), joined_pairs(diagram)
+    best, fewest = np.zeros(count, complex), math.inf
+    for seed in range(1, 5 if len(pairs) <= 200 else 2):
+        points = neato_points(count, pairs.tolist(), seed)
+        crossings = _crossings(points[pairs]) if len(pairs) <= 200 else 0
+        if crossings < fewest:
+            best, fewest = points - points.mean(), crossings
+        if not crossings:
+            break
+    best = best * np.exp(-0.5j * np.angle((best**2).sum()))
+    return -best if best[diagram.start or 0].real > 0 else best
+
+
+def _crossings(segments: Points) -> int:
+    starts, ends = segments.T
+    chords = np.conj(ends - starts)[:, np.newaxis]
+    sides = [((points - starts[:, np.newaxis]) * chords).imag for points in (starts, ends)]
+    straddles = sides[0] * sides[1] < -1e-9
+    return int(np.count_nonzero(straddles & straddles.T))
+
+
+def spaced(words: Phrasing, given: Positions, page: complex, spread: float, free: bool) -> Points:
+    """Scale the positions. On a map, also move nodes off each other, and if `free` off edges."""
+    points = given.points - Box.around(given.points).centre
+    room = page - MARGINS - 2 * max((box.half for box in words.boxes), key=abs)
+    filling = fit(Box.around(points).size, room)
+    if given.kind == "map":
+        points = points * _map_scale(words, points, filling, free)
+    else:
+        least, pleasant = _pitches(words, points)
+        points = points * max(least, min(pleasant, filling))
+    has_chance = len(points) < len(words.boxes)
+    points = _with_chance_nodes(words.diagram, points * spread * (1.5 if has_chance else 1))
+    if given.kind == "map" or has_chance:
+        pinned = 0 if given.kind == "map" else len(given.points)
+        points = _relaxed(words, points, spread, free, pinned)
+    return points
+
+
+def _pitches(words: Phrasing, points: Points) -> tuple[float, float]:
+    """The least distance between neighbours on a line or a grid, and a pleasant one."""
+    boxes, is_line = words.boxes, words.kind == "line"
+    width = 2 * sorted(box.half.real for box in boxes)[-min(2, len(boxes))]
+    widest = (width + 2 * max(box.half.real for box in boxes)) / 2
+    rooms = [
+        room.real
+        for link, room in zip(words.diagram.links, words.rooms, strict=True)
+        if link.kind == "direct" and abs(points[link.source] - points[link.target]) == 1
+    ]
+    label = 2 * max(rooms, default=0)
+    if is_line:
+        return widest + max(label + 1, 14), widest + max(label + 16, 38)
+    return max(widest + 28, 1.5 * label + 30), max(widest + 48, 1.5 * label + 40)
+
+
+def _map_scale(words: Phrasing, points: Points, filling: float, free: bool) -> float:
+    """Enough for most edges to hold their labels, but no more than fills the page."""
+    links = [(k, room) for k, room in zip(words.diagram.links, words.rooms, strict=True)]
+    needs = [
+        _needed(words.boxes[k.source].half + words.boxes[k.target].half, room, chord) / abs(chord)
+        for k, room in links
+        if k.kind == "direct" or free
+        if (chord := points[k.target] - points[k.source])
+    ]
+    wanted = 1.25 * float(np.quantile(needs, 0.8)) if needs else 0
+    density = 45 * math.sqrt(len(points)) / max(abs(Box.around(points).size), 1e-300)
+    return max(min(wanted, filling), 1.5 * density) if np.any(points) else 1
+
+
+def _needed(halves: Points | complex, rooms: Points | complex, chords: Points | complex) -> Floats:
+    """How far apart two nodes must be for an arrow and its label to go between them."""
+    along = unit(chords)
+    needed: Floats = _touching(halves, along) + np.maximum(2 * reach_of_box(rooms, along) + 8, 22)
+    return needed
+
+
+def _touching(halves: Points | complex, along: Points | complex) -> Floats:
+    """The distance in a direction at which two boxes touch, given the sum of their halves."""
+    distance: Floats = 1 / (
+        np.maximum(np.abs(along.real) / halves.real, np.abs(along.imag) / halves.imag) + 1e-9
+    )
+    return distance
+
+
+def _with_chance_nodes(diagram: Diagram, points: Points) -> Points:
+    """Put each chance node that has no place part of the way to its outcomes, and aside."""
+    places = {number: place for place, number in enumerate(diagram.excerpt.states)}
+    actions = [k for k in diagram.links if k.kind == "action" and k.target >= len(points)]
+    chances = []
+    for link in actions:
+        here = points[link.source]
+        drift = sum(step.probability * (points[places[step.target]] - here) for step in link.steps)
+        is_plain = len(link.steps) == 1 and abs(drift) < 200
+        chances.append(here + (drift * (0.45 if is_plain else 0.4 + 0.3j) if drift else -50j))
+    return np.append(points, chances)
+
+
+def _relaxed(words: Phrasing, points: Points, spread: float, free: bool, pinned: int) -> Points:
+    """Push apart, a little at a time, whatever is too close."""
+    count, pairs = len(points), joined_pairs(words.diagram)
+    halves = np.array([box.half for box in words.boxes])
+    both = np.add.outer(halves, halves)
+    rooms, is_joined = np.zeros((count, count), complex), np.zeros((count, count), bool)
+    for link, room in zip(words.diagram.links, words.rooms, strict=True):
+        for pair in ((link.source, link.target), (link.target, link.source)):
+            rooms[pair], is_joined[pair] = max(rooms[pair], room, key=abs), True
+    points = points + 0.01 * np.exp(2.4j * np.arange(count)) * (np.arange(count) >= pinned)
+    for _ in range(60):
+        chords = np.subtract.outer(points, points)
+        along = unit(chords)
+        needed = np.where(is_joined, _needed(both, rooms, chords), _touching(both, along) + 14)
+        lack = np.maximum(needed * spread**0.5 - np.abs(chords), 0)
+        push = 0.35 * (np.minimum(lack, 30) * along).sum(axis=1)
+        if free:
+            push += _off_edges(points, halves, pairs)
+        push[:pinned] = 0
+        points = points + push
+        if np.abs(push).max() < 0.3:
+            break
+    return points
+
+
+def _off_edges(
+    points: Points, halves: Points, pairs: Sequence[Sequence[int]] | np.ndarray
+) -> Points:
+    """The push that moves nodes off the straight edges which pass them."""
+    starts, ends = points[pairs].T
+    along = unit(ends - starts)
+    seen = (points[:, np.newaxis] - starts) * np.conj(along)
+    is_beside = (seen.real > 5) & (seen.real < np.abs(ends - starts) - 5)
+    lack = reach_of_box(halves[:, np.newaxis], 1j * along) + 11 - np.abs(seen.imag)
+    push: Points = (np.maximum(lack, 0) * is_beside * np.sign(seen.imag) * 1j * along).sum(axis=1)
+    return 0.25 * push

@@ -1,0 +1,116 @@
+"""From a model and its results to a stage: one layout, on which each result becomes a scene."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+from graphplan.display.arranging import Source, read_source
+from graphplan.display.cells import Cells, check_cell_count
+from graphplan.display.diagram import make_diagram
+from graphplan.display.heatmap import HeatMap
+from graphplan.display.labelled import LabelledFigure
+from graphplan.display.layouts import Layout
+from graphplan.display.legend import Entry, Shading, captioned
+from graphplan.display.marks import Marks, read_result
+from graphplan.display.options import DrawOptions, GridOptions, Wishes, check_options, model_options
+from graphplan.display.positions import Positions, own_positions
+from graphplan.display.scene import Scene
+from graphplan.display.sketch import SketchFigure
+from graphplan.display.views import Excerpt, choose_excerpt, pack_to_draw, with_ends_of
+from graphplan.errors import InvalidModelError
+from graphplan.mdp.solution import Solution
+from graphplan.model.convert import Model, pack
+from graphplan.model.packed import PackedGraph
+
+MOST_LABELLED_STATES = 50
+MOST_LABELLED_LINKS = 200
+MOST_LABELLED_STOPS = 25
+"""Past these, labels give way to a legend. The last is for states on a line."""
+
+
+class Stage(Protocol):
+    """A model laid out once."""
+
+    shading: Shading | None
+
+    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+        """The figure with one result shown, and its legend."""
+        ...
+
+
+Reader = Callable[[PackedGraph], list[Marks]]
+"""Makes the marks to show, once the model is packed."""
+
+
+def reader_of(results: Sequence[Any]) -> Reader:
+    """Shows each result as it is."""
+    return lambda packed: [read_result(packed, result) for result in results]
+
+
+def graph_stage(
+    model: Model, results: Sequence[Any], read: Reader, page: complex, options: DrawOptions
+) -> tuple[LabelledFigure | SketchFigure, list[Marks]]:
+    """Lay out a figure of nodes and edges for a page of this size, and read the results."""
+    check_options(options)
+    packed = pack_to_draw(model, results, options)
+    marks, wishes = read(packed), Wishes(packed, options)
+    excerpt = choose_excerpt(packed, marks[-1], options)
+    if not excerpt.states:
+        raise InvalidModelError("there are no states to draw.")
+    source = read_source(options.get("layout"), excerpt) or own_positions(excerpt)
+    count = len(excerpt.states)
+    is_line = isinstance(source, Layout | Positions) and source.kind == "line"
+    if count <= (MOST_LABELLED_STOPS if is_line else MOST_LABELLED_STATES):
+        for chance_nodes in (_chance_nodes(excerpt, source, options), False):
+            diagram = make_diagram(excerpt, chance_nodes)
+            lines = sum(
+                len({step[4:] for step in link.steps})
+                for link in diagram.links
+                if link.kind != "action"
+            )
+            if len(diagram.links) <= MOST_LABELLED_LINKS and lines <= 1.5 * MOST_LABELLED_LINKS:
+                has_costs = options.get("weight", "") is not None
+                return LabelledFigure(diagram, marks, wishes, source, page, has_costs), marks
+    return SketchFigure(
+        make_diagram(excerpt, False, is_sketch=True), marks, wishes, source, page
+    ), marks
+
+
+def _chance_nodes(excerpt: Excerpt, source: Source, options: DrawOptions) -> bool | None:
+    """True for all actions, None for those that need one. Fixed places leave them no room."""
+    asked = options.get("chance_nodes")
+    if asked is not None or not isinstance(source, Layout | Positions):
+        return asked
+    if isinstance(source, Positions):
+        return False
+    return next(
+        (
+            way
+            for way in (True, None)
+            if all(vertex.key in source.positions for vertex in make_diagram(excerpt, way).vertices)
+        ),
+        False,
+    )
+
+
+def grid_stage(
+    model: Model, results: Sequence[Any], read: Reader, page: complex, options: GridOptions
+) -> tuple[HeatMap, list[Marks]]:
+    """Lay out a figure of cells for a page of this size, and read the results."""
+    check_options(options, GridOptions)
+    size, solved = getattr(model, "state_count", None), results[0]
+    check_cell_count(size or 0)
+    # Packing a million states again would take longer than drawing them.
+    is_packed = isinstance(solved, Solution) and solved.mdp.state_count == size
+    packed = with_ends_of(
+        results, pack(solved.mdp if is_packed else model, **model_options(options))
+    )
+    marks = read(packed)
+    wishes = Wishes(packed, DrawOptions(**options))
+    return HeatMap(Cells.of(packed), marks, wishes, page), marks
+
+
+def finished(stage: Stage, scene: Scene, entries: Sequence[Entry], options: GridOptions) -> Scene:
+    """A scene with its colour bar, legend and title."""
+    if stage.shading:
+        stage.shading.add_bar(scene)
+    return captioned(scene, entries if options.get("legend", True) else (), options.get("title"))

@@ -1,0 +1,34 @@
+"""The edges of a packed model, one at a time."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
+
+
+class Step(NamedTuple):
+    """One edge. `state`, `choice` and `target` are numbers, and `action` is the user's name."""
+
+    state: int
+    choice: int
+    action: Any
+    target: int
+    probability: float
+    amount: float
+    """The cost in a search problem, and the reward in an MDP."""
+
+    @classmethod
+    def leaving(cls, packed: PackedGraph, state: int) -> Iterator["Step"]:
+        """The edges out of a state."""
+        for choice in packed.choices(state):
+            action = packed.action_of(choice)
+            if isinstance(packed, PackedSearch):
+                target, cost = packed.target.item(choice), packed.cost.item(choice)
+                yield cls(state, choice, action, target, 1.0, cost)
+                continue
+            assert isinstance(packed, PackedMDP)
+            rewards = packed.outcome_reward
+            for edge in range(packed.outcome_start[choice], packed.outcome_start[choice + 1]):
+                reward = packed.reward.item(choice) if rewards is None else rewards.item(edge)
+                target, probability = packed.target.item(edge), packed.probability.item(edge)
+                yield cls(state, choice, action, target, probability, reward)

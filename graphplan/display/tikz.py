@@ -1,0 +1,164 @@
+"""Render a scene as TikZ that a person can edit: named nodes, and edges that follow them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from graphplan.display import style
+from graphplan.display.geometry import unit
+from graphplan.display.scene import RING, Edge, Label, Line, Node, Raster, Scene
+from graphplan.errors import LimitError
+from graphplan.text import escape_latex
+
+MOST_SHAPES = 12_000
+"""TeX runs out of memory soon after."""
+DASHES = {"-": "", "--": "dashed", ":": "densely dotted", "-.": "dash dot"}
+NAMED_COLORS = ("INK", "LINE", "MUTED", "PAPER", "ACCENT", "ALERT", "ACCENT_TINT", "ALERT_TINT")
+PREAMBLE = r"""\documentclass[tikz,border=6bp]{standalone}
+\usepackage{iftex}
+\ifPDFTeX
+  \usepackage[T1]{fontenc}
+  \usepackage{lmodern}
+\fi
+\usetikzlibrary{arrows.meta}
+\begin{document}
+"""
+STYLES = rf"""\begin{{tikzpicture}}[x=1bp, y=1bp, line join=round,
+  words/.style={{align=center, inner sep=0pt, text=gpink,
+    font=\sffamily\fontsize{{{style.LABEL_SIZE:g}}}{{{style.LABEL_SIZE * style.LEADING:g}}}\selectfont}},
+  state/.style={{words, draw=gpline, fill=gppaper, line width={style.THIN}bp}},
+  end/.style={{double, double distance={RING - style.THIN:g}bp}},
+  link/.style={{draw=gpline, line width={style.THIN}bp}},
+  >={{Stealth[length=4.6bp 1.3, width'=0bp 0.8]}}]"""
+
+
+def tikz_picture(scene: Scene) -> str:
+    r"""The colour definitions and the `tikzpicture`, to `\input` in a document."""
+    count = (
+        len(scene.nodes)
+        + len(scene.edges)
+        + sum(r.cells[..., 0].size if r.cells.ndim == 3 else r.cells.size for r in scene.rasters)
+    )
+    if count > MOST_SHAPES:
+        raise LimitError(
+            f"the figure has {count:,} shapes, and TikZ holds at most {MOST_SHAPES:,}. "
+            "Save it as PDF, and use \\includegraphics."
+        )
+    writer = _Writer(scene)
+    body = [STYLES, *(f"  {line}" for line in writer.lines()), r"\end{tikzpicture}"]
+    colors = [rf"\definecolor{{{n}}}{{HTML}}{{{c[1:].upper()}}}%" for c, n in writer.colors.items()]
+    return "\n".join([r"% Needs \usetikzlibrary{arrows.meta}.", *colors, *body, ""])
+
+
+def tikz_document(scene: Scene) -> str:
+    """A document that compiles to the figure alone."""
+    return PREAMBLE + tikz_picture(scene) + "\\end{document}\n"
+
+
+class _Writer:
+    def __init__(self, scene: Scene):
+        self._scene = scene
+        self._ids = {node: f"n{place}" for place, node in enumerate(scene.nodes)}
+        self.colors = {getattr(style, n): "gp" + n.lower().replace("_", "") for n in NAMED_COLORS}
+
+    def lines(self) -> Iterator[str]:
+        scene = self._scene
+        for raster in scene.rasters:
+            yield from self._raster(raster)
+        # Edges name their nodes, so those come first. The rest go under the nodes, as elsewhere.
+        yield from (self._edge(edge) for edge in scene.edges if not edge.ends)
+        yield from map(self._node, scene.nodes)
+        yield from (self._edge(edge) for edge in scene.edges if edge.ends)
+        yield from map(self._label, scene.labels)
+
+    def _color(self, color: str | None) -> str:
+        return self.colors.setdefault(color, f"gp{color[1:]}") if color else "none"
+
+    def _stroke(self, shape: Node | Edge) -> list[str]:
+        return [
+            f"draw={self._color(shape.color)}" * (shape.color != style.LINE),
+            f"line width={shape.width:.2g}bp" * (shape.width != style.THIN),
+            DASHES[shape.dash],
+        ]
+
+    def _node(self, node: Node) -> str:
+        box = node.box.grown(-RING / 2) if node.double else node.box
+        shape = [f"circle, minimum size={box.size.real:.1f}bp"]
+        if not box.radius == box.half.real == box.half.imag:
+            shape = [f"minimum width={box.size.real:.1f}bp, minimum height={box.size.imag:.1f}bp"]
+            shape.append(f"rounded corners={box.radius:.1f}bp" * (box.radius > 0))
+        fill = f"fill={self._color(node.fill)}" * (node.fill != style.PAPER)
+        options = _options("state", *shape, "end" * node.double, fill, *self._stroke(node))
+        text = self._text(node.lines)
+        return rf"\node{options} ({self._ids[node]}) at {_point(box.centre)} {{{text}}};"
+
+    def _edge(self, edge: Edge) -> str:
+        controls = edge.curve.controls
+        stops = list(map(_point, controls[::3]))
+        aside = np.abs(((controls - controls[0]) * np.conj(unit(controls[-1] - controls[0]))).imag)
+        if edge.ends:
+            stops[0], stops[-1] = map(self._anchor, edge.ends, controls[[0, -1]])
+        path = stops[0]
+        for first, second, stop in zip(controls[1::3], controls[2::3], stops[1:], strict=True):
+            is_straight = aside.max() < 0.1 or (first in controls[::3] and second in controls[::3])
+            path += (
+                " -- " if is_straight else f" .. controls {_point(first)} and {_point(second)} .. "
+            )
+            path += stop
+        arrow = "->" if edge.head == 1 else f"-{{>[scale={edge.head:.2g}]}}" * (edge.head > 0)
+        halo = ""
+        if edge.halo:
+            band = f"draw={self._color(edge.halo)}, -, solid, line width={edge.width + style.HALO:.2g}bp"
+            halo = f"preaction={{{band}}}"
+        if edge.label and edge.label.lines:
+            path += (
+                f" node[words] at {_point(edge.label.centre)} {{{self._text(edge.label.lines)}}}"
+            )
+        return rf"\draw{_options('link', arrow, *self._stroke(edge), halo)} {path};"
+
+    def _anchor(self, node: Node, point: complex) -> str:
+        return f"({self._ids[node]}.{round(np.angle(point - node.box.centre, deg=True)) % 360})"
+
+    def _label(self, label: Label) -> str:
+        return rf"\node[words] at {_point(label.centre)} {{{self._text(label.lines)}}};"
+
+    def _text(self, lines: Sequence[Line]) -> str:
+        texts = []
+        for line in lines:
+            text = escape_latex(line.text).replace("→", r"$\to$")
+            if line.size != style.LABEL_SIZE:
+                text = rf"{{\fontsize{{{line.size:g}}}{{{line.size + 2:g}}}\selectfont {text}}}"
+            if line.color != style.INK:
+                text = rf"\textcolor{{{self._color(line.color)}}}{{{text}}}"
+            texts.append(text or r"\strut")
+        return r" \\ ".join(texts)
+
+    def _raster(self, raster: Raster) -> Iterator[str]:
+        pixels = raster.cells
+        if raster.colormap is not None:
+            low, high = raster.limits
+            pixels = raster.colormap((pixels - low) / (high - low), bytes=True)
+        width, height = raster.box.size.real / pixels.shape[1], raster.box.size.imag / len(pixels)
+        for row, colors in enumerate(pixels.tolist()):
+            corner = complex(raster.box.low.real, raster.box.high.imag - row * height)
+            for (*color, opacity), run in groupby(colors):
+                end = corner + width * len(list(run))
+                if opacity:
+                    name = self._color("#" + bytes(color).hex())
+                    # A hairline of the same colour closes the seams that viewers show.
+                    finish = (
+                        "draw, line width=0.1bp"
+                        if opacity == 255
+                        else f"opacity={opacity / 255:.2f}"
+                    )
+                    yield rf"\fill[{name}, {finish}] {_point(corner)} rectangle {_point(end - 1j * height)};"
+                corner = end
+
+
+def _options(*options: str) -> str:
+    return f"[{', '.join(filter(None, options))}]"
+
+
+def _point(point: complex) -> str:
+    return f"({round(point.real, 1) + 0:g},{round(point.imag, 1) + 0:g})"
