@@ -4,6 +4,7 @@ A state changes its action only when it has to: when none of the actions that ha
 since its last change is best any longer. So a tie, at a point or over a range, is not a change.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -119,11 +120,13 @@ def list_changes(
         after = upcoming[before // ACTIONS]
         upcoming[before // ACTIONS] = before
         if is_real:
-            share = _crossing(left.regret_of(after), right.regret_of(before))
-            order = np.argsort(share, kind="stable")
-            before, after, share = before[order], after[order], share[order]
-            places = (low + share * (high - low)).tolist()
-            margins = (np.maximum(share, 1 - share) * (high - low)).tolist()
+            crossing = _crossing(low, high, left.regret_of(after), right.regret_of(before))
+            order = np.argsort(crossing, kind="stable")
+            before, after, crossing = before[order], after[order], crossing[order]
+            places, margins = (
+                crossing.tolist(),
+                np.maximum(crossing - low, high - crossing).tolist(),
+            )
         else:
             skipped = high - low - 1 if type(low) is type(high) is int else 0
             places, margins = [high] * len(before), [max(skipped, 0)] * len(before)
@@ -139,10 +142,13 @@ def list_changes(
     return [change for changes in reversed(found) for change in changes]
 
 
-def _crossing(lead: Floats, lag: Floats) -> Floats:
-    """How far across a gap an action's lead turns into a lag, if it does so in a straight line."""
+def _crossing(low: float, high: float, lead: Floats, lag: Floats) -> Floats:
+    """Where a lead at `low` turns into a lag at `high`, if it does so in a straight line."""
     with np.errstate(invalid="ignore"):
-        return np.where(np.isfinite(lead + lag), lead / (lead + lag), 0.5)
+        share = np.where(np.isfinite(lead + lag), lead / (lead + lag), 0.5)
+    # Further digits would be noise, and would shuffle the changes that coincide.
+    decimals = 1 - math.floor(math.log10(high - low))
+    return np.clip(np.round(low + share * (high - low), decimals), low, high)
 
 
 def _is_among(items: Keys, ordered: Keys) -> Mask:

@@ -1,6 +1,7 @@
 """Set up seeded episodes, and feed a sampling loop until they have all been played."""
 
 import math
+import sys
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,8 +17,8 @@ from graphplan.study.sampler import EPISODE, Counts, Log, World
 from graphplan.text import Tabular, counted, format_number
 
 MOST_EPISODES = 100_000_000
-CLASS_SIZED_STEPS = 200_000
-"""So few steps take less time interpreted than loading Numba does."""
+CLASS_SIZED_STEPS = 50_000
+"""A job of fewer steps never loads Numba, however often it is run."""
 FIRST_BLOCK, LARGEST_BLOCK = 2**9, 2**15
 """Steps between two looks at the progress bar and at Ctrl-C."""
 
@@ -130,7 +131,7 @@ def _job_size(steps: int, done: int, episodes: int) -> int:
     """The size by which a `Kernel` chooses its form, from the pace so far."""
     # A learner's first episodes are its longest, so the forecast is trusted only by degrees.
     forecast = min(steps * episodes // (done + 1), 16 * steps)
-    return 0 if forecast < CLASS_SIZED_STEPS else forecast // 4
+    return 0 if forecast < CLASS_SIZED_STEPS and "numba" not in sys.modules else forecast // 2
 
 
 def as_episodes(

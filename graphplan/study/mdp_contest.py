@@ -30,7 +30,7 @@ MOST_TRACED_EDGES = 50_000
 """The textbook's sweeps keep every iterate, and can be very many."""
 YARDSTICK = 1e-10
 """The tolerance of the values that errors are measured against."""
-EPISODES, MAX_STEPS = (3, 10, 30, 100, 300, 1000), 100
+EPISODES, MAX_STEPS = (3, 10, 30, 100, 300, 1000), 40
 """A learner is tried with each of these numbers of episodes, from random starts."""
 
 
@@ -91,7 +91,7 @@ class MDPContest:
         run = self._row(name, solution, solution.backups, seconds)
         # The trace of value iteration is the textbook's sweeps, which have rows of their own.
         if name != "value_iteration" and self.mdp.edge_count <= MOST_TRACED_EDGES:
-            return replace(run, curve=self._curve(solver(trace=True)) or run.curve)
+            return replace(run, curve=self._curve(solver(trace=True)) + run.curve)
         return run
 
     def run_sweeps(self, name: str, in_place: bool) -> Run:

@@ -46,7 +46,10 @@ def solve_point(model: Model, request: Request) -> Point:
     """Solve a model as `solve` would."""
     packed = pack(model, **request.options)
     if isinstance(packed, PackedSearch) and _wants_a_path(request):
-        plan = solve(as_search(packed, model, request.options), method=request.method)
+        if request.method is None:
+            plan = solve(as_search(packed, model, request.options))
+        else:  # It may need the problem's own heuristic.
+            plan = solve(model, method=request.method, **request.options)
         assert isinstance(plan, Plan)
         ranking = _rank(_solve_everywhere(packed, request.tolerance))
         return Point(plan, packed.states[start_of(packed)], plan.cost, packed.edge_count, ranking)

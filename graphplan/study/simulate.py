@@ -15,6 +15,7 @@ from graphplan.model.convert import Model, ModelOptions, pack_mdp
 from graphplan.model.packed import PackedMDP
 from graphplan.model.rows import Floats, any_in_row, frozen, lengths_of
 from graphplan.model.validation import is_number
+from graphplan.search import Plan
 from graphplan.search.edges import NOWHERE, edges_from, only, steps_from
 from graphplan.study.episodes import (
     Episodes,
@@ -48,7 +49,7 @@ class Simulation(Episodes):
 
 def simulate(
     model: Model,
-    policy: Mapping[Any, Any] | Solution,
+    policy: Mapping[Any, Any] | Solution | Plan,
     discount: float | None = None,
     *,
     episodes: int = 1000,
@@ -59,8 +60,8 @@ def simulate(
 ) -> Simulation:
     """Estimate what a policy earns from the start, by playing it.
 
-    The policy is `{state: action}`, `{state: {action: probability}}` or a `Solution`, whose
-    discount is then the default instead of 1. It may leave out the states that it never reaches.
+    The policy is `{state: action}`, `{state: {action: probability}}`, a `Plan`, or a `Solution`,
+    whose discount is then the default instead of 1. It may leave out states that it never reaches.
     An episode that has not ended after `max_steps` is stopped, and marked in `truncated`.
 
     >>> from graphplan import stay_or_quit
@@ -68,6 +69,8 @@ def simulate(
     >>> low < 13 < high
     True
     """
+    if isinstance(policy, Plan):
+        policy = dict(zip(policy.states, policy.actions, strict=False))
     if discount is None:
         discount = policy.discount if isinstance(policy, Solution) else 1.0
     check_discount(discount)

@@ -71,7 +71,8 @@ class Sweep(Tabular):
 
     def _action(self, state: Any, place: int) -> str | None:
         """The action that the changes lead to at one of the `parameters`."""
-        if self.results[place] is None:
+        result = self.results[place]
+        if result is None or (isinstance(result, Solution) and state not in result.policy):
             return None
         changes = [change for change in self.changes if change.state == state]
         if all(map(is_quantity, self.parameters)):

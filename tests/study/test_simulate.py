@@ -96,6 +96,14 @@ def test_a_policy_may_leave_out_what_it_cannot_reach():
         gp.simulate(built_in("tram-mdp"), policy)
 
 
+def test_a_plan_is_a_policy_for_as_long_as_it_stays_on_its_path():
+    plan = gp.solve(built_in("tram"))
+    assert gp.simulate(built_in("tram"), plan).mean == -6
+    assert gp.simulate(built_in("tram-mdp", fail_probability=0.5), plan).mean < -9
+    with pytest.raises(gp.InvalidModelError, match=r"no action for \(0, 1\)"):
+        gp.simulate(built_in("isle-mdp", fail_probability=0.5), gp.solve(built_in("isle")))
+
+
 def test_a_graph_is_a_model():
     graph = gp.to_graph(GAME)
     low, high = gp.simulate(graph, {"in": "stay"}, confidence=SURE).interval

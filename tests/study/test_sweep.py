@@ -76,6 +76,32 @@ def test_a_tie_between_two_leads_is_one_change():
     assert change.parameter == pytest.approx(0.6, abs=1e-4)
 
 
+@pytest.mark.parametrize("detour", ["s", "porch"])
+def test_a_free_wait_does_not_hide_a_change(detour):
+    def make(p):
+        model = offers(a=lambda p: 1.3, b=lambda p: 1 + p)(p)
+        model["s"]["wait"] = {detour: (1, 0)}
+        return {**model, "porch": {"back": {"s": (1, 0)}}}
+
+    assert found(gp.sweep(make, [0.0, 1.0], max_solves=20)) == [(0.3, "s", "a", "b")]
+
+
+def test_the_changes_on_the_isle_lead_to_a_best_action_everywhere():
+    def isle(fail):
+        return built_in("isle-mdp", fail_probability=fail)
+
+    changes = gp.sweep(isle, [0, 1]).changes
+    for change in changes:
+        left, right = (gp.solve(isle(change.parameter + d), 1, 1e-9) for d in (-1e-4, 1e-4))
+        assert change.before in left.optimal_actions(change.state)
+        assert change.before not in right.optimal_actions(change.state)
+        assert change.after in right.optimal_actions(change.state)
+    policy = dict(gp.solve(isle(0.01)).policy)
+    for fail in np.arange(0.01, 1, 0.02) + 1e-3:
+        policy |= {change.state: change.after for change in changes if change.parameter < fail}
+        assert gp.check(isle(fail), policy)
+
+
 def test_changes_between_two_values_are_all_found():
     # The tangents of a parabola take turns at the midpoints between their points of contact.
     contacts = {"a": 0.1, "b": 0.3, "c": 0.301, "d": 0.303, "e": 0.9}
@@ -143,6 +169,19 @@ def test_a_graph_with_goals_from_an_iterator():
 
     result = gp.sweep(roads, [1, 4], start="a", goals=iter("b"))
     assert found(result) == [(2.5, "a", "b", "c")]
+
+
+def test_a_search_with_dead_ends_and_closed_roads():
+    def roads(toll):
+        edges = [("a", "b", toll), ("a", "c", 2), ("c", "b", 1), ("a", "pit", 0), ("a", "a", 0)]
+        return nx.DiGraph([(u, v, {"cost": cost}) for u, v, cost in edges])
+
+    result = gp.sweep(roads, [0.0, 5.0], start="a", goal="b", method="bf")
+    assert found(result) == [(3, "a", "b", "c")]
+    assert result.results[0].method == "bellman_ford"
+    closed = gp.sweep(roads, [0, np.inf], start="a", goal="b")
+    assert (closed.values, closed.changes) == ([0, 3], [gp.Change(np.inf, "a", "b", "c")])
+    assert gp.sweep(roads, [0, 1], start="pit", goal="a").values == [np.inf, np.inf]
 
 
 def test_a_size_is_bisected_in_whole_numbers():

@@ -5,7 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from graphplan.display.canvas import chart_axes
 from graphplan.display.charts.dressing import add_legend, label_axes, short_name
-from graphplan.display.style import ACCENT, ALERT, DASHES, LABEL_SIZE, MARKERS, PLAIN, SERIES
+from graphplan.display.style import (
+    ACCENT,
+    ALERT,
+    DASHES,
+    LABEL_SIZE,
+    MARKERS,
+    MUTED,
+    PLAIN,
+    SERIES,
+    THIN,
+)
 from graphplan.display.wording import number_text
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.study import Comparison
@@ -77,9 +87,12 @@ def _draw_errors(comparison: Comparison, ax: "Axes | None", title: str | None) -
             markersize=5,
             markevery=None if len(curve) <= MOST_MARKERS else [0, -1],
         )
-        entries.append((line, short_name(method)))
+        entries.append((line, short_name(method, 20)))
+    if any(error <= floor for curve in curves.values() for _, error in curve):
+        line = ax.axhline(floor, color=MUTED, linewidth=THIN, zorder=1)
+        entries.append((line, f"{number_text(floor)} or less"))
     label_axes(ax, "edges looked at, or steps sampled", "largest error in a value", title)
-    add_legend(ax, entries)
+    add_legend(ax, entries, columns=4)
     return ax
 
 

@@ -50,7 +50,7 @@ def draw_simulation(simulation: Simulation, ax: "Axes | None", title: str | None
     if len(edges) == 2:
         ax.margins(x=5)
     ax.locator_params(axis="y", integer=True)
-    label_axes(ax, f"return from {short_name(simulation.start)}", "episodes", title)
+    label_axes(ax, f"return from state {short_name(simulation.start)}", "episodes", title)
     add_legend(ax, entries, columns=2 if len(entries) == 4 else 3)
     return ax
 

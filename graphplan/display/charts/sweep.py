@@ -31,6 +31,7 @@ def draw_sweep(sweep: Sweep, ax: "Axes | None", title: str | None) -> "Axes":
         figure = new_figure(WIDTH, sum(heights) + 0.8, layout="constrained")
         ax, lower = figure.subplots(2, sharex=True, height_ratios=heights)
     ax = chart_axes(ax)
+    ax.margins(x=0.02)
     is_numeric = all(map(is_quantity, sweep.parameters))
     place: Callable[[Any], float] = float if is_numeric else sweep.parameters.index
     places = np.array([place(parameter) for parameter in sweep.parameters], float)
@@ -47,7 +48,8 @@ def draw_sweep(sweep: Sweep, ax: "Axes | None", title: str | None) -> "Axes":
         chart_axes(lower).hist(moments, 50, range=(places.min(), places.max()), color=ACCENT)
         label_axes(lower, short_name(sweep.name, 60), "changes of action")
     elif lower and states:
-        ends = places.min() - 0.5 * (not is_numeric), places.max() + 0.5 * (not is_numeric)
+        solved = places[[result is not None for result in sweep.results]]
+        ends = solved.min() - 0.5 * (not is_numeric), solved.max() + 0.5 * (not is_numeric)
         _draw_strips(
             chart_axes(lower), states, list(zip(moments, sweep.changes, strict=True)), ends
         )
@@ -111,6 +113,8 @@ def _draw_strips(
                 unnamed[action] = bar
     ax.set_yticks(range(len(states)), [short_name(state, 20) for state in states], **PLAIN)
     ax.set_ylim(len(states) - 0.5, -0.5)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.02)
     ax.grid(False)
     if unnamed:
         add_legend(ax, [(bar, short_name(action, 16)) for action, bar in unnamed.items()], 4)

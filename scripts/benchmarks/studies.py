@@ -1,0 +1,93 @@
+"""Simulation beside Gymnasium, and the studies at three sizes."""
+
+import math
+
+import numpy as np
+from benchmarks.harness import Row, Side
+
+import graphplan as gp
+
+GYMNASIUM_STEPS = 20_000
+
+
+def rows(data):
+    yield Row("simulate FrozenLake, per step", frozen_lake, 50_000, "episodes", target=20)
+    for name, setup, small, large, unit in (
+        ("simulate, isle", simulate, 12, 25_000, "states"),
+        ("simulate, game", play_the_game, 1000, 500_000, "episodes"),
+        ("q_learning, grid world", learner(gp.q_learning), 1000, 200_000, "episodes"),
+        ("sarsa, grid world", learner(gp.sarsa), 1000, 200_000, "episodes"),
+        ("compare, isle", compare_searches, 12, 10_000, "states"),
+        ("compare, isle MDP", compare_mdp_methods, 12, 10_000, "states"),
+        ("sweep, tram MDP", sweep, 12, 20_000, "states"),
+    ):
+        yield Row(f"{name}, small", setup, small, unit)
+        yield Row(name, setup, large, unit, growth=True)
+
+
+def frozen_lake(episodes):
+    """Both sides follow the same policy on the slippery 8 × 8 lake, and add up its rewards."""
+    import gymnasium
+
+    env = gymnasium.make("FrozenLake8x8-v1")
+    lake = gp.pack(gp.from_gymnasium(env))
+    policy = dict(gp.solve(lake, 0.99).policy)
+
+    def ours():
+        return gp.simulate(lake, policy, episodes=episodes, max_steps=env.spec.max_episode_steps)
+
+    def theirs():
+        state, _ = env.reset(seed=0)
+        total = 0
+        for _ in range(GYMNASIUM_STEPS):
+            state, reward, has_ended, is_stopped, _ = env.step(policy[state])
+            total += reward
+            if has_ended or is_stopped:
+                state, _ = env.reset()
+        return total
+
+    yield Side("graphplan", ours, work=int(ours().lengths.sum()))
+    yield Side("Gymnasium step", theirs, work=GYMNASIUM_STEPS)
+
+
+def isle(kind, states, **keywords):
+    side = math.isqrt(states)
+    swamps = np.argwhere(np.random.default_rng(0).random((side, side)) < 0.3)
+    ends = [(0, 0)] * (kind is gp.SwampIsleProblem) + [(side - 1, side - 1)]
+    return gp.pack(kind(side, side, *ends, swamps, **keywords))
+
+
+def simulate(states):
+    model = isle(gp.MDPSwampIsle, states, fail_probability=0.2)
+    solution = gp.solve(model)
+    yield Side("graphplan", lambda: gp.simulate(model, solution))
+
+
+def play_the_game(episodes):
+    game = gp.stay_or_quit()
+    yield Side("graphplan", lambda: gp.simulate(game, {"in": "stay"}, episodes=episodes))
+
+
+def learner(learn):
+    def setup(episodes):
+        world = gp.GridWorld(3, 4, 0.4, (0, 3), [(1, 3)], [(1, 1)])
+        yield Side("graphplan", lambda: learn(world, 0.8, episodes=episodes))
+
+    return setup
+
+
+def compare_searches(states):
+    model = isle(gp.SwampIsleProblem, states)
+    yield Side("graphplan", lambda: gp.compare(model))
+
+
+def compare_mdp_methods(states):
+    model = isle(gp.MDPSwampIsle, states, fail_probability=0.2)
+    yield Side("graphplan", lambda: gp.compare(model))
+
+
+def sweep(stops):
+    def tram(fail):
+        return gp.MDPMagicTram(2, stops + 1, fail)
+
+    yield Side("graphplan", lambda: gp.sweep(tram, np.linspace(0, 0.9, 10)))
