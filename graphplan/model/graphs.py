@@ -1,14 +1,16 @@
 """The graph schema: read any NetworkX graph into the packed form, and write one back.
 
 Large graphs are read through `map` and `chain`, which keep the loop over the edges out of Python.
+Each pass does one thing, since a short loop lets the processor wait for many objects at a time.
 """
 
+from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from enum import Enum
 from itertools import chain, count, repeat
-from operator import itemgetter
+from operator import contains, itemgetter
 from typing import Any, TypeAlias
 
 import networkx as nx
@@ -21,11 +23,13 @@ from graphplan.model.packed import PackedGraph, PackedMDP
 from graphplan.model.rows import Indices, Mask, lengths_of, owners, starts_from
 from graphplan.model.scenery import read_scenery
 from graphplan.model.validation import checked_mdp, checked_search
-from graphplan.text import listing
+from graphplan.text import LazyRows, listing
 
 Graph: TypeAlias = "nx.Graph[Any]"
 StateGraph: TypeAlias = "nx.MultiDiGraph[Any]"
 Attributes: TypeAlias = dict[str, Any]
+
+MDP_ATTRIBUTES = frozenset({"probability", "reward"})
 
 
 class Weight(Enum):
@@ -37,6 +41,8 @@ class Weight(Enum):
 def unpack(packed: PackedGraph) -> StateGraph:
     """The packed model as a graph keyed by action."""
     graph: StateGraph = nx.MultiDiGraph()
+    # Edges that hold the very objects that name the nodes are looked up without comparing them.
+    packed = replace(packed, states=ListLabels(list(packed.states)))
     if packed.scenery.terrain is not None:
         graph.graph["rows"], graph.graph["cols"] = packed.scenery.terrain.shape
     for number, (state, is_end) in enumerate(zip(packed.states, packed.is_end.data, strict=True)):
@@ -58,10 +64,16 @@ def pack_graph(
     weight: str | Weight | None,
     with_scenery: bool,
 ) -> PackedGraph:
-    """Pack a user's graph: an MDP if its edges have probabilities, else a search problem."""
+    """Pack a user's graph: an MDP if its edges have probabilities, else a search problem.
+
+    Without `with_scenery`, a search problem is good for one search only: it has no drawing hints,
+    and it reads an action from the user's graph when a path takes it.
+    """
     shape, edges = _structure(graph)
     nodes = list(map(itemgetter(1), graph.nodes(data=True)))
-    if with_scenery:
+    is_mdp = weight is Weight.DEFAULT and bool(edges) and not MDP_ATTRIBUTES.isdisjoint(edges[0])
+    keeps_all = with_scenery or is_mdp  # A solution carries its MDP along, to be drawn.
+    if keeps_all:
         size: Any = graph.graph.get("rows"), graph.graph.get("cols")
         grid = size if all(isinstance(side, int) and side > 0 for side in size) else None
         shape = replace(shape, scenery=read_scenery(shape.states, nodes, grid))
@@ -71,15 +83,14 @@ def pack_graph(
         is_end = np.zeros(len(nodes), bool)
         is_end[[shape.number(goal, "goal") for goal in goals]] = True
     first = _marked_start(shape, nodes) if start is None else shape.number(start, "start")
-    shape = _with_actions(replace(shape, is_end=is_end, start=first), edges)
-    if weight is Weight.DEFAULT and edges and {"probability", "reward"} & edges[0].keys():
+    shape = replace(shape, is_end=is_end, start=first)
+    shape = _with_actions(shape, edges) if keeps_all else _with_unread_actions(shape, edges)
+    if is_mdp:
         return _pack_mdp(shape, edges)
     if weight is None:
         return checked_search(shape, np.ones(len(edges)))
     if weight is Weight.DEFAULT:
-        weight = "cost" if any("cost" in edge for edge in edges) else "weight"
-        if weight == "weight" and not any("weight" in edge for edge in edges):
-            weight = "cost"
+        weight = "weight" if not _any_has(edges, "cost") and _any_has(edges, "weight") else "cost"
     return checked_search(shape, _column(shape, edges, weight))
 
 
@@ -87,9 +98,11 @@ def _structure(graph: Graph) -> tuple[PackedGraph, list[Attributes]]:
     """A graph's edges as rows, each action named after its target, and the edges' attributes."""
     states = list(graph)
     numbers = numbered(states)
-    neighbours = list(map(dict(graph.adjacency()).__getitem__, states))
+    neighbours = list(map(itemgetter(1), graph.adjacency()))
+    if list(map(itemgetter(0), graph.adjacency())) != states:  # A view may list them differently.
+        neighbours = list(map(dict(graph.adjacency()).__getitem__, states))
     choice_start = starts_from(np.fromiter(map(len, neighbours), np.uint32, len(states)))
-    target = _numbers(numbers, chain.from_iterable(neighbours), int(choice_start[-1]))
+    target = _numbers(numbers, list(chain.from_iterable(neighbours)))
     edges = _values(neighbours)
     if graph.is_multigraph():
         bundles, edges = edges, _values(edges)
@@ -115,8 +128,12 @@ def _values(mappings: Sequence[Any]) -> list[Any]:
         return [value for mapping in mappings for value in mapping.values()]
 
 
-def _numbers(numbers: dict[Any, int], names: Iterable[Any], size: int) -> Indices:
-    return np.fromiter(map(numbers.__getitem__, names), np.uint32, size)
+def _numbers(numbers: dict[Any, int], names: Iterable[Any]) -> Indices:
+    return np.asarray(array("I", list(map(numbers.__getitem__, names))), np.uint32)
+
+
+def _any_has(edges: list[Attributes], name: str) -> bool:
+    return any(map(contains, edges, repeat(name)))
 
 
 def _flags(nodes: list[Attributes], name: str) -> Mask:
@@ -136,7 +153,7 @@ def _marked_start(shape: PackedGraph, nodes: list[Attributes]) -> int | None:
 def _with_actions(shape: PackedGraph, edges: list[Attributes]) -> PackedGraph:
     numbers: dict[Any, int] = defaultdict(count().__next__)
     try:
-        action = _numbers(numbers, map(dict.get, edges, repeat("action")), len(edges))
+        action = _numbers(numbers, map(dict.get, edges, repeat("action")))
     except TypeError:
         for edge in edges:
             check_hashable(edge.get("action"), "the action")
@@ -148,6 +165,17 @@ def _with_actions(shape: PackedGraph, edges: list[Attributes]) -> PackedGraph:
         action = action.copy()
         action[unnamed] = [numbers[name] for name in shape.states.take(shape.target[unnamed])]
     return replace(shape, actions=list(numbers), action=action)
+
+
+def _with_unread_actions(shape: PackedGraph, edges: list[Attributes]) -> PackedGraph:
+    """Give each edge an action of its own, which is looked up only if it is asked for."""
+
+    def action(edge: int) -> Any:
+        name = edges[edge].get("action")
+        return shape.states[shape.target.item(edge)] if name is None else name
+
+    numbers = np.arange(len(edges), dtype=np.uint32)
+    return replace(shape, actions=LazyRows(len(edges), action), action=numbers)
 
 
 def _column(shape: PackedGraph, edges: list[Attributes], name: str) -> list[Any]:

@@ -80,9 +80,12 @@ def cheapest_paths(
     states.best.fill(math.inf)
     states.parent.fill(NOWHERE)
     states.best[source] = 0.0
-    numbers, costs = np.empty((6, room), np.uint32), np.empty((2, room))
-    queue = _Queue(np.zeros(buckets, np.uint32), numbers[0], numbers[1], costs[0], numbers[2])
-    batch = _Batch(numbers[3], numbers[4], numbers[5], costs[1])
+    # Repeats and all, the search looks at each edge four times at most, on average. Spare entries
+    # are used again, so little of this memory is ever touched.
+    entries, numbers = np.empty((3, 4 * room), np.uint32), np.empty((3, room), np.uint32)
+    head = np.zeros(buckets, np.uint32)
+    queue = _Queue(head, entries[0], entries[1], np.empty(4 * room), entries[2])
+    batch = _Batch(numbers[0], numbers[1], numbers[2], np.empty(room))
     queue.head[0], queue.link[1], queue.state[1], queue.cost[1] = 1, 0, source, 0.0
     counts = np.zeros(MADE + 1, np.int64)
     counts[GOAL] = NOWHERE

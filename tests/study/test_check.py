@@ -1,0 +1,183 @@
+"""`check` accepts every tie, and otherwise names the first wrong step and what it costs."""
+
+import math
+import random
+from itertools import product
+
+import networkx as nx
+import pytest
+
+import graphplan as gp
+from tests.search.models import FORMS, Counting, Listed, least_cost, random_case
+from tests.support import built_in, load_cases
+
+ISLE, TRAM, GAME = built_in("isle"), built_in("tram"), gp.stay_or_quit()
+CASES = {name: case for name, case in load_cases("search").items() if "cost" in case}
+
+
+@pytest.mark.parametrize("form", ["protocol", "graph"])
+@pytest.mark.parametrize("name", CASES)
+def test_every_optimal_path_is_accepted(name, form):
+    case = CASES[name]
+    model = FORMS[form](case["edges"], case["start"], case["goals"])
+    assert gp.check(model, gp.solve(model))
+    for path in case["optimal_paths"]:
+        assert gp.check(model, path["states"])
+        assert gp.check(model, path["actions"])
+        assert gp.check(model, (case["cost"], path["states"], path["actions"]))
+
+
+def test_random_walks_against_networkx():
+    wrong = 0
+    for seed in range(120):
+        edges, state, goals = case = random_case(seed, lambda rng: rng.randint(0, 4))
+        rng, walk = random.Random(seed), []
+        while state not in goals and len(walk) < 6:
+            if not (offered := [edge for edge in edges if edge[0] == state]):
+                break
+            walk.append(rng.choice(offered))
+            state = walk[-1][2]
+        if least_cost(*case) == math.inf:
+            continue
+        ahead = {s: least_cost(edges, s, goals) for s in {0, *(edge[2] for edge in walk)}}
+        losses = [(k, c + ahead[v] - ahead[u]) for k, (u, _, v, c) in enumerate(walk, 1)]
+        unfinished = (None, 0) if state in goals else (len(walk) + 1, math.inf)
+        expected = next(((step, loss) for step, loss in losses if loss > 0), unfinished)
+        verdict = gp.check(Listed(*case), [edge[1] for edge in walk])
+        assert (verdict.step, verdict.loss) == expected, seed
+        assert verdict.optimal == (expected[0] is None)
+        wrong += not verdict
+    assert wrong > 20
+
+
+def test_a_wrong_step():
+    verdict = gp.check(ISLE, "EESSE")
+    assert (verdict.step, verdict.state, verdict.action, verdict.better) == (1, (0, 0), "E", ["S"])
+    assert (verdict.loss, verdict.achieved, verdict.best) == (2, 62, 24)
+    assert verdict.choices == [((0, 0), "E")]
+    assert repr(verdict) == (
+        "not optimal: step 1, 'E' in (0, 0), costs 2 more than 'S'. "
+        "The path costs 62, and the cheapest path costs 24."
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [
+        ([3, 6, 12, 13], "begins at 3, not at 2"),
+        ([2, 3, 7], "at step 2, no action leads from 3 to 7"),
+        ([2, 3, 6], "after 2 steps the path stops at 6"),
+        ([], "after 0 steps the path stops at 2"),
+        (["walk", "bus"], "'bus' is not an action in 3, whose actions are 'tram', 'walk'"),
+        (["bus"], "'bus' is not an action in 2"),
+        (["walk", "tram", "tram", "walk", "walk"], "goes on past the goal 13"),
+        ((1, [2, 3], ["tram"]), "action 'tram' does not lead from 2 to 3"),
+        ((5, *list(gp.solve(TRAM))[1:]), "gives its cost as 5"),
+        ((math.inf, [], []), "The cheapest path costs 6"),
+    ],
+)
+def test_answers_that_are_no_path(answer, message):
+    verdict = gp.check(TRAM, answer)
+    assert not verdict
+    assert message in verdict.message
+
+
+def test_actions_that_are_named_after_states():
+    cities = ["Arad", "Sibiu", "Rimnicu Vilcea", "Pitesti", "Bucharest"]
+    assert gp.check(gp.RomaniaProblem(), cities)
+    assert gp.check(gp.RomaniaProblem(), cities[1:])
+    assert gp.check(gp.RomaniaProblem(), ["Arad", "Sibiu", "Fagaras", "Bucharest"]).loss == 32
+
+
+def test_rounding_is_a_tie_and_one_in_a_billion_is_not():
+    def check(direct, path):
+        edges = [("s", "a", 0.1), ("a", "g", 0.2), ("s", "g", direct)]
+        graph = nx.DiGraph((u, v, {"cost": cost}) for u, v, cost in edges)
+        return gp.check(graph, list(path), start="s", goal="g")
+
+    assert check(0.3, "sag")
+    assert check(0.3, "sg")
+    assert not check(0.3 + 1e-9, "sg")
+
+
+def test_problems_too_large_to_explore():
+    verdict = gp.check(Counting(6), [1, 2, 4, 5, 6], max_states=300)
+    assert (verdict.step, verdict.better, verdict.loss) == (2, ["add"], 1)
+    puzzle = gp.SlidingPuzzle((*range(1, 15), 0, 15))
+    assert gp.check(puzzle, ["right"])
+    assert gp.check(puzzle, ["up", "down", "right"]).loss == 2
+
+
+def test_tied_policies_are_accepted():
+    isle = built_in("isle-mdp")
+    policy = dict(gp.solve(isle).policy)
+    for one, other in product(["E", "S", {"E": 0.5, "S": 0.5}], repeat=2):
+        assert gp.check(isle, policy | {(0, 2): one, (1, 1): other})
+    verdict = gp.check(isle, policy | {(1, 3): "N"})
+    assert (verdict.state, verdict.action, verdict.better) == ((1, 3), "N", ["S"])
+    assert (verdict.loss, verdict.achieved) == (pytest.approx(21), -math.inf)
+
+
+def test_the_first_wrong_action_on_the_way_is_named():
+    tram = built_in("tram-mdp")
+    policy = dict(gp.solve(tram).policy) | {4: "tram", 6: "walk"}
+    assert gp.check(tram, policy).state == 6
+
+
+def test_tied_actions_that_never_collect():
+    mdp = {
+        "s": {"in": {"a": (1, 0)}},
+        "a": {"on": {"b": (1, 0)}},
+        "b": {"back": {"a": (1, 0)}, "exit": {"end": (1, 5)}},
+        "end": {},
+    }
+    verdict = gp.check(mdp, {"s": "in", "a": "on", "b": "back"})
+    assert (verdict.state, verdict.better, verdict.loss) == ("b", ["exit"], pytest.approx(5))
+    assert verdict.choices == [("a", "on"), ("b", "back")]
+    assert gp.check(mdp, {"s": "in", "a": "on", "b": {"back": 0.9, "exit": 0.1}})
+
+
+def test_settings_change_the_verdict():
+    assert not gp.check(GAME, {"in": "quit"})
+    assert gp.check(GAME, {"in": "quit"}, 0.5)
+    assert gp.check(GAME, {"in": "quit"}, minimize=True)
+    assert gp.check(GAME, gp.solve(GAME, 0.5))
+    assert not gp.check(GAME, gp.solve(GAME, 0.5), 1)
+    toll = {"a": {"wait": {"a": (1, 0)}, "pay": {"end": (1, -1)}}, "end": {}}
+    assert gp.check(toll, {"a": "wait"})
+    assert not gp.check(toll, {"a": "wait"}, must_end=True)
+
+
+def test_policies_against_the_known_values():
+    for name, case in load_cases("mdp").items():
+        menus = {state: list(actions) for state, actions in case["mdp"].items() if actions}
+        if "values" not in case or math.prod(map(len, menus.values())) > 8:
+            continue
+        mdp, best = gp.pack(case["mdp"]), {s: float(v) for s, v in case["values"].items()}
+        for actions in product(*menus.values()):
+            policy = dict(zip(menus, actions, strict=True))
+            earned = dict(gp.evaluate_policy(mdp, policy, case["discount"]))
+            verdict = gp.check(mdp, policy, case["discount"])
+            assert verdict.optimal == (earned == pytest.approx(best, rel=1e-5, abs=1e-20)), name
+            assert verdict or (verdict.loss > 0 and verdict.action not in verdict.better), name
+
+
+def test_policies_that_cannot_be_played():
+    assert "takes 'run' in 'in', whose actions are" in gp.check(GAME, {"in": "run"}).message
+    assert "has no action in 'in'" in gp.check(GAME, {}).message
+
+
+@pytest.mark.parametrize(
+    ("model", "answer", "keywords", "message"),
+    [
+        (TRAM, 6, {}, "must be a Plan, a list of states or of actions"),
+        (TRAM, (6, [2, 3], []), {}, "one action for each state"),
+        (TRAM, [2, 3], {"discount": 0.9}, "belong to a policy"),
+        (GAME, ["stay"], {}, "is an MDP"),
+        (GAME, {"inn": "stay"}, {}, "'inn' is not a state"),
+        (GAME, {"in": {"stay": 0.5}}, {}, "must sum to 1"),
+    ],
+)
+def test_bad_answers(model, answer, keywords, message):
+    with pytest.raises(gp.InvalidModelError, match=message):
+        gp.check(model, answer, **keywords)

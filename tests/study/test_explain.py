@@ -1,0 +1,131 @@
+"""`explain` finds what is there, with true witnesses, and its advice holds."""
+
+import math
+import pickle
+import random
+
+import networkx as nx
+import pytest
+
+import graphplan as gp
+from tests.search.models import Listed, graph_of, least_cost, random_case
+from tests.support import built_in, load_cases
+
+SEARCH_KINDS = {
+    "cycle_cannot_reach_goal": {"cycle", "dead end"},
+    "dead_end": {"dead end"},
+    "goal_ends_the_path": set(),
+    "goal_unreachable": {"no path", "dead end", "unreachable"},
+    "negative_cycle": {"negative cycle", "negative cost", "cycle"},
+    "negative_cycle_cannot_reach_goal": {"negative cost", "cycle", "dead end"},
+    "negative_edge_dag": {"negative cost"},
+    "self_loops": {"cycle", "free loop"},
+    "several_goals": {"unreachable"},
+}
+MDP_CASES = {name: case for name, case in load_cases("mdp").items() if "invalid" not in name}
+
+
+def kinds(explanation):
+    return {finding.kind for finding in explanation.findings}
+
+
+@pytest.mark.parametrize("name", SEARCH_KINDS)
+def test_search_findings(name):
+    case = load_cases("search")[name]
+    assert (
+        kinds(gp.explain(graph_of(case["edges"], case["start"], case["goals"])))
+        == (SEARCH_KINDS[name])
+    )
+
+
+def test_the_isle():
+    found = gp.explain(built_in("isle"))
+    assert found.summary == "A search problem with 12 states, 32 edges and 1 goal."
+    assert found.find("cycle").choices == [((0, 0), "S"), ((1, 0), "N")]
+    assert [row.method for row in found.methods if not row.applies] == ["dynamic_programming"]
+    assert "(0, 0) -S-> (1, 0) -N-> (0, 0)" in repr(found)
+    assert "-S-&gt;" in found._repr_html_()
+    assert pickle.loads(pickle.dumps(found)) == found
+
+
+def test_costs_that_cancel_are_a_free_loop():
+    edges = [("s", "x", "a", 0.3), ("a", "y", "b", -0.1), ("b", "z", "s", -0.2), ("s", "e", "g", 0)]
+    assert gp.explain(Listed(edges, "s", ["g"])).find("free loop").states == ["s", "a", "b"]
+
+
+def test_a_graph_without_start_or_goal_is_still_explained():
+    found = gp.explain(nx.cycle_graph(3, nx.DiGraph), weight=None)
+    assert kinds(found) == {"incomplete", "cycle"}
+    assert not any(row.applies for row in found.methods[:7])
+
+
+def test_a_method_applies_exactly_when_it_runs():
+    for seed in range(40):
+        model = gp.pack(graph_of(*random_case(seed, lambda rng: rng.choice([-1, 1, 2, 3, 5, 9]))))
+        for row in gp.explain(model).methods[:7]:
+            try:
+                gp.solve(model, method=row.method)
+            except gp.GraphPlanError:
+                assert not row.applies, (seed, row)
+            else:
+                assert row.applies, (seed, row)
+
+
+def test_heuristics_against_their_definitions():
+    seen = set()
+    for seed in range(80):
+        edges, start, goals = case = random_case(seed, lambda rng: rng.randint(0, 9))
+        rng, problem = random.Random(seed), Listed(*case)
+        truth = {state: least_cost(edges, state, goals) for state in gp.pack(problem).states}
+        guess = {s: cost + rng.choice([0, 0, 0, 0, -4, 1]) for s, cost in truth.items()}
+        over = {state for state in truth if guess[state] > truth[state]}
+        live = [edge for edge in edges if edge[0] in truth and edge[0] not in goals]
+        drops = {(u, action) for u, action, v, cost in live if guess[u] > cost + guess[v]}
+        found = gp.explain(graph_of(edges, start, goals), heuristic=guess)
+        assert set(getattr(found.find("inadmissible"), "states", ())) == over
+        assert set(getattr(found.find("inconsistent"), "choices", ())) == drops
+        assert bool(found.find("sound heuristic")) == (not over and not drops)
+        seen.add((bool(over), bool(drops)))
+    assert len(seen) == 4
+
+
+def test_an_overestimate_is_named():
+    found = gp.explain(gp.RomaniaProblem(), heuristic=lambda city: 999 * (city == "Pitesti"))
+    assert "999 for 'Pitesti', whose cheapest path to a goal costs 101" in repr(found)
+    assert not found.methods[1].applies
+
+
+@pytest.mark.parametrize("name", [name for name in MDP_CASES if MDP_CASES[name]["discount"] == 1])
+def test_mdp_findings_match_the_known_values(name):
+    case = MDP_CASES[name]
+    found = gp.explain(case["mdp"])
+    assert ("undefined" in kinds(found)) == ("error" in case)
+    if "values" in case:
+        values = list(map(float, case["values"].values()))
+        for kind, value in (("endless reward", math.inf), ("endless cost", -math.inf)):
+            assert getattr(found.find(kind), "count", 0) == values.count(value)
+    for finding in found.findings:
+        assert finding.states
+        assert all(action in case["mdp"][state] for state, action in finding.choices)
+
+
+def test_loops_in_an_mdp():
+    mdp = {
+        "a": {"wait": {"a": (1, 0)}, "go": {"b": (1, 0)}, "quit": {"end": (1, 1)}},
+        "b": {"spin": {"b": (1, 1)}},
+        "end": {},
+    }
+    found = gp.explain(mdp, start="b")
+    assert found.find("free loop").choices == [("a", "wait")]
+    assert found.find("endless reward").choices == [("b", "spin")]
+    assert found.find("dead end").states == ["b"]
+    assert found.find("unreachable").states == ["a", "end"]
+    assert "'b' is inf" in gp.explain(mdp, minimize=True).find("endless cost").message
+    with pytest.raises(gp.InvalidModelError, match="this is an MDP"):
+        gp.explain(mdp, heuristic=True)
+
+
+def test_a_large_model_is_abridged():
+    found = gp.explain(nx.cycle_graph(3000, nx.DiGraph), start=0, goals=[], weight=None)
+    assert (found.find("dead end").count, len(found.find("dead end").states)) == (3000, 1000)
+    assert len(repr(found)) < 2000
