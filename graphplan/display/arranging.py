@@ -16,7 +16,7 @@ from graphplan.display.layouts import Layout, Pair, as_pair, checked_pair
 from graphplan.display.phrasing import Phrasing
 from graphplan.display.positions import Positions, classified
 from graphplan.display.routing import Routes, route_links
-from graphplan.display.spacing import MARGINS, spaced, spring_points
+from graphplan.display.spacing import MARGINS, folded, spaced, spring_points
 from graphplan.display.style import LABEL_SIZE, MARGIN, SMALLEST_SIZE
 from graphplan.display.views import Excerpt
 from graphplan.errors import InvalidModelError
@@ -100,23 +100,42 @@ def _best_layout(words: Phrasing, source: Source, page: complex) -> Arrangement:
 
 
 def _proposals(words: Phrasing, source: Source, page: complex) -> Iterator[Proposal]:
+    """Layouts in order of preference. Each is made only if those before it overflow the page."""
     diagram = words.diagram
     if isinstance(source, Positions):
         yield partial(_from_positions, words, source, page, False)
+        if source.is_guess:
+            yield from _folds(words, source.points, page)
         return
     if source == "dot" or (source is None and _is_flow(diagram)):
-        proposals = [
-            partial(dot_layout, diagram, words.boxes, words.rooms, across)
-            for across in (True, False)
-        ]
-        scales = [fit(_size(proposals[0](1.0)) + MARGINS, page)]
-        if scales[0] < LEGIBLE:
-            scales.append(fit(_size(proposals[1](1.0)) + MARGINS, page))
-        if source == "dot" or max(scales) > 0.7 * LEGIBLE or not _has_rings(diagram):
-            yield proposals[int(np.argmax(scales))]
-            if source == "dot" or not _has_rings(diagram):
-                return
-    yield partial(_from_positions, words, Positions(spring_points(diagram), "map"), page, True)
+        ranks, first = _in_ranks(words, page)
+        is_hopeless = fit(_size(first) + MARGINS, page) < 0.7 * LEGIBLE
+        if source == "dot" or not (is_hopeless and _has_rings(diagram)):
+            yield lambda spread: first if spread == 1 else ranks(spread)
+        if source == "dot":
+            return
+    points = spring_points(diagram)
+    size = Box.around(points).size
+    if source is None and size.real > 3.5 * size.imag:
+        yield from _folds(words, points[: len(diagram.excerpt.states)], page)
+    yield partial(_from_positions, words, Positions(points, "map"), page, True)
+
+
+def _in_ranks(words: Phrasing, page: complex) -> tuple[Proposal, Layout]:
+    """Ranks from left to right, unless from the top down fits better, and their first layout."""
+    tried = []
+    for across in (True, False):
+        proposal = partial(dot_layout, words.diagram, words.boxes, words.rooms, across)
+        tried.append((proposal, proposal(1.0)))
+        if fit(_size(tried[-1][1]) + MARGINS, page) >= LEGIBLE:
+            break
+    return max(tried, key=lambda pair: fit(_size(pair[1]) + MARGINS, page))
+
+
+def _folds(words: Phrasing, points: Points, page: complex) -> Iterator[Proposal]:
+    """A long string of states, folded into rows."""
+    for columns in (5, 4, 3) if len(points) > 8 else ():
+        yield partial(_from_positions, words, folded(points, columns), page, False)
 
 
 def _is_flow(diagram: Diagram) -> bool:
@@ -194,8 +213,8 @@ def _carried_out(words: Phrasing, layout: Layout, insist: bool) -> Arrangement |
     hints = {k: complex(*layout.labels[key]) for k, key in keys if key in layout.labels}
     if _any_overlap(boxes) and not insist:
         return None
-    routes = route_links(diagram.links, boxes, words.rooms, given, diagram.start, is_line)
-    if routes.faults and not insist:
+    routes = route_links(diagram.links, boxes, words.rooms, given, diagram.start, is_line, insist)
+    if routes is None:
         return None
     labels = place_labels(routes, boxes, words.rooms, hints, is_line, insist)
     if labels is None:

@@ -90,7 +90,7 @@ def _search_frames(packed: PackedGraph, plan: Plan, numbers: set[int]) -> Iterat
         marks = Marks(roles | {step.state: Role.ALERT}, tree, title=f"step {number}: expand {name}")
         if number == len(trace) and plan:
             marks = replace(
-                outcome, choices=tree | outcome.choices, title=f"step {number}: reach {name}"
+                outcome,  title=f"step {number}: reach {name}"
             )
         marks.values, marks.value_name = dict(costs), "best cost so far"
         marks.captions = SEARCH_CAPTIONS | outcome.captions

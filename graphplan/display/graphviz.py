@@ -18,6 +18,7 @@ def dot_layout(
     diagram: Diagram, boxes: Sequence[Box], rooms: Sequence[complex], across: bool, spread: float
 ) -> Layout:
     """Ranks from left to right, or from top to bottom, with routes and the places of labels."""
+    spread *= 1.35 if len(diagram.links) <= 12 else 1  # A small figure can afford more air.
     lines = [
         f"rankdir={'LR' if across else 'TB'} nodesep={0.2 * spread**2:.3f}",
         f"ranksep={(0.3 if across else 0.34) * spread:.3f} nslimit=20 nslimit1=20 mclimit=2",

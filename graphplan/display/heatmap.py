@@ -119,10 +119,11 @@ class _Sheet:
         self.entries.append(Entry(name, "cell", fill=color, width=0.5))
 
     def _frame(self, kind: Terrain) -> None:
-        width = min(self._side / 14, 2.2)
+        width = min(max(self._side / 28, 1.1), 1.9)
         half = (self._side / 2 - 0.9 * width - 0.4) * (1 + 1j)
         for row, col in np.argwhere(self._cells.terrain == kind):
             box = Box(complex(col, -row) * self._side, half)
+            self.scene.nodes.append(Node(box, (), None, style.PAPER, 1.7 * width))
             self.scene.nodes.append(Node(box, (), None, FRAMES[kind], width, FRAME_DASHES[kind]))
         look = FRAMES[kind], None, width, FRAME_DASHES[kind]
         self.entries.append(Entry(kind.name.lower(), "cell", *look))
@@ -170,7 +171,9 @@ class _Sheet:
             "end" if isinstance(packed, PackedMDP) and Terrain.GOAL not in cells.terrain else "goal"
         )
         if packed.start is not None and (point := cells.point(packed.start)) is not None:
-            box = Box(point * side + aside, 3.5 + 3.5j, 3.5)
+            is_crowded = self._marks.policy is not None and SMALLEST_ARROW <= side < WORDY_CELL
+            shift, size = ((side / 2 - 3) * (-1 + 1j), 2.6) if is_crowded else (aside, 3.5)
+            box = Box(point * side + shift, size * (1 + 1j), size)
             self.scene.nodes.append(Node(box, fill=style.INK, color=style.PAPER))
             self.entries.insert(0, Entry("start", "node", style.PAPER, style.INK))
         radius = 4.8 if is_full else min(max(0.25 * side, 4.8), 8)

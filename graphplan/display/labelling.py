@@ -9,8 +9,8 @@ from graphplan.display.routing import Routes
 from graphplan.model.rows import Floats
 
 _ALONG = np.array([0.5, 0.43, 0.57, 0.36, 0.64, 0.28, 0.72, 0.2, 0.8, 0.12, 0.88])
-_GAPS = np.array([2.2, 4.5, 8.0])
-_FAR_GAPS = np.array([2.2, 4.5, 8, 13, 20, 30, 45, 65, 90])
+_GAPS = np.array([2.6, 4.8, 8.0])
+_FAR_GAPS = np.array([2.6, 4.8, 8, 13, 20, 30, 45, 65, 90])
 _UNCLEAR = 1e3
 """The penalty of a label that touches an edge, or could be taken for that of another."""
 _OVERLAP = 1e6
@@ -53,6 +53,8 @@ class _Labeller:
     ):
         self._curves, self._rooms, self._hints = routes.curves, rooms, hints
         self._is_line, self._insist = is_line, insist
+        # Along a line, labels keep to one side: below, away from the arcs, unless loops are there.
+        self._usual_side = -1j if is_line and not routes.label_spots else 0.3 + 1j
         curves = [*routes.curves, *filter(None, [routes.start_arrow])]
         samples = [curve.points for curve in curves] or [np.zeros(0, complex)]
         self._points = np.concatenate(samples)
@@ -88,11 +90,11 @@ class _Labeller:
             np.interp(times + 1, counts, points) - np.interp(times - 1, counts, points)
         )
         bulge = anchors[0] - (points[0] + points[-1]) / 2
-        liked = bulge if abs(bulge) > 1 else 1j if self._is_line else 0.3 + 1j
+        liked = bulge if abs(bulge) > 1 else self._usual_side
         side = 1 if (normals[0] * np.conj(liked)).real >= 0 else -1
         normals = np.multiply.outer([side, -side], normals)
         reach = np.add.outer(gaps, reach_of_box(self._rooms[k], normals))
-        dislike = np.add.outer(2 * gaps, np.add.outer([0, 5], 28 * np.abs(_ALONG - 0.5)))
+        dislike = np.add.outer(2 * gaps, np.add.outer([0, 16 if self._is_line else 5], 28 * np.abs(_ALONG - 0.5)))
         spots, penalty = (anchors + normals * reach).ravel(), dislike.ravel()
         if k in self._hints:
             return np.append(spots, self._hints[k]), np.append(penalty, 3.0)
@@ -113,7 +115,7 @@ class _Labeller:
         nodes = distance_to_box(offsets, self._halves + room, self._radii).min(axis=1)
         penalty += _OVERLAP * (nodes < 1) + 1.5 * np.maximum(4 - nodes, 0)
         penalty += _UNCLEAR * (
-            (own < 0.8) * 3 + (own > 9) + (foreign < own + 1.2) + (foreign < 1) * 3
+            (own < 1.7) * 3 + (own > 9) + (foreign < own + 1.2) + (foreign < 1) * 3
         )
         return spots, penalty + 2.5 * np.maximum(own + 7 - foreign, 0)
 

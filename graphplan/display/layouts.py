@@ -14,7 +14,7 @@ from graphplan.formats.atomic import write_atomically
 
 Pair: TypeAlias = tuple[float, float]
 VERSION = 1
-KINDS = ("line", "grid", "map", "flow")
+KINDS = ("line", "grid", "map", "flow", "rows")
 
 
 @dataclass

@@ -16,7 +16,7 @@ from graphplan.display.wording import amount_text, name_of
 from graphplan.model.packed import PackedMDP
 
 EDGE_LOOKS = {
-    Role.TREE: (style.INK, 1.7),
+    Role.TREE: (style.ACCENT, 1.7),
     Role.TIE: (style.ACCENT, 1.4),
     Role.ANSWER: (style.ACCENT, style.THICK),
     Role.ALERT: (style.ALERT, style.THICK),
@@ -96,7 +96,7 @@ class Looks:
         return self._marks.states.get(self._packed.states[number])
 
     def _paint_ground(self, node: Node, hints: dict[str, Any], role: Role | None) -> None:
-        """Terrain gives way only to the roles that have no outline of their own."""
+        """A settled state has no outline of its own, so it greys the colour of its terrain."""
         fill = None
         if "color" in hints:
             from matplotlib.colors import is_color_like
@@ -107,8 +107,8 @@ class Looks:
         elif (terrain := str(hints.get("terrain"))) in style.TERRAIN:
             fill = style.TERRAIN[terrain]
             self.explain(Entry(terrain, "node", fill=fill), 2)
-        if fill and role is not Role.SETTLED:
-            node.fill = fill
+        if fill:
+            node.fill = _mixed(fill, style.MUTED) if role is Role.SETTLED else fill
 
     def edge(self, link: Link, curve: Curve, ends: tuple[Node, Node]) -> Edge:
         """The edge of a link, without its label."""
@@ -167,6 +167,11 @@ class Looks:
     def _width(self, cost: float) -> float:
         share = min((cost - self._cheapest) / (self._dearest - self._cheapest), 1)
         return 0.8 + (DEAREST - 0.8) * share
+
+
+def _mixed(first: str, second: str) -> str:
+    pairs = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+    return "#" + bytes((a + b) // 2 for a, b in pairs).hex()
 
 
 def ink_on(fill: str | None) -> str:

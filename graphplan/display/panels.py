@@ -12,6 +12,7 @@ from graphplan.display.marks import Marks
 from graphplan.display.options import DrawOptions, GridOptions
 from graphplan.display.scene import Scene
 from graphplan.display.staging import Reader, Stage, finished, graph_stage, grid_stage, reader_of
+from graphplan.display.style import PAGE
 from graphplan.display.wording import amount_text
 from graphplan.errors import InvalidModelError
 from graphplan.model.convert import Model
@@ -98,7 +99,10 @@ def staged(
         grid = _suits_cells(model, results[0])
     if grid:
         return grid_stage(model, results, read, page, options)
-    return graph_stage(model, results, read, page, options)
+    stage, frames = graph_stage(model, results, read, page, options)
+    if stage.layout.kind == "line" and page.real < PAGE.real:  # Lines go one above the other.
+        return graph_stage(model, results, read, PAGE, options)
+    return stage, frames
 
 
 def _suits_cells(model: Any, result: Any) -> bool:
@@ -108,7 +112,7 @@ def _suits_cells(model: Any, result: Any) -> bool:
 
 
 def _panel_page(ax: "Axes | None", count: int, columns: int | None) -> complex:
-    """The room for one panel of cells or dots. Labelled graphs keep their size, and the page grows."""
+    """The room that one panel should try for."""
     if columns is not None:
         check_integer("columns", columns, 1)
     page = page_of(ax)

@@ -96,7 +96,7 @@ class Phrasing:
             and len(names) <= 3
             and any(len(n) > 2 for n in names.values())
         ):
-            self.dashes = dict(zip(names, ("-", DASHES[1], DASHES[3]), strict=False))
+            self.dashes = dict(zip(names, DASHES, strict=False))
             return dict.fromkeys(names, "")
         if max(map(len, names.values()), default=0) > (8 if self.brevity else LONGEST_NAME):
             for place, action in enumerate(sorted(names, key=names.__getitem__)):
@@ -114,7 +114,7 @@ class Phrasing:
             own = name_of(state) if counts[name_of(state)] == 1 else key_of(state)
             hinted = packed.scenery.hints.get(number, {}).get("label", own)
             texts.append(str(hinted) if given is None else given)
-        if max(map(len, texts), default=0) > (12 if self.brevity > 1 else LONGEST_NAME):
+        if max(map(len, texts), default=0) > (20 if self.brevity > 1 else LONGEST_NAME):
             self.keys += [(str(place), text) for place, text in enumerate(texts, 1)]
             texts = [str(place) for place in range(1, len(texts) + 1)]
         return [wrapped(text, max(11, round(2.8 * len(text) ** 0.5))) for text in texts]
@@ -153,26 +153,34 @@ class Phrasing:
         for step in link.steps[:1] if link.kind == "action" else link.steps:
             groups[step.probability, step.amount].append(step)
         lines: list[tuple[str, Sequence[Step]]] = []
+        # A reward that a whole bundle shares is given once, at the end.
+        is_shared = self.is_mdp and len(groups) > 1 and len({key[1] for key in groups}) == 1
         for steps in sorted(groups.values(), key=lambda steps: -steps[0].probability):
             named = [] if link.kind == "outcome" else [self._actions.get(s.action) for s in steps]
-            words = wrapped(", ".join(filter(None, named)), 16)
-            numbers = "" if link.kind == "action" else self._numbers(link, steps, spell)
+            names = list(filter(None, named))
+            words = wrapped(("," if max(map(len, names), default=0) == 1 else ", ").join(names), 16)
+            parts = [self._chance(link, steps, spell, always=is_shared)]
+            parts.append("" if is_shared else self._amount(link, steps, spell))
+            numbers = "" if link.kind == "action" else ", ".join(filter(None, parts))
             if self.kind == "line" or len(words[-1] + numbers) > 16 or not (words[-1] and numbers):
                 words.append(numbers)
             else:
                 words[-1] += f": {numbers}"
             lines += [(text, steps) for text in words if text]
+        if is_shared and self.shows_amounts:
+            lines.append((f"reward {self._amount(link, link.steps, spell)}", link.steps))
         return lines
 
-    def _numbers(self, link: Link, steps: list[Step], spell: Spelling) -> str:
-        first, numbers = steps[0], []
-        if link.kind == "outcome" or first.probability < 1:
-            chance = amount_text(first.probability)
-            numbers.append(spell(self.wishes.blank_probabilities, steps, chance))
-        if self.shows_amounts:
-            amount = "+" * (self.is_mdp and first.amount > 0) + amount_text(first.amount)
-            numbers.append(spell(self.wishes.blank_costs, steps + link.back, amount))
-        return ", ".join(numbers)
+    def _chance(self, link: Link, steps: list[Step], spell: Spelling, always: bool) -> str:
+        if not (always or link.kind == "outcome" or steps[0].probability < 1):
+            return ""
+        return spell(self.wishes.blank_probabilities, steps, amount_text(steps[0].probability))
+
+    def _amount(self, link: Link, steps: list[Step], spell: Spelling) -> str:
+        if not self.shows_amounts:
+            return ""
+        text = "+" * (self.is_mdp and steps[0].amount > 0) + amount_text(steps[0].amount)
+        return spell(self.wishes.blank_costs, steps + link.back, text)
 
 
 def _width(text: str) -> float:

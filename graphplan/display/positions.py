@@ -15,7 +15,9 @@ class Positions(NamedTuple):
 
     points: Points
     kind: str
-    """`"line"`, `"grid"` or `"map"`."""
+    """`"line"`, `"grid"`, `"map"`, or `"rows"` for a folded line."""
+    is_guess: bool = False
+    """Whether they come from the states' names, and so may give way to a better layout."""
 
 
 def own_positions(excerpt: Excerpt) -> Positions | None:
@@ -27,9 +29,12 @@ def own_positions(excerpt: Excerpt) -> Positions | None:
     points = _hinted(excerpt, names)
     if not _mostly_known(points):
         points = _as_cells(names, edges)
-    if not _mostly_known(points):
-        points = _as_stops(names, edges)
-    return classified(_completed(points, edges)) if _mostly_known(points) else None
+    if _mostly_known(points):
+        return classified(_completed(points, edges))
+    points = _as_stops(names, edges)
+    if _mostly_known(points):
+        return classified(_completed(points, edges))._replace(is_guess=True)
+    return None
 
 
 def classified(points: Points) -> Positions:

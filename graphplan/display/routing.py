@@ -18,14 +18,15 @@ from graphplan.display.geometry import (
     reach_of_box,
     unit,
 )
-from graphplan.model.rows import Floats
+from graphplan.model.rows import Floats, Integers
 
 CLEARANCE = 3.5
 """The least distance between an edge and a node that it does not join."""
-LONGEST_SHARED = 20.0
+LONGEST_SHARED = 18.0
 """For how far two edges may run together, as they do at a shallow crossing."""
 START_ARROW = 15.0
 _BENDS = np.array([0, *(s * b for b in (0.06, 0.12, 0.18, 0.25, 0.33, 0.42) for s in (1, -1))])
+_TWISTS = np.array([-0.45, -0.28, -0.12, 0.12, 0.28, 0.45])
 _TURNS = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
@@ -38,6 +39,7 @@ class Traffic:
 
     def __init__(self, area: Box):
         self._low = area.low
+        self._curves: list[Points] = []
         self._step = max(STEP, abs(area.size) / 4000)
         shape = int(area.size.real / self._step) + 8, int(area.size.imag / self._step) + 8
         self._cells = np.zeros(shape, np.uint8)
@@ -46,7 +48,7 @@ class Traffic:
             (level, self._AROUND[lengths <= most] @ (shape[1], 1)) for level, most in self._RINGS
         ]
 
-    def _places(self, points: Points) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+    def _places(self, points: Points) -> Integers:
         columns, rows = self._cells.shape
         offsets = (points - self._low) / self._step
         across = np.minimum(np.maximum(offsets.real, 3), columns - 4).astype(np.intp)
@@ -56,8 +58,27 @@ class Traffic:
         """The closeness at each point."""
         return self._cells.ravel()[self._places(points)].astype(float)
 
+    def runs_along(self, points: Points) -> bool:
+        """Whether a curve lies on another for longer than a crossing takes."""
+        most = min(LONGEST_SHARED / STEP, len(points) / 2)
+        suspects = points[self.at(points) > 1]
+        if len(suspects) <= most:
+            return False
+        area = Box.around(suspects, 2)
+        others = np.concatenate(self._curves)
+        owners = np.repeat(np.arange(len(self._curves)), list(map(len, self._curves)))
+        near = np.flatnonzero(area.distance(others) < 0)
+        near = near[np.isin(self._places(others[near]), self._footprint(suspects))]
+        mine, theirs = np.nonzero(np.abs(np.subtract.outer(suspects, others[near])) < 1.7)
+        touches = np.unique(owners[near[theirs]] * len(suspects) + mine)
+        return bool(np.bincount(touches // len(suspects), minlength=1).max() > most)
+
+    def _footprint(self, points: Points) -> Integers:
+        return np.add.outer(self._places(points), self._rings[1][1])
+
     def add(self, points: Points) -> None:
         """Record a curve."""
+        self._curves.append(points)
         cells, places = self._cells.ravel(), self._places(points)
         for level, offsets in self._rings:
             around = np.add.outer(places, offsets)
@@ -72,8 +93,6 @@ class Routes:
     start_arrow: Curve | None
     label_spots: dict[int, complex] = field(default_factory=dict)
     """Where room was kept for a link's label."""
-    faults: int = 0
-    """How many links touch a foreign node or run along another link."""
 
 
 def route_links(
@@ -83,19 +102,27 @@ def route_links(
     given: Mapping[int, Curve],
     start: int | None,
     is_line: bool,
-) -> Routes:
-    """Keep the given curves that still fit, then route short links first and loops last."""
+    insist: bool,
+) -> Routes | None:
+    """Keep the given curves that still fit, then route short links first and loops last.
+
+    Unless we insist, give up when a link would touch a foreign node or run along another.
+    """
     router = _Router(links, boxes, is_line)
     curves = {k: curve for k in given if (curve := router.adopt(links[k], given[k])) is not None}
     heights = _usual_heights(links, boxes, rooms, is_line)
     for k in sorted(heights.keys() - curves.keys(), key=lambda k: (router.length(links[k]), k)):
         curves[k] = router.arc(links[k], heights[k])
+        if router.faults and not insist:
+            return None
     arrow = None if start is None else router.start_arrow(start)
     spots = {}
     for k, link in enumerate(links):
         if link.is_loop:
             curves[k], spots[k] = router.loop(link.source, rooms[k])
-    return Routes([curves[k] for k in range(len(links))], arrow, spots, router.faults)
+    if router.faults and not insist:
+        return None
+    return Routes([curves[k] for k in range(len(links))], arrow, spots)
 
 
 def _usual_heights(
@@ -123,6 +150,7 @@ def _usual_heights(
                 heights[k] = place * (gap + 4)
             else:
                 pitch = min(0.24 * abs(chord), 24) if len(group) == 2 else max(gap, 16) + 4
+                pitch = max(pitch, 0.12 * abs(chord))
                 height = (place - (len(group) - 1) / 2) * pitch
                 heights[k] = height if links[k].source == first else -height
     return heights
@@ -157,9 +185,8 @@ class _Router:
         return np.maximum(11 - clearances, 0) * 5 + 1000 * (clearances < CLEARANCE + 0.5)
 
     def _is_faulty(self, curve: Curve, *own: int) -> bool:
-        shared = bytes(self._traffic.at(curve.points) == Traffic.ON)
-        runs_along = b"\1" * min(int(LONGEST_SHARED / STEP), len(shared)) in shared
-        return runs_along or bool(self._clearances(curve.points, *own) < CLEARANCE)
+        is_clear = self._clearances(curve.points, *own) >= CLEARANCE
+        return not is_clear or self._traffic.runs_along(curve.points)
 
     def _take(self, curve: Curve, *own: int) -> Curve:
         self.faults += self._is_faulty(curve, *own)
@@ -181,25 +208,37 @@ class _Router:
         return curve
 
     def arc(self, link: Link, usual: float) -> Curve:
-        """The arc that best trades bending against crossing and crowding."""
+        """The best even arc that is clear, else the best lopsided or winding one."""
+        source, target = self._boxes[link.source], self._boxes[link.target]
+        for twists in (np.zeros(1), _TWISTS):
+            for controls in self._candidates(link, usual, twists)[: 4 * len(twists)]:
+                curve = Curve(controls).outside(source, target)
+                if not self._is_faulty(curve, link.source, link.target):
+                    self._traffic.add(curve.points)
+                    return curve
+        self.faults += 1
+        return Curve(arc_controls(source.centre, target.centre, usual)).outside(source, target)
+
+    def _candidates(self, link: Link, usual: float, twists: Floats) -> list[Points]:
+        """Curves that miss foreign nodes, by how they trade bending against crossing."""
         source, target = self._boxes[link.source], self._boxes[link.target]
         length = self.length(link)
         on_line = self._is_line and source.centre.imag == target.centre.imag
         bends = _BENDS[_BENDS >= 0] if on_line and usual > 0 else _BENDS
         lean = 0.12 if on_line and usual > source.half.imag else 0.27
+        bends, twists = np.repeat(bends, len(twists)), np.tile(twists, len(bends))
         controls = arc_controls(source.centre, target.centre, usual + bends * length, lean)
+        controls += np.outer(twists, [0, 1j, -1j, 0]) * (target.centre - source.centre)
         points = controls @ bezier_weights(min(int(length / 2.5) + 8, 200))
         margin = np.minimum(source.distance(points), target.distance(points))
         # Crowding at a border counts most, since arrowheads would merge there.
         weights = np.abs(np.gradient(points, axis=1)) / STEP * (margin > 0) * (1 + 2 * (margin < 9))
         penalty = (self._traffic.at(points) * weights).sum(axis=1)
         penalty += (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
-        penalty += self._crowding(points[:, ::2], link.source, link.target)
-        for best in np.argsort(penalty, kind="stable")[[0, 1, 2, 3, 0]]:
-            curve = Curve(controls[best]).outside(source, target)
-            if not self._is_faulty(curve, link.source, link.target):
-                break
-        return self._take(curve, link.source, link.target)
+        penalty += 400 * bends**2 + 100 * np.abs(twists)
+        crowding = self._crowding(points[:, ::2], link.source, link.target)
+        penalty += crowding
+        return [controls[best] for best in np.argsort(penalty, kind="stable") if crowding[best] < 1000]
 
     def start_arrow(self, vertex: int) -> Curve:
         """A short arrow into a node, from the left if that side is free."""

@@ -38,6 +38,12 @@ def spring_points(diagram: Diagram) -> Points:
     return -best if best[diagram.start or 0].real > 0 else best
 
 
+def folded(points: Points, columns: int) -> Positions:
+    """A long string of states in rows that run to and fro."""
+    row, place = np.divmod(np.argsort(np.argsort(points.real)), columns)
+    return Positions(np.where(row % 2, columns - 1 - place, place) - 1j * row, "rows")
+
+
 def _crossings(segments: Points) -> int:
     starts, ends = segments.T
     chords = np.conj(ends - starts)[:, np.newaxis]
@@ -54,7 +60,7 @@ def spaced(words: Phrasing, given: Positions, page: complex, spread: float, free
     if given.kind == "map":
         points = points * _map_scale(words, points, filling, free)
     else:
-        least, pleasant = _pitches(words, points)
+        least, pleasant = _pitches(words, points, given.kind)
         points = points * max(least, min(pleasant, filling))
     has_chance = len(points) < len(words.boxes)
     points = _with_chance_nodes(words.diagram, points * spread * (1.5 if has_chance else 1))
@@ -64,20 +70,22 @@ def spaced(words: Phrasing, given: Positions, page: complex, spread: float, free
     return points
 
 
-def _pitches(words: Phrasing, points: Points) -> tuple[float, float]:
+def _pitches(words: Phrasing, points: Points, given_kind: str) -> tuple[float, float]:
     """The least distance between neighbours on a line or a grid, and a pleasant one."""
-    boxes, is_line = words.boxes, words.kind == "line"
+    boxes, is_line = words.boxes, given_kind == "line"
     width = 2 * sorted(box.half.real for box in boxes)[-min(2, len(boxes))]
     widest = (width + 2 * max(box.half.real for box in boxes)) / 2
     rooms = [
         room.real
         for link, room in zip(words.diagram.links, words.rooms, strict=True)
-        if link.kind == "direct" and abs(points[link.source] - points[link.target]) == 1
+        if link.kind != "direct" or abs(points[link.source] - points[link.target]) == 1
     ]
     label = 2 * max(rooms, default=0)
     if is_line:
         return widest + max(label + 1, 14), widest + max(label + 16, 38)
-    return max(widest + 28, 1.5 * label + 30), max(widest + 48, 1.5 * label + 40)
+    if given_kind == "rows":
+        return widest + label + 16, widest + label + 50
+    return max(widest + 28, 2 * label + 26), max(widest + 52, 2 * label + 36)
 
 
 def _map_scale(words: Phrasing, points: Points, filling: float, free: bool) -> float:

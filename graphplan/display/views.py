@@ -45,7 +45,8 @@ def pack_to_draw(model: Model, results: Sequence[Any], options: DrawOptions) -> 
     """Pack a model, or as much of a vast one as the view and the results call for."""
     asked = model_options(options)
     plan = _first_plan(results)
-    if plan and asked.get("start") is None and is_search_problem(model):
+    starts_elsewhere = plan and plan.states[0] != getattr(model, "starting", None)
+    if plan and starts_elsewhere and asked.get("start") is None and is_search_problem(model):
         asked["start"] = plan.states[0]
     is_whole = options.get("around") is None and options.get("view", "full") == "full"
     size = len(model) if isinstance(model, nx.Graph | dict) else getattr(model, "state_count", None)

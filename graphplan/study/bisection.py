@@ -1,7 +1,8 @@
 """Solve at more values of a parameter, until each change of the best policy is pinned down."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -18,7 +19,7 @@ SCAN = 32
 change that is undone within a gap leaves no sign at its ends."""
 EDGE_BUDGET, FEWEST_SOLVES, MOST_SOLVES = 50_000_000, 32, 20_000
 
-Rank: TypeAlias = Callable[[Sequence[Any]], Iterable[Ranking | Failure]]
+Rank: TypeAlias = Callable[[Sequence[Any]], Generator[Ranking | Failure, None, None]]
 """Solves the model at each of these values."""
 
 
@@ -44,17 +45,18 @@ def locate_changes(
     failed: set[float] = set()
 
     def solve_at(values: Sequence[float]) -> None:
-        for value, ranking in zip(values, rank(values), strict=True):
-            if isinstance(ranking, Failure):
-                failed.add(value)
-            else:
-                known[value] = numbering.snapshot(ranking)
+        with closing(rank(values)) as rankings:  # So that Ctrl-C cancels the jobs still waiting.
+            for value, ranking in zip(values, rankings, strict=True):
+                if isinstance(ranking, Failure):
+                    failed.add(value)
+                else:
+                    known[value] = numbering.snapshot(ranking)
 
     is_real = not all(isinstance(value, int) for value in known)
     left = max_solves
     # Whole numbers may be prices or sizes. Prices leave the model's shape alone, and can be halved.
-    if not is_real and left and len({id(snapshot.keys) for snapshot in known.values()}) == 1:
-        solve_at([min(known) + 0.5])
+    if not is_real and len({id(snapshot.keys) for snapshot in known.values()}) == 1:
+        solve_at([min(known) + 0.5][:left])
         is_real, left = not failed, left - 1
     should_scan = max_solves >= 10 * SCAN
     while (values := _next_values(known, failed, is_real, should_scan)) and left > 0:

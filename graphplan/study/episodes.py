@@ -9,11 +9,12 @@ import numpy as np
 
 from graphplan.errors import LimitError
 from graphplan.kernels import Kernel
+from graphplan.mdp.settings import check_discount
 from graphplan.model.packed import PackedGraph, PackedMDP
 from graphplan.model.rows import Floats, Integers, Mask
 from graphplan.problems.arguments import check_integer
 from graphplan.study.progress import progress
-from graphplan.study.sampler import EPISODE, Counts, Log, World
+from graphplan.study.sampler import EPISODE, Counts, Learner, Log, World, follow, learn
 from graphplan.text import Tabular, counted, format_number
 
 MOST_EPISODES = 100_000_000
@@ -57,8 +58,55 @@ def start_of(model: PackedGraph) -> int:
     return int(model.is_end.argmin()) if model.start is None else model.start
 
 
-def new_world(mdp: PackedMDP, discount: float, max_steps: int | None) -> World:
-    """What the sampler needs to know."""
+def starts_of(mdp: PackedMDP, random_starts: bool) -> Integers:
+    """The numbers of the states in which an episode may begin."""
+    if random_starts and not mdp.is_end.all():
+        return np.flatnonzero(~mdp.is_end)
+    return np.array([start_of(mdp)])
+
+
+def check_episodes(episodes: int) -> None:
+    """Refuse a number of episodes that makes no sense, or whose log would not fit."""
+    check_integer("episodes", episodes, 1)
+    if episodes > MOST_EPISODES:
+        raise LimitError(f"episodes is {episodes:,}; at most {MOST_EPISODES:,} are kept at a time.")
+
+
+def play(
+    mdp: PackedMDP,
+    agent: Floats | Learner,
+    discount: float,
+    episodes: int,
+    max_steps: int | None,
+    seed: int | None,
+    random_starts: bool = False,
+) -> Episodes:
+    """Play as a learner, or by the probability of each choice. A seed of None draws a new one."""
+    check_discount(discount)
+    if seed is not None:
+        check_integer("seed", seed, 0)
+    world, random = _world(mdp, float(discount), max_steps), np.random.default_rng(seed)
+    log = Log(
+        starts=random.choice(starts_of(mdp, random_starts).astype(np.uint32), episodes),
+        returns=np.zeros(episodes),
+        lengths=np.zeros(episodes, np.int64),
+        truncated=np.zeros(episodes, bool),
+        cursor=np.zeros(3, np.int64),
+        weight=np.ones(1),
+    )
+    if not mdp.is_end[log.starts[0]]:
+        _play_in_blocks(world, log, agent, random)
+    return Episodes(
+        returns=log.returns,
+        lengths=log.lengths,
+        truncated=log.truncated,
+        start=None if random_starts else mdp.states[start_of(mdp)],
+        discount=world.discount,
+        max_steps=world.max_steps,
+    )
+
+
+def _world(mdp: PackedMDP, discount: float, max_steps: int | None) -> World:
     if max_steps is None:
         max_steps = _enough_steps(mdp, discount)
     check_integer("max_steps", max_steps, 1)
@@ -70,7 +118,7 @@ def new_world(mdp: PackedMDP, discount: float, max_steps: int | None) -> World:
         mdp.reward if mdp.outcome_reward is None else mdp.outcome_reward,
         mdp.outcome_reward is not None,
         mdp.is_end,
-        float(discount),
+        discount,
         min(int(max_steps), np.iinfo(np.int64).max),
     )
 
@@ -83,45 +131,15 @@ def _enough_steps(mdp: PackedMDP, discount: float) -> int:
     return min(crossings, max(100, math.ceil(math.log(1e-9, discount)) if discount else 0))
 
 
-def new_log(starts: Integers, episodes: int, random: np.random.Generator) -> Log:
-    """An empty log of episodes, each of which begins in one of the `starts`."""
-    check_integer("episodes", episodes, 1)
-    if episodes > MOST_EPISODES:
-        raise LimitError(f"episodes is {episodes:,}; at most {MOST_EPISODES:,} are kept at a time.")
-    return Log(
-        starts=random.choice(starts.astype(np.uint32), episodes),
-        returns=np.zeros(episodes),
-        lengths=np.zeros(episodes, np.int64),
-        truncated=np.zeros(episodes, bool),
-        cursor=np.zeros(3, np.int64),
-        weight=np.ones(1),
-    )
-
-
-def seeded(seed: int | None) -> np.random.Generator:
-    """A generator of random numbers, which `None` seeds afresh."""
-    if seed is not None:
-        check_integer("seed", seed, 0)
-    return np.random.default_rng(seed)
-
-
-def play(
-    loop: Kernel[..., None],
-    world: World,
-    log: Log,
-    agent: Any,
-    random: np.random.Generator,
-    draws_per_step: int,
-) -> None:
-    """Run a loop of `sampler` block by block, compiled once the job shows itself to be long."""
+def _play_in_blocks(world: World, log: Log, agent: Any, random: np.random.Generator) -> None:
+    """Feed a loop of `sampler`, which is compiled once the job shows itself to be long."""
+    loop: Kernel[..., None] = learn if isinstance(agent, Learner) else follow
+    draws_per_step = 3 if loop is learn else 2
     episodes, done, steps, block = len(log.starts), 0, 0, FIRST_BLOCK
-    if world.is_end[log.starts[0]]:
-        return
     with progress("episodes", episodes) as advance:
         while done < episodes:
-            loop.sized(_job_size(steps, done, episodes))(
-                world, log, agent, random.random(block * draws_per_step)
-            )
+            noise = random.random(block * draws_per_step)
+            loop.sized(_job_size(steps, done, episodes))(world, log, agent, noise)
             advance(int(log.cursor[EPISODE]) - done)
             done, steps = int(log.cursor[EPISODE]), steps + block
             block = min(2 * block, LARGEST_BLOCK)
@@ -132,17 +150,3 @@ def _job_size(steps: int, done: int, episodes: int) -> int:
     # A learner's first episodes are its longest, so the forecast is trusted only by degrees.
     forecast = min(steps * episodes // (done + 1), 16 * steps)
     return 0 if forecast < CLASS_SIZED_STEPS and "numba" not in sys.modules else forecast // 2
-
-
-def as_episodes(
-    mdp: PackedMDP, world: World, log: Log, random_starts: bool = False
-) -> dict[str, Any]:
-    """The fields of `Episodes`."""
-    return {
-        "returns": log.returns,
-        "lengths": log.lengths,
-        "truncated": log.truncated,
-        "start": None if random_starts else mdp.states[start_of(mdp)],
-        "discount": world.discount,
-        "max_steps": world.max_steps,
-    }

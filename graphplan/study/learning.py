@@ -9,21 +9,12 @@ import numpy as np
 from graphplan.errors import InvalidModelError, LimitError, UndefinedValueError
 from graphplan.mdp import evaluate_policy, value_iteration
 from graphplan.mdp.mappings import Policy, Values
-from graphplan.mdp.settings import check_discount
 from graphplan.model.convert import Model, ModelOptions, pack_mdp
 from graphplan.model.packed import PackedMDP
 from graphplan.model.rows import Floats, Integers, owners
 from graphplan.problems.arguments import check_probability
-from graphplan.study.episodes import (
-    Episodes,
-    as_episodes,
-    new_log,
-    new_world,
-    play,
-    seeded,
-    start_of,
-)
-from graphplan.study.sampler import DECAYING, Learner, learn
+from graphplan.study.episodes import Episodes, check_episodes, play, starts_of
+from graphplan.study.sampler import DECAYING, Learner
 from graphplan.text import LazyRows, Table, format_name, format_number
 
 EPISODES = 5000
@@ -132,12 +123,10 @@ def train(
     **options: Unpack[ModelOptions],
 ) -> Learning:
     """The learning alone, without the exact values to judge it by."""
-    check_discount(discount)
+    check_episodes(episodes)
     if random_starts and options.get("start") is not None:
         raise InvalidModelError("pass start= or random_starts=True, not both.")
-    mdp, random = pack_mdp(model, **options), seeded(seed)
-    world = new_world(mdp, discount, max_steps)
-    log = new_log(_starts(mdp, random_starts), episodes, random)
+    mdp = pack_mdp(model, **options)
     learner = Learner(
         quality=np.zeros(len(mdp.action)),
         tries=np.zeros(len(mdp.action)),
@@ -148,11 +137,11 @@ def train(
         exploration=_rate("exploration", exploration),
         on_policy=method == "sarsa",
     )
-    play(learn, world, log, learner, random, draws_per_step=3)
+    played = play(mdp, learner, discount, episodes, max_steps, seed, random_starts)
     policy, values = _greedy(mdp, learner.quality)
     owner = owners(mdp.choice_start)
     return Learning(
-        **as_episodes(mdp, world, log, random_starts),
+        **vars(played),
         method=method,
         policy=policy,
         values=Values(mdp.states, learner.sign * values + 0.0),
@@ -166,16 +155,10 @@ def train(
 def with_yardsticks(learned: Learning) -> Learning:
     """Add what the learned policy and the best one really earn."""
     policy, discount, minimize = learned.policy, learned.discount, learned.minimize
-    mdp, starts = policy.mdp, _starts(policy.mdp, learned.start is None)
+    mdp, starts = policy.mdp, starts_of(policy.mdp, learned.start is None)
     earned = _mean_value(lambda: evaluate_policy(mdp, policy, discount, minimize=minimize), starts)
     best = _mean_value(lambda: value_iteration(mdp, discount, minimize=minimize).values, starts)
     return replace(learned, policy_value=earned, optimum=best)
-
-
-def _starts(mdp: PackedMDP, random_starts: bool) -> Integers:
-    if random_starts and not mdp.is_end.all():
-        return np.flatnonzero(~mdp.is_end)
-    return np.array([start_of(mdp)])
 
 
 def _rate(name: str, rate: float | None) -> float:

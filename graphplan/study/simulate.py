@@ -9,7 +9,6 @@ import numpy as np
 
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.policies import policy_weights
-from graphplan.mdp.settings import check_discount
 from graphplan.mdp.solution import Solution
 from graphplan.model.convert import Model, ModelOptions, pack_mdp
 from graphplan.model.packed import PackedMDP
@@ -17,16 +16,7 @@ from graphplan.model.rows import Floats, any_in_row, frozen, lengths_of
 from graphplan.model.validation import is_number
 from graphplan.search import Plan
 from graphplan.search.edges import NOWHERE, edges_from, only, steps_from
-from graphplan.study.episodes import (
-    Episodes,
-    as_episodes,
-    new_log,
-    new_world,
-    play,
-    seeded,
-    start_of,
-)
-from graphplan.study.sampler import follow
+from graphplan.study.episodes import Episodes, check_episodes, play, start_of
 from graphplan.text import Table, format_name, format_number, listing
 
 
@@ -73,16 +63,14 @@ def simulate(
         policy = dict(zip(policy.states, policy.actions, strict=False))
     if discount is None:
         discount = policy.discount if isinstance(policy, Solution) else 1.0
-    check_discount(discount)
+    check_episodes(episodes)
     if not is_number(confidence) or not 0 < confidence < 1:
         raise InvalidModelError(f"confidence is {confidence!r}; it must be between 0 and 1.")
-    mdp, random = pack_mdp(model, **options), seeded(seed)
-    world = new_world(mdp, discount, max_steps)
-    log = new_log(np.array([start_of(mdp)]), episodes, random)
-    play(follow, world, log, frozen(_weights(mdp, policy), np.float64), random, draws_per_step=2)
-    mean, margin = _mean_and_margin(log.returns, float(confidence))
+    mdp = pack_mdp(model, **options)
+    played = play(mdp, _weights(mdp, policy), discount, episodes, max_steps, seed)
+    mean, margin = _mean_and_margin(played.returns, float(confidence))
     return Simulation(
-        **as_episodes(mdp, world, log),
+        **vars(played),
         mean=mean,
         interval=(mean - margin, mean + margin),
         confidence=float(confidence),
@@ -102,7 +90,7 @@ def _weights(mdp: PackedMDP, policy: Mapping[Any, Any] | Solution) -> Floats:
         raise InvalidModelError(
             f"the policy has no action for {listing(missing)}, which it can reach from {start!r}."
         )
-    return weights
+    return frozen(weights, np.float64)
 
 
 def _mean_and_margin(returns: Floats, confidence: float) -> tuple[float, float]:

@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Set
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
@@ -48,6 +48,12 @@ class Sweep(Tabular):
     located: bool
     """False if `max_solves` ran out before every change was pinned down."""
 
+    @property
+    def is_numeric(self) -> bool:
+        """Whether the values that could be solved lie on the number line."""
+        pairs = zip(self.parameters, self.results, strict=True)
+        return all(is_quantity(value) for value, result in pairs if result is not None)
+
     def changing_states(self, most: int) -> list[Any] | None:
         """The states whose best action changes, or None if there are more than `most`."""
         states: dict[Any, None] = {}
@@ -75,7 +81,7 @@ class Sweep(Tabular):
         if result is None or (isinstance(result, Solution) and state not in result.policy):
             return None
         changes = [change for change in self.changes if change.state == state]
-        if all(map(is_quantity, self.parameters)):
+        if self.is_numeric:
             passed = [c for c in changes if c.parameter <= self.parameters[place]]
         else:
             passed = [c for c in changes if c.parameter in self.parameters[: place + 1]]
@@ -141,7 +147,7 @@ def sweep(
     else:
         jobs = _discount_jobs(make_model, request)
 
-    def run(task: Callable[..., Any], at: Sequence[Any], what: str) -> Iterator[Any]:
+    def run(task: Callable[..., Any], at: Sequence[Any], what: str) -> Generator[Any, None, None]:
         with progress(what, len(at)) as advance:
             yield from run_jobs((jobs(task, value) for value in at), executor, advance)
 

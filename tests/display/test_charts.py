@@ -67,6 +67,13 @@ def test_a_sweep_shows_the_values_and_where_each_action_is_best():
     assert [text.get_text() for text in strips.texts] == ["tram", "walk"] * 2
 
 
+def test_a_value_that_is_no_number_is_left_off_the_axis():
+    result = gp.sweep(tram, [0, "half", 1])
+    assert [row[2] for row in result.as_table().rows] == ["tram", None, "walk"]
+    assert len(gp.draw(result).figure.axes[1].patches) == 4
+    assert legend(gp.draw(gp.sweep(tram, [2]))) == ["failed"]
+
+
 def test_a_sweep_with_many_changing_states_counts_them():
     def make(p):
         many = {k: {"a": {"end": (1, (k + 0.5) / 20)}, "b": {"end": (1, p)}} for k in range(20)}

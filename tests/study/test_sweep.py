@@ -209,6 +209,12 @@ def test_max_solves_bounds_the_work_and_says_what_that_costs():
         assert 1e-4 < abs(change.parameter - exact) <= change.within
 
 
+def test_with_no_solves_to_spare_whole_values_claim_no_precision():
+    result = gp.sweep(tram, [0, 1], max_solves=0)
+    assert not result.located
+    assert all(change.within >= 0.5 for change in result.changes)
+
+
 def test_a_point_that_fails_keeps_its_row_and_the_others():
     def make(fail):
         return tram(fail + 0 / (fail - 0.5))

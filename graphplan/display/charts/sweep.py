@@ -32,11 +32,12 @@ def draw_sweep(sweep: Sweep, ax: "Axes | None", title: str | None) -> "Axes":
         ax, lower = figure.subplots(2, sharex=True, height_ratios=heights)
     ax = chart_axes(ax)
     ax.margins(x=0.02)
-    is_numeric = all(map(is_quantity, sweep.parameters))
-    place: Callable[[Any], float] = float if is_numeric else sweep.parameters.index
+    is_numeric = sweep.is_numeric
+    place: Callable[[Any], float] = _number if is_numeric else sweep.parameters.index
     places = np.array([place(parameter) for parameter in sweep.parameters], float)
     # A name has no values in between, so its change is drawn half-way from the name before.
-    moments = [place(change.parameter) - (0 if is_numeric else 0.5) for change in sweep.changes]
+    half = 0 if is_numeric else 0.5
+    moments = [place(change.parameter) - half for change in sweep.changes]
     _draw_values(ax, sweep, places, is_numeric)
     label_axes(
         ax, "" if lower else short_name(sweep.name, 60), short_name(sweep.measure, 40), title
@@ -44,12 +45,12 @@ def draw_sweep(sweep: Sweep, ax: "Axes | None", title: str | None) -> "Axes":
     if states is not None:
         for moment in sorted(set(moments)):
             ax.axvline(moment, color=MUTED, linestyle=":", linewidth=THIN)
+    solved = places[[result is not None for result in sweep.results]]
+    ends = solved.min(initial=math.inf) - half, solved.max(initial=-math.inf) + half
     if lower and states is None:
-        chart_axes(lower).hist(moments, 50, range=(places.min(), places.max()), color=ACCENT)
+        chart_axes(lower).hist(moments, 50, range=ends, color=ACCENT)
         label_axes(lower, short_name(sweep.name, 60), "changes of action")
     elif lower and states:
-        solved = places[[result is not None for result in sweep.results]]
-        ends = solved.min() - 0.5 * (not is_numeric), solved.max() + 0.5 * (not is_numeric)
         _draw_strips(
             chart_axes(lower), states, list(zip(moments, sweep.changes, strict=True)), ends
         )
@@ -61,6 +62,10 @@ def draw_sweep(sweep: Sweep, ax: "Axes | None", title: str | None) -> "Axes":
     elif all(isinstance(parameter, int) for parameter in sweep.parameters):
         ax.locator_params(axis="x", integer=True)
     return ax
+
+
+def _number(parameter: Any) -> float:
+    return float(parameter) if is_quantity(parameter) else math.nan
 
 
 def _draw_values(ax: "Axes", sweep: Sweep, places: Any, is_numeric: bool) -> None:

@@ -30,7 +30,9 @@ def grid_table(model: Any, notes: Notes, forced: bool, options: ModelOptions) ->
         packed = _packed_if_small(model, notes.plan, largest, options)
     terrain = None if packed is None else _terrain(model, packed, largest, forced)
     if packed is not None and terrain is not None:
-        return _filled(packed, terrain, notes)
+        # Exploring from the start cannot tell a wall from a cell that lies behind the goal.
+        is_explored = is_search_problem(model) and packed.scenery.terrain is None
+        return _filled(packed, terrain, notes, "unreached" if is_explored else "wall")
     if forced:
         raise InvalidModelError(
             "a grid table needs a model whose states are (row, col) cells, on at most "
@@ -91,7 +93,7 @@ def _steps_are_short(packed: PackedGraph, cells: set[Any]) -> bool:
     )
 
 
-def _filled(packed: PackedGraph, terrain: NDArray[np.uint8], notes: Notes) -> Table:
+def _filled(packed: PackedGraph, terrain: NDArray[np.uint8], notes: Notes, wall: str) -> Table:
     rows, cols = terrain.shape
     start = None if packed.start is None else packed.states[packed.start]
     ends = set(packed.states.take(np.flatnonzero(packed.is_end)))
@@ -103,7 +105,7 @@ def _filled(packed: PackedGraph, terrain: NDArray[np.uint8], notes: Notes) -> Ta
     def box(cell: tuple[int, int]) -> Box:
         kind = Terrain(terrain[cell])
         marks = ["start"] * (cell == start) + ["end"] * (cell in ends and kind != Terrain.GOAL)
-        marks += [kind.name.lower()] * (kind != Terrain.OPEN)
+        marks += [wall if kind == Terrain.WALL else kind.name.lower()] * (kind != Terrain.OPEN)
         lines = [" ".join(marks) or ".", *(column.get(cell) for column in columns.values())]
         return Box(lines, cell in on_path, TINTS.get(kind))
 

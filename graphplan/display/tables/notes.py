@@ -80,4 +80,4 @@ def action_cell(action: Any) -> Any:
     """An action, or the mix of actions in a randomised policy."""
     if not isinstance(action, Mapping):
         return as_cell(action)
-    return ", ".join(f"{format_name(a)} {format_number(chance)}" for a, chance in action.items())
+    return ", ".join(f"{format_name(a)}: {format_number(chance)}" for a, chance in action.items())

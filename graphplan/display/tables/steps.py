@@ -39,17 +39,18 @@ def schedule_table(schedule: Schedule) -> Table:
 
 
 class _Waiting(NamedTuple):
-    """A state on the frontier. These sort by priority, and then in the order that they came."""
+    """A state on the frontier. These sort in the order in which the search would take them."""
 
     priority: float
+    tie_break: float
     arrival: int
     state: Any
     cost: float
 
 
 def _search_table(plan: Plan) -> Table:
-    trace, is_informed = plan.trace or [], plan.method.replace(" ", "_") in INFORMED
-    frontiers = list(_frontiers(trace))
+    trace, is_informed = plan.trace or [], plan.method in INFORMED
+    frontiers = list(_frontiers(trace, dearest_first=plan.method == "a_star"))
 
     def entry(waiting: _Waiting) -> str:
         priority = f" [{format_number(waiting.priority)}]" * is_informed
@@ -65,7 +66,7 @@ def _search_table(plan: Plan) -> Table:
     return Table(headers, LazyRows(len(trace), row), plan.as_table().summary)
 
 
-def _frontiers(trace: Sequence[SearchStep]) -> Iterator[tuple[list[_Waiting], int]]:
+def _frontiers(trace: Sequence[SearchStep], dearest_first: bool) -> Iterator[tuple[list[_Waiting], int]]:
     """The head of the frontier after each step, and its size."""
     ordered: list[_Waiting] = []
     waiting: dict[Any, _Waiting] = {}
@@ -75,7 +76,7 @@ def _frontiers(trace: Sequence[SearchStep]) -> Iterator[tuple[list[_Waiting], in
             if state in waiting:
                 del ordered[bisect_left(ordered, waiting.pop(state))]
         for state, (cost, _, priority) in step.updates.items():
-            waiting[state] = _Waiting(priority, next(arrivals), state, cost)
+            waiting[state] = _Waiting(priority, -cost * dearest_first, next(arrivals), state, cost)
             insort(ordered, waiting[state])
         yield ordered[:FRONTIER_SHOWN], len(ordered)
 

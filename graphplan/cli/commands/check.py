@@ -1,0 +1,30 @@
+"""`graphplan check`."""
+
+from typing import Annotated
+
+from typer import Argument, Exit
+
+import graphplan as gp
+from graphplan.cli.answers import answer_file, read_answer
+from graphplan.cli.messages import NOT_OPTIMAL
+from graphplan.cli.output import Draw, Output
+from graphplan.cli.solving import Objective
+from graphplan.cli.source import Source
+
+_ANSWER = "A path's states or actions, a policy as STATE=ACTION pairs, or a .json or .csv file."
+
+
+def check(
+    source: Source,
+    answer: Annotated[list[str], Argument(metavar="ANSWER...", help=_ANSWER, show_default=False)],
+    objective: Objective,
+    output: Output,
+    draw: Draw = None,
+) -> None:
+    """Say whether a path or a policy is optimal. The exit status is 3 if it is not."""
+    output.check(source, draw, answer_file(answer))
+    loaded = source.load()
+    verdict = gp.check(loaded.model, read_answer(answer, loaded), **objective.keywords(loaded))
+    output.report(loaded, verdict, draw)
+    if not verdict:
+        raise Exit(NOT_OPTIMAL)

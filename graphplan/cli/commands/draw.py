@@ -1,0 +1,164 @@
+"""`graphplan draw`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument
+
+import graphplan as gp
+from graphplan.cli.flags import given, section
+from graphplan.cli.looks import Looks
+from graphplan.cli.messages import describe, say
+from graphplan.cli.output import Written, check_targets, flag
+from graphplan.cli.solving import Objective, Solver, find_heuristic
+from graphplan.cli.source import Loaded, Source
+from graphplan.cli.typed import read_list
+from graphplan.display.saving import check_suffix
+from graphplan.errors import CycleError, InvalidModelError, UndefinedValueError
+from graphplan.text import listing
+
+kind = section("What to draw")
+_FILE = "A .svg, .png, .pdf, .tex (TikZ) or .dot file, or a .gif for an animation."
+
+
+@dataclass(frozen=True)
+class Subject:
+    """Which figure of the model to make."""
+
+    solve: Annotated[bool, kind("Pick out the plan or the policy.", None, "--solve")] = False
+    finding: Annotated[
+        str | None, kind("Pick out a finding of explain, such as cycle.", "KIND")
+    ] = None
+    grid: Annotated[bool, kind("Draw cells and a heat map, not nodes.", None, "--grid")] = False
+    steps: Annotated[bool, kind("A panel of the algorithm's steps.", None, "--steps")] = False
+    convergence: Annotated[
+        bool, kind("The largest change of each sweep.", None, "--convergence")
+    ] = False
+    beside: Annotated[
+        list[str] | None, kind("Methods to show side by side, as ucs,astar.", "NAMES")
+    ] = None
+    frames: Annotated[str | None, kind("How many steps to show, or which, as 1,2,5.", "STEPS")] = (
+        None
+    )
+    per_row: Annotated[int | None, kind("How many panels go in a row.", "N", min=1)] = None
+    seconds: Annotated[float | None, kind("How long an animation shows a step.", "X")] = None
+
+
+def draw(
+    source: Source,
+    subject: Subject,
+    looks: Looks,
+    objective: Objective,
+    solver: Solver,
+    written: Written,
+    file: Annotated[Path | None, Argument(metavar="FILE", help=_FILE, show_default=False)] = None,
+    output: Annotated[
+        Path | None, flag("The file, as an option.", "FILE", "--output", "-o", "--draw")
+    ] = None,
+    save_layout: Annotated[
+        Path | None, flag("Also save the positions, to edit and give to --layout.", "FILE")
+    ] = None,
+) -> None:
+    """Draw a model. With --solve or any option of solving, draw its answer too.
+
+    Try: graphplan draw isle cycle.svg --method dp
+    """
+    target = file or output
+    if target is None or (file and output):
+        raise InvalidModelError(f"name one file to draw in, as in: draw {source.model} figure.svg")
+    check_suffix(target)
+    check_targets(source, [target, save_layout])
+    figure = _chosen_figure(subject, target)
+    loaded = source.load()
+    keywords = looks.keywords(loaded) | loaded.options
+    result = _result(figure, subject, looks, loaded, objective, solver)
+    gp.save_figure(_drawn(figure, subject, loaded.model, result, keywords), target)
+    if save_layout is not None:
+        shown = None if isinstance(result, dict) else result
+        gp.find_layout(loaded.model, shown, **keywords).save(save_layout)
+    written.confirm(file=str(target), layout=save_layout and str(save_layout))
+
+
+def _chosen_figure(subject: Subject, target: Path) -> str:
+    asked = {
+        "a .gif": target.suffix.lower() == ".gif",
+        "--steps": subject.steps,
+        "--convergence": subject.convergence,
+        "--beside": subject.beside,
+        "--finding": subject.finding,
+    }
+    first, *others = [name for name, is_asked in asked.items() if is_asked] or ["one figure"]
+    if others:
+        raise InvalidModelError(f"{first} and {others[0]} ask for different figures. Choose one.")
+    for option, value, figures in (
+        ("--frames", subject.frames, ["--steps", "a .gif"]),
+        ("--per-row", subject.per_row, ["--steps", "--beside"]),
+        ("--seconds", subject.seconds, ["a .gif"]),
+    ):
+        if value is not None and first not in figures:
+            raise InvalidModelError(f"{option} goes with {' or '.join(figures)}.")
+    return first
+
+
+def _result(
+    figure: str,
+    subject: Subject,
+    looks: Looks,
+    loaded: Loaded,
+    objective: Objective,
+    solver: Solver,
+) -> Any:
+    """What to pick out on the model, if anything."""
+    if figure == "--finding":
+        return _finding(str(subject.finding), loaded, objective, solver)
+    if figure == "--beside":
+        methods = read_list([solver.method or "", *(subject.beside or ())])
+        results = [replace(solver, method=name).solve(loaded, objective) for name in methods]
+        return dict(zip(methods, results, strict=True))
+    if figure != "one figure":
+        return solver.solve(loaded, objective, trace=True)
+    if not (subject.solve or looks.need_a_result or given(**vars(solver), **vars(objective))):
+        return None
+    try:
+        return solver.solve(loaded, objective)
+    except (CycleError, UndefinedValueError) as error:
+        say(f"drawing why there is no answer: {describe(error)}")
+        return error
+
+
+def _finding(name: str, loaded: Loaded, objective: Objective, solver: Solver) -> Any:
+    heuristic = find_heuristic(solver.heuristic, loaded)
+    found = gp.explain(
+        loaded.model, heuristic=heuristic, minimize=objective.minimize, **loaded.options
+    )
+    finding = found.find(name.replace("-", " ").replace("_", " "))
+    if finding is None:
+        kinds = listing([finding.kind for finding in found.findings], 12) or "nothing"
+        raise InvalidModelError(f"explain finds no {name!r} in this model. It finds {kinds}.")
+    return finding
+
+
+def _drawn(figure: str, subject: Subject, model: Any, result: Any, keywords: dict[str, Any]) -> Any:
+    more = given(grid=subject.grid, columns=subject.per_row, seconds=subject.seconds)
+    more |= given(steps=_frames(subject.frames))
+    if figure == "a .gif":
+        return gp.animate(model, result, **more, **keywords)
+    if figure == "--steps":
+        return gp.draw_steps(model, result, **more, **keywords)
+    if figure == "--beside":
+        return gp.draw_side_by_side(model, result, **more, **keywords)
+    if figure == "--convergence":
+        return gp.draw_convergence(result)
+    return (gp.draw_grid if subject.grid else gp.draw)(model, result, **keywords)
+
+
+def _frames(text: str | None) -> int | list[int] | None:
+    if text is None:
+        return None
+    try:
+        return [int(word) for word in read_list([text])] if "," in text else int(text)
+    except ValueError:
+        raise InvalidModelError(
+            f"--frames takes a count, or step numbers such as 1,2,5, not {text!r}."
+        ) from None

@@ -1,0 +1,21 @@
+"""`graphplan explain`."""
+
+import graphplan as gp
+from graphplan.cli.output import Draw, Output
+from graphplan.cli.solving import Heuristic, Minimize, find_heuristic
+from graphplan.cli.source import Source
+
+
+def explain(
+    source: Source,
+    output: Output,
+    draw: Draw = None,
+    heuristic: Heuristic = None,
+    minimize: Minimize = False,
+) -> None:
+    """Report a model's cycles, dead ends and loops, and which algorithms apply."""
+    output.check(source, draw)
+    loaded = source.load()
+    tested = find_heuristic(heuristic, loaded)
+    explanation = gp.explain(loaded.model, heuristic=tested, minimize=minimize, **loaded.options)
+    output.report(loaded, explanation, draw)

@@ -1,0 +1,36 @@
+"""`graphplan solve`."""
+
+from typing import Annotated
+
+import graphplan as gp
+from graphplan.cli.output import Draw, Output, flag
+from graphplan.cli.solving import Objective, Solver
+from graphplan.cli.source import Source
+from graphplan.errors import CycleError, UndefinedValueError
+
+Grid = Annotated[
+    bool | None, flag("Lay the table out as a grid, or as a list.", None, "--grid/--list")
+]
+Pick = Annotated[str, flag("The action whose rows are picked out. By default tram.", "ACTION")]
+
+
+def solve(
+    source: Source,
+    objective: Objective,
+    solver: Solver,
+    output: Output,
+    draw: Draw = None,
+    steps: Annotated[bool, flag("Tabulate the algorithm's steps.", None, "--steps")] = False,
+    grid: Grid = None,
+    pick: Pick = "tram",
+) -> None:
+    """Find a cheapest path, or the best policy and its values."""
+    output.check(source, draw)
+    loaded = source.load()
+    try:
+        result = solver.solve(loaded, objective, trace=steps and solver.horizon is None)
+    except (CycleError, UndefinedValueError) as error:
+        if draw is not None:  # The figure shows the cycle or the states that the error names.
+            gp.save_figure(gp.draw(loaded.model, error, **loaded.options), draw)
+        raise
+    output.report(loaded, result, draw, steps=steps, grid=grid, pick=pick)

@@ -1,0 +1,13 @@
+"""`graphplan table`."""
+
+from graphplan.cli.commands.solve import Grid, Pick
+from graphplan.cli.output import Draw, Output
+from graphplan.cli.source import Source
+
+
+def table(
+    source: Source, output: Output, draw: Draw = None, grid: Grid = None, pick: Pick = "tram"
+) -> None:
+    """List a model's edges, or show its grid, without solving it."""
+    output.check(source, draw)
+    output.report(source.load(), None, draw, grid=grid, pick=pick)

@@ -1,0 +1,148 @@
+"""From lists of edges in any order, as files and other libraries hold them, to a packed graph."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.errors import InvalidModelError
+from graphplan.model.labels import Labels
+from graphplan.model.limits import check_size
+from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.model.rows import Floats, Integers, Mask, owners, starts_from
+from graphplan.model.scenery import Scenery
+from graphplan.model.validation import (
+    SUM_TOLERANCE,
+    Numbers,
+    checked_mdp,
+    checked_search,
+    group_by_state,
+)
+
+ErrorAt = Callable[[int, str], InvalidModelError]
+"""Makes an error that points at the item with some number."""
+DONE = "done"
+"""The end state that is added for transitions that end an episode."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EdgeList:
+    """A model's edges by number, without their costs or probabilities."""
+
+    states: Labels
+    actions: Sequence[Any]
+    source: Integers
+    action: Integers
+    target: Integers
+    is_end: Mask
+    start: int | None = None
+    scenery: Scenery = field(default_factory=Scenery)
+
+    def search(self, cost: Floats, two_way: bool | Mask = False) -> PackedSearch:
+        """A search problem, in which the edges marked `two_way` also lead back."""
+        edges = self
+        if np.any(two_way):
+            back = np.flatnonzero(two_way & (self.source != self.target))
+            edges, cost = self._with_reversed(back), np.append(cost, cost[back])
+        order, choice_start = group_by_state(edges.source, len(edges.states))
+        shape = edges._shape(choice_start, edges.action[order], edges.target[order])
+        return checked_search(shape, cost[order])
+
+    def _with_reversed(self, back: Integers) -> "EdgeList":
+        action = self.action[back]
+        if self.actions is self.states:  # Each edge is named after its target.
+            action = self.source[back]
+        return replace(
+            self,
+            source=np.append(self.source, self.target[back]),
+            action=np.append(self.action, action),
+            target=np.append(self.target, self.source[back]),
+        )
+
+    def mdp(
+        self, probability: NDArray[Any], reward: NDArray[Any], error_at: ErrorAt | None = None
+    ) -> PackedMDP:
+        """An MDP, in which the edges that share a state and an action make one choice."""
+        key = self.source.astype(np.int64) * len(self.actions) + self.action
+        order = np.argsort(key, kind="stable")
+        firsts = np.flatnonzero(np.diff(key[order], prepend=-1))
+        first_edges = order[firsts]
+        choice_start = starts_from(np.bincount(self.source[first_edges], minlength=len(self.states)))
+        return located_mdp(
+            self._shape(choice_start, self.action[first_edges], self.target[order]),
+            np.append(firsts, len(order)),
+            _exact_where_given(probability[order]),
+            _exact_where_given(reward[order]),
+            error_at and (lambda choice, message: error_at(int(first_edges[choice]), message)),
+        )
+
+    def _shape(self, choice_start: Integers, action: Integers, target: Integers) -> PackedGraph:
+        check_size("the model", len(self.states), len(target))
+        return PackedGraph(
+            states=self.states,
+            actions=self.actions,
+            choice_start=np.asarray(choice_start, np.uint32),
+            action=np.asarray(action, np.uint32),
+            target=np.asarray(target, np.uint32),
+            is_end=self.is_end,
+            start=self.start,
+            scenery=self.scenery,
+        )
+
+    def with_terminations(self, terminated: Mask, reward: Floats, states: Labels) -> "EdgeList":
+        """Make the episode end on the `terminated` edges. `states` has `DONE` added to ours.
+
+        Ending belongs to the edge, and the same state may also be entered without ending. So such
+        an edge keeps its target only if nothing can follow there anyway, and else leads to `DONE`.
+        """
+        goes_on = np.zeros(len(self.states), bool)
+        goes_on[self.source[~terminated | (reward != 0)]] = True
+        is_entered = np.zeros(len(self.states), bool)
+        is_entered[self.target[terminated]] = True
+        is_entered[self.source[terminated & (self.source == self.target)]] = True
+        is_end = self.is_end | (is_entered & ~goes_on)
+        is_cut = terminated & ~is_end[self.target] & ~is_end[self.source]
+        if not is_cut.any():
+            return replace(self, is_end=is_end)
+        return replace(
+            self,
+            states=states,
+            target=np.where(is_cut, len(self.states), self.target),
+            is_end=np.append(is_end, True),
+        )
+
+
+def _exact_where_given(numbers: NDArray[Any]) -> Numbers:
+    """Validation looks for fractions in lists only."""
+    return list(numbers) if numbers.dtype == object else numbers
+
+
+def located_mdp(
+    shape: PackedGraph,
+    outcome_start: Integers,
+    probability: Numbers,
+    reward: Numbers,
+    error_at: ErrorAt | None,
+) -> PackedMDP:
+    """As `checked_mdp`, pointing at the choice whose probabilities are at fault."""
+    try:
+        return checked_mdp(shape, outcome_start, probability, reward)
+    except InvalidModelError as error:
+        chances, choice_of = np.asarray(probability, float), owners(outcome_start)
+        total = np.bincount(choice_of, chances, len(shape.action))
+        is_suspect = ~(np.abs(total - 1) <= SUM_TOLERANCE)
+        is_suspect[choice_of[chances < 0]] = True
+        for choice in np.flatnonzero(is_suspect).tolist() if error_at else ():
+            if error_at and f"{shape.describe(choice)} " in str(error):
+                raise error_at(choice, str(error)) from None
+        raise
+
+
+def refuse_undirected(undirected: bool) -> None:
+    """Only a search problem can be read both ways."""
+    if undirected:
+        raise InvalidModelError(
+            "this is an MDP, whose transitions have a direction. Leave out undirected=."
+        )

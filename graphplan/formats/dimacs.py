@@ -1,0 +1,67 @@
+"""Road networks of the 9th DIMACS Implementation Challenge: `p sp n m`, then `a u v w` lines."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.formats.assemble import EdgeList
+from graphplan.formats.files import check_count, error_in
+from graphplan.formats.lines import Block, blocks
+from graphplan.model.labels import RangeLabels
+from graphplan.model.limits import check_size
+from graphplan.model.packed import PackedSearch
+
+COMMENTS = re.compile(r"(?:\s*+c.*+)*+\s*+")
+PROBLEM = re.compile(r"p[ \t]+sp[ \t]+([0-9]{1,30})[ \t]+([0-9]{1,30})[ \t]*$", re.MULTILINE)
+ARC = (("letter", "U2"), ("source", "i8"), ("target", "i8"), ("cost", "f8"))
+ARC_FORM = "an arc, 'a FROM TO COST'"
+
+
+def read_dimacs(text: str, *, undirected: bool = False) -> PackedSearch:
+    """A search problem whose states are the node numbers, from 1."""
+    comments = COMMENTS.match(text)
+    assert comments is not None
+    problem = PROBLEM.match(text, comments.end())
+    if problem is None:
+        raise error_in(text, comments.end(), "expected the problem line, 'p sp NODES ARCS'.")
+    nodes, count = int(problem[1]), int(problem[2])
+    check_size("the file's header", nodes, count)
+    arcs = np.concatenate([_arcs(block, nodes) for block in blocks(text, problem.end())])
+    _check_complete(text, arcs["cost"], count)
+    states, target = RangeLabels(nodes, first=1), (arcs["target"] - 1).astype(np.uint32)
+    edges = EdgeList(
+        states=states,
+        actions=states,
+        source=(arcs["source"] - 1).astype(np.uint32),
+        action=target,
+        target=target,
+        is_end=np.zeros(nodes, bool),
+    )
+    return edges.search(arcs["cost"], undirected)
+
+
+def _arcs(block: Block, nodes: int) -> NDArray[Any]:
+    is_arc = (block.initials != 0) & ~block.starting_with("c")
+    arcs = block.table(is_arc, ARC, ARC_FORM)
+    block.check(is_arc, arcs["letter"] != "a", f"expected {ARC_FORM}")
+    for word, name in ((1, "source"), (2, "target")):
+        is_unknown = (arcs[name] < 1) | (arcs[name] > nodes)
+        block.check(is_arc, is_unknown, f"nodes are numbered from 1 to {nodes}", word)
+    block.check(is_arc, ~(arcs["cost"] > -np.inf), "a cost must be a number", 3)
+    return arcs
+
+
+def _check_complete(text: str, cost: NDArray[Any], count: int) -> None:
+    check_count(text, "arcs", count, len(cost))
+    # A file cut inside its last number still has every arc, and only its line end is missing.
+    last_line = text[text.rfind("\n") + 1 :]
+    is_open = last_line.startswith("a") and not last_line[-1].isspace()
+    if is_open and len(last_line.split()[-1]) < len(f"{cost.max():.0f}"):
+        raise error_in(
+            text,
+            len(text),
+            "the last line has no line end, so the file may be truncated inside this number. "
+            "If it is whole, add a line end.",
+        )

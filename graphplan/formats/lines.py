@@ -1,0 +1,87 @@
+"""Large files of one record a line, sorted by their first letter and parsed a block at a time."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.errors import InvalidModelError
+from graphplan.formats.files import error_at, quoted
+from graphplan.model.rows import Mask
+
+BLOCK_SIZE = 1 << 18
+"""Characters to a block. Its lines then stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Consecutive lines of a file."""
+
+    text: str
+    first_line: int
+    lines: list[str]
+    """The lines without their padding."""
+    initials: NDArray[np.uint32]
+    """The code of each line's first character, and 0 for an empty line."""
+
+    def starting_with(self, first: str, last: str = "") -> Mask:
+        """The lines that start with one character, or with any in a range."""
+        return (self.initials >= ord(first)) & (self.initials <= ord(last or first))
+
+    def select(self, chosen: Mask) -> list[str]:
+        """The chosen lines."""
+        return list(compress(self.lines, chosen.tobytes()))
+
+    def check(self, chosen: Mask, is_wrong: Mask, message: str, word: int = 0) -> None:
+        """Refuse the first of the chosen lines that is wrong, pointing at one of its words."""
+        if is_wrong.any():
+            raise self.error(int(np.flatnonzero(chosen)[is_wrong.argmax()]), message, word)
+
+    def error(self, index: int, message: str, word: int = 0) -> InvalidModelError:
+        """An error at a word of one of the lines."""
+        line = self.text.split("\n", index + 1)[index]
+        starts = [match.start() for match in re.finditer(r"\S+", line[:1000])]
+        column = starts[word] if word < len(starts) else len(line)
+        message = f"{message}, but the line is {quoted(line.strip())}."
+        return error_at(self.first_line + index, column + 1, message)
+
+    def table(self, chosen: Mask, fields: Sequence[tuple[str, str]], form: str) -> NDArray[Any]:
+        """The chosen lines as records of words and numbers, which must all have this form."""
+        lines = self.select(chosen)
+        try:
+            return parse_records(lines, fields)
+        except ValueError:
+            pass
+        for index, line in zip(np.flatnonzero(chosen).tolist(), lines, strict=True):
+            words = line.split()
+            for word, field in enumerate(fields):
+                try:
+                    parse_records([words[word]], [field])
+                except (IndexError, ValueError):
+                    raise self.error(index, f"expected {form}", word) from None
+            if len(words) > len(fields):
+                raise self.error(index, f"expected {form}", len(fields))
+        raise self.error(int(chosen.argmax()), f"expected {form} on the lines from here")
+
+
+def parse_records(lines: list[str], fields: Sequence[tuple[str, str]], **how: Any) -> NDArray[Any]:
+    """A record for each line, by NumPy's parser. Raises ValueError."""
+    if not lines:
+        return np.empty(0, list(fields))
+    return np.loadtxt(lines, list(fields), comments=None, ndmin=1, **how)
+
+
+def blocks(text: str, offset: int) -> Iterator[Block]:
+    """The lines of a text from an offset on. There is always one block."""
+    first_line = text.count("\n", 0, offset) + 1
+    while offset <= len(text):
+        end = text.find("\n", offset + BLOCK_SIZE)
+        end = len(text) if end < 0 else end
+        part = text[offset:end]
+        lines = list(map(str.strip, part.split("\n")))
+        yield Block(part, first_line, lines, np.array(lines, "U1").view(np.uint32))
+        first_line, offset = first_line + len(lines), end + 1

@@ -1,0 +1,208 @@
+"""Grids typed by hand, one character to a cell, under the rules of the isle or the grid world."""
+
+import re
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.errors import InvalidModelError
+from graphplan.formats.files import error_at
+from graphplan.formats.names import read_name
+from graphplan.model.convert import pack
+from graphplan.model.limits import check_size
+from graphplan.model.packed import PackedGraph, PackedMDP
+from graphplan.model.rows import lengths_of
+from graphplan.model.scenery import Terrain
+from graphplan.problems.arguments import Cell, check_finite, check_probability, checked_cell
+from graphplan.problems.grids import slippery_grid, walking_grid
+from graphplan.problems.gridworld import GridWorld, Rules
+
+START = 255
+KINDS = {"start": START} | {
+    kind.name.lower(): int(kind) for kind in Terrain if kind != Terrain.WATER
+}
+LEGEND = {"start": "Ss", "goal": "Gg", "open": "._Ff", "wall": "#Xx█", "swamp": "~", "pit": "PpHh"}
+ISLE_COSTS = {"walking_cost": 1.0, "swamp_cost": 20.0, "pit_cost": 100.0}
+SEPARATORS = " \t,;\xa0"
+SEPARATED = re.compile(rf"[ \t\xa0]*+\S(?:[{SEPARATORS}]++\S)*+[{SEPARATORS}]*+")
+
+
+def read_grid(
+    text: str,
+    *,
+    start: Any = None,
+    goals: list[Any] | None = None,
+    legend: Mapping[str, str] | None = None,
+    fail_probability: float | None = None,
+    walking_cost: float | None = None,
+    swamp_cost: float | None = None,
+    pit_cost: float | None = None,
+    rules: Rules | None = None,
+    step_cost: float | None = None,
+) -> PackedGraph:
+    """An isle, slippery if it has a `fail_probability`, or a grid world if it has `rules`."""
+    terrain, first, last = _layout(text, legend or {}, start, goals)
+    costs = {"walking_cost": walking_cost, "swamp_cost": swamp_cost, "pit_cost": pit_cost}
+    given = {name: cost for name, cost in costs.items() if cost is not None}
+    if rules is None and step_cost is None:
+        return _isle(terrain, first, last, ISLE_COSTS | given, fail_probability)
+    if rules is None or step_cost is None or given or fail_probability is not None:
+        raise InvalidModelError(
+            "a grid world takes rules= and step_cost= together. An isle takes neither, and "
+            "has fail_probability=, walking_cost=, swamp_cost= and pit_cost= instead."
+        )
+    return _grid_world(terrain, first, last, rules, step_cost)
+
+
+def _isle(
+    terrain: NDArray[np.uint8],
+    start: Cell | None,
+    goals: list[Cell],
+    costs: dict[str, float],
+    fail_probability: float | None,
+) -> PackedGraph:
+    check_finite(**costs)
+    leaving = np.full(len(Terrain), costs["walking_cost"], float)
+    leaving[Terrain.SWAMP], leaving[Terrain.PIT] = costs["swamp_cost"], costs["pit_cost"]
+    if fail_probability is None:
+        # The steps out of the goals stay, for later questions about other goals.
+        return pack(walking_grid(terrain, leaving[terrain], start, []), goals=goals)
+    check_probability("fail_probability", fail_probability)
+    check_size("the grid", terrain.size, 16 * terrain.size)
+    grid = walking_grid(terrain, leaving[terrain], start, goals)
+    walled_in = grid.states.take(np.flatnonzero((lengths_of(grid.choice_start) == 0) & ~grid.is_end))
+    if start in walled_in or len(walled_in) == grid.state_count:
+        raise InvalidModelError(f"the cell {start or walled_in[0]} has walls on every side.")
+    if walled_in:  # They can be neither entered nor left, and an MDP needs an action everywhere.
+        terrain[tuple(np.transpose(walled_in))] = Terrain.WALL
+        grid = walking_grid(terrain, leaving[terrain], start, goals)
+    return slippery_grid(grid, fail_probability)
+
+
+@dataclass(frozen=True)
+class _GridWorldFrom(GridWorld):
+    """A grid world that starts anywhere, so that its bottom left cell may be a wall."""
+
+    first: Cell = (0, 0)
+
+    @property
+    def starting(self) -> Cell:
+        return self.first
+
+
+def _grid_world(
+    terrain: NDArray[np.uint8], start: Cell | None, goals: list[Cell], rules: Rules, cost: float
+) -> PackedMDP:
+    if len(goals) != 1 or (terrain == Terrain.SWAMP).any():
+        raise InvalidModelError("a grid world has exactly one goal and no swamps.")
+    pits, walls = (_cells(terrain, kind) for kind in (Terrain.PIT, Terrain.WALL))
+    rows, cols = terrain.shape
+    world = _GridWorldFrom(rows, cols, cost, goals[0], pits, walls, start or goals[0], rules=rules)
+    return world.packed() if start else replace(world.packed(), start=None)
+
+
+def _layout(
+    text: str, legend: Mapping[str, str], start: Any, goals: list[Any] | None
+) -> tuple[NDArray[np.uint8], Cell | None, list[Cell]]:
+    """The terrain, the start and the goals, where those that are passed override those drawn."""
+    symbols = _symbols(legend)
+    rows, is_maze = _rows(text, symbols)
+    if is_maze:
+        symbols.setdefault(" ", Terrain.OPEN)
+    usual = ", ".join(f"{signs[0]} {kind}" for kind, signs in LEGEND.items())
+    advice = f"a grid is made of {usual}. Name other symbols with legend={{'o': 'wall'}}"
+    lines = text.split("\n")
+    terrain = read_terrain(rows, len(rows[0][1]), symbols, advice, lines)
+    starts = _cells(terrain, START)
+    if len(starts) > 1 and start is None:
+        line, row = rows[starts[1][0]]
+        message = f"a second start; the first is the cell {starts[0]}."
+        raise error_at(line, _column(lines[line - 1], row, starts[1][1]), message)
+    terrain[terrain == START] = Terrain.OPEN
+    if (terrain == Terrain.WALL).all():
+        raise InvalidModelError("the grid is nothing but walls.")
+    if goals is not None:
+        terrain[terrain == Terrain.GOAL] = Terrain.OPEN
+        for goal in goals:
+            terrain[_open_cell("goal", goal, terrain)] = Terrain.GOAL
+    first = next(iter(starts), None) if start is None else _open_cell("start", start, terrain)
+    return terrain, first, _cells(terrain, Terrain.GOAL)
+
+
+def _symbols(legend: Mapping[str, str]) -> dict[str, int]:
+    if not isinstance(legend, Mapping) or not all(
+        len(str(symbol)) == 1 and kind in list(KINDS) for symbol, kind in legend.items()
+    ):
+        raise InvalidModelError(
+            f"legend is {legend!r}; it must map single characters to {', '.join(KINDS)}."
+        )
+    usual = {symbol: kind for kind, symbols in LEGEND.items() for symbol in symbols}
+    return {str(symbol): KINDS[kind] for symbol, kind in (usual | dict(legend)).items()}
+
+
+def _rows(text: str, symbols: Mapping[str, int]) -> tuple[list[tuple[int, str]], bool]:
+    """Each row's line number and cells, and whether spaces are cells, as in a drawn maze."""
+    lines = [line.rstrip() for line in textwrap.dedent(text).split("\n")]
+    rows = [(number, line) for number, line in enumerate(lines, 1) if line]
+    if not rows:
+        raise InvalidModelError("the file is empty.")
+    check_size("the grid", len(rows) * len(rows[0][1]))
+    is_maze = not any(kind == Terrain.OPEN and sign in text for sign, kind in symbols.items())
+    if " " in symbols or (is_maze and not all(SEPARATED.fullmatch(line) for _, line in rows)):
+        # Editors trim the spaces that end a line, and in a maze those are open cells.
+        drawn = list(enumerate(lines, 1))[rows[0][0] - 1 : rows[-1][0]]
+        if any(" " in line for _, line in rows):
+            return drawn, True
+    gaps = dict.fromkeys(ord(sign) for sign in SEPARATORS if sign not in symbols)
+    if all(SEPARATED.fullmatch(line) for _, line in rows):
+        return [(number, line.translate(gaps)) for number, line in rows], False
+    return [(number, line.strip()) for number, line in rows], False
+
+
+def read_terrain(
+    rows: list[tuple[int, str]],
+    width: int,
+    symbols: Mapping[str, int],
+    advice: str,
+    lines: list[str] | None = None,
+) -> NDArray[np.uint8]:
+    """The kind of each cell, from numbered rows of symbols. `lines` are the rows as typed."""
+
+    def error(line: int, row: str, col: int, message: str) -> InvalidModelError:
+        return error_at(line, _column(lines[line - 1], row, col) if lines else col + 1, message)
+
+    unknown = re.compile(f"[^{re.escape(''.join(symbols))}]")
+    for line, row in rows:
+        if found := unknown.search(row):
+            raise error(line, row, found.start(), f"unknown symbol {found[0]!r}; {advice}.")
+    for line, row in rows:
+        if len(row) != width:
+            message = f"this row has {len(row):,} cells, but the grid is {width:,} wide."
+            raise error(line, row, min(len(row), width), message)
+    codes = "".join(row for _, row in rows).translate(str.maketrans(dict(symbols)))
+    return np.frombuffer(codes.encode("latin-1"), np.uint8).reshape(len(rows), width).copy()
+
+
+def _column(line: str, row: str, col: int) -> int:
+    """Where a row's cell stands in the line as typed, with its padding and separators."""
+    if col >= len(row):
+        return len(line.rstrip()) + 1
+    place = len(line.rstrip())
+    for symbol in reversed(row[col:]):
+        place = line.rfind(symbol, 0, place)
+    return place + 1
+
+
+def _cells(terrain: NDArray[np.uint8], kind: int) -> list[Cell]:
+    return [(row, col) for row, col in np.argwhere(terrain == kind).tolist()]
+
+
+def _open_cell(role: str, name: Any, terrain: NDArray[np.uint8]) -> Cell:
+    cell = checked_cell(role, read_name(name) if isinstance(name, str) else name, *terrain.shape)
+    if terrain[cell] == Terrain.WALL:
+        raise InvalidModelError(f"the {role} {cell} is a wall.")
+    return cell

@@ -1,0 +1,195 @@
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+import graphplan as gp
+from graphplan.cli.app import COMMANDS
+from tests.support import built_in, contents
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(shell, command):
+    assert "--set" in shell.text(f"{command} --help")
+
+
+def test_no_arguments_list_the_commands(shell):
+    listed = shell.text("")
+    assert all(command in listed for command in COMMANDS)
+    assert shell.text("--version") == f"graphplan {gp.__version__}\n"
+
+
+@pytest.mark.parametrize("format", ["text", "markdown", "latex", "html"])
+def test_solve_prints_the_librarys_table(shell, format):
+    isle = built_in("isle")
+    expected = gp.table(isle, gp.solve(isle), format)
+    assert shell.text(f"solve isle --format {format}") == expected + "\n"
+
+
+def test_solver_options(shell):
+    assert shell.json("solve tram-mdp --set fail_probability=0.4 --exact")["values"]["2"] == "-25/3"
+    assert shell.json("solve game --sweeps 2")["values"]["in"] == pytest.approx(11)
+    assert shell.json("solve game --minimize")["policy"] == {"in": "quit"}
+    assert shell.json("solve game --discount 1/2 --method pi")["policy"] == {"in": "quit"}
+    assert len(shell.json("solve game --horizon 3")["steps"]) == 3
+    assert shell.json("solve romania --heuristic own")["expanded"] == 6
+    assert shell.json("solve jugs.py:classic --heuristic jugs.py:zero")["method"] == "a_star"
+
+
+def test_infinite_values_are_strict_json(shell):
+    solved = shell.json("solve gridworld --set rules=continuing --set step_cost=-1 --discount 1")
+    assert set(solved["values"].values()) == {"inf"}
+
+
+def test_steps(shell):
+    assert "frontier" in shell.text("solve tram --steps")
+    trace = shell.json("solve game --sweeps 2 --steps")["trace"]
+    assert [step["values"]["in"] for step in trace] == pytest.approx([10, 11])
+
+
+def test_a_file_gets_every_row_in_the_format_of_its_suffix(shell):
+    for name in ("all.txt", "all.md", "all.csv", "all.json"):
+        assert shell.text(f"solve tram-mdp --set destination=1200 --sweeps 1 -o {name}") == ""
+    assert len(json.loads(Path("all.json").read_text())["values"]) == 1199
+    assert len(Path("all.csv").read_text().splitlines()) == 1 + 1199
+    assert Path("all.md").read_text().count("\n|") == 1 + 1199
+    assert "..." not in Path("all.txt").read_text()
+
+
+def test_a_study_goes_into_a_spreadsheet_with_text_as_text(shell):
+    Path("odd.json").write_text(json.dumps({"=1+1": {"go": {"end": [1, -3]}}, "end": {}}))
+    shell.text("simulate odd.json -o out.csv")
+    _, row = csv.reader(Path("out.csv").read_text(encoding="utf-8-sig").splitlines())
+    assert (row[0], float(row[1])) == ("'=1+1", -3)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("solve roads.csv --start A --goal C --weight km -o roads.csv", "also reads"),
+        ("convert roads.csv ./roads.csv --weight km", "also reads"),
+        ("solve jugs.py:classic -o jugs.py", "also reads"),
+        ("solve tram -o key.tex --draw key.tex", "also writes"),
+        ("solve tram -o nowhere/plan.txt", "no folder nowhere"),
+        ("solve tram --draw tram.bmp", ".svg"),
+        ("solve tram -o plan.xlsx", ".csv"),
+        ("solve game --discount 2 -o roads.csv", "discount"),
+    ],
+)
+def test_no_file_is_harmed(shell, line, words):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert words in shell.error(line)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_table_shows_a_model_unsolved(shell):
+    assert shell.text("table game") == gp.table(built_in("game")) + "\n"
+    Path("game.json").write_text(shell.text("table game --format json"))
+    assert contents(gp.read("game.json")) == contents(built_in("game"))
+
+
+def test_explain(shell):
+    kinds = [finding["kind"] for finding in shell.json("explain isle")["findings"]]
+    assert "cycle" in kinds
+    assert "inadmissible" in shell.text("explain jugs.py:classic --heuristic jugs.py:three")
+
+
+@pytest.mark.parametrize(
+    ("line", "is_optimal"),
+    [
+        ("tram walk tram tram walk", True),
+        ("tram 2,3,6,12,13", True),
+        ("tram 2 4 5 6 12 13", False),
+        ("isle S,S,E,E,E", True),
+        ("isle 0,0 1,0 2,0 2,1 2,2 2,3", True),
+        ("isle (0,0),(1,0),(2,0),(2,1),(2,2),(2,3)", True),
+        ("isle E E E S S", False),
+        ("game in=stay", True),
+        ("game in=quit", False),
+        ("game in=quit --discount 0.5", True),
+        ("roads.csv A B C --start A --goal C --weight minutes", True),
+    ],
+)
+def test_check_a_typed_answer(shell, line, is_optimal):
+    assert shell.json(f"check {line}", status=0 if is_optimal else 3)["optimal"] is is_optimal
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv", "tsv"])
+@pytest.mark.parametrize("name", ["tram", "isle", "romania", "gridworld", "inventory"])
+def test_check_accepts_what_solve_wrote(shell, name, suffix):
+    shell.text(f"solve {name} -o answer.{suffix}")
+    assert shell.json(f"check {name} answer.{suffix}")["optimal"]
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("answer.csv", b"\xef\xbb\xbfState;Action\r\n in ; quit \r\n\r\n"),
+        ("answer.json", b'{"in": "quit"}'),
+        ("answer.json", b'{"in": {"quit": 0.5, "stay": 0.5}}'),
+    ],
+)
+def test_check_a_students_file(shell, name, data):
+    Path(name).write_bytes(data)
+    assert shell.json(f"check game {name}", status=3)["better"] == ["stay"]
+
+
+def test_an_answer_that_cannot_be_read(shell):
+    assert "twice" in shell.error("check game in=stay in=quit")
+    assert "missing.json" in shell.error("check game missing.json")
+    assert "'state'" in shell.error("check game roads.csv")
+    Path("cut.json").write_text('{"in": ')
+    assert "line 1" in shell.error("check game cut.json")
+
+
+@pytest.mark.parametrize("suffix", ["json", "graphml", "csv"])
+def test_convert_keeps_the_answer(shell, suffix):
+    assert shell.json(f"convert tram tram.{suffix}") == {"file": f"tram.{suffix}"}
+    assert shell.json(f"solve tram.{suffix} --start 2 --goal 13")["cost"] == 6
+
+
+def test_compare_takes_the_users_own_function(shell):
+    runs = shell.json("compare jugs.py:classic --method ucs,dp --extra jugs.py:mine")["runs"]
+    assert {run["method"]: run["value"] for run in runs} == {
+        "uniform_cost_search": 6,
+        "dynamic_programming": None,
+        "mine": 6,
+    }
+
+
+def test_sweep_finds_where_the_tram_stops_paying(shell):
+    changes = shell.json("sweep tram-mdp fail_probability 0:1:0.1")["changes"]
+    found = [(change["state"], change["parameter"]) for change in changes]
+    assert found == [(3, pytest.approx(1 / 3, abs=1e-4)), (6, pytest.approx(2 / 3, abs=1e-4))]
+
+
+def test_sweep_over_the_discount(shell):
+    (change,) = shell.json("sweep game discount 0.5 1")["changes"]
+    assert change["parameter"] == pytest.approx(0.85, abs=1e-4)  # 13/3 + 2/3 × 0.85 × 10 = 10
+
+
+def test_a_failing_point_keeps_its_row_but_a_wrong_name_is_an_error(shell):
+    assert "starting 2 > destination 1" in shell.text("sweep tram destination 1 13")
+    assert "no argument 'stops'" in shell.error("sweep tram stops 1 13")
+    assert "needs a step" in shell.error("sweep tram-mdp fail_probability 0:1")
+    assert "100,000" in shell.error("sweep tram-mdp fail_probability 0:1:1e-9")
+
+
+def test_jobs_give_the_serial_result_on_a_users_class(shell):
+    line = "sweep jugs.py:Jugs wanted 1 2 3 --set small=3"
+    assert shell.json(f"{line} --jobs 2") == shell.json(line)
+
+
+def test_simulate(shell):
+    low, high = shell.json("simulate game --episodes 4000 --confidence 0.999")["interval"]
+    assert low < 13 < high
+    assert shell.json("simulate game in=quit")["mean"] == 10
+    assert shell.json("simulate tram")["mean"] in (6, -6)
+    assert shell.json("simulate gridworld --episodes 10")["discount"] == 0.8
+
+
+@pytest.mark.parametrize("method", ["q-learning", "sarsa"])
+def test_learn(shell, method):
+    learnt = shell.json(f"learn game --method {method} --discount 0.5 --episodes 300")
+    assert learnt["policy"] == {"in": "quit"}

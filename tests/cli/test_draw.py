@@ -1,0 +1,105 @@
+"""Each figure of `graphplan draw` is the one that the library makes."""
+
+from pathlib import Path
+
+import pytest
+
+import graphplan as gp
+from tests.support import built_in
+
+TRAM = "tram --set destination=6"
+tram, game, isle = built_in("tram", destination=6), built_in("game"), built_in("isle")
+
+
+def cycle():
+    with pytest.raises(gp.CycleError) as caught:
+        gp.dynamic_programming(isle)
+    return caught.value
+
+
+def swept():
+    return gp.value_iteration(game, sweeps=3, trace=True)
+
+
+FIGURES = {
+    TRAM: lambda: gp.draw(tram),
+    f"{TRAM} --solve": lambda: gp.draw(tram, gp.solve(tram)),
+    f"{TRAM} --view policy": lambda: gp.draw(tram, gp.solve(tram), view="policy"),
+    f"{TRAM} --around 4 --no-legend --title Near": lambda: gp.draw(
+        tram, around=4, legend=False, title="Near"
+    ),
+    f"{TRAM} --blank costs=2->tram->4 --node-label 2=home --edge-color 3->4=red "
+    "--edge-width 3->4=3": lambda: gp.draw(
+        tram,
+        blank={"costs": [(2, 4, "tram")]},
+        node_labels={2: "home"},
+        edge_colors={(3, 4): "red"},
+        edge_widths={(3, 4): 3},
+    ),
+    "game --compact --blank values,policy": lambda: gp.draw(
+        game, gp.solve(game), chance_nodes=False, blank=["values", "policy"]
+    ),
+    "isle --method dp": lambda: gp.draw(isle, cycle()),
+    "game --finding cycle": lambda: gp.draw(game, gp.explain(game).find("cycle")),
+    "isle --grid --solve": lambda: gp.draw_grid(isle, gp.solve(isle)),
+    "game --sweeps 3 --steps --frames 1,3 --per-row 1": lambda: gp.draw_steps(
+        game, swept(), steps=[1, 3], columns=1
+    ),
+    "game --sweeps 3 --convergence": lambda: gp.draw_convergence(swept()),
+    f"{TRAM} --beside ucs,dfs": lambda: gp.draw_side_by_side(
+        tram,
+        {
+            "uniform_cost_search": gp.uniform_cost_search(tram),
+            "depth_first_search": gp.depth_first_search(tram),
+        },
+    ),
+}
+
+
+@pytest.mark.parametrize("line", FIGURES)
+def test_the_command_draws_what_the_library_draws(shell, line):
+    assert shell.text(f"draw {line} -o command.svg") == ""
+    gp.save_figure(FIGURES[line](), "library.svg")
+    assert Path("command.svg").read_bytes() == Path("library.svg").read_bytes()
+
+
+def test_a_gif_is_an_animation(shell):
+    from PIL import Image
+
+    assert shell.json("draw game sweeps.gif --sweeps 3 --frames 2")["file"] == "sweeps.gif"
+    with Image.open("sweeps.gif") as animation:
+        assert animation.n_frames == 2
+
+
+def test_a_layout_is_saved_and_used_again(shell):
+    shell.text("draw game first.dot --save-layout places.json")
+    assert set(gp.Layout.load("places.json")) >= {"in", "out"}
+    assert shell.json("draw game second.dot --layout places.json")["file"] == "second.dot"
+
+
+def test_a_failed_solve_still_draws_its_cycle(shell):
+    assert "cached" in shell.error("solve isle --method dp --draw cycle.dot")
+    assert Path("cycle.dot").read_text().startswith("digraph")
+
+
+def test_a_refused_figure_loses_no_result(shell):
+    ran = shell.run("solve tram --set destination=20000 --draw line.svg")
+    assert ran.status == 1 and "cumulated cost" in ran.out and "--around" in ran.err
+    assert not Path("line.svg").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("tram", "name one file"),
+        ("tram x.gif --steps", "different figures"),
+        ("tram x.svg --seconds 1", "goes with a .gif"),
+        ("tram x.svg --finding cycle", "finds no 'cycle'"),
+        ("tram x.svg --edge-color 2=red", "FROM->TO"),
+        ("tram x.svg --node-label 99=x", "99 is not a state"),
+        ("tram x.svg --node-width 2=thick", "number of points"),
+        ("game x.svg --convergence --title T", "--convergence"),
+    ],
+)
+def test_errors(shell, line, words):
+    assert words in shell.error(f"draw {line}")

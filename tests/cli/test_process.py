@@ -1,0 +1,92 @@
+"""The command as a process: on a terminal, in a pipe, and interrupted."""
+
+import logging
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from graphplan.cli.messages import plain_messages
+
+GRAPHPLAN = [sys.executable, "-m", "graphplan"]
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+LONG = "table tram --set destination=3000"
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs terminals and signals")
+
+
+def on_a_terminal(line, **environment):
+    ours, theirs = os.openpty()
+    environment = {**os.environ, "TERM": "xterm", "NO_COLOR": "", **environment}
+    command = [*GRAPHPLAN, *line.split()]
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs, env=environment):
+        os.close(theirs)
+        seen = b""
+        with suppress(OSError):  # How Linux says that the other side has closed.
+            while chunk := os.read(ours, 65536):
+                seen += chunk
+    os.close(ours)
+    return seen.decode()
+
+
+@posix_only
+def test_a_terminal_gets_colour_and_an_abridged_table():
+    seen = on_a_terminal(LONG)
+    assert "\x1b[" in seen and "60 of 4,497 rows shown" in seen and "--all" in seen
+    seen = on_a_terminal(f"{LONG} --all", NO_COLOR="1")
+    assert "\x1b" not in seen and seen.count("\n") > 4497
+
+
+def test_a_pipe_gets_every_row_and_no_colour(shell):
+    text = shell.text(LONG)
+    assert "\x1b" not in text and text.count("\n") == 4497 + 4
+
+
+def test_a_closed_pipe_is_quiet():
+    with subprocess.Popen([*GRAPHPLAN, *LONG.split()], **PIPES) as process:
+        assert "state" in process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == ""
+
+
+@posix_only
+@pytest.mark.parametrize("line", ["solve slow.py:Slow", "sweep slow.py:Slow size 1 2 3 --jobs 2"])
+def test_ctrl_c_is_quiet(shell, line):
+    Path("slow.py").write_text(
+        "import time\n"
+        "class Slow:\n"
+        "    starting = 0\n"
+        "    def __init__(self, size=1): pass\n"
+        "    def is_end_state(self, state): return False\n"
+        "    def outcome_from_state_and_action(self, state, action): return 0, 1\n"
+        "    def actions_from_state(self, state):\n"
+        "        print('busy', flush=True)\n"
+        "        time.sleep(600)\n"
+    )
+    process = subprocess.Popen([*GRAPHPLAN, *line.split(), "-o", "out.txt"], **PIPES)
+    assert process.stderr.readline().startswith("busy")
+    process.send_signal(signal.SIGINT)
+    out, err = process.communicate(timeout=60)
+    assert (process.returncode, out, err.replace("busy", "").strip()) == (130, "", "")
+    assert not Path("out.txt").exists()
+
+
+def test_a_class_sized_solve_loads_no_heavy_library():
+    heavy = {"matplotlib", "scipy", "numba", "pygraphviz", "rich", "charset_normalizer"}
+    code = (
+        "import sys; from graphplan.cli import main; main(['solve', 'tram']); "
+        f"main(['solve', 'isle-mdp']); print({heavy} & set(sys.modules))"
+    )
+    environment = {**os.environ, "GRAPHPLAN_KERNELS": ""}
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True, env=environment)
+    assert printed.splitlines()[-1] == "set()"
+
+
+def test_compiling_is_mentioned_once(capsys):
+    with plain_messages():
+        for _ in range(3):
+            logging.getLogger("graphplan.kernels").info("compiling")
+    assert capsys.readouterr() == ("", "graphplan: compiling\n")
