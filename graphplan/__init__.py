@@ -1,16 +1,31 @@
-"""Solve, explain and draw search problems and Markov decision processes on NetworkX graphs."""
+"""Solve, explain and draw search problems and Markov decision processes on NetworkX graphs.
 
-from importlib import import_module
-from typing import Any
+>>> import graphplan as gp
+>>> cost, states, actions = gp.solve(gp.MagicTramProblem(2, 13))
+>>> cost, states
+(6.0, [2, 3, 6, 12, 13])
+
+The public names are those in the `__all__` of each layer, so that each is registered once.
+"""
+
+from graphplan import display, errors, formats, mdp, model, problems, search, study
+from graphplan.display import *
+from graphplan.errors import *
+from graphplan.formats import *
+from graphplan.mdp import *
+from graphplan.model import *
+from graphplan.problems import *
+from graphplan.search import *
+from graphplan.study import *
 
 __version__ = "0.1.0"
 
-_PACKAGES = ("errors", "model", "problems", "search", "mdp", "study", "formats", "display")
-
-
-def __getattr__(name: str) -> Any:
-    for package in _PACKAGES:
-        module = import_module(f"graphplan.{package}")
-        if name in getattr(module, "__all__", ()):
-            return getattr(module, name)
-    raise AttributeError(f"module 'graphplan' has no attribute {name!r}")
+__all__: list[str] = []
+__all__ += errors.__all__
+__all__ += model.__all__
+__all__ += problems.__all__
+__all__ += search.__all__
+__all__ += mdp.__all__
+__all__ += study.__all__
+__all__ += formats.__all__
+__all__ += display.__all__

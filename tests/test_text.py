@@ -20,7 +20,20 @@ from graphplan.text import (
     format_number,
 )
 
-AWKWARD = ["$5", "a_b_c", "50%", "<b>x</b>", "é", "a|b", "*x*", "[a](b)", "&amp;", "\\", "`x`", "007"]
+AWKWARD = [
+    "$5",
+    "a_b_c",
+    "50%",
+    "<b>x</b>",
+    "é",
+    "a|b",
+    "*x*",
+    "[a](b)",
+    "&amp;",
+    "\\",
+    "`x`",
+    "007",
+]
 
 
 class Cells(html.parser.HTMLParser):

@@ -89,9 +89,7 @@ def _search_frames(packed: PackedGraph, plan: Plan, numbers: set[int]) -> Iterat
         tree, name = dict.fromkeys(ways_in.values(), Role.TREE), name_of(step.state)
         marks = Marks(roles | {step.state: Role.ALERT}, tree, title=f"step {number}: expand {name}")
         if number == len(trace) and plan:
-            marks = replace(
-                outcome,  title=f"step {number}: reach {name}"
-            )
+            marks = replace(outcome, title=f"step {number}: reach {name}")
         marks.values, marks.value_name = dict(costs), "best cost so far"
         marks.captions = SEARCH_CAPTIONS | outcome.captions
         yield marks

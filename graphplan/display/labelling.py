@@ -94,7 +94,9 @@ class _Labeller:
         side = 1 if (normals[0] * np.conj(liked)).real >= 0 else -1
         normals = np.multiply.outer([side, -side], normals)
         reach = np.add.outer(gaps, reach_of_box(self._rooms[k], normals))
-        dislike = np.add.outer(2 * gaps, np.add.outer([0, 16 if self._is_line else 5], 28 * np.abs(_ALONG - 0.5)))
+        dislike = np.add.outer(
+            2 * gaps, np.add.outer([0, 16 if self._is_line else 5], 28 * np.abs(_ALONG - 0.5))
+        )
         spots, penalty = (anchors + normals * reach).ravel(), dislike.ravel()
         if k in self._hints:
             return np.append(spots, self._hints[k]), np.append(penalty, 3.0)

@@ -238,7 +238,9 @@ class _Router:
         penalty += 400 * bends**2 + 100 * np.abs(twists)
         crowding = self._crowding(points[:, ::2], link.source, link.target)
         penalty += crowding
-        return [controls[best] for best in np.argsort(penalty, kind="stable") if crowding[best] < 1000]
+        return [
+            controls[best] for best in np.argsort(penalty, kind="stable") if crowding[best] < 1000
+        ]
 
     def start_arrow(self, vertex: int) -> Curve:
         """A short arrow into a node, from the left if that side is free."""

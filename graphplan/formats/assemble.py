@@ -69,7 +69,9 @@ class EdgeList:
         order = np.argsort(key, kind="stable")
         firsts = np.flatnonzero(np.diff(key[order], prepend=-1))
         first_edges = order[firsts]
-        choice_start = starts_from(np.bincount(self.source[first_edges], minlength=len(self.states)))
+        choice_start = starts_from(
+            np.bincount(self.source[first_edges], minlength=len(self.states))
+        )
         return located_mdp(
             self._shape(choice_start, self.action[first_edges], self.target[order]),
             np.append(firsts, len(order)),

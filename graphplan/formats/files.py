@@ -41,7 +41,9 @@ def load(path: Path) -> bytes:
     try:
         size = path.stat().st_size
         if size > MOST_BYTES:
-            raise LimitError(f"the file has {size:,} bytes; graphplan reads at most {MOST_BYTES:,}.")
+            raise LimitError(
+                f"the file has {size:,} bytes; graphplan reads at most {MOST_BYTES:,}."
+            )
         most = min(max(FREE_BYTES, MOST_EXPANSION * size), MOST_BYTES)
         with compression.open(path) if compression else path.open("rb") as file:
             data: bytes = file.read(most + 1 if compression or not size else size)

@@ -74,7 +74,9 @@ def _isle(
     check_probability("fail_probability", fail_probability)
     check_size("the grid", terrain.size, 16 * terrain.size)
     grid = walking_grid(terrain, leaving[terrain], start, goals)
-    walled_in = grid.states.take(np.flatnonzero((lengths_of(grid.choice_start) == 0) & ~grid.is_end))
+    walled_in = grid.states.take(
+        np.flatnonzero((lengths_of(grid.choice_start) == 0) & ~grid.is_end)
+    )
     if start in walled_in or len(walled_in) == grid.state_count:
         raise InvalidModelError(f"the cell {start or walled_in[0]} has walls on every side.")
     if walled_in:  # They can be neither entered nor left, and an MDP needs an action everywhere.

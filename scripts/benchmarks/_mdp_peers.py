@@ -4,7 +4,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-
 from benchmarks.harness import Side
 
 TOLERANCE = 1e-6

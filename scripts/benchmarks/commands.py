@@ -4,8 +4,9 @@ from functools import partial
 from math import isqrt
 from pathlib import Path
 
-import graphplan as gp
 from benchmarks.harness import Row, Side, command
+
+import graphplan as gp
 
 SMALL = [
     "solve isle-mdp --set fail_probability=0.2",

@@ -5,10 +5,11 @@ import lzma
 from functools import partial
 from pathlib import Path
 
-import graphplan as gp
 from benchmarks import _mdp_models as models
 from benchmarks import _mdp_peers as peers
 from benchmarks.harness import Row, Side
+
+import graphplan as gp
 
 ITERATIVE = ("TOPOLOGICAL", "OPTIMISTIC_VALUE_ITERATION", "SOUND_VALUE_ITERATION")
 MODIFIED = ("modified_policy_iteration",)
@@ -23,9 +24,13 @@ def rows(data):
     yield Row("random MDP × 5 × 10, discount 0.99", random, 100_000, target=2, tolerance=2e-6)
     yield Row("inventory × 60 × 40, discount 0.99", inventory, 1_001, target=2, tolerance=2e-6)
     for query in json.loads((data / "drn" / "expected.json").read_text()) if data else ():
-        name = f"{query['file'].removesuffix('.drn.xz')}, {query['direction']} {query['reward_model']}"
+        name = (
+            f"{query['file'].removesuffix('.drn.xz')}, {query['direction']} {query['reward_model']}"
+        )
         setup = partial(drn, data / "drn" / query["file"], query)
-        yield Row(name, setup, target=4, group="DRN queries", expected=query["value"], tolerance=2e-6)
+        yield Row(
+            name, setup, target=4, group="DRN queries", expected=query["value"], tolerance=2e-6
+        )
 
 
 def undiscounted(make, methods, size):

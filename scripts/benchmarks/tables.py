@@ -3,8 +3,9 @@
 from functools import partial
 from math import isqrt
 
-import graphplan as gp
 from benchmarks.harness import Row, Side
+
+import graphplan as gp
 from graphplan.text import FORMATS
 
 

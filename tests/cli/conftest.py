@@ -5,7 +5,7 @@ import pytest
 
 from graphplan.cli import main
 
-JUGS = '''\
+JUGS = """\
 from dataclasses import dataclass
 
 print("loading the jugs")
@@ -56,7 +56,7 @@ def mine(model):
     import graphplan
 
     return graphplan.bellman_ford(model)
-'''
+"""
 
 
 @dataclass

@@ -53,7 +53,9 @@ def faults(ax, width=None, edges=True):
     lines = [sampled(line) for line in shapes(ax, "edges")]
     found = [f"{t.get_text()!r} is under 7 pt" for t in texts if t.get_fontsize() < 6.995]
     found += [f"{text.get_text()!r} is tilted" for text in texts if text.get_rotation()]
-    found += [f"{a!r} overlaps {b!r}" for (a, x), (b, y) in combinations(labels, 2) if x.overlaps(y)]
+    found += [
+        f"{a!r} overlaps {b!r}" for (a, x), (b, y) in combinations(labels, 2) if x.overlaps(y)
+    ]
     found += _clipped(ax, boxes, nodes)
     if edges:
         found += _labels_on_nodes(labels, nodes) + _labels_on_edges(labels, lines)
@@ -98,7 +100,9 @@ def _edges_through_nodes(lines, nodes):
 def _edges_on_edges(lines):
     """Edges may cross, but not stay within a line's width for 20 points, or half their length."""
     found = []
-    extents = [(p.real.min() - 1, p.real.max() + 1, p.imag.min() - 1, p.imag.max() + 1) for p in lines]
+    extents = [
+        (p.real.min() - 1, p.real.max() + 1, p.imag.min() - 1, p.imag.max() + 1) for p in lines
+    ]
     for (first, a), (second, b) in combinations(zip(lines, extents, strict=True), 2):
         if a[0] < b[1] and b[0] < a[1] and a[2] < b[3] and b[2] < a[3]:
             shared = np.count_nonzero(np.abs(np.subtract.outer(first, second)).min(axis=1) < 1.1)

@@ -165,7 +165,13 @@ def test_the_steps_of_a_search_show_the_frontier():
 
 @pytest.mark.parametrize(
     "search",
-    ["uniform_cost_search", "a_star", "greedy_search", "breadth_first_search", "depth_first_search"],
+    [
+        "uniform_cost_search",
+        "a_star",
+        "greedy_search",
+        "breadth_first_search",
+        "depth_first_search",
+    ],
 )
 @pytest.mark.parametrize("name", ["isle", "romania"])
 def test_the_head_of_the_frontier_is_the_next_state_taken(name, search):

@@ -66,7 +66,9 @@ def _search_table(plan: Plan) -> Table:
     return Table(headers, LazyRows(len(trace), row), plan.as_table().summary)
 
 
-def _frontiers(trace: Sequence[SearchStep], dearest_first: bool) -> Iterator[tuple[list[_Waiting], int]]:
+def _frontiers(
+    trace: Sequence[SearchStep], dearest_first: bool
+) -> Iterator[tuple[list[_Waiting], int]]:
     """The head of the frontier after each step, and its size."""
     ordered: list[_Waiting] = []
     waiting: dict[Any, _Waiting] = {}
