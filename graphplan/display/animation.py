@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Unpack
 
-from graphplan.display.canvas import detached_figure
-from graphplan.display.frames import chosen_steps, replay
-from graphplan.display.options import DrawOptions
+from graphplan.display.content.frames import chosen_steps, replay
+from graphplan.display.content.options import DrawOptions
 from graphplan.display.panels import staged, titled_scenes
-from graphplan.display.scene import Scene
-from graphplan.display.staging import finished
-from graphplan.display.style import PAGE
+from graphplan.display.render.canvas import detached_figure
+from graphplan.display.scene.shapes import Scene
+from graphplan.display.scene.style import PAGE
+from graphplan.display.stages.staging import finished
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import FilePath
 from graphplan.model.convert import Model
@@ -58,7 +58,7 @@ class Animation:
 def _picture(scene: Scene) -> Any:
     from PIL import Image
 
-    from graphplan.display.painter import filling_axes, paint
+    from graphplan.display.render.painter import filling_axes, paint
 
     size = scene.bounds().size / 72
     dpi = min(DPI, 1600 / max(size.real, size.imag))

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any, Unpack
 
 from graphplan.display.charts import CHARTED, draw_chart
-from graphplan.display.layouts import Layout
-from graphplan.display.options import DrawOptions, GridOptions
-from graphplan.display.staging import finished, graph_stage, grid_stage, reader_of
-from graphplan.display.style import PAGE
+from graphplan.display.content.options import DrawOptions, GridOptions
+from graphplan.display.scene.layouts import Layout
+from graphplan.display.scene.style import PAGE
+from graphplan.display.stages.staging import finished, graph_stage, grid_stage, reader_of
 from graphplan.model.convert import Model
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def draw(
     >>> [text.get_text() for text in ax.texts][-3:]
     ['start', 'goal', 'plan, cost 4']
     """
-    from graphplan.display.painter import paint
+    from graphplan.display.render.painter import paint
 
     if result is None and isinstance(model, CHARTED):
         model, result = None, model
@@ -62,7 +62,7 @@ def draw_grid(
     >>> round(float(ax.images[0].get_array()[2, 0]), 4)
     0.7053
     """
-    from graphplan.display.painter import paint
+    from graphplan.display.render.painter import paint
 
     stage, [marks] = grid_stage(model, [result], reader_of([result]), page_of(ax), options)
     return paint(finished(stage, *stage.scene(marks), options), ax)
@@ -82,6 +82,6 @@ def find_layout(model: Model, result: Any = None, **options: Unpack[DrawOptions]
 
 def page_of(ax: "Axes | None") -> complex:
     """The size in points that a figure should try for."""
-    from graphplan.display.painter import room_in
+    from graphplan.display.render.painter import room_in
 
     return PAGE if ax is None else room_in(ax) - 24j  # The legend takes the rest.

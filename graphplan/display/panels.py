@@ -4,16 +4,23 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Unpack, cast
 
+from graphplan.display.content.frames import chosen_steps, replay
+from graphplan.display.content.marks import Marks
+from graphplan.display.content.options import DrawOptions, GridOptions
 from graphplan.display.drawing import page_of
-from graphplan.display.frames import chosen_steps, replay
-from graphplan.display.geometry import Box, fit
-from graphplan.display.legend import COLOR_BAR, Entry, captioned
-from graphplan.display.marks import Marks
-from graphplan.display.options import DrawOptions, GridOptions
-from graphplan.display.scene import Scene
-from graphplan.display.staging import Reader, Stage, finished, graph_stage, grid_stage, reader_of
-from graphplan.display.style import PAGE
-from graphplan.display.wording import amount_text
+from graphplan.display.scene.geometry import Box, fit
+from graphplan.display.scene.legend import COLOR_BAR, Entry, captioned
+from graphplan.display.scene.shapes import Scene
+from graphplan.display.scene.style import PAGE
+from graphplan.display.scene.wording import amount_text
+from graphplan.display.stages.staging import (
+    Reader,
+    Stage,
+    finished,
+    graph_stage,
+    grid_stage,
+    reader_of,
+)
 from graphplan.errors import InvalidModelError
 from graphplan.model.convert import Model
 from graphplan.problems.arguments import check_integer
@@ -127,7 +134,7 @@ def _panels(
     ax: "Axes | None",
     options: DrawOptions,
 ) -> "Figure":
-    from graphplan.display.painter import paint
+    from graphplan.display.render.painter import paint
 
     panels, entries = titled_scenes(stage, frames)
     cell = panels[0].bounds(0).size + GUTTER

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphplan.display.animation import Animation
-from graphplan.display.dot import dot_source
-from graphplan.display.scene import Scene
-from graphplan.display.tikz import tikz_document, tikz_picture
+from graphplan.display.render.dot import dot_source
+from graphplan.display.render.tikz import tikz_document, tikz_picture
+from graphplan.display.scene.shapes import Scene
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import FilePath, write_atomically
 
@@ -44,7 +44,7 @@ def _printed(format: str, metadata: dict[str, None], drawn: Any) -> bytes:
 
 
 def _rendered(render: Callable[[Scene], str], drawn: Any) -> str:
-    from graphplan.display.painter import scenes_on
+    from graphplan.display.render.painter import scenes_on
 
     scenes = scenes_on(drawn.axes if isinstance(drawn.axes, list) else [drawn])
     if len(scenes) != 1:

@@ -3,9 +3,9 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from graphplan.display.canvas import chart_axes
 from graphplan.display.charts.dressing import add_legend, label_axes, short_name
-from graphplan.display.style import (
+from graphplan.display.render.canvas import chart_axes
+from graphplan.display.scene.style import (
     ACCENT,
     ALERT,
     DASHES,
@@ -16,7 +16,7 @@ from graphplan.display.style import (
     SERIES,
     THIN,
 )
-from graphplan.display.wording import number_text
+from graphplan.display.scene.wording import number_text
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.study import Comparison
 

@@ -3,8 +3,8 @@
 import textwrap
 from typing import TYPE_CHECKING, Any
 
-from graphplan.display.style import LABEL_SIZE, NAME_SIZE, PLAIN, TITLE_SIZE
-from graphplan.display.wording import name_of
+from graphplan.display.scene.style import LABEL_SIZE, NAME_SIZE, PLAIN, TITLE_SIZE
+from graphplan.display.scene.wording import name_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphplan.display.canvas import chart_axes
 from graphplan.display.charts.dressing import add_legend, label_axes, short_name
-from graphplan.display.style import ACCENT, ACCENT_TINT, ALERT, ALERT_TINT, INK, MUTED, THIN
-from graphplan.display.wording import number_text
+from graphplan.display.render.canvas import chart_axes
+from graphplan.display.scene.style import ACCENT, ACCENT_TINT, ALERT, ALERT_TINT, INK, MUTED, THIN
+from graphplan.display.scene.wording import number_text
 from graphplan.model.rows import Floats
 from graphplan.study import Learning, Simulation
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graphplan.display.canvas import chart_axes, new_figure
 from graphplan.display.charts.dressing import add_legend, label_axes, short_name
-from graphplan.display.style import ACCENT, ALERT, INK, LABEL_SIZE, MUTED, PLAIN, SERIES, THIN
-from graphplan.display.wording import number_text, text_width
+from graphplan.display.render.canvas import chart_axes, new_figure
+from graphplan.display.scene.style import ACCENT, ALERT, INK, LABEL_SIZE, MUTED, PLAIN, SERIES, THIN
+from graphplan.display.scene.wording import number_text, text_width
 from graphplan.study import Change, Sweep
 from graphplan.study.bisection import is_quantity
 

@@ -3,18 +3,18 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from graphplan.display.arranging import Source, arrange
-from graphplan.display.diagram import Diagram
-from graphplan.display.layouts import Layout
-from graphplan.display.legend import Entry, Shading
-from graphplan.display.looks import EDGE_LOOKS, Looks, ink_on, picked_last
-from graphplan.display.marks import Marks, Role
-from graphplan.display.options import Wishes
-from graphplan.display.phrasing import DIRECTIONS, Phrasing
-from graphplan.display.positions import Positions, own_positions
-from graphplan.display.scene import Edge, Label, Line, Node, Scene
-from graphplan.display.style import ACCENT, INK, LINE, NAME_SIZE
-from graphplan.display.wording import BLANK, amount_text, number_text
+from graphplan.display.content.diagram import Diagram
+from graphplan.display.content.marks import Marks, Role
+from graphplan.display.content.options import Wishes
+from graphplan.display.content.phrasing import DIRECTIONS, Phrasing
+from graphplan.display.layout.arranging import Source, arrange
+from graphplan.display.layout.positions import Positions, own_positions
+from graphplan.display.scene.layouts import Layout
+from graphplan.display.scene.legend import Entry, Shading
+from graphplan.display.scene.shapes import Edge, Label, Line, Node, Scene
+from graphplan.display.scene.style import ACCENT, INK, LINE, NAME_SIZE
+from graphplan.display.scene.wording import BLANK, amount_text, number_text
+from graphplan.display.stages.looks import EDGE_LOOKS, Looks, ink_on, picked_last
 from graphplan.model.packed import PackedMDP
 
 USUAL_VALUE = "−8.88"

@@ -6,8 +6,8 @@ from enum import Enum, auto
 from itertools import pairwise
 from typing import Any
 
-from graphplan.display.steps import Step
-from graphplan.display.wording import amount_text, name_of
+from graphplan.display.content.steps import Step
+from graphplan.display.scene.wording import amount_text, name_of
 from graphplan.errors import CycleError, InvalidModelError, NegativeCycleError, UndefinedValueError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.packed import PackedGraph

@@ -3,19 +3,25 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
 
-from graphplan.display.arranging import Source, read_source
-from graphplan.display.cells import Cells, check_cell_count
-from graphplan.display.diagram import make_diagram
-from graphplan.display.heatmap import HeatMap
-from graphplan.display.labelled import LabelledFigure
-from graphplan.display.layouts import Layout
-from graphplan.display.legend import Entry, Shading, captioned
-from graphplan.display.marks import Marks, read_result
-from graphplan.display.options import DrawOptions, GridOptions, Wishes, check_options, model_options
-from graphplan.display.positions import Positions, own_positions
-from graphplan.display.scene import Scene
-from graphplan.display.sketch import SketchFigure
-from graphplan.display.views import Excerpt, choose_excerpt, pack_to_draw, with_ends_of
+from graphplan.display.content.cells import Cells, check_cell_count
+from graphplan.display.content.diagram import make_diagram
+from graphplan.display.content.marks import Marks, read_result
+from graphplan.display.content.options import (
+    DrawOptions,
+    GridOptions,
+    Wishes,
+    check_options,
+    model_options,
+)
+from graphplan.display.content.views import Excerpt, choose_excerpt, pack_to_draw, with_ends_of
+from graphplan.display.layout.arranging import Source, read_source
+from graphplan.display.layout.positions import Positions, own_positions
+from graphplan.display.scene.layouts import Layout
+from graphplan.display.scene.legend import Entry, Shading, captioned
+from graphplan.display.scene.shapes import Scene
+from graphplan.display.stages.heatmap import HeatMap
+from graphplan.display.stages.labelled import LabelledFigure
+from graphplan.display.stages.sketch import SketchFigure
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Solution
 from graphplan.model.convert import Model, pack

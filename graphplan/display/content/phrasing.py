@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
 
-from graphplan.display.diagram import Diagram, Link, is_implied
-from graphplan.display.geometry import Box
-from graphplan.display.options import Chosen, Wishes
-from graphplan.display.scene import RING, Line, half_size
-from graphplan.display.steps import Step
-from graphplan.display.style import DASHES, LABEL_SIZE, NAME_SIZE
-from graphplan.display.wording import BLANK, amount_text, key_of, name_of, text_width, wrapped
+from graphplan.display.content.diagram import Diagram, Link, is_implied
+from graphplan.display.content.options import Chosen, Wishes
+from graphplan.display.content.steps import Step
+from graphplan.display.scene.geometry import Box
+from graphplan.display.scene.shapes import RING, Line, half_size
+from graphplan.display.scene.style import DASHES, LABEL_SIZE, NAME_SIZE
+from graphplan.display.scene.wording import BLANK, amount_text, key_of, name_of, text_width, wrapped
 from graphplan.model.packed import PackedMDP
 from graphplan.problems.grids import COMPASS
 from graphplan.problems.gridworld import STEPS

@@ -12,10 +12,10 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
-from graphplan.display.canvas import check_axes, new_figure
-from graphplan.display.geometry import Box, Points, fit
-from graphplan.display.scene import RING, Edge, Node, Raster, Scene
-from graphplan.display.style import FONT, HALO, PLAIN
+from graphplan.display.render.canvas import check_axes, new_figure
+from graphplan.display.scene.geometry import Box, Points, fit
+from graphplan.display.scene.shapes import RING, Edge, Node, Raster, Scene
+from graphplan.display.scene.style import FONT, HALO, PLAIN
 
 MOST_ENLARGED = 1.4
 """A small scene in large axes is centred, and not blown up past this."""

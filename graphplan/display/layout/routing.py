@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from graphplan.display.diagram import Link
-from graphplan.display.geometry import (
+from graphplan.display.content.diagram import Link
+from graphplan.display.scene.geometry import (
     STEP,
     Box,
     Curve,

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from graphplan.display.steps import Step
-from graphplan.display.views import Excerpt
-from graphplan.display.wording import key_of
+from graphplan.display.content.steps import Step
+from graphplan.display.content.views import Excerpt
+from graphplan.display.scene.wording import key_of
 from graphplan.model.packed import PackedGraph, PackedMDP
 
 MOST_PARALLEL = 3

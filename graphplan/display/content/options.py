@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
-from graphplan.display.layouts import Layout
-from graphplan.display.steps import Step
+from graphplan.display.content.steps import Step
+from graphplan.display.scene.layouts import Layout
 from graphplan.errors import InvalidModelError
 from graphplan.model.convert import ModelOptions
 from graphplan.model.packed import PackedGraph

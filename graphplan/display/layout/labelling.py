@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from graphplan.display.geometry import Box, Points, distance_to_box, reach_of_box, unit
-from graphplan.display.routing import Routes
+from graphplan.display.layout.routing import Routes
+from graphplan.display.scene.geometry import Box, Points, distance_to_box, reach_of_box, unit
 from graphplan.model.rows import Floats
 
 _ALONG = np.array([0.5, 0.43, 0.57, 0.36, 0.64, 0.28, 0.72, 0.2, 0.8, 0.12, 0.88])

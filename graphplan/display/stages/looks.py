@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from graphplan.display import style
-from graphplan.display.diagram import Diagram, Link
-from graphplan.display.geometry import Box, Curve
-from graphplan.display.legend import Entry
-from graphplan.display.marks import Marks, Role, caption_of
-from graphplan.display.options import Wishes, checked_color
-from graphplan.display.scene import Edge, Node
-from graphplan.display.steps import Step
-from graphplan.display.wording import amount_text, name_of
+from graphplan.display.content.diagram import Diagram, Link
+from graphplan.display.content.marks import Marks, Role, caption_of
+from graphplan.display.content.options import Wishes, checked_color
+from graphplan.display.content.steps import Step
+from graphplan.display.scene import style
+from graphplan.display.scene.geometry import Box, Curve
+from graphplan.display.scene.legend import Entry
+from graphplan.display.scene.shapes import Edge, Node
+from graphplan.display.scene.wording import amount_text, name_of
 from graphplan.model.packed import PackedMDP
 
 EDGE_LOOKS = {

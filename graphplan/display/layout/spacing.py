@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphplan.display.diagram import Diagram
-from graphplan.display.geometry import Box, Points, fit, reach_of_box, unit
-from graphplan.display.graphviz import neato_points
-from graphplan.display.phrasing import Phrasing
-from graphplan.display.positions import Positions
-from graphplan.display.routing import START_ARROW
-from graphplan.display.style import MARGIN
+from graphplan.display.content.diagram import Diagram
+from graphplan.display.content.phrasing import Phrasing
+from graphplan.display.layout.graphviz import neato_points
+from graphplan.display.layout.positions import Positions
+from graphplan.display.layout.routing import START_ARROW
+from graphplan.display.scene.geometry import Box, Points, fit, reach_of_box, unit
+from graphplan.display.scene.style import MARGIN
 from graphplan.model.rows import Floats
 
 MARGINS = 2 * MARGIN * (1 + 1j) + START_ARROW

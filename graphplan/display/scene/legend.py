@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from graphplan.display.geometry import Box, Curve
-from graphplan.display.scene import Edge, Label, Line, Node, Raster, Scene, half_size
-from graphplan.display.style import LABEL_SIZE, LINE, PAPER, THIN, TITLE_SIZE
-from graphplan.display.wording import number_text
+from graphplan.display.scene.geometry import Box, Curve
+from graphplan.display.scene.shapes import Edge, Label, Line, Node, Raster, Scene, half_size
+from graphplan.display.scene.style import LABEL_SIZE, LINE, PAPER, THIN, TITLE_SIZE
+from graphplan.display.scene.wording import number_text
 from graphplan.model.rows import Floats
 from graphplan.text import printable
 

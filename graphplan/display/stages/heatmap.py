@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.display import style
-from graphplan.display.cells import Cells
-from graphplan.display.geometry import Box, Curve, fit, unit
-from graphplan.display.legend import COLOR_BAR, Entry, Shading
-from graphplan.display.looks import EDGE_LOOKS, NODE_LOOKS, ink_on
-from graphplan.display.marks import Marks, Role, caption_of
-from graphplan.display.options import Wishes
-from graphplan.display.scene import Edge, Label, Line, Node, Raster, Scene, half_size
-from graphplan.display.wording import BLANK, name_of, number_text
+from graphplan.display.content.cells import Cells
+from graphplan.display.content.marks import Marks, Role, caption_of
+from graphplan.display.content.options import Wishes
+from graphplan.display.scene import style
+from graphplan.display.scene.geometry import Box, Curve, fit, unit
+from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading
+from graphplan.display.scene.shapes import Edge, Label, Line, Node, Raster, Scene, half_size
+from graphplan.display.scene.wording import BLANK, name_of, number_text
+from graphplan.display.stages.looks import EDGE_LOOKS, NODE_LOOKS, ink_on
 from graphplan.model.packed import PackedMDP
 from graphplan.model.rows import Floats
 from graphplan.model.scenery import Terrain

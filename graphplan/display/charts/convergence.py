@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphplan.display.canvas import chart_axes
-from graphplan.display.style import ACCENT, ALERT, LABEL_SIZE, NAME_SIZE, PLAIN, TITLE_SIZE
+from graphplan.display.render.canvas import chart_axes
+from graphplan.display.scene.style import ACCENT, ALERT, LABEL_SIZE, NAME_SIZE, PLAIN, TITLE_SIZE
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Solution
 

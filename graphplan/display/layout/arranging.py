@@ -8,17 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.display.diagram import Diagram
-from graphplan.display.geometry import Box, Curve, Points, fit
-from graphplan.display.graphviz import dot_layout
-from graphplan.display.labelling import place_labels
-from graphplan.display.layouts import Layout, Pair, as_pair, checked_pair
-from graphplan.display.phrasing import Phrasing
-from graphplan.display.positions import Positions, classified
-from graphplan.display.routing import Routes, route_links
-from graphplan.display.spacing import MARGINS, folded, spaced, spring_points
-from graphplan.display.style import LABEL_SIZE, MARGIN, SMALLEST_SIZE
-from graphplan.display.views import Excerpt
+from graphplan.display.content.diagram import Diagram
+from graphplan.display.content.phrasing import Phrasing
+from graphplan.display.content.views import Excerpt
+from graphplan.display.layout.graphviz import dot_layout
+from graphplan.display.layout.labelling import place_labels
+from graphplan.display.layout.positions import Positions, classified
+from graphplan.display.layout.routing import Routes, route_links
+from graphplan.display.layout.spacing import MARGINS, folded, spaced, spring_points
+from graphplan.display.scene.geometry import Box, Curve, Points, fit
+from graphplan.display.scene.layouts import Layout, Pair, as_pair, checked_pair
+from graphplan.display.scene.style import LABEL_SIZE, MARGIN, SMALLEST_SIZE
 from graphplan.errors import InvalidModelError
 
 LEGIBLE = SMALLEST_SIZE / LABEL_SIZE

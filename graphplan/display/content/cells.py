@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.display.marks import Marks
-from graphplan.display.phrasing import DIRECTIONS
-from graphplan.display.positions import is_pair
-from graphplan.display.steps import Step
+from graphplan.display.content.marks import Marks
+from graphplan.display.content.phrasing import DIRECTIONS
+from graphplan.display.content.steps import Step
+from graphplan.display.layout.positions import is_pair
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.packed import PackedGraph

@@ -5,9 +5,9 @@ from itertools import groupby
 
 import numpy as np
 
-from graphplan.display import style
-from graphplan.display.geometry import unit
-from graphplan.display.scene import RING, Edge, Label, Line, Node, Raster, Scene
+from graphplan.display.scene import style
+from graphplan.display.scene.geometry import unit
+from graphplan.display.scene.shapes import RING, Edge, Label, Line, Node, Raster, Scene
 from graphplan.errors import LimitError
 from graphplan.text import escape_latex
 

@@ -7,9 +7,9 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from graphplan.display.marks import Marks, Role
-from graphplan.display.options import DrawOptions, model_options
-from graphplan.display.steps import Step
+from graphplan.display.content.marks import Marks, Role
+from graphplan.display.content.options import DrawOptions, model_options
+from graphplan.display.content.steps import Step
 from graphplan.errors import CycleError, InvalidModelError, LimitError
 from graphplan.model.convert import Model, is_search_problem, pack
 from graphplan.model.packed import PackedGraph, PackedMDP

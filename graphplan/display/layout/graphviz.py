@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.display.diagram import Diagram
-from graphplan.display.geometry import Box, Curve, Points, bezier_weights, unit
-from graphplan.display.layouts import Layout, as_pair
+from graphplan.display.content.diagram import Diagram
+from graphplan.display.scene.geometry import Box, Curve, Points, bezier_weights, unit
+from graphplan.display.scene.layouts import Layout, as_pair
 
 
 def dot_layout(

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.display.marks import Marks, Role, find_choice, plan_marks, policy_marks
-from graphplan.display.wording import name_of, number_text
+from graphplan.display.content.marks import Marks, Role, find_choice, plan_marks, policy_marks
+from graphplan.display.scene.wording import name_of, number_text
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.packed import PackedGraph

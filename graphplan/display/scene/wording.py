@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from graphplan.display.style import FONT
+from graphplan.display.scene.style import FONT
 from graphplan.text import format_name, printable
 
 BLANK = "___"

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.display.geometry import Box, Curve, Points, unit
-from graphplan.display.style import INK, LABEL_SIZE, LEADING, LINE, MARGIN, PAPER, THIN
-from graphplan.display.wording import text_width
+from graphplan.display.scene.geometry import Box, Curve, Points, unit
+from graphplan.display.scene.style import INK, LABEL_SIZE, LEADING, LINE, MARGIN, PAPER, THIN
+from graphplan.display.scene.wording import text_width
 
 RING = 2.4
 """How far inside its outline an end state has its second one."""

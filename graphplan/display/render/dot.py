@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from graphplan.display import style
-from graphplan.display.geometry import Box
-from graphplan.display.scene import RING, Edge, Line, Node, Scene
+from graphplan.display.scene import style
+from graphplan.display.scene.geometry import Box
+from graphplan.display.scene.shapes import RING, Edge, Line, Node, Scene
 from graphplan.errors import InvalidModelError
 
 STYLES = {"-": "solid", "--": "dashed", ":": "dotted", "-.": "dashed"}

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from graphplan.display.style import LABEL_SIZE, MUTED
+from graphplan.display.scene.style import LABEL_SIZE, MUTED
 from graphplan.errors import InvalidModelError
 
 if TYPE_CHECKING:

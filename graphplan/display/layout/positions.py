@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphplan.display.geometry import Points
-from graphplan.display.views import Excerpt
+from graphplan.display.content.views import Excerpt
+from graphplan.display.scene.geometry import Points
 
 
 class Positions(NamedTuple):

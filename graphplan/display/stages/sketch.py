@@ -5,21 +5,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graphplan.display.arranging import Source, layout_of, saved_points
-from graphplan.display.diagram import Diagram, Link
-from graphplan.display.geometry import Box, Curve, Points, arc_controls, distance_to_box, fit, unit
-from graphplan.display.graphviz import dot_layout
-from graphplan.display.layouts import Layout
-from graphplan.display.legend import COLOR_BAR, Entry, Shading
-from graphplan.display.looks import Looks, picked_last
-from graphplan.display.marks import Marks, Role
-from graphplan.display.options import Wishes
-from graphplan.display.positions import Positions
-from graphplan.display.scene import Edge, Label, Line, Node, Scene
-from graphplan.display.spacing import joined_pairs, spring_points
-from graphplan.display.style import INK, LINE, MUTED, PAPER
-from graphplan.display.views import too_large
-from graphplan.display.wording import name_of, wrapped
+from graphplan.display.content.diagram import Diagram, Link
+from graphplan.display.content.marks import Marks, Role
+from graphplan.display.content.options import Wishes
+from graphplan.display.content.views import too_large
+from graphplan.display.layout.arranging import Source, layout_of, saved_points
+from graphplan.display.layout.graphviz import dot_layout
+from graphplan.display.layout.positions import Positions
+from graphplan.display.layout.spacing import joined_pairs, spring_points
+from graphplan.display.scene.geometry import (
+    Box,
+    Curve,
+    Points,
+    arc_controls,
+    distance_to_box,
+    fit,
+    unit,
+)
+from graphplan.display.scene.layouts import Layout
+from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading
+from graphplan.display.scene.shapes import Edge, Label, Line, Node, Scene
+from graphplan.display.scene.style import INK, LINE, MUTED, PAPER
+from graphplan.display.scene.wording import name_of, wrapped
+from graphplan.display.stages.looks import Looks, picked_last
 from graphplan.model.rows import Floats
 from graphplan.text import counted
 

@@ -1,0 +1,1 @@
+"""Where things go: nodes first, then edges around them, then labels beside those."""

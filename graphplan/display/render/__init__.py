@@ -1,0 +1,1 @@
+"""Scenes as matplotlib artists, TikZ or DOT."""

@@ -1,0 +1,1 @@
+"""Plain geometry, colours and text, which know nothing of models or of renderers."""

@@ -1,0 +1,1 @@
+"""A model laid out once, on which each result becomes a scene."""
