@@ -113,7 +113,9 @@ def _bracket(
         first, last = process.choice_start[state], process.choice_start[state + 1]
         if first == last:
             continue
-        chosen, _, chosen_margin, _ = _advantage(process, values, state, policy[state], tie)
+        chosen, _, chosen_margin, chosen_mass = _advantage(
+            process, values, state, policy[state], tie
+        )
         for choice in range(first, last):
             ahead = 0.0
             for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
@@ -123,7 +125,9 @@ def _bracket(
                 tied[choice] = False
                 continue
             advantage, rounding, margin, mass = _advantage(process, values, state, choice, tie)
-            is_tied = mass > 0 and advantage >= chosen - min(margin, chosen_margin) - rounding
+            # An error in the state's own value shows in an advantage in proportion to its mass.
+            par = chosen * mass / chosen_mass if mass < chosen_mass else chosen
+            is_tied = mass > 0 and advantage >= par - min(margin, chosen_margin) - rounding
             tied[choice] = is_tied
             slowest, fastest = _fall(process, weights, state, choice)
             upper, lower = advantage + rounding, advantage - rounding

@@ -79,28 +79,36 @@ class Chain:
 
     def solved(self) -> Floats:
         """The chain's values by LU decomposition."""
-        size, row, column, weight = len(self.constant), owners(self.start), self.column, self.weight
-        # A diagonal a hair above 1 keeps the matrix regular for a policy that all but never ends.
-        diagonal = 1 + 4 * EPSILON
-        solve: Callable[[Floats], Floats]
-        if size <= DENSE:
-            dense = np.eye(size) * diagonal
-            np.subtract.at(dense, (row, column), weight)
-            solve = np.linalg.inv(dense).dot
-        else:
-            from scipy import sparse
-            from scipy.sparse.linalg import splu
-
-            moves = sparse.csc_array((weight, (row.view("i4"), column.view("i4"))), (size, size))
-            matrix = sparse.csc_array(sparse.eye_array(size, format="csc") * diagonal - moves)
-            # The diagonal dominates, so it needs no pivoting, and a symmetric ordering fills least.
-            options = {"SymmetricMode": True}
-            solve = _interruptibly(lambda: splu(matrix, "MMD_AT_PLUS_A", 0, options=options)).solve
-        x = solve(self.constant)
         self.sweeps += 3
+        # SciPy frees a decomposition only in the thread that made it, so all of this goes there.
+        return self._solved() if len(self.constant) <= DENSE else _interruptibly(self._solved)
+
+    def _solved(self) -> Floats:
+        size, row, column, weight = len(self.constant), owners(self.start), self.column, self.weight
+        solve = _factorised(size, row, column, weight)
+        x = solve(self.constant)
         for _ in range(2):
             x += solve(self.constant + np.bincount(row, weight * x[column], size) - x)
         return x
+
+
+def _factorised(
+    size: int, row: Indices, column: Indices, weight: Floats
+) -> Callable[[Floats], Floats]:
+    """The function that solves `x = constant + matrix @ x`, for a matrix with these entries."""
+    # A diagonal a hair above 1 keeps the matrix regular for a policy that all but never ends.
+    diagonal = 1 + 4 * EPSILON
+    if size <= DENSE:
+        dense = np.eye(size) * diagonal
+        np.subtract.at(dense, (row, column), weight)
+        return np.linalg.inv(dense).dot
+    from scipy import sparse
+    from scipy.sparse.linalg import splu
+
+    moves = sparse.csc_array((weight, (row.view("i4"), column.view("i4"))), (size, size))
+    matrix = sparse.csc_array(sparse.eye_array(size, format="csc") * diagonal - moves)
+    # The diagonal dominates, so it needs no pivoting, and a symmetric ordering fills least.
+    return splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
 
 
 def norm(vector: Floats) -> float:

@@ -67,6 +67,8 @@ class Engine:
             if self._has_policy and not self.evaluate(goal):
                 return False
             self._improve()
+            if not self._is_crawling and self._distance < FINEST_CHANGE * norm(self.values):
+                return self.change <= goal  # The rounding of the large values hides the rest.
         return bool(np.isfinite(self.values).all())
 
     def _improve(self) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphplan.model.labels import Labels
 from graphplan.model.packed import PackedMDP
-from graphplan.model.rows import Indices
+from graphplan.model.rows import Indices, frozen
 
 SHOWN = 20
 
@@ -50,8 +50,10 @@ class Values(_ByState):
 
     def __init__(self, states: Labels, array: NDArray[Any]):
         self._states = states
-        self.array = array.view()
-        self.array.flags.writeable = False
+        self.array = frozen(array, array.dtype.type)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Values, (self._states, self.array)
 
     def __getitem__(self, state: Any) -> Any:
         number = self._states.find(state)
@@ -77,8 +79,10 @@ class Policy(_ByState):
 
     def __init__(self, mdp: PackedMDP, choices: Indices):
         self.mdp = mdp
-        self.choices = choices.view()
-        self.choices.flags.writeable = False
+        self.choices = frozen(choices, np.uint32)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Policy, (self.mdp, self.choices)
 
     def __getitem__(self, state: Any) -> Any:
         number = self.mdp.states.find(state)

@@ -7,12 +7,13 @@ import numpy as np
 from graphplan.errors import LimitError, UndefinedValueError
 from graphplan.mdp.analysis import Analysis, analyse
 from graphplan.mdp.certified import Accuracy, Answer, solve_certified, solve_nearly_acyclic
+from graphplan.mdp.doubts import Doubts
 from graphplan.mdp.engine import Work
 from graphplan.mdp.exact import exact_process, solve_exactly
 from graphplan.mdp.ordering import Order, Sorted, best_order, by_component, is_well_connected
 from graphplan.mdp.process import Numbers, Process, process_of
 from graphplan.mdp.reach import Graph
-from graphplan.mdp.reduction import Doubts, Reduction
+from graphplan.mdp.reduction import Reduction
 from graphplan.mdp.settings import Settings
 from graphplan.mdp.solution import Iterate, Solution
 from graphplan.model.packed import PackedMDP

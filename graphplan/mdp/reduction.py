@@ -1,11 +1,10 @@
 """Reduce an undiscounted process to one whose Bellman equation has a single solution, and back."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from graphplan.mdp.analysis import Analysis, analyse
+from graphplan.mdp.analysis import Analysis
 from graphplan.mdp.certified import Answer
+from graphplan.mdp.doubts import Doubts
 from graphplan.mdp.process import Numbers, Process, last_marked
 from graphplan.mdp.reach import Graph
 from graphplan.model.rows import Indices, Mask
@@ -47,7 +46,7 @@ class Reduction:
         values[self.found.gains], values[self.found.loses] = np.inf, -np.inf
         return values
 
-    def expand(self, answer: Answer) -> tuple[Answer, "Doubts"]:
+    def expand(self, answer: Answer) -> tuple[Answer, Doubts]:
         """The answer for the original process."""
         graph, found = self.graph, self.found
         is_stay = self.origin == graph.choice_count
@@ -64,7 +63,8 @@ class Reduction:
             self._lead_out(policy, is_exit, must_leave)
         if found.gains.any():
             self._lead_to_gain(policy)
-        doubts = Doubts(self.original, self.must_end, self.inside, is_exit, must_leave, found.gains)
+        is_delay = self.inside & must_leave[graph.owner]
+        doubts = Doubts(self.original, is_delay, is_exit, found.gains & (not self.must_end))
         return Answer(self.expand_values(answer.values), policy, tied, answer.error_bound), doubts
 
     def _lead_out(self, policy: Indices, is_exit: Mask, must_leave: Mask) -> None:
@@ -85,29 +85,3 @@ class Reduction:
         policy[found.in_gaining_loop] = found.policy[found.in_gaining_loop]
         collecting = graph.attract(found.in_gaining_loop, graph.choices_of(policy, found.gains))
         graph.attract(collecting, found.safe, policy)
-
-
-@dataclass(frozen=True)
-class Doubts:
-    """Tells the ties that are optimal from those that only put off the reward forever."""
-
-    process: Process
-    must_end: bool
-    inside: Mask
-    is_exit: Mask
-    must_leave: Mask
-    gains: Mask
-
-    def collects(self, state: int, choice: int) -> bool:
-        """Whether some best policy always makes this tied choice in this state."""
-        if not (self.gains[state] or (self.must_leave[state] and self.inside[choice])):
-            return True
-        allowed = np.ones(len(self.inside), bool)
-        allowed[self.process.choice_start[state] : self.process.choice_start[state + 1]] = False
-        allowed[choice] = True
-        if self.gains[state]:
-            forced = self.process.restrict(allowed)
-            return self.must_end or bool(analyse(forced, Graph(forced), False).gains[state])
-        graph = Graph(self.process.sealed())
-        doors = graph.states_with(self.is_exit & allowed)
-        return bool(graph.attract(doors, self.inside & allowed)[state])

@@ -7,13 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
+from graphplan.mdp.doubts import Doubts
 from graphplan.mdp.exact import exact_process
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.process import Numbers, Process, process_of
-from graphplan.mdp.reduction import Doubts
 from graphplan.mdp.settings import Settings
 from graphplan.model.packed import PackedMDP
-from graphplan.model.rows import Indices, Mask
+from graphplan.model.rows import Indices, Mask, frozen
 from graphplan.text import LazyRows, Table, Tabular, as_cell, counted
 
 
@@ -114,9 +114,20 @@ class Solution(Tabular):
             if choice == self.policy.choices[number]
             or (
                 self.tied_choices[choice]
-                and (self._doubts is None or self._doubts.collects(number, choice))
+                and (self._doubts is None or self._doubts.collect(np.array([choice]))[0])
             )
         ]
+
+    @cached_property
+    def optimal_choices(self) -> Mask:
+        """For each choice of `mdp`, whether it is among the `optimal_actions` of its state."""
+        is_optimal, made = self.tied_choices.copy(), self.policy.choices[~self.mdp.is_end]
+        if self._doubts is not None:
+            is_optimal[made] = False
+            others = np.flatnonzero(is_optimal)
+            is_optimal[others] = self._doubts.collect(others)
+        is_optimal[made] = True
+        return frozen(is_optimal, np.bool_)
 
     def as_table(self) -> Table:
         headers = ["state", "action", "cost" if self.minimize else "value"]

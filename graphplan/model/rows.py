@@ -14,7 +14,7 @@ Item = TypeVar("Item", bound=np.generic)
 
 def frozen(values: ArrayLike, dtype: type[Item]) -> NDArray[Item]:
     """A read-only contiguous array, copied only where the type or the layout differs."""
-    array = np.ascontiguousarray(values, dtype).view()
+    array: NDArray[Item] = np.require(values, dtype, ["CONTIGUOUS", "ALIGNED"]).view()
     array.flags.writeable = False
     return array
 

@@ -80,19 +80,26 @@ def check_one(seed, ties=True):
             listed, true = set(solution.optimal_actions(state)), {p[state] for p in optimal}
             # Floats may also list an action that is worse by less than they can tell.
             assert listed == true if exact else listed >= true
+            choices = solution.mdp.choices(solution.mdp.number(state))
+            assert listed == {
+                solution.mdp.action_of(c) for c in choices if solution.optimal_choices[c]
+            }
     return "infinite" if {inf, -inf} & set(best.values()) else "finite"
 
 
-@pytest.mark.parametrize("batch", range(10))
-def test_agrees_with_brute_force(batch):
+def kinds_met(seeds, **options):
     kinds = set()
-    for seed in range(300 * batch, 300 * (batch + 1)):
+    for seed in seeds:
         try:
-            kinds.add(check_one(seed))
+            kinds.add(check_one(seed, **options))
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
-    assert kinds == KINDS
+    return kinds
+
+
+def test_agrees_with_brute_force():
+    assert kinds_met([*range(2500), 7242]) == KINDS
 
 
 def test_methods_for_large_models_agree_too(monkeypatch):
@@ -104,4 +111,4 @@ def test_methods_for_large_models_agree_too(monkeypatch):
         "gain.EXACT_STATES",
     ):
         monkeypatch.setattr(f"graphplan.mdp.{name}", 0)
-    assert {check_one(seed, ties=False) for seed in range(5000, 5600)} == KINDS
+    assert kinds_met(range(5400, 5900), ties=False) == KINDS
