@@ -1,5 +1,7 @@
 """Models from files and from other libraries, and back: one module for each format."""
 
+from graphplan.formats.arrays import from_arrays, to_arrays
 from graphplan.formats.reading import read
+from graphplan.formats.toytext import from_gymnasium
 
-__all__ = ["read"]
+__all__ = ["from_arrays", "from_gymnasium", "read", "to_arrays"]

@@ -103,14 +103,17 @@ class EdgeList:
         goes_on[self.source[~terminated | (reward != 0)]] = True
         is_entered = np.zeros(len(self.states), bool)
         is_entered[self.target[terminated]] = True
-        is_entered[self.source[terminated & (self.source == self.target)]] = True
         is_end = self.is_end | (is_entered & ~goes_on)
         is_cut = terminated & ~is_end[self.target] & ~is_end[self.source]
         if not is_cut.any():
             return replace(self, is_end=is_end)
+        positions = self.scenery.positions
+        if positions is not None:
+            positions = np.vstack([positions, (np.nan, np.nan)])
         return replace(
             self,
             states=states,
+            scenery=replace(self.scenery, positions=positions),
             target=np.where(is_cut, len(self.states), self.target),
             is_end=np.append(is_end, True),
         )

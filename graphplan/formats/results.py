@@ -1,0 +1,68 @@
+"""Plans, solutions and the results of studies, as strict JSON data."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from graphplan.formats.names import distinct_texts
+from graphplan.mdp.solution import Schedule, Solution
+from graphplan.search.plan import Plan
+from graphplan.text import format_name
+
+PLAN = ("method", "cost", "states", "actions", "costs", "expanded", "generated", "largest_frontier")
+SOLUTION = (
+    *("method", "discount", "minimize", "must_end", "converged", "iterations", "error_bound"),
+    *("policy", "values"),
+)
+
+
+def result_data(result: Any) -> Any:
+    """What a result says, without its trace and its model.
+
+    >>> data = result_data(Plan(math.inf, [], [], []))
+    >>> data["kind"], data["cost"]
+    ('plan', 'inf')
+    """
+    if isinstance(result, Plan):
+        return {"kind": "plan"} | _attributes(result, PLAN)
+    if not isinstance(result, Solution):
+        return json_data(result)
+    data = {"kind": "solution"} | _attributes(result, SOLUTION)
+    if isinstance(result, Schedule):
+        data["steps"] = [_attributes(step, ("policy", "values")) for step in result.steps]
+    return data
+
+
+def json_data(value: Any) -> Any:
+    """A value in JSON's terms. Keys, infinities, fractions and a user's objects become text.
+
+    >>> json_data({(0, 1): [(2, 3), -math.inf]})
+    {'(0, 1)': [[2, 3], '-inf']}
+    """
+    if isinstance(value, float):
+        return float(value) + 0.0 if math.isfinite(value) else str(value)
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if isinstance(value, np.ndarray | np.generic):
+        return json_data(value.tolist())
+    if isinstance(value, Integral):
+        return int(value)
+    if isinstance(value, list | tuple):
+        return list(map(json_data, value))
+    if isinstance(value, Mapping):
+        keys = distinct_texts(value, format_name, repr)
+        return dict(zip(keys, map(json_data, value.values()), strict=True))
+    if isinstance(value, Plan | Solution):
+        return result_data(value)
+    if is_dataclass(value) and type(value).__module__.startswith("graphplan."):
+        # What a result leaves out of its repr is bulk, such as the solution behind each row.
+        return _attributes(value, tuple(field.name for field in fields(value) if field.repr))
+    return format_name(value)
+
+
+def _attributes(result: Any, names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: json_data(getattr(result, name)) for name in names}

@@ -1,0 +1,95 @@
+"""Gymnasium's toy-text environments, from the table of transitions that they keep as `P`."""
+
+from collections import defaultdict
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from graphplan.errors import InvalidModelError
+from graphplan.formats.assemble import DONE, EdgeList
+from graphplan.model.labels import RangeLabels
+from graphplan.model.packed import PackedMDP
+from graphplan.model.scenery import Scenery
+
+FORM = "{state: {action: [(probability, next_state, reward, terminated), ...]}}"
+TERRAIN = {b"H": "pit", b"G": "goal"}
+
+
+def from_gymnasium(env: Any) -> PackedMDP:
+    """The MDP of a toy-text environment or of its table `P`, on its own state and action numbers.
+
+    A terminating step leads to the added end state "done", unless its target is one in which
+    nothing more can happen, like a hole in FrozenLake. Wrappers and time limits are not included.
+
+    >>> from_gymnasium({0: {0: [(1.0, 0, 5, True)]}}).states[:]
+    [0, 'done']
+    """
+    inner = getattr(env, "unwrapped", env)
+    table = _table(inner)
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    try:
+        rows = [
+            (state, numbers[_plain(action)], *outcome)
+            for state in range(len(table))
+            for action, outcomes in _items(table[state])
+            for outcome in outcomes or [(0, state, 0, False)]
+        ]
+        source, action, probability, target, reward, terminated = np.array(rows, float).T
+    except (LookupError, TypeError, ValueError):
+        raise InvalidModelError(f"P must be {FORM}, with states numbered from 0.") from None
+    for edge in np.flatnonzero(~np.isin(target, np.arange(len(table))))[:1]:
+        raise InvalidModelError(
+            f"state {source[edge]:.0f} leads to {target[edge]:g}, which is not a state of P."
+        )
+    edges = EdgeList(
+        states=RangeLabels(len(table)),
+        actions=list(numbers),
+        source=source.astype(np.intp),
+        action=action.astype(np.intp),
+        target=target.astype(np.intp),
+        is_end=~np.isin(np.arange(len(table)), source),
+        start=_start(inner),
+        scenery=_scenery(inner, len(table)),
+    )
+    with_done = RangeLabels(len(table), extra=(DONE,))
+    return edges.with_terminations(terminated != 0, reward, with_done).mdp(probability, reward)
+
+
+def _table(env: Any) -> Any:
+    table = env if isinstance(env, dict) else getattr(env, "P", None)
+    if table is None:
+        advice = f"Pass gymnasium.make({env!r})" if isinstance(env, str) else f"It needs {FORM}"
+        raise InvalidModelError(
+            f"{type(env).__name__} has no table of transitions P, as FrozenLake, CliffWalking and "
+            f"Taxi have. {advice}."
+        )
+    if getattr(env, "fickle_passenger", False):
+        raise InvalidModelError("Taxi's table P leaves out the fickle passenger. Turn it off.")
+    return table
+
+
+def _items(actions: Any) -> Any:
+    return actions.items() if hasattr(actions, "items") else enumerate(actions)
+
+
+def _plain(action: Any) -> Any:
+    return int(action) if isinstance(action, int | np.integer) else action
+
+
+def _start(env: Any) -> int | None:
+    """The first state, unless it is drawn at random."""
+    possible = np.flatnonzero(getattr(env, "initial_state_distrib", ()))
+    return int(possible[0]) if len(possible) == 1 else None
+
+
+def _scenery(env: Any, states: int) -> Scenery:
+    """Where the states are the cells of a map, row by row, their places on it."""
+    cells = getattr(env, "desc", None)
+    shape = np.shape(cells) if cells is not None else getattr(env, "shape", ())
+    if np.shape(shape) != (2,) or np.prod(shape) != states:
+        return Scenery()
+    row, col = np.divmod(np.arange(states), shape[1])
+    letters = enumerate([] if cells is None else np.ravel(cells).tolist())
+    hints = {state: {"terrain": TERRAIN[sign]} for state, sign in letters if sign in TERRAIN}
+    return Scenery(positions=np.column_stack([col, -row]).astype(float), hints=hints)
