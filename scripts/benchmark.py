@@ -1,6 +1,7 @@
 """Time graphplan beside its peers, check the answers, and print Markdown tables.
 
 `python scripts/benchmark.py paths mdps --data DIR` prints the comparison with the fastest peers.
+The tables go to stdout at the end, and each row goes to stderr as it is measured.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks._report import machine, report
+from benchmarks._report import Result, preamble, progress_line, report
 from benchmarks.harness import Measurement, measure
 
 SCRIPT = Path(__file__).resolve()
@@ -26,20 +27,20 @@ def main():
     settings = parse_arguments()
     if settings.job:
         return work(settings)
-    print(machine())
-    failed = False
-    for topic in settings.topics or TOPICS:
-        module = import_module(f"benchmarks.{topic}")
-        results = [
-            run_row(topic, place, row, settings)
-            for place, row in enumerate(module.rows(settings.data))
-            if settings.only.lower() in row.name.lower()
-        ]
-        if results:
-            heading = module.__doc__.splitlines()[0].rstrip(".")
-            print(f"\n### {heading}\n\n{report(results)}", flush=True)
-        failed |= any(found and found.faults for _, *both in results for found in both)
-    return int(failed)
+    results = []
+    try:
+        for result in run_topics(settings):
+            print(progress_line(result), file=sys.stderr)
+            results.append(result)
+    except KeyboardInterrupt:
+        print("interrupted; the tables have the rows measured so far", file=sys.stderr)
+        status = 130
+    else:
+        status = int(any(result.faults for result in results))
+    if not results:
+        return status or f"no row's name has the text {settings.only!r}"
+    print(preamble(results, settings), report(results), sep="\n\n")
+    return status
 
 
 def parse_arguments():
@@ -59,16 +60,20 @@ def parse_arguments():
     return settings
 
 
-def run_row(topic, place, row, settings):
-    """A row with its measurement, and the one at 10 times the size if it asks for that."""
-    if sys.stderr.isatty():
-        print(f"{topic}: {row.name}", file=sys.stderr)
-    size = row.size
-    if size and size > SMALL:
-        size = max(round(size * settings.scale), 10)
-    found = in_own_process(topic, [place, size, True], settings)
-    larger = in_own_process(topic, [place, 10 * size, False], settings) if row.growth else None
-    return row, found, larger
+def run_topics(settings):
+    """The result of each chosen row, which is also measured at 10 times the size if it asks."""
+    for topic in settings.topics or TOPICS:
+        module = import_module(f"benchmarks.{topic}")
+        title = module.__doc__.splitlines()[0].rstrip(".")
+        for place, row in enumerate(module.rows(settings.data)):
+            if settings.only.lower() not in row.name.lower():
+                continue
+            size = row.size
+            if size and size > SMALL:
+                size = max(round(size * settings.scale), 10)
+            found = in_own_process(topic, [place, size, True], settings)
+            larger = row.growth and in_own_process(topic, [place, 10 * size, False], settings)
+            yield Result(title, row, found, larger or None)
 
 
 def in_own_process(topic, job, settings):

@@ -4,18 +4,26 @@ A topic is a module in this folder with a function `rows(data)`, which yields `R
 """
 
 import gc
+import os
 import resource
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 from typing import Any
 
 import numpy as np
 
+from graphplan.kernels import LOADING_SECONDS
+
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 200
+WARMING_SECONDS = 2 * LOADING_SECONDS
+"""A mid-sized model gets compiled kernels only once there has been enough work for them."""
+OUTCLASSED, BRIEF = 3, 0.1
+"""A peer that takes 3 times as long as another, and over 0.1 s, is timed only once."""
 
 
 @dataclass(frozen=True)
@@ -62,10 +70,18 @@ class Measurement:
 
 
 def command(*arguments):
-    """A `run` that starts a new Python with these arguments, and returns what it prints."""
+    """A `run` that starts a new Python with these arguments, and returns what it prints.
+
+    It keeps bytecode in the working folder, so that a checkout starts as an installed package does.
+    """
+    environment = os.environ | {
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(Path("bytecode").resolve()),
+    }
 
     def run():
-        done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
+        line = [sys.executable, *arguments]
+        done = subprocess.run(line, capture_output=True, text=True, env=environment)
         if done.returncode:
             raise RuntimeError(done.stderr.strip())
         return done.stdout
@@ -78,7 +94,7 @@ def measure(row, size, seconds, with_peers=True):
     found = Measurement(size)
     contestants = row.setup() if size is None else row.setup(size)
     sides = [next(contestants)]
-    answer = _warm_answer(sides[0])
+    answer = _warm_answer(sides[0], WARMING_SECONDS)
     found.memory = _peak_memory()  # No peer is loaded yet.
     if row.expected is not None and not agree(answer, row.expected, row.tolerance):
         found.faults.append("graphplan's answer is not the expected one")
@@ -109,25 +125,36 @@ def agree(ours, theirs, tolerance):
     return bool(((ours == theirs) | (error <= tolerance)).all())
 
 
-def _warm_answer(side):
-    result = side.run()
-    return side.answer(result) if side.answer else result
+def _warm_answer(side, seconds=0):
+    deadline = perf_counter() + seconds
+    answer = (side.answer or (lambda result: result))(side.run())
+    while perf_counter() < deadline:
+        side.run()
+    return answer
 
 
 def _interleaved(sides, seconds):
     """Each side's median time. Taking turns spreads a busy moment over all of them."""
     gc.collect()
-    times = [[] for _ in sides]
     deadline = perf_counter() + seconds
-    for finished in range(MOST_ROUNDS):
+    times = [[_timed(side)] for side in sides]
+    paces = [taken[0] / side.work for side, taken in zip(sides, times, strict=True)]
+    slowest = OUTCLASSED * min(paces[1:], default=0)
+    racing = [k for k, pace in enumerate(paces) if k == 0 or pace <= slowest or pace < BRIEF]
+    for finished in range(1, MOST_ROUNDS):
         if finished >= FEWEST_ROUNDS and perf_counter() > deadline:
             break
-        for side, taken in zip(sides, times, strict=True):
-            began = perf_counter()
-            result = side.run()
-            taken.append(perf_counter() - began)
-            del result  # Freeing it is not part of anyone's time.
+        for k in racing:
+            times[k].append(_timed(sides[k]))
     return [median(taken) for taken in times]
+
+
+def _timed(side):
+    began = perf_counter()
+    result = side.run()
+    seconds = perf_counter() - began
+    del result  # Freeing it is not part of anyone's time.
+    return seconds
 
 
 def _peak_memory():
