@@ -25,7 +25,8 @@ class Looks:
     around: Annotated[str | None, flag("Only the neighbourhood of a state.", "STATE")] = None
     radius: Annotated[int | None, flag("How many steps that reaches.", "N", min=1)] = None
     chance_nodes: Annotated[
-        bool | None, flag("A node for each action, or edges alone.", None, "--chance/--compact")
+        bool | None,
+        flag("A node for each action, or edges alone.", None, "--chance-nodes/--compact"),
     ] = None
     layout: Annotated[str | None, flag("dot, neato, or a saved layout.", "LAYOUT")] = None
     title: Annotated[str | None, flag("A title above the figure.", "TEXT")] = None

@@ -1,9 +1,6 @@
 """Where a command's result goes, and in which format."""
 
-import csv
-import io
 import json
-import os
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
@@ -14,23 +11,31 @@ import graphplan as gp
 from graphplan.cli.flags import section
 from graphplan.cli.messages import say
 from graphplan.cli.source import Loaded, Source
+from graphplan.cli.targets import check_targets, suffix_of
+from graphplan.cli.waiting import working
 from graphplan.display.saving import check_suffix
+from graphplan.display.tables.choose import MAX_ROWS
+from graphplan.display.tables.steps import step_table
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import write_atomically
-from graphplan.formats.names import cell_text
+from graphplan.formats.files import COMPRESSIONS
+from graphplan.formats.registry import FORMATS as FILE_FORMATS
 from graphplan.formats.results import json_data, result_data
-from graphplan.text import Tabular
+from graphplan.text import FORMATS as TABLE_FORMATS
 
 TERMINAL_ROWS = 60
-SUFFIXES = {".md": "markdown", ".tex": "latex", ".html": "html", ".htm": "html", ".json": "json"}
-SHEETS = {".csv": "excel", ".tsv": "excel-tab"}
+SUFFIXES = {
+    ".txt": "text", ".md": "markdown", ".tex": "latex", ".html": "html",
+    ".json": "json", ".csv": "csv", ".tsv": "tsv",
+}  # fmt: skip
+_MAX_ROWS = (
+    f"Abridge a table to N rows. By default {TERMINAL_ROWS} on a terminal, {MAX_ROWS:,} in a pipe "
+    "and all in an --output file."
+)
 
 flag = section("Output")
 Draw = Annotated[
     Path | None, flag("Also save a figure: .svg, .png, .pdf, .tex (TikZ) or .dot.", "FILE")
-]
-Receipt = Annotated[
-    Literal["text", "json"] | None, flag("With json, print what was written.", "text|json")
 ]
 
 
@@ -39,105 +44,90 @@ class Output:
     """The options with which every command gives its result."""
 
     format: Annotated[
-        Literal["text", "markdown", "latex", "html", "json"] | None,
-        flag("text, markdown, latex, html or json. By default text.", "FORMAT"),
+        Literal["text", "markdown", "latex", "html", "json", "csv", "tsv"] | None,
+        flag("text (the default), markdown, latex, html, json, csv or tsv.", "FORMAT"),
     ] = None
     output: Annotated[
-        Path | None,
-        flag("Write to a .txt, .md, .tex, .html, .json or .csv file.", "FILE", "--output", "-o"),
+        Path | None, flag("Write to a file, in the format of its suffix.", "FILE", "--output", "-o")
     ] = None
-    all_rows: Annotated[bool, flag("Do not abridge a table on a terminal.", None, "--all")] = False
+    max_rows: Annotated[str | None, flag(_MAX_ROWS, "N|all")] = None
     stream: TextIO = field(default_factory=lambda: sys.stdout, init=False)
     """The true stdout. While a command runs, whatever else is printed goes to stderr."""
 
-    def check(self, source: Source, figure: Path | None = None, *inputs: Path | None) -> None:
-        """Refuse, before the work is done, files that could not or must not be written."""
-        if figure is not None:
-            check_suffix(figure)
-        check_targets(source, [self.output, figure], *inputs)
+    def check(self, source: Source, figure: Path | None, *inputs: Path | None) -> None:
+        """Refuse, before the work is done, what could not or must not be written."""
+        check_targets([self.output, figure], [source.file, *inputs])
+        if figure is not None and check_suffix(figure) == ".gif":
+            raise InvalidModelError(f"for an animation, use: graphplan draw MODEL {figure}")
+        if self._chosen_format() in TABLE_FORMATS:
+            self._most_rows()
+        elif self.max_rows not in (None, "all"):
+            raise InvalidModelError(f"{self._chosen_format()} has every row; leave out --max-rows.")
 
     def report(self, loaded: Loaded, result: Any, figure: Path | None, **layout: Any) -> None:
-        """Show a result, and then save its figure, so that no refused figure loses it."""
-        self.show(loaded, result, **layout)
+        """Give a result and then its figure, so that no refused figure loses it.
+
+        `layout` has keywords of `table`.
+        """
+        format = self._chosen_format()
+        with working("writing"):
+            if format in TABLE_FORMATS:
+                layout |= {"max_rows": self._most_rows(), **loaded.options}
+                text = gp.table(loaded.model, result, format, **layout)
+            else:
+                text = _as_data(loaded, result, format, layout.get("steps", False))
+        self._write(text)
+        if getattr(text, "is_abridged", False) and self.max_rows is None:
+            say("the table is abridged. --max-rows all prints it whole, and -o FILE saves it.")
         if figure is not None:
-            gp.save_figure(gp.draw(loaded.model, result, **loaded.options), figure)
+            save_drawing(loaded, result, figure, bool(layout.get("grid")))
 
-    def show(self, loaded: Loaded, result: Any, **layout: Any) -> None:
-        """Print a result, or write it to the output file. `layout` has keywords of `table`."""
-        suffix = self.output.suffix.lower() if self.output else ""
-        format = self.format or SUFFIXES.get(suffix, "text")
-        if self.output and suffix in SHEETS and not self.format:
-            _write_sheet(loaded, result, self.output, layout)
-        elif format == "json":
-            self.write(json_text(result_as_data(result, layout.get("steps", False))))
-        else:
-            is_abridged = not (self.output or self.all_rows) and self.stream.isatty()
-            most = TERMINAL_ROWS if is_abridged else None
-            text = gp.table(loaded.model, result, format, max_rows=most, **layout, **loaded.options)
-            self.write(text)
-            if is_abridged and "rows shown" in text[-40:]:
-                say("--all prints every row, and --output FILE saves them.")
-
-    def write(self, text: str) -> None:
-        """Print text, or write it to the output file."""
-        if self.output:
-            write_atomically(self.output, text + "\n")
-        else:
-            with redirect_stdout(self.stream):
-                print(text, flush=True)
-
-
-@dataclass(frozen=True)
-class Written:
-    """The one output option of a command whose result is a file."""
-
-    format: Receipt = None
-    stream: TextIO = field(default_factory=lambda: sys.stdout, init=False)
-
-    def confirm(self, **receipt: Any) -> None:
-        """Tell a script what was written. Otherwise success is silent."""
-        if self.format == "json":
-            print(json_text(json_data(receipt)), file=self.stream, flush=True)
-
-
-def check_targets(source: Source, targets: list[Path | None], *inputs: Path | None) -> None:
-    """Refuse a file in a missing folder, or one that the command also reads or writes."""
-    read = [Path(source.file)] if source.file else []
-    taken = {os.path.realpath(path): "reads" for path in [*read, *inputs] if path}
-    for target in filter(None, targets):
-        real = os.path.realpath(target)
-        if real in taken:
+    def _chosen_format(self) -> str:
+        suffix = suffix_of(self.output) if self.output else ""
+        implied = SUFFIXES.get(suffix)
+        if suffix and not (implied or self.format):
             raise InvalidModelError(
-                f"cannot write {target}, which this command also {taken[real]}. Use another name."
+                f"cannot tell a format from the name {self.output}. End it in one of "
+                f"{', '.join(SUFFIXES)}, or give --format. For a figure, use --draw."
             )
-        if not target.expanduser().parent.is_dir():
-            raise InvalidModelError(f"cannot write {target}: there is no folder {target.parent}.")
-        taken[real] = "writes"
+        if self.format and implied not in (None, "text", self.format):
+            raise InvalidModelError(f"--format {self.format} does not fit the name {self.output}.")
+        return self.format or implied or "text"
+
+    def _most_rows(self) -> int | None:
+        if self.max_rows is None:
+            return None if self.output else TERMINAL_ROWS if self.stream.isatty() else MAX_ROWS
+        if self.max_rows.lower() in ("all", "none"):
+            return None
+        if not self.max_rows.isdecimal() or not int(self.max_rows):
+            raise InvalidModelError(f"--max-rows takes a count or 'all', not {self.max_rows!r}.")
+        return int(self.max_rows)
+
+    def _write(self, text: str) -> None:
+        end = "" if text.endswith("\n") else "\n"
+        if self.output is None:
+            with redirect_stdout(self.stream):  # A table takes colour if stdout is a terminal.
+                print(text, end=end, flush=True)
+            return
+        data, compression = (text + end).encode(), COMPRESSIONS.get(self.output.suffix.lower())
+        write_atomically(self.output, compression.compress(data) if compression else data)
 
 
-def json_text(data: Any) -> str:
-    """Strict JSON, on one line."""
-    return json.dumps(data, allow_nan=False)
+def save_drawing(loaded: Loaded, result: Any, file: Path, grid: bool = False) -> None:
+    """Save the figure that `--draw` asks for."""
+    with working("drawing"):
+        draw = gp.draw_grid if grid else gp.draw
+        gp.save_figure(draw(loaded.model, result, **loaded.options), file)
 
 
-def result_as_data(result: Any, with_steps: bool = False) -> Any:
-    """Any result as strict JSON data."""
-    if not isinstance(result, gp.Plan | gp.Solution):
-        return json_data(result.as_data() if hasattr(result, "as_data") else result)
-    trace = {"trace": json_data(result.trace)} if with_steps else {}
-    return result_data(result) | trace
-
-
-def _write_sheet(loaded: Loaded, result: Any, path: Path, layout: dict[str, Any]) -> None:
-    from graphplan.display.tables.steps import step_table
-
-    if not layout.get("steps") and (result is None or isinstance(result, gp.Plan | gp.Solution)):
-        gp.write(*((loaded.model, path) if result is None else (result, path)))
-        return
-    assert isinstance(result, Tabular)
-    table = step_table(result) if layout.get("steps") else result.as_table()
-    sheet = io.StringIO()
-    writer = csv.writer(sheet, SHEETS[path.suffix.lower()])
-    for row in (table.headers, *table.rows):
-        writer.writerow("" if cell is None else cell_text(cell) for cell in row)
-    write_atomically(path, sheet.getvalue())
+def _as_data(loaded: Loaded, result: Any, format: str, steps: bool) -> str:
+    """A result, or else the model, with every row and every digit."""
+    entry = FILE_FORMATS[format]
+    assert entry.write and entry.write_result
+    if result is None:
+        return entry.write(loaded.packed().model)
+    if steps and format == "json" and result.trace is not None:
+        return json.dumps(result_data(result) | {"trace": json_data(result.trace)}, allow_nan=False)
+    if format != "json" and isinstance(result, gp.Explanation | gp.Verdict):
+        raise InvalidModelError(f"this report has no rows for {format}. Use text or json.")
+    return entry.write_result(step_table(result) if steps and format != "json" else result)

@@ -7,6 +7,7 @@ import graphplan as gp
 from graphplan.cli import usercode
 from graphplan.cli.flags import given, section
 from graphplan.cli.source import Loaded
+from graphplan.cli.waiting import working
 from graphplan.errors import InvalidModelError
 from graphplan.search.heuristics import own_heuristic
 from graphplan.study.solve import METHODS
@@ -28,7 +29,7 @@ class Objective:
     """What counts as best, and how nearly it must be found."""
 
     discount: Discount = None
-    tolerance: Annotated[float | None, flag("The largest error allowed in a value.", "X")] = None
+    tolerance: Annotated[float | None, flag("The largest relative error in a value.", "X")] = None
     minimize: Minimize = False
     must_end: Annotated[
         bool, flag("Allow only policies that end for certain.", None, "--must-end")
@@ -53,7 +54,8 @@ class Solver:
     def solve(self, loaded: Loaded, objective: Objective, trace: bool = False) -> Any:
         """A plan or a solution."""
         own = vars(self) | {"heuristic": find_heuristic(self.heuristic, loaded), "trace": trace}
-        return gp.solve(loaded.model, **given(**own), **objective.keywords(loaded))
+        with working("solving"):
+            return gp.solve(loaded.model, **given(**own), **objective.keywords(loaded))
 
 
 def find_heuristic(name: str | None, loaded: Loaded) -> Any:

@@ -13,6 +13,7 @@ import graphplan as gp
 from graphplan.cli import usercode
 from graphplan.cli.flags import section
 from graphplan.cli.typed import read_pairs, read_value
+from graphplan.cli.waiting import working
 from graphplan.errors import InvalidModelError
 from graphplan.formats.names import find_state
 from graphplan.model.convert import ModelOptions
@@ -28,6 +29,10 @@ class Loaded(NamedTuple):
     model: Any
     options: ModelOptions
     discount: float | None = None
+
+    def packed(self) -> "Loaded":
+        """The same as arrays, for a command that would otherwise explore it twice."""
+        return Loaded(gp.pack(self.model, **self.options), {}, self.discount)
 
 
 @dataclass(frozen=True)
@@ -58,14 +63,20 @@ class Source:
     ] = None
 
     @property
-    def file(self) -> str | None:
+    def file(self) -> Path | None:
         """The file that holds the model, unless it is a built-in."""
         if self.model in BUILT_INS:
             return None
-        return usercode.split(self.model)[0] if usercode.is_reference(self.model) else self.model
+        is_code = usercode.is_reference(self.model)
+        return Path(usercode.split(self.model)[0] if is_code else self.model)
 
-    def load(self, **more_settings: Any) -> Loaded:
+    def load(self) -> Loaded:
         """Make or read the model."""
+        with working("loading"):
+            return self.load_with()
+
+    def load_with(self, **more_settings: Any) -> Loaded:
+        """As `load`, with further settings and without a sign of life."""
         pairs = read_pairs(self.settings, "--set", "NAME=VALUE")
         settings = {name.replace("-", "_"): read_value(text) for name, text in pairs}
         settings.update(more_settings)

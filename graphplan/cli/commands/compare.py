@@ -27,7 +27,10 @@ def compare(
     seed: Seed = None,
     jobs: Jobs = 1,
 ) -> None:
-    """Run every algorithm that fits a model, and tabulate answers, work and time."""
+    """Run every algorithm that fits a model, and tabulate answers, work and time.
+
+    Try: graphplan compare romania --draw searches.svg
+    """
     output.check(source, draw)
     loaded = source.load()
     keywords = objective.keywords(loaded) | given(

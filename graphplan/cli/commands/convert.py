@@ -6,20 +6,31 @@ from typing import Annotated
 from typer import Argument
 
 import graphplan as gp
-from graphplan.cli.output import Written, check_targets, flag
+from graphplan.cli.output import flag
 from graphplan.cli.source import Source
+from graphplan.cli.targets import check_targets, suffix_of
+from graphplan.cli.waiting import working
+from graphplan.errors import InvalidModelError
+from graphplan.formats.registry import FORMATS
 
-_FILE = "A .json, .graphml, .csv or .tsv file, or one of these with .gz or .xz."
+_WRITTEN = {suffix: e.name for e in FORMATS.values() if e.write for suffix in e.suffixes}
+_FILE = f"The file to write: {', '.join(_WRITTEN)}, also with .gz or .xz."
 
 
 def convert(
     source: Source,
     file: Annotated[Path, Argument(metavar="FILE", help=_FILE, show_default=False)],
-    written: Written,
-    to: Annotated[str | None, flag("The format, if the suffix does not tell.", "FORMAT")] = None,
+    format: Annotated[
+        str | None, flag("The format, if the suffix does not tell.", "FORMAT")
+    ] = None,
 ) -> None:
-    """Write a model as JSON, GraphML or CSV."""
-    check_targets(source, [file])
+    """Write a model as JSON, GraphML or CSV.
+
+    Try: graphplan convert isle isle.graphml
+    """
+    check_targets([file], [source.file])
+    if format and _WRITTEN.get(suffix_of(file), format) != format:
+        raise InvalidModelError(f"--format {format} does not fit the name {file}.")
     loaded = source.load()
-    gp.write(loaded.model, file, format=to, **loaded.options)
-    written.confirm(file=str(file))
+    with working("writing"):
+        gp.write(loaded.model, file, format=format, **loaded.options)

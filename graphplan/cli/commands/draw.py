@@ -1,8 +1,10 @@
 """`graphplan draw`."""
 
-from dataclasses import dataclass, replace
+import json
+import sys
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TextIO
 
 from typer import Argument
 
@@ -10,12 +12,16 @@ import graphplan as gp
 from graphplan.cli.flags import given, section
 from graphplan.cli.looks import Looks
 from graphplan.cli.messages import describe, say
-from graphplan.cli.output import Written, check_targets, flag
+from graphplan.cli.output import flag
 from graphplan.cli.solving import Objective, Solver, find_heuristic
 from graphplan.cli.source import Loaded, Source
+from graphplan.cli.targets import check_targets
 from graphplan.cli.typed import read_list
+from graphplan.cli.waiting import working
 from graphplan.display.saving import check_suffix
 from graphplan.errors import CycleError, InvalidModelError, UndefinedValueError
+from graphplan.model.convert import ModelOptions
+from graphplan.study.solve import find_method
 from graphplan.text import listing
 
 kind = section("What to draw")
@@ -45,13 +51,23 @@ class Subject:
     seconds: Annotated[float | None, kind("How long an animation shows a step.", "X")] = None
 
 
+@dataclass(frozen=True)
+class Receipt:
+    """What is printed once the figure is saved, which is nothing unless a script asks."""
+
+    format: Annotated[
+        Literal["text", "json"] | None, flag("With json, print the files' names.", "text|json")
+    ] = None
+    stream: TextIO = field(default_factory=lambda: sys.stdout, init=False)
+
+
 def draw(
     source: Source,
     subject: Subject,
     looks: Looks,
     objective: Objective,
     solver: Solver,
-    written: Written,
+    receipt: Receipt,
     file: Annotated[Path | None, Argument(metavar="FILE", help=_FILE, show_default=False)] = None,
     output: Annotated[
         Path | None, flag("The file, as an option.", "FILE", "--output", "-o", "--draw")
@@ -68,16 +84,19 @@ def draw(
     if target is None or (file and output):
         raise InvalidModelError(f"name one file to draw in, as in: draw {source.model} figure.svg")
     check_suffix(target)
-    check_targets(source, [target, save_layout])
+    check_targets([target, save_layout], [source.file])
     figure = _chosen_figure(subject, target)
     loaded = source.load()
     keywords = looks.keywords(loaded) | loaded.options
     result = _result(figure, subject, looks, loaded, objective, solver)
-    gp.save_figure(_drawn(figure, subject, loaded.model, result, keywords), target)
+    with working("drawing"):
+        gp.save_figure(_drawn(figure, subject, loaded.model, result, keywords), target)
     if save_layout is not None:
         shown = None if isinstance(result, dict) else result
         gp.find_layout(loaded.model, shown, **keywords).save(save_layout)
-    written.confirm(file=str(target), layout=save_layout and str(save_layout))
+    if receipt.format == "json":
+        files = {"file": target, "layout": save_layout}
+        print(json.dumps(files, default=str), file=receipt.stream)
 
 
 def _chosen_figure(subject: Subject, target: Path) -> str:
@@ -113,7 +132,8 @@ def _result(
     if figure == "--finding":
         return _finding(str(subject.finding), loaded, objective, solver)
     if figure == "--beside":
-        methods = read_list([solver.method or "", *(subject.beside or ())])
+        names = read_list([solver.method or "", *(subject.beside or ())])
+        methods = [find_method(name).name for name in names]
         results = [replace(solver, method=name).solve(loaded, objective) for name in methods]
         return dict(zip(methods, results, strict=True))
     if figure != "one figure":
@@ -149,7 +169,10 @@ def _drawn(figure: str, subject: Subject, model: Any, result: Any, keywords: dic
     if figure == "--beside":
         return gp.draw_side_by_side(model, result, **more, **keywords)
     if figure == "--convergence":
-        return gp.draw_convergence(result)
+        looks = sorted(keywords.keys() - {"title", *ModelOptions.__annotations__})
+        if looks or subject.grid:
+            raise InvalidModelError("--convergence is a plot, whose only look is --title.")
+        return gp.draw_convergence(result, title=keywords.get("title"))
     return (gp.draw_grid if subject.grid else gp.draw)(model, result, **keywords)
 
 

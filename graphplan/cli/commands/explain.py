@@ -4,6 +4,7 @@ import graphplan as gp
 from graphplan.cli.output import Draw, Output
 from graphplan.cli.solving import Heuristic, Minimize, find_heuristic
 from graphplan.cli.source import Source
+from graphplan.cli.waiting import working
 
 
 def explain(
@@ -13,9 +14,13 @@ def explain(
     heuristic: Heuristic = None,
     minimize: Minimize = False,
 ) -> None:
-    """Report a model's cycles, dead ends and loops, and which algorithms apply."""
+    """Report a model's cycles, dead ends and loops, and which algorithms apply.
+
+    Try: graphplan explain isle
+    """
     output.check(source, draw)
     loaded = source.load()
     tested = find_heuristic(heuristic, loaded)
-    explanation = gp.explain(loaded.model, heuristic=tested, minimize=minimize, **loaded.options)
-    output.report(loaded, explanation, draw)
+    with working("analysing"):
+        found = gp.explain(loaded.model, heuristic=tested, minimize=minimize, **loaded.options)
+    output.report(loaded, found, draw)

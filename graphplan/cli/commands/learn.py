@@ -29,7 +29,10 @@ def learn(
     ] = False,
     seed: Seed = None,
 ) -> None:
-    """Learn a policy from episodes, by Q-learning or SARSA, and compare it with the best."""
+    """Learn a policy from episodes, by Q-learning or SARSA, and compare it with the best.
+
+    Try: graphplan learn gridworld --draw curve.svg
+    """
     output.check(source, draw)
     loaded = source.load()
     keywords = Objective(discount=discount, minimize=minimize).keywords(loaded) | given(

@@ -1,15 +1,17 @@
 """`graphplan simulate`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
 import graphplan as gp
-from graphplan.cli.answers import answer_file, read_answer
+from graphplan.cli.answer_files import answer_file
+from graphplan.cli.answers import read_answer
 from graphplan.cli.flags import given, section
 from graphplan.cli.output import Draw, Output
-from graphplan.cli.solving import Objective, Seed
-from graphplan.cli.source import Source
+from graphplan.cli.solving import Objective, Seed, Solver
+from graphplan.cli.source import Loaded, Source
+from graphplan.errors import InvalidModelError
 
 flag = section("Episodes")
 Episodes = Annotated[int | None, flag("How many episodes to run.", "N", min=1)]
@@ -30,12 +32,24 @@ def simulate(
     confidence: Annotated[float | None, flag("Of the interval. By default 0.95.", "X")] = None,
     seed: Seed = None,
 ) -> None:
-    """Run episodes under a policy, and give the mean return with its confidence interval."""
+    """Run episodes under a policy, and give the mean return with its confidence interval.
+
+    Try: graphplan simulate game in=stay
+    """
     output.check(source, draw, answer_file(policy or []))
-    loaded = source.load()
-    solving = objective.keywords(loaded)
-    followed = read_answer(policy, loaded) if policy else gp.solve(loaded.model, **solving)
+    loaded = source.load().packed()
+    followed = _policy(policy, loaded, objective) if policy else Solver().solve(loaded, objective)
     keywords = given(episodes=episodes, max_steps=max_steps, confidence=confidence, seed=seed)
-    discount = solving.get("discount")
-    simulation = gp.simulate(loaded.model, followed, discount, **keywords, **loaded.options)
-    output.report(loaded, simulation, draw)
+    discount = objective.keywords(loaded).get("discount")
+    output.report(loaded, gp.simulate(loaded.model, followed, discount, **keywords), draw)
+
+
+def _policy(words: list[str], loaded: Loaded, objective: Objective) -> dict[Any, Any]:
+    if not (answer_file(words) or "=" in words[0]):
+        raise InvalidModelError(f"a policy is STATE=ACTION pairs or a file, not {words[0]!r}.")
+    match read_answer(words, loaded, objective)[0]:
+        case dict(policy):
+            return policy
+        case (_, list(states), list(actions)):
+            return dict(zip(states, actions, strict=False))
+    raise InvalidModelError(f"{words[0]} holds no policy, which has an action for each state.")

@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-import graphplan as gp
-from graphplan.cli.output import Draw, Output, flag
+from graphplan.cli.output import Draw, Output, flag, save_drawing
 from graphplan.cli.solving import Objective, Solver
 from graphplan.cli.source import Source
 from graphplan.errors import CycleError, UndefinedValueError
 
 Grid = Annotated[
-    bool | None, flag("Lay the table out as a grid, or as a list.", None, "--grid/--list")
+    bool | None, flag("Show (row, col) states as a grid, or not.", None, "--grid/--no-grid")
 ]
 Pick = Annotated[str, flag("The action whose rows are picked out. By default tram.", "ACTION")]
 
@@ -24,13 +23,16 @@ def solve(
     grid: Grid = None,
     pick: Pick = "tram",
 ) -> None:
-    """Find a cheapest path, or the best policy and its values."""
+    """Find a cheapest path, or the best policy and its values.
+
+    Try: graphplan solve tram-mdp --set fail_probability=0.4 --exact
+    """
     output.check(source, draw)
     loaded = source.load()
     try:
         result = solver.solve(loaded, objective, trace=steps and solver.horizon is None)
     except (CycleError, UndefinedValueError) as error:
         if draw is not None:  # The figure shows the cycle or the states that the error names.
-            gp.save_figure(gp.draw(loaded.model, error, **loaded.options), draw)
+            save_drawing(loaded, error, draw)
         raise
     output.report(loaded, result, draw, steps=steps, grid=grid, pick=pick)

@@ -46,7 +46,7 @@ def sweep(
         loaded = _first_that_loads(source, name, points)
 
         def swept(value: Any) -> Any:
-            return source.load(**{name: value}).model
+            return source.load_with(**{name: value}).model
 
     keywords = objective.keywords(loaded) | given(method=method, max_solves=max_solves)
     with executor_for(jobs) as executor:
@@ -59,7 +59,7 @@ def _first_that_loads(source: Source, name: str, points: list[Any]) -> Loaded:
     errors = []
     for point in points:
         try:
-            return source.load(**{name: point})
+            return source.load_with(**{name: point})
         except Exception as error:
             errors.append(error)
     raise errors[0]

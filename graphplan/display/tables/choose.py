@@ -2,8 +2,9 @@
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self, Unpack
 
 from graphplan.display.tables.grids import grid_table
@@ -28,6 +29,7 @@ def table(
     grid: bool | None = None,
     pick: Any = "tram",
     max_rows: int | None = MAX_ROWS,
+    color: bool = True,
     **options: Unpack[ModelOptions],
 ) -> str:
     """A model, or a result on it, as a `"text"`, `"markdown"`, `"latex"` or `"html"` table.
@@ -35,7 +37,8 @@ def table(
     A small model whose states are `(row, col)` cells is shown as its grid, unless `grid=False`.
     `steps=True` lists the steps of a result solved with `trace=True`. Rows with the action `pick`
     are picked out. Past `max_rows` the table leaves out its middle and says so; `None` keeps all.
-    The text holds no colour codes, but shows in colour when it is printed on a terminal.
+    The text holds no colour codes, but is printed in colour while stdout is a terminal, unless
+    `color=False`.
 
     >>> import graphplan as gp
     >>> tram = gp.MagicTramProblem(2, 7)
@@ -53,10 +56,10 @@ def table(
         raise InvalidModelError(f"max_rows is {max_rows!r}; it must be at least 1, or None.")
     if result is None and isinstance(model, Tabular | CycleError | UndefinedValueError):
         model, result = None, model
-    chosen = step_table(result) if steps else _choose(model, result, grid, options)
+    chosen = step_table(result, bool(grid)) if steps else _choose(model, result, grid, options)
     if "action" in chosen.headers and not chosen.picked:
         chosen = replace(chosen, picked=ActionRows(chosen, pick))
-    return _Rendered.of(chosen, format, max_rows)
+    return _Rendered.of(chosen, format, max_rows, color)
 
 
 def _choose(model: Any, result: Any, grid: bool | None, options: ModelOptions) -> Table:
@@ -84,19 +87,20 @@ def _choose(model: Any, result: Any, grid: bool | None, options: ModelOptions) -
 class _Rendered(str):
     """Plain text to write to a file, which gains colour only as it is printed on a terminal."""
 
-    table: Table | None = None
-    max_rows: int | None = None
+    _format: str
+    _colored: Callable[[], str] | None
+    is_abridged: bool
 
     @classmethod
-    def of(cls, table: Table, format: str, max_rows: int | None) -> Self:
+    def of(cls, table: Table, format: str, max_rows: int | None, color: bool) -> Self:
         text = cls(table.render(format, max_rows))
-        text.table, text.max_rows = table if format == "text" else None, max_rows
+        colored = partial(table.render, format, max_rows, color=True)
+        text._format, text._colored = format, colored if color and format == "text" else None
+        text.is_abridged = max_rows is not None and len(table.rows) > max_rows
         return text
 
     def __str__(self) -> str:
-        if self.table is not None and _terminal_takes_color():
-            return self.table.render("text", self.max_rows, color=True)
-        return super().__str__()
+        return self._colored() if self._colored and _terminal_takes_color() else super().__str__()
 
     def __format__(self, spec: str) -> str:
         return format(super().__str__(), spec)
@@ -106,6 +110,12 @@ class _Rendered(str):
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         printer.text(super().__str__())  # A notebook would show one long quoted line.
+
+    def _repr_html_(self) -> str | None:
+        return super().__str__() if self._format == "html" else None
+
+    def _repr_markdown_(self) -> str | None:
+        return super().__str__() if self._format == "markdown" else None
 
 
 def _terminal_takes_color() -> bool:

@@ -34,11 +34,23 @@ def grid_table(model: Any, notes: Notes, forced: bool, options: ModelOptions) ->
         is_explored = is_search_problem(model) and packed.scenery.terrain is None
         return _filled(packed, terrain, notes, "unreached" if is_explored else "wall")
     if forced:
-        raise InvalidModelError(
-            "a grid table needs a model whose states are (row, col) cells, on at most "
-            f"{largest[0]} rows and {largest[1]} columns. Use the list, or draw a larger grid."
-        )
+        raise _no_grid()
     return None
+
+
+def grid_shape(packed: PackedGraph) -> tuple[int, ...]:
+    """The rows and columns of a model that the user asks to see as a grid."""
+    terrain = _terrain(None, packed, LARGEST_SHAPE, forced=True)
+    if terrain is None:
+        raise _no_grid()
+    return terrain.shape
+
+
+def _no_grid() -> InvalidModelError:
+    return InvalidModelError(
+        "a grid table needs a model whose states are (row, col) cells, on at most "
+        f"{LARGEST_SHAPE[0]} rows and {LARGEST_SHAPE[1]} columns. Use the list, or draw the grid."
+    )
 
 
 def _packed_if_small(

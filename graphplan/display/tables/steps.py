@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
 
+from graphplan.display.tables.grids import grid_shape
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Iterate, Schedule, Solution
 from graphplan.search.plan import Plan, SearchStep
@@ -18,23 +19,26 @@ MOST_COLUMNS = 16
 INFORMED = ("a_star", "greedy_search")
 
 
-def step_table(result: Any) -> Table:
-    """The trace of a search, or of value or policy iteration."""
+def step_table(result: Any, grid: bool = False) -> Table:
+    """The trace of a search, or of value or policy iteration, which may be one grid a step."""
     if isinstance(result, Schedule):
-        return schedule_table(result)
+        return schedule_table(result, grid)
     if getattr(result, "trace", None) is None:
         raise InvalidModelError("a table of steps needs a result that was solved with trace=True.")
     if isinstance(result, Plan):
+        if grid:
+            raise InvalidModelError("the steps of a search are a list, or a figure, not a grid.")
         return _search_table(result)
-    by_policy = "policy" in result.method
+    by_policy = result.method.startswith("policy")
     changes = {"largest change": [iterate.change for iterate in result.trace]}
-    return _by_step(result, "policy" if by_policy else "sweep", result.trace, by_policy, changes)
+    unit = "policy" if by_policy else "sweep"
+    return _by_step(result, unit, result.trace, by_policy, changes, grid)
 
 
-def schedule_table(schedule: Schedule) -> Table:
+def schedule_table(schedule: Schedule, grid: bool = False) -> Table:
     """The best action and the value of each state, at each step up to the horizon."""
     left = {"steps left": range(len(schedule.steps), 0, -1)}
-    table = _by_step(schedule, "step", schedule.steps, True, left)
+    table = _by_step(schedule, "step", schedule.steps, True, left, grid)
     return replace(table, summary=f"{schedule.method}: {counted(len(schedule.steps), 'step')}")
 
 
@@ -89,6 +93,7 @@ def _by_step(
     steps: Sequence[Iterate | Solution],
     with_actions: bool,
     extra: dict[str, Sequence[Any]],
+    grid: bool,
 ) -> Table:
     """Steps that each have `values` and a `policy`, with `extra` columns that go by step."""
     states, summary = result.mdp.states, result.as_table().summary
@@ -108,6 +113,17 @@ def _by_step(
         cells = as_cell(state), as_cell(action), value
         return [number + 1, *cells, *(column[number] for column in extra.values())]
 
+    def grid_row(place: int) -> list[Any]:
+        number, row = divmod(place, rows)
+        line = [(row, col) for col in range(cols)]
+        cells = [cell(steps[number], state) if state in states else None for state in line]
+        once = [None if row else column[number] for column in extra.values()]
+        return [None if row else number + 1, row, *cells, *once]
+
+    if grid:
+        rows, cols = grid_shape(result.mdp)
+        headers = [unit, "row", *map(str, range(cols)), *extra]
+        return Table(headers, LazyRows(len(steps) * rows, grid_row), summary)
     if len(states) <= MOST_COLUMNS:
         headers = [unit, *map(format_name, states), *extra]
         return Table(headers, LazyRows(len(steps), wide_row), summary)

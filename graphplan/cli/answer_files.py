@@ -1,0 +1,114 @@
+"""Answers in files: what `solve` wrote, or a student's own JSON or spreadsheet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from graphplan.cli.source import Loaded
+from graphplan.cli.targets import suffix_of
+from graphplan.cli.typed import number
+from graphplan.errors import InvalidModelError, LimitError
+from graphplan.formats.files import decode, load
+from graphplan.formats.jsontext import parse_json
+from graphplan.formats.names import write_name
+from graphplan.formats.sheet import read_rows
+from graphplan.model.convert import is_search_problem
+from graphplan.model.packed import PackedSearch
+
+SUFFIXES = (".json", ".csv", ".tsv")
+_JSON_FORMS = (
+    "an answer is what solve wrote, a list of states or of actions, or {state: action}, where an "
+    "action may be {action: probability}."
+)
+
+
+class Written(NamedTuple):
+    """An answer whose names are still text: a policy, a list of steps, or a whole plan."""
+
+    policy: list[tuple[str, Any]] | None = None
+    steps: list[str] | None = None
+    """Either the states or the actions of a path."""
+    states: Sequence[str] = ()
+    actions: Sequence[str] = ()
+    cost: float | None = None
+    discount: Any = None
+    """The discount at which a policy says that it was found."""
+
+
+def answer_file(words: list[str]) -> Path | None:
+    """The file that the arguments name, if they do."""
+    return Path(words[0]) if len(words) == 1 and suffix_of(Path(words[0])) in SUFFIXES else None
+
+
+def read_answer_file(path: Path, loaded: Loaded) -> Written:
+    """The answer in a JSON file or a spreadsheet."""
+    try:
+        text = decode(load(path))
+        if suffix_of(path) == ".json":
+            return _from_json(parse_json(text))
+        return _from_sheet(read_rows(text), loaded)
+    except (InvalidModelError, LimitError) as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _from_json(data: Any) -> Written:
+    match data:
+        case {"cost": cost, "states": list(states), "actions": list(actions)}:
+            return Written(None, None, _words(states), _words(actions), _cost(str(cost)))
+        case {"kind": "solution", "steps": list()}:
+            raise InvalidModelError("it has a policy for each step; give one for all steps.")
+        case {"policy": dict(policy), "values": dict(), "discount": discount}:
+            return _from_json(policy)._replace(discount=discount)
+        case dict():
+            decisions = [d if isinstance(d, dict) else _words([d])[0] for d in data.values()]
+            return Written(policy=list(zip(data, decisions, strict=True)))
+        case list():
+            return Written(steps=_words(data))
+    raise InvalidModelError(_JSON_FORMS)
+
+
+def _words(names: list[Any]) -> list[str]:
+    return [write_name(_with_tuples(name)) for name in names]
+
+
+def _with_tuples(value: Any) -> Any:
+    if isinstance(value, dict):
+        raise InvalidModelError(_JSON_FORMS)
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
+
+
+def _from_sheet(rows: Sequence[Sequence[str]], loaded: Loaded) -> Written:
+    columns = _columns(rows)
+    states, actions, costs = map(columns.get, ("state", "action", "cumulated cost"))
+    if states is None or actions is None:
+        return Written(steps=list(filter(None, states or actions or ())))
+    if costs is not None:
+        cost = _cost(costs[-1] if costs else "inf")
+        return Written(None, None, states, list(filter(None, actions)), cost)
+    if columns.keys().isdisjoint(["value", "cost", "estimate"]) and _is_search(loaded):
+        return Written(steps=list(filter(None, actions)))
+    return Written(policy=[pair for pair in zip(states, actions, strict=True) if pair[1]])
+
+
+def _columns(rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    """The columns by their headers, which may stand under a title."""
+    for place, row in enumerate(rows):
+        headers = [cell.lower().removesuffix("s") for cell in row]
+        if "state" in headers or "action" in headers:
+            body = rows[place + 1 :]
+            return {
+                header: [line[k] if k < len(line) else "" for line in body]
+                for k, header in enumerate(headers)
+            }
+    raise InvalidModelError("an answer needs a column headed 'state' or 'action', or both.")
+
+
+def _is_search(loaded: Loaded) -> bool:
+    return is_search_problem(loaded.model) or isinstance(loaded.packed().model, PackedSearch)
+
+
+def _cost(text: str) -> float:
+    try:
+        return number(text.replace(",", "."))
+    except ValueError:
+        raise InvalidModelError(f"the cost of the path is {text!r}, not a number.") from None

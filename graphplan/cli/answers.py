@@ -1,0 +1,114 @@
+"""A path or a policy, typed or in a file, in the model's own states and actions."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from graphplan.cli.answer_files import Written, answer_file, read_answer_file
+from graphplan.cli.messages import say
+from graphplan.cli.solving import Objective
+from graphplan.cli.source import Loaded
+from graphplan.cli.typed import read_pairs, read_value
+from graphplan.errors import InvalidModelError
+from graphplan.formats.names import find_state, read_name, write_name
+from graphplan.search.posing import pose
+from graphplan.search.spaces import Space, space_of
+from graphplan.text import format_name
+
+_BETWEEN_COMMAS = re.compile(r"(?:\([^()]*\)|[^,])+")
+
+
+def read_answer(words: list[str], loaded: Loaded, objective: Objective) -> tuple[Any, Loaded]:
+    """An answer as `check` takes it, and the model, packed if the answer is a policy."""
+    written = _as_written(words, loaded)
+    if written.policy is None:
+        return _path(written, space_of(pose(loaded.model, loaded.options))), loaded
+    # A file does not get to set the question by which it is judged.
+    discount = objective.keywords(loaded).get("discount", 1)
+    if read_value(str(written.discount)) not in (None, discount):
+        say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
+    loaded = loaded.packed()
+    return _policy(written.policy, loaded), loaded
+
+
+def _as_written(words: list[str], loaded: Loaded) -> Written:
+    if file := answer_file(words):
+        return read_answer_file(file, loaded)
+    if any("=" in word for word in words):
+        return Written(policy=read_pairs(words, "a policy", "STATE=ACTION"))
+    return Written(steps=words)
+
+
+def _policy(pairs: list[tuple[str, Any]], loaded: Loaded) -> dict[Any, Any]:
+    state_of, action_of = _reader(loaded.model.states), _reader(loaded.model.actions)
+    policy = {}
+    for text, decision in pairs:
+        if (state := state_of(text)) in policy:
+            raise InvalidModelError(f"the policy names the state {state!r} twice.")
+        if isinstance(decision, dict):
+            policy[state] = {action_of(action): chance for action, chance in decision.items()}
+        else:
+            policy[state] = action_of(decision)
+    return policy
+
+
+def _reader(names: Iterable[Any]) -> Callable[[str], Any]:
+    """Finds the name that a text spells. An unknown one is passed on, for `check` to judge."""
+    known = dict.fromkeys(names)
+    spelt = {format_name(name): name for name in known}
+    if len(spelt) < len(known):  # Files tell 1 from "1" in these two ways.
+        spelt |= {spell(name): name for spell in (repr, write_name) for name in known}
+
+    def read(text: str) -> Any:
+        if text in spelt:
+            return spelt[text]
+        with suppress(InvalidModelError):
+            return find_state(known, text)
+        return read_name(text)
+
+    return read
+
+
+def _path(written: Written, space: Space) -> Any:
+    if written.steps is None:
+        states, _ = _follow(space, written.states, by_states=True)
+        actions, _ = _follow(space, written.actions, by_states=False)
+        return written.cost, states, actions
+    readings = [
+        _follow(space, words, by_states)
+        for words in _splittings(written.steps)
+        for by_states in (True, False)
+    ]
+    return max(readings, key=lambda reading: (reading[1] == len(reading[0]), reading[1]))[0]
+
+
+def _splittings(words: list[str]) -> list[list[str]]:
+    """A single argument may be a whole path, or one name with a comma or a space in it."""
+    if len(words) != 1:
+        return [words]
+    return [_BETWEEN_COMMAS.findall(words[0]), words[0].split(), words]
+
+
+def _follow(space: Space, words: Sequence[str], by_states: bool) -> tuple[list[Any], int]:
+    """The names along a path, and how many of them the model offers.
+
+    Each is looked for among the moves on offer, since the model may be endless.
+    """
+    names: list[Any] = []
+    offered = {space.name(space.start): space.start} if by_states else _moves(space, space.start)
+    for word in words:
+        name = _reader(offered)(word)
+        if name not in offered:
+            break
+        names.append(name)
+        offered = _moves(space, offered[name], by_states)
+    return [*names, *map(read_name, words[len(names) :])], len(names)
+
+
+def _moves(space: Space, state: Any, by_states: bool = False) -> dict[Any, Any]:
+    """The next states, by their own names or by those of the actions."""
+    return {
+        space.name(target) if by_states else space.action_name(action): target
+        for action, target, _ in (() if space.is_goal(state) else space.moves(state))
+    }
