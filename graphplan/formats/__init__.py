@@ -3,5 +3,6 @@
 from graphplan.formats.arrays import from_arrays, to_arrays
 from graphplan.formats.reading import read
 from graphplan.formats.toytext import from_gymnasium
+from graphplan.formats.writing import write
 
-__all__ = ["from_arrays", "from_gymnasium", "read", "to_arrays"]
+__all__ = ["from_arrays", "from_gymnasium", "read", "to_arrays", "write"]

@@ -135,6 +135,10 @@ def _stacked(transitions: Any, rewards: Any) -> Rows:
     )
 
 
+def _is_sparse(given: Any) -> bool:
+    return hasattr(given, "toarray")
+
+
 def _is_stack(given: Any) -> bool:
     """Whether this is a 3-D array or a sequence of matrices."""
     if getattr(given, "dtype", object) != np.dtype(object):
@@ -147,11 +151,11 @@ def _is_stack(given: Any) -> bool:
 
 def _stack(given: Any, name: str) -> tuple[Any, tuple[int, ...]]:
     """A sequence of matrices as one, and the shape of the sequence."""
-    from scipy.sparse import issparse, vstack
+    from scipy.sparse import vstack
 
-    if not _is_stack(given) or not (given.shape[0] if issparse(given) else len(given)):
+    if not _is_stack(given) or not (given.shape[0] if _is_sparse(given) else len(given)):
         raise InvalidModelError(f"{name} is not a matrix for each action. {FORMS}")
-    if issparse(given):
+    if _is_sparse(given):
         return _matrix(given.reshape(-1, given.shape[2]), name), given.shape
     matrices = [_matrix(matrix, name) for matrix in given]
     if len(shapes := {matrix.shape for matrix in matrices}) > 1:
@@ -160,9 +164,9 @@ def _stack(given: Any, name: str) -> tuple[Any, tuple[int, ...]]:
 
 
 def _matrix(given: Any, name: str) -> Any:
-    from scipy.sparse import csr_array, issparse
+    from scipy.sparse import csr_array
 
-    array = given if issparse(given) else _dense(given, name)
+    array: Any = given if _is_sparse(given) else _dense(given, name)
     if array.ndim != 2 or array.dtype.kind == "c":
         raise InvalidModelError(f"{name} is not a matrix of real numbers. {FORMS}")
     check_size(name, array.shape[1], array.shape[0])
@@ -171,7 +175,7 @@ def _matrix(given: Any, name: str) -> Any:
 
 def _dense(given: Any, name: str) -> Floats:
     try:
-        array = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
+        array = np.asarray(given.toarray() if _is_sparse(given) else given)
         return array.astype(float, casting="unsafe" if array.dtype == object else "same_kind")
     except (TypeError, ValueError):
         raise InvalidModelError(f"{name} must be real numbers, in rows of one length.") from None

@@ -1,4 +1,4 @@
-"""From lists of edges in any order, as files and other libraries hold them, to a packed graph."""
+"""Between a packed graph and lists of edges in any order, as files and libraries hold them."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.errors import InvalidModelError
+from graphplan.model.graphs import Weight
 from graphplan.model.labels import Labels
 from graphplan.model.limits import check_size
 from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
@@ -145,9 +146,19 @@ def located_mdp(
         raise
 
 
-def refuse_undirected(undirected: bool) -> None:
-    """Only a search problem can be read both ways."""
-    if undirected:
+def refuse_for_mdp(weight: str | Weight | None, undirected: bool) -> None:
+    """Only a search problem has costs to choose from, and can be read both ways."""
+    if undirected or weight is not Weight.DEFAULT:
         raise InvalidModelError(
-            "this is an MDP, whose transitions have a direction. Leave out undirected=."
+            "this is an MDP, whose transitions have a direction, a probability and a reward. "
+            f"Leave out {'undirected' if undirected else 'weight'}=."
         )
+
+
+def edge_columns(packed: PackedGraph) -> tuple[Integers, dict[str, NDArray[Any]]]:
+    """The choice that each edge belongs to, and the edges' numbers by name."""
+    if isinstance(packed, PackedMDP):
+        numbers = {"probability": packed.probability, "reward": packed.edge_rewards()}
+        return owners(packed.outcome_start), numbers
+    assert isinstance(packed, PackedSearch)
+    return np.arange(packed.edge_count), {"cost": packed.cost}

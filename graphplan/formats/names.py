@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Container, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import networkx as nx
@@ -80,11 +81,21 @@ def write_name(name: Any) -> str:
     return f"'{name}" if _needs_apostrophe(name) else str(name)
 
 
+def plain_name(name: Any) -> str:
+    """As `write_name`, for a file that no spreadsheet opens: text is marked only where it must be.
+
+    >>> [plain_name(name) for name in (-3, "-3", "=1+1")]
+    ['-3', "'-3", '=1+1']
+    """
+    is_plain = isinstance(name, str) and not _is_fragile(name) and read_name(name) == name
+    return str(name) if is_plain else write_name(name)
+
+
 def cell_text(name: Any) -> str:
     """A name as it is printed, which no spreadsheet runs as a formula."""
     text = format_name(name)
-    is_number = not isinstance(name, str) and DECIMAL.fullmatch(text)
-    return f"'{text}" if text.lstrip(" ").startswith(FORMULA_STARTS) and not is_number else text
+    is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and not isinstance(name, Real)
+    return f"'{text}" if is_formula else text
 
 
 def distinct_texts(names: Iterable[Any], *spellings: Callable[[Any], str]) -> list[str]:

@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import FilePath
+from graphplan.formats.csv_reader import read_csv
+from graphplan.formats.csv_writer import write_csv, write_result_csv
 from graphplan.formats.dimacs import read_dimacs
 from graphplan.formats.drn import read_drn
 from graphplan.formats.files import COMPRESSIONS
+from graphplan.formats.graphml import read_graphml, write_graphml
+from graphplan.formats.json_reader import read_json
 from graphplan.formats.movingai import read_map
+from graphplan.formats.results import write_result_json
+from graphplan.formats.stored import write_stored
 from graphplan.formats.textgrid import read_grid
 from graphplan.model.packed import PackedGraph
 
@@ -30,11 +37,23 @@ class Format:
     write_result: Callable[[Any], str] | None = None
     reads_bytes: bool = False
     """Whether the format declares its own encoding."""
+    is_sheet: bool = False
+    """Whether spreadsheets open it."""
+
+
+def _sheet(name: str, suffixes: tuple[str, ...], delimiter: str) -> Format:
+    """The delimiter is for writing. Reading finds it, whatever the suffix."""
+    model, result = (partial(write, delimiter=delimiter) for write in (write_csv, write_result_csv))
+    return Format(name, suffixes, read_csv, model, result, is_sheet=True)
 
 
 FORMATS = {
     entry.name: entry
     for entry in (
+        Format("json", (".json",), read_json, write_stored, write_result_json),
+        Format("graphml", (".graphml", ".xml"), read_graphml, write_graphml, reads_bytes=True),
+        _sheet("csv", (".csv", ".edgelist", ".edges"), ","),
+        _sheet("tsv", (".tsv", ".tab"), "\t"),
         Format("grid", (".grid", ".txt"), read_grid),
         Format("map", (".map",), read_map),
         Format("dimacs", (".gr",), read_dimacs),

@@ -1,5 +1,6 @@
 """Plans, solutions and the results of studies, as strict JSON data."""
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
@@ -11,13 +12,18 @@ import numpy as np
 from graphplan.formats.names import distinct_texts
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.search.plan import Plan
-from graphplan.text import format_name
+from graphplan.text import Table, format_name
 
 PLAN = ("method", "cost", "states", "actions", "costs", "expanded", "generated", "largest_frontier")
 SOLUTION = (
     *("method", "discount", "minimize", "must_end", "converged", "iterations", "error_bound"),
     *("policy", "values"),
 )
+
+
+def write_result_json(result: Any) -> str:
+    """A result as strict JSON, on one line."""
+    return json.dumps(result_data(result), allow_nan=False) + "\n"
 
 
 def result_data(result: Any) -> Any:
@@ -58,6 +64,8 @@ def json_data(value: Any) -> Any:
         return dict(zip(keys, map(json_data, value.values()), strict=True))
     if isinstance(value, Plan | Solution):
         return result_data(value)
+    if isinstance(value, Table):
+        return json_data({"headers": value.headers, "rows": list(value.rows)})
     if is_dataclass(value) and type(value).__module__.startswith("graphplan."):
         # What a result leaves out of its repr is bulk, such as the solution behind each row.
         return _attributes(value, tuple(field.name for field in fields(value) if field.repr))

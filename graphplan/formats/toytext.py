@@ -86,7 +86,7 @@ def _start(env: Any) -> int | None:
 def _scenery(env: Any, states: int) -> Scenery:
     """Where the states are the cells of a map, row by row, their places on it."""
     cells = getattr(env, "desc", None)
-    shape = np.shape(cells) if cells is not None else getattr(env, "shape", ())
+    shape: Any = np.shape(cells) if cells is not None else getattr(env, "shape", ())
     if np.shape(shape) != (2,) or np.prod(shape) != states:
         return Scenery()
     row, col = np.divmod(np.arange(states), shape[1])

@@ -1,0 +1,227 @@
+"""CSV files with a row for each edge: edge lists with costs, and the transition tables of MDPs."""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+from itertools import count
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from graphplan.errors import InvalidModelError
+from graphplan.formats.assemble import DONE, EdgeList, refuse_for_mdp
+from graphplan.formats.files import error_at
+from graphplan.formats.headers import edge_rows, find_table
+from graphplan.formats.names import read_name
+from graphplan.formats.numerals import MARKS, as_number, decimal_mark, read_numbers, readings
+from graphplan.formats.roles import Columns, header_error, read_columns_option
+from graphplan.formats.sheet import Column, Header, read_columns
+from graphplan.model.graphs import Weight
+from graphplan.model.labels import ListLabels, numbered
+from graphplan.model.packed import PackedGraph, PackedMDP
+from graphplan.model.rows import Floats, Integers, Mask
+
+Sheet: TypeAlias = dict[str, Column]
+"""The columns by role."""
+
+RANGES = {
+    "cost": (-np.finfo(float).max, math.inf, "a number"),
+    "reward": (-np.finfo(float).max, np.finfo(float).max, "a finite number"),
+    "probability": (0, 1 + 1e-5, "a number from 0 to 1, such as 0.8, 80% or 4/5"),
+}
+YES = {"1", "1.0", "true", "t", "yes", "y", "x", "wahr", "vrai"}
+NO = {"", "0", "0.0", "false", "f", "no", "n", "falsch", "faux"}
+ONLY_ACTION = "go"
+"""The action of a table that has probabilities and no actions, which is a Markov chain."""
+
+
+def read_csv(
+    text: str,
+    *,
+    weight: str | Weight | None = Weight.DEFAULT,
+    undirected: bool = False,
+    columns: Columns | None = None,
+    reward: str | float | None = None,
+    decimal: str | None = None,
+) -> PackedGraph:
+    """An MDP if the table has probabilities or rewards, and else a search problem."""
+    if decimal not in (None, *MARKS):
+        raise InvalidModelError(f"decimal is {decimal!r}; it must be '.' or ','.")
+    each_step = as_number(reward)
+    asked = {"cost": weight, "reward": reward if math.isnan(each_step) else None}
+    named = {role: name for role, name in asked.items() if isinstance(name, str)}
+    header, found = find_table(text, read_columns_option(columns), named)
+    is_mdp = "probability" in found or reward is not None
+    is_mdp |= "reward" in found and weight is Weight.DEFAULT
+    if is_mdp:
+        refuse_for_mdp(weight, undirected)
+        places = _mdp_columns(header, found, reward, each_step)
+    else:
+        places = _search_columns(header, found, weight)
+    cells = read_columns(edge_rows(text, header), header, list(places.values()))
+    sheet = dict(zip(places, cells, strict=True))
+    if not len(cells[0].codes):
+        raise error_at(header.line + 1, 1, "the table has a header, but no rows.")
+    edges, is_edge = _edges(sheet, is_mdp)
+    numbers = _numbers(sheet, is_edge, decimal, header.delimiter)
+    ones = np.ones(len(edges.source))
+    if not is_mdp:
+        return edges.search(numbers.get("cost", ones), undirected)
+    rewards = numbers.get("reward", each_step * ones)
+    return _mdp(edges, sheet, is_edge, numbers.get("probability", ones), rewards)
+
+
+def _search_columns(
+    header: Header, found: dict[str, list[int]], weight: str | Weight | None
+) -> dict[str, int]:
+    if weight is not None and len(found.get("cost", ())) != 1:
+        which = "several columns could hold" if "cost" in found else "no column is known to hold"
+        advice = "Name one with weight=, or pass weight=None to count steps."
+        raise header_error(header, f"{which} the costs. {advice}")
+    unused = ("reward", "cost") if weight is None else ("reward",)
+    return {role: places[0] for role, places in found.items() if role not in unused}
+
+
+def _mdp_columns(
+    header: Header, found: dict[str, list[int]], reward: str | float | None, each_step: float
+) -> dict[str, int]:
+    if reward is None and "cost" in found:
+        name = header.cells[found["cost"][0]]
+        advice = f"To read {name!r} as costs, pass reward={name!r} and solve with minimize=True."
+        if "reward" in found:
+            advice = "Name the column to use with reward=, or with weight= for a search problem."
+        raise header_error(header, f"this MDP has a column of costs. {advice}")
+    if "reward" not in found and not math.isfinite(each_step):
+        advice = "Name one with reward=, or give every step the same, as in reward=-1."
+        raise header_error(header, f"no column is known to hold the rewards. {advice}")
+    unused = ("cost",) if math.isnan(each_step) else ("cost", "reward")
+    return {role: places[0] for role, places in found.items() if role not in unused}
+
+
+def _edges(sheet: Sheet, is_mdp: bool) -> tuple[EdgeList, Mask]:
+    """The edges, and the rows that hold them. Any other row has a state alone."""
+    is_edge = np.zeros(len(sheet["state"].codes), bool)
+    for role in sheet.keys() - {"state", "from_start", "to_end"}:
+        is_edge |= ~sheet[role].is_blank()
+    advice = "every row needs one, also where it is the same as in the row above"
+    sheet["state"].check(sheet["state"].is_blank(), advice)
+    sheet["next_state"].check(sheet["next_state"].is_blank() & is_edge, advice)
+    states, source, target = _states(sheet["state"], sheet["next_state"])
+    _check_lone_states(sheet, source, target, is_edge)
+    is_end = np.zeros(len(states), bool)
+    if is_mdp:
+        is_end = np.bincount(source[is_edge], minlength=len(states)) == 0
+    else:
+        is_end[np.where(is_edge, target, source)[_flags(sheet, "to_end")]] = True
+    actions, action = _actions(sheet, is_edge, states, target, is_mdp)
+    edges = EdgeList(
+        states=states,
+        actions=actions,
+        source=source[is_edge],
+        action=action[is_edge],
+        target=target[is_edge],
+        is_end=is_end,
+        start=_start(sheet, source),
+    )
+    return edges, is_edge
+
+
+def _states(source: Column, target: Column) -> tuple[ListLabels, Integers, Integers]:
+    """The states in order of appearance, or of size if they are numbers, and those of each row."""
+    meanings = {
+        text: read_name(text) for text in dict.fromkeys(source.texts + target.texts) if text
+    }
+    names = list(dict.fromkeys(meanings.values()))
+    if all(type(name) is int for name in names):
+        names.sort()
+    numbers = numbered(names)
+    sources, targets = (
+        column.spread([numbers[meanings[text]] if text else 0 for text in column.texts])
+        for column in (source, target)
+    )
+    if not any(text.startswith("#") for text in target.texts):
+        advice = "write '# ' with a space for a comment, and an apostrophe before '#' for a state"
+        source.check(source.spread([text.startswith("#") for text in source.texts]), advice)
+    return ListLabels(names, numbers), sources, targets
+
+
+def _check_lone_states(sheet: Sheet, source: Integers, target: Integers, is_edge: Mask) -> None:
+    """A row may name a state alone, but one that nothing else speaks of is likelier a footnote."""
+    if is_edge.all():
+        return
+    is_known = np.isin(source, source[is_edge]) | np.isin(source, target[is_edge])
+    for role in sheet.keys() & {"from_start", "to_end"}:
+        is_known |= ~sheet[role].is_blank()
+    sheet["state"].check(~is_known, "the rest of its row is empty. Start a note with '# '")
+
+
+def _actions(
+    sheet: Sheet, is_edge: Mask, states: ListLabels, target: Integers, is_mdp: bool
+) -> tuple[Any, Integers]:
+    if "action" not in sheet:
+        return ([ONLY_ACTION], 0 * target) if "probability" in sheet else (states, target)
+    column = sheet["action"]
+    is_unnamed = column.is_blank() & is_edge
+    if is_mdp:
+        column.check(is_unnamed, "every row needs one, also where it is the same as above")
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    action = column.spread([numbers[read_name(text)] if text else 0 for text in column.texts])
+    action[is_unnamed] = [numbers[name] for name in states.take(target[is_unnamed])]
+    return list(numbers), action
+
+
+def _flags(sheet: Sheet, role: str) -> Mask:
+    if role not in sheet:
+        return np.zeros(len(sheet["state"].codes), bool)
+    column, words = sheet[role], [text.casefold() for text in sheet[role].texts]
+    is_yes = column.spread([word in YES for word in words])
+    column.check(~is_yes & column.spread([word not in NO for word in words]), "write true or false")
+    return is_yes
+
+
+def _start(sheet: Sheet, source: Integers) -> int | None:
+    is_marked = _flags(sheet, "from_start")
+    if not is_marked.any():
+        return None
+    start = int(source[is_marked.argmax()])
+    sheet["from_start"].check(is_marked & (source != start), "another state is already the start")
+    return start
+
+
+def _numbers(sheet: Sheet, is_edge: Mask, mark: str | None, delimiter: str) -> dict[str, Floats]:
+    """The costs, probabilities and rewards of the edges. One decimal mark serves them all."""
+    columns = {role: sheet[role] for role in RANGES if role in sheet}
+    texts = [text for column in columns.values() for text in column.texts]
+    mark = mark or decimal_mark(texts, delimiter)
+    found = {}
+    for role, column in columns.items():
+        if role == "probability" and "%" in column.name:
+            column = replace(
+                column, texts=[text and f"{text.rstrip('%')}%" for text in column.texts]
+            )
+        least, most, rule = RANGES[role]
+        numbers = column.spread(read_numbers(column.texts, mark))
+        is_wrong = is_edge & ~((numbers >= least) & (numbers <= most))
+        column.check(is_wrong, lambda text: _doubt(text, mark) or f"it must be {rule}")  # noqa: B023
+        found[role] = numbers[is_edge]
+    return found
+
+
+def _doubt(text: str, mark: str | None) -> str | None:
+    meanings = readings(text)
+    if mark or len(set(meanings.values())) < 2:
+        return None
+    return (
+        f"that is {meanings['.']:.15g} with decimal='.' and {meanings[',']:.15g} with "
+        "decimal=','. Pass the one that is meant"
+    )
+
+
+def _mdp(
+    edges: EdgeList, sheet: Sheet, is_edge: Mask, probability: Floats, reward: Floats
+) -> PackedMDP:
+    if (terminated := _flags(sheet, "to_end")[is_edge]).any():
+        done = next(name for k in count() if (name := DONE + "_" * k) not in edges.states)
+        edges = edges.with_terminations(terminated, reward, ListLabels([*edges.states, done]))
+    column, rows = sheet.get("probability", sheet["next_state"]), np.flatnonzero(is_edge)
+    return edges.mdp(probability, reward, lambda edge, message: column.error(rows[edge], message))

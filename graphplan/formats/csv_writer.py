@@ -1,0 +1,81 @@
+"""Models and results as CSV, in which a name stays text and a number stays a number."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from graphplan.formats.assemble import edge_columns
+from graphplan.formats.names import distinct_texts, write_name
+from graphplan.mdp.solution import Schedule, Solution
+from graphplan.model.packed import PackedGraph, PackedSearch
+from graphplan.model.rows import lengths_of, owners
+from graphplan.search.plan import Plan
+from graphplan.text import Table, Tabular
+
+
+def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
+    """A row for each edge, and one for each state that no edge touches."""
+    choice, numbers = edge_columns(packed)
+    source = owners(packed.choice_start)[choice]
+    states = np.array(distinct_texts(packed.states, write_name), object)
+    columns = {"state": states[source]}
+    if packed.actions is not packed.states:
+        actions = np.array(distinct_texts(packed.actions, write_name), object)
+        columns["action"] = actions[packed.action[choice]]
+    columns |= {"next_state": states[packed.target], **numbers}
+    is_start = np.arange(packed.state_count) == packed.start
+    is_left, is_entered = lengths_of(packed.choice_start) > 0, np.zeros(packed.state_count, bool)
+    is_entered[packed.target] = True
+    is_goal = packed.is_end & isinstance(packed, PackedSearch)  # An MDP's ends have no rows.
+    lone = np.flatnonzero(~is_left & (is_start | ~is_entered) | is_goal & ~is_entered)
+    blanks = np.full(len(lone), "", object)
+    columns = {name: np.append(cells.astype(object), blanks) for name, cells in columns.items()}
+    columns["state"][len(source) :] = states[lone]
+    if packed.start is not None:
+        columns["from_start"] = is_start[np.append(source, lone)].astype(int)
+    if is_goal.any() or len(lone):
+        columns["to_end"] = packed.is_end[np.append(packed.target, lone)].astype(int)
+    rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
+    return _text(list(columns), rows, delimiter)
+
+
+def write_result_csv(result: Tabular | Table, delimiter: str = ",") -> str:
+    """Every row of a result's table. A schedule has the rows of each of its steps."""
+    if isinstance(result, Schedule):
+        headers = ["step", *result.as_table().headers]
+        steps = enumerate(result.steps, 1)
+        return _text(headers, ((k, *row) for k, step in steps for row in _rows(step)), delimiter)
+    table = result if isinstance(result, Table) else result.as_table()
+    if isinstance(result, Solution | Plan):
+        return _text(table.headers, _rows(result), delimiter)
+    rows = table.rows if table.headers else [[line] for line in table.summary.splitlines()]
+    headers = list(map(_cell, table.headers or ["summary"]))
+    return _text(headers, (map(_cell, row) for row in rows), delimiter)
+
+
+def _rows(result: Solution | Plan) -> Iterable[Sequence[Any]]:
+    """State, action and number, read in bulk: a table's own rows are made one at a time."""
+    if isinstance(result, Plan):
+        actions = [*map(write_name, result.actions), ""]
+        return zip(map(write_name, result.states), actions, result.costs, strict=False)
+    mdp = result.mdp
+    action = np.full(mdp.state_count, -1)
+    action[~mdp.is_end] = mdp.action[result.policy.choices[~mdp.is_end]]
+    actions = np.array([*map(write_name, mdp.actions), ""], object)[action].tolist()
+    values = (result.values.array + 0).tolist()  # Adding turns -0.0 into 0.0.
+    return zip(map(write_name, mdp.states), actions, values, strict=True)
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None or (isinstance(value, str) and not value) else write_name(value)
+
+
+def _text(headers: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(headers)
+    writer.writerows(rows)
+    return text.getvalue()

@@ -1,0 +1,161 @@
+"""Find the table in a CSV file: its header, what each column means, and which rows hold edges."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from graphplan.errors import InvalidModelError
+from graphplan.formats.files import error_at, quoted
+from graphplan.formats.numerals import readings
+from graphplan.formats.roles import assign_roles, candidates, header_error, role_of
+from graphplan.formats.sheet import (
+    Header,
+    Record,
+    find_header,
+    head,
+    is_comment,
+    likely_delimiter,
+    records,
+)
+
+ENDS = {"state", "next_state"}
+USUAL_ORDER = {
+    3: ["state", "next_state", "cost"],
+    5: ["state", "action", "next_state", "probability", "reward"],
+}
+"""The columns of a table that has no header."""
+SECOND_TABLE = "a second table starts here. Keep only the table of edges in the file."
+
+
+def find_table(
+    text: str, columns: dict[str, str] | list[str | None], named: Mapping[str, str]
+) -> tuple[Header, dict[str, list[int]]]:
+    """The header, and the columns that may have each role. `named` adds to `columns`."""
+    if isinstance(columns, dict):
+        wanted = columns | dict(named)
+        header = find_header(text, lambda cells: _is_header(cells, wanted))
+        if header is not None:
+            _check_title(text, header)
+            return header, assign_roles(header, wanted)
+    header, width = _first_row(text)
+    if isinstance(columns, list):
+        return _by_position(header, columns, width)
+    if columns or not _has_number(header.cells):
+        raise header_error(
+            header,
+            "no row names the columns that an edge leads from and to. Name them, as in "
+            "columns='from=Origin,to=Dest', or give all in order, as in columns='from,to,cost'.",
+        )
+    return _by_position(header, _usual_order(text, header), width)
+
+
+def _is_header(cells: list[str], named: Mapping[str, str]) -> bool:
+    is_edge = ENDS.isdisjoint(named) and _has_number(cells)  # States may be called `s` and `v`.
+    return not is_edge and candidates(cells, named).keys() >= ENDS
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(map(readings, cells))
+
+
+def _check_title(text: str, header: Header) -> None:
+    """A title, a date or a note may stand above the header, but not rows of data."""
+    above = [cells for line, cells in head(text, header.delimiter) if line < header.line]
+    if sum(len(cells) >= len(header.cells) > 2 and _has_number(cells) for cells in above) > 1:
+        raise error_at(header.line, 1, SECOND_TABLE)
+
+
+def _first_row(text: str) -> tuple[Header, int]:
+    """The first row below any title, and the width of most rows."""
+    delimiter = likely_delimiter(text)
+    rows = [(line, cells) for line, cells in head(text, delimiter) if not is_comment(cells)]
+    if not rows:
+        list(records(text, delimiter))  # It may have stopped at a row that cannot be split.
+        raise InvalidModelError("the file is empty.")
+    width = Counter(len(cells) for _, cells in rows).most_common(1)[0][0]
+    line, cells = next(row for row in rows if sum(map(bool, row[1])) > 1 or len(row[1]) == width)
+    return Header(delimiter, line, cells), width
+
+
+def _usual_order(text: str, first: Header) -> list[str | None]:
+    rows = [cells for line, cells in head(text, first.delimiter) if line >= first.line]
+    for line, cells in records(text, first.delimiter):
+        if line > first.line and _starts_table(cells, len(first.cells)):
+            raise error_at(line, 1, SECOND_TABLE)
+    # In a list of places, such as `Arad,46.2,21.3`, the second cell is no name like the first.
+    kinds = {_has_number(cells[:1]) == _has_number(cells[1:2]) for cells in rows}
+    if len(first.cells) == 5 or (len(first.cells) == 3 and True in kinds):
+        return list(USUAL_ORDER[len(first.cells)])
+    raise error_at(
+        first.line,
+        1,
+        f"the table has no header, and the meaning of its {len(first.cells)} columns is not "
+        "clear. Add a header, or give them in order, as in columns='from,action,to,cost' or "
+        "columns='state,action,next_state,probability'.",
+    )
+
+
+def _by_position(
+    first: Header, roles: list[str | None], width: int
+) -> tuple[Header, dict[str, list[int]]]:
+    """A table whose first row is a header only if it has words where the numbers go."""
+    places = {role: [place] for place, role in enumerate(roles) if role}
+    if not places.keys() >= ENDS or len(roles) > max(width, len(first.cells)):
+        raise InvalidModelError(
+            f"columns= must place the state and the next_state among the table's {width} columns."
+        )
+    numbers = [
+        cell
+        for cell, role in zip(first.cells, roles, strict=False)
+        if role in ("cost", "probability", "reward")
+    ]
+    is_header = all(map(role_of, first.cells))
+    if is_header or (numbers and not any(char.isdigit() for char in "".join(numbers))):
+        is_header = not _has_number(numbers)
+    names = [role or "" for role in roles] + [""] * (width - len(roles))
+    if is_header:
+        return first._replace(cells=first.cells + names[len(first.cells) :]), places
+    return Header(first.delimiter, first.line - 1, names, is_written=False), places
+
+
+def edge_rows(text: str, header: Header) -> Iterator[Record]:
+    """The rows under a header, without comments, each with a cell for every column."""
+    width, last_line = len(header.cells), text.count("\n") + 1
+    for record in records(text, header.delimiter):
+        line, cells = record
+        if line <= header.line:
+            continue
+        if "#" in cells[0] and is_comment(cells):
+            if line > header.line + 2 and _starts_table(cells, width):
+                raise error_at(line, 1, SECOND_TABLE)
+            continue
+        if header.cells[-1] in cells[-1] and _repeats(cells, header):
+            continue
+        if len(cells) != width:
+            _check_width(record, width, is_unfinished=line == last_line)
+            cells += [""] * (width - len(cells))
+        yield record
+
+
+def _starts_table(cells: list[str], width: int) -> bool:
+    """Whether a row is a header in the form of a comment."""
+    return is_comment(cells) and sum(map(bool, cells)) >= max(width, 3) and not _has_number(cells)
+
+
+def _repeats(cells: list[str], header: Header) -> bool:
+    """Whether a row is the header again, as where two files were joined."""
+    return header.is_written and [cell.strip() for cell in cells] == header.cells
+
+
+def _check_width(record: Record, width: int, is_unfinished: bool) -> None:
+    line, cells = record
+    if len(cells) < width and is_unfinished:
+        message = f"the last row has {len(cells)} of {width} cells: the file may be truncated."
+        raise error_at(line, len(cells), f"{message} If it is whole, add a line end.")
+    for place, cell in enumerate(cells[width:], width):
+        if cell.strip():
+            raise error_at(
+                line,
+                place + 1,
+                f"{quoted(cell.strip())} lies outside the table's {width} columns. Give it a "
+                'header, or put quotes around a cell that holds a comma, as in "0,5" or "(0, 1)".',
+            )

@@ -1,0 +1,114 @@
+"""JSON files: graphplan's stored form, NetworkX's node-link data, or a nested mapping."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from math import isfinite
+from typing import Any
+
+import numpy as np
+
+from graphplan.errors import InvalidModelError
+from graphplan.formats.assemble import EdgeList, refuse_for_mdp
+from graphplan.formats.files import quoted
+from graphplan.formats.jsontext import Path, error_by_path, parse_json
+from graphplan.formats.network import Network
+from graphplan.formats.numerals import as_number
+from graphplan.formats.stored import FORMAT, read_stored
+from graphplan.model.convert import pack
+from graphplan.model.graphs import Graph, Weight
+from graphplan.model.labels import ListLabels, numbered
+from graphplan.model.packed import PackedGraph, PackedMDP
+
+ErrorBy = Callable[[Path, str], InvalidModelError]
+MAPPING = "{state: {action: {next_state: [probability, reward]}}}"
+
+
+def read_json(
+    text: str, *, weight: str | Weight | None = Weight.DEFAULT, undirected: bool = False
+) -> "PackedGraph | Graph":
+    """The model in a JSON file of any of the three forms, which its top level tells apart."""
+    data, error = parse_json(text), partial(error_by_path, text)
+    if not isinstance(data, dict) or not data:
+        raise error((), f"expected an object: {MAPPING}, node-link data or graphplan's own form.")
+    if data.get("format") == FORMAT:
+        return pack(read_stored(data, error, undirected), weight=weight)
+    if isinstance(data.get("nodes"), list):
+        return _node_link(data, error).graph(weight, undirected)
+    if data.get("kind") in ("plan", "solution"):
+        raise error(("kind",), f"this is a {data['kind']}, not a model.")
+    refuse_for_mdp(weight, undirected)
+    return _mapping(data, error)
+
+
+def _mapping(data: dict[str, Any], error: ErrorBy) -> PackedMDP:
+    """The course's nested mapping. States and actions are text, as JSON's keys are."""
+    states = numbered(list(data))
+    actions: dict[str, int] = defaultdict(count().__next__)
+    ends: list[int] = []
+    numbers: list[float] = []
+    for state, choices in data.items():
+        if not isinstance(choices, dict):
+            raise error((state,), f"expected {MAPPING}, with {{}} for an end state.")
+        for action, outcomes in choices.items():
+            if not isinstance(outcomes, dict) or not outcomes:
+                raise error((state, action), "expected {next_state: [probability, reward]}.")
+            for target, pair in outcomes.items():
+                if target not in states:
+                    message = f"{quoted(target)} is not a state. List an end state with {{}}."
+                    raise error((state, action, target), message)
+                both = list(map(as_number, pair)) if isinstance(pair, list) else []
+                if len(both) != 2 or not all(map(isfinite, both)):
+                    message = f"expected [probability, reward], not {quoted(pair)}."
+                    raise error((state, action, target), message)
+                ends += states[state], actions[action], states[target]
+                numbers += both
+    source, action_of, target_of = np.array(ends, np.intp).reshape(-1, 3).T
+    edges = EdgeList(
+        states=ListLabels(list(data), states),
+        actions=list(actions),
+        source=source,
+        action=action_of,
+        target=target_of,
+        is_end=np.array([not choices for choices in data.values()]),
+    )
+
+    def error_at(edge: int, message: str) -> InvalidModelError:
+        return error((edges.states[source[edge]], edges.actions[action_of[edge]]), message)
+
+    probability, reward = np.array(numbers).reshape(-1, 2).T
+    return edges.mdp(probability, reward, error_at)
+
+
+def _node_link(data: dict[str, Any], error: ErrorBy) -> Network:
+    """As `nx.node_link_graph`, which would keep only one of two parallel edges, in silence."""
+    links = "edges" if "edges" in data else "links"
+    if not isinstance(data.get(links), list):
+        raise error((links,), "node-link data needs a list of 'edges' or 'links'.")
+    if not isinstance(data.get("directed", False), bool):
+        raise error(("directed",), "'directed' must be true or false.")
+    keys = {"node": "nodes", "edge": links}
+
+    def attributes(kind: str, place: int, *names: str) -> dict[str, Any]:
+        item = data[keys[kind]][place]
+        if not isinstance(item, dict) or not all(name in item for name in names):
+            needs = f" with {' and '.join(map(repr, names))}" if names else ""
+            raise error((keys[kind], place), f"each {kind} must be an object{needs}.")
+        for name in item.keys() & {"id", "source", "target", "action", "pos", "color"}:
+            item[name] = _with_tuples(item[name])
+        return item
+
+    nodes = [attributes("node", place) for place in range(len(data["nodes"]))]
+    edges = [attributes("edge", place, "source", "target") for place in range(len(data[links]))]
+    return Network(
+        dict(data["graph"]) if isinstance(data.get("graph"), dict) else {},
+        [(node.pop("id", place), node) for place, node in enumerate(nodes)],
+        [(edge.pop("source"), edge.pop("target"), edge) for edge in edges],
+        [data.get("directed", False)] * len(edges),
+        lambda kind, place, message: error((keys[kind], place), message),
+    )
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

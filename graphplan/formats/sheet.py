@@ -1,0 +1,156 @@
+"""Delimited text as people save it: its delimiter, its header and its columns of cells."""
+
+import csv
+import io
+import re
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count, dropwhile, islice
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphplan.errors import InvalidModelError
+from graphplan.formats.files import error_at, quoted
+from graphplan.model.rows import Integers, Mask
+
+DELIMITERS = ";\t|, "
+"""In order of trust: a comma may be a decimal mark, and a space may be part of a name."""
+HEAD_ROWS, HEAD_SIZE = 50, 100_000
+"""The header must be among the first rows and characters."""
+BLOCK_ROWS = 512
+
+Record = tuple[int, list[str]]
+"""The line on which a row starts, and its cells."""
+
+
+class Header(NamedTuple):
+    """The row that names the columns, or the names given to a table that starts after `line`."""
+
+    delimiter: str
+    line: int
+    cells: list[str]
+    is_written: bool = True
+
+
+def records(text: str, delimiter: str) -> Iterator[Record]:
+    """The rows that are not empty, with their cells still padded."""
+    if '"' in text and delimiter != " ":  # The strict parser takes no padding around quotes.
+        pad = "[ \xa0]*+" if delimiter == "\t" else "[ \t\xa0]*+"
+        text = re.sub(rf'(?<![^\n{delimiter}]){pad}("(?:[^"]++|"")*+"){pad}', r"\1", text)
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        cause = "a quote is left open: the file is truncated" if "end of" in str(error) else error
+        raise error_at(line, 1, f"this row cannot be split into cells ({cause}).") from None
+
+
+def head(text: str, delimiter: str) -> list[Record]:
+    """The first rows without their padding, as far as this delimiter can split them."""
+    rows = []
+    with suppress(InvalidModelError):
+        for line, cells in islice(records(text[:HEAD_SIZE], delimiter), HEAD_ROWS):
+            kept = list(dropwhile("".__eq__, map(str.strip, reversed(cells))))
+            rows.append((line, kept[::-1]))
+    return rows
+
+
+def find_header(text: str, is_header: Callable[[list[str]], bool]) -> Header | None:
+    """The first row that is a header, with the delimiter that splits it into the most cells."""
+    found = [
+        Header(delimiter, line, cells)
+        for delimiter in DELIMITERS[:-1]
+        for line, cells in head(text, delimiter)
+        if is_header(cells)
+    ]
+    if not found and likely_delimiter(text) == " ":
+        found = [Header(" ", line, cells) for line, cells in head(text, " ") if is_header(cells)]
+    return min(found, key=lambda header: (header.line, -len(header.cells)), default=None)
+
+
+def likely_delimiter(text: str) -> str:
+    """The first delimiter that splits most of the rows, and leaves no other at a cell's end."""
+    for delimiter in DELIMITERS:
+        rows = [cells for _, cells in head(text, delimiter) if not is_comment(cells)]
+        split = [cells for cells in rows if len(cells) > 1 and not cells[0].endswith((",", ";"))]
+        if 2 * len(split) > len(rows):
+            return delimiter
+    return ","
+
+
+def is_comment(cells: list[str]) -> bool:
+    """Whether a row starts with `#` and a space, or is one cell that starts with `#`."""
+    first = cells[0].lstrip()
+    if not first.startswith("#"):
+        return False
+    return not first.lstrip("#")[:1].strip() or not "".join(cells[1:]).strip()
+
+
+def read_rows(text: str, is_header: Callable[[list[str]], bool] | None = None) -> list[list[str]]:
+    """The rows of a small table without their padding, from its header on if it has one."""
+    header = find_header(text, is_header) if is_header else None
+    delimiter, first = header[:2] if header else (likely_delimiter(text), 0)
+    rows = (cells for line, cells in records(text, delimiter) if line >= first)
+    return [[cell.strip() for cell in cells] for cells in rows]
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column's different texts, and for each row which of them it holds."""
+
+    name: str
+    place: int
+    texts: list[str]
+    codes: Integers
+    lines: Integers
+
+    def spread(self, by_text: Any) -> NDArray[Any]:
+        """For each row, the item that goes with its text."""
+        return np.asarray(by_text)[self.codes]
+
+    def is_blank(self) -> Mask:
+        """Whether each row has nothing here."""
+        return self.spread([not text for text in self.texts])
+
+    def error(self, row: int, message: str) -> InvalidModelError:
+        """An error at one of the cells."""
+        return error_at(int(self.lines[row]), self.place + 1, message)
+
+    def check(self, is_wrong: Mask, fault: str | Callable[[str], str]) -> None:
+        """Refuse the first of the rows that is wrong, and show its cell."""
+        if is_wrong.any():
+            row = int(is_wrong.argmax())
+            text = self.texts[self.codes[row]]
+            why = fault if isinstance(fault, str) else fault(text)
+            raise self.error(row, f"{self.name} is {quoted(text) if text else 'empty'}; {why}.")
+
+
+def read_columns(rows: Iterator[Record], header: Header, places: list[int]) -> list[Column]:
+    """Some columns of rows that are as wide as the header. A repeated cell is kept only once."""
+    numbers: dict[int, dict[str, int]] = {place: defaultdict(count().__next__) for place in places}
+    codes, lines = {place: array("I") for place in numbers}, array("I")
+    while block := list(islice(rows, BLOCK_ROWS)):
+        starts, cells = zip(*block, strict=True)
+        lines.extend(starts)
+        for place, known in numbers.items():
+            codes[place].extend(map(known.__getitem__, map(itemgetter(place), cells)))
+    return [
+        Column(
+            quoted(header.cells[place]),
+            place,
+            list(map(str.strip, numbers[place])),
+            np.asarray(codes[place]),
+            np.asarray(lines),
+        )
+        for place in places
+    ]
