@@ -18,7 +18,8 @@ def dot_layout(
     diagram: Diagram, boxes: Sequence[Box], rooms: Sequence[complex], across: bool, spread: float
 ) -> Layout:
     """Ranks from left to right, or from top to bottom, with routes and the places of labels."""
-    spread *= 1.35 if len(diagram.links) <= 12 else 1  # A small figure can afford more air.
+    # A small figure can afford more air.
+    spread *= 1.35 if len(diagram.links) <= 12 else 1 if len(diagram.links) <= 30 else 0.75
     lines = [
         f"rankdir={'LR' if across else 'TB'} nodesep={0.2 * spread**2:.3f}",
         f"ranksep={(0.3 if across else 0.34) * spread:.3f} nslimit=20 nslimit1=20 mclimit=2",
@@ -60,9 +61,9 @@ def neato_points(count: int, pairs: Iterable[tuple[int, int]], seed: int) -> Poi
     lines = [f"start={seed} splines=none maxiter=300", 'node [label="" shape=point]']
     lines += [*map(str, range(count)), *(f"{a} -- {b}" for a, b in pairs)]
     graph = _laid_out("graph", lines, "neato")
-    points = np.array([_point(graph.get_node(place).attr["pos"]) for place in range(count)])
+    points = np.array([_point(graph.get_node(place).attr["pos"]) / 72 for place in range(count)])
     graph.close()
-    return points / 72
+    return points
 
 
 def _laid_out(kind: str, lines: list[str], program: str) -> Any:

@@ -1,7 +1,6 @@
 """Turn positions in any unit into places in points, with room for the nodes and their labels."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,14 +9,17 @@ from graphplan.display.content.phrasing import Phrasing
 from graphplan.display.layout.graphviz import neato_points
 from graphplan.display.layout.positions import Positions
 from graphplan.display.layout.routing import START_ARROW
+from graphplan.display.layout.untangling import crosses, untangled
 from graphplan.display.scene.geometry import Box, Points, fit, reach_of_box, unit
 from graphplan.display.scene.style import MARGIN
-from graphplan.model.rows import Floats
+from graphplan.model.rows import Floats, Integers
 
+AIR = 0.36
+"""How much larger a spring layout is made for each crossing that an edge has."""
 MARGINS = 2 * MARGIN * (1 + 1j) + START_ARROW
 
 
-def joined_pairs(diagram: Diagram) -> np.ndarray[tuple[int, ...], np.dtype[np.intp]]:
+def joined_pairs(diagram: Diagram) -> Integers:
     """One row for each two vertices with a link between them."""
     pairs = {tuple(sorted((k.source, k.target))) for k in diagram.links if not k.is_loop}
     return np.array(sorted(pairs), np.intp).reshape(-1, 2)
@@ -27,15 +29,15 @@ def spring_points(diagram: Diagram) -> Points:
     """The least tangled of a few neato layouts, lying level with its start to the left."""
     count, pairs = len(diagram.vertices), joined_pairs(diagram)
     best, fewest = np.zeros(count, complex), math.inf
-    for seed in range(1, 5 if len(pairs) <= 200 else 2):
-        points = neato_points(count, pairs.tolist(), seed)
-        crossings = _crossings(points[pairs]) if len(pairs) <= 200 else 0
+    for seed in range(4 if len(pairs) <= 40 else 1):
+        points = neato_points(count, pairs.tolist(), seed + 1)
+        crossings = _crossings(points[pairs]) if len(pairs) <= 40 else 0
         if crossings < fewest:
             best, fewest = points - points.mean(), crossings
         if not crossings:
             break
-    best = best * np.exp(-0.5j * np.angle((best**2).sum()))
-    return -best if best[diagram.start or 0].real > 0 else best
+    level: Points = best * np.exp(-0.5j * np.angle((best**2).sum()))
+    return -level if level[diagram.start or 0].real > 0 else level
 
 
 def folded(points: Points, columns: int) -> Positions:
@@ -44,21 +46,59 @@ def folded(points: Points, columns: int) -> Positions:
     return Positions(np.where(row % 2, columns - 1 - place, place) - 1j * row, "rows")
 
 
+def sprung(words: Phrasing, points: Points, page: complex) -> Points:
+    """Scale a spring layout to hold its labels, and clear up its crossings and near misses."""
+    pairs = joined_pairs(words.diagram)
+    room, crossings = _room(words, page), _crossings(points[pairs])
+    crowding = 1 + AIR * min(crossings / max(len(pairs), 1), 1.5)
+    points = points * _map_scale(words, points, fit(Box.around(points).size, room)) * crowding
+    if crossings:
+        halves = np.array([box.half for box in words.boxes])
+        rooms = _rooms_between(words)[*pairs.T]
+        lengths = 1.15 * crowding * _needed(halves[pairs].sum(axis=1), rooms, 2 + 1j)
+        points = untangled(
+            _page_shaped(points, room), pairs, (halves.real + halves.imag) / 2, lengths
+        )
+    return _relaxed(words, points, 1, 0)
+
+
+def _page_shaped(points: Points, room: complex) -> Points:
+    """Turn and stretch a layout that is too wide or too tall towards the shape of its room."""
+    size = Box.around(points, 1).size
+    if fit(size, room) >= 1:
+        return points
+    if fit(1j * size.conjugate(), room) > 1.1 * fit(size, room):
+        points, size = -1j * points, 1j * size.conjugate()
+    stretch = np.clip(np.sqrt(room.real / room.imag * size.imag / size.real), 0.8, 1.25)
+    shaped: Points = points.real * stretch + 1j * points.imag / stretch
+    return shaped
+
+
 def _crossings(segments: Points) -> int:
-    starts, ends = segments.T
-    chords = np.conj(ends - starts)[:, np.newaxis]
-    sides = [((points - starts[:, np.newaxis]) * chords).imag for points in (starts, ends)]
-    straddles = sides[0] * sides[1] < -1e-9
-    return int(np.count_nonzero(straddles & straddles.T))
+    return int(crosses(segments[:, 0], segments[:, 1], segments).sum()) // 2
 
 
-def spaced(words: Phrasing, given: Positions, page: complex, spread: float, free: bool) -> Points:
-    """Scale the positions. On a map, also move nodes off each other, and if `free` off edges."""
-    points = given.points - Box.around(given.points).centre
+def _room(words: Phrasing, page: complex) -> complex:
+    """The part of a page that is left for the centres of the nodes."""
     room = page - MARGINS - 2 * max((box.half for box in words.boxes), key=abs)
-    filling = fit(Box.around(points).size, room)
+    return complex(max(room.real, 20), max(room.imag, 20))
+
+
+def _rooms_between(words: Phrasing) -> Points:
+    """The largest label between each two vertices, and NaN where no link joins them."""
+    rooms = np.full((len(words.boxes),) * 2, np.nan, complex)
+    labelled = zip(words.diagram.links, words.rooms, strict=True)
+    for link, room in sorted(labelled, key=lambda pair: abs(pair[1])):
+        rooms[link.source, link.target] = rooms[link.target, link.source] = room
+    return rooms
+
+
+def spaced(words: Phrasing, given: Positions, page: complex, spread: float) -> Points:
+    """Scale the positions. On a map, also move nodes off each other."""
+    points = given.points - Box.around(given.points).centre
+    filling = fit(Box.around(points).size, _room(words, page))
     if given.kind == "map":
-        points = points * _map_scale(words, points, filling, free)
+        points = points * _map_scale(words, points, filling)
     else:
         least, pleasant = _pitches(words, points, given.kind)
         points = points * max(least, min(pleasant, filling))
@@ -66,7 +106,7 @@ def spaced(words: Phrasing, given: Positions, page: complex, spread: float, free
     points = _with_chance_nodes(words.diagram, points * spread * (1.5 if has_chance else 1))
     if given.kind == "map" or has_chance:
         pinned = 0 if given.kind == "map" else len(given.points)
-        points = _relaxed(words, points, spread, free, pinned)
+        points = _relaxed(words, points, spread, pinned)
     return points
 
 
@@ -88,13 +128,12 @@ def _pitches(words: Phrasing, points: Points, given_kind: str) -> tuple[float, f
     return max(widest + 28, 2 * label + 26), max(widest + 52, 2 * label + 36)
 
 
-def _map_scale(words: Phrasing, points: Points, filling: float, free: bool) -> float:
+def _map_scale(words: Phrasing, points: Points, filling: float) -> float:
     """Enough for most edges to hold their labels, but no more than fills the page."""
-    links = [(k, room) for k, room in zip(words.diagram.links, words.rooms, strict=True)]
     needs = [
         _needed(words.boxes[k.source].half + words.boxes[k.target].half, room, chord) / abs(chord)
-        for k, room in links
-        if k.kind == "direct" or free
+        for k, room in zip(words.diagram.links, words.rooms, strict=True)
+        if max(k.source, k.target) < len(points)
         if (chord := points[k.target] - points[k.source])
     ]
     wanted = 1.25 * float(np.quantile(needs, 0.8)) if needs else 0
@@ -130,39 +169,20 @@ def _with_chance_nodes(diagram: Diagram, points: Points) -> Points:
     return np.append(points, chances)
 
 
-def _relaxed(words: Phrasing, points: Points, spread: float, free: bool, pinned: int) -> Points:
+def _relaxed(words: Phrasing, points: Points, spread: float, pinned: int) -> Points:
     """Push apart, a little at a time, whatever is too close."""
-    count, pairs = len(points), joined_pairs(words.diagram)
+    count, rooms = len(points), _rooms_between(words)
     halves = np.array([box.half for box in words.boxes])
     both = np.add.outer(halves, halves)
-    rooms, is_joined = np.zeros((count, count), complex), np.zeros((count, count), bool)
-    for link, room in zip(words.diagram.links, words.rooms, strict=True):
-        for pair in ((link.source, link.target), (link.target, link.source)):
-            rooms[pair], is_joined[pair] = max(rooms[pair], room, key=abs), True
     points = points + 0.01 * np.exp(2.4j * np.arange(count)) * (np.arange(count) >= pinned)
     for _ in range(60):
         chords = np.subtract.outer(points, points)
         along = unit(chords)
-        needed = np.where(is_joined, _needed(both, rooms, chords), _touching(both, along) + 14)
+        needed = np.fmax(_needed(both, rooms, chords), _touching(both, along) + 14)
         lack = np.maximum(needed * spread**0.5 - np.abs(chords), 0)
         push = 0.35 * (np.minimum(lack, 30) * along).sum(axis=1)
-        if free:
-            push += _off_edges(points, halves, pairs)
         push[:pinned] = 0
         points = points + push
         if np.abs(push).max() < 0.3:
             break
     return points
-
-
-def _off_edges(
-    points: Points, halves: Points, pairs: Sequence[Sequence[int]] | np.ndarray
-) -> Points:
-    """The push that moves nodes off the straight edges which pass them."""
-    starts, ends = points[pairs].T
-    along = unit(ends - starts)
-    seen = (points[:, np.newaxis] - starts) * np.conj(along)
-    is_beside = (seen.real > 5) & (seen.real < np.abs(ends - starts) - 5)
-    lack = reach_of_box(halves[:, np.newaxis], 1j * along) + 11 - np.abs(seen.imag)
-    push: Points = (np.maximum(lack, 0) * is_beside * np.sign(seen.imag) * 1j * along).sum(axis=1)
-    return 0.25 * push

@@ -1,5 +1,6 @@
 """Plane geometry. A point is a complex number, in points, with y upwards."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -70,9 +71,13 @@ class Box(NamedTuple):
 
     def border(self, direction: complex) -> complex:
         """Where a ray from the centre, in a unit direction, leaves the box."""
-        lengths = np.linspace(0, abs(self.half) + 1, 32)
-        distances = distance_to_box(lengths * direction, self.half, self.radius)
-        return self.centre + float(np.interp(0, distances, lengths)) * direction
+        ray = complex(abs(direction.real), abs(direction.imag))
+        length = fit(ray, self.half)
+        corner = self.half - self.radius * (1 + 1j)
+        if length * ray.real > corner.real and length * ray.imag > corner.imag:
+            seen = corner * ray.conjugate()  # The ray meets the circle about this point.
+            length = seen.real + math.sqrt(max(self.radius**2 - seen.imag**2, 0))
+        return self.centre + length * direction
 
     def outline(self) -> Points:
         """The control points of the outline, as a closed chain of cubic Bézier curves."""

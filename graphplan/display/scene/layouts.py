@@ -40,6 +40,8 @@ class Layout:
     """A line has arcs, and a grid lets an arrow's direction stand for its action."""
     brevity: int = 0
     """From 1, a legend stands in for the names of actions, and from 2 also for those of states."""
+    crowded: bool = False
+    """Whether to put up with labels that have no clear place, and not spread the nodes."""
 
     def __getitem__(self, state: Any) -> Pair:
         return self.positions[key_of(state)]
@@ -50,6 +52,7 @@ class Layout:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the layout as JSON, with one node or edge to a line."""
         head = {"graphplan_layout": VERSION, "kind": self.kind, "brevity": self.brevity}
+        head |= {"crowded": True} if self.crowded else {}
         parts = [f'  "{name}": {json.dumps(value)}' for name, value in head.items()]
         for name in ("positions", "routes", "labels"):
             entries = (
@@ -75,6 +78,7 @@ class Layout:
         if not isinstance(data, dict) or data.get("graphplan_layout") != VERSION:
             raise ValueError(f'it must have "graphplan_layout": {VERSION}, as Layout.save writes')
         layout = cls(kind=data.get("kind", "map"), brevity=data.get("brevity", 0))
+        layout.crowded = data.get("crowded") is True
         if layout.kind not in KINDS or layout.brevity not in (0, 1, 2):
             raise ValueError(f"its kind must be one of {KINDS}, and its brevity 0, 1 or 2")
         for name in ("positions", "routes", "labels"):

@@ -9,7 +9,8 @@ from graphplan.display.content.diagram import Diagram, Link
 from graphplan.display.content.marks import Marks, Role
 from graphplan.display.content.options import Wishes
 from graphplan.display.content.views import too_large
-from graphplan.display.layout.arranging import Source, layout_of, saved_points
+from graphplan.display.layout.arranging import Source
+from graphplan.display.layout.fitting import layout_of, points_of
 from graphplan.display.layout.graphviz import dot_layout
 from graphplan.display.layout.positions import Positions
 from graphplan.display.layout.spacing import joined_pairs, spring_points
@@ -57,7 +58,7 @@ class SketchFigure:
             scale = fit(Box.around(given.points).size, room - 40 - 40j)
             source = layout_of(diagram, given.points * min(scale, 1e12), given.kind)
         self.layout = source
-        self._points = saved_points(diagram, source)
+        self._points = points_of(diagram, source)
         lengths = np.abs(np.diff(self._points[joined_pairs(diagram)]))
         self._pitch = float(np.median(lengths)) if lengths.size else 20.0
         self._stop_gap = np.ptp(self._points.real) / max(len(self._points) - 1, 1)
@@ -158,7 +159,7 @@ class SketchFigure:
             boxes = [other.box for other in others]
             is_free = all(distance_to_box(spot - b.centre, half + b.half) > 2 for b in boxes)
             if is_free and Box(spot, half).distance(self._points).min() > self._radius + 1:
-                crossed = np.count_nonzero(Box(spot, half).distance(lines) < 1)
+                crossed = int(np.count_nonzero(Box(spot, half).distance(lines) < 1))
                 if crossed < fewest:
                     label.centre, fewest = complex(spot), crossed
         return fewest < math.inf
@@ -175,6 +176,8 @@ def _computed(diagram: Diagram, program: str | None) -> Positions:
     if program != "dot":
         return Positions(spring_points(diagram), "map")
     ranks = dot_layout(diagram, [Box(0, 5 + 5j, 5)] * count, [0] * len(diagram.links), False, 1)
-    points = saved_points(diagram, ranks)
+    points = points_of(diagram, ranks)
     size = Box.around(points, 1).size
-    return Positions(points.real / size.real + 0.7j * points.imag / size.imag, "map")
+    return Positions(
+        (points.real / size.real + 0.7j * points.imag / size.imag).astype(complex), "map"
+    )
