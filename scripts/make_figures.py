@@ -148,13 +148,13 @@ def heat_map():
 @figure("search-steps.svg")
 def search_steps():
     model = gp.MagicTramProblem(2, 8)
-    return gp.draw_steps(model, gp.uniform_cost_search(model, trace=True), steps=[1, 2, 3, 6])
+    return gp.draw_steps(model, gp.uniform_cost_search(model, trace=True), frames=[1, 2, 3, 6])
 
 
 @figure("sweeps.svg")
 def sweeps():
     model = BUILT_INS["gridworld"]()
-    return gp.draw_steps(model, gp.value_iteration(model, 0.8, trace=True), steps=4)
+    return gp.draw_steps(model, gp.value_iteration(model, 0.8, trace=True), frames=4)
 
 
 @figure("convergence.svg")

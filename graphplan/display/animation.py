@@ -75,24 +75,24 @@ def animate(
     result: Any,
     *,
     seconds: float = 0.8,
-    steps: int | Iterable[int] | None = None,
+    frames: int | Iterable[int] | None = None,
     grid: bool | None = None,
     **options: Unpack[DrawOptions],
 ) -> Animation:
     """Animate a result made with `trace=True`, showing each step for some `seconds`.
 
-    `steps` (40 at most by default) and `grid` are as for `draw_steps`.
+    `frames` (40 at most by default) and `grid` are as for `draw_steps`.
 
     >>> import graphplan as gp
     >>> tram = gp.MagicTramProblem(2, 8)
-    >>> gp.animate(tram, gp.uniform_cost_search(tram, trace=True), steps=3)
+    >>> gp.animate(tram, gp.uniform_cost_search(tram, trace=True), frames=3)
     <Animation of 3 frames>
     """
     if not is_number(seconds) or not 0.02 <= seconds <= 60:
         raise InvalidModelError(f"seconds is {seconds!r}; it must be a number from 0.02 to 60.")
-    numbers = chosen_steps(result, steps, 40)
-    stage, frames = staged(
+    numbers = chosen_steps(result, frames, 40)
+    stage, shown = staged(
         model, [result], lambda packed: list(replay(packed, result, numbers)), PAGE, grid, options
     )
-    scenes, entries = titled_scenes(stage, frames)
+    scenes, entries = titled_scenes(stage, shown)
     return Animation([finished(stage, scene, entries, options) for scene in scenes], float(seconds))

@@ -44,7 +44,8 @@ def draw(
         model, result = None, model
     if isinstance(result, CHARTED):
         return draw_chart(model, result, ax=ax, **options)
-    stage, [marks] = graph_stage(model, [result], reader_of([result]), page_of(ax), options)
+    read, can_grow = reader_of([result]), ax is None
+    stage, [marks] = graph_stage(model, [result], read, page_of(ax), options, can_grow)
     return paint(finished(stage, *stage.scene(marks), options), ax)
 
 

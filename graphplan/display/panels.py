@@ -36,36 +36,36 @@ def draw_steps(
     model: Model,
     result: Any,
     *,
-    steps: int | Iterable[int] | None = None,
-    columns: int | None = None,
+    frames: int | Iterable[int] | None = None,
+    per_row: int | None = None,
     grid: bool | None = None,
     ax: "Axes | None" = None,
     **options: Unpack[DrawOptions],
 ) -> "Figure":
     """Draw the steps of a result made with `trace=True`, as panels.
 
-    `steps` is how many to show (6 by default), or a list of their numbers from 1. `grid` draws
+    `frames` is how many to show (6 by default), or a list of their numbers from 1. `grid` draws
     cells instead of nodes, which is the default for a grid's MDP and for a large grid.
 
     >>> import graphplan as gp
     >>> tram = gp.MagicTramProblem(2, 8)
-    >>> figure = gp.draw_steps(tram, gp.uniform_cost_search(tram, trace=True), steps=[1, 2])
+    >>> figure = gp.draw_steps(tram, gp.uniform_cost_search(tram, trace=True), frames=[1, 2])
     >>> [text.get_text() for text in figure.axes[0].texts if text.get_text().startswith("step")]
     ['step 1: expand 2', 'step 2: expand 3']
     """
-    numbers = chosen_steps(result, steps, 6)
-    page = _panel_page(ax, len(numbers), columns)
-    stage, frames = staged(
+    numbers = chosen_steps(result, frames, 6)
+    page = _panel_page(ax, len(numbers), per_row)
+    stage, shown = staged(
         model, [result], lambda packed: list(replay(packed, result, numbers)), page, grid, options
     )
-    return _panels(stage, frames, columns, ax, options)
+    return _panels(stage, shown, per_row, ax, options)
 
 
 def draw_side_by_side(
     model: Model,
     results: Mapping[str, Any],
     *,
-    columns: int | None = None,
+    per_row: int | None = None,
     grid: bool | None = None,
     ax: "Axes | None" = None,
     **options: Unpack[DrawOptions],
@@ -81,16 +81,16 @@ def draw_side_by_side(
     if not isinstance(results, Mapping) or not results:
         raise InvalidModelError("pass the results as a dict from each panel's title to its result.")
     listed = list(results.values())
-    page = _panel_page(ax, len(listed), columns)
-    stage, frames = staged(model, listed, reader_of(listed), page, grid, options)
-    for title, marks in zip(results, frames, strict=True):
+    page = _panel_page(ax, len(listed), per_row)
+    stage, shown = staged(model, listed, reader_of(listed), page, grid, options)
+    for title, marks in zip(results, shown, strict=True):
         marks.title = str(title)
         # The panels share a legend, so what differs between them goes in their titles.
         remark = marks.note or (marks.cost is not None and f"cost {amount_text(marks.cost)}")
         if remark and "cost" not in marks.title and not options.get("blank"):
             marks.title += f"\n{remark}"
         marks.cost, marks.note = None, ""
-    return _panels(stage, frames, columns, ax, options)
+    return _panels(stage, shown, per_row, ax, options)
 
 
 def staged(
@@ -106,10 +106,10 @@ def staged(
         grid = _suits_cells(model, results[0])
     if grid:
         return grid_stage(model, results, read, page, options)
-    stage, frames = graph_stage(model, results, read, page, options)
+    stage, shown = graph_stage(model, results, read, page, options)
     if stage.layout.kind == "line" and page.real < PAGE.real:  # Lines go one above the other.
         return graph_stage(model, results, read, PAGE, options)
-    return stage, frames
+    return stage, shown
 
 
 def _suits_cells(model: Any, result: Any) -> bool:
@@ -118,55 +118,49 @@ def _suits_cells(model: Any, result: Any) -> bool:
     return terrain is not None and (solved is not None or terrain.size > 20)
 
 
-def _panel_page(ax: "Axes | None", count: int, columns: int | None) -> complex:
+def _panel_page(ax: "Axes | None", count: int, per_row: int | None) -> complex:
     """The room that one panel should try for."""
-    if columns is not None:
-        check_integer("columns", columns, 1)
+    if per_row is not None:
+        check_integer("per_row", per_row, 1)
     page = page_of(ax)
-    across = columns or min(count, 2)
+    across = per_row or min(count, 2)
     return complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
 
 
 def _panels(
     stage: Stage,
-    frames: Sequence[Marks],
-    columns: int | None,
+    shown: Sequence[Marks],
+    per_row: int | None,
     ax: "Axes | None",
     options: DrawOptions,
 ) -> "Figure":
     from graphplan.display.render.painter import paint
 
-    panels, entries = titled_scenes(stage, frames)
+    panels, entries = titled_scenes(stage, shown)
     cell = panels[0].bounds(0).size + GUTTER
-    columns = columns or max(
-        range(1, len(panels) + 1),
-        key=lambda count: (
-            round(
-                min(
-                    fit(
-                        complex(count * cell.real, math.ceil(len(panels) / count) * cell.imag),
-                        page_of(ax),
-                    ),
-                    0.9,
-                ),
-                1,
-            ),
-            -(-len(panels) % count),
-            count,
-        ),
-    )
+    per_row = per_row or _best_per_row(len(panels), cell, page_of(ax))
     sheet = Scene()
     for place, panel in enumerate(panels):
-        row, column = divmod(place, columns)
+        row, column = divmod(place, per_row)
         sheet.include(panel, complex(column * cell.real, -row * cell.imag))
     return cast("Figure", paint(finished(stage, sheet, entries, options), ax).figure)
 
 
-def titled_scenes(stage: Stage, frames: Sequence[Marks]) -> tuple[list[Scene], list[Entry]]:
+def _best_per_row(count: int, cell: complex, page: complex) -> int:
+    """The arrangement that fits the page, then has fewest gaps, then is widest."""
+
+    def merit(per_row: int) -> tuple[float, int, int]:
+        size = complex(per_row * cell.real, math.ceil(count / per_row) * cell.imag)
+        return round(min(fit(size, page), 0.9), 1), -(-count % per_row), per_row
+
+    return max(range(1, count + 1), key=merit)
+
+
+def titled_scenes(stage: Stage, shown: Sequence[Marks]) -> tuple[list[Scene], list[Entry]]:
     """A scene for each frame, all with the same bounds, and the legend that they share."""
-    scenes, legends = zip(*map(stage.scene, frames), strict=True)
+    scenes, legends = zip(*map(stage.scene, shown), strict=True)
     _equalise(scenes)
-    for scene, marks in zip(scenes, frames, strict=True):
+    for scene, marks in zip(scenes, shown, strict=True):
         captioned(scene, (), marks.title)
     _equalise(scenes)
     return list(scenes), [entry for legend in legends for entry in legend]

@@ -146,7 +146,7 @@ def layout(size):
 
 
 def steps(show, size):
-    yield saving("gif" if show is gp.animate else "png", show, *searched_isle(size), steps=6)
+    yield saving("gif" if show is gp.animate else "png", show, *searched_isle(size), frames=6)
 
 
 def side_by_side(size):

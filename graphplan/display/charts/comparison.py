@@ -84,7 +84,8 @@ def _draw_errors(comparison: Comparison, ax: "Axes | None", title: str | None) -
             color=SERIES[place % len(SERIES)],
             linestyle=DASHES[place % len(DASHES)] if len(curve) > 1 else "none",
             marker=MARKERS[place % len(MARKERS)],
-            markersize=5,
+            markersize=7,
+            fillstyle="none",  # Methods often end on the same point.
             markevery=None if len(curve) <= MOST_MARKERS else [0, -1],
         )
         entries.append((line, short_name(method, 20)))

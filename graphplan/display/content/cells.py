@@ -10,9 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.display.content.marks import Marks
-from graphplan.display.content.phrasing import DIRECTIONS
-from graphplan.display.content.steps import Step
-from graphplan.display.layout.positions import is_pair
+from graphplan.display.content.steps import DIRECTIONS, Step, is_pair
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.packed import PackedGraph

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 from graphplan.display.content.steps import Step
@@ -56,6 +57,14 @@ class Diagram:
     @property
     def packed(self) -> PackedGraph:
         return self.excerpt.packed
+
+    @cached_property
+    def has_actions_in_nodes(self) -> bool:
+        """Whether states name their actions, as the arrows of a policy's outcomes could not."""
+        steps = [step for link in self.links if link.kind == "direct" for step in link.steps]
+        is_single = len({step.state for step in steps}) == len({step.choice for step in steps})
+        is_random = any(step.probability < 1 for step in steps)
+        return self.is_bundled or (self.excerpt.only_policy and is_single and is_random)
 
     @property
     def start(self) -> int | None:

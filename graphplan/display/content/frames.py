@@ -34,18 +34,20 @@ def trace_of(result: Any) -> Sequence[Any]:
     return list(trace)
 
 
-def chosen_steps(result: Any, steps: int | Iterable[int] | None, usual: int) -> list[int]:
+def chosen_steps(result: Any, frames: int | Iterable[int] | None, usual: int) -> list[int]:
     """The numbers, from 1, of the steps to show: those listed, or so many from first to last."""
     total = len(trace_of(result))
-    if isinstance(steps, Iterable):
-        numbers = list(steps)
-        for number in numbers or [None]:
-            check_integer("an entry of steps", number, 1)
+    if isinstance(frames, Iterable):
+        numbers = list(frames)
+        if not numbers:
+            raise InvalidModelError("frames is empty; it must list some steps, from 1.")
+        for number in numbers:
+            check_integer("an entry of frames", number, 1)
         if max(numbers) > total:
-            raise InvalidModelError(f"steps asks for step {max(numbers)}; there are {total}.")
+            raise InvalidModelError(f"frames asks for step {max(numbers)}; there are {total}.")
     else:
-        count = usual if steps is None else steps
-        check_integer("steps", count, 1)
+        count = usual if frames is None else frames
+        check_integer("frames", count, 1)
         count = min(count, total)
         # Values change most in the first sweeps, so those are sampled most densely.
         power = 1 if isinstance(result, Plan) else 4

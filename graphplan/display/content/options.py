@@ -87,6 +87,7 @@ class Wishes:
 
     def __init__(self, packed: PackedGraph, options: DrawOptions):
         self._packed, self._options = packed, options
+        self.has_costs = options.get("weight", "") is not None
         self.digits = options.get("digits", 3)
         self.node_labels = self._overrides("node_labels", self._state, _text)
         self.node_colors = self._overrides("node_colors", self._state, checked_color)

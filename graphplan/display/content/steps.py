@@ -1,9 +1,29 @@
 """The edges of a packed model, one at a time."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.problems.grids import COMPASS
+from graphplan.problems.gridworld import STEPS
+
+DIRECTIONS = {
+    name.lower(): complex(right, -down) for name, (down, right) in (COMPASS | STEPS).items()
+}
+"""The actions whose names say which way they go on a grid."""
+DIRECTIONS |= {"north": 1j, "south": -1j, "east": 1, "west": -1}
+DIRECTIONS |= {"ne": 1 + 1j, "nw": -1 + 1j, "se": 1 - 1j, "sw": -1 - 1j}
+
+
+def is_pair(name: Any) -> bool:
+    """Whether a state could be a `(row, col)`."""
+    return isinstance(name, tuple) and len(name) == 2 and all(map(is_index, name))
+
+
+def is_index(name: Any) -> bool:
+    """Whether a state is a whole number that could be a coordinate."""
+    return isinstance(name, Integral) and not isinstance(name, bool) and abs(int(name)) < 2**50
 
 
 class Step(NamedTuple):

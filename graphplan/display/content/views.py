@@ -30,6 +30,7 @@ class Excerpt:
     steps: list[Step]
     fringe: Collection[int] = ()
     """The states with further edges, which a neighbourhood leaves out."""
+    only_policy: bool = False
 
 
 def too_large(size: str, most: str) -> LimitError:
@@ -148,7 +149,8 @@ def choose_excerpt(packed: PackedGraph, marks: Marks, options: DrawOptions) -> E
         fringe = {step.state for step in steps if not (inner[step.state] or inner[step.target])}
         steps = [step for step in steps if inner[step.state] or inner[step.target]]
     _check_size(len(states), len(steps))
-    return Excerpt(packed, sorted({*states, *(step.target for step in steps)}), steps, fringe)
+    shown = sorted({*states, *(step.target for step in steps)})
+    return Excerpt(packed, shown, steps, fringe, only_policy)
 
 
 def _neighbourhood(packed: PackedGraph, centre: int, radius: int) -> tuple[Mask, Mask]:

@@ -6,9 +6,11 @@ from functools import partial
 from typing import Any
 
 import networkx as nx
+import numpy as np
 
 from graphplan.display.content.diagram import Diagram
 from graphplan.display.content.phrasing import Phrasing
+from graphplan.display.content.shorthand import UNLABELLED
 from graphplan.display.content.views import Excerpt
 from graphplan.display.layout.fitting import (
     Arrangement,
@@ -20,7 +22,14 @@ from graphplan.display.layout.fitting import (
 )
 from graphplan.display.layout.graphviz import dot_layout
 from graphplan.display.layout.positions import Positions, classified
-from graphplan.display.layout.spacing import MARGINS, folded, spaced, spring_points, sprung
+from graphplan.display.layout.spacing import (
+    MARGINS,
+    folded,
+    joined_pairs,
+    spaced,
+    spring_points,
+    sprung,
+)
 from graphplan.display.scene.geometry import Box, Points, fit
 from graphplan.display.scene.layouts import Layout, checked_pair
 from graphplan.display.scene.style import LABEL_SIZE, SMALLEST_SIZE
@@ -28,6 +37,10 @@ from graphplan.errors import InvalidModelError
 
 LEGIBLE = SMALLEST_SIZE / LABEL_SIZE
 """How far a figure can be scaled down to fit a page."""
+WORTHWHILE = 1.15
+"""How much better a briefer wording or a plainer layout must fit, if it still overflows."""
+MOST_SPARE_LINKS = 3
+"""How many more links than states the cycles of a flow may have."""
 PROGRAMS = ("dot", "neato")
 
 Source = Layout | Positions | str | None
@@ -50,20 +63,24 @@ def read_source(given: Any, excerpt: Excerpt) -> Source:
     return classified(as_points(pairs))
 
 
-def arrange(phrase: Callable[[str, int], Phrasing], source: Source, page: complex) -> Arrangement:
-    """The fullest wording that stays legible on the page, or failing that the fullest of all."""
+def arrange(
+    phrase: Callable[[str, int], Phrasing], source: Source, page: complex, least_scale: float
+) -> Arrangement:
+    """The fullest wording that is legible on the page, or else one that comes clearly closer."""
     kind = source.kind if isinstance(source, Layout | Positions) else "flow"
-    best = _best_layout(phrase(kind, getattr(source, "brevity", 0)), source, page, 0)
-    assert best is not None
-    tried = best.words
-    for brevity in () if isinstance(source, Layout) else (1, 2):
-        if best.scale_on(page) >= LEGIBLE:
+    brevities = [source.brevity] if isinstance(source, Layout) else range(UNLABELLED + 1)
+    best, tried, scale = None, None, 0.0
+    for brevity in brevities:
+        if best and (scale >= LEGIBLE or (brevity == UNLABELLED and scale >= least_scale)):
             break
         words = phrase(kind, brevity)
-        if (words.rooms, words.boxes) != (tried.rooms, tried.boxes):
-            worthwhile = min(LEGIBLE, 1.25 * best.scale_on(page))
-            tried, best = words, _best_layout(words, source, page, worthwhile) or best
-    return best
+        if tried is None or (words.rooms, words.boxes) != (tried.rooms, tried.boxes):
+            tried, wanted = words, min(LEGIBLE, WORTHWHILE * scale)
+            if brevity < brevities[-1]:  # What would lose its labels anyway need not be finished.
+                wanted = max(wanted, least_scale)
+            best = _best_layout(words, source, page, wanted) or best
+            scale = best.scale_on(page) if best else 0
+    return best or arrange(lambda kind, _: phrase(kind, UNLABELLED), source, page, 0)
 
 
 def _best_layout(
@@ -75,7 +92,7 @@ def _best_layout(
         found = fitted(words, proposal, partial(_overflows, page, least_scale))
         if found and found.scale_on(page) >= least_scale:
             # The earlier proposals are the better looking, so a later one must be clearly smaller.
-            best, least_scale = found, min(LEGIBLE, 1.15 * found.scale_on(page))
+            best, least_scale = found, min(LEGIBLE, WORTHWHILE * found.scale_on(page))
             if found.scale_on(page) >= LEGIBLE:
                 break
     return best
@@ -93,11 +110,15 @@ def _proposals(words: Phrasing, source: Source, page: complex) -> Iterator[Propo
         return
     if isinstance(source, Positions):
         yield partial(_from_positions, words, source, page)
-        if source.is_guess:
+        if not source.is_guess:
+            return
+        if len(joined_pairs(diagram)) <= 1.25 * len(source.points):
             yield from _folds(words, source.points, page)
-        return
+        source = "neato"
     if source == "dot" or (source is None and _is_flow(diagram)):
         ranks, first = _in_ranks(words, page)
+        if source is None and _is_chain(diagram) and _size(first).imag > _size(first).real:
+            yield from _folds(words, 1j * points_of(diagram, first), page)
         is_hopeless = fit(_size(first) + MARGINS, page) < 0.7 * LEGIBLE
         if source == "dot" or not (is_hopeless and _has_rings(diagram)):
             yield lambda spread: first if spread == 1 else ranks(spread)
@@ -113,9 +134,11 @@ def _proposals(words: Phrasing, source: Source, page: complex) -> Iterator[Propo
 
 def _in_ranks(words: Phrasing, page: complex) -> tuple[Proposal, Layout]:
     """Ranks from left to right, unless from the top down fits better, and their first layout."""
-    tried = []
-    for across in (True, False):
-        proposal = partial(dot_layout, words.diagram, words.boxes, words.rooms, across)
+    count, tried = len(words.diagram.links), []
+    # A small figure can afford more air, if it fits.
+    ways = [(True, 1.35), (True, 0.9)] if count <= 12 else [(True, 1 if count <= 30 else 0.75)]
+    for across, air in [*ways, (False, min(ways[0][1], 1))]:
+        proposal = partial(dot_layout, words.diagram, words.boxes, words.rooms, across, air)
         tried.append((proposal, proposal(1.0)))
         if fit(_size(tried[-1][1]) + MARGINS, page) >= LEGIBLE:
             break
@@ -124,8 +147,15 @@ def _in_ranks(words: Phrasing, page: complex) -> tuple[Proposal, Layout]:
 
 def _folds(words: Phrasing, points: Points, page: complex) -> Iterator[Proposal]:
     """A long string of states, folded into rows."""
-    for columns in (5, 4, 3) if len(points) > 8 else ():
+    for columns in (5, 4, 3) if len(points) > 6 else ():
         yield partial(_from_positions, words, folded(points, columns), page)
+
+
+def _is_chain(diagram: Diagram) -> bool:
+    """Whether the states form one string, as those of a plan do."""
+    pairs = joined_pairs(diagram)
+    is_tree = len(pairs) == len(diagram.excerpt.states) - 1 > 0
+    return is_tree and int(np.bincount(pairs.ravel()).max()) <= 2
 
 
 def _is_flow(diagram: Diagram) -> bool:
@@ -139,7 +169,7 @@ def _is_flow(diagram: Diagram) -> bool:
     # Ranks cannot order the states of a knot, in which each reaches every other in many ways.
     knots = (graph.subgraph(part) for part in nx.strongly_connected_components(graph))
     spare = sum(knot.size() - len(knot) for knot in knots if len(knot) > 1)
-    return two_way <= 0.5 * len(diagram.links) and spare <= (14 if len(diagram.links) < 50 else 4)
+    return two_way <= 0.5 * len(diagram.links) and spare <= MOST_SPARE_LINKS
 
 
 def _has_rings(diagram: Diagram) -> bool:

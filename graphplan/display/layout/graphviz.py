@@ -15,11 +15,15 @@ from graphplan.display.scene.layouts import Layout, as_pair
 
 
 def dot_layout(
-    diagram: Diagram, boxes: Sequence[Box], rooms: Sequence[complex], across: bool, spread: float
+    diagram: Diagram,
+    boxes: Sequence[Box],
+    rooms: Sequence[complex],
+    across: bool,
+    air: float,
+    spread: float,
 ) -> Layout:
     """Ranks from left to right, or from top to bottom, with routes and the places of labels."""
-    # A small figure can afford more air.
-    spread *= 1.35 if len(diagram.links) <= 12 else 1 if len(diagram.links) <= 30 else 0.75
+    spread *= air
     lines = [
         f"rankdir={'LR' if across else 'TB'} nodesep={0.2 * spread**2:.3f}",
         f"ranksep={(0.3 if across else 0.34) * spread:.3f} nslimit=20 nslimit1=20 mclimit=2",

@@ -1,11 +1,11 @@
 """The positions that a model gives its states, or that their names imply."""
 
 from collections.abc import Sequence
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.display.content.steps import is_index, is_pair
 from graphplan.display.content.views import Excerpt
 from graphplan.display.scene.geometry import Points
 
@@ -46,15 +46,6 @@ def classified(points: Points) -> Positions:
     return Positions(points, "grid" if is_whole and cells <= 8 * len(points) else "map")
 
 
-def is_pair(name: Any) -> bool:
-    """Whether a state could be a `(row, col)`."""
-    return isinstance(name, tuple) and len(name) == 2 and all(map(_is_index, name))
-
-
-def _is_index(name: Any) -> bool:
-    return isinstance(name, Integral) and not isinstance(name, bool) and abs(int(name)) < 2**50
-
-
 def _mostly_known(points: Points) -> bool:
     known = points[np.isfinite(points)]
     return len(known) >= 0.75 * len(points) > 0 and (len(set(known)) > 1 or len(points) == 1)
@@ -75,7 +66,7 @@ def _as_cells(names: Sequence[Any], edges: Any) -> Points:
 
 def _as_stops(names: Sequence[Any], edges: Any) -> Points:
     """Integers are stops on a line if each leads to the next, and few edges skip ahead."""
-    points = np.array([float(s) if _is_index(s) else np.nan for s in names], complex)
+    points = np.array([float(s) if is_index(s) else np.nan for s in names], complex)
     spans = (points[edges[:, 1]] - points[edges[:, 0]]).real
     joined = {frozenset(edge) for edge in edges[np.abs(spans) == 1].tolist()}
     stops, skips = np.count_nonzero(np.isfinite(points)), spans[np.abs(spans) > 1]

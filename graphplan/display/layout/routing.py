@@ -48,7 +48,7 @@ def _usual_heights(
         if not link.is_loop:
             pairs[min(link.source, link.target), max(link.source, link.target)].append(k)
     uses = Counter(link.steps[0].action for link in links)
-    stops = sorted(box.centre.real for box in boxes)
+    stops = [box.centre for box in boxes]
     heights = {}
     for (first, second), group in pairs.items():
         chord = boxes[second].centre - boxes[first].centre
@@ -56,11 +56,13 @@ def _usual_heights(
         group.sort(key=lambda k: (links[k].source == first, -uses[links[k].steps[0].action]))
         one_way = len({links[k].source for k in group}) == 1
         ends = sorted(boxes[end].centre.real for end in (first, second))
-        skips = is_line and any(ends[0] < stop < ends[1] for stop in stops)
+        on_line = is_line and chord.imag == 0
+        level = (stop.real for stop in stops if stop.imag == stops[first].imag)
+        skips = on_line and any(ends[0] < stop < ends[1] for stop in level)
         for place, k in enumerate(group):
             if skips:
                 heights[k] = 0.2 * abs(chord) + boxes[first].half.imag + 3 + place * gap
-            elif is_line and one_way:
+            elif on_line and one_way:
                 heights[k] = place * (gap + 4)
             else:
                 pitch = min(0.24 * abs(chord), 24) if len(group) == 2 else max(gap, 16) + 4

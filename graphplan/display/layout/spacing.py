@@ -101,7 +101,10 @@ def spaced(words: Phrasing, given: Positions, page: complex, spread: float) -> P
         points = points * _map_scale(words, points, filling)
     else:
         least, pleasant = _pitches(words, points, given.kind)
-        points = points * max(least, min(pleasant, filling))
+        pitch = max(least, min(pleasant, filling))
+        points = points.real * pitch + 1j * points.imag * (
+            _row_pitch(words) if given.kind == "rows" else pitch
+        )
     has_chance = len(points) < len(words.boxes)
     points = _with_chance_nodes(words.diagram, points * spread * (1.5 if has_chance else 1))
     if given.kind == "map" or has_chance:
@@ -122,10 +125,17 @@ def _pitches(words: Phrasing, points: Points, given_kind: str) -> tuple[float, f
     ]
     label = 2 * max(rooms, default=0)
     if is_line:
-        return widest + max(label + 1, 14), widest + max(label + 16, 38)
+        return widest + max(label + 1, 12.5), widest + max(label + 16, 38)
     if given_kind == "rows":
         return widest + label + 16, widest + label + 50
     return max(widest + 28, 2 * label + 26), max(widest + 52, 2 * label + 36)
+
+
+def _row_pitch(words: Phrasing) -> float:
+    """The distance between the rows of a folded line, which holds the labels of both."""
+    node = 2 * max(box.half.imag for box in words.boxes)
+    label = 2 * max(room.imag for room in words.rooms)
+    return node + max(2 * label + 16, 40) + 20 * any(link.is_loop for link in words.diagram.links)
 
 
 def _map_scale(words: Phrasing, points: Points, filling: float) -> float:

@@ -1,5 +1,6 @@
 """Render a scene as TikZ that a person can edit: named nodes, and edges that follow them."""
 
+import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -26,8 +27,8 @@ PREAMBLE = r"""\documentclass[tikz,border=6bp]{standalone}
 """
 STYLES = rf"""\begin{{tikzpicture}}[x=1bp, y=1bp, line join=round,
   words/.style={{align=center, inner sep=0pt, text=gpink,
-    font=\sffamily\fontsize{{{style.LABEL_SIZE:g}}}{{{style.LABEL_SIZE * style.LEADING:g}}}\selectfont}},
-  state/.style={{words, draw=gpline, fill=gppaper, line width={style.THIN}bp}},
+    font=\sffamily\fontsize{{{style.LABEL_SIZE:g}}}{{10}}\selectfont}},
+  state/.style={{words, outer sep=0pt, draw=gpline, fill=gppaper, line width={style.THIN}bp}},
   end/.style={{double, double distance={RING - style.THIN:g}bp}},
   link/.style={{draw=gpline, line width={style.THIN}bp}},
   >={{Stealth[length=4.6bp 1.3, width'=0bp 0.8]}}]"""
@@ -35,11 +36,8 @@ STYLES = rf"""\begin{{tikzpicture}}[x=1bp, y=1bp, line join=round,
 
 def tikz_picture(scene: Scene) -> str:
     r"""The colour definitions and the `tikzpicture`, to `\input` in a document."""
-    count = (
-        len(scene.nodes)
-        + len(scene.edges)
-        + sum(r.cells[..., 0].size if r.cells.ndim == 3 else r.cells.size for r in scene.rasters)
-    )
+    cells = sum(math.prod(raster.cells.shape[:2]) for raster in scene.rasters)
+    count = len(scene.nodes) + len(scene.edges) + cells
     if count > MOST_SHAPES:
         raise LimitError(
             f"the figure has {count:,} shapes, and TikZ holds at most {MOST_SHAPES:,}. "
@@ -109,8 +107,8 @@ class _Writer:
         arrow = "->" if edge.head == 1 else f"-{{>[scale={edge.head:.2g}]}}" * (edge.head > 0)
         halo = ""
         if edge.halo:
-            band = f"draw={self._color(edge.halo)}, -, solid, line width={edge.width + style.HALO:.2g}bp"
-            halo = f"preaction={{{band}}}"
+            width = f"line width={edge.width + style.HALO:.2g}bp"
+            halo = f"preaction={{draw={self._color(edge.halo)}, -, solid, {width}}}"
         if edge.label and edge.label.lines:
             path += (
                 f" node[words] at {_point(edge.label.centre)} {{{self._text(edge.label.lines)}}}"
@@ -144,15 +142,13 @@ class _Writer:
             corner = complex(raster.box.low.real, raster.box.high.imag - row * height)
             for (*color, opacity), run in groupby(colors):
                 end = corner + width * len(list(run))
+                # A hairline of the same colour closes the seams that viewers show.
+                finish = (
+                    "draw, line width=0.1bp" if opacity == 255 else f"opacity={opacity / 255:.2f}"
+                )
                 if opacity:
-                    name = self._color("#" + bytes(color).hex())
-                    # A hairline of the same colour closes the seams that viewers show.
-                    finish = (
-                        "draw, line width=0.1bp"
-                        if opacity == 255
-                        else f"opacity={opacity / 255:.2f}"
-                    )
-                    yield rf"\fill[{name}, {finish}] {_point(corner)} rectangle {_point(end - 1j * height)};"
+                    options = _options(self._color("#" + bytes(color).hex()), finish)
+                    yield rf"\fill{options} {_point(corner)} rectangle {_point(end - 1j * height)};"
                 corner = end
 
 

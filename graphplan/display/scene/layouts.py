@@ -39,7 +39,7 @@ class Layout:
     kind: str = "map"
     """A line has arcs, and a grid lets an arrow's direction stand for its action."""
     brevity: int = 0
-    """From 1, a legend stands in for the names of actions, and from 2 also for those of states."""
+    """How much has moved from the labels to the legend, from 0 for nothing to 3."""
     crowded: bool = False
     """Whether to put up with labels that have no clear place, and not spread the nodes."""
 
@@ -79,8 +79,8 @@ class Layout:
             raise ValueError(f'it must have "graphplan_layout": {VERSION}, as Layout.save writes')
         layout = cls(kind=data.get("kind", "map"), brevity=data.get("brevity", 0))
         layout.crowded = data.get("crowded") is True
-        if layout.kind not in KINDS or layout.brevity not in (0, 1, 2):
-            raise ValueError(f"its kind must be one of {KINDS}, and its brevity 0, 1 or 2")
+        if layout.kind not in KINDS or layout.brevity not in (0, 1, 2, 3):
+            raise ValueError(f"its kind must be one of {KINDS}, and its brevity from 0 to 3")
         for name in ("positions", "routes", "labels"):
             if not isinstance(data.setdefault(name, {}), dict):
                 raise ValueError(f"its {name} must be listed by name")

@@ -12,6 +12,8 @@ MUTED = "#8c8c8c"
 PAPER = "#ffffff"
 ACCENT = "#0072b2"
 """The answer: a plan or a policy."""
+SKY = "#56b4e9"
+"""What is as good as the answer."""
 ALERT = "#d55e00"
 """What needs attention: a cycle, a mistake, the state being expanded."""
 ACCENT_TINT = "#d6e9f7"
@@ -20,7 +22,7 @@ SETTLED = "#c4c4c4"
 FRONTIER = "#fdf3b8"
 TERRAIN = {"swamp": "#8fd0b5", "pit": "#e8a06c", "water": "#9fd3f2", "wall": "#3b3b3b"}
 
-SERIES = (ACCENT, ALERT, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK, MUTED)
+SERIES = (ACCENT, ALERT, "#009e73", "#cc79a7", "#e69f00", SKY, INK, MUTED)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 DASHES: Final = ("-", "--", "-.", ":")
 

@@ -6,6 +6,7 @@ import textwrap
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
+from unicodedata import east_asian_width
 
 from graphplan.display.scene.style import FONT
 from graphplan.text import format_name, printable
@@ -82,4 +83,5 @@ def text_width(text: str, size: float) -> float:
 
     font = FontProperties(family=FONT, size=size, weight="normal", style="normal")
     width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
-    return float(width)
+    # Where this machine lacks a Chinese or Japanese font, the reader of an SVG may have one.
+    return max(float(width), size * sum(east_asian_width(letter) == "W" for letter in text))

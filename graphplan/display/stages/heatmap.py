@@ -38,7 +38,9 @@ class HeatMap:
         valued = [m for m in results if m.values and not (m.states or wishes.hides("values"))]
         self.shading = Shading.of(map(cells.values, valued), results[0].value_name)
         rows, cols = cells.terrain.shape
-        room = complex(page.real - COLOR_BAR * bool(self.shading), min(page.imag, page.real))
+        # An exercise keeps room for the colour bar, so that its cells are those of the answer.
+        has_values = any(marks.values and not marks.states for marks in results)
+        room = complex(page.real - COLOR_BAR * has_values, min(page.imag, page.real))
         self._side = min(fit(complex(cols, rows), room - 36 - 36j), LARGEST_CELL)
         self._box = Box(
             complex(cols - 1, 1 - rows) / 2 * self._side, complex(cols, rows) / 2 * self._side
@@ -249,7 +251,8 @@ class _Sheet:
         lines = [line for line in lines if half_size([line]).real < self._side / 2 - 1]
         ways = [unit(way) for way in directions.values() if way]
         if lines:
-            drop = 0.29j * room * (bool(ways) and len(lines) == 1)
+            has_arrow = bool(ways or self._wishes.blank_policy.of_state(number))
+            drop = 0.29j * room * (has_arrow and len(lines) == 1)
             self.scene.labels.append(Label(centre - drop, lines))
             centre, room = centre + 0.12j * room, 0.66 * room
         for way in ways if len(lines) < 2 else ():

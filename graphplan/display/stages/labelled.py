@@ -6,14 +6,16 @@ from functools import partial
 from graphplan.display.content.diagram import Diagram
 from graphplan.display.content.marks import Marks, Role
 from graphplan.display.content.options import Wishes
-from graphplan.display.content.phrasing import DIRECTIONS, Phrasing
+from graphplan.display.content.phrasing import Phrasing
+from graphplan.display.content.shorthand import UNLABELLED, Shorthand
+from graphplan.display.content.steps import DIRECTIONS
 from graphplan.display.layout.arranging import Source, arrange
 from graphplan.display.layout.positions import Positions, own_positions
 from graphplan.display.scene.layouts import Layout
 from graphplan.display.scene.legend import Entry, Shading
 from graphplan.display.scene.shapes import Edge, Label, Line, Node, Scene
-from graphplan.display.scene.style import ACCENT, INK, LINE, NAME_SIZE
-from graphplan.display.scene.wording import BLANK, amount_text, number_text
+from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, NAME_SIZE, PAPER
+from graphplan.display.scene.wording import BLANK, number_text
 from graphplan.display.stages.looks import EDGE_LOOKS, Looks, ink_on, picked_last
 from graphplan.model.packed import PackedMDP
 
@@ -33,8 +35,9 @@ class LabelledFigure:
         wishes: Wishes,
         source: Source,
         page: complex,
-        has_costs: bool,
+        least_scale: float,
     ):
+        """Edges lose their labels if the page would hold them only below `least_scale`."""
         self._diagram, self._wishes = diagram, wishes
         values = [text for marks in results for text in self._values(marks).values()]
         if isinstance(diagram.packed, PackedMDP):
@@ -43,10 +46,15 @@ class LabelledFigure:
             values.append(BLANK)
         is_grid = isinstance(source, Layout | Positions) and source.kind == "grid"
         evident = is_grid and _are_actions_evident(diagram)
-        phrase = partial(
-            Phrasing, diagram, wishes, has_costs=has_costs, values=values, evident=evident
-        )
-        self._placed = arrange(phrase, source, page)
+
+        def phrase(kind: str, brevity: int, all_amounts: bool = not wishes.has_costs) -> Phrasing:
+            shorthand = Shorthand(diagram, wishes, brevity, evident, all_amounts)
+            return Phrasing(diagram, wishes, shorthand, kind, values)
+
+        self._placed = arrange(phrase, source, page, least_scale)
+        if wishes.hides("costs") and self._placed.words.brevity:
+            # The legend must not give the costs away, but the layout stays that of the answer.
+            self._placed = arrange(partial(phrase, all_amounts=True), self._placed.layout, page, 0)
         self.layout = self._placed.layout
 
     def _values(self, marks: Marks) -> dict[int, str]:
@@ -76,7 +84,7 @@ class LabelledFigure:
             node = looks.node(number, placed.boxes[place])
             ink = ink_on(node.fill)
             node.lines = [Line(text, NAME_SIZE, ink) for text in placed.words.names[place]]
-            color = ACCENT if node.fill == "#ffffff" else ink
+            color = ACCENT if node.fill == PAPER else ink
             node.lines += [Line(text, color=color) for text in self._answers(number, marks, values)]
             nodes.append(node)
         return nodes
@@ -90,45 +98,41 @@ class LabelledFigure:
             texts.append(values[number])
         roles = marks.roles_of_actions(self._diagram.packed.states[number])
         taken = [action for action, role in roles.items() if role is Role.ANSWER]
-        if self._diagram.is_bundled and len(taken) == 1:
+        if self._diagram.has_actions_in_nodes and len(taken) == 1:
             is_blank = self._wishes.blank_policy.of_state(number)
-            texts.append(BLANK if is_blank else self._placed.words.action_text(taken[0]))
+            texts.append(BLANK if is_blank else self._placed.words.shorthand.action_text(taken[0]))
         return texts
 
     def _edge(self, k: int, nodes: list[Node], looks: Looks) -> Edge:
         placed, link = self._placed, self._diagram.links[k]
         edge = looks.edge(link, placed.routes.curves[k], (nodes[link.source], nodes[link.target]))
-        edge.dash = placed.words.dashes.get(link.steps[0].action, edge.dash)
+        edge.dash = placed.words.shorthand.dashes.get(link.steps[0].action, edge.dash)
         role = looks.role_of_link(link)
         if link.kind == "action" and role:
             nodes[link.target].fill = nodes[link.target].color = EDGE_LOOKS[role][0]
         if k in placed.labels:
+            accent = ALERT if role is Role.ALERT else ACCENT
             lines = [
-                Line(
-                    text,
-                    color=EDGE_LOOKS[role][0]
-                    if role and looks.role_of([*steps, *link.back])
-                    else INK,
-                )
+                Line(text, color=accent if role and looks.role_of([*steps, *link.back]) else INK)
                 for text, steps in placed.words.caption(link)
             ]
             edge.label = Label(placed.labels[k], lines)
         return edge
 
     def _notes(self, marks: Marks) -> list[Entry]:
-        words, links = self._placed.words, self._diagram.links
-        notes = [
-            Entry(words.action_text(action), "arrow", dash=dash)
-            for action, dash in words.dashes.items()
-        ]
-        amount = "reward" if words.is_mdp else "cost"
-        if words.uniform_cost is not None:
-            notes.append(Entry(f"every step has {amount} {amount_text(words.uniform_cost)}"))
-        if any(step.probability < 1 for link in links for step in link.steps):
-            notes.append(Entry("edges: probability" + ", reward" * words.shows_amounts))
+        """How to read the labels."""
+        shorthand, steps = self._placed.words.shorthand, self._diagram.excerpt.steps
+        has_chance = len(self._diagram.vertices) > len(self._diagram.excerpt.states)
+        notes = []
+        if shorthand.brevity == UNLABELLED:
+            notes.append("edge labels left out")
+        elif has_chance or any(step.probability < 1 for step in steps):
+            notes.append(
+                "edges: probability" + ", reward" * (not all(map(shorthand.gives_amount, steps)))
+            )
         if marks.values and not self._wishes.hides("values"):
-            notes.append(Entry(f"in each state: its {marks.value_name}"))
-        return notes + [Entry(f"{code} = {name}") for code, name in words.keys]
+            notes.append(f"in each state: its {marks.value_name}")
+        return [*map(Entry, notes), *shorthand.entries]
 
 
 def _are_actions_evident(diagram: Diagram) -> bool:

@@ -17,7 +17,7 @@ from graphplan.model.packed import PackedMDP
 
 EDGE_LOOKS = {
     Role.TREE: (style.ACCENT, 1.7),
-    Role.TIE: (style.ACCENT, 1.4),
+    Role.TIE: (style.SKY, 1.7),
     Role.ANSWER: (style.ACCENT, style.THICK),
     Role.ALERT: (style.ALERT, style.THICK),
 }
@@ -148,9 +148,7 @@ class Looks:
             edge.width = max(edge.width, width)
         else:
             likelihood = 1 if link.kind == "action" else max(s.probability for s in link.steps)
-            edge.width = max(
-                style.THIN + (width - style.THIN) * (0.3 + 0.7 * likelihood), edge.width
-            )
+            edge.width += max(width - edge.width, 0) * (0.15 + 0.85 * likelihood)
         if link.back and (self.role_of(link.steps) is role) != (self.role_of(link.back) is role):
             edge.head = 1
             if self.role_of(link.back) is role and edge.ends:

@@ -92,6 +92,8 @@ class SketchFigure:
             looks.explain(Entry("start", "start"), 0)
         scene = Scene([], picked_last(edges), sorted(nodes, key=lambda node: node.box.radius))
         scene.labels = self._names(nodes, edges, looks)
+        # A name cannot avoid every edge here, so it hides those under it.
+        scene.nodes[:0] = [Node(label.box.grown(0.5), color=None) for label in scene.labels]
         sizes = counted(len(nodes), "state"), counted(len(diagram.excerpt.steps), "edge")
         left_out = "labels and loops" if len(edges) < len(diagram.links) else "labels"
         return scene, [*looks.entries, Entry(f"{sizes[0]} and {sizes[1]}, {left_out} left out")]
@@ -152,8 +154,9 @@ class SketchFigure:
 
     def _put_beside(self, label: Label, dot: Box, others: Sequence[Label], lines: Points) -> bool:
         half = label.box.half
-        spots = dot.centre + _SIDES.real * half.real + 1j * _SIDES.imag * half.imag
-        spots += unit(_SIDES) * (dot.radius + 3)
+        sides = _SIDES[_SIDES.imag < 0] if self.layout.kind == "line" else _SIDES  # Under the arcs.
+        spots = dot.centre + sides.real * half.real + 1j * sides.imag * half.imag
+        spots += unit(sides) * (dot.radius + 3)
         fewest = math.inf
         for spot in spots:
             boxes = [other.box for other in others]

@@ -1,10 +1,10 @@
 """From a model and its results to a stage: one layout, on which each result becomes a scene."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from graphplan.display.content.cells import Cells, check_cell_count
-from graphplan.display.content.diagram import make_diagram
+from graphplan.display.content.diagram import Diagram, make_diagram
 from graphplan.display.content.marks import Marks, read_result
 from graphplan.display.content.options import (
     DrawOptions,
@@ -27,6 +27,7 @@ from graphplan.mdp.solution import Solution
 from graphplan.model.convert import Model, pack
 from graphplan.model.packed import PackedGraph
 
+CLASS_SIZED_EDGES = 60
 MOST_LABELLED_STATES = 50
 MOST_LABELLED_LINKS = 200
 MOST_LABELLED_STOPS = 25
@@ -53,7 +54,12 @@ def reader_of(results: Sequence[Any]) -> Reader:
 
 
 def graph_stage(
-    model: Model, results: Sequence[Any], read: Reader, page: complex, options: DrawOptions
+    model: Model,
+    results: Sequence[Any],
+    read: Reader,
+    page: complex,
+    options: DrawOptions,
+    can_grow: bool = True,
 ) -> tuple[LabelledFigure | SketchFigure, list[Marks]]:
     """Lay out a figure of nodes and edges for a page of this size, and read the results."""
     check_options(options)
@@ -63,22 +69,24 @@ def graph_stage(
     if not excerpt.states:
         raise InvalidModelError("there are no states to draw.")
     source = read_source(options.get("layout"), excerpt) or own_positions(excerpt)
-    count = len(excerpt.states)
+    if diagram := _labelled_diagram(excerpt, source, options):
+        # A class-sized figure that can grow keeps its labels, however much room they take.
+        least_scale = 0.5 * (len(excerpt.steps) > CLASS_SIZED_EDGES) if can_grow else 0.6
+        return LabelledFigure(diagram, marks, wishes, source, page, least_scale), marks
+    diagram = make_diagram(excerpt, False, is_sketch=True)
+    return SketchFigure(diagram, marks, wishes, source, page), marks
+
+
+def _labelled_diagram(excerpt: Excerpt, source: Source, options: DrawOptions) -> Diagram | None:
+    """The diagram as asked for, else one without chance nodes, if it is small enough to label."""
     is_line = isinstance(source, Layout | Positions) and source.kind == "line"
-    if count <= (MOST_LABELLED_STOPS if is_line else MOST_LABELLED_STATES):
-        for chance_nodes in (_chance_nodes(excerpt, source, options), False):
-            diagram = make_diagram(excerpt, chance_nodes)
-            lines = sum(
-                len({step[4:] for step in link.steps})
-                for link in diagram.links
-                if link.kind != "action"
-            )
-            if len(diagram.links) <= MOST_LABELLED_LINKS and lines <= 1.5 * MOST_LABELLED_LINKS:
-                has_costs = options.get("weight", "") is not None
-                return LabelledFigure(diagram, marks, wishes, source, page, has_costs), marks
-    return SketchFigure(
-        make_diagram(excerpt, False, is_sketch=True), marks, wishes, source, page
-    ), marks
+    if len(excerpt.states) > (MOST_LABELLED_STOPS if is_line else MOST_LABELLED_STATES):
+        return None
+    for chance_nodes in (_chance_nodes(excerpt, source, options), False):
+        diagram = make_diagram(excerpt, chance_nodes)
+        if len(diagram.links) <= MOST_LABELLED_LINKS:
+            return diagram
+    return None
 
 
 def _chance_nodes(excerpt: Excerpt, source: Source, options: DrawOptions) -> bool | None:
@@ -111,7 +119,7 @@ def grid_stage(
         results, pack(solved.mdp if is_packed else model, **model_options(options))
     )
     marks = read(packed)
-    wishes = Wishes(packed, DrawOptions(**options))
+    wishes = Wishes(packed, cast(DrawOptions, options))
     return HeatMap(Cells.of(packed), marks, wishes, page), marks
 
 
