@@ -16,6 +16,7 @@ from graphplan.text import (
     Table,
     Tabular,
     as_cell,
+    escape_latex,
     format_name,
     format_number,
 )
@@ -79,6 +80,10 @@ def test_users_text_stays_text_in_latex():
         r"\hline",
         r"\end{tabular}",
     ]
+
+
+def test_latex_spells_out_the_symbols_that_pdflatex_lacks():
+    assert escape_latex("α→Ω s₀") == r"$\alpha$$\rightarrow$$\Omega$ s$_0$"  # noqa: RUF001
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -1,16 +1,18 @@
 """Answers in files: what `solve` wrote, or a student's own JSON or spreadsheet."""
 
+import math
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphplan.cli.source import Loaded
 from graphplan.cli.targets import suffix_of
-from graphplan.cli.typed import number
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.formats.files import decode, load
 from graphplan.formats.jsontext import parse_json
 from graphplan.formats.names import write_name
+from graphplan.formats.numerals import read_number
 from graphplan.formats.sheet import read_rows
 from graphplan.model.convert import is_search_problem
 from graphplan.model.packed import PackedSearch
@@ -46,7 +48,7 @@ def read_answer_file(path: Path, loaded: Loaded) -> Written:
         text = decode(load(path))
         if suffix_of(path) == ".json":
             return _from_json(parse_json(text))
-        return _from_sheet(read_rows(text), loaded)
+        return _from_sheet(read_rows(text, _is_header), loaded)
     except (InvalidModelError, LimitError) as error:
         raise type(error)(f"{path}: {error}") from None
 
@@ -77,7 +79,7 @@ def _with_tuples(value: Any) -> Any:
     return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
-def _from_sheet(rows: Sequence[Sequence[str]], loaded: Loaded) -> Written:
+def _from_sheet(rows: list[list[str]], loaded: Loaded) -> Written:
     columns = _columns(rows)
     states, actions, costs = map(columns.get, ("state", "action", "cumulated cost"))
     if states is None or actions is None:
@@ -90,17 +92,18 @@ def _from_sheet(rows: Sequence[Sequence[str]], loaded: Loaded) -> Written:
     return Written(policy=[pair for pair in zip(states, actions, strict=True) if pair[1]])
 
 
-def _columns(rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
-    """The columns by their headers, which may stand under a title."""
-    for place, row in enumerate(rows):
-        headers = [cell.lower().removesuffix("s") for cell in row]
-        if "state" in headers or "action" in headers:
-            body = rows[place + 1 :]
-            return {
-                header: [line[k] if k < len(line) else "" for line in body]
-                for k, header in enumerate(headers)
-            }
-    raise InvalidModelError("an answer needs a column headed 'state' or 'action', or both.")
+def _header(cell: str) -> str:
+    return cell.strip().lower().removesuffix("s")
+
+
+def _is_header(cells: list[str]) -> bool:
+    return not {"state", "action"}.isdisjoint(map(_header, cells))
+
+
+def _columns(rows: list[list[str]]) -> dict[str, list[str]]:
+    if not rows or not _is_header(rows[0]):
+        raise InvalidModelError("an answer needs a column headed 'state' or 'action', or both.")
+    return {_header(head): cells for head, *cells in zip_longest(*rows, fillvalue="")}
 
 
 def _is_search(loaded: Loaded) -> bool:
@@ -108,7 +111,6 @@ def _is_search(loaded: Loaded) -> bool:
 
 
 def _cost(text: str) -> float:
-    try:
-        return number(text.replace(",", "."))
-    except ValueError:
-        raise InvalidModelError(f"the cost of the path is {text!r}, not a number.") from None
+    if math.isnan(cost := read_number(text, "," if "," in text else ".")):
+        raise InvalidModelError(f"the cost of the path is {text!r}, not a number.")
+    return cost

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
-from graphplan.cli.flags import section
+from graphplan.cli.flags import Section
 from graphplan.cli.source import Loaded
 from graphplan.cli.typed import number, read_list, read_pairs
 from graphplan.errors import InvalidModelError
 from graphplan.formats.names import find_state, read_name
 
-flag = section("Looks")
+flag = Section("Looks")
 _EDGE = "An edge is 'FROM->TO' or 'FROM->ACTION->TO'."
 _BLANK = "Leave out costs, probabilities, values or policy, or one, as values=3 or 'costs=2->4'."
 

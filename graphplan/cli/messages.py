@@ -3,42 +3,48 @@
 import io
 import logging
 import os
-import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
+from click import UsageError
+
+from graphplan.cli.rewording import with_flags
 from graphplan.cli.usercode import place_in_user_code
 from graphplan.errors import GraphPlanError
 from graphplan.text import printable
 
-FAILED, NOT_OPTIMAL, INTERRUPTED = 1, 3, 130
+FAILED, MISUSED, NOT_OPTIMAL, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 LONGEST_MESSAGE = 2_000
 
-_FLAGS = "start|goals?|weight|columns|reward|undirected|discount|tolerance|minimize|must_end|exact"
-_FLAGS += "|sweeps|in_place|horizon|method|heuristic|max_states|max_steps|episodes|view|around"
-_FLAGS += "|radius|layout|blank|encoding|confidence|learning_rate|exploration|seed|max_solves"
-_SETTINGS = "decimal|legend|rules|fail_probability|walking_cost|swamp_cost|pit_cost|step_cost"
-_QUOTED = r"""(?<!\w)(?:'[^']*'|"[^"]*")|\w+\([^()]*=[^()]*\)"""
-_PHRASES = {
-    "max_states= (--max-states on the command line)": "--max-states",
-    "draw(problem, error)": "--draw FILE",
-}
 
-
-@dataclass
-class Ending:
-    status: int = 0
+def exit_status(command: Callable[[], int]) -> int:
+    """Run a command, and turn whatever ends it into a status and a few lines, with no traceback."""
+    try:
+        with _plain_messages():
+            return command()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes stdout once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return PIPE_CLOSED
+    except UsageError as error:
+        page = error.ctx.command_path if error.ctx else "graphplan"
+        say(f"error: {error.format_message()}\nSee: {page} --help")
+        return MISUSED
+    except (Exception, SystemExit) as error:  # A user's file may exit, with nothing solved.
+        if os.environ.get("GRAPHPLAN_TRACEBACK"):
+            raise
+        say(f"error: {describe(error)}")
+        return FAILED
 
 
 @contextmanager
-def plain_messages() -> Iterator[Ending]:
-    """Turn whatever ends a command into an exit status and a few lines, with no traceback."""
-    ending, notice = Ending(), _CompilingNotice()
-    log = logging.getLogger("graphplan.kernels")
+def _plain_messages() -> Iterator[None]:
+    notice, log = _CompilingNotice(), logging.getLogger("graphplan.kernels")
     level = log.level
     log.addHandler(notice)
     log.setLevel(logging.INFO)
@@ -47,18 +53,7 @@ def plain_messages() -> Iterator[Ending]:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            yield ending
-    except SystemExit as stop:
-        if isinstance(stop.code, str):
-            say(stop.code)
-        ending.status = stop.code if isinstance(stop.code, int) else FAILED * bool(stop.code)
-    except KeyboardInterrupt:
-        ending.status = INTERRUPTED
-    except Exception as error:
-        if os.environ.get("GRAPHPLAN_TRACEBACK"):
-            raise
-        say(f"error: {describe(error)}")
-        ending.status = FAILED
+            yield
     finally:
         log.removeHandler(notice)
         log.setLevel(level)
@@ -71,7 +66,7 @@ def say(message: str) -> None:
     print("graphplan:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
 
 
-def describe(error: Exception) -> str:
+def describe(error: BaseException) -> str:
     """An error in the words of the command line, with its place if the user's own file has it."""
     place = place_in_user_code(error)
     if isinstance(error, GraphPlanError):
@@ -86,31 +81,8 @@ def describe(error: Exception) -> str:
     return f"{message}\nThis was not foreseen. GRAPHPLAN_TRACEBACK=1 shows where it happened."
 
 
-def with_flags(message: str) -> str:
-    """A message with Python's keywords spelt as options. The user's own names stay as they are.
-
-    >>> with_flags("'goal=' is no cost. Name one with weight=, or pass weight=None or exact=True.")
-    "'goal=' is no cost. Name one with --weight, or pass --weight None or --exact."
-    """
-
-    def reword(found: re.Match[str]) -> str:
-        if found["setting"]:
-            return f"--set {found[0]}"
-        if found["flag"]:
-            flag = found["flag"].replace("_", "-").replace("goals", "goal")
-            return f"--{flag}" + " " * (found["value"] is not None)
-        return found[0]
-
-    for phrase, words in _PHRASES.items():
-        message = message.replace(phrase, words)
-    keyword = rf"\b(?P<flag>{_FLAGS})=(?:True\b|(?P<value>(?=[^\s,.;:)])))?"
-    return re.sub(
-        rf"{_QUOTED}|(?<!--set )(?:{keyword}|\b(?P<setting>{_SETTINGS})=)", reword, message
-    )
-
-
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
-    say(f"warning: {message}")
+    say(f"warning: {with_flags(str(message))}")
 
 
 class _CompilingNotice(logging.Handler):

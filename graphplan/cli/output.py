@@ -1,6 +1,5 @@
 """Where a command's result goes, and in which format."""
 
-import json
 import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO
 
 import graphplan as gp
-from graphplan.cli.flags import section
+from graphplan.cli.flags import Section
 from graphplan.cli.messages import say
 from graphplan.cli.source import Loaded, Source
 from graphplan.cli.targets import check_targets, suffix_of
@@ -18,10 +17,9 @@ from graphplan.display.tables.choose import MAX_ROWS
 from graphplan.display.tables.steps import step_table
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import write_atomically
-from graphplan.formats.files import COMPRESSIONS
 from graphplan.formats.registry import FORMATS as FILE_FORMATS
-from graphplan.formats.results import json_data, result_data
 from graphplan.text import FORMATS as TABLE_FORMATS
+from graphplan.text import Table, Tabular
 
 TERMINAL_ROWS = 60
 SUFFIXES = {
@@ -33,10 +31,14 @@ _MAX_ROWS = (
     "and all in an --output file."
 )
 
-flag = section("Output")
+flag = Section("Output")
 Draw = Annotated[
     Path | None, flag("Also save a figure: .svg, .png, .pdf, .tex (TikZ) or .dot.", "FILE")
 ]
+Grid = Annotated[
+    bool | None, flag("Show (row, col) states as a grid, or not.", None, "--grid/--no-grid")
+]
+Pick = Annotated[str, flag("The action whose rows are picked out. By default tram.", "ACTION")]
 
 
 @dataclass(frozen=True)
@@ -70,20 +72,17 @@ class Output:
         `layout` has keywords of `table`.
         """
         format = self._chosen_format()
-        with working("writing"):
-            if format in TABLE_FORMATS:
-                layout |= {"max_rows": self._most_rows(), **loaded.options}
-                text = gp.table(loaded.model, result, format, **layout)
-            else:
-                text = _as_data(loaded, result, format, layout.get("steps", False))
-        self._write(text)
-        if getattr(text, "is_abridged", False) and self.max_rows is None:
-            say("the table is abridged. --max-rows all prints it whole, and -o FILE saves it.")
+        if format in TABLE_FORMATS:
+            self._tabulate(loaded, result, format, layout)
+        else:
+            self._export(loaded, result, format, layout.get("steps", False))
         if figure is not None:
             save_drawing(loaded, result, figure, bool(layout.get("grid")))
 
     def _chosen_format(self) -> str:
         suffix = suffix_of(self.output) if self.output else ""
+        if self.output and SUFFIXES.get(suffix) in TABLE_FORMATS:
+            suffix = self.output.suffix.lower()  # Only data is compressed.
         implied = SUFFIXES.get(suffix)
         if suffix and not (implied or self.format):
             raise InvalidModelError(
@@ -103,14 +102,34 @@ class Output:
             raise InvalidModelError(f"--max-rows takes a count or 'all', not {self.max_rows!r}.")
         return int(self.max_rows)
 
-    def _write(self, text: str) -> None:
-        end = "" if text.endswith("\n") else "\n"
-        if self.output is None:
-            with redirect_stdout(self.stream):  # A table takes colour if stdout is a terminal.
-                print(text, end=end, flush=True)
+    def _tabulate(self, loaded: Loaded, result: Any, format: str, layout: dict[str, Any]) -> None:
+        with working("tabulating"):
+            keywords = {"max_rows": self._most_rows(), **layout, **loaded.options}
+            text = gp.table(loaded.model, result, format, **keywords)
+        if self.output:
+            write_atomically(self.output, text + "\n")
             return
-        data, compression = (text + end).encode(), COMPRESSIONS.get(self.output.suffix.lower())
-        write_atomically(self.output, compression.compress(data) if compression else data)
+        with redirect_stdout(self.stream):  # A table takes colour if stdout is a terminal.
+            print(text, flush=True)
+        if getattr(text, "is_abridged", False) and self.max_rows is None:
+            say("the table is abridged. --max-rows all prints it whole, and -o FILE saves it.")
+
+    def _export(self, loaded: Loaded, result: Any, format: str, steps: bool) -> None:
+        """Give a result, or else the model, with every row and every digit."""
+        if format != "json" and isinstance(result, gp.Explanation):
+            raise InvalidModelError(f"an explanation does not fit in {format}. Use text or json.")
+        with working("writing"):
+            if result is None:
+                result = loaded.packed().model
+            elif steps and not isinstance(result, gp.Schedule):
+                result = _Traced(result, result.trace)
+            if self.output:
+                gp.write(result, self.output, format=format)
+                return
+            entry = FILE_FORMATS[format]
+            write: Any = entry.write if isinstance(result, gp.PackedGraph) else entry.write_result
+            text = write(result)
+        print(text, end="", file=self.stream, flush=True)
 
 
 def save_drawing(loaded: Loaded, result: Any, file: Path, grid: bool = False) -> None:
@@ -120,14 +139,12 @@ def save_drawing(loaded: Loaded, result: Any, file: Path, grid: bool = False) ->
         gp.save_figure(draw(loaded.model, result, **loaded.options), file)
 
 
-def _as_data(loaded: Loaded, result: Any, format: str, steps: bool) -> str:
-    """A result, or else the model, with every row and every digit."""
-    entry = FILE_FORMATS[format]
-    assert entry.write and entry.write_result
-    if result is None:
-        return entry.write(loaded.packed().model)
-    if steps and format == "json" and result.trace is not None:
-        return json.dumps(result_data(result) | {"trace": json_data(result.trace)}, allow_nan=False)
-    if format != "json" and isinstance(result, gp.Explanation | gp.Verdict):
-        raise InvalidModelError(f"this report has no rows for {format}. Use text or json.")
-    return entry.write_result(step_table(result) if steps and format != "json" else result)
+@dataclass(frozen=True, repr=False)
+class _Traced(Tabular):
+    """A result with its steps: both in JSON, and the steps alone in a spreadsheet."""
+
+    result: Any
+    trace: Any
+
+    def as_table(self) -> Table:
+        return step_table(self.result)

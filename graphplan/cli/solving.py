@@ -5,23 +5,22 @@ from typing import Annotated, Any
 
 import graphplan as gp
 from graphplan.cli import usercode
-from graphplan.cli.flags import given, section
+from graphplan.cli.flags import Section, given
 from graphplan.cli.source import Loaded
 from graphplan.cli.waiting import working
 from graphplan.errors import InvalidModelError
 from graphplan.search.heuristics import own_heuristic
 from graphplan.study.solve import METHODS
 
-flag = section("Solving")
+flag = Section("Solving")
 _METHODS = ", ".join(f"{method.name} ({method.short})" for method in METHODS.values())
 
 Discount = Annotated[float | None, flag("From 0 to 1. By default 1, or the built-in's own.", "X")]
-Minimize = Annotated[bool, flag("Read the rewards as costs.", None, "--minimize")]
+Minimize = Annotated[bool, flag("Read the rewards as costs.")]
 Method = Annotated[str | None, flag(f"By default one that fits. One of {_METHODS}.", "NAME")]
 Heuristic = Annotated[
     str | None, flag("'own' for the model's, or file.py:name for a function or a mapping.", "NAME")
 ]
-Seed = Annotated[int | None, flag("The seed of the random draws. By default 0.", "N", min=0)]
 
 
 @dataclass(frozen=True)
@@ -31,9 +30,7 @@ class Objective:
     discount: Discount = None
     tolerance: Annotated[float | None, flag("The largest relative error in a value.", "X")] = None
     minimize: Minimize = False
-    must_end: Annotated[
-        bool, flag("Allow only policies that end for certain.", None, "--must-end")
-    ] = False
+    must_end: Annotated[bool, flag("Allow only policies that end for certain.")] = False
 
     def keywords(self, loaded: Loaded) -> dict[str, Any]:
         """These options, and those of the model, for any function that solves it."""
@@ -48,8 +45,8 @@ class Solver:
     heuristic: Heuristic = None
     horizon: Annotated[int | None, flag("Plan for this many steps only.", "N")] = None
     sweeps: Annotated[int | None, flag("Stop value iteration after N sweeps.", "N")] = None
-    in_place: Annotated[bool, flag("Make those sweeps in place.", None, "--in-place")] = False
-    exact: Annotated[bool, flag("Give values as fractions.", None, "--exact")] = False
+    in_place: Annotated[bool, flag("Make those sweeps in place.")] = False
+    exact: Annotated[bool, flag("Give values as fractions.")] = False
 
     def solve(self, loaded: Loaded, objective: Objective, trace: bool = False) -> Any:
         """A plan or a solution."""

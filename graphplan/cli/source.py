@@ -7,11 +7,10 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from typer import Argument
-
 import graphplan as gp
 from graphplan.cli import usercode
-from graphplan.cli.flags import section
+from graphplan.cli.fitting import fitted
+from graphplan.cli.flags import Section, argument
 from graphplan.cli.typed import read_pairs, read_value
 from graphplan.cli.waiting import working
 from graphplan.errors import InvalidModelError
@@ -19,8 +18,9 @@ from graphplan.formats.names import find_state
 from graphplan.model.convert import ModelOptions
 from graphplan.problems.catalogue import BUILT_INS, DISCOUNTS
 
-flag = section("Model")
+flag = Section("Model")
 _MODEL = f"A built-in ({', '.join(BUILT_INS)}), file.py:name, or a data file."
+_SET = "An argument of the problem, or an option of a file's reader. Repeat for more."
 
 
 class Loaded(NamedTuple):
@@ -39,19 +39,21 @@ class Loaded(NamedTuple):
 class Source:
     """The options with which every command finds its model."""
 
-    model: Annotated[str, Argument(metavar="MODEL", help=_MODEL, show_default=False)]
+    model: Annotated[str, argument(_MODEL, "MODEL")]
     settings: Annotated[
         list[str] | None,
-        flag("An argument of the problem, or an option of the reader.", "NAME=VALUE", "--set"),
+        flag(
+            _SET,
+            "NAME=VALUE",
+            "--set",
+        ),
     ] = None
     start: Annotated[str | None, flag("The state to start from.", "STATE")] = None
     goal: Annotated[list[str] | None, flag("A state to end in. Repeat for more.", "STATE")] = None
     weight: Annotated[
         str | None, flag("The column or attribute with the costs; 'none' counts steps.", "NAME")
     ] = None
-    undirected: Annotated[bool, flag("Let a file's edges go both ways.", None, "--undirected")] = (
-        False
-    )
+    undirected: Annotated[bool, flag("Let a file's edges go both ways.")] = False
     columns: Annotated[str | None, flag("A table's columns, as from=Origin,to=Dest.", "MAP")] = None
     reward: Annotated[str | None, flag("The column or reward model to use.", "NAME")] = None
     encoding: Annotated[str | None, flag("A file's encoding, such as cp1252.", "NAME")] = None
@@ -82,7 +84,7 @@ class Source:
         settings.update(more_settings)
         if self.model in BUILT_INS:
             built_in = BUILT_INS[self.model]
-            model = self._made(built_in, _resized(built_in.keywords, settings))
+            model = self._made(built_in, fitted(built_in.keywords, settings))
             return Loaded(model, self._options(model), DISCOUNTS.get(self.model))
         if usercode.is_reference(self.model):
             model = self._made(usercode.find(self.model), settings)
@@ -126,10 +128,10 @@ class Source:
 
     def _read(self, settings: dict[str, Any]) -> Any:
         path = Path(self.model)
-        if not path.exists() and not path.suffix:
+        if not path.exists() and (":" in self.model or not path.suffix):
             raise InvalidModelError(
-                f"{self.model!r} is not a built-in or a file.{_guess(self.model, list(BUILT_INS))} "
-                f"The built-ins are {', '.join(BUILT_INS)}."
+                f"{self.model!r} is not a built-in, a file or file.py:name."
+                f"{_guess(self.model, list(BUILT_INS))} The built-ins are {', '.join(BUILT_INS)}."
             )
         options = self._reader_options()
         if self.start is not None:
@@ -157,22 +159,3 @@ def _check_settings(name: str, maker: Callable[..., Any], settings: Mapping[str,
 
 def _guess(word: str, known: list[str]) -> str:
     return "".join(f" Did you mean {match}?" for match in get_close_matches(word, known, 1))
-
-
-def _resized(usual: Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
-    """The settings of a built-in grid, with the cells that the user left alone made to fit.
-
-    A start or a goal keeps to its corner, and swamps, pits and obstacles off the grid are dropped.
-    """
-    sides = [name for name in usual if name.endswith(("rows", "cols"))]
-    old, new = [usual[n] for n in sides], [settings.get(n, usual[n]) for n in sides]
-    if old == new or not all(type(side) is int and side > 0 for side in new):
-        return settings
-    fitted: dict[str, Any] = {}
-    for name, value in usual.items():
-        if isinstance(value, tuple) and all(isinstance(part, int) for part in value):
-            places = zip(value, old, new, strict=True)
-            fitted[name] = tuple(now - 1 if at == was - 1 else at for at, was, now in places)
-        elif isinstance(value, tuple):
-            fitted[name] = tuple(cell for cell in value if cell[0] < new[0] and cell[1] < new[1])
-    return fitted | settings

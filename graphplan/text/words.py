@@ -6,12 +6,26 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho"
+_GREEK += " varsigma sigma tau upsilon phi chi psi omega"
+_SMALL = {
+    chr(945 + k): f"\\{name}" if name != "-" else "o" for k, name in enumerate(_GREEK.split())
+}
+_MATH = (
+    _SMALL
+    | {capital: _SMALL[capital.lower()].title() for capital in "ΓΔΘΛΞΠΣΦΨΩ"}
+    | {chr(0x2080 + digit): f"_{digit}" for digit in range(10)}
+    | {"→": r"\rightarrow", "←": r"\leftarrow", "↑": r"\uparrow", "↓": r"\downarrow"}
+    | {"−": "-", "∞": r"\infty", "≤": r"\le", "≥": r"\ge", "≠": r"\ne"}
+)
+"""What pdfLaTeX knows only as mathematics."""
 _LATEX = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}
     | {mark: "{" + mark + "}" for mark in "[]*"}  # After `\\`, these would be read as its options.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "`": r"\textasciigrave{}"}
-    | {'"': r"\texttt{\char34}", "−": "$-$", "∞": r"$\infty$", "≤": r"$\le$", "≥": r"$\ge$"}
+    | {'"': r"\texttt{\char34}"}
+    | {mark: f"${code}$" for mark, code in _MATH.items()}
 )
 
 

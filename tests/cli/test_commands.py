@@ -1,17 +1,32 @@
 import csv
+import gzip
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import graphplan as gp
-from graphplan.cli.app import COMMANDS
+from graphplan.cli.app import COMMANDS, app
+from graphplan.cli.rewording import OPTIONS
 from tests.support import built_in, contents
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(shell, command):
     assert "--set" in shell.text(f"{command} --help")
+
+
+def test_an_option_is_declared_the_same_way_in_every_command():
+    seen = {}
+    for command in map(partial(app.get_command, None), COMMANDS):
+        for option, declared in zip(command.params, command.declared, strict=True):
+            seen.setdefault(option.opts[0], set()).add(declared.annotation)
+    # These offer other choices from one command to the next, or shape a figure and not a table.
+    varying = {"--method", "--format", "--output", "--grid", "--steps"}
+    options = {name: forms for name, forms in seen.items() if name.startswith("--")}
+    assert {name for name, forms in options.items() if len(forms) > 1} == varying
+    assert set(OPTIONS.values()) <= set(options)
 
 
 def test_no_arguments_list_the_commands(shell):
@@ -46,6 +61,11 @@ def test_steps(shell):
     assert "frontier" in shell.text("solve tram --steps")
     trace = shell.json("solve game --sweeps 2 --steps")["trace"]
     assert [step["values"]["in"] for step in trace] == pytest.approx([10, 11])
+    assert shell.text("solve game --sweeps 2 --steps --format csv").splitlines() == [
+        "sweep,in,out,largest change",
+        "1,10.0,0.0,10.0",
+        "2,11.0,0.0,1.0",
+    ]
 
 
 def test_a_file_gets_every_row_in_the_format_of_its_suffix(shell):
@@ -74,6 +94,13 @@ def test_a_study_goes_into_a_spreadsheet_with_text_as_text(shell):
         ("solve tram -o nowhere/plan.txt", "no folder nowhere"),
         ("solve tram --draw tram.bmp", ".svg"),
         ("solve tram -o plan.xlsx", ".csv"),
+        ("solve tram -o plan.txt.gz", ".csv"),
+        ("solve tram -o roads.csv --format json", "does not fit"),
+        ("solve tram -o roads.csv --max-rows 2", "every row"),
+        ("solve tram -o .", "a folder"),
+        ("solve tram --draw tram.gif", "graphplan draw"),
+        ("explain tram -o roads.csv", "json"),
+        ("convert tram roads.csv --format json", "does not fit"),
         ("solve game --discount 2 -o roads.csv", "discount"),
     ],
 )
@@ -135,6 +162,48 @@ def test_check_a_students_file(shell, name, data):
     assert shell.json(f"check game {name}", status=3)["better"] == ["stay"]
 
 
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_an_answer_keeps_names_apart_that_print_alike(shell, suffix):
+    Path("alike.py").write_text(
+        'mdp = {1: {1: {"1": (1, 0)}, "1": {"1": (1, 5)}}, '
+        '"1": {1: {0: (1, 5)}, "1": {0: (1, 0)}}, 0: {}}'
+    )
+    shell.text(f"solve alike.py:mdp -o answer.{suffix}")
+    assert shell.json(f"check alike.py:mdp answer.{suffix}")["optimal"]
+
+
+def test_a_path_in_an_endless_problem_of_the_users_own_objects(shell):
+    Path("count.py").write_text(
+        "from enum import Enum\n"
+        "from fractions import Fraction\n"
+        "Move = Enum('Move', 'UP DOUBLE')\n"
+        "class Count:\n"
+        "    starting = Fraction(1, 2)\n"
+        "    def actions_from_state(self, state): return set(Move)\n"
+        "    def is_end_state(self, state): return state == 3\n"
+        "    def outcome_from_state_and_action(self, state, action):\n"
+        "        return (state + 1 if action is Move.UP else 2 * state), 1\n"
+    )
+    line = "check count.py:Count --max-states 500"
+    assert shell.json(f"{line} Move.UP Move.DOUBLE")["optimal"]
+    assert shell.json(f"{line} 1/2 1 2 3", status=3)["step"] == 1
+
+
+def test_a_file_does_not_choose_its_own_question(shell):
+    shell.text("solve game --discount 0.5 -o answer.json")
+    ran = shell.run("check game answer.json")
+    assert ran.status == 3 and "found at discount 0.5, not at 1" in ran.err
+    assert shell.run("check game answer.json --discount 0.5").err == ""
+    Path("path.csv").write_text("My path\nstate,action,cumulated cost\n2,walk,0\n3,,2\n")
+    assert "gives its cost as 2" in shell.run("check tram path.csv --goal 3").out
+
+
+def test_a_compressed_result_is_read_back(shell):
+    shell.text("solve isle-mdp -o policy.csv.gz")
+    assert gzip.decompress(Path("policy.csv.gz").read_bytes()).startswith(b"state,action,value")
+    assert shell.json("check isle-mdp policy.csv.gz")["optimal"]
+
+
 def test_an_answer_that_cannot_be_read(shell):
     assert "twice" in shell.error("check game in=stay in=quit")
     assert "missing.json" in shell.error("check game missing.json")
@@ -145,7 +214,7 @@ def test_an_answer_that_cannot_be_read(shell):
 
 @pytest.mark.parametrize("suffix", ["json", "graphml", "csv"])
 def test_convert_keeps_the_answer(shell, suffix):
-    assert shell.json(f"convert tram tram.{suffix}") == {"file": f"tram.{suffix}"}
+    assert shell.text(f"convert tram tram.{suffix}") == ""
     assert shell.json(f"solve tram.{suffix} --start 2 --goal 13")["cost"] == 6
 
 

@@ -43,7 +43,7 @@ FIGURES = {
     "game --finding cycle": lambda: gp.draw(game, gp.explain(game).find("cycle")),
     "isle --grid --solve": lambda: gp.draw_grid(isle, gp.solve(isle)),
     "game --sweeps 3 --steps --frames 1,3 --per-row 1": lambda: gp.draw_steps(
-        game, swept(), steps=[1, 3], columns=1
+        game, swept(), frames=[1, 3], per_row=1
     ),
     "game --sweeps 3 --convergence": lambda: gp.draw_convergence(swept()),
     f"{TRAM} --beside ucs,dfs": lambda: gp.draw_side_by_side(
@@ -73,18 +73,20 @@ def test_a_gif_is_an_animation(shell):
 
 def test_a_layout_is_saved_and_used_again(shell):
     shell.text("draw game first.dot --save-layout places.json")
-    assert set(gp.Layout.load("places.json")) >= {"in", "out"}
     assert shell.json("draw game second.dot --layout places.json")["file"] == "second.dot"
+    shell.text("draw game third.dot --layout places.json --save-layout again.json")
+    assert gp.Layout.load("again.json")["in"] == pytest.approx(gp.find_layout(game)["in"], abs=0.1)
 
 
 def test_a_failed_solve_still_draws_its_cycle(shell):
     assert "cached" in shell.error("solve isle --method dp --draw cycle.dot")
-    assert Path("cycle.dot").read_text().startswith("digraph")
+    gp.save_figure(gp.draw(isle, cycle()), "library.dot")
+    assert Path("cycle.dot").read_text() == Path("library.dot").read_text()
 
 
 def test_a_refused_figure_loses_no_result(shell):
-    ran = shell.run("solve tram --set destination=20000 --draw line.svg")
-    assert ran.status == 1 and "cumulated cost" in ran.out and "--around" in ran.err
+    ran = shell.run("solve tram-mdp --set destination=20000 --sweeps 1 --draw line.svg")
+    assert ran.status == 1 and "not converged" in ran.out and "--around" in ran.err
     assert not Path("line.svg").exists()
 
 
@@ -98,7 +100,7 @@ def test_a_refused_figure_loses_no_result(shell):
         ("tram x.svg --edge-color 2=red", "FROM->TO"),
         ("tram x.svg --node-label 99=x", "99 is not a state"),
         ("tram x.svg --node-width 2=thick", "number of points"),
-        ("game x.svg --convergence --title T", "--convergence"),
+        ("game x.svg --convergence --digits 2", "only look is --title"),
     ],
 )
 def test_errors(shell, line, words):

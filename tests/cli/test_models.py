@@ -19,6 +19,7 @@ from graphplan.problems.catalogue import BUILT_INS
         ("isle --set swamp_spots=[] --set starting=(1,1)", 3),
         ("isle --set nb_rows=10 --set nb_cols=10", 18),
         ("isle --set nb-cols=2", 3),
+        ("isle --set swamp_spots=0,0", 24),
         ("romania --goal Sibiu", 140),
         ("romania --weight none", 3),
         ("jugs.py:classic", 6),
@@ -80,6 +81,9 @@ def test_a_file_named_like_a_standard_module_hides_nothing(shell):
         ("isle --method dp", "(0, 0)"),
         ("isle --set nb_rows=1000000 --set nb_cols=1000000", "at most"),
         ("game --discount 2", "discount"),
+        ("tram --method dp --steps", "does not take --steps"),
+        ("gridworld --must-end", "--must-end needs discount 1"),
+        ("jugs:Jugs", "file.py:name"),
         ("missing.csv", "missing.csv"),
         ("missing.py:x", "there is no file 'missing.py'"),
         ("jugs.py", "'Jugs', 'Broken', 'classic'"),
@@ -101,6 +105,7 @@ def test_errors_are_a_few_lines(shell, line, words):
         ("x = 1\ndef f(:\n", "bad.py, line 2: SyntaxError"),
         ("\n\nimport no_such_module\n", "bad.py, line 3: ModuleNotFoundError"),
         ("import graphplan\nx = graphplan.MagicTramProblem(2, 1)", "bad.py, line 2: starting 2"),
+        ("raise SystemExit(0)", "bad.py, line 1: SystemExit"),
         ("x = 3", "int is not a model"),
     ],
 )
@@ -109,9 +114,19 @@ def test_a_fault_in_the_users_file_is_placed(shell, code, words):
     assert words in shell.error("solve bad.py:x")
 
 
-def test_a_misused_option_has_status_2(shell):
-    ran = shell.run("solve game --discount high")
-    assert ran.status == 2 and "'high' is not a number" in ran.err
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("solve game --discount high", "'high' is not a number"),
+        ("solve game --sweeps many", "whole number"),
+        ("solve tram destination=20", "--set destination=20"),
+        ("solve", "MODEL"),
+        ("tram", "The commands are solve"),
+    ],
+)
+def test_misuse_has_status_2(shell, line, words):
+    ran = shell.run(line)
+    assert ran.status == 2 and words in ran.err and "--help" in ran.err
 
 
 def test_ranges_hit_their_ends_exactly():

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from graphplan.cli.messages import plain_messages
+from graphplan.cli.messages import exit_status
 
 GRAPHPLAN = [sys.executable, "-m", "graphplan"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -35,18 +35,28 @@ def on_a_terminal(line, **environment):
 @posix_only
 def test_a_terminal_gets_colour_and_an_abridged_table():
     seen = on_a_terminal(LONG)
-    assert "\x1b[" in seen and "60 of 4,497 rows shown" in seen and "--all" in seen
-    seen = on_a_terminal(f"{LONG} --all", NO_COLOR="1")
+    assert "\x1b[" in seen and "60 of 4,497 rows shown" in seen and "--max-rows all" in seen
+    seen = on_a_terminal(f"{LONG} --max-rows all", NO_COLOR="1")
     assert "\x1b" not in seen and seen.count("\n") > 4497
 
 
-def test_a_pipe_gets_every_row_and_no_colour(shell):
-    text = shell.text(LONG)
-    assert "\x1b" not in text and text.count("\n") == 4497 + 4
+@posix_only
+def test_long_work_shows_on_a_terminal_only(shell):
+    Path("slow.py").write_text("import time\ntime.sleep(0.7)\nmdp = {'end': {}}\n")
+    assert "loading" in on_a_terminal("solve slow.py:mdp")
+    assert shell.run("solve slow.py:mdp").err == ""
+
+
+def test_a_pipe_gets_no_colour_and_is_told_of_missing_rows(shell):
+    ran = shell.run(LONG)
+    assert "\x1b" not in ran.out and "1,000 of 4,497 rows shown" in ran.out
+    assert "abridged" in ran.err
+    assert shell.text(f"{LONG} --max-rows all").count("\n") == 4497 + 4
+    assert shell.text(f"{LONG} --format csv").count("\n") == 1 + 4497
 
 
 def test_a_closed_pipe_is_quiet():
-    with subprocess.Popen([*GRAPHPLAN, *LONG.split()], **PIPES) as process:
+    with subprocess.Popen([*GRAPHPLAN, *LONG.split(), "--max-rows", "all"], **PIPES) as process:
         assert "state" in process.stdout.readline()
         process.stdout.close()
         assert process.stderr.read() == ""
@@ -86,7 +96,10 @@ def test_a_class_sized_solve_loads_no_heavy_library():
 
 
 def test_compiling_is_mentioned_once(capsys):
-    with plain_messages():
+    def compile_thrice():
         for _ in range(3):
             logging.getLogger("graphplan.kernels").info("compiling")
+        return 0
+
+    assert exit_status(compile_thrice) == 0
     assert capsys.readouterr() == ("", "graphplan: compiling\n")

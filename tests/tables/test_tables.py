@@ -189,6 +189,25 @@ def test_the_sweeps_of_value_iteration():
     ]
 
 
+def test_sweeps_as_grids():
+    world = built_in("gridworld")
+    swept = gp.value_iteration(world, 0.8, sweeps=2, trace=True)
+    lines = gp.table(world, swept, "markdown", steps=True, grid=True).splitlines()
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines[2:8]]
+    assert rows[0] == ["1", "0", "-0.4", "-0.4", "0.72", "0", "0.72"]
+    assert rows[4] == ["", "1", "-0.72", "", "0.0216", "0.6808", ""]
+
+
+def test_a_notebook_shows_each_format_as_such():
+    from IPython.core.formatters import DisplayFormatter
+
+    game = built_in("game")
+    for format in ("html", "markdown"):
+        text = gp.table(game, format=format)
+        assert DisplayFormatter().format(text)[0][f"text/{format}"] == text
+    assert DisplayFormatter().format(gp.table(game))[0] == {"text/plain": gp.table(game)}
+
+
 def test_many_states_get_a_row_each_at_every_sweep():
     tram = gp.MDPMagicTram(1, 20)
     table = rows(tram, gp.value_iteration(tram, sweeps=2, trace=True), steps=True)

@@ -2,11 +2,10 @@
 
 from typing import Annotated
 
-from typer import Argument, Exit
-
 import graphplan as gp
 from graphplan.cli.answer_files import answer_file
 from graphplan.cli.answers import read_answer
+from graphplan.cli.flags import argument
 from graphplan.cli.messages import NOT_OPTIMAL
 from graphplan.cli.output import Draw, Output
 from graphplan.cli.solving import Objective
@@ -18,11 +17,11 @@ _ANSWER = "A path's states or actions, a policy as STATE=ACTION pairs, or a .jso
 
 def check(
     source: Source,
-    answer: Annotated[list[str], Argument(metavar="ANSWER...", help=_ANSWER, show_default=False)],
+    answer: Annotated[list[str], argument(_ANSWER, "ANSWER...")],
     objective: Objective,
     output: Output,
     draw: Draw = None,
-) -> None:
+) -> int:
     """Say whether a path or a policy is optimal. The exit status is 3 if it is not.
 
     Try: graphplan check tram walk tram tram walk
@@ -33,5 +32,4 @@ def check(
         found, loaded = read_answer(answer, loaded, objective)
         verdict = gp.check(loaded.model, found, **objective.keywords(loaded))
     output.report(loaded, verdict, draw)
-    if not verdict:
-        raise Exit(NOT_OPTIMAL)
+    return 0 if verdict else NOT_OPTIMAL

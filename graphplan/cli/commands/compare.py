@@ -4,10 +4,11 @@ from typing import Annotated
 
 import graphplan as gp
 from graphplan.cli import usercode
+from graphplan.cli.episodes import Seed
 from graphplan.cli.flags import given
 from graphplan.cli.jobs import Jobs, executor_for
 from graphplan.cli.output import Draw, Output
-from graphplan.cli.solving import Heuristic, Objective, Seed, find_heuristic, flag
+from graphplan.cli.solving import Heuristic, Objective, find_heuristic, flag
 from graphplan.cli.source import Source
 from graphplan.cli.typed import read_list
 
@@ -21,7 +22,7 @@ def compare(
         list[str] | None, flag("An algorithm to keep. Repeat for more. By default all.", "NAME")
     ] = None,
     extra: Annotated[
-        list[str] | None, flag("Your own function of the model, as file.py:name.", "NAME")
+        list[str] | None, flag("Your own function of the model. Repeat for more.", "FILE.py:NAME")
     ] = None,
     heuristic: Heuristic = None,
     seed: Seed = None,

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
 import graphplan as gp
+from graphplan.cli.flags import argument
 from graphplan.cli.output import flag
 from graphplan.cli.source import Source
 from graphplan.cli.targets import check_targets, suffix_of
@@ -19,7 +18,7 @@ _FILE = f"The file to write: {', '.join(_WRITTEN)}, also with .gz or .xz."
 
 def convert(
     source: Source,
-    file: Annotated[Path, Argument(metavar="FILE", help=_FILE, show_default=False)],
+    file: Annotated[Path, argument(_FILE, "FILE")],
     format: Annotated[
         str | None, flag("The format, if the suffix does not tell.", "FORMAT")
     ] = None,

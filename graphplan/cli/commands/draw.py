@@ -6,10 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, TextIO
 
-from typer import Argument
-
 import graphplan as gp
-from graphplan.cli.flags import given, section
+from graphplan.cli.flags import Section, argument, given
 from graphplan.cli.looks import Looks
 from graphplan.cli.messages import describe, say
 from graphplan.cli.output import flag
@@ -24,7 +22,7 @@ from graphplan.model.convert import ModelOptions
 from graphplan.study.solve import find_method
 from graphplan.text import listing
 
-kind = section("What to draw")
+kind = Section("What to draw")
 _FILE = "A .svg, .png, .pdf, .tex (TikZ) or .dot file, or a .gif for an animation."
 
 
@@ -32,15 +30,13 @@ _FILE = "A .svg, .png, .pdf, .tex (TikZ) or .dot file, or a .gif for an animatio
 class Subject:
     """Which figure of the model to make."""
 
-    solve: Annotated[bool, kind("Pick out the plan or the policy.", None, "--solve")] = False
+    solve: Annotated[bool, kind("Pick out the plan or the policy.")] = False
     finding: Annotated[
         str | None, kind("Pick out a finding of explain, such as cycle.", "KIND")
     ] = None
-    grid: Annotated[bool, kind("Draw cells and a heat map, not nodes.", None, "--grid")] = False
-    steps: Annotated[bool, kind("A panel of the algorithm's steps.", None, "--steps")] = False
-    convergence: Annotated[
-        bool, kind("The largest change of each sweep.", None, "--convergence")
-    ] = False
+    grid: Annotated[bool, kind("Draw cells and a heat map, not nodes.")] = False
+    steps: Annotated[bool, kind("A panel of the algorithm's steps.")] = False
+    convergence: Annotated[bool, kind("The largest change of each sweep.")] = False
     beside: Annotated[
         list[str] | None, kind("Methods to show side by side, as ucs,astar.", "NAMES")
     ] = None
@@ -68,7 +64,7 @@ def draw(
     objective: Objective,
     solver: Solver,
     receipt: Receipt,
-    file: Annotated[Path | None, Argument(metavar="FILE", help=_FILE, show_default=False)] = None,
+    file: Annotated[Path | None, argument(_FILE, "[FILE]")] = None,
     output: Annotated[
         Path | None, flag("The file, as an option.", "FILE", "--output", "-o", "--draw")
     ] = None,
@@ -76,7 +72,7 @@ def draw(
         Path | None, flag("Also save the positions, to edit and give to --layout.", "FILE")
     ] = None,
 ) -> None:
-    """Draw a model. With --solve or any option of solving, draw its answer too.
+    """Draw a model, its answer or the steps to it. Any option of solving implies --solve.
 
     Try: graphplan draw isle cycle.svg --method dp
     """
@@ -87,7 +83,7 @@ def draw(
     check_targets([target, save_layout], [source.file])
     figure = _chosen_figure(subject, target)
     loaded = source.load()
-    keywords = looks.keywords(loaded) | loaded.options
+    keywords: dict[str, Any] = {**looks.keywords(loaded), **loaded.options}
     result = _result(figure, subject, looks, loaded, objective, solver)
     with working("drawing"):
         gp.save_figure(_drawn(figure, subject, loaded.model, result, keywords), target)
@@ -160,8 +156,8 @@ def _finding(name: str, loaded: Loaded, objective: Objective, solver: Solver) ->
 
 
 def _drawn(figure: str, subject: Subject, model: Any, result: Any, keywords: dict[str, Any]) -> Any:
-    more = given(grid=subject.grid, columns=subject.per_row, seconds=subject.seconds)
-    more |= given(steps=_frames(subject.frames))
+    more = given(grid=subject.grid, per_row=subject.per_row, seconds=subject.seconds)
+    more |= given(frames=_frames(subject.frames))
     if figure == "a .gif":
         return gp.animate(model, result, **more, **keywords)
     if figure == "--steps":

@@ -3,15 +3,16 @@
 from typing import Annotated, Literal
 
 import graphplan as gp
-from graphplan.cli.commands.simulate import Episodes, MaxSteps, flag
+from graphplan.cli.episodes import Episodes, flag
 from graphplan.cli.flags import given
 from graphplan.cli.output import Draw, Output
-from graphplan.cli.solving import Discount, Minimize, Objective, Seed
+from graphplan.cli.solving import Discount, Minimize, Objective
 from graphplan.cli.source import Source
 
 
 def learn(
     source: Source,
+    episodes: Episodes,
     output: Output,
     draw: Draw = None,
     method: Annotated[
@@ -20,28 +21,25 @@ def learn(
     ] = "q_learning",
     discount: Discount = None,
     minimize: Minimize = False,
-    episodes: Episodes = None,
-    max_steps: MaxSteps = None,
-    learning_rate: Annotated[float | None, flag("By default it decays.", "X")] = None,
-    exploration: Annotated[float | None, flag("The chance of a random action.", "X")] = None,
-    random_starts: Annotated[
-        bool, flag("Start each episode in a random state.", None, "--random-starts")
-    ] = False,
-    seed: Seed = None,
+    learning_rate: Annotated[
+        float | None, flag("The size of an update. By default it decays.", "X")
+    ] = None,
+    exploration: Annotated[
+        float | None, flag("The chance of a random action. By default it decays.", "X")
+    ] = None,
+    random_starts: Annotated[bool, flag("Start each episode in a random state.")] = False,
 ) -> None:
     """Learn a policy from episodes, by Q-learning or SARSA, and compare it with the best.
 
     Try: graphplan learn gridworld --draw curve.svg
     """
     output.check(source, draw)
-    loaded = source.load()
+    loaded = source.load().packed()
     keywords = Objective(discount=discount, minimize=minimize).keywords(loaded) | given(
-        episodes=episodes,
-        max_steps=max_steps,
+        **vars(episodes),
         learning_rate=learning_rate,
         exploration=exploration,
         random_starts=random_starts,
-        seed=seed,
     )
     learner = gp.sarsa if method == "sarsa" else gp.q_learning
     output.report(loaded, learner(loaded.model, **keywords), draw)

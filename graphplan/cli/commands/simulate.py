@@ -2,35 +2,27 @@
 
 from typing import Annotated, Any
 
-from typer import Argument
-
 import graphplan as gp
 from graphplan.cli.answer_files import answer_file
 from graphplan.cli.answers import read_answer
-from graphplan.cli.flags import given, section
+from graphplan.cli.episodes import Episodes, flag
+from graphplan.cli.flags import argument, given
 from graphplan.cli.output import Draw, Output
-from graphplan.cli.solving import Objective, Seed, Solver
+from graphplan.cli.solving import Objective, Solver
 from graphplan.cli.source import Loaded, Source
 from graphplan.errors import InvalidModelError
 
-flag = section("Episodes")
-Episodes = Annotated[int | None, flag("How many episodes to run.", "N", min=1)]
-MaxSteps = Annotated[int | None, flag("The step limit of an episode.", "N", min=1)]
 _POLICY = "STATE=ACTION pairs, or a .json or .csv file. By default the best policy."
 
 
 def simulate(
     source: Source,
     objective: Objective,
+    episodes: Episodes,
     output: Output,
-    policy: Annotated[
-        list[str] | None, Argument(metavar="[POLICY]...", help=_POLICY, show_default=False)
-    ] = None,
+    policy: Annotated[list[str] | None, argument(_POLICY, "[POLICY]...")] = None,
     draw: Draw = None,
-    episodes: Episodes = None,
-    max_steps: MaxSteps = None,
-    confidence: Annotated[float | None, flag("Of the interval. By default 0.95.", "X")] = None,
-    seed: Seed = None,
+    confidence: Annotated[float | None, flag("The interval's level. By default 0.95.", "X")] = None,
 ) -> None:
     """Run episodes under a policy, and give the mean return with its confidence interval.
 
@@ -39,7 +31,7 @@ def simulate(
     output.check(source, draw, answer_file(policy or []))
     loaded = source.load().packed()
     followed = _policy(policy, loaded, objective) if policy else Solver().solve(loaded, objective)
-    keywords = given(episodes=episodes, max_steps=max_steps, confidence=confidence, seed=seed)
+    keywords = given(**vars(episodes), confidence=confidence)
     discount = objective.keywords(loaded).get("discount")
     output.report(loaded, gp.simulate(loaded.model, followed, discount, **keywords), draw)
 

@@ -2,15 +2,10 @@
 
 from typing import Annotated
 
-from graphplan.cli.output import Draw, Output, flag, save_drawing
+from graphplan.cli.output import Draw, Grid, Output, Pick, flag, save_drawing
 from graphplan.cli.solving import Objective, Solver
 from graphplan.cli.source import Source
 from graphplan.errors import CycleError, UndefinedValueError
-
-Grid = Annotated[
-    bool | None, flag("Show (row, col) states as a grid, or not.", None, "--grid/--no-grid")
-]
-Pick = Annotated[str, flag("The action whose rows are picked out. By default tram.", "ACTION")]
 
 
 def solve(
@@ -19,7 +14,7 @@ def solve(
     solver: Solver,
     output: Output,
     draw: Draw = None,
-    steps: Annotated[bool, flag("Tabulate the algorithm's steps.", None, "--steps")] = False,
+    steps: Annotated[bool, flag("Tabulate the algorithm's steps.")] = False,
     grid: Grid = None,
     pick: Pick = "tram",
 ) -> None:

@@ -2,10 +2,8 @@
 
 from typing import Annotated, Any
 
-from typer import Argument
-
 import graphplan as gp
-from graphplan.cli.flags import given
+from graphplan.cli.flags import argument, given
 from graphplan.cli.jobs import Jobs, executor_for
 from graphplan.cli.output import Draw, Output
 from graphplan.cli.solving import Method, Objective, flag
@@ -19,8 +17,8 @@ _VALUES = "Values, or a range first:last:step. Put -- before negative ones."
 
 def sweep(
     source: Source,
-    name: Annotated[str, Argument(metavar="NAME", help=_NAME, show_default=False)],
-    values: Annotated[list[str], Argument(metavar="VALUES...", help=_VALUES, show_default=False)],
+    name: Annotated[str, argument(_NAME, "NAME")],
+    values: Annotated[list[str], argument(_VALUES, "VALUES...")],
     objective: Objective,
     output: Output,
     draw: Draw = None,

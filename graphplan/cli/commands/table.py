@@ -1,7 +1,6 @@
 """`graphplan table`."""
 
-from graphplan.cli.commands.solve import Grid, Pick
-from graphplan.cli.output import Draw, Output
+from graphplan.cli.output import Draw, Grid, Output, Pick
 from graphplan.cli.source import Source
 
 

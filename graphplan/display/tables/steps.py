@@ -1,7 +1,7 @@
 """Tables with a row for each step: of a search, of an iteration, or up to a horizon."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -92,7 +92,7 @@ def _by_step(
     unit: str,
     steps: Sequence[Iterate | Solution],
     with_actions: bool,
-    extra: dict[str, Sequence[Any]],
+    extra: Mapping[str, Sequence[Any]],
     grid: bool,
 ) -> Table:
     """Steps that each have `values` and a `policy`, with `extra` columns that go by step."""
