@@ -14,8 +14,6 @@ from graphplan.formats.jsontext import parse_json
 from graphplan.formats.names import write_name
 from graphplan.formats.numerals import read_number
 from graphplan.formats.sheet import read_rows
-from graphplan.model.convert import is_search_problem
-from graphplan.model.packed import PackedSearch
 
 SUFFIXES = (".json", ".csv", ".tsv")
 _JSON_FORMS = (
@@ -87,7 +85,7 @@ def _from_sheet(rows: list[list[str]], loaded: Loaded) -> Written:
     if costs is not None:
         cost = _cost(costs[-1] if costs else "inf")
         return Written(None, None, states, list(filter(None, actions)), cost)
-    if columns.keys().isdisjoint(["value", "cost", "estimate"]) and _is_search(loaded):
+    if columns.keys().isdisjoint(["value", "cost", "estimate"]) and loaded.is_search:
         return Written(steps=list(filter(None, actions)))
     return Written(policy=[pair for pair in zip(states, actions, strict=True) if pair[1]])
 
@@ -104,10 +102,6 @@ def _columns(rows: list[list[str]]) -> dict[str, list[str]]:
     if not rows or not _is_header(rows[0]):
         raise InvalidModelError("an answer needs a column headed 'state' or 'action', or both.")
     return {_header(head): cells for head, *cells in zip_longest(*rows, fillvalue="")}
-
-
-def _is_search(loaded: Loaded) -> bool:
-    return is_search_problem(loaded.model) or isinstance(loaded.packed().model, PackedSearch)
 
 
 def _cost(text: str) -> float:

@@ -1,28 +1,30 @@
 """A path or a policy, typed or in a file, in the model's own states and actions."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from enum import Enum
 from typing import Any
 
 from graphplan.cli.answer_files import Written, answer_file, read_answer_file
 from graphplan.cli.messages import say
 from graphplan.cli.solving import Objective
 from graphplan.cli.source import Loaded
-from graphplan.cli.typed import read_pairs, read_value
+from graphplan.cli.typed import read_pairs, read_value, split_at_commas
 from graphplan.errors import InvalidModelError
 from graphplan.formats.names import find_state, read_name, write_name
+from graphplan.model.convert import is_search_problem
 from graphplan.search.posing import pose
 from graphplan.search.spaces import Space, space_of
 from graphplan.text import format_name
 
-_BETWEEN_COMMAS = re.compile(r"(?:\([^()]*\)|[^,])+")
-
 
 def read_answer(words: list[str], loaded: Loaded, objective: Objective) -> tuple[Any, Loaded]:
-    """An answer as `check` takes it, and the model, packed if the answer is a policy."""
+    """An answer as `check` takes it, and the model, packed unless it may be endless."""
+    loaded = loaded if is_search_problem(loaded.model) else loaded.packed()
     written = _as_written(words, loaded)
     if written.policy is None:
+        if not loaded.is_search:
+            raise InvalidModelError("this is an MDP, whose answer is a policy: STATE=ACTION ...")
         return _path(written, space_of(pose(loaded.model, loaded.options))), loaded
     # A file does not get to set the question by which it is judged.
     discount = objective.keywords(loaded).get("discount", 1)
@@ -59,6 +61,7 @@ def _reader(names: Iterable[Any]) -> Callable[[str], Any]:
     spelt = {format_name(name): name for name in known}
     if len(spelt) < len(known):  # Files tell 1 from "1" in these two ways.
         spelt |= {spell(name): name for spell in (repr, write_name) for name in known}
+    spelt = {name.name: name for name in known if isinstance(name, Enum)} | spelt
 
     def read(text: str) -> Any:
         if text in spelt:
@@ -87,7 +90,7 @@ def _splittings(words: list[str]) -> list[list[str]]:
     """A single argument may be a whole path, or one name with a comma or a space in it."""
     if len(words) != 1:
         return [words]
-    return [_BETWEEN_COMMAS.findall(words[0]), words[0].split(), words]
+    return [split_at_commas(words[0]), words[0].split(), words]
 
 
 def _follow(space: Space, words: Sequence[str], by_states: bool) -> tuple[list[Any], int]:

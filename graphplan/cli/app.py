@@ -1,11 +1,13 @@
 """Put the commands together, each from a function's signature and its docstring."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from dataclasses import is_dataclass
 from importlib import import_module
+from itertools import pairwise
 from typing import Any
 
 import click
@@ -39,6 +41,16 @@ class Command(click.Command):
         parameters = list(map(for_click, self.declared))
         summary = help.partition(".")[0] + "."
         super().__init__(function.__name__, params=parameters, help=help, short_help=summary)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Keep negative numbers from being taken for options, by a space that is later stripped."""
+        options = [p for p in self.params if isinstance(p, click.Option) and not p.is_flag]
+        take_values = {name for option in options for name in option.opts}
+        spaced = [
+            f" {word}" if re.match(r"-\.?\d", word) and before not in take_values else word
+            for before, word in pairwise(["", *args])
+        ]
+        return super().parse_args(ctx, spaced)
 
     def invoke(self, ctx: click.Context) -> int | None:
         for word in ctx.args:

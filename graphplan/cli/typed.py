@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
@@ -59,12 +60,22 @@ def read_list(texts: Iterable[str] | None) -> list[str]:
     return [word.strip() for text in texts or () for word in text.split(",") if word.strip()]
 
 
-def read_values(texts: Iterable[str]) -> list[Any]:
+def split_at_commas(text: str) -> list[str]:
+    """The parts of a list, in which a tuple has its brackets.
+
+    >>> split_at_commas("(0, 1),S")
+    ['(0, 1)', 'S']
+    """
+    return re.findall(r"(?:\([^()]*\)|[^,])+", text)
+
+
+def read_values(texts: list[str]) -> list[Any]:
     """Values, among which `first:last:step` stands for a range with both of its ends.
 
     >>> read_values(["0:0.3:0.1", "1/2", "2:4"])
     [0.0, 0.1, 0.2, 0.3, 0.5, 2, 3, 4]
     """
+    texts = split_at_commas(texts[0]) if len(texts) == 1 else texts
     return [v for text in texts for v in (_range(text) if ":" in text else [read_value(text)])]
 
 

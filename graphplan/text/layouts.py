@@ -21,6 +21,9 @@ class Box(NamedTuple):
     picked: bool = False
     tint: str | None = None
 
+    def __str__(self) -> str:
+        return " ".join(filter(None, map(_text, self.lines)))
+
 
 class Sheet(NamedTuple):
     """What is left of a table to lay out, once it is abridged."""

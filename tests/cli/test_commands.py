@@ -185,7 +185,7 @@ def test_a_path_in_an_endless_problem_of_the_users_own_objects(shell):
         "        return (state + 1 if action is Move.UP else 2 * state), 1\n"
     )
     line = "check count.py:Count --max-states 500"
-    assert shell.json(f"{line} Move.UP Move.DOUBLE")["optimal"]
+    assert shell.json(f"{line} UP Move.DOUBLE")["optimal"]
     assert shell.json(f"{line} 1/2 1 2 3", status=3)["step"] == 1
 
 
@@ -205,6 +205,7 @@ def test_a_compressed_result_is_read_back(shell):
 
 
 def test_an_answer_that_cannot_be_read(shell):
+    assert "STATE=ACTION" in shell.error("check game stay")
     assert "twice" in shell.error("check game in=stay in=quit")
     assert "missing.json" in shell.error("check game missing.json")
     assert "'state'" in shell.error("check game roads.csv")
@@ -236,6 +237,20 @@ def test_sweep_finds_where_the_tram_stops_paying(shell):
 def test_sweep_over_the_discount(shell):
     (change,) = shell.json("sweep game discount 0.5 1")["changes"]
     assert change["parameter"] == pytest.approx(0.85, abs=1e-4)  # 13/3 + 2/3 × 0.85 × 10 = 10
+
+
+@pytest.mark.parametrize("values", ["-1:1:1", "-1 0 1", "-1,0,1"])
+def test_sweep_takes_negative_values(shell, values):
+    assert shell.json(f"sweep gridworld step_cost {values} --max-solves 0")["parameters"] == [
+        -1,
+        0,
+        1,
+    ]
+
+
+def test_a_note_is_one_cell_in_a_spreadsheet(shell):
+    _, row = csv.reader(shell.text("compare isle --method dp --format csv").splitlines())
+    assert row[-1].startswith("dynamic programming needs a graph without cycles, but (0, 0)")
 
 
 def test_a_failing_point_keeps_its_row_but_a_wrong_name_is_an_error(shell):

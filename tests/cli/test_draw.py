@@ -85,7 +85,7 @@ def test_a_failed_solve_still_draws_its_cycle(shell):
 
 
 def test_a_refused_figure_loses_no_result(shell):
-    ran = shell.run("solve tram-mdp --set destination=20000 --sweeps 1 --draw line.svg")
+    ran = shell.run("solve random-mdp --set nb_states=3000 --sweeps 1 --draw line.svg")
     assert ran.status == 1 and "not converged" in ran.out and "--around" in ran.err
     assert not Path("line.svg").exists()
 

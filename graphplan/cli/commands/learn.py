@@ -34,7 +34,7 @@ def learn(
     Try: graphplan learn gridworld --draw curve.svg
     """
     output.check(source, draw)
-    loaded = source.load().packed()
+    loaded = source.load()
     keywords = Objective(discount=discount, minimize=minimize).keywords(loaded) | given(
         **vars(episodes),
         learning_rate=learning_rate,

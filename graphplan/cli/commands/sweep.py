@@ -12,7 +12,7 @@ from graphplan.cli.typed import read_values
 from graphplan.errors import InvalidModelError
 
 _NAME = "'discount', or any name that --set takes."
-_VALUES = "Values, or a range first:last:step. Put -- before negative ones."
+_VALUES = "Values, or a range first:last:step with both of its ends."
 
 
 def sweep(
