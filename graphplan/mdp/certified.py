@@ -106,11 +106,11 @@ def _converge_and_prove(engine: Engine, base: Floats, accuracy: Accuracy) -> Bra
     while True:
         is_last = not engine.converge(goal) or engine.change <= FINEST_CHANGE
         weights = _guessed_weights(engine) if can_guess else None
-        proof = None
+        proof, tie = None, _tie_beside(base, engine, accuracy.tie)
         if weights is not None:
-            proof = bracket(process, engine.values, engine.policy, weights, accuracy.tie)
+            proof = bracket(process, engine.values, engine.policy, weights, tie)
         if proof is None:
-            weights, proof = None, _prove_with_solved_weights(engine, accuracy.tie)
+            weights, proof = None, _prove_with_solved_weights(engine, tie)
         excess = 1e3
         if proof is not None:
             values = base + proof.values
@@ -122,6 +122,14 @@ def _converge_and_prove(engine: Engine, base: Floats, accuracy: Accuracy) -> Bra
             return None
         can_guess = weights is not None and not is_last
         goal = max(min(goal, engine.change) / (2 * excess), FINEST_CHANGE)
+
+
+def _tie_beside(base: Floats, engine: Engine, tie: float) -> float:
+    """A correction to `base` is tiny, so ties in it need fewer digits than it could lose."""
+    if not base.any():
+        return tie
+    smaller = np.abs(base).max() / max(np.abs(engine.values).max(), engine.floor)
+    return min(tie * max(float(smaller), 1.0), math.sqrt(tie))
 
 
 def _guessed_weights(engine: Engine) -> Floats | None:

@@ -1,21 +1,11 @@
-"""Evaluate one policy in floats: by sweeps, by extrapolated sweeps, or by a linear solve."""
-
-from collections.abc import Callable
-from concurrent.futures import Future
-from threading import Thread
-from typing import TypeVar
+"""One policy's Markov chain, and its evaluation by extrapolated sweeps."""
 
 import numpy as np
 
 from graphplan.kernels import Kernel, signed
 from graphplan.mdp.process import Process
-from graphplan.model.rows import Floats, Indices, lengths_of, owners, starts_from
-from graphplan.model.validation import EPSILON
+from graphplan.model.rows import Floats, Indices, lengths_of, starts_from
 
-R = TypeVar("R")
-
-DENSE = 200
-"""Up to this many states, NumPy solves the linear system before SciPy would have loaded."""
 STRIDES = 6
 TRUSTED = 0.1
 """An extrapolation is taken only if it promises to leave at most this share of the change."""
@@ -51,64 +41,44 @@ class Chain:
         which. Where a mix of the changes nearly cancels, the same mix of the iterates is near the
         limit (reduced rank extrapolation). Also returns the norm of the change still to expect.
         """
-        iterates = np.empty((STRIDES, len(x)))
-        changes, gram = np.empty_like(iterates), np.empty((STRIDES, STRIDES))
+        changes, gram = np.empty((STRIDES, len(x))), np.empty((STRIDES, STRIDES))
         for step in range(STRIDES):
-            iterates[step] = x
-            self.process.run(_sweep)(
-                self.start, self.column, self.weight, self.constant, iterates[step], stride
-            )
-            self.sweeps += stride
-            np.subtract(iterates[step], x, out=changes[step])
-            x, kept = iterates[step], step + 1
+            if step:
+                changes[step] = changes[step - 1]
+                self.spread(changes[step], stride)
+            else:
+                changes[0] = self.change(x, stride)
+            kept = step + 1
             gram[step, :kept] = gram[:kept, step] = np.einsum("ij,j", changes[:kept], changes[step])
             plain = float(np.sqrt(gram[step, step])) / stride
             if not enough < plain < np.inf:
-                return x, plain
+                break
             mix, left = _cancelling(gram[:kept, :kept]) if step else (np.ones(1), 1.0)
             if left < TRUSTED and (left * plain <= enough or kept == STRIDES):
                 jump = np.einsum("i,ij", -np.cumsum(mix)[:-1], changes[1:kept])
                 # Values that are too high lure the policy into circles, and take long to sink.
                 jump -= 2 * left * np.maximum(jump, 0)
-                return x + jump, left * plain
-        return x, plain
+                return x + jump + changes[:kept].sum(0), left * plain
+        return x + changes[:kept].sum(0), plain
 
-    def span(self) -> float:
-        """How far apart neighbours are in the order, which says how much an LU would fill in."""
-        return float(np.abs(owners(self.start).astype(np.int64) - self.column).mean())
+    def change(self, x: Floats, sweeps: int) -> Floats:
+        """What some sweeps would add to the values."""
+        swept = x.copy()
+        self._sweep(swept, sweeps, 1.0)
+        swept -= x
+        return swept
 
-    def solved(self) -> Floats:
-        """The chain's values by LU decomposition."""
-        self.sweeps += 3
-        # SciPy frees a decomposition only in the thread that made it, so all of this goes there.
-        return self._solved() if len(self.constant) <= DENSE else _interruptibly(self._solved)
+    def spread(self, change: Floats, sweeps: int) -> None:
+        """Turn a change, in place, into the change some sweeps later.
 
-    def _solved(self) -> Floats:
-        size, row, column, weight = len(self.constant), owners(self.start), self.column, self.weight
-        solve = _factorised(size, row, column, weight)
-        x = solve(self.constant)
-        for _ in range(2):
-            x += solve(self.constant + np.bincount(row, weight * x[column], size) - x)
-        return x
+        Sweeping the changes, not the values, keeps their digits when they are tiny beside those.
+        """
+        self._sweep(change, sweeps, 0.0)
 
-
-def _factorised(
-    size: int, row: Indices, column: Indices, weight: Floats
-) -> Callable[[Floats], Floats]:
-    """The function that solves `x = constant + matrix @ x`, for a matrix with these entries."""
-    # A diagonal a hair above 1 keeps the matrix regular for a policy that all but never ends.
-    diagonal = 1 + 4 * EPSILON
-    if size <= DENSE:
-        dense = np.eye(size) * diagonal
-        np.subtract.at(dense, (row, column), weight)
-        return np.linalg.inv(dense).dot
-    from scipy import sparse
-    from scipy.sparse.linalg import splu
-
-    moves = sparse.csc_array((weight, (row.view("i4"), column.view("i4"))), (size, size))
-    matrix = sparse.csc_array(sparse.eye_array(size, format="csc") * diagonal - moves)
-    # The diagonal dominates, so it needs no pivoting, and a symmetric ordering fills least.
-    return splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
+    def _sweep(self, x: Floats, sweeps: int, paid: float) -> None:
+        rows = self.start, self.column, self.weight, self.constant
+        self.process.run(_sweep)(*rows, paid, x, sweeps)
+        self.sweeps += sweeps
 
 
 def norm(vector: Floats) -> float:
@@ -123,22 +93,13 @@ def _cancelling(gram: Floats) -> tuple[Floats, float]:
     """
     gram = gram / gram[-1, -1]
     gram += np.diag(gram.diagonal() * 1e-14)  # The vectors may be all but parallel.
-    weights = np.linalg.solve(gram, np.ones(len(gram)))
-    return weights / weights.sum(), float(weights.sum()) ** -0.5 if weights.sum() > 0 else 1.0
-
-
-def _interruptibly(work: Callable[[], R]) -> R:
-    """Do a long native job in a thread of its own, so that Ctrl-C need not wait for it."""
-    outcome: Future[R] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return outcome.result()
+    try:
+        weights = np.linalg.solve(gram, np.ones(len(gram)))
+    except np.linalg.LinAlgError:
+        weights = np.zeros(len(gram))
+    if not weights.sum() > 0:
+        return weights, 1.0
+    return weights / weights.sum(), float(weights.sum()) ** -0.5
 
 
 @Kernel
@@ -172,11 +133,17 @@ def _extract(
 
 @Kernel
 def _sweep(
-    start: Indices, column: Indices, weight: Floats, constant: Floats, x: Floats, times: int
+    start: Indices,
+    column: Indices,
+    weight: Floats,
+    constant: Floats,
+    paid: float,
+    x: Floats,
+    times: int,
 ) -> None:
     for _ in range(times):
         for row in range(len(x)):
-            total = constant[row]
+            total = paid * constant[row]
             for entry in range(start[row], start[row + 1]):
                 total += weight[entry] * x[column[entry]]
             x[row] = total

@@ -12,7 +12,8 @@ from zlib import crc32
 import numpy as np
 
 from graphplan.mdp.backup import FINEST_CHANGE, improve
-from graphplan.mdp.chain import DENSE, Chain, norm
+from graphplan.mdp.chain import Chain, norm
+from graphplan.mdp.linear import DENSE, LinearSolver
 from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
 from graphplan.model.rows import Floats, Indices
@@ -60,6 +61,10 @@ class Engine:
     @cached_property
     def _chain(self) -> Chain:
         return Chain(self.process)
+
+    @cached_property
+    def _linear(self) -> LinearSolver:
+        return LinearSolver(self._chain)
 
     def converge(self, goal: float) -> bool:
         """Go on until a sweep changes no value by more than a relative `goal`, if floats allow."""
@@ -117,7 +122,7 @@ class Engine:
             self._solved.add(fingerprint)
             chain.follow(self.policy)
             try:
-                x = chain.solved()
+                x = self._linear.solve(x)
             except (np.linalg.LinAlgError, RuntimeError):  # Singular, as far as floats can tell.
                 return False
             self.work.used_linear_solve = True
@@ -160,12 +165,8 @@ class Engine:
         (then, earlier), now = self._checkpoint, self._chain.sweeps
         if earlier == math.inf or (now - then >= PATIENCE and distance < 0.1 * earlier):
             self._checkpoint = now, distance if distance < math.inf else 0.0
-        elif now - then >= PATIENCE and now - then >= self._patience:
+        elif now - then >= PATIENCE and now - then >= PATIENCE + self._linear.cost:
             self._is_crawling = True
-
-    @cached_property
-    def _patience(self) -> float:
-        return PATIENCE + 15 * min(self._chain.span(), 2 * math.sqrt(self.process.state_count))
 
 
 def make_proper(process: Process, policy: Indices) -> None:

@@ -107,7 +107,7 @@ def test_methods_for_large_models_agree_too(monkeypatch):
     for name in (
         "certified.CLASS_SIZED_STATES",
         "engine.DENSE",
-        "chain.DENSE",
+        "linear.DENSE",
         "gain.EXACT_STATES",
     ):
         monkeypatch.setattr(f"graphplan.mdp.{name}", 0)

@@ -1,0 +1,114 @@
+"""Evaluate a policy whose sweeps crawl, by solving its linear equations."""
+
+import math
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cached_property
+from threading import Thread
+from typing import TypeVar
+
+import numpy as np
+
+from graphplan.mdp.chain import Chain, norm
+from graphplan.model.rows import Floats, owners
+from graphplan.model.validation import EPSILON
+
+R = TypeVar("R")
+
+DENSE = 200
+"""Up to this many states, NumPy solves the linear system before SciPy would have loaded."""
+SWEEPS_PER_SPAN = 15
+MOST_CORRECTIONS = 20
+KRYLOV_STRIDE, KRYLOV_STEPS = 4, 40
+
+
+class LinearSolver:
+    """LU decomposition, or GMRES for as long as it works on a chain that LU may fill in."""
+
+    def __init__(self, chain: Chain):
+        self.chain, self.size = chain, len(chain.constant)
+        self._widest = 2 * math.sqrt(self.size)  # The span of a grid.
+        self._has_stalled = False
+
+    @cached_property
+    def _span(self) -> float:
+        """How far apart neighbours are in the order, which says how much an LU would fill in."""
+        return float(np.abs(owners(self.chain.start).astype(np.int64) - self.chain.column).mean())
+
+    @property
+    def cost(self) -> float:
+        """About how many sweeps a few solves cost."""
+        return SWEEPS_PER_SPAN * self._span if self._span <= self._widest else 0.0
+
+    def solve(self, guess: Floats) -> Floats:
+        """The values of the policy that the chain follows."""
+        if self.size <= DENSE:
+            return self._by_lu()
+        if self._span > self._widest and not self._has_stalled:
+            values = self._by_gmres(guess)
+            if values is not None:
+                return values
+            self._has_stalled = True
+        # SciPy frees a decomposition only in the thread that made it, so all of this goes there.
+        return _interruptibly(self._by_lu)
+
+    def _by_gmres(self, guess: Floats) -> Floats | None:
+        """Solve for the sum of all the changes to come. None if an LU seems the better bet."""
+        from scipy.sparse.linalg import LinearOperator, gmres
+
+        def shrink(total: Floats) -> Floats:
+            later = total.copy()
+            self.chain.spread(later, KRYLOV_STRIDE)
+            return total - later
+
+        operator = LinearOperator((self.size, self.size), shrink, dtype=float)
+        change = self.chain.change(guess, KRYLOV_STRIDE)
+        restarts = math.ceil(SWEEPS_PER_SPAN * self._widest / KRYLOV_STRIDE / KRYLOV_STEPS)
+        total, failed = gmres(operator, change, rtol=1e-7, restart=KRYLOV_STEPS, maxiter=restarts)
+        return None if failed else guess + total
+
+    def _by_lu(self) -> Floats:
+        """Solve, and correct the result until only rounding is left."""
+        chain, row, solve = self.chain, owners(self.chain.start), self._factorised()
+        x, last = solve(chain.constant), math.inf
+        for _ in range(MOST_CORRECTIONS):
+            chain.sweeps += 1
+            ahead = np.bincount(row, chain.weight * x[chain.column], self.size)
+            correction = solve(chain.constant + (ahead - x))
+            x += correction
+            if not EPSILON * norm(x) < norm(correction) < last / 2:
+                break
+            last = norm(correction)
+        return x
+
+    def _factorised(self) -> Callable[[Floats], Floats]:
+        size, weight = self.size, self.chain.weight
+        row, column = owners(self.chain.start).view(np.int32), self.chain.column.view(np.int32)
+        # A diagonal a hair above 1 keeps the matrix regular for a policy that all but never ends.
+        diagonal = 1 + 4 * EPSILON
+        if size <= DENSE:
+            dense = np.eye(size) * diagonal
+            np.subtract.at(dense, (row, column), weight)
+            return np.linalg.inv(dense).dot
+        from scipy import sparse
+        from scipy.sparse.linalg import splu
+
+        moves = sparse.csc_array((weight, (row, column)), (size, size))
+        matrix = sparse.csc_array(sparse.eye_array(size, format="csc") * diagonal - moves)
+        # The diagonal dominates, so it needs no pivoting, and a symmetric ordering fills least.
+        return splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
+
+
+def _interruptibly(work: Callable[[], R]) -> R:
+    """Do a long native job in a thread of its own, so that Ctrl-C need not wait for it."""
+    outcome: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            with np.errstate(all="ignore"):
+                outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    return outcome.result()
