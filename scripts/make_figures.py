@@ -40,6 +40,12 @@ def tram_mdp():
     return solved(gp.MDPMagicTram(2, 8, 0.2))
 
 
+@figure("tram-mistake.svg")
+def tram_mistake():
+    model = BUILT_INS["tram"]()
+    return gp.draw(model, gp.check(model, [2, 4, 5, 6, 12, 13]))
+
+
 @figure("isle.svg")
 def isle():
     return solved(BUILT_INS["isle"]())
@@ -59,6 +65,11 @@ def isle_mdp():
     return solved(BUILT_INS["isle-mdp"](fail_probability=0.2))
 
 
+@figure("isle-policy.svg")
+def isle_policy():
+    return solved(BUILT_INS["isle-mdp"](fail_probability=0.2), view="policy")
+
+
 @figure("isle-mdp-grid.svg")
 def isle_mdp_grid():
     return solved(BUILT_INS["isle-mdp"](), draw=gp.draw_grid)
@@ -67,6 +78,11 @@ def isle_mdp_grid():
 @figure("game.svg")
 def game():
     return solved(gp.stay_or_quit())
+
+
+@figure("game-compact.svg")
+def game_compact():
+    return solved(gp.stay_or_quit(), chance_nodes=False)
 
 
 @figure("game-exercise.svg")
@@ -92,17 +108,25 @@ def florentine():
     return gp.draw(graph, gp.solve(graph, **question), **question)
 
 
+@figure("endless-reward.svg")
+def endless_reward():
+    model = {
+        "shop": {"buy": {"market": (1, -2)}, "retire": {"home": (1, 10)}},
+        "market": {"sell": {"shop": (0.75, 4), "market": (0.25, 0)}},
+        "home": {},
+    }
+    return gp.draw(model, gp.explain(model))
+
+
 def machine():
-    """A machine wears through 14 levels, and can be run, repaired or sold: 15 states."""
-    model = {"sold": {}}
+    """A machine wears through 14 levels until it is scrapped, unless it is repaired: 15 states."""
+    model = {}
     for wear in range(14):
-        actions = {"sell": {"sold": (1, 20 - wear)}} if wear in (9, 13) else {}
-        if wear < 13:
-            actions["run"] = {wear: (2 / 3, 6 - wear), wear + 1: (1 / 3, 6 - wear)}
-        if wear in (4, 8):
-            actions["repair"] = {wear - 4: (0.9, -30), wear: (0.1, -30)}
-        model[wear] = actions
-    return model
+        worse = wear + 1 if wear < 13 else "scrap"
+        model[wear] = {"run": {wear: (2 / 3, 12 - wear), worse: (1 / 3, 12 - wear)}}
+    for wear, restored in ((6, 1), (9, 6), (13, 10)):
+        model[wear]["repair"] = {restored: (1, -30)}
+    return model | {"scrap": {}}
 
 
 @figure("machine.svg")
@@ -112,7 +136,7 @@ def machine_mdp():
 
 @figure("machine-around.svg")
 def machine_around():
-    return solved(machine(), 0.9, around=8)
+    return solved(machine(), 0.9, around=6)
 
 
 @figure("long-names.svg")
@@ -166,6 +190,35 @@ def convergence():
 def isle_search():
     model = BUILT_INS["isle"]()
     return gp.animate(model, gp.uniform_cost_search(model, trace=True))
+
+
+@figure("compare-searches.svg")
+def compare_searches():
+    model = BUILT_INS["isle"]()
+    return gp.draw(model, gp.compare(model, methods=["ucs", "astar", "bfs", "greedy"]))
+
+
+@figure("compare-mdp.svg")
+def compare_mdp():
+    return gp.draw(gp.compare(BUILT_INS["gridworld"](), discount=0.8))
+
+
+@figure("sweep.svg")
+def sweep():
+    def tram(fail_probability):
+        return gp.MDPMagicTram(2, 13, fail_probability)
+
+    return gp.draw(gp.sweep(tram, [step / 15 for step in range(16)]))
+
+
+@figure("returns.svg")
+def returns():
+    return gp.draw(gp.simulate(gp.stay_or_quit(), {"in": "stay"}))
+
+
+@figure("learning.svg")
+def learning():
+    return gp.draw(gp.q_learning(BUILT_INS["gridworld"](), discount=0.8))
 
 
 def main():

@@ -2,6 +2,7 @@
 
 import io
 import random
+import sys
 from functools import partial
 from math import isqrt
 from pathlib import Path
@@ -40,6 +41,8 @@ def saving(suffix, show, *arguments, **options):
     def run():
         with TemporaryDirectory() as folder:
             gp.save_figure(show(*arguments, **options), Path(folder) / f"figure.{suffix}")
+        if pyplot := sys.modules.get("matplotlib.pyplot"):  # NetworkX imports it.
+            pyplot.close("all")
 
     return Side("graphplan", run)
 

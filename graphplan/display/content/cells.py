@@ -25,7 +25,7 @@ def check_cell_count(cells: int) -> None:
     if cells > MOST_CELLS:
         raise LimitError(
             f"the grid has {cells:,} cells, and a figure holds at most {MOST_CELLS:,}. Draw a part "
-            "of it with draw(model, around=cell, radius=2) (--around, --radius)."
+            "of it with draw(model, around=cell, radius=2)."
         )
 
 

@@ -4,7 +4,9 @@ import math
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import Any, Literal, TypeVar, cast
+
+import networkx as nx
 
 from graphplan.display.content.steps import Step
 from graphplan.display.scene.layouts import Layout
@@ -44,6 +46,9 @@ class DrawOptions(GridOptions, total=False):
     edge_widths: Mapping[Any, float] | None
 
 
+Options = TypeVar("Options", bound=GridOptions)
+
+
 def check_options(options: Mapping[str, Any], known: type = DrawOptions) -> None:
     """Refuse unknown keywords, and values that no model would make right."""
     for name in sorted(options.keys() - known.__annotations__.keys()):
@@ -52,8 +57,19 @@ def check_options(options: Mapping[str, Any], known: type = DrawOptions) -> None
         raise TypeError(f"got an unexpected keyword argument {name!r}")
     if options.get("view", "full") not in VIEWS:
         raise InvalidModelError(f"view is {options['view']!r}; it must be 'full' or 'policy'.")
+    if "radius" in options and options.get("around") is None:
+        raise InvalidModelError("radius= goes with around=, which names the state at the centre.")
     check_integer("radius", options.get("radius", 1), 1)
     check_integer("digits", options.get("digits", 1), 1)
+
+
+def with_usual_weight(model: Any, options: Options) -> Options:
+    """A graph without any costs can be drawn as it is, though solving it needs `weight=None`."""
+    if "weight" in options or not isinstance(model, nx.Graph):
+        return options
+    amounts = ("cost", "weight", "probability", "reward")
+    is_bare = all(data.keys().isdisjoint(amounts) for *_, data in model.edges(data=True))
+    return cast(Options, {**options, "weight": None}) if is_bare and model.size() else options
 
 
 def model_options(options: Mapping[str, Any]) -> ModelOptions:

@@ -51,7 +51,7 @@ class Phrasing:
         if radius <= 16.5 + 3.5 * len(below) and not is_tight:
             boxes = [Box(0, radius * (1 + 1j), radius)] * len(texts)
         else:
-            halves = [half_size(text) + (2 + 2j if is_tight else 5 + 3.5j) for text in texts]
+            halves = [half_size(text) + (1.8 + 2j if is_tight else 5 + 3.5j) for text in texts]
             boxes = [Box(0, complex(max(h.real, 10), h.imag), 7) for h in halves]
         is_end = self.diagram.packed.is_end[self.diagram.excerpt.states]
         boxes = [box.grown(RING) if end else box for box, end in zip(boxes, is_end, strict=True)]
@@ -88,7 +88,7 @@ class Phrasing:
             amount = self._amount(steps + link.back, spell)
             numbers = ", ".join(filter(None, [chance * has_chance, amount * (not is_shared)]))
             words = self._action_lines(steps if link.kind == "direct" else [])
-            lines += [(text, steps) for text in self._joined(words, numbers) if text]
+            lines += [(text, steps) for text in self._joined(words, numbers, has_chance) if text]
         if is_shared and (amount := self._amount(link.steps, spell)):
             lines.append((f"reward {amount}", link.steps))
         return lines
@@ -99,9 +99,13 @@ class Phrasing:
         names = list(filter(None, (self.shorthand.actions.get(step.action) for step in steps)))
         return wrapped(("," if max(map(len, names), default=0) == 1 else ", ").join(names), 16)
 
-    def _joined(self, words: list[str], numbers: str) -> list[str]:
-        """The numbers go after the words if there is room, and else below them."""
-        if self._is_line or len(words[-1] + numbers) > 16 or not (words[-1] and numbers):
+    def _joined(self, words: list[str], numbers: str, has_chance: bool) -> list[str]:
+        """The numbers go after short words, and else below them, whether or not they are blank."""
+        if (
+            self._is_line
+            or len(words[-1]) > (7 if has_chance else 13)
+            or not (words[-1] and numbers)
+        ):
             return [*words, numbers]
         return [*words[:-1], f"{words[-1]}: {numbers}"]
 

@@ -36,9 +36,8 @@ class Excerpt:
 def too_large(size: str, most: str) -> LimitError:
     """The error for a model that would draw as a blot."""
     return LimitError(
-        f"{size}, and {most}. Draw a part of it with around=state and radius= (--around, "
-        "--radius), the plan or policy alone with view='policy' (--view policy), or a grid "
-        "with draw_grid (--grid)."
+        f"{size}, and {most}. Draw a part of it with around=state and radius=, the plan or policy "
+        "alone with view='policy', or a grid with draw_grid (--grid)."
     )
 
 

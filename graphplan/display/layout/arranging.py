@@ -51,7 +51,7 @@ def read_source(given: Any, excerpt: Excerpt) -> Source:
     """What `layout=` asks for."""
     if given is None or isinstance(given, Layout) or (isinstance(given, str) and given in PROGRAMS):
         return given
-    if isinstance(given, str | os.PathLike):
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and _is_path(given)):
         return Layout.load(given)
     if not isinstance(given, Mapping):
         raise InvalidModelError(
@@ -61,6 +61,10 @@ def read_source(given: Any, excerpt: Excerpt) -> Source:
     states = [excerpt.packed.states[number] for number in excerpt.states]
     pairs = [checked_pair(given.get(s), f"in layout=, the position of {s!r}") for s in states]
     return classified(as_points(pairs))
+
+
+def _is_path(text: str) -> bool:
+    return "." in text or os.path.exists(text)
 
 
 def arrange(

@@ -33,7 +33,7 @@ def dot_layout(
     order = _breadth_first(diagram)
     for vertex in sorted(order, key=order.__getitem__):
         box = boxes[vertex]
-        shape = "circle" if box.radius == box.half.real else "box"
+        shape = "circle" if box.is_circle else "box"
         size = box.size / 72
         lines.append(f"{vertex} [shape={shape} width={size.real:.3f} height={size.imag:.3f}]")
     for k, (link, room) in enumerate(zip(diagram.links, rooms, strict=True)):

@@ -125,7 +125,7 @@ def _pitches(words: Phrasing, points: Points, given_kind: str) -> tuple[float, f
     ]
     label = 2 * max(rooms, default=0)
     if is_line:
-        return widest + max(label + 1, 12.5), widest + max(label + 16, 38)
+        return widest + max(label + 1, 12), widest + max(label + 16, 38)
     if given_kind == "rows":
         return widest + label + 16, widest + label + 50
     return max(widest + 28, 2 * label + 26), max(widest + 52, 2 * label + 36)

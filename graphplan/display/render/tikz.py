@@ -14,7 +14,7 @@ from graphplan.text import escape_latex
 
 MOST_SHAPES = 12_000
 """TeX runs out of memory soon after."""
-DASHES = {"-": "", "--": "dashed", ":": "densely dotted", "-.": "dash dot"}
+DASHES = {"-": "", "--": "dashed", ":": "densely dotted"}
 NAMED_COLORS = ("INK", "LINE", "MUTED", "PAPER", "ACCENT", "ALERT", "ACCENT_TINT", "ALERT_TINT")
 PREAMBLE = r"""\documentclass[tikz,border=6bp]{standalone}
 \usepackage{iftex}
@@ -64,10 +64,11 @@ class _Writer:
         scene = self._scene
         for raster in scene.rasters:
             yield from self._raster(raster)
-        # Edges name their nodes, so those come first. The rest go under the nodes, as elsewhere.
-        yield from (self._edge(edge) for edge in scene.edges if not edge.ends)
-        yield from map(self._node, scene.nodes)
-        yield from (self._edge(edge) for edge in scene.edges if edge.ends)
+        # Edges name their nodes, so those come first. Other shapes lie over the edges.
+        joined = {node for edge in scene.edges for node in edge.ends or ()}
+        yield from (self._node(node) for node in scene.nodes if node in joined)
+        yield from map(self._edge, scene.edges)
+        yield from (self._node(node) for node in scene.nodes if node not in joined)
         yield from map(self._label, scene.labels)
 
     def _color(self, color: str | None) -> str:
@@ -75,56 +76,57 @@ class _Writer:
 
     def _stroke(self, shape: Node | Edge) -> list[str]:
         return [
-            f"draw={self._color(shape.color)}" * (shape.color != style.LINE),
-            f"line width={shape.width:.2g}bp" * (shape.width != style.THIN),
+            f"draw={self._color(shape.color)}" if shape.color != style.LINE else "",
+            f"line width={shape.width:.2g}bp" if shape.width != style.THIN else "",
             DASHES[shape.dash],
         ]
 
     def _node(self, node: Node) -> str:
         box = node.box.grown(-RING / 2) if node.double else node.box
-        shape = [f"circle, minimum size={box.size.real:.1f}bp"]
-        if not box.radius == box.half.real == box.half.imag:
-            shape = [f"minimum width={box.size.real:.1f}bp, minimum height={box.size.imag:.1f}bp"]
-            shape.append(f"rounded corners={box.radius:.1f}bp" * (box.radius > 0))
-        fill = f"fill={self._color(node.fill)}" * (node.fill != style.PAPER)
-        options = _options("state", *shape, "end" * node.double, fill, *self._stroke(node))
+        shape = f"minimum width={box.size.real:.1f}bp, minimum height={box.size.imag:.1f}bp"
+        if box.is_circle:
+            shape = f"circle, minimum size={box.size.real:.1f}bp"
+        elif box.radius:
+            shape += f", rounded corners={box.radius:.1f}bp"
+        fill = f"fill={self._color(node.fill)}" if node.fill != style.PAPER else ""
+        options = _options("state", shape, "end" if node.double else "", fill, *self._stroke(node))
         text = self._text(node.lines)
         return rf"\node{options} ({self._ids[node]}) at {_point(box.centre)} {{{text}}};"
 
     def _edge(self, edge: Edge) -> str:
+        arrow = {0.0: "", 1.0: "->"}.get(edge.head, f"-{{>[scale={edge.head:.2g}]}}")
+        options, path = ["link", arrow, *self._stroke(edge)], self._path(edge)
+        if edge.halo:
+            width = f"line width={edge.width + style.HALO:.2g}bp"
+            options.append(f"preaction={{draw={self._color(edge.halo)}, -, solid, {width}}}")
+        if (label := edge.label) and label.lines:
+            path += f" node[words] at {_point(label.centre)} {{{self._text(label.lines)}}}"
+        return rf"\draw{_options(*options)} {path};"
+
+    def _path(self, edge: Edge) -> str:
         controls = edge.curve.controls
         stops = list(map(_point, controls[::3]))
-        aside = np.abs(((controls - controls[0]) * np.conj(unit(controls[-1] - controls[0]))).imag)
         if edge.ends:
             stops[0], stops[-1] = map(self._anchor, edge.ends, controls[[0, -1]])
         path = stops[0]
-        for first, second, stop in zip(controls[1::3], controls[2::3], stops[1:], strict=True):
-            is_straight = aside.max() < 0.1 or (first in controls[::3] and second in controls[::3])
-            path += (
-                " -- " if is_straight else f" .. controls {_point(first)} and {_point(second)} .. "
-            )
-            path += stop
-        arrow = "->" if edge.head == 1 else f"-{{>[scale={edge.head:.2g}]}}" * (edge.head > 0)
-        halo = ""
-        if edge.halo:
-            width = f"line width={edge.width + style.HALO:.2g}bp"
-            halo = f"preaction={{draw={self._color(edge.halo)}, -, solid, {width}}}"
-        if edge.label and edge.label.lines:
-            path += (
-                f" node[words] at {_point(edge.label.centre)} {{{self._text(edge.label.lines)}}}"
-            )
-        return rf"\draw{_options('link', arrow, *self._stroke(edge), halo)} {path};"
+        for place, stop in enumerate(stops[1:]):
+            start, first, second, end = cubic = controls[3 * place : 3 * place + 4]
+            is_bent = np.abs(((cubic - start) * np.conj(unit(end - start))).imag).max() > 0.1
+            bend = f".. controls {_point(first)} and {_point(second)} .." if is_bent else "--"
+            path += f" {bend} {stop}"
+        return path
 
     def _anchor(self, node: Node, point: complex) -> str:
         return f"({self._ids[node]}.{round(np.angle(point - node.box.centre, deg=True)) % 360})"
 
     def _label(self, label: Label) -> str:
-        return rf"\node[words] at {_point(label.centre)} {{{self._text(label.lines)}}};"
+        text = rf"\strut {self._text(label.lines)}"  # The strut keeps a legend on one baseline.
+        return rf"\node[words] at {_point(label.centre)} {{{text}}};"
 
     def _text(self, lines: Sequence[Line]) -> str:
         texts = []
         for line in lines:
-            text = escape_latex(line.text).replace("→", r"$\to$")
+            text = escape_latex(line.text)
             if line.size != style.LABEL_SIZE:
                 text = rf"{{\fontsize{{{line.size:g}}}{{{line.size + 2:g}}}\selectfont {text}}}"
             if line.color != style.INK:

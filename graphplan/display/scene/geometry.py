@@ -61,6 +61,10 @@ class Box(NamedTuple):
     def size(self) -> complex:
         return 2 * self.half
 
+    @property
+    def is_circle(self) -> bool:
+        return bool(self.radius == self.half.real == self.half.imag)
+
     def distance(self, points: Any) -> Floats:
         """How far each point lies outside."""
         return distance_to_box(points - self.centre, self.half, self.radius)

@@ -46,6 +46,11 @@ class Layout:
     def __getitem__(self, state: Any) -> Pair:
         return self.positions[key_of(state)]
 
+    def __contains__(self, state: Any) -> bool:
+        return key_of(state) in self.positions
+
+    __iter__ = None  # Else Python would ask for the states 0, 1, 2 and so on.
+
     def __setitem__(self, state: Any, place: Iterable[float]) -> None:
         self.positions[key_of(state)] = checked_pair(place, f"the position of {state!r}")
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphplan.display.scene.geometry import Box, Curve
 from graphplan.display.scene.shapes import Edge, Label, Line, Node, Raster, Scene, half_size
-from graphplan.display.scene.style import LABEL_SIZE, LINE, PAPER, THIN, TITLE_SIZE
+from graphplan.display.scene.style import DASH_NAMES, LABEL_SIZE, LINE, PAPER, THIN, TITLE_SIZE
 from graphplan.display.scene.wording import number_text
 from graphplan.model.rows import Floats
 from graphplan.text import printable
@@ -39,6 +39,7 @@ def captioned(scene: Scene, entries: Iterable[Entry], title: Any = None) -> Scen
     width = max(bounds.size.real, NARROWEST)
     top = complex(bounds.centre.real, bounds.low.imag - 9)
     ordered = sorted(dict.fromkeys(entries), key=lambda entry: entry.sample == "note")
+    scene.caption = [*filter(None, [str(title or ""), *map(_in_words, ordered)])]
     for row in _rows([_item(entry, width) for entry in ordered], width):
         sizes = [item.bounds(0) for item in row]
         left = top - (sum(size.size.real + 13 for size in sizes) - 13) / 2
@@ -52,6 +53,13 @@ def captioned(scene: Scene, entries: Iterable[Entry], title: Any = None) -> Scen
         centre = complex(bounds.centre.real, bounds.high.imag + 6 + half_size(lines).imag)
         scene.labels.append(Label(centre, lines))
     return scene
+
+
+def _in_words(entry: Entry) -> str:
+    """A note, or what a line style stands for. Other samples cannot be put in words."""
+    if entry.sample == "arrow" and entry.color == LINE:
+        return f"{DASH_NAMES[entry.dash]}: {entry.text}"
+    return entry.text if entry.sample == "note" else ""
 
 
 def _paragraph(text: str, width: float, size: float) -> list[Line]:

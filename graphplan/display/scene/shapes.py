@@ -126,6 +126,8 @@ class Scene:
     """Points that the figure must include, so that related figures come out the same size."""
     unit: complex = 1 + 1j
     """The points in one data unit of the axes, across and up."""
+    caption: list[str] = field(default_factory=list)
+    """The title and legend in words alone, for a format that cannot draw them."""
 
     def all_labels(self) -> Iterator[Label]:
         """The text of nodes and edges, and the text that stands alone."""

@@ -24,7 +24,8 @@ TERRAIN = {"swamp": "#8fd0b5", "pit": "#e8a06c", "water": "#9fd3f2", "wall": "#3
 
 SERIES = (ACCENT, ALERT, "#009e73", "#cc79a7", "#e69f00", SKY, INK, MUTED)
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
-DASHES: Final = ("-", "--", "-.", ":")
+DASHES: Final = ("-", "--", ":")
+DASH_NAMES = dict(zip(DASHES, ("solid", "dashed", "dotted"), strict=True))
 
 FONT = ["DejaVu Sans", "sans-serif"]
 """The first ships with matplotlib, so text measures the same on every machine."""

@@ -216,7 +216,7 @@ class _Sheet:
         shown = numbers[sample] >= 0
         grounds = [style.PAPER] * np.count_nonzero(shown)
         if self._shading and self._values is not None:
-            grounds = self._shading.colors(np.nan_to_num(self._values[sample][shown], nan=np.inf))
+            grounds = self._shading.colors(np.fmin(self._values[sample][shown], np.inf))
         for number, ground in zip(numbers[sample][shown].tolist(), grounds, strict=True):
             self._fill_in(number, side * every, ink_on(ground))
         if marks.policy is not None and not self._wishes.blank_policy.otherwise:

@@ -12,6 +12,7 @@ from graphplan.display.content.options import (
     Wishes,
     check_options,
     model_options,
+    with_usual_weight,
 )
 from graphplan.display.content.views import Excerpt, choose_excerpt, pack_to_draw, with_ends_of
 from graphplan.display.layout.arranging import Source, read_source
@@ -63,6 +64,7 @@ def graph_stage(
 ) -> tuple[LabelledFigure | SketchFigure, list[Marks]]:
     """Lay out a figure of nodes and edges for a page of this size, and read the results."""
     check_options(options)
+    options = with_usual_weight(model, options)
     packed = pack_to_draw(model, results, options)
     marks, wishes = read(packed), Wishes(packed, options)
     excerpt = choose_excerpt(packed, marks[-1], options)
@@ -111,6 +113,7 @@ def grid_stage(
 ) -> tuple[HeatMap, list[Marks]]:
     """Lay out a figure of cells for a page of this size, and read the results."""
     check_options(options, GridOptions)
+    options = with_usual_weight(model, options)
     size, solved = getattr(model, "state_count", None), results[0]
     check_cell_count(size or 0)
     # Packing a million states again would take longer than drawing them.

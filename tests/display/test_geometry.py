@@ -1,0 +1,98 @@
+"""What a lecturer would object to, measured on what matplotlib renders."""
+
+import runpy
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import graphplan as gp
+from graphplan.display.layout.untangling import crosses, untangled
+from graphplan.display.scene.geometry import Box
+from tests.display.measuring import faults, random_model, texts_of
+from tests.support import built_in
+
+ROOT = Path(__file__).parents[2]
+GALLERY = runpy.run_path(str(ROOT / "scripts" / "make_figures.py"))["FIGURES"]
+CHARTS = {"convergence", "compare-mdp", "sweep", "returns", "learning"}
+DRAWINGS = [name for name in GALLERY if name.endswith(".svg") and name[:-4] not in CHARTS]
+
+
+def solved(model, *settings, **options):
+    return gp.draw(model, gp.solve(model, *settings), **options)
+
+
+def test_the_gallery_shows_exactly_the_figures_that_the_script_makes():
+    page = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
+    assert {path.name for path in (ROOT / "docs" / "images").iterdir()} == set(GALLERY)
+    assert [name for name in GALLERY if f"(images/{name})" not in page] == []
+
+
+@pytest.mark.parametrize("name", DRAWINGS)
+def test_the_gallery_is_clean_and_legible_on_a_page(name):
+    [ax] = GALLERY[name]().figure.axes
+    assert faults(ax, width=min(ax.figure.get_figwidth(), 6.5), edges=not ax.images) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "discount"),
+    [("tram-mdp", {"fail_probability": 0.4}, 1), ("isle-mdp", {}, 1), ("gridworld", {}, 0.8)],
+)
+def test_the_other_course_models_are_legible_on_a_page(name, settings, discount):
+    assert faults(solved(built_in(name, **settings), discount), width=6.5) == []
+
+
+@pytest.mark.parametrize("seed", range(10, 30))
+def test_random_models_are_clean_at_their_own_size(seed):
+    ax = gp.draw(random_model(seed))
+    assert faults(ax) == []
+    assert "edge labels left out" not in texts_of(ax)
+
+
+def test_the_measure_notices_faults():
+    graph = nx.DiGraph([("a", "b")])
+    ax = gp.draw(graph, weight=None)
+    ax.text(*ax.texts[0].get_position(), "over", size=5)
+    ax.text(1e4, 0, "outside")
+    assert {"'over' is under 7 pt", "'a' overlaps 'over'", "clipped"} <= set(faults(ax))
+
+
+def test_a_dense_random_graph_fits_a_page():
+    graph = nx.gnm_random_graph(25, 60, seed=1, directed=True)
+    nx.set_edge_attributes(graph, {edge: sum(edge) for edge in graph.edges}, "cost")
+    ax = gp.draw(graph)
+    assert faults(ax, width=min(ax.figure.get_figwidth(), 6.5)) == []
+
+
+def test_a_figure_keeps_to_the_axes_it_is_given():
+    figure = Figure((10, 4))
+    left, right = figure.subplots(1, 2)
+    assert solved(gp.stay_or_quit(), ax=left) is left
+    assert faults(left) == []
+    assert figure.get_size_inches().tolist() == [10, 4]
+    assert not right.has_data()
+
+
+def test_text_shrinks_with_the_figure():
+    ax = solved(built_in("isle"))
+    assert [fault for fault in faults(ax, width=2) if "under 7 pt" not in fault] == []
+
+
+def test_labels_that_would_be_specks_in_the_given_axes_are_left_out():
+    ax = gp.draw(random_model(35), ax=Figure((3.5, 3.5)).add_subplot())
+    assert "edge labels left out" in texts_of(ax)
+
+
+def test_untangling_removes_a_needless_crossing():
+    points, pairs = np.array([0, 90 + 90j, 90, 90j]), np.array([[0, 1], [1, 2], [2, 3], [0, 3]])
+    after = untangled(points, pairs, np.full(4, 5.0), np.full(4, 40.0))
+    counts = [crosses(*places[pairs].T, places[pairs]).sum() for places in (points, after)]
+    assert counts == [2, 0]
+
+
+@pytest.mark.parametrize("box", [Box(1j, 9 + 9j, 9), Box(5, 30 + 8j, 7), Box(0, 3 + 20j)])
+def test_a_ray_leaves_a_box_on_its_outline(box):
+    borders = np.array([box.border(way) for way in np.exp(2j * np.pi * np.arange(48) / 48)])
+    assert box.distance(borders) == pytest.approx(0, abs=1e-9)

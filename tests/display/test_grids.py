@@ -1,0 +1,143 @@
+"""Heat maps, panels of steps and animations."""
+
+import io
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+from PIL import Image
+
+import graphplan as gp
+from graphplan.display.render.painter import scenes_on
+from graphplan.display.scene.style import ACCENT, ALERT, FRONTIER, SETTLED
+from tests.display.measuring import faults, texts_of
+from tests.support import built_in
+
+WAYS = {"N": 1j, "S": -1j, "E": 1, "W": -1}
+TRAM, GAME = gp.MagicTramProblem(2, 8), gp.stay_or_quit()
+
+
+def arrows(ax):
+    """The directions of the arrows that start in each cell."""
+    [scene], found = scenes_on([ax]), {}
+    rows = ax.images[0].get_array().shape[0]
+    for edge in scene.edges:
+        tail, tip = edge.curve.controls[[0, -1]] / scene.unit.real
+        if edge.head and round(-tail.imag) < rows:
+            way = np.round((tip - tail) / abs(tip - tail), 3)
+            found.setdefault((round(-tail.imag), round(tail.real)), set()).add(way)
+    return found
+
+
+def test_cells_hold_the_values_and_every_best_action():
+    model = built_in("isle-mdp")
+    solution = gp.solve(model)
+    ax = gp.draw_grid(model, solution)
+    shaded = ax.images[0].get_array()
+    assert {cell: shaded[cell] for cell in model.states} == solution.values
+    best = {cell: {WAYS[a] for a in solution.optimal_actions(cell)} for cell in solution.policy}
+    assert arrows(ax) == best
+    assert best[0, 2] == {1, -1j}
+    assert {"swamp", "value", "−24"} <= set(texts_of(ax))
+
+
+def test_a_path_runs_from_cell_to_cell():
+    model = built_in("isle")
+    plan = gp.solve(model)
+    steps = zip(plan.states, plan.actions, strict=False)
+    assert arrows(gp.draw_grid(model, plan)) == {cell: {WAYS[action]} for cell, action in steps}
+
+
+def test_a_users_own_grid_with_a_hole():
+    graph = nx.grid_2d_graph(3, 3)
+    graph.remove_node((1, 1))
+    ax = gp.draw_grid(graph, gp.solve(graph, start=(0, 1), goal=(2, 1), weight=None), weight=None)
+    assert np.argwhere(ax.images[0].get_array()[..., 3]).tolist() == [[1, 1]]
+    assert {"wall", "start", "goal", "plan, cost 4"} <= set(texts_of(ax))
+
+
+def test_infinite_values_have_a_colour_of_their_own():
+    world = gp.GridWorld(1, 4, 0.1, (0, 3), obstacles=[(0, 1)])
+    solution = gp.solve(world)
+    assert solution.values[0, 0] == -math.inf
+    ax = gp.draw_grid(world, solution)
+    assert texts_of(ax).count("−∞") == 2
+    assert np.isfinite(ax.images[0].get_clim()).all()
+
+
+def test_a_blank_grid_gives_nothing_away():
+    model = built_in("isle-mdp")
+    ax = gp.draw_grid(model, gp.solve(model), blank=["values", "policy"])
+    assert texts_of(ax).count("___") == 12
+    assert not arrows(ax)
+    assert "value" not in texts_of(ax)
+
+
+def test_a_large_grid_has_few_shapes():
+    model = gp.MDPSwampIsle(1000, 1000, (0, 0))
+    packed = gp.pack(model)
+    ax = gp.draw_grid(packed, {(500, 500): "N"})
+    [scene] = scenes_on([ax])
+    assert len(scene.edges) + len(scene.nodes) < 1000
+    assert faults(ax, edges=False) == []
+
+
+def test_what_is_no_grid_or_too_large_is_refused():
+    with pytest.raises(gp.InvalidModelError, match=r"needs \(row, col\) states"):
+        gp.draw_grid(GAME)
+    with pytest.raises(gp.InvalidModelError, match="not of a grid"):
+        gp.draw_grid(built_in("isle"), view="policy")
+    with pytest.raises(gp.LimitError, match="around="):
+        gp.draw_grid(gp.MDPSwampIsle(3000, 3000, (0, 0)))
+
+
+def test_a_step_shows_the_settled_states_the_frontier_and_the_best_costs():
+    figure = gp.draw_steps(TRAM, gp.uniform_cost_search(TRAM, trace=True), frames=[2])
+    nodes = {node.name: node for node in scenes_on(figure.axes)[0].nodes if node.name}
+    costs = {name: node.lines[1].text for name, node in nodes.items() if len(node.lines) > 1}
+    assert costs == {"2": "0", "3": "1", "4": "2", "6": "3"}
+    assert [nodes[name].fill for name in "246"] == [SETTLED, FRONTIER, FRONTIER]
+    assert nodes["3"].color == ALERT
+
+
+def test_sweeps_show_the_textbook_iterates():
+    figure = gp.draw_steps(GAME, gp.value_iteration(GAME, sweeps=3, trace=True))
+    nodes = [node for node in scenes_on(figure.axes)[0].nodes if node.name == "in"]
+    assert [node.lines[1].text for node in nodes] == ["10", "11", "11.7"]
+
+
+def test_a_finite_horizon_shows_a_policy_for_each_step():
+    figure = gp.draw_steps(GAME, gp.backward_induction(GAME, 2), per_row=1)
+    edges = scenes_on(figure.axes)[0].edges
+    taken = [
+        e.label.lines[0].text for e in edges if e.color == ACCENT and e.ends and e.ends[0].name
+    ]
+    assert taken == ["stay", "quit"]
+
+
+def test_an_animation_has_a_frame_for_each_step_and_plays_in_a_notebook():
+    plan = gp.uniform_cost_search(TRAM, trace=True)
+    animation = gp.animate(TRAM, plan, seconds=0.5)
+    gif = Image.open(io.BytesIO(animation.gif))
+    assert (gif.n_frames, gif.info["duration"]) == (len(plan.trace), 500)
+    assert len({frame.bounds() for frame in animation.frames}) == 1
+    assert animation._repr_html_().startswith('<img src="data:image/gif;base64,')
+
+
+@pytest.mark.parametrize("frames", [0, [], [0], [99], "all", 1.5])
+def test_bad_frames_are_named(frames):
+    with pytest.raises(gp.InvalidModelError, match="frames"):
+        gp.draw_steps(TRAM, gp.uniform_cost_search(TRAM, trace=True), frames=frames)
+
+
+@pytest.mark.parametrize("show", [gp.draw_steps, gp.animate, lambda _, r: gp.draw_convergence(r)])
+def test_a_result_without_a_trace_says_how_to_get_one(show):
+    with pytest.raises(gp.InvalidModelError, match="trace=True"):
+        show(GAME, gp.solve(GAME))
+
+
+def test_the_convergence_plot_shows_changes_and_true_errors():
+    changes, errors = gp.draw_convergence(gp.value_iteration(GAME, trace=True)).lines
+    assert changes.get_ydata()[:3] == pytest.approx([10, 1, 2 / 3])
+    assert errors.get_ydata()[:3] == pytest.approx([3, 2, 4 / 3], abs=1e-4)
