@@ -34,7 +34,9 @@ class Chain:
         rows = self.start, self.column, self.weight, self.constant
         self.process.run(_extract)(self.process, policy, self._followed, *rows)
 
-    def approached(self, x: Floats, stride: int, enough: float) -> tuple[Floats, float]:
+    def approached(
+        self, x: Floats, stride: int, enough: float, extrapolate: bool = True
+    ) -> tuple[Floats, float]:
         """Sweep for a few strides, or until a sweep would change the values by less than `enough`.
 
         A slow chain is slow in only a few directions, and the changes from stride to stride show
@@ -54,7 +56,7 @@ class Chain:
             if not enough < plain < np.inf:
                 break
             mix, left = _cancelling(gram[:kept, :kept]) if step else (np.ones(1), 1.0)
-            if left < TRUSTED and (left * plain <= enough or kept == STRIDES):
+            if extrapolate and left < TRUSTED and (left * plain <= enough or kept == STRIDES):
                 jump = np.einsum("i,ij", -np.cumsum(mix)[:-1], changes[1:kept])
                 # Values that are too high lure the policy into circles, and take long to sink.
                 jump -= 2 * left * np.maximum(jump, 0)

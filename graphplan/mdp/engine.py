@@ -23,6 +23,8 @@ MOST_SOLVES = 1_000
 PATIENCE = 200
 """The fewest sweeps after which a lack of progress counts as crawling."""
 LONGEST_STRIDE = 16
+CALM = 0.1
+"""While values change by more than this share, an extrapolation would overshoot the small ones."""
 GAIN = 0.05
 """Value iteration evaluates a policy until the change has shrunk to this share."""
 
@@ -142,7 +144,8 @@ class Engine:
                 self._stride //= 2
         needed = 0.3 * goal / self.change
         gain = needed if needed > GAIN**2 else GAIN
-        x, self._expected = self._chain.approached(x, self._stride, gain * self._distance)
+        is_calm = self.change < CALM
+        x, self._expected = self._chain.approached(x, self._stride, gain * self._distance, is_calm)
         if self._expected <= gain * self._distance:
             self._expected = math.inf
         self._watch(self._distance)

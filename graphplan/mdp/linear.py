@@ -19,7 +19,7 @@ DENSE = 200
 """Up to this many states, NumPy solves the linear system before SciPy would have loaded."""
 SWEEPS_PER_SPAN = 15
 MOST_CORRECTIONS = 20
-KRYLOV_STRIDE, KRYLOV_STEPS = 4, 40
+KRYLOV_STRIDE, KRYLOV_STEPS, KRYLOV_COST = 4, 40, 600
 
 
 class LinearSolver:
@@ -38,7 +38,7 @@ class LinearSolver:
     @property
     def cost(self) -> float:
         """About how many sweeps a few solves cost."""
-        return SWEEPS_PER_SPAN * self._span if self._span <= self._widest else 0.0
+        return SWEEPS_PER_SPAN * self._span if self._span <= self._widest else KRYLOV_COST
 
     def solve(self, guess: Floats) -> Floats:
         """The values of the policy that the chain follows."""

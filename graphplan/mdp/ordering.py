@@ -12,6 +12,7 @@ from graphplan.model.structure import strong_components
 
 WELL_CONNECTED = 24
 """With more edges to a state than this, a discounted process gains less than sorting costs."""
+RARE = 0.01
 FEW_BACKWARD = 0.2
 """A depth-first order is kept if at most this share of the edges runs against it."""
 
@@ -51,7 +52,7 @@ def best_order(process: Process, graph: Graph, order: Order) -> Order:
     """The same components, each in the order in which values spread through it.
 
     Depth first suits a flow with a few ways back. Where most moves can be undone, as on a grid,
-    values spread outward from the end states or, if there are none, from the best reward.
+    values spread outward from the end states, or from a prize if there is one.
     """
     if is_well_connected(process):
         return order
@@ -59,7 +60,7 @@ def best_order(process: Process, graph: Graph, order: Order) -> Order:
     if backward <= FEW_BACKWARD * len(process.target):
         return order
     reached = process.is_end
-    if not reached.any():
+    if not reached.any() or 0 < np.count_nonzero(process.reward > 0) < RARE * len(process.reward):
         reached = graph.states_with(process.reward == process.reward.max())
     outward = np.append(graph.outward(reached, graph.all_choices()), np.flatnonzero(~reached))
     component = np.empty(process.state_count, np.uint32)

@@ -108,7 +108,8 @@ def test_methods_for_large_models_agree_too(monkeypatch):
         "certified.CLASS_SIZED_STATES",
         "engine.DENSE",
         "linear.DENSE",
-        "gain.EXACT_STATES",
+        "stopping.EXACT_STATES",
     ):
         monkeypatch.setattr(f"graphplan.mdp.{name}", 0)
+    monkeypatch.setattr("graphplan.model.structure.CLASS_SIZED", 0)
     assert kinds_met(range(5400, 5900), ties=False) == KINDS
