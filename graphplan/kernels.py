@@ -3,15 +3,18 @@
 A kernel is a plain function over one-dimensional arrays, scalars and named tuples of them.
 Interpreted, it receives memoryviews, whose items are Python numbers: three times as fast as NumPy
 scalars, and free of their wrap-around. So a kernel only indexes its arguments and takes their
-`len`, allocates nothing, and never divides by zero. Its helpers live in its own file, because Numba's cache does not
-notice edits elsewhere. Numba compiles once for each mix of dtypes and read-only flags, so callers
-keep those the same from call to call.
+`len`, allocates nothing, and never divides by zero. Its helpers live in its own file, because
+Numba's cache does not notice edits elsewhere. Numba compiles once for each mix of dtypes and
+read-only flags, so callers keep those the same from call to call.
+
+`GRAPHPLAN_KERNELS=compiled` or `=interpreted` in the environment forces one form, for tests.
 """
 
 import logging
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache
+from threading import Lock
 from time import perf_counter
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -30,6 +33,8 @@ LOADING_SECONDS = 0.4
 
 log = logging.getLogger("graphplan.kernels")
 _unregistered_helpers: list[Callable[..., Any]] = []
+_loading = Lock()
+"""Keeps one thread from compiling a kernel while another is still registering its helpers."""
 
 
 def helper(function: F) -> F:
@@ -44,6 +49,10 @@ def signed(index: Any) -> int:
     return int(index + 0)
 
 
+def prefetch(array: Any, index: Any) -> None:
+    """Have the processor start loading an item, which need not exist. Interpreted, do nothing."""
+
+
 class Kernel(Generic[P, R]):
     """Decorate a hot loop. Call it as `loop.sized(edges)(arguments)`."""
 
@@ -51,19 +60,25 @@ class Kernel(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]):
         self.function = function
+        self.compiled: Callable[P, R] = self._load_and_run
+        """The loop as machine code, from Numba's cache where one can be kept."""
         self.__doc__ = function.__doc__
+
+    @staticmethod
+    def stop_interpreting() -> None:
+        """From here on, compile every job that is not class-sized."""
+        Kernel.seconds_interpreted = LOADING_SECONDS
 
     def sized(self, edges: int) -> Callable[P, R]:
         """The form of the loop that suits a job on this many edges."""
-        forced = os.environ.get("GRAPHPLAN_KERNELS")
-        if forced:
+        if forced := os.environ.get("GRAPHPLAN_KERNELS"):
             return self.compiled if forced == "compiled" else self.interpreted
         if edges < CLASS_SIZED:
             return self.interpreted
-        if edges >= LARGE or Kernel.seconds_interpreted >= LOADING_SECONDS:
-            Kernel.seconds_interpreted = LOADING_SECONDS  # Numba is paid for from here on.
-            return self.compiled
-        return self._interpreted_on_the_clock
+        if edges >= LARGE:
+            Kernel.stop_interpreting()  # Numba is paid for.
+        is_due = Kernel.seconds_interpreted >= LOADING_SECONDS
+        return self.compiled if is_due else self._interpreted_on_the_clock
 
     def interpreted(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run the loop as plain Python."""
@@ -71,37 +86,67 @@ class Kernel(Generic[P, R]):
         return function(*map(_viewed, args), **kwargs)
 
     def _interpreted_on_the_clock(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        if Kernel.seconds_interpreted >= LOADING_SECONDS:  # A caller may keep this form for long.
+            return self.compiled(*args, **kwargs)
         began = perf_counter()
         result = self.interpreted(*args, **kwargs)
         Kernel.seconds_interpreted += perf_counter() - began
         return result
 
-    @cached_property
-    def compiled(self) -> Callable[P, R]:
-        """The loop as machine code, from Numba's cache where one can be kept."""
-        import numba
-        from numba.extending import register_jitable
+    def _load_and_run(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        from numba.core.event import install_listener
 
-        # Kernels allocate nothing, so they can do without counting references to their arrays.
-        options = {"error_model": "numpy", "_nrt": False}
-        while _unregistered_helpers:
-            register_jitable(forceinline=True, **options)(_unregistered_helpers.pop())
-        options |= {"nogil": True, "no_cfunc_wrapper": True}
-        try:
-            dispatcher = numba.njit(cache=True, **options)(self.function)
-        except RuntimeError:  # No cache folder is writable.
-            dispatcher = numba.njit(**options)(self.function)
+        with _loading:
+            self.compiled = _dispatcher(self.function)
+        with install_listener("numba:compile", _compile_notice()):
+            return self.compiled(*args, **kwargs)
 
-        def first_call(*args: Any) -> R:
-            from numba.core import event
 
-            with event.install_listener("numba:compile", _compile_notice()):
-                result: R = dispatcher(*args)
-            self.__dict__["compiled"] = dispatcher
-            return result
+def _viewed(argument: Any) -> Any:
+    if isinstance(argument, np.ndarray):
+        return argument if argument.dtype == object else argument.data
+    if isinstance(argument, tuple) and hasattr(argument, "_make"):
+        return argument._make(map(_viewed, argument))
+    return argument
 
-        run: Callable[..., R] = first_call
-        return run
+
+@cache
+def _dispatcher(function: Callable[..., Any]) -> Any:
+    from numba import njit
+    from numba.extending import register_jitable
+
+    _teach_prefetch()
+    # Kernels allocate nothing, so they can do without counting references to their arrays.
+    options = {"error_model": "numpy", "_nrt": False}
+    while _unregistered_helpers:
+        register_jitable(forceinline=True, **options)(_unregistered_helpers.pop())
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # No cache folder is writable.
+        return njit(**options)(function)
+
+
+@cache
+def _teach_prefetch() -> None:
+    """Have Numba turn a call of `prefetch` into the processor's instruction."""
+    from llvmlite import ir
+    from numba import types
+    from numba.extending import lower_builtin, type_callable
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, args[0])
+        index = context.cast(builder, args[1], signature.args[1], types.intp)
+        address = builder.bitcast(builder.gep(array.data, [index]), ir.IntType(8).as_pointer())
+        hints = [ir.IntType(32)(hint) for hint in (0, 3, 1)]  # To read, to keep close by, as data.
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *hints)])
+        builder.call(
+            builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind), [address, *hints]
+        )
+        return context.get_dummy_value()
+
+    type_callable(prefetch)(lambda context: lambda array, index: types.none)
+    lower_builtin(prefetch, types.Array, types.Integer)(lower)
 
 
 def _compile_notice() -> Any:
@@ -116,11 +161,3 @@ def _compile_notice() -> Any:
             pass
 
     return Notice()
-
-
-def _viewed(argument: Any) -> Any:
-    if isinstance(argument, np.ndarray):
-        return argument if argument.dtype == object else argument.data
-    if isinstance(argument, tuple) and hasattr(argument, "_make"):
-        return argument._make(map(_viewed, argument))
-    return argument

@@ -11,7 +11,16 @@ from graphplan.model.packed import PackedSearch
 from graphplan.model.rows import Floats, Indices, frozen
 from graphplan.search.buckets import cheapest_paths
 from graphplan.search.cycles import named_cycle
-from graphplan.search.edges import Edges, can_reach, edges_from, edges_of, only, reach, turned
+from graphplan.search.edges import (
+    Edges,
+    can_reach,
+    edges_from,
+    edges_of,
+    only,
+    reach,
+    refuse_overflow,
+    turned,
+)
 from graphplan.search.paths import edges_along, follow, plan_along
 from graphplan.search.plan import Plan
 from graphplan.search.posing import pose_packed
@@ -51,6 +60,7 @@ def costs_to_goal(graph: PackedSearch) -> Floats:
     >>> costs_to_goal(pack(MagicTramProblem(2, 6))).tolist()
     [3.0, 2.0, 2.0, 1.0, 0.0]
     """
+    refuse_overflow(graph)
     steps, _, edges = reach(graph)
     if edges.cost.min(initial=0) >= 0:
         back, no_goals = _back_from_goals(edges, graph), np.zeros(graph.state_count + 1, bool)

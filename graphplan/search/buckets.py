@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.kernels import Kernel, helper
+from graphplan.kernels import Kernel, helper, prefetch
 from graphplan.model.rows import Floats, Indices, Mask
 from graphplan.search.edges import NOWHERE, Edges
 
-BUCKETS_PER_MEAN_EDGE = 8
+BUCKETS_PER_MEAN_EDGE = 4
 """Narrower buckets cause fewer repeats, but make smaller batches and more empty buckets."""
 MOST_BUCKETS = 2**16
 WORK_PER_CALL = 2_000_000
@@ -56,12 +56,13 @@ class _Queue(NamedTuple):
     state: Indices
     cost: Floats
     heap: Indices
+    per_width: float
 
 
 class _Batch(NamedTuple):
-    """The states to expand, and then the improvements that their edges make."""
+    """The edges out of one bucket. `chosen` holds its states, and then the edges that improve."""
 
-    states: Indices
+    chosen: Indices
     source: Indices
     target: Indices
     cost: Floats
@@ -75,24 +76,18 @@ def cheapest_paths(
     `cost_summary` is the least, mean and greatest cost, where they are already known.
     """
     width, buckets = _ring(edges.cost, cost_summary)
-    size, room = len(is_goal), len(edges.target) + 2
-    states = _States(np.empty(size), np.empty(size, np.uint32), is_goal, np.zeros(size, bool))
-    states.best.fill(math.inf)
-    states.parent.fill(NOWHERE)
-    states.best[source] = 0.0
+    size, room, index = len(is_goal), len(edges.target) + 2, np.uint32
+    states = _States(np.empty(size), np.empty(size, index), is_goal, np.zeros(size, bool))
     # Repeats and all, the search looks at each edge four times at most, on average. Spare entries
     # are used again, so little of this memory is ever touched.
-    entries, numbers = np.empty((3, 4 * room), np.uint32), np.empty((3, room), np.uint32)
-    head = np.zeros(buckets, np.uint32)
-    queue = _Queue(head, entries[0], entries[1], np.empty(4 * room), entries[2])
+    entries, numbers = np.empty((3, 4 * room), index), np.empty((3, room), index)
+    head, costs = np.zeros(buckets, index), np.empty(4 * room)
+    queue = _Queue(head, entries[0], entries[1], costs, entries[2], 1 / width)
     batch = _Batch(numbers[0], numbers[1], numbers[2], np.empty(room))
-    queue.head[0], queue.link[1], queue.state[1], queue.cost[1] = 1, 0, source, 0.0
     counts = np.zeros(MADE + 1, np.int64)
-    counts[GOAL] = NOWHERE
-    counts[LARGEST] = counts[SEEN] = counts[QUEUED] = counts[MADE] = 1
-    while counts[QUEUED]:
-        _search.sized(len(edges.target))(edges, states, queue, batch, 1 / width, counts)
-    return Tree(states.best, states.parent, *counts[:SEEN].tolist())
+    while not _search.sized(room)(edges, source, states, queue, batch, counts):
+        pass
+    return Tree(states.best, states.parent, *counts.tolist()[:SEEN])
 
 
 def _ring(costs: Floats, summary: tuple[float, float, float] | None) -> tuple[float, int]:
@@ -109,28 +104,35 @@ def _ring(costs: Floats, summary: tuple[float, float, float] | None) -> tuple[fl
 @Kernel
 def _search(
     edges: Edges,
+    source: int,
     states: _States,
     queue: _Queue,
     batch: _Batch,
-    per_width: float,
     counts: NDArray[np.int64],
-) -> None:
-    """Go on with the search from where `counts` says that it paused."""
+) -> bool:
+    """Go on with the search from where `counts` says that it paused, and say if it is over."""
+    if not counts[SEEN]:
+        for state in range(len(states.best)):
+            states.best[state], states.parent[state] = math.inf, NOWHERE
+        states.best[source], counts[GOAL] = 0.0, NOWHERE
+        queue.head[0], queue.link[1], queue.state[1], queue.cost[1] = 1, 0, source, 0.0
+        counts[LARGEST] = counts[SEEN] = counts[QUEUED] = counts[MADE] = 1
     pause = counts[GENERATED] + counts[BUCKET] + WORK_PER_CALL
     while counts[QUEUED] and counts[GENERATED] + counts[BUCKET] < pause:
-        place = counts[BUCKET] & (len(queue.head) - 1)
-        entries, queue.head[place] = int(queue.head[place]), 0
+        bucket = counts[BUCKET] & (len(queue.head) - 1)
+        entries, queue.head[bucket] = int(queue.head[bucket]), 0
         if entries or counts[HEAPED]:
             if counts[HEAPED] or 4 * counts[REPEATED] > counts[GENERATED]:
                 entries = _only_the_cheapest(queue, entries, counts)
-            size = _take(queue, entries, states, batch.states, counts)
-            improved = _expand(edges, states, batch, size, counts)
-            _put(queue, batch, improved, states, per_width, counts)
+            taken = _take(queue, entries, states, batch.chosen, counts)
+            listed = _expand(edges, states, batch, taken, counts)
+            _put(edges, states, queue, batch, _improve(edges, states, batch, listed), counts)
             counts[LARGEST] = max(counts[LARGEST], counts[SEEN] - counts[EXPANDED])
         elif counts[GOAL] == NOWHERE:
             counts[BUCKET] += 1
         else:  # A cheaper goal could only have been in the same bucket.
             counts[QUEUED] = 0
+    return not counts[QUEUED]
 
 
 @helper
@@ -160,52 +162,73 @@ def _take(
 def _expand(
     edges: Edges, states: _States, batch: _Batch, size: int, counts: NDArray[np.int64]
 ) -> int:
-    """Relax the edges of the batch's states, and count the improvements that it lists."""
-    improved = generated = repeated = new = 0
+    """List the edges of the chosen states, each with the cost of arriving by it, and count them."""
+    listed = repeated = new = 0
     for place in range(size):
-        state = batch.states[place]
-        cost, first, last = states.best[state], edges.first[state], edges.first[state + 1]
-        for edge in range(first, last):
-            target, total = edges.target[edge], cost + edges.cost[edge]
-            known = states.best[target]
-            # Writing every time and counting only improvements spares a branch that is a coin toss.
-            slot = improved & UNSIGNED
-            batch.source[slot], batch.target[slot], batch.cost[slot] = state, target, total
-            states.best[target] = min(known, total)
-            improved += total < known
-        generated += int(last) - int(first)
+        state, before = batch.chosen[place], listed
+        cost = states.best[state]
+        for edge in range(edges.first[state], edges.first[state + 1]):
+            slot, target = listed & UNSIGNED, edges.target[edge]
+            batch.source[slot], batch.target[slot] = state, target
+            batch.cost[slot] = cost + edges.cost[edge]
+            prefetch(states.best, target)
+            listed += 1
         if states.is_expanded[state]:
-            repeated += int(last) - int(first)
+            repeated += listed - before
         else:
             states.is_expanded[state], new = True, new + 1
-    counts[GENERATED] += generated
+    counts[GENERATED] += listed
     counts[REPEATED] += repeated
     counts[EXPANDED] += new
+    return listed
+
+
+@helper
+def _improve(edges: Edges, states: _States, batch: _Batch, listed: int) -> int:
+    """Relax the listed edges. Choose those that make their target cheaper, and count them."""
+    improved = 0
+    for slot in range(listed):
+        target, cost = batch.target[slot], batch.cost[slot]
+        known = states.best[target]
+        # Writing every time and counting only improvements spares a branch that is a coin toss.
+        states.best[target], batch.chosen[improved & UNSIGNED] = min(known, cost), slot
+        improved += cost < known
+    for place in range(improved):
+        target = batch.target[batch.chosen[place]]
+        prefetch(edges.first, target)
+        prefetch(states.parent, target)
+        prefetch(states.is_goal, target)
+        prefetch(states.is_expanded, target)
     return improved
 
 
 @helper
 def _put(
+    edges: Edges,
+    states: _States,
     queue: _Queue,
     batch: _Batch,
     improved: int,
-    states: _States,
-    per_width: float,
     counts: NDArray[np.int64],
 ) -> None:
     """Give each improved state its parent, and an entry in its bucket."""
     spare, seen = counts[SPARE], 0
-    for number in range(improved):
-        state, cost = batch.target[number], batch.cost[number]
+    for place in range(improved):
+        slot = batch.chosen[place]
+        state, cost = batch.target[slot], batch.cost[slot]
         seen += states.parent[state] == NOWHERE
-        states.parent[state] = batch.source[number]
+        states.parent[state] = batch.source[slot]
         if spare:
             entry, spare = spare & UNSIGNED, queue.link[spare & UNSIGNED]
         else:
             counts[MADE] = entry = (counts[MADE] + 1) & UNSIGNED
-        place = int(cost * per_width) & (len(queue.head) - 1) & UNSIGNED
+        bucket = int(cost * queue.per_width) & (len(queue.head) - 1) & UNSIGNED
         queue.state[entry], queue.cost[entry] = state, cost
-        queue.link[entry], queue.head[place] = queue.head[place], entry
+        queue.link[entry], queue.head[bucket] = queue.head[bucket], entry
+        first = edges.first[state]  # Its edges have time to arrive while it waits.
+        prefetch(edges.target, first)
+        prefetch(edges.cost, first)
+        prefetch(edges.cost, first + 3)
     counts[SPARE] = spare
     counts[SEEN] += seen
     counts[QUEUED] += improved

@@ -19,6 +19,7 @@ from graphplan.model.rows import (
     owners,
 )
 from graphplan.model.validation import group_by_state
+from graphplan.search.plan import overflow
 
 NOWHERE = 2**32 - 1
 """In place of a state's number, or of a number of steps: there is none."""
@@ -110,6 +111,15 @@ def first_negative_edge(graph: PackedSearch) -> int | None:
         return None
     is_negative = (graph.cost < 0) & reach(graph).is_usable
     return int(is_negative.argmax()) if is_negative.any() else None
+
+
+def refuse_overflow(graph: PackedSearch) -> None:
+    """Refuse costs so large that the sum along a path may not fit in a float."""
+    least, _, most = graph.cost_summary
+    if max(-least, most) * graph.edge_count == np.inf:
+        with np.errstate(over="ignore"):
+            if np.abs(graph.cost).sum(where=graph.cost < np.inf) == np.inf:
+                raise overflow()
 
 
 def can_reach(edges: Edges, states: Mask) -> Mask:

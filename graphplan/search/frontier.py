@@ -1,13 +1,13 @@
 """The best-first loop: take the most promising state off the frontier, and add its successors."""
 
 from collections.abc import Callable
-from heapq import heappop, heappush
-from math import inf
+from heapq import heappop, heappush, heappushpop
+from math import inf, isfinite
 from typing import Any, NamedTuple, TypeAlias
 
 from graphplan.model.explore import bad_outcome
 from graphplan.model.limits import too_many_states
-from graphplan.search.plan import Plan, SearchStep
+from graphplan.search.plan import Plan, SearchStep, overflow
 from graphplan.search.spaces import Space
 
 ROUNDING = 1e-14
@@ -19,6 +19,7 @@ Node: TypeAlias = tuple[float, float, int, Any, float, float, Any, Any]
 So ties go to the state that seems nearest to a goal, and then to the oldest. A node points to its
 parent, since copying each path would make the search quadratic.
 """
+PRIORITY, ESTIMATE, SERIAL, RANK, PARENT = 0, 1, 2, 5, 6
 
 
 class Strategy(NamedTuple):
@@ -43,46 +44,58 @@ def best_first(
     rank_per_step, rank_counts, reopens = *strategy[1:], strategy.is_optimal
     ahead = estimate(start) if estimate else 0.0
     node: Node = (ahead, ahead, 0, start, 0.0, 0.0, None, None)
-    heap, frontier, best_rank = [node], {start: node}, {start: 0.0}
+    # The frontier is a set of serial numbers, which are quicker to look up than most states.
+    frontier, best = {0}, {start: node}
+    # The best of the latest children is often the next to be taken, so it stays out of the heap.
+    heap: list[Node] = []
+    favourite: Node | None = node
     steps: list[SearchStep] | None = [] if trace else None
     expanded, generated, largest = 0, 0, 1
-    while heap:
-        node = heappop(heap)
-        _, _, _, state, cost, rank, _, _ = node
-        if frontier.get(state) is not node:  # A better path to the state has replaced this one.
+    while frontier:
+        node, favourite = heappushpop(heap, favourite) if favourite else heappop(heap), None
+        _, _, serial, state, cost, rank, _, _ = node
+        if serial not in frontier:  # A better path to the state has replaced this one.
             continue
-        del frontier[state]
+        frontier.remove(serial)
         expanded += 1
         if steps is not None:
             updates: dict[Any, tuple[float, Any, float]] = {}
             steps.append(SearchStep(space.name(state), cost, updates))
         if is_goal(state):
             return Plan(*_path(space, node), strategy.name, expanded, generated, largest, steps)
-        # With an inconsistent heuristic, A* can find a cheaper way to a state that it has expanded.
-        best_rank[state] = rank - rank * ROUNDING if reopens else -inf
         for action, target, step_cost in moves(state):
             generated += 1
             total = cost + step_cost
             new_rank = rank + rank_per_step if rank_per_step else total
             try:
-                if new_rank >= best_rank.get(target, inf) or total == inf:
-                    continue
+                rival = best.get(target)
             except TypeError:
                 raise bad_outcome(state, action, (target, step_cost)) from None
-            best_rank[target] = new_rank
-            ahead = estimate(target) if estimate else 0.0
-            if ahead == inf:
+            if (rival and new_rank >= rival[RANK]) or step_cost == inf:
+                continue
+            if not rival:
+                ahead = estimate(target) if estimate else 0.0
+            elif rival[SERIAL] in frontier or (reopens and new_rank < rival[RANK] * (1 - ROUNDING)):
+                # An inconsistent heuristic can lead A* to a cheaper way to an expanded state.
+                frontier.discard(rival[SERIAL])
+                ahead = rival[ESTIMATE]
+            else:
                 continue
             # No cost ahead is below 0, and a goal with such an estimate would come off too early.
-            priority = (new_rank + ahead if ahead > 0 else new_rank) if rank_counts else ahead
-            child = (priority, ahead, generated, target, total, new_rank, node, action)
-            frontier[target] = child
-            heappush(heap, child)
+            priority = (new_rank + ahead if ahead > 0.0 else new_rank) if rank_counts else ahead
+            best[target] = child = priority, ahead, generated, target, total, new_rank, node, action
+            if ahead == inf:
+                continue
+            frontier.add(generated)
             if steps is not None:
                 updates[space.name(target)] = total, space.action_name(action), priority
+            if not favourite or priority < favourite[PRIORITY]:
+                favourite, child = child, favourite
+            if child:
+                heappush(heap, child)
         if len(frontier) > largest:
             largest = len(frontier)
-        if len(best_rank) > max_states:
+        if len(best) > max_states:
             raise too_many_states(max_states)
     return Plan(inf, [], [], [], strategy.name, expanded, generated, largest, steps)
 
@@ -90,8 +103,10 @@ def best_first(
 def _path(space: Space, last: Node) -> tuple[float, list[Any], list[Any], list[float]]:
     """The cost, states, actions and cumulated costs of the path that ends in a node."""
     nodes = [last]
-    while nodes[-1][6] is not None:
-        nodes.append(nodes[-1][6])
+    while nodes[-1][PARENT] is not None:
+        nodes.append(nodes[-1][PARENT])
     _, _, _, states, costs, _, _, actions = zip(*reversed(nodes), strict=True)
+    if not isfinite(costs[-1]):
+        raise overflow()
     names, action_names = map(space.name, states), map(space.action_name, actions[1:])
     return costs[-1], list(names), list(action_names), list(costs)

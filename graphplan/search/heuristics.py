@@ -106,13 +106,13 @@ def chosen_heuristic(heuristic: Heuristic | None, posed: PackedSearch | Unexplor
 
     def estimate(state: Any) -> float:
         value = function(state)
-        if type(value) is not float:
-            value = float(value) if is_number(value) else value
-        if type(value) is not float or value != value:
+        if type(value) is float and value == value:
+            return value
+        if not is_number(value) or value != value:
             raise InvalidModelError(
                 f"the heuristic gives {value!r} for state {state!r}; it must give a number."
             )
-        return value
+        return float(value)
 
     return estimate
 

@@ -10,7 +10,7 @@ from graphplan.kernels import Kernel
 from graphplan.model.labels import Labels
 from graphplan.model.packed import PackedGraph, PackedSearch
 from graphplan.model.rows import Indices, Integers
-from graphplan.search.edges import NOWHERE, Edges, edges_of, size_of
+from graphplan.search.edges import NOWHERE, Edges, edges_of, refuse_overflow, size_of
 from graphplan.search.plan import Plan
 
 
@@ -45,6 +45,7 @@ def plan_along(
 ) -> Plan:
     """The plan through the states with these numbers, or the one that says there is no path."""
     if states is None:
+        refuse_overflow(graph)
         return Plan(math.inf, [], [], [], method, expanded, generated, largest_frontier)
     chosen = edges_along(edges_of(graph), states)
     costs = list(accumulate(graph.cost[chosen].tolist(), initial=0.0))

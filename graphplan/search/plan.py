@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from graphplan.errors import LimitError
 from graphplan.text import LazyRows, Table, Tabular, as_cell, counted, format_number
 
 
@@ -68,3 +69,11 @@ class Plan(Tabular):
     def _row(self, step: int) -> tuple[Any, Any, float]:
         action = as_cell(self.actions[step]) if step < len(self.actions) else None
         return as_cell(self.states[step]), action, self.costs[step]
+
+
+def overflow() -> LimitError:
+    """The error for finite costs whose sum is not, which must not pass for having no path."""
+    return LimitError(
+        "the costs add up to more than a float can hold, about 1.8e308. Use smaller units, and "
+        "a cost of inf for an edge that is closed."
+    )

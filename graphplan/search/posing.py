@@ -16,6 +16,7 @@ from graphplan.model.convert import (
 )
 from graphplan.model.explore import Question, ask
 from graphplan.model.packed import PackedGraph, PackedSearch
+from graphplan.search.edges import refuse_overflow
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ def as_search(packed: PackedGraph, model: Model, options: ModelOptions) -> Packe
         )
     if missing := what_is_missing(packed, model, options):
         raise InvalidModelError(missing)
+    if packed.cost_summary[0] < 0:  # A later refund could hide that a sum had overflowed.
+        refuse_overflow(packed)
     return packed
 
 
@@ -94,14 +97,11 @@ def what_is_missing(packed: PackedSearch, model: Model, options: ModelOptions) -
         return None
     if not has_start and not has_goal:
         return (
-            "the graph has no start and no goal. Pass start= and goal= (--start and --goal on the "
-            "command line), or mark nodes with start=True and end=True."
+            "the graph has no start and no goal. Pass start= and goal=, or mark nodes with the "
+            "attributes 'start' and 'end'."
         )
     role, mark = ("goal", "end") if has_start else ("start", "start")
-    return (
-        f"the graph has no {role}. Pass {role}= (--{role} on the command line), "
-        f"or mark a node with {mark}=True."
-    )
+    return f"the graph has no {role}. Pass {role}=, or mark a node with the attribute {mark!r}."
 
 
 def _names_goals(packed: PackedSearch, model: Model, options: ModelOptions) -> bool:

@@ -55,10 +55,9 @@ def _unexplored(posed: Unexplored, refuser: str | None) -> Space:
     offered = posed.problem.actions_from_state
     outcome_of, in_order = posed.problem.outcome_from_state_and_action, ActionMenus().read
     most = sys.float_info.max
-    least = 0 if refuser else -most
+    least = 0.0 if refuser else -most
 
     def moves(state: Any) -> Iterable[Move]:
-        found = []
         for action in in_order(state, offered(state))[0]:
             outcome = outcome_of(state, action)
             try:
@@ -67,8 +66,7 @@ def _unexplored(posed: Unexplored, refuser: str | None) -> Space:
                 raise bad_outcome(state, action, outcome) from None
             if not ((type(cost) is float or type(cost) is int) and least <= cost <= most):
                 cost = _checked_cost(state, action, target, cost, refuser)
-            found.append((action, target, cost))
-        return found
+            yield action, target, cost
 
     question = posed.question
     return Space(question.start, question.is_goal, moves, _same, _same, question.max_states)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, TypeVar
 
-from graphplan.kernels import CLASS_SIZED, LOADING_SECONDS, Kernel
+from graphplan.kernels import CLASS_SIZED, Kernel
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ def best_time(solver: Callable[[], T], edges: int) -> tuple[T, float]:
     """
     if edges >= CLASS_SIZED:
         # Left alone, the kernels would turn to Numba part-way, and favour the later methods.
-        Kernel.seconds_interpreted = LOADING_SECONDS
+        Kernel.stop_interpreting()
     result, seconds = timed(solver)
     if seconds < BRIEF_SECONDS:
         seconds = min(seconds, timed(solver)[1], timed(solver)[1])
