@@ -26,6 +26,7 @@ SETTINGS: dict[Any, Any] = {
     "svg.image_inline": True,
     "pdf.fonttype": 42,
     "savefig.bbox": "standard",
+    "savefig.facecolor": "auto",
 }
 """In force only while a file is written. Text stays text, which can be searched and edited."""
 

@@ -193,6 +193,13 @@ def test_past_a_readable_size_labels_give_way_to_a_legend():
     assert faults(ax, edges=False) == []
 
 
+@pytest.mark.parametrize("layout", ["dot", "neato"])
+def test_a_large_graph_without_positions(layout):
+    tree = nx.balanced_tree(2, 5)
+    ax = gp.draw(tree, layout=layout)
+    assert len({box.centre for box in places(ax).values()}) == len(tree)
+
+
 @pytest.mark.parametrize(
     "model",
     [

@@ -2,6 +2,7 @@
 
 import io
 import math
+from itertools import pairwise
 
 import networkx as nx
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import Image
 import graphplan as gp
 from graphplan.display.render.painter import scenes_on
 from graphplan.display.scene.style import ACCENT, ALERT, FRONTIER, SETTLED
-from tests.display.measuring import faults, texts_of
+from tests.display.measuring import faults, shapes, texts_of
 from tests.support import built_in
 
 WAYS = {"N": 1j, "S": -1j, "E": 1, "W": -1}
@@ -47,6 +48,38 @@ def test_a_path_runs_from_cell_to_cell():
     plan = gp.solve(model)
     steps = zip(plan.states, plan.actions, strict=False)
     assert arrows(gp.draw_grid(model, plan)) == {cell: {WAYS[action]} for cell, action in steps}
+
+
+def test_a_path_over_small_cells_is_one_line_from_start_to_goal():
+    model = gp.SwampIsleProblem(60, 60, (0, 0), (59, 40), [(row, 20) for row in range(50)])
+    plan = gp.solve(model)
+    ax = gp.draw_grid(model, plan)
+    [line] = [line for line in shapes(ax, "edges") if np.ptp(line[:, 1]) > 100]
+    cells = ax.transData.inverted().transform(line * ax.figure.dpi / 72)[:, ::-1]
+    assert cells[[0, -1]] == pytest.approx(np.array([(0, 0), (59, 40)]), abs=0.01)
+    assert np.abs(np.diff(cells, axis=0)).sum() == pytest.approx(len(plan.actions), abs=0.1)
+
+
+def test_arrows_of_unnamed_actions_are_not_turned_by_a_cliff():
+    def outcome(row, col):
+        cell = min(max(row, 0), 3), min(max(col, 0), 11)
+        return {(3, 0): (1, -100)} if cell[0] == 3 and 0 < cell[1] < 11 else {cell: (1, -1)}
+
+    ways = [1j, 1, -1j, -1]
+    model = {
+        (row, col): {k: outcome(row - int(w.imag), col + int(w.real)) for k, w in enumerate(ways)}
+        for row, col in np.ndindex(4, 12)
+    } | {(3, 11): {}}
+    solution = gp.solve(model)
+    best = {cell: {ways[k] for k in solution.optimal_actions(cell)} for cell in solution.policy}
+    assert arrows(gp.draw_grid(model, solution)) == best
+
+
+def test_an_action_that_goes_another_way_in_each_cell():
+    tour = [(0, 0), (0, 1), (0, 2), (1, 2), (1, 1), (1, 0)]
+    model = {a: {"next": {b: (1, -1)}} for a, b in pairwise(tour)} | {(1, 0): {}}
+    expected = dict(zip(tour, [{1}, {1}, {-1j}, {-1}, {-1}], strict=False))
+    assert arrows(gp.draw_grid(model, gp.solve(model))) == expected
 
 
 def test_a_users_own_grid_with_a_hole():

@@ -105,7 +105,7 @@ class Cells:
             return named
         drift = self._drifts.get(action) or self._drift(number, action)
         # On a user's own grid, "up" may mean a larger row. Only clear evidence overrules a name.
-        if named and abs(drift) < 0.6:
+        if named and (abs(drift) < 0.6 or (drift * named.conjugate()).real > 0):
             return named
         eighths = np.round(np.angle(drift) / (np.pi / 4))
         return complex(np.exp(1j * eighths * np.pi / 4)) if abs(drift) > 0.1 else 0
@@ -123,11 +123,19 @@ class Cells:
 
     @cached_property
     def _drifts(self) -> dict[Any, complex]:
-        """Each action's mean displacement over many states, which borders do not distort."""
+        """The mean displacement of each action that goes much the same way from every cell.
+
+        Taken over many states, it is not distorted by a border, nor by a fall back to the start.
+        """
         packed, drifts = self.packed, defaultdict(list)
         for number in range(0, packed.state_count, packed.state_count // 200 + 1):
             for action in map(packed.action_of, packed.choices(number)):
                 if len(packed.actions) <= 12 and (drift := self._drift(number, action)):
                     drifts[action].append(drift)
-        is_compass = not any(is_pair(action) and action in packed.states for action in drifts)
-        return {action: sum(d) / len(d) for action, d in drifts.items() if is_compass}
+        means = {}
+        for action, each in drifts.items():
+            near = [drift for drift in each if abs(drift) < 1.5] or each
+            is_a_cell = is_pair(action) and action in packed.states
+            if abs(sum(near)) >= 0.6 * sum(map(abs, near)) and not is_a_cell:
+                means[action] = sum(near) / len(near)
+        return means

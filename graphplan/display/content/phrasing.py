@@ -16,7 +16,7 @@ from graphplan.display.scene.shapes import RING, Line, half_size
 from graphplan.display.scene.style import LABEL_SIZE, NAME_SIZE
 from graphplan.display.scene.wording import BLANK, amount_text, text_width, wrapped
 
-CHANCE_NODE = Box(0, 3.2 + 3.2j, 3.2)
+CHANCE_NODE = Box.circle(0, 3.2)
 
 Spelling = Callable[[Chosen, Sequence[Step], str], str]
 
@@ -49,7 +49,7 @@ class Phrasing:
         radius = max([10.5, *map(_radius, texts)])
         is_tight = self._is_line and self.brevity and self.values
         if radius <= 16.5 + 3.5 * len(below) and not is_tight:
-            boxes = [Box(0, radius * (1 + 1j), radius)] * len(texts)
+            boxes = [Box.circle(0, radius)] * len(texts)
         else:
             halves = [half_size(text) + (1.8 + 2j if is_tight else 5 + 3.5j) for text in texts]
             boxes = [Box(0, complex(max(h.real, 10), h.imag), 7) for h in halves]
@@ -74,9 +74,9 @@ class Phrasing:
             return []
         if link.kind == "action":
             return [(text, link.steps) for text in self._action_lines(link.steps[:1]) if text]
-        groups: dict[tuple[float, float], list[Step]] = defaultdict(list)
+        groups: dict[tuple[str, float], list[Step]] = defaultdict(list)
         for step in sorted(link.steps, key=lambda step: -step.probability):
-            groups[step.probability, step.amount].append(step)
+            groups[amount_text(step.probability), step.amount].append(step)
         # A reward that a whole bundle shares is given once, at the end.
         is_shared = len(groups) > 1 and len({amount for _, amount in groups}) == 1
         lines: list[tuple[str, Sequence[Step]]] = []

@@ -70,13 +70,15 @@ def _carried_out(words: Phrasing, layout: Layout) -> tuple[Arrangement | None, i
     if _any_overlap(boxes) and not layout.crowded:
         return None, 1
     kept: dict[int, complex] = {}
-    trouble = MOST_MENDED + 1
+    trouble, labeller = MOST_MENDED + 1, None
     while True:
         router = Router(diagram.links, boxes, words.rooms, kept, is_line)
-        routes = router.route(given, diagram.start, insist=layout.crowded)
+        routes = router.route(given, diagram.start, layout.crowded, are_checked=bool(kept))
         if routes is None:
             return None, trouble if kept else 1
-        labeller = Labeller(routes, boxes, words.rooms, hints | kept, is_line)
+        earlier, labeller = labeller, Labeller(routes, boxes, words.rooms, hints | kept, is_line)
+        if earlier:
+            labeller.recall(earlier)
         labels: Labels = labeller.place(None if layout.crowded else MOST_MENDED)
         if layout.crowded or not labels.stuck:
             layout = replace(layout, brevity=words.brevity)

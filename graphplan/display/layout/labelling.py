@@ -11,6 +11,8 @@ from graphplan.model.rows import Floats
 
 UNCLEAR = 1e3
 """The penalty of a label that touches an edge, or could be taken for that of another."""
+NEARBY = 10.0
+"""Edges further than this from a label make no difference to it."""
 OVERLAP = 1e6
 """The penalty of a label on a node or on another label."""
 
@@ -55,6 +57,15 @@ class Labeller:
         self._owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
         self._centres, self._halves, self._radii = map(np.array, zip(*boxes, strict=True))
         self._rated: dict[tuple[int, int], tuple[Points, Floats]] = {}
+
+    def recall(self, earlier: "Labeller") -> None:
+        """Take over the ratings of labels near which no edge has moved, nor any hint changed."""
+        moved = np.setxor1d(self._points, earlier._points)
+        for key, (spots, penalty) in earlier._rated.items():
+            reach = Box.around(spots, NEARBY)
+            is_still = distance_to_box(moved - reach.centre, reach.half + self._rooms[key[0]]) > 0
+            if is_still.all() and self._hints.get(key[0]) == earlier._hints.get(key[0]):
+                self._rated[key] = spots, penalty
 
     def place(self, most_stuck: int | None) -> Labels:
         """Stop once more than so many labels are stuck, or with None place them all somehow.
@@ -114,7 +125,7 @@ class Labeller:
         if (k, id(search)) in self._rated:
             return self._rated[k, id(search)]
         (spots, penalty), room = self._spots(k, search), self._rooms[k]
-        area = Box.around(spots, 10)
+        area = Box.around(spots, NEARBY)
         offsets, reach = self._points - area.centre, area.half + room
         near = ((abs(offsets.real) < reach.real) & (abs(offsets.imag) < reach.imag)).nonzero()[0]
         is_own = self._owners[near] == k
@@ -144,5 +155,5 @@ def _distances(spots: Points, room: complex, points: Points) -> Floats:
         gaps = np.subtract.outer(part(points).copy(), part(spots).copy())
         np.subtract(np.abs(gaps, out=gaps), part(half), out=gaps)
         squares.append(np.square(gaps.clip(0, 99, out=gaps), out=gaps))
-    distances: Floats = np.sqrt(np.add(*squares, out=gaps).min(axis=0, initial=9999))
+    distances: Floats = np.sqrt(np.add(squares[0], squares[1], out=gaps).min(axis=0, initial=9999))
     return distances

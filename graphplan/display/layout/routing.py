@@ -23,6 +23,8 @@ from graphplan.model.rows import Floats
 
 CLEARANCE = 3.5
 """The least distance between an edge and a node that it does not join."""
+COMFORT = 11.0
+"""The distance that it keeps where it can."""
 START_ARROW = 15.0
 _BENDS = np.array([0, *(s * b for b in (0.06, 0.12, 0.18, 0.25, 0.33, 0.42) for s in (1, -1))])
 _TWISTS = np.array([-0.45, -0.28, -0.12, 0.12, 0.28, 0.45])
@@ -87,6 +89,7 @@ class Router:
         self._links, self._boxes, self._rooms, self._is_line = links, boxes, rooms, is_line
         obstacles = [*boxes, *(Box(spot, rooms[k]).grown(2) for k, spot in kept.items())]
         self._centres, self._halves, self._radii = map(np.array, zip(*obstacles, strict=True))
+        self._reaches = 2 * (np.abs(self._halves) + COMFORT)
         self._own = [[link.source, link.target] for link in links]
         for obstacle, k in enumerate(kept, len(boxes)):
             self._own[k].append(obstacle)
@@ -95,12 +98,18 @@ class Router:
         self._traffic = Traffic(self._area.grown(0.45 * max(self._lengths, default=0) + 100))
         self._faults = 0
 
-    def route(self, given: Mapping[int, Curve], start: int | None, insist: bool) -> Routes | None:
+    def route(
+        self, given: Mapping[int, Curve], start: int | None, insist: bool, are_checked: bool
+    ) -> Routes | None:
         """Keep the given curves that still fit, then route short links first and loops last.
 
         Unless we insist, give up when a link would touch a foreign node or run along another.
+        Curves that `are_checked` come from an earlier router, so only a label can be in their way.
         """
-        curves = {k: curve for k in given if (curve := self._adopt(k, given[k]))}
+        keep = self._keep if are_checked else self._adopt
+        curves = {
+            k: curve for k in given if not self._links[k].is_loop and (curve := keep(k, given[k]))
+        }
         heights = _usual_heights(self._links, self._boxes, self._rooms, self._is_line)
         for k in sorted(heights.keys() - curves.keys(), key=lambda k: (self._lengths[k], k)):
             curves[k] = self._arc(k, heights[k])
@@ -117,8 +126,10 @@ class Router:
 
     def _clearances(self, points: Points, *own: int) -> Floats:
         """The distance from each row of points to the nearest node that is not its own."""
-        area = Box.around(points.ravel(), 14)
-        near = distance_to_box(self._centres - area.centre, self._halves + area.half) < 0
+        # The points lie in an ellipse about their first and last, which rules most nodes out.
+        first, last = points.flat[0], points.flat[-1]
+        detour = (np.abs(points - first) + np.abs(points - last)).max()
+        near = np.abs(self._centres - first) + np.abs(self._centres - last) < detour + self._reaches
         near[list(own)] = False
         offsets = points[..., np.newaxis] - self._centres[near]
         distances = distance_to_box(offsets, self._halves[near], self._radii[near])
@@ -128,13 +139,14 @@ class Router:
     def _crowding(self, points: Points, *own: int) -> Floats:
         """The penalty of each row of points for coming near foreign nodes."""
         clearances = self._clearances(points, *own)
-        penalty: Floats = np.maximum(11 - clearances, 0) * 5 + 1000 * (clearances < CLEARANCE + 0.5)
+        penalty: Floats = np.maximum(COMFORT - clearances, 0) * 5 + 1000 * (
+            clearances < CLEARANCE + 0.5
+        )
         return penalty
 
     def _is_clear(self, curve: Curve, *own: int, by: float = CLEARANCE) -> bool:
-        return self._clearances(curve.points, *own) >= by and not self._traffic.runs_along(
-            curve.points
-        )
+        is_apart = bool(self._clearances(curve.points, *own) >= by)
+        return is_apart and not self._traffic.runs_along(curve.points)
 
     def _take(self, curve: Curve, is_clear: bool = True) -> Curve:
         self._faults += not is_clear
@@ -144,12 +156,16 @@ class Router:
     def _ends(self, k: int) -> tuple[Box, Box]:
         return self._boxes[self._links[k].source], self._boxes[self._links[k].target]
 
+    def _keep(self, k: int, curve: Curve) -> Curve | None:
+        is_clear = self._clearances(curve.points, *self._own[k]) >= CLEARANCE
+        return self._take(curve) if is_clear else None
+
     def _adopt(self, k: int, curve: Curve) -> Curve | None:
         """A given curve with its ends on the borders, or None if it no longer fits."""
         for end, box in zip((0, -1), self._ends(k), strict=True):
             tip = complex(curve.controls[end])
             shift = box.border(unit(tip - box.centre)) - tip
-            if abs(shift) > 10 or self._links[k].is_loop:
+            if abs(shift) > 10:
                 return None
             if abs(shift) > 0.2:
                 curve = Curve(curve.controls.copy())
@@ -226,7 +242,7 @@ class Router:
         )
         outward = -1j if self._is_line else unit(box.centre - self._area.centre) + 0.5j
         best = np.argmin(penalty - 4 * (_TURNS * np.conj(outward)).real)
-        circle = Box(0, radius * (1 + 1j), radius).outline()
+        circle = Box.circle(0, radius).outline()
         quarters = np.append(circle[:-1].reshape(4, 6)[:, :3], circle[-1])[::-1]
         curve = Curve(middles[best] - _TURNS[best] * quarters).outside(box, box)
         self._take(curve, self._is_clear(curve, *own))

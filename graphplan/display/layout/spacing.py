@@ -14,7 +14,7 @@ from graphplan.display.scene.geometry import Box, Points, fit, reach_of_box, uni
 from graphplan.display.scene.style import MARGIN
 from graphplan.model.rows import Floats, Integers
 
-AIR = 0.36
+AIR = 0.45
 """How much larger a spring layout is made for each crossing that an edge has."""
 MARGINS = 2 * MARGIN * (1 + 1j) + START_ARROW
 
@@ -102,9 +102,8 @@ def spaced(words: Phrasing, given: Positions, page: complex, spread: float) -> P
     else:
         least, pleasant = _pitches(words, points, given.kind)
         pitch = max(least, min(pleasant, filling))
-        points = points.real * pitch + 1j * points.imag * (
-            _row_pitch(words) if given.kind == "rows" else pitch
-        )
+        rise = _row_pitch(words) if given.kind == "rows" else pitch
+        points = (points.real * pitch + 1j * points.imag * rise).astype(complex)
     has_chance = len(points) < len(words.boxes)
     points = _with_chance_nodes(words.diagram, points * spread * (1.5 if has_chance else 1))
     if given.kind == "map" or has_chance:
@@ -184,7 +183,8 @@ def _relaxed(words: Phrasing, points: Points, spread: float, pinned: int) -> Poi
     count, rooms = len(points), _rooms_between(words)
     halves = np.array([box.half for box in words.boxes])
     both = np.add.outer(halves, halves)
-    points = points + 0.01 * np.exp(2.4j * np.arange(count)) * (np.arange(count) >= pinned)
+    points = points.copy()
+    points[pinned:] += 0.01 * np.exp(2.4j * np.arange(pinned, count))  # This parts equal points.
     for _ in range(60):
         chords = np.subtract.outer(points, points)
         along = unit(chords)
@@ -192,7 +192,7 @@ def _relaxed(words: Phrasing, points: Points, spread: float, pinned: int) -> Poi
         lack = np.maximum(needed * spread**0.5 - np.abs(chords), 0)
         push = 0.35 * (np.minimum(lack, 30) * along).sum(axis=1)
         push[:pinned] = 0
-        points = points + push
+        points += push
         if np.abs(push).max() < 0.3:
             break
     return points

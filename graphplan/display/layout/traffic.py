@@ -19,6 +19,7 @@ class Traffic:
     def __init__(self, area: Box):
         self._low = area.low
         self._curves: list[Points] = []
+        self._visited: list[Integers] = []
         self._step = max(STEP, abs(area.size) / 4000)
         shape = int(area.size.real / self._step) + 8, int(area.size.imag / self._step) + 8
         self._cells = np.zeros(shape, np.uint8)
@@ -43,23 +44,20 @@ class Traffic:
         suspects = points[self.at(points) > 1]
         if len(suspects) <= most:
             return False
-        area = Box.around(suspects, 2)
         others = np.concatenate(self._curves)
+        is_touched = np.zeros(self._cells.size, bool)
+        is_touched[np.add.outer(self._places(suspects), self._rings[1][1])] = True
+        near = is_touched[np.concatenate(self._visited)].nonzero()[0]
         owners = np.repeat(np.arange(len(self._curves)), list(map(len, self._curves)))
-        near = np.flatnonzero(area.distance(others) < 0)
-        near = near[np.isin(self._places(others[near]), self._footprint(suspects))]
         mine, theirs = np.nonzero(np.abs(np.subtract.outer(suspects, others[near])) < 1.7)
         touches = np.unique(owners[near[theirs]] * len(suspects) + mine)
         return bool(np.bincount(touches // len(suspects), minlength=1).max() > most)
-
-    def _footprint(self, points: Points) -> Integers:
-        places: Integers = np.add.outer(self._places(points), self._rings[1][1])
-        return places
 
     def add(self, points: Points) -> None:
         """Record a curve."""
         self._curves.append(points)
         cells, places = self._cells.ravel(), self._places(points)
+        self._visited.append(places)
         for level, offsets in self._rings:
             around = np.add.outer(places, offsets)
             cells[around] = np.maximum(cells[around], level)

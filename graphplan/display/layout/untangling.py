@@ -7,9 +7,9 @@ a greedy form of Davidson and Harel's method, whose cost counts what makes a fig
 import numpy as np
 
 from graphplan.display.scene.geometry import Box, Points
-from graphplan.model.rows import Floats, Integers
+from graphplan.model.rows import Floats, Integers, Mask
 
-REACHES = (2.2, 1.4, 0.8, 0.4)
+REACHES = (2.0, 1.1, 0.5)
 """How far a node may move in each pass, in edge lengths."""
 LEAST_GAIN = 0.25
 """A smaller gain is not worth the loss of the springs' symmetry."""
@@ -18,15 +18,13 @@ _SPIRAL = np.sqrt(_TURNS / _TURNS[-1]) * np.exp(2.4j * _TURNS)
 """Points spread evenly over a disc, as a sunflower's seeds are. The first is the centre."""
 
 
-def crosses(starts: Points, ends: Points, others: Points) -> Floats:
+def crosses(starts: Points, ends: Points, others: Points) -> Mask:
     """Whether each segment crosses each of the others, which are rows of two points."""
     starts, chords = starts[..., np.newaxis], np.conj(ends - starts)[..., np.newaxis]
     first, second = others[:, 0] - starts, others[:, 1] - starts
     sides = (first * chords).imag, (second * chords).imag
     turn = (np.conj(first) * second).imag
-    is_across: Floats = (sides[0] * sides[1] < -1e-9) & (
-        turn * (turn + sides[0] - sides[1]) < -1e-9
-    )
+    is_across: Mask = (sides[0] * sides[1] < -1e-9) & (turn * (turn + sides[0] - sides[1]) < -1e-9)
     return is_across
 
 

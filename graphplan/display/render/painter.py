@@ -15,7 +15,7 @@ from matplotlib.transforms import Affine2D
 from graphplan.display.render.canvas import check_axes, new_figure
 from graphplan.display.scene.geometry import Box, Points, fit
 from graphplan.display.scene.shapes import RING, Edge, Node, Raster, Scene
-from graphplan.display.scene.style import FONT, HALO, PLAIN
+from graphplan.display.scene.style import FONT, HALO, PAPER, PLAIN
 
 MOST_ENLARGED = 1.4
 """A small scene in large axes is centred, and not blown up past this."""
@@ -155,7 +155,7 @@ def paint(scene: Scene, ax: Axes | None = None) -> Axes:
     """Show a scene in a new figure of its own size, or fitted into the given Axes."""
     bounds = scene.bounds()
     if ax is None:
-        ax = filling_axes(new_figure(bounds.size.real / 72, bounds.size.imag / 72))
+        ax = filling_axes(new_figure(bounds.size.real / 72, bounds.size.imag / 72, facecolor=PAPER))
     else:
         spare = fit(bounds.size, room_in(ax)) / MOST_ENLARGED
         bounds = Box(bounds.centre, bounds.half * max(spare, 1))

@@ -49,6 +49,10 @@ class Box(NamedTuple):
         high = complex(array.real.max(), array.imag.max())
         return cls((low + high) / 2, (high - low) / 2 + margin * (1 + 1j))
 
+    @classmethod
+    def circle(cls, centre: complex, radius: float) -> "Box":
+        return cls(centre, radius * (1 + 1j), radius)
+
     @property
     def low(self) -> complex:
         return self.centre - self.half
@@ -142,7 +146,7 @@ class Curve:
     @classmethod
     def through(cls, points: Points) -> "Curve":
         """Straight segments from point to point."""
-        return cls(np.repeat(points, 3)[2:-2])
+        return cls(np.repeat(points, 3)[1:-1])
 
     @cached_property
     def _samples(self) -> tuple[Floats, Points]:

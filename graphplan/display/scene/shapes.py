@@ -96,7 +96,7 @@ class Edge:
             return self.curve, None
         tip, length = complex(self.curve.controls[-1]), self.head_length
         notch = 0.75 * length
-        shaft = self.curve.outside(None, Box(tip, notch * (1 + 1j), notch))
+        shaft = self.curve.outside(None, Box.circle(tip, notch))
         heading = unit(tip - shaft.controls[0 if shaft is self.curve else -1])
         return shaft, tip + length * heading * np.array([0, -1 + 0.4j, -0.8, -1 - 0.4j])
 

@@ -20,6 +20,8 @@ ACCENT_TINT = "#d6e9f7"
 ALERT_TINT = "#fbdcc4"
 SETTLED = "#c4c4c4"
 FRONTIER = "#fdf3b8"
+BRIGHT = "#f0e442"
+"""The frontier, where it is only a few pixels wide."""
 TERRAIN = {"swamp": "#8fd0b5", "pit": "#e8a06c", "water": "#9fd3f2", "wall": "#3b3b3b"}
 
 SERIES = (ACCENT, ALERT, "#009e73", "#cc79a7", "#e69f00", SKY, INK, MUTED)

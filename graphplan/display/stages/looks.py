@@ -108,7 +108,7 @@ class Looks:
             fill = style.TERRAIN[terrain]
             self.explain(Entry(terrain, "node", fill=fill), 2)
         if fill:
-            node.fill = _mixed(fill, style.MUTED) if role is Role.SETTLED else fill
+            node.fill = greyed(fill) if role is Role.SETTLED else fill
 
     def edge(self, link: Link, curve: Curve, ends: tuple[Node, Node]) -> Edge:
         """The edge of a link, without its label."""
@@ -137,9 +137,8 @@ class Looks:
 
     def _is_likeliest(self, step: Step) -> bool:
         assert isinstance(self._packed, PackedMDP)
-        return bool(
-            step.probability == self._packed.probability[self._packed.outcomes(step.choice)].max()
-        )
+        chances = self._packed.probability[self._packed.outcomes(step.choice)]
+        return math.isclose(step.probability, chances.max())
 
     def _pick_out(self, edge: Edge, link: Link, role: Role) -> None:
         edge.color, width = EDGE_LOOKS[role]
@@ -167,8 +166,9 @@ class Looks:
         return 0.8 + (DEAREST - 0.8) * share
 
 
-def _mixed(first: str, second: str) -> str:
-    pairs = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+def greyed(fill: str) -> str:
+    """The colour of a terrain once a search has settled it."""
+    pairs = zip(bytes.fromhex(fill[1:]), bytes.fromhex(style.MUTED[1:]), strict=True)
     return "#" + bytes((a + b) // 2 for a, b in pairs).hex()
 
 

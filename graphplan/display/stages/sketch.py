@@ -108,7 +108,7 @@ class SketchFigure:
             node.width, node.dash = min(node.width, 0.35 * radius), "-"
             if radius < 1.5 and node.fill == PAPER:
                 node.fill = node.color = MUTED
-        node.box = Box(node.box.centre, radius * (1 + 1j), radius)
+        node.box = Box.circle(node.box.centre, radius)
         return node
 
     def _edge(self, link: Link, nodes: Sequence[Node], looks: Looks) -> Edge:
@@ -178,7 +178,7 @@ def _computed(diagram: Diagram, program: str | None) -> Positions:
         )
     if program != "dot":
         return Positions(spring_points(diagram), "map")
-    ranks = dot_layout(diagram, [Box(0, 5 + 5j, 5)] * count, [0] * len(diagram.links), False, 1)
+    ranks = dot_layout(diagram, [Box.circle(0, 5)] * count, [0] * len(diagram.links), False, 1, 1)
     points = points_of(diagram, ranks)
     size = Box.around(points, 1).size
     return Positions(
