@@ -1,0 +1,220 @@
+"""Models too large for brute force, built so that their answers are known anyway."""
+
+import random
+from fractions import Fraction
+from functools import cache
+from math import inf
+
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.optimize import linprog
+
+import graphplan as gp
+from tests.mdp.brute_force import UNDEFINED, best_values
+from tests.mdp.test_random import mapped, random_mdp
+
+SOLVERS = [gp.value_iteration, gp.policy_iteration]
+
+
+@pytest.fixture(params=["interpreted", "compiled"])
+def kernels(request, monkeypatch):
+    monkeypatch.setenv("GRAPHPLAN_KERNELS", request.param)
+
+
+def assert_solved(solver, model, expected, **options):
+    """The values are within their own bound and the tolerance, and the policy earns them."""
+    solution = solver(model, **options)
+    earned = gp.evaluate_policy(model, solution, **options)
+    for state, value in expected.items():
+        assert solution.values[state] == pytest.approx(value, rel=1e-6, abs=1e-6)
+        if abs(value) < inf:
+            assert earned[state] == pytest.approx(value, rel=2e-6, abs=2e-6)
+            assert abs(solution.values[state] - value) <= solution.error_bound + 1e-9 * abs(value)
+    return solution
+
+
+@cache
+def side_by_side(seed, discount, must_end, count=200):
+    """Many tiny MDPs as one, with their states shuffled together."""
+    rng = random.Random(seed)
+    states, expected = [], {}
+    for part in range(count):
+        mdp = random_mdp(rng)
+        rewards = [r for s in mdp for row in mdp[s].values() for _, r in row.values()]
+        best, _ = best_values(mdp, discount, must_end)
+        if best != UNDEFINED and max(map(abs, rewards)) < 10:
+            expected |= {(part, state): float(value) for state, value in best.items()}
+            for state, actions in mapped(mdp, lambda p, r: (float(p), float(r))).items():
+                rows = {a: {(part, t): x for t, x in row.items()} for a, row in actions.items()}
+                states.append(((part, state), rows))
+    rng.shuffle(states)
+    return dict(states), expected
+
+
+@pytest.mark.parametrize(
+    ("discount", "must_end"), [(1, False), (1, True), (Fraction(9, 10), False)]
+)
+def test_tiny_models_side_by_side(discount, must_end, kernels):
+    model, expected = side_by_side(1, discount, must_end)
+    for solver in SOLVERS:
+        assert_solved(solver, model, expected, discount=discount, must_end=must_end)
+
+
+def by_linear_program(model, discount):
+    """The least values that no action can beat, from HiGHS."""
+    transitions, rewards, states, _ = gp.to_arrays(model)
+    own = sparse.eye_array(transitions.shape[1], format="csr")[states]
+    ends = gp.pack(model).is_end
+    result = linprog(
+        np.ones(len(ends)),
+        discount * transitions - own,
+        -rewards,
+        bounds=[(0, 0) if is_end else (None, None) for is_end in ends],
+    )
+    return dict(zip(gp.pack(model).states, result.x, strict=True))
+
+
+def isle(side, fail):
+    swamps = np.argwhere(np.random.default_rng(0).random((side, side)) < 0.3)
+    return gp.MDPSwampIsle(side, side, (side - 1, side - 1), swamps, fail)
+
+
+@pytest.mark.parametrize(
+    ("model", "discount"),
+    [
+        (isle(35, 0.2), 1),
+        (isle(35, 0.7), 1),
+        (isle(35, 0.2), 0.99),
+        (gp.GridWorld(35, 35, 0.04, (0, 34), [(1, 34)], rules="textbook"), 1),
+        (gp.MDPMagicTram(1, 1500, 0.3), 1),
+        (gp.InventoryMDP(), 0.99),
+        (gp.RandomMDP(300, 3, 3), 0.999),
+    ],
+)
+def test_agrees_with_a_linear_program(model, discount):
+    expected = by_linear_program(model, discount)
+    for solver in SOLVERS:
+        found = solver(model, discount).values
+        assert dict(found) == pytest.approx(expected, rel=1e-6, abs=1e-6)
+
+
+def ring(size, leak):
+    model = {state: {"go": {(state + 1) % size: (1, -1)}} for state in range(size)}
+    model |= {0: {"go": {1: (1 - leak, -1), "end": (leak, -1)}}, "end": {}}
+    return model, {0: -(size * (1 - leak) + leak) / leak}, {}
+
+
+def fair_walk(size):
+    """Reflected at 0, it takes size × (size + 1) steps to get across."""
+    model = {s: {"go": {max(s - 1, 0): (0.5, -1), s + 1: (0.5, -1)}} for s in range(size)}
+    return model | {size: {}}, {0: -size * (size + 1)}, {}
+
+
+def two_ladders(height):
+    """Haddad and Monmege's chain, on which sweeps seem to have converged at 0."""
+    model = {"win": {}, "lose": {}, 0: {"go": {("win", 1): (0.7, 0), ("lose", 1): (0.3, 0)}}}
+    for side in ("win", "lose"):
+        for rung in range(1, height + 1):
+            up = (side, rung + 1) if rung < height else side
+            model[side, rung] = {"go": {0: (0.5, 0), up: (0.5, int(up == "win"))}}
+    return model, {0: 0.7}, {}
+
+
+def idle_gambler(size):
+    """A fair bet beside a free wait in every state."""
+    model = {0: {}, size: {}}
+    for s in range(1, size):
+        bet = {s - 1: (0.5, 0), s + 1: (0.5, int(s + 1 == size))}
+        model[s] = {"bet": bet, "wait": {s: (1, 0)}}
+    return model, {s: s / size for s in range(size)}, {}
+
+
+def hills(side, bonus, **options):
+    """Walking downhill pays what walking uphill costs, and each step adds a bonus."""
+    height = np.random.default_rng(0).random((side, side)) * 10
+    model = {cell: {} for cell in np.ndindex(side, side)}
+    for row, col in list(model)[1:]:
+        for cell in {(row + 1, col), (row - 1, col), (row, col + 1), (row, col - 1)} & model.keys():
+            model[row, col][cell] = {cell: (1, height[row, col] - height[cell] + bonus)}
+    worth = {cell: height[cell] - height[0, 0] + bonus * sum(cell) for cell in list(model)[1:]}
+    if bonus > 0:
+        worth = dict.fromkeys(worth, inf)
+    return model, worth, options
+
+
+def clusters(count, size, leak=1e-5):
+    """Well-mixed groups that rarely change, and pay their own number: one slow mode each."""
+    rng, model = random.Random(0), {}
+    for group, member in np.ndindex(count, size):
+        outcomes = {(group, t): ((1 - leak) / 4, group) for t in rng.sample(range(size), 4)}
+        outcomes[(group + 1) % count, rng.randrange(size)] = (leak, group)
+        model[group, member] = {"go": outcomes}
+    discount = 1 - leak
+    moves = (1 - leak) * np.eye(count) + leak * np.roll(np.eye(count), 1, axis=1)
+    values = np.linalg.solve(np.eye(count) - discount * moves, np.arange(count))
+    return model, {(group, 0): values[group] for group in range(count)}, {"discount": discount}
+
+
+HARD = {
+    "leak 1e-12": lambda: ring(2, 1e-12),
+    "long ring": lambda: ring(20_000, 1e-9),
+    "fair walk": lambda: fair_walk(5000),
+    "ladders": lambda: two_ladders(60),
+    "idle gambler": lambda: idle_gambler(3000),
+    "losing hills": lambda: hills(30, -0.01),
+    "gaining hills": lambda: hills(30, 1e-6),
+    "level hills": lambda: hills(30, 0, must_end=True),
+    "clusters": lambda: clusters(12, 300),
+}
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("name", HARD)
+def test_hard_kinds(name, solver):
+    model, expected, options = HARD[name]()
+    assert_solved(solver, gp.pack(model), expected, **options)
+
+
+def test_a_large_level_loop_is_undefined():
+    with pytest.raises(gp.UndefinedValueError, match="never settles"):
+        gp.solve(hills(30, 0, must_end=True)[0])
+
+
+def test_a_prize_that_can_be_kept_up_is_endless_on_a_slippery_grid():
+    world = gp.GridWorld(60, 60, 0.4, (0, 59), [(1, 59)], rules="continuing")
+    assert set(gp.solve(world).values.values()) == {inf}
+
+
+def test_a_discount_near_one_needs_no_linear_solve_on_a_well_mixed_model():
+    solution = gp.value_iteration(gp.RandomMDP(5000, 5, 10), discount=0.999999)
+    assert solution.method == "value iteration"
+    assert solution.error_bound <= 1e-6 * solution.values.array.min()
+
+
+@pytest.mark.parametrize(
+    "model",
+    [isle(250, 0.18125), gp.GridWorld(250, 250, 0.04, (0, 249), [(1, 249)], rules="textbook")],
+)
+def test_extrapolation_does_not_overshoot_on_a_grid(model):
+    solution = gp.value_iteration(model)
+    assert solution.backups < 200 * solution.mdp.edge_count
+    assert solution.method == "value iteration"
+
+
+def test_crawling_is_reported():
+    assert "exact policy evaluation" in gp.value_iteration(fair_walk(5000)[0]).method
+
+
+def test_a_tolerance_beyond_floats_is_refused():
+    with pytest.raises(gp.LimitError, match="larger tolerance"):
+        gp.value_iteration(gp.RandomMDP(5000, 5, 10), 0.99, tolerance=1e-15)
+
+
+def test_waiting_is_listed_only_where_it_can_be_kept_up():
+    """On a free corridor with a prize at one end, stepping back would put it off forever."""
+    size = 2000
+    model = {s: {"back": {max(s - 1, 0): (1, 0)}, "on": {s + 1: (1, 0)}} for s in range(size)}
+    solution = gp.solve(model | {size: {"take": {"end": (1, 1)}}, "end": {}})
+    assert solution.optimal_choices.sum() == size + 1
+    assert solution.optimal_actions(size // 2) == ["on"]
