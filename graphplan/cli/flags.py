@@ -20,7 +20,6 @@ class Flag:
     metavar: str | None = None
     names: tuple[str, ...] = ()
     min: int | None = None
-    max: int | None = None
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,10 @@ class Section:
 
     title: str
 
-    def __call__(self, help: str, metavar: str | None = None, *names: str, **bounds: int) -> Flag:
-        return Flag(self.title, help, metavar, names, **bounds)
+    def __call__(
+        self, help: str, metavar: str | None = None, *names: str, min: int | None = None
+    ) -> Flag:
+        return Flag(self.title, help, metavar, names, min)
 
 
 argument = Section("Arguments")
@@ -63,7 +64,7 @@ def _converter(kind: Any, flag: Flag) -> Any:
     if get_origin(kind) is Literal:
         return click.Choice(get_args(kind), case_sensitive=False)
     if kind is int:
-        whole = click.IntRange(flag.min, flag.max)
+        whole = click.IntRange(flag.min)
         whole.name = "whole number"
         return whole
     return {float: number, Path: click.Path(readable=False, path_type=Path)}.get(kind, kind)

@@ -7,6 +7,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Lock
 from typing import Any
 
 from click import UsageError
@@ -14,6 +15,7 @@ from click import UsageError
 from graphplan.cli.rewording import with_flags
 from graphplan.cli.usercode import place_in_user_code
 from graphplan.errors import GraphPlanError
+from graphplan.kernels import log
 from graphplan.text import printable
 
 FAILED, MISUSED, NOT_OPTIMAL, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
@@ -44,10 +46,7 @@ def exit_status(command: Callable[[], int]) -> int:
 
 @contextmanager
 def _plain_messages() -> Iterator[None]:
-    notice, log = _CompilingNotice(), logging.getLogger("graphplan.kernels")
-    level = log.level
-    log.addHandler(notice)
-    log.setLevel(logging.INFO)
+    level, notice = log.level, announce_compiling(Lock())
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -85,9 +84,15 @@ def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
     say(f"warning: {with_flags(str(message))}")
 
 
-class _CompilingNotice(logging.Handler):
-    """Says once that kernels are being compiled, however many they are."""
+def announce_compiling(once: Any) -> logging.Handler:
+    """Say that kernels are being compiled. Only the first to take the lock `once` does."""
+    notice = _Notice()
+    notice.addFilter(lambda record: once.acquire(False))
+    log.addHandler(notice)
+    log.setLevel(logging.INFO)
+    return notice
 
+
+class _Notice(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
-        self.setLevel(logging.WARNING)

@@ -15,7 +15,7 @@ from graphplan.cli.waiting import working
 from graphplan.display.saving import check_suffix
 from graphplan.display.tables.choose import MAX_ROWS
 from graphplan.display.tables.steps import step_table
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, LimitError
 from graphplan.formats.atomic import write_atomically
 from graphplan.formats.registry import FORMATS as FILE_FORMATS
 from graphplan.text import FORMATS as TABLE_FORMATS
@@ -133,10 +133,16 @@ class Output:
 
 
 def save_drawing(loaded: Loaded, result: Any, file: Path, grid: bool = False) -> None:
-    """Save the figure that `--draw` asks for."""
+    """Save the figure that `--draw` asks for. A grid too large for nodes is drawn as cells."""
     with working("drawing"):
-        draw = gp.draw_grid if grid else gp.draw
-        gp.save_figure(draw(loaded.model, result, **loaded.options), file)
+        try:
+            figure = (gp.draw_grid if grid else gp.draw)(loaded.model, result, **loaded.options)
+        except LimitError as error:
+            packed = loaded.packed().model
+            if grid or packed.scenery.terrain is None:
+                raise LimitError(f"{error} These are options of graphplan draw.") from None
+            figure = gp.draw_grid(packed, result)
+        gp.save_figure(figure, file)
 
 
 @dataclass(frozen=True, repr=False)

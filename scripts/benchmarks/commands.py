@@ -6,8 +6,6 @@ from pathlib import Path
 
 from benchmarks.harness import Row, Side, command
 
-import graphplan as gp
-
 SMALL = [
     "solve isle-mdp --set fail_probability=0.2",
     "solve tram --draw tram.svg",
@@ -24,13 +22,15 @@ SMALL = [
 TRAM = "--set destination={size}"
 ISLE = "--set nb_rows={side} --set nb_cols={side} --set fail_probability=0.2"
 LARGE = {
-    "solve tram --method dp": (f"solve tram {TRAM} --method dp", 1_000_000),
-    "solve tram-mdp, every row as text": (f"solve tram-mdp {TRAM}", 50_000),
+    "solve tram --method dp": (f"solve tram {TRAM} --method dp", 100_000),
+    "solve tram-mdp": (f"solve tram-mdp {TRAM}", 100_000),
+    "solve tram --steps": (f"solve tram {TRAM} --steps", 100_000),
+    "solve tram-mdp --max-rows all": (f"solve tram-mdp {TRAM} --max-rows all", 20_000),
     "solve tram-mdp --format json": (f"solve tram-mdp {TRAM} --format json", 100_000),
     "solve tram-mdp -o policy.csv": (f"solve tram-mdp {TRAM} -o policy.csv", 100_000),
     "solve roads.csv": ("solve roads.csv --start 1 --goal {size}", 50_000),
     "draw isle-mdp --grid --solve": (f"draw isle-mdp {ISLE} heat.png --grid --solve", 25_000),
-    "table tram": (f"table tram {TRAM}", 20_000),
+    "table tram": (f"table tram {TRAM}", 100_000),
     "explain isle-mdp": (f"explain isle-mdp {ISLE}", 25_000),
     "check tram-mdp policy.csv": (f"check tram-mdp {TRAM} policy.csv", 50_000),
     "convert tram": (f"convert tram {TRAM} tram.json", 50_000),
@@ -42,7 +42,8 @@ LARGE = {
 
 
 def rows(data):
-    yield Row("solve tram, beside the imports that it needs", start_up, target=0.5)
+    # It may take twice as long as the imports that it cannot do without.
+    yield Row("solve tram, from start to exit", start_up, target=0.5)
     for line in SMALL:
         yield Row(line, partial(run, line))
     for name, (line, size) in LARGE.items():
@@ -59,6 +60,6 @@ def run(line, size=0):
         roads = (f"{a},{b},{b - a}\n" for a in range(1, size) for b in (a + 1, min(a + 7, size)))
         Path("roads.csv").write_text("from,to,cost\n" + "".join(roads))
     if line.startswith("check") and size:
-        gp.write(gp.solve(gp.MDPMagicTram(2, size)), "policy.csv")
+        next(run(f"solve tram-mdp {TRAM} -o policy.csv", size)).run()
     words = line.format(size=size, side=isqrt(size)).split()
     yield Side("graphplan", command("-m", "graphplan", *words))

@@ -84,6 +84,13 @@ def test_a_failed_solve_still_draws_its_cycle(shell):
     assert Path("cycle.dot").read_text() == Path("library.dot").read_text()
 
 
+def test_a_grid_too_large_for_nodes_is_drawn_as_cells(shell):
+    line = "isle --set nb_rows=150 --set nb_cols=150"
+    shell.text(f"table {line} --max-rows 2 --draw chosen.png")
+    shell.text(f"draw {line} asked.png --grid")
+    assert Path("chosen.png").read_bytes() == Path("asked.png").read_bytes()
+
+
 def test_a_refused_figure_loses_no_result(shell):
     ran = shell.run("solve random-mdp --set nb_states=3000 --sweeps 1 --draw line.svg")
     assert ran.status == 1 and "not converged" in ran.out and "--around" in ran.err

@@ -63,7 +63,9 @@ def test_a_closed_pipe_is_quiet():
 
 
 @posix_only
-@pytest.mark.parametrize("line", ["solve slow.py:Slow", "sweep slow.py:Slow size 1 2 3 --jobs 2"])
+@pytest.mark.parametrize(
+    "line", ["solve slow.py:Slow", "solve slow.py:deaf", "sweep slow.py:Slow size 1:99 --jobs 2"]
+)
 def test_ctrl_c_is_quiet(shell, line):
     Path("slow.py").write_text(
         "import time\n"
@@ -75,6 +77,9 @@ def test_ctrl_c_is_quiet(shell, line):
         "    def actions_from_state(self, state):\n"
         "        print('busy', flush=True)\n"
         "        time.sleep(600)\n"
+        "def deaf():\n"
+        "    try: Slow().actions_from_state(0)\n"
+        "    except KeyboardInterrupt: time.sleep(600)\n"
     )
     process = subprocess.Popen([*GRAPHPLAN, *line.split(), "-o", "out.txt"], **PIPES)
     assert process.stderr.readline().startswith("busy")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import graphplan as gp
@@ -178,6 +179,21 @@ def test_the_head_of_the_frontier_is_the_next_state_taken(name, search):
     model = built_in(name)
     _, *steps = rows(model, getattr(gp, search)(model, trace=True), steps=True)
     assert [step[3].partition(":")[0] for step in steps[:-1]] == [step[1] for step in steps[1:]]
+
+
+def test_a_long_frontier_shows_its_cheapest_states():
+    graph = nx.gnm_random_graph(60, 400, seed=0, directed=True)
+    costs = np.random.default_rng(0).permutation(400) + 1.0
+    nx.set_edge_attributes(graph, dict(zip(graph.edges, costs**1.5, strict=True)), "cost")
+    graph.add_node(60)
+    plan = gp.uniform_cost_search(graph, start=0, goal=60, trace=True)
+    lines, frontier = gp.table(plan, steps=True).splitlines()[2:], {}
+    for step, line in zip(plan.trace, lines, strict=False):
+        frontier.pop(step.state, None)
+        frontier |= {state: cost for state, (cost, _, _) in step.updates.items()}
+        shown = list(map(int, re.findall(r"(\d+):", line)))
+        assert shown == sorted(frontier, key=frontier.get)[:12]
+    assert "more" in lines[10]
 
 
 def test_the_sweeps_of_value_iteration():

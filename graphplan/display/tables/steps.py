@@ -1,8 +1,9 @@
 """Tables with a row for each step: of a search, of an iteration, or up to a horizon."""
 
-from bisect import bisect_left, insort
+from bisect import insort
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from heapq import heappop, heappush
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -74,17 +75,23 @@ def _frontiers(
     trace: Sequence[SearchStep], dearest_first: bool
 ) -> Iterator[tuple[list[_Waiting], int]]:
     """The head of the frontier after each step, and its size."""
-    ordered: list[_Waiting] = []
+    head: list[_Waiting] = []
+    rest: list[_Waiting] = []  # A heap, in which an entry that is no longer `waiting` is stale.
     waiting: dict[Any, _Waiting] = {}
     arrivals = count()
     for step in trace:
-        for state in (step.state, *step.updates):
-            if state in waiting:
-                del ordered[bisect_left(ordered, waiting.pop(state))]
+        waiting.pop(step.state, None)
         for state, (cost, _, priority) in step.updates.items():
             waiting[state] = _Waiting(priority, -cost * dearest_first, next(arrivals), state, cost)
-            insort(ordered, waiting[state])
-        yield ordered[:FRONTIER_SHOWN], len(ordered)
+            heappush(rest, waiting[state])
+        head = [entry for entry in head if waiting.get(entry.state) is entry]
+        while rest and (len(head) < FRONTIER_SHOWN or rest[0] < head[-1]):
+            entry = heappop(rest)
+            if waiting.get(entry.state) is entry:
+                insort(head, entry)
+            if len(head) > FRONTIER_SHOWN:
+                heappush(rest, head.pop())
+        yield head, len(waiting)
 
 
 def _by_step(
