@@ -80,8 +80,8 @@ def _rows_of(mdp: PackedMDP) -> Rows:
     from scipy.sparse import csr_array
 
     ends = np.flatnonzero(mdp.is_end)
-    choice = mdp.choice_start[ends]
-    edge = mdp.outcome_start[choice]
+    choice = mdp.choice_start[ends].astype(np.intp)
+    edge = mdp.outcome_start[choice].astype(np.intp)
     lengths = np.insert(lengths_of(mdp.outcome_start), choice, 1)
     starts = np.append(0, np.cumsum(lengths)).astype(np.int32)
     targets = np.insert(mdp.target, edge, ends).astype(np.int32)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from graphplan.errors import InvalidModelError
 from graphplan.model.graphs import Weight
-from graphplan.model.labels import Labels
+from graphplan.model.labels import Labels, numbered
 from graphplan.model.limits import check_size
 from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.model.rows import Floats, Integers, Mask, owners, starts_from
@@ -41,26 +41,38 @@ class EdgeList:
     start: int | None = None
     scenery: Scenery = field(default_factory=Scenery)
 
-    def search(self, cost: Floats, two_way: bool | Mask = False) -> PackedSearch:
-        """A search problem, in which the edges marked `two_way` also lead back."""
+    def search(self, cost: Floats, undirected: bool = False) -> PackedSearch:
+        """A search problem, whose edges also lead back if it is `undirected`."""
         edges = self
-        if np.any(two_way):
-            back = np.flatnonzero(two_way & (self.source != self.target))
+        if undirected and len(cost):
+            back = np.flatnonzero(self.source != self.target)
             edges, cost = self._with_reversed(back), np.append(cost, cost[back])
         order, choice_start = group_by_state(edges.source, len(edges.states))
         shape = edges._shape(choice_start, edges.action[order], edges.target[order])
         return checked_search(shape, cost[order])
 
     def _with_reversed(self, back: Integers) -> "EdgeList":
-        action = self.action[back]
-        if self.actions is self.states:  # Each edge is named after its target.
-            action = self.source[back]
+        actions, action = self._actions_back(back)
         return replace(
             self,
+            actions=actions,
             source=np.append(self.source, self.target[back]),
             action=np.append(self.action, action),
             target=np.append(self.target, self.source[back]),
         )
+
+    def _actions_back(self, back: Integers) -> tuple[Sequence[Any], Integers]:
+        """An edge keeps its action both ways, unless that is just the name of where it leads."""
+        if self.actions is self.states:
+            return self.states, self.source[back]
+        namesakes = [-1 if (n := self.states.find(a)) is None else n for a in self.actions]
+        is_own = np.zeros(len(self.actions), bool)
+        is_own[self.action[np.array(namesakes)[self.action] != self.target]] = True
+        action, numbers = self.action[back], numbered(self.actions)
+        renamed = ~is_own[action]
+        names = self.states.take(self.source[back[renamed]])
+        action[renamed] = [numbers.setdefault(name, len(numbers)) for name in names]
+        return list(numbers), action
 
     def mdp(
         self, probability: NDArray[Any], reward: NDArray[Any], error_at: ErrorAt | None = None

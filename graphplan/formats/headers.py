@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from graphplan.errors import InvalidModelError
 from graphplan.formats.files import error_at, quoted
 from graphplan.formats.numerals import readings
-from graphplan.formats.roles import assign_roles, candidates, header_error, role_of
+from graphplan.formats.roles import assign_roles, candidates, header_error, place_of, role_of
 from graphplan.formats.sheet import (
     Header,
     Record,
@@ -18,7 +18,7 @@ from graphplan.formats.sheet import (
 )
 
 ENDS = {"state", "next_state"}
-USUAL_ORDER = {
+USUAL_ORDER: dict[int, list[str | None]] = {
     3: ["state", "next_state", "cost"],
     5: ["state", "action", "next_state", "probability", "reward"],
 }
@@ -38,14 +38,27 @@ def find_table(
             return header, assign_roles(header, wanted)
     header, width = _first_row(text)
     if isinstance(columns, list):
-        return _by_position(header, columns, width)
-    if columns or not _has_number(header.cells):
+        return _with_named(*_by_position(text, header, columns, width), named)
+    usual = USUAL_ORDER.get(len(header.cells))
+    is_edge = _has_number(header.cells) or (usual and not _is_foreign_header(text, header, usual))
+    if columns or not is_edge:
         raise header_error(
             header,
             "no row names the columns that an edge leads from and to. Name them, as in "
             "columns='from=Origin,to=Dest', or give all in order, as in columns='from,to,cost'.",
         )
-    return _by_position(header, _usual_order(text, header), width)
+    return _with_named(*_by_position(text, header, _usual_order(text, header), width), named)
+
+
+def _with_named(
+    header: Header, places: dict[str, list[int]], named: Mapping[str, str]
+) -> tuple[Header, dict[str, list[int]]]:
+    for role, name in named.items():
+        if (place := place_of(name, header.cells)) is None:
+            cause = "" if header.is_written else "the table has no header, so "
+            raise header_error(header, f"{cause}no single column is called {name!r}.")
+        places[role] = [place]
+    return header, places
 
 
 def _is_header(cells: list[str], named: Mapping[str, str]) -> bool:
@@ -78,13 +91,13 @@ def _first_row(text: str) -> tuple[Header, int]:
 
 def _usual_order(text: str, first: Header) -> list[str | None]:
     rows = [cells for line, cells in head(text, first.delimiter) if line >= first.line]
-    for line, cells in records(text, first.delimiter):
+    for line, cells in head(text, first.delimiter):
         if line > first.line and _starts_table(cells, len(first.cells)):
             raise error_at(line, 1, SECOND_TABLE)
     # In a list of places, such as `Arad,46.2,21.3`, the second cell is no name like the first.
     kinds = {_has_number(cells[:1]) == _has_number(cells[1:2]) for cells in rows}
     if len(first.cells) == 5 or (len(first.cells) == 3 and True in kinds):
-        return list(USUAL_ORDER[len(first.cells)])
+        return USUAL_ORDER[len(first.cells)]
     raise error_at(
         first.line,
         1,
@@ -95,37 +108,39 @@ def _usual_order(text: str, first: Header) -> list[str | None]:
 
 
 def _by_position(
-    first: Header, roles: list[str | None], width: int
+    text: str, first: Header, roles: list[str | None], width: int
 ) -> tuple[Header, dict[str, list[int]]]:
-    """A table whose first row is a header only if it has words where the numbers go."""
+    """A table whose columns have these roles in order, whether or not it has a header."""
     places = {role: [place] for place, role in enumerate(roles) if role}
     if not places.keys() >= ENDS or len(roles) > max(width, len(first.cells)):
         raise InvalidModelError(
             f"columns= must place the state and the next_state among the table's {width} columns."
         )
-    numbers = [
-        cell
-        for cell, role in zip(first.cells, roles, strict=False)
-        if role in ("cost", "probability", "reward")
-    ]
-    is_header = all(map(role_of, first.cells))
-    if is_header or (numbers and not any(char.isdigit() for char in "".join(numbers))):
-        is_header = not _has_number(numbers)
     names = [role or "" for role in roles] + [""] * (width - len(roles))
-    if is_header:
+    if _is_foreign_header(text, first, roles):
         return first._replace(cells=first.cells + names[len(first.cells) :]), places
     return Header(first.delimiter, first.line - 1, names, is_written=False), places
 
 
+def _is_foreign_header(text: str, first: Header, roles: list[str | None]) -> bool:
+    """Whether a row has words where the numbers go, and no state that a later row has."""
+    cells = dict(zip(roles, first.cells, strict=False))
+    numbers = [cells[role] for role in cells.keys() & {"cost", "probability", "reward"}]
+    later = {cell for line, row in head(text, first.delimiter) if line > first.line for cell in row}
+    if _has_number(numbers) or any(cells.get(role) in later for role in ENDS):
+        return False
+    return bool(numbers) or all(map(role_of, first.cells))
+
+
 def edge_rows(text: str, header: Header) -> Iterator[Record]:
     """The rows under a header, without comments, each with a cell for every column."""
-    width, last_line = len(header.cells), text.count("\n") + 1
+    width, last_line, has_begun = len(header.cells), text.count("\n") + 1, False
     for record in records(text, header.delimiter):
         line, cells = record
         if line <= header.line:
             continue
         if "#" in cells[0] and is_comment(cells):
-            if line > header.line + 2 and _starts_table(cells, width):
+            if has_begun and _starts_table(cells, width):
                 raise error_at(line, 1, SECOND_TABLE)
             continue
         if header.cells[-1] in cells[-1] and _repeats(cells, header):
@@ -133,6 +148,7 @@ def edge_rows(text: str, header: Header) -> Iterator[Record]:
         if len(cells) != width:
             _check_width(record, width, is_unfinished=line == last_line)
             cells += [""] * (width - len(cells))
+        has_begun = True
         yield record
 
 

@@ -2,6 +2,8 @@
 
 import ast
 import re
+import unicodedata
+import warnings
 from collections.abc import Callable, Container, Iterable, Mapping
 from numbers import Real
 from typing import Any
@@ -43,13 +45,16 @@ def read_name(text: str) -> Any:
         if "e" in text and number.is_integer() and abs(number) < 2**53:  # From `numpy.savetxt`.
             return int(number)
         return number if repr(number) == text else text  # Section 1.10 is not section 1.1.
-    return _literal(text) if text.startswith("(") and len(text) <= LONGEST_LITERAL else text
+    if text.startswith("(") and len(text) <= LONGEST_LITERAL:
+        return _literal(text)
+    return unicodedata.normalize("NFC", text)  # An accent can be typed in two ways that look alike.
 
 
 def _literal(text: str) -> Any:
     """A tuple as Python prints it, or text in brackets that would not survive without them."""
     try:
-        value = ast.literal_eval(text)
+        with warnings.catch_warnings(action="ignore"):  # Python warns of odd escapes.
+            value = ast.literal_eval(text)
         hash(value)
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         return text
@@ -58,7 +63,8 @@ def _literal(text: str) -> Any:
 
 
 def _is_fragile(text: str) -> bool:
-    return not text or text != text.strip() or not text.isprintable()
+    """Whether text could not be told from other text in a cell."""
+    return not (text and text.isprintable() and text == unicodedata.normalize("NFC", text.strip()))
 
 
 def _needs_apostrophe(text: str) -> bool:
@@ -157,4 +163,4 @@ def _states(model: Any) -> Any:
 
 def _loosely(text: str) -> str:
     """Text without the spaces, quotes and outer brackets that are awkward to type in a shell."""
-    return re.sub(r"""[\s'"]""", "", text).strip("()[]")
+    return re.sub(r"""[\s'"]""", "", unicodedata.normalize("NFC", text)).strip("()[]")

@@ -2,14 +2,16 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
+from itertools import compress
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from graphplan.formats.names import distinct_texts
+from graphplan.mdp.mappings import Policy
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.search.plan import Plan
 from graphplan.text import Table, format_name
@@ -60,8 +62,7 @@ def json_data(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(json_data, value))
     if isinstance(value, Mapping):
-        keys = distinct_texts(value, format_name, repr)
-        return dict(zip(keys, map(json_data, value.values()), strict=True))
+        return dict(zip(_keys(value), map(json_data, value.values()), strict=True))
     if isinstance(value, Plan | Solution):
         return result_data(value)
     if isinstance(value, Table):
@@ -70,6 +71,14 @@ def json_data(value: Any) -> Any:
         # What a result leaves out of its repr is bulk, such as the solution behind each row.
         return _attributes(value, tuple(field.name for field in fields(value) if field.repr))
     return format_name(value)
+
+
+def _keys(mapping: Mapping[Any, Any]) -> Iterable[str]:
+    """Keys as they are printed, or in quotes where that would confuse 1 with "1"."""
+    if isinstance(mapping, Policy):  # It lacks the end states, but must be spelt like the values.
+        mdp = mapping.mdp
+        return compress(distinct_texts(mdp.states, format_name, repr), (~mdp.is_end).tolist())
+    return distinct_texts(mapping, format_name, repr)
 
 
 def _attributes(result: Any, names: tuple[str, ...]) -> dict[str, Any]:

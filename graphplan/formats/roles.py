@@ -35,6 +35,7 @@ ALIASES = {
 }
 """The headers of each role, in lower case and without spaces or punctuation."""
 ROLES = {name: role for role, names in ALIASES.items() for name in names.split()}
+USUAL_ROLES = frozenset({*ALIASES, "from", "to", "source", "target", "next", "weight"})
 FILLER = re.compile(
     "edge|arc|step|travel|road|total|transition|trans|immediate|expected|in"
     "|m|s|h|mi|min|sec|eur|usd|gbp"
@@ -76,11 +77,13 @@ def read_columns_option(columns: Columns | None) -> dict[str, str] | list[str | 
     if isinstance(given, str):
         parts = [part.partition("=") for part in given.split(",")]
         given = {role: name for role, _, name in parts} if "=" in given else given.split(",")
+    if not isinstance(given, Mapping | Sequence):
+        raise InvalidModelError(f"columns={given!r} must map roles to headers, or list the roles.")
     if not isinstance(given, Mapping):
-        roles = [_role(name) if name and name.strip() not in ("", "_") else None for name in given]
+        roles = [_role(name) if str(name or "").strip(" _") else None for name in given]
         _check_distinct([role for role in roles if role])
         return roles
-    if not all(map(role_of, map(str, given))) and all(map(role_of, map(str, given.values()))):
+    if USUAL_ROLES.issuperset(map(str, given.values())) and not USUAL_ROLES.issuperset(given):
         given = {role: name for name, role in given.items()}  # As pandas renames columns.
     _check_distinct(list(map(_role, given)))
     return {_role(role): str(name) for role, name in given.items()}

@@ -71,7 +71,7 @@ def find_header(text: str, is_header: Callable[[list[str]], bool]) -> Header | N
         Header(delimiter, line, cells)
         for delimiter in DELIMITERS[:-1]
         for line, cells in head(text, delimiter)
-        if is_header(cells)
+        if _is_split(cells) and is_header(cells)
     ]
     if not found and likely_delimiter(text) == " ":
         found = [Header(" ", line, cells) for line, cells in head(text, " ") if is_header(cells)]
@@ -79,13 +79,17 @@ def find_header(text: str, is_header: Callable[[list[str]], bool]) -> Header | N
 
 
 def likely_delimiter(text: str) -> str:
-    """The first delimiter that splits most of the rows, and leaves no other at a cell's end."""
+    """The first delimiter that splits most of the rows."""
     for delimiter in DELIMITERS:
         rows = [cells for _, cells in head(text, delimiter) if not is_comment(cells)]
-        split = [cells for cells in rows if len(cells) > 1 and not cells[0].endswith((",", ";"))]
-        if 2 * len(split) > len(rows):
+        if 2 * sum(map(_is_split, rows)) > len(rows):
             return delimiter
     return ","
+
+
+def _is_split(cells: list[str]) -> bool:
+    """Whether a row was split at its delimiter, and not at the padding that follows it."""
+    return len(cells) > 1 and not cells[0].endswith((",", ";"))
 
 
 def is_comment(cells: list[str]) -> bool:

@@ -1,0 +1,169 @@
+"""Arrays and Gymnasium, against value iteration on the arrays and tables themselves."""
+
+import tracemalloc
+
+import gymnasium
+import numpy as np
+import pytest
+from scipy import sparse
+
+import graphplan as gp
+from tests.support import built_in, contents
+
+RANDOM = np.random.default_rng(0)
+P = RANDOM.random((3, 4, 4)) * (RANDOM.random((3, 4, 4)) < 0.6) + np.eye(4)[::-1]
+P /= P.sum(axis=2, keepdims=True)
+BY_EDGE = RANDOM.normal(size=P.shape)
+R = (P * BY_EDGE).sum(axis=2).T
+ACTION, STATE = np.divmod(np.arange(12), 4)
+MATRICES = [sparse.csr_matrix(matrix) for matrix in P]
+
+
+def values_of(model, discount=0.9):
+    return gp.solve(model, discount=discount, tolerance=1e-9).values.array
+
+
+def iterated(transitions, rewards):
+    values = np.zeros(len(rewards))
+    for _ in range(400):
+        values = (rewards.T + 0.9 * np.array([p @ values for p in transitions])).max(axis=0)
+    return values
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (P, R),
+        (P.tolist(), R.tolist()),
+        (P, BY_EDGE),
+        (P.astype(np.float32), sparse.csr_array(R)),
+        (MATRICES, [sparse.coo_matrix(matrix) for matrix in BY_EDGE]),
+        (np.fromiter(MATRICES, object), tuple(BY_EDGE)),
+        (sparse.coo_array(P), R),
+        (P.reshape(12, 4), R.T.ravel(), STATE, ACTION),
+        (sparse.vstack(MATRICES).tolil(), R.T.ravel(), STATE.tolist(), 10 * ACTION),
+    ],
+)
+def test_every_form_of_arrays_has_the_same_values(arguments):
+    assert values_of(gp.from_arrays(*arguments)) == pytest.approx(iterated(P, R), abs=1e-5)
+
+
+def test_a_reward_for_each_state_serves_all_its_actions():
+    assert values_of(gp.from_arrays(P, R[:, 0])) == pytest.approx(iterated(P, R[:, [0, 0, 0]]))
+
+
+def test_putermans_example_in_both_forms():
+    rows = gp.from_arrays([(0.5, 0.5), (0, 1), (0, 1)], [5, 10, -1], [0, 0, 1], [0, 1, 0])
+    ruled_out = gp.from_arrays([[(0.5, 0.5), (0, 1)], [(0, 1), (0, 0)]], [[5, 10], [-1, -np.inf]])
+    assert contents(rows) == contents(ruled_out)
+    assert values_of(rows, 0.95) == pytest.approx([-60 / 7, -20])
+
+
+@pytest.mark.parametrize("name", ["game", "tram-mdp", "isle-mdp", "gridworld", "tram"])
+def test_arrays_of_a_model_have_its_values_and_its_ends(name):
+    packed = gp.pack(built_in(name))
+    expected = gp.value_iteration(packed, discount=0.9, tolerance=1e-9).values.array
+    assert iterated(*gp.to_arrays(packed, "mdptoolbox")) == pytest.approx(expected)
+    for form in ("quantecon", "mdptoolbox"):
+        back = gp.from_arrays(*gp.to_arrays(packed, form))
+        assert values_of(back) == pytest.approx(expected)
+        assert back.is_end.tolist() == packed.is_end.tolist()
+
+
+def test_sparse_stays_sparse_and_the_users_arrays_stay_theirs():
+    size = 50_000
+    ring = sparse.csr_array((np.ones(size), np.roll(np.arange(size), 1), np.arange(size + 1)))
+    tracemalloc.start()
+    try:
+        mdp = gp.from_arrays([ring, ring.T], [ring, ring])
+        matrices, _ = gp.to_arrays(mdp, "mdptoolbox")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1000 * size
+    assert (matrices[0] != ring).nnz == 0
+    ring.data[:] = 0
+    assert mdp.probability.min() == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ((P.swapaxes(0, 1), R), "swapaxes"),
+        ((P, R.T), r"must be \(4, 3\)"),
+        ((P[0], R), "state_indices"),
+        (([], []), "matrix for each action"),
+        (([P[0], P[1, :3]], R), "differ in shape"),
+        ((P * 0.9, R), "action 0 in state 0 have probabilities"),
+        (([[[0.5]]], [0]), "sum to 1"),
+        (([[[0]]], [0]), "no outcomes"),
+        ((P, R * np.nan), "finite"),
+        ((P * 1j, R), "real numbers"),
+        ((P[0], R[:, 0], [0, 1, 2, 3]), "action_indices is missing"),
+        ((P[0], R[:, 0], [0, 1, 2, 4], [0] * 4), r"state_indices\[3\] is 4"),
+        ((P[0], R[:, 0], [0, 1, 2, 2], [0] * 4), "action 0 in state 2 has two rows"),
+        ((P[0], R[:, 0], [0, 1, 2, 2], [0, 0, 0, 1]), "state 3 has no actions"),
+    ],
+)
+def test_faulty_arrays_are_refused(arguments, message):
+    with pytest.raises(gp.InvalidModelError, match=message):
+        gp.from_arrays(*arguments)
+
+
+def make(name, **options):
+    """The newest version of an environment."""
+    ids = [id for id in gymnasium.registry if id.startswith(f"{name}-v")]
+    return gymnasium.make(max(ids), **options)
+
+
+@pytest.mark.parametrize(
+    ("name", "worth"), [("FrozenLake", 14 / 17), ("CliffWalking", -13), ("Taxi", 7.93)]
+)
+def test_the_start_of_each_toy_text_environment_has_its_known_worth(name, worth):
+    env = make(name)
+    mdp, starts = gp.from_gymnasium(env), env.unwrapped.initial_state_distrib
+    values = gp.solve(mdp).values
+    assert sum(p * values[s] for s, p in enumerate(starts) if p) == pytest.approx(worth, abs=1e-5)
+    assert mdp.start == (None if name == "Taxi" else starts.argmax())
+
+
+@pytest.mark.parametrize("name", ["FrozenLake8x8", "CliffWalkingSlippery", "Taxi"])
+def test_every_state_satisfies_gymnasiums_own_bellman_equation(name):
+    env = make(name)
+    values = gp.solve(gp.from_gymnasium(env), discount=0.99, tolerance=1e-9).values
+    for state, actions in env.unwrapped.P.items():
+        best = max(
+            sum(p * (reward + 0.99 * values[to] * (not ends)) for p, to, reward, ends in outcomes)
+            for outcomes in actions.values()
+        )
+        assert values[state] == pytest.approx(best, abs=1e-5)
+
+
+def test_a_policy_drives_the_environment_itself():
+    env = make("CliffWalking")
+    policy, (state, _) = gp.solve(gp.from_gymnasium(env)).policy, env.reset(seed=0)
+    for _ in range(13):
+        state, _, terminated, *_ = env.step(policy[state])
+    assert terminated
+
+
+def test_a_lake_keeps_its_states_and_its_map():
+    graph = gp.to_graph(gp.from_gymnasium(make("FrozenLake")))
+    assert list(graph) == list(range(16))
+    assert graph.nodes[7] == {"start": False, "end": True, "x": 3, "y": -1, "terrain": "pit"}
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        (make("Blackjack"), "no table of transitions"),
+        ("Taxi", "gymnasium.make"),
+        (make("Taxi", fickle_passenger=True), "fickle"),
+        ({0: {0: [(1, 0)]}}, "P must be"),
+        ({0: {0: [(1, 3, 0, False)]}}, "leads to 3"),
+        ({0: {0: [(0.5, 0, 1, False)]}}, "sum to 1"),
+    ],
+)
+def test_what_has_no_sound_table_is_refused(env, message):
+    with pytest.raises(gp.InvalidModelError, match=message):
+        gp.from_gymnasium(env)
