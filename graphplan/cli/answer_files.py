@@ -6,7 +6,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graphplan.cli.source import Loaded
 from graphplan.cli.targets import suffix_of
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.formats.files import decode, load
@@ -16,6 +15,7 @@ from graphplan.formats.numerals import read_number
 from graphplan.formats.sheet import read_rows
 
 SUFFIXES = (".json", ".csv", ".tsv")
+_BY_STEP = "it has a policy for each step; give one for all steps."
 _JSON_FORMS = (
     "an answer is what solve wrote, a list of states or of actions, or {state: action}, where an "
     "action may be {action: probability}."
@@ -40,13 +40,13 @@ def answer_file(words: list[str]) -> Path | None:
     return Path(words[0]) if len(words) == 1 and suffix_of(Path(words[0])) in SUFFIXES else None
 
 
-def read_answer_file(path: Path, loaded: Loaded) -> Written:
+def read_answer_file(path: Path) -> Written:
     """The answer in a JSON file or a spreadsheet."""
     try:
         text = decode(load(path))
         if suffix_of(path) == ".json":
             return _from_json(parse_json(text))
-        return _from_sheet(read_rows(text, _is_header), loaded)
+        return _from_sheet(read_rows(text, _is_header))
     except (InvalidModelError, LimitError) as error:
         raise type(error)(f"{path}: {error}") from None
 
@@ -56,7 +56,7 @@ def _from_json(data: Any) -> Written:
         case {"cost": cost, "states": list(states), "actions": list(actions)}:
             return Written(None, None, _words(states), _words(actions), _cost(str(cost)))
         case {"kind": "solution", "steps": list()}:
-            raise InvalidModelError("it has a policy for each step; give one for all steps.")
+            raise InvalidModelError(_BY_STEP)
         case {"policy": dict(policy), "values": dict(), "discount": discount}:
             return _from_json(policy)._replace(discount=discount)
         case dict():
@@ -77,16 +77,16 @@ def _with_tuples(value: Any) -> Any:
     return tuple(map(_with_tuples, value)) if isinstance(value, list) else value
 
 
-def _from_sheet(rows: list[list[str]], loaded: Loaded) -> Written:
+def _from_sheet(rows: list[list[str]]) -> Written:
     columns = _columns(rows)
+    if "step" in columns and "value" in columns:
+        raise InvalidModelError(_BY_STEP)
     states, actions, costs = map(columns.get, ("state", "action", "cumulated cost"))
     if states is None or actions is None:
         return Written(steps=list(filter(None, states or actions or ())))
     if costs is not None:
         cost = _cost(costs[-1] if costs else "inf")
         return Written(None, None, states, list(filter(None, actions)), cost)
-    if columns.keys().isdisjoint(["value", "cost", "estimate"]) and loaded.is_search:
-        return Written(steps=list(filter(None, actions)))
     return Written(policy=[pair for pair in zip(states, actions, strict=True) if pair[1]])
 
 

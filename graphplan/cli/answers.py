@@ -21,28 +21,42 @@ from graphplan.text import format_name
 def read_answer(words: list[str], loaded: Loaded, objective: Objective) -> tuple[Any, Loaded]:
     """An answer as `check` takes it, and the model, packed unless it may be endless."""
     loaded = loaded if is_search_problem(loaded.model) else loaded.packed()
-    written = _as_written(words, loaded)
-    if written.policy is None:
-        if not loaded.is_search:
-            raise InvalidModelError("this is an MDP, whose answer is a policy: STATE=ACTION ...")
-        return _path(written, space_of(pose(loaded.model, loaded.options))), loaded
-    # A file does not get to set the question by which it is judged.
-    discount = objective.keywords(loaded).get("discount", 1)
-    if read_value(str(written.discount)) not in (None, discount):
-        say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
+    written, keywords = _as_written(words, loaded, objective), objective.keywords(loaded)
+    wants_path = keywords.get("discount", 1) == 1 and not (objective.minimize or objective.must_end)
+    if loaded.is_search and (wants_path or written.policy is None):
+        space = space_of(pose(loaded.model, loaded.options))
+        if written.policy is None:
+            return _path(written, space), loaded
+        if actions := _as_one_walk(written.policy, space):
+            return actions, loaded
     loaded = loaded.packed()
     return _policy(written.policy, loaded), loaded
 
 
-def _as_written(words: list[str], loaded: Loaded) -> Written:
-    if file := answer_file(words):
-        return read_answer_file(file, loaded)
-    if any("=" in word for word in words):
+def read_policy(words: list[str], loaded: Loaded, objective: Objective) -> dict[Any, Any]:
+    """A policy for a packed model. A whole plan is one for the states along it."""
+    written = _as_written(words, loaded, objective)
+    along_plan = list(zip(written.states, written.actions, strict=False))
+    return _policy(along_plan or written.policy, loaded)
+
+
+def _as_written(words: list[str], loaded: Loaded, objective: Objective) -> Written:
+    file = answer_file(words)
+    if file is None and any("=" in word for word in words):
         return Written(policy=read_pairs(words, "a policy", "STATE=ACTION"))
-    return Written(steps=words)
+    written = Written(steps=words) if file is None else read_answer_file(file)
+    # A file does not get to set the question by which it is judged.
+    discount = objective.keywords(loaded).get("discount", 1)
+    if read_value(str(written.discount)) not in (None, discount):
+        say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
+    return written
 
 
-def _policy(pairs: list[tuple[str, Any]], loaded: Loaded) -> dict[Any, Any]:
+def _policy(pairs: list[tuple[str, Any]] | None, loaded: Loaded) -> dict[Any, Any]:
+    if pairs is None:
+        raise InvalidModelError(
+            "this needs a policy, not a path: STATE=ACTION pairs, or a file with both."
+        )
     state_of, action_of = _reader(loaded.model.states), _reader(loaded.model.actions)
     policy = {}
     for text, decision in pairs:
@@ -68,7 +82,8 @@ def _reader(names: Iterable[Any]) -> Callable[[str], Any]:
             return spelt[text]
         with suppress(InvalidModelError):
             return find_state(known, text)
-        return read_name(text)
+        alike = {name for word, name in spelt.items() if word.casefold() == text.casefold()}
+        return alike.pop() if len(alike) == 1 else read_name(text)  # Spreadsheets add capitals.
 
     return read
 
@@ -84,6 +99,20 @@ def _path(written: Written, space: Space) -> Any:
         for by_states in (True, False)
     ]
     return max(readings, key=lambda reading: (reading[1] == len(reading[0]), reading[1]))[0]
+
+
+def _as_one_walk(pairs: list[tuple[str, Any]], space: Space) -> list[Any] | None:
+    """The actions of the pairs if each leads to the state of the next, and so they are a path."""
+    state, actions = space.start, []
+    for text, decision in pairs:
+        name, offered = space.name(state), _moves(space, state)
+        if _reader([name])(text) != name or not isinstance(decision, str):
+            return None
+        actions.append(_reader(offered)(decision))
+        if actions[-1] not in offered:
+            return actions if offered else None
+        state = offered[actions[-1]]
+    return actions
 
 
 def _splittings(words: list[str]) -> list[list[str]]:

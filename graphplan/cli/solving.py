@@ -49,7 +49,8 @@ class Solver:
     exact: Annotated[bool, flag("Give values as fractions.")] = False
 
     def solve(self, loaded: Loaded, objective: Objective, trace: bool = False) -> Any:
-        """A plan or a solution."""
+        """A plan or a solution. One with a horizon has its steps without a trace."""
+        trace = trace and self.horizon is None
         own = vars(self) | {"heuristic": find_heuristic(self.heuristic, loaded), "trace": trace}
         with working("solving"):
             return gp.solve(loaded.model, **given(**own), **objective.keywords(loaded))

@@ -132,6 +132,10 @@ def test_explain(shell):
         ("isle 0,0 1,0 2,0 2,1 2,2 2,3", True),
         ("isle (0,0),(1,0),(2,0),(2,1),(2,2),(2,3)", True),
         ("isle E E E S S", False),
+        ("tram 2=Walk 3=tram 6=tram 12=walk", True),
+        ("tram 2=walk 3=tram 6=tram", False),
+        ("tram --set destination=6 2=walk 3=tram 4=walk 5=walk", True),
+        ("tram --set destination=6 2=walk 3=walk 4=walk 5=walk", False),
         ("game in=stay", True),
         ("game in=quit", False),
         ("game in=quit --discount 0.5", True),
@@ -269,7 +273,9 @@ def test_simulate(shell):
     low, high = shell.json("simulate game --episodes 4000 --confidence 0.999")["interval"]
     assert low < 13 < high
     assert shell.json("simulate game in=quit")["mean"] == 10
-    assert shell.json("simulate tram")["mean"] in (6, -6)
+    assert shell.json("simulate tram")["mean"] == -6
+    shell.text("solve tram -o plan.csv")
+    assert shell.json("simulate tram plan.csv")["mean"] == -6
     assert shell.json("simulate gridworld --episodes 10")["discount"] == 0.8
 
 

@@ -45,6 +45,7 @@ FIGURES = {
     "game --sweeps 3 --steps --frames 1,3 --per-row 1": lambda: gp.draw_steps(
         game, swept(), frames=[1, 3], per_row=1
     ),
+    "game --horizon 2 --steps": lambda: gp.draw_steps(game, gp.backward_induction(game, 2)),
     "game --sweeps 3 --convergence": lambda: gp.draw_convergence(swept()),
     f"{TRAM} --beside ucs,dfs": lambda: gp.draw_side_by_side(
         tram,

@@ -165,6 +165,8 @@ def _drawn(figure: str, subject: Subject, model: Any, result: Any, keywords: dic
     if figure == "--beside":
         return gp.draw_side_by_side(model, result, **more, **keywords)
     if figure == "--convergence":
+        if isinstance(result, gp.Plan):
+            raise InvalidModelError("--convergence plots the sweeps of an MDP. Try --steps.")
         looks = sorted(keywords.keys() - {"title", *ModelOptions.__annotations__})
         if looks or subject.grid:
             raise InvalidModelError("--convergence is a plot, whose only look is --title.")

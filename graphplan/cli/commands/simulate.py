@@ -1,16 +1,15 @@
 """`graphplan simulate`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import graphplan as gp
 from graphplan.cli.answer_files import answer_file
-from graphplan.cli.answers import read_answer
+from graphplan.cli.answers import read_policy
 from graphplan.cli.episodes import Episodes, flag
 from graphplan.cli.flags import argument, given
 from graphplan.cli.output import Draw, Output
 from graphplan.cli.solving import Objective, Solver
-from graphplan.cli.source import Loaded, Source
-from graphplan.errors import InvalidModelError
+from graphplan.cli.source import Source
 
 _POLICY = "STATE=ACTION pairs, or a .json or .csv file. By default the best policy."
 
@@ -30,18 +29,9 @@ def simulate(
     """
     output.check(source, draw, answer_file(policy or []))
     loaded = source.load().packed()
-    followed = _policy(policy, loaded, objective) if policy else Solver().solve(loaded, objective)
+    followed = (
+        read_policy(policy, loaded, objective) if policy else Solver().solve(loaded, objective)
+    )
     keywords = given(**vars(episodes), confidence=confidence)
     discount = objective.keywords(loaded).get("discount")
     output.report(loaded, gp.simulate(loaded.model, followed, discount, **keywords), draw)
-
-
-def _policy(words: list[str], loaded: Loaded, objective: Objective) -> dict[Any, Any]:
-    if not (answer_file(words) or "=" in words[0]):
-        raise InvalidModelError(f"a policy is STATE=ACTION pairs or a file, not {words[0]!r}.")
-    match read_answer(words, loaded, objective)[0]:
-        case dict(policy):
-            return policy
-        case (_, list(states), list(actions)):
-            return dict(zip(states, actions, strict=False))
-    raise InvalidModelError(f"{words[0]} holds no policy, which has an action for each state.")

@@ -25,7 +25,7 @@ def solve(
     output.check(source, draw)
     loaded = source.load()
     try:
-        result = solver.solve(loaded, objective, trace=steps and solver.horizon is None)
+        result = solver.solve(loaded, objective, trace=steps)
     except (CycleError, UndefinedValueError) as error:
         if draw is not None:  # The figure shows the cycle or the states that the error names.
             save_drawing(loaded, error, draw)
