@@ -97,9 +97,10 @@ class Kernel(Generic[P, R]):
         from numba.core.event import install_listener
 
         with _loading:
-            self.compiled = _dispatcher(self.function)
+            dispatcher: Callable[P, R] = _dispatcher(self.function)
+        self.compiled = dispatcher
         with install_listener("numba:compile", _compile_notice()):
-            return self.compiled(*args, **kwargs)
+            return dispatcher(*args, **kwargs)
 
 
 def _viewed(argument: Any) -> Any:
@@ -130,7 +131,7 @@ def _dispatcher(function: Callable[..., Any]) -> Any:
 @cache
 def _teach_prefetch() -> None:
     """Have Numba turn a call of `prefetch` into the processor's instruction."""
-    from llvmlite import ir
+    from llvmlite import ir  # type: ignore[import-untyped]
     from numba import types
     from numba.extending import lower_builtin, type_callable
 

@@ -1,7 +1,6 @@
 """`pack` and `to_graph`: any model in, one of the two standard forms out."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import networkx as nx
@@ -94,15 +93,15 @@ def read_options(options: ModelOptions) -> tuple[Any, list[Any] | None, int]:
 def _pack(model: Any, options: ModelOptions, with_scenery: bool) -> PackedGraph:
     start, goals, max_states = read_options(options)
     weight = options.get("weight", Weight.DEFAULT)
+    if isinstance(model, PackedGraph):
+        return _with_weight(_aimed(model, start, goals), weight)
     if isinstance(model, nx.Graph):
         return pack_graph(model, start, goals, weight, with_scenery)
     if isinstance(model, Mapping):
         model = MDPFromMapping(model)
     # A built-in's short cut is not inherited, since a subclass may change the rules.
     has_short_cut = "packed" in vars(type(model)) and type(model).__module__.startswith("graphplan")
-    if isinstance(model, PackedGraph):
-        packed = model if goals is None else _with_goals(model, goals)
-    elif has_short_cut and goals is None and (start is None or not is_search_problem(model)):
+    if has_short_cut and goals is None and (start is None or not is_search_problem(model)):
         packed = model.packed()
     elif is_search_problem(model):
         packed = explore_search(model, ask(model, start, goals, max_states))
@@ -110,9 +109,7 @@ def _pack(model: Any, options: ModelOptions, with_scenery: bool) -> PackedGraph:
         packed = explore_mdp(model, goals, max_states)
     else:
         raise _not_a_model(model)
-    if start is not None:
-        packed = replace(packed, start=packed.number(start, "start"))
-    return _with_weight(packed, weight)
+    return _with_weight(_aimed(packed, start, None), weight)
 
 
 def _with_weight(packed: PackedGraph, weight: str | Weight | None) -> PackedGraph:
@@ -126,12 +123,12 @@ def _with_weight(packed: PackedGraph, weight: str | Weight | None) -> PackedGrap
     )
 
 
-def _with_goals(packed: PackedGraph, goals: Collection[Any]) -> PackedGraph:
-    is_end = np.zeros(packed.state_count, bool)
-    is_end[[packed.number(goal, "goal") for goal in goals]] = True
-    if not isinstance(packed, PackedMDP):
-        return replace(packed, is_end=is_end)
-    shape = replace(bare(packed), is_end=is_end)
+def _aimed(packed: PackedGraph, start: Any, goals: Collection[Any] | None) -> PackedGraph:
+    if start is None and goals is None:
+        return packed
+    if goals is None or not isinstance(packed, PackedMDP):
+        return packed.aimed(start, goals)
+    shape = bare(packed).aimed(start, goals)
     return checked_mdp(shape, packed.outcome_start, packed.probability, packed.edge_rewards())
 
 

@@ -1,12 +1,13 @@
 """The graph schema: read any NetworkX graph into the packed form, and write one back.
 
 Large graphs are read through `map` and `chain`, which keep the loop over the edges out of Python.
-Each pass does one thing, since a short loop lets the processor wait for many objects at a time.
+Each pass does one thing, since a short loop lets the processor wait for many objects at a time,
+and goes over one batch, which is still in the processor's cache for the next pass.
 """
 
 from array import array
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum
 from itertools import chain, count, repeat
@@ -22,7 +23,7 @@ from graphplan.model.labels import ListLabels, numbered
 from graphplan.model.packed import PackedGraph, PackedMDP
 from graphplan.model.rows import Indices, Mask, lengths_of, owners, starts_from
 from graphplan.model.scenery import read_scenery
-from graphplan.model.validation import checked_mdp, checked_search
+from graphplan.model.validation import Numbers, checked_mdp, checked_search
 from graphplan.text import LazyRows, listing
 
 Graph: TypeAlias = "nx.Graph[Any]"
@@ -30,6 +31,7 @@ StateGraph: TypeAlias = "nx.MultiDiGraph[Any]"
 Attributes: TypeAlias = dict[str, Any]
 
 MDP_ATTRIBUTES = frozenset({"probability", "reward"})
+BATCH = 1024
 
 
 class Weight(Enum):
@@ -70,20 +72,15 @@ def pack_graph(
     and it reads an action from the user's graph when a path takes it.
     """
     shape, edges = _structure(graph)
-    nodes = list(map(itemgetter(1), graph.nodes(data=True)))
-    is_mdp = weight is Weight.DEFAULT and bool(edges) and not MDP_ATTRIBUTES.isdisjoint(edges[0])
+    is_mdp = weight is Weight.DEFAULT and bool(edges) and _is_an_outcome(edges[0])
     keeps_all = with_scenery or is_mdp  # A solution carries its MDP along, to be drawn.
     if keeps_all:
         size: Any = graph.graph.get("rows"), graph.graph.get("cols")
         grid = size if all(isinstance(side, int) and side > 0 for side in size) else None
-        shape = replace(shape, scenery=read_scenery(shape.states, nodes, grid))
+        shape = replace(shape, scenery=read_scenery(shape.states, _nodes(graph), grid))
     if goals is None:
-        is_end = _flags(nodes, "end")
-    else:
-        is_end = np.zeros(len(nodes), bool)
-        is_end[[shape.number(goal, "goal") for goal in goals]] = True
-    first = _marked_start(shape, nodes) if start is None else shape.number(start, "start")
-    shape = replace(shape, is_end=is_end, start=first)
+        shape = replace(shape, is_end=_marks(graph, "end"))
+    shape = shape.aimed(_marked_start(shape, graph) if start is None else start, goals)
     shape = _with_actions(shape, edges) if keeps_all else _with_unread_actions(shape, edges)
     if is_mdp:
         return _pack_mdp(shape, edges)
@@ -91,7 +88,21 @@ def pack_graph(
         return checked_search(shape, np.ones(len(edges)))
     if weight is Weight.DEFAULT:
         weight = "weight" if not _any_has(edges, "cost") and _any_has(edges, "weight") else "cost"
-    return checked_search(shape, _column(shape, edges, weight))
+    return checked_search(shape, _costs(shape, edges, weight))
+
+
+def _is_an_outcome(edge: Attributes) -> bool:
+    """Whether an edge is an MDP's. A road with a cost may well have a `reward` of its own."""
+    found = MDP_ATTRIBUTES.intersection(edge)
+    return found == MDP_ATTRIBUTES or (bool(found) and "cost" not in edge and "weight" not in edge)
+
+
+def _nodes(graph: Graph) -> list[Attributes]:
+    return list(map(itemgetter(1), graph.nodes(data=True)))
+
+
+def _batches(items: list[Any]) -> Iterator[list[Any]]:
+    return (items[first : first + BATCH] for first in range(0, len(items), BATCH))
 
 
 def _structure(graph: Graph) -> tuple[PackedGraph, list[Attributes]]:
@@ -101,14 +112,18 @@ def _structure(graph: Graph) -> tuple[PackedGraph, list[Attributes]]:
     neighbours = list(map(itemgetter(1), graph.adjacency()))
     if list(map(itemgetter(0), graph.adjacency())) != states:  # A view may list them differently.
         neighbours = list(map(dict(graph.adjacency()).__getitem__, states))
-    choice_start = starts_from(np.fromiter(map(len, neighbours), np.uint32, len(states)))
-    target = _numbers(numbers, list(chain.from_iterable(neighbours)))
-    edges = _values(neighbours)
-    if graph.is_multigraph():
-        bundles, edges = edges, _values(edges)
-        if len(edges) > len(bundles):
-            widths = np.fromiter(map(len, bundles), np.uint32, len(bundles))
-            choice_start, target = starts_from(widths)[choice_start], np.repeat(target, widths)
+    lengths, targets, edges = array("I"), array("I"), list[Attributes]()
+    for batch in _batches(neighbours):
+        names, found = list(chain.from_iterable(batch)), _values(batch)
+        if graph.is_multigraph():
+            bundles, found = found, _values(found)
+            if len(found) > len(bundles):  # A neighbour is listed once for each parallel edge.
+                names = list(chain.from_iterable(map(repeat, names, map(len, bundles))))
+                batch = [_values(list(row.values())) for row in batch]
+        lengths.fromlist(list(map(len, batch)))
+        targets.fromlist(list(map(numbers.__getitem__, names)))
+        edges += found
+    choice_start, target = starts_from(lengths), np.asarray(targets, np.uint32)
     labels = ListLabels(states, numbers)
     shape = PackedGraph(
         states=labels,
@@ -136,18 +151,27 @@ def _any_has(edges: list[Attributes], name: str) -> bool:
     return any(map(contains, edges, repeat(name)))
 
 
-def _flags(nodes: list[Attributes], name: str) -> Mask:
-    return np.fromiter(map(bool, map(dict.get, nodes, repeat(name))), bool, len(nodes))
+def _marks(graph: Graph, name: str) -> Mask:
+    """Which nodes are marked. The text "False", or a table's NaN, must not count as true."""
+    marks = list(map(dict.get, _nodes(graph), repeat(name)))
+    if not all(map((None, False, True).__contains__, marks)):
+        node, mark = next(n for n in zip(graph, marks, strict=True) if n[1] not in (None, 0, 1))
+        option = "start" if name == "start" else "goal"
+        raise InvalidModelError(
+            f"the attribute {name!r} of node {node!r} is {mark!r}; it must be True or False. "
+            f"If it means something else, pass {option}=."
+        )
+    return np.fromiter(map(bool, marks), bool, len(marks))
 
 
-def _marked_start(shape: PackedGraph, nodes: list[Attributes]) -> int | None:
-    marked = np.flatnonzero(_flags(nodes, "start"))
+def _marked_start(shape: PackedGraph, graph: Graph) -> Any:
+    marked = np.flatnonzero(_marks(graph, "start"))
     if len(marked) > 1:
         raise InvalidModelError(
             f"the states {listing(shape.states.take(marked))} are all marked as the start. "
             "Mark one, or pass start=."
         )
-    return int(marked[0]) if len(marked) else None
+    return shape.states[marked.item()] if len(marked) else None
 
 
 def _with_actions(shape: PackedGraph, edges: list[Attributes]) -> PackedGraph:
@@ -176,6 +200,16 @@ def _with_unread_actions(shape: PackedGraph, edges: list[Attributes]) -> PackedG
 
     numbers = np.arange(len(edges), dtype=np.uint32)
     return replace(shape, actions=LazyRows(len(edges), action), action=numbers)
+
+
+def _costs(shape: PackedGraph, edges: list[Attributes], name: str) -> Numbers:
+    costs = array("d")
+    try:
+        for batch in _batches(edges):
+            costs.fromlist(list(map(itemgetter(name), batch)))
+    except (KeyError, TypeError, OverflowError):
+        return _column(shape, edges, name)  # The slower way names the edge at fault.
+    return np.asarray(costs)
 
 
 def _column(shape: PackedGraph, edges: list[Attributes], name: str) -> list[Any]:

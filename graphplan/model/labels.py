@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+WHOLE = int | np.integer
+
 
 class Labels(Sequence[Any]):
     """A sequence of distinct names that finds a name's number in constant time."""
@@ -81,7 +83,8 @@ class RangeLabels(Labels):
     def find(self, label: Any) -> int | None:
         if isinstance(label, str):
             return self._count + self._extra.index(label) if label in self._extra else None
-        if isinstance(label, Integral) and 0 <= int(label) - self._first < self._count:
+        is_whole = type(label) is int or isinstance(label, Integral)  # The first test is quicker.
+        if is_whole and 0 <= int(label) - self._first < self._count:
             return int(label) - self._first
         return None
 
@@ -114,17 +117,18 @@ class CellLabels(Labels):
     def take(self, numbers: NDArray[np.integer[Any]]) -> list[Any]:
         rows, cols = np.divmod(self.cells.take(numbers, mode="clip"), self.shape[1])
         names: list[Any] = list(zip(rows.tolist(), cols.tolist(), strict=True))
-        for place in np.flatnonzero(numbers >= len(self.cells)):
+        for place in np.flatnonzero(numbers >= len(self.cells)) if self._extra else ():
             names[place] = self._extra[numbers[place] - len(self.cells)]
         return names
 
 
 def is_cell(label: Any, rows: int, cols: int) -> bool:
     """Whether a name is a `(row, col)` on a grid of this size."""
-    return (
+    return bool(
         isinstance(label, tuple)
         and len(label) == 2
-        and all(isinstance(part, int | np.integer) for part in label)
+        and isinstance(label[0], WHOLE)
+        and isinstance(label[1], WHOLE)
         and 0 <= label[0] < rows
         and 0 <= label[1] < cols
     )

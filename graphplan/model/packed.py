@@ -1,8 +1,8 @@
 """The packed form: a model's graph as compressed rows, which is what the solvers read."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,19 @@ class PackedGraph:
         if number is None:
             raise unknown_state(state, role, self.states)
         return number
+
+    def aimed(self, start: Any, goals: Iterable[Any] | None) -> Self:
+        """The same arrays with another start or other goals, quickly enough for many queries."""
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self))
+        if goals is not None:
+            vars(copy)["is_end"] = is_end = np.zeros(self.state_count, bool)
+            for goal in goals:
+                is_end[self.number(goal, "goal")] = True
+            is_end.setflags(write=False)
+        if start is not None:
+            vars(copy)["start"] = self.number(start, "start")
+        return copy
 
     def choices(self, number: int) -> range:
         """The choices of the state with this number."""

@@ -41,6 +41,7 @@ def bellman_ford(model: Model, **options: Unpack[ModelOptions]) -> Plan:
     """
     graph = pose_packed(model, options)
     assert graph.start is not None
+    refuse_overflow(graph)
     steps, _, edges = reach(graph)
     costs, parent, expanded, generated, cycle = relax(_on_the_way(edges, graph), graph.start)
     if cycle is not None:

@@ -35,7 +35,11 @@ def uniform_cost_search(
     >>> cost, actions
     (6.0, ['walk', 'tram', 'tram', 'walk'])
     """
-    posed = pose(model, options)
+    return uniform_cost_of(pose(model, options), trace)
+
+
+def uniform_cost_of(posed: PackedSearch | Unexplored, trace: bool = False) -> Plan:
+    """As `uniform_cost_search`, for a search that is already posed."""
     if isinstance(posed, PackedSearch) and not trace and not is_class_sized(edges_of(posed)):
         return uniform_cost_by_kernel(posed)
     return best_first(_space(posed, UNIFORM_COST), UNIFORM_COST, None, trace)

@@ -11,7 +11,7 @@ from graphplan.model.convert import Model, ModelOptions
 from graphplan.model.rows import Floats, Indices
 from graphplan.model.structure import strong_components
 from graphplan.search.cycles import Cycle, named_cycle, nearest, on_cycles, shortest_cycle
-from graphplan.search.edges import NOWHERE, Edges, reach, size_of
+from graphplan.search.edges import NOWHERE, Edges, reach, refuse_overflow, size_of
 from graphplan.search.paths import follow, plan_along
 from graphplan.search.plan import Plan
 from graphplan.search.posing import pose_packed
@@ -31,6 +31,7 @@ def dynamic_programming(model: Model, **options: Unpack[ModelOptions]) -> Plan:
     """
     graph = pose_packed(model, options)
     assert graph.start is not None
+    refuse_overflow(graph)
     steps, _, edges = reach(graph)
     successors_first, starts = strong_components(edges.first, edges.target)
     is_cyclic = on_cycles(edges, (successors_first, starts))

@@ -23,6 +23,7 @@ from graphplan.search.plan import overflow
 
 NOWHERE = 2**32 - 1
 """In place of a state's number, or of a number of steps: there is none."""
+LARGEST_SUM = 1e307
 
 
 class Edges(NamedTuple):
@@ -114,11 +115,11 @@ def first_negative_edge(graph: PackedSearch) -> int | None:
 
 
 def refuse_overflow(graph: PackedSearch) -> None:
-    """Refuse costs so large that the sum along a path may not fit in a float."""
+    """Refuse costs so large that sums along paths, and their differences, may overflow."""
     least, _, most = graph.cost_summary
-    if max(-least, most) * graph.edge_count == np.inf:
+    if max(-least, most) * graph.edge_count > LARGEST_SUM:
         with np.errstate(over="ignore"):
-            if np.abs(graph.cost).sum(where=graph.cost < np.inf) == np.inf:
+            if np.abs(graph.cost).sum(where=graph.cost < np.inf) > LARGEST_SUM:
                 raise overflow()
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from heapq import heappop, heappush, heappushpop
 from math import inf, isfinite
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Final, NamedTuple, TypeAlias
 
 from graphplan.model.explore import bad_outcome
 from graphplan.model.limits import too_many_states
@@ -19,7 +19,11 @@ Node: TypeAlias = tuple[float, float, int, Any, float, float, Any, Any]
 So ties go to the state that seems nearest to a goal, and then to the oldest. A node points to its
 parent, since copying each path would make the search quadratic.
 """
-PRIORITY, ESTIMATE, SERIAL, RANK, PARENT = 0, 1, 2, 5, 6
+PRIORITY: Final = 0
+ESTIMATE: Final = 1
+SERIAL: Final = 2
+RANK: Final = 5
+PARENT: Final = 6
 
 
 class Strategy(NamedTuple):
@@ -89,9 +93,12 @@ def best_first(
             frontier.add(generated)
             if steps is not None:
                 updates[space.name(target)] = total, space.action_name(action), priority
-            if not favourite or priority < favourite[PRIORITY]:
-                favourite, child = child, favourite
-            if child:
+            if not favourite:
+                favourite = child
+            elif priority < favourite[PRIORITY]:
+                heappush(heap, favourite)
+                favourite = child
+            else:
                 heappush(heap, child)
         if len(frontier) > largest:
             largest = len(frontier)

@@ -74,6 +74,6 @@ class Plan(Tabular):
 def overflow() -> LimitError:
     """The error for finite costs whose sum is not, which must not pass for having no path."""
     return LimitError(
-        "the costs add up to more than a float can hold, about 1.8e308. Use smaller units, and "
+        "the costs add up to more than 1e307, near the limit of a float. Use larger units, and "
         "a cost of inf for an edge that is closed."
     )

@@ -16,7 +16,6 @@ from graphplan.model.convert import (
 )
 from graphplan.model.explore import Question, ask
 from graphplan.model.packed import PackedGraph, PackedSearch
-from graphplan.search.edges import refuse_overflow
 
 
 @dataclass(frozen=True)
@@ -85,8 +84,6 @@ def as_search(packed: PackedGraph, model: Model, options: ModelOptions) -> Packe
         )
     if missing := what_is_missing(packed, model, options):
         raise InvalidModelError(missing)
-    if packed.cost_summary[0] < 0:  # A later refund could hide that a sum had overflowed.
-        refuse_overflow(packed)
     return packed
 
 
@@ -105,9 +102,9 @@ def what_is_missing(packed: PackedSearch, model: Model, options: ModelOptions) -
 
 
 def _names_goals(packed: PackedSearch, model: Model, options: ModelOptions) -> bool:
-    if options.get("goal") is not None or options.get("goals") is not None or packed.is_end.any():
+    """A problem that cannot reach its goal turns into a graph without one, which has no path."""
+    if options.get("goal") is not None or options.get("goals") is not None:
         return True
-    # A problem that cannot reach its goal turns into a graph without one, which has no path.
-    if isinstance(model, nx.Graph):
-        return any("end" in attributes for attributes in model.nodes.values())
-    return not isinstance(model, PackedGraph) or model.start is not None
+    if isinstance(model, PackedGraph):
+        return model.start is not None or bool(packed.is_end.any())
+    return not isinstance(model, nx.Graph) or any("end" in node for node in model.nodes.values())

@@ -6,10 +6,12 @@ from typing import Any, Unpack
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.settings import Settings
 from graphplan.mdp.solution import Schedule, Solution
-from graphplan.model.convert import Model, ModelOptions, pack_mdp
+from graphplan.model.convert import Model, ModelOptions, is_search_problem, pack, pack_mdp
+from graphplan.model.packed import PackedSearch
 from graphplan.study.check_path import check_path
 from graphplan.study.check_policy import check_policy
 from graphplan.study.findings import Verdict
+from graphplan.study.learning import Learning
 
 
 def check(
@@ -26,7 +28,8 @@ def check(
 
     A path is a `Plan`, a list of states or a list of actions. A policy is a `Solution`, or maps
     each state to an action or to `{action: probability}`; it must earn the best values in every
-    state, to within `tolerance`. The discount is 1 by default, or that of a `Solution`.
+    state, to within `tolerance`. The discount is 1 by default, or that of a `Solution`. In
+    a search problem, a mapping from states to actions is judged by the path that it takes.
 
     >>> from graphplan import MagicTramProblem, stay_or_quit
     >>> bool(check(MagicTramProblem(1, 4), ["walk", "tram"]))
@@ -35,18 +38,32 @@ def check(
     >>> verdict.state, verdict.better, round(verdict.loss, 3)
     ('in', ['stay'], 3.0)
     """
-    if isinstance(answer, Solution) and discount is None:
-        discount = answer.discount
-        minimize, must_end = minimize or answer.minimize, must_end or answer.must_end
-    discount = 1.0 if discount is None else discount
-    settings = Settings(discount, tolerance, minimize, must_end)
     if isinstance(answer, Schedule):
         raise InvalidModelError("check takes one policy for all steps, not one for each step.")
-    if isinstance(answer, Mapping | Solution):
-        return check_policy(pack_mdp(model, **options), answer, settings)
-    if discount != 1 or minimize or must_end:
+    is_solved = isinstance(answer, Solution | Learning)
+    if is_solved:
+        discount = answer.discount if discount is None else discount
+        minimize = minimize or answer.minimize
+        must_end = must_end or (isinstance(answer, Solution) and answer.must_end)
+        answer = answer.policy
+    settings = Settings(1.0 if discount is None else discount, tolerance, minimize, must_end)
+    asks_for_values = settings.discount != 1 or minimize or must_end
+    if isinstance(answer, Mapping):
+        if not is_search_problem(model):
+            model, options = pack(model, **options), {}
+        if asks_for_values or is_solved or not _marks_out_a_path(model, answer):
+            return check_policy(pack_mdp(model, **options), answer, settings)
+    elif asks_for_values:
         raise InvalidModelError(
             "discount, minimize and must_end belong to a policy, which maps each state to an "
             "action, and this answer is a path."
         )
     return check_path(model, answer, options)
+
+
+def _marks_out_a_path(model: Model, policy: Mapping[Any, Any]) -> bool:
+    """Whether a policy is just the way from the start of a search, where a loop is no answer."""
+    has_start = is_search_problem(model) or (
+        isinstance(model, PackedSearch) and model.start is not None
+    )
+    return has_start and not any(isinstance(action, Mapping) for action in policy.values())

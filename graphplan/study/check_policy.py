@@ -22,14 +22,12 @@ from graphplan.study.findings import WITNESSES, Verdict, named_choices
 from graphplan.text import format_number, listing
 
 
-def check_policy(
-    mdp: PackedMDP, policy: Mapping[Any, Any] | Solution, settings: Settings
-) -> Verdict:
+def check_policy(mdp: PackedMDP, policy: Mapping[Any, Any], settings: Settings) -> Verdict:
     """The verdict on a deterministic or randomised policy."""
     try:
         is_made = policy_weights(mdp, policy) > 0
     except InvalidModelError:
-        if isinstance(policy, Mapping) and (verdict := _not_playable(mdp, policy)) is not None:
+        if (verdict := _not_playable(mdp, policy)) is not None:
             return verdict
         raise
     # Both sets of values err by a tenth of the tolerance at most, so neither decides the verdict.

@@ -34,13 +34,16 @@ class Episodes(Tabular):
     """The number of steps."""
     truncated: Mask = field(repr=False)
     """Whether the episode was stopped at `max_steps`, short of an end state."""
+    episodes: int
+    stopped: int
+    """How many episodes are `truncated`."""
     start: Any
     """The state in which episodes began, or None if it was drawn at random."""
     discount: float
     max_steps: int
 
     def _summary(self) -> str:
-        count, stopped = len(self.returns), int(self.truncated.sum())
+        count, stopped = self.episodes, self.stopped
         played = (
             f"{counted(count, 'episode')} and {counted(int(self.lengths.sum()), 'step')} "
             f"at discount {format_number(self.discount)}"
@@ -100,6 +103,8 @@ def play(
         returns=log.returns,
         lengths=log.lengths,
         truncated=log.truncated,
+        episodes=int(episodes),
+        stopped=int(log.truncated.sum()),
         start=None if random_starts else mdp.states[start_of(mdp)],
         discount=world.discount,
         max_steps=world.max_steps,

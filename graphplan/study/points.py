@@ -8,16 +8,13 @@ import numpy as np
 from graphplan.mdp import Solution, value_iteration
 from graphplan.model.convert import Model, ModelOptions, bare, pack, pack_mdp
 from graphplan.model.packed import PackedSearch
-from graphplan.model.rows import Mask, keep_items, lengths_of, owners
+from graphplan.model.rows import keep_items, owners
 from graphplan.search import Plan
 from graphplan.search.edges import can_reach, edges_of, only, open_edges
 from graphplan.search.posing import as_search
 from graphplan.study.changes import Ranking
 from graphplan.study.episodes import start_of
 from graphplan.study.solve import find_method, solve
-
-MOST_DOUBTS = 10_000_000
-"""Telling free waits from real ties takes a pass over the edges for each tied state."""
 
 
 class Request(NamedTuple):
@@ -101,23 +98,7 @@ def _rank(solution: Solution) -> Ranking:
             np.abs(values - solution.choice_qualities), nan=np.inf, posinf=np.inf
         )
     is_hopeless = values == (np.inf if solution.minimize else -np.inf)
-    is_best = _optimal_choices(solution) | is_hopeless
+    # A free wait is not among them. It would tie throughout, and so hide every change.
+    is_best = solution.optimal_choices | is_hopeless
     regret = np.where(is_best, 0.0, np.maximum(regret, np.finfo(float).tiny))
     return Ranking(mdp.states, mdp.actions, mdp.choice_start, mdp.action, regret)
-
-
-def _optimal_choices(solution: Solution) -> Mask:
-    """The ties, less the free waits, which would tie throughout and so hide every change."""
-    mdp, is_optimal = solution.mdp, solution.tied_choices.copy()
-    if solution._doubts is not None:
-        stays = mdp.target[mdp.outcome_start[:-1]] == owners(mdp.choice_start)
-        is_wait = stays & (lengths_of(mdp.outcome_start) == 1) & (mdp.reward == 0)
-        must_leave = solution.must_end | (solution.values.array != 0)
-        is_optimal &= ~(is_wait & must_leave[owners(mdp.choice_start)])
-        tied = np.flatnonzero(lengths_of(keep_items(mdp.choice_start, is_optimal)) > 1)
-        for number in tied.tolist() if len(tied) * mdp.edge_count <= MOST_DOUBTS else ():
-            actions = solution.optimal_actions(mdp.states[number])
-            for choice in mdp.choices(number):
-                is_optimal[choice] &= mdp.action_of(choice) in actions
-    is_optimal[solution.policy.choices[~mdp.is_end]] = True
-    return is_optimal

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.policies import policy_weights
-from graphplan.mdp.solution import Solution
+from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.convert import Model, ModelOptions, pack_mdp
 from graphplan.model.packed import PackedMDP
 from graphplan.model.rows import Floats, any_in_row, frozen, lengths_of
@@ -17,6 +17,7 @@ from graphplan.model.validation import is_number
 from graphplan.search import Plan
 from graphplan.search.edges import NOWHERE, edges_from, only, steps_from
 from graphplan.study.episodes import Episodes, check_episodes, play, start_of
+from graphplan.study.learning import Learning
 from graphplan.text import Table, format_name, format_number, listing
 
 
@@ -39,7 +40,7 @@ class Simulation(Episodes):
 
 def simulate(
     model: Model,
-    policy: Mapping[Any, Any] | Solution | Plan,
+    policy: Mapping[Any, Any] | Solution | Learning | Plan,
     discount: float | None = None,
     *,
     episodes: int = 1000,
@@ -50,19 +51,26 @@ def simulate(
 ) -> Simulation:
     """Estimate what a policy earns from the start, by playing it.
 
-    The policy is `{state: action}`, `{state: {action: probability}}`, a `Plan`, or a `Solution`,
-    whose discount is then the default instead of 1. It may leave out states that it never reaches.
-    An episode that has not ended after `max_steps` is stopped, and marked in `truncated`.
+    The policy is `{state: action}`, `{state: {action: probability}}`, a `Plan`, or a `Solution`
+    or `Learning`, whose discount is then the default instead of 1. It may leave out states that it
+    never reaches. An episode still going after `max_steps` is stopped, and marked in `truncated`.
 
     >>> from graphplan import stay_or_quit
     >>> low, high = simulate(stay_or_quit(), {"in": "stay"}).interval
     >>> low < 13 < high
     True
     """
+    if isinstance(policy, Schedule):
+        raise InvalidModelError(
+            "simulate takes one policy for all steps, not one for each step. To play the first "
+            "step's throughout, pass its .policy."
+        )
+    if discount is None:
+        discount = policy.discount if isinstance(policy, Solution | Learning) else 1.0
     if isinstance(policy, Plan):
         policy = dict(zip(policy.states, policy.actions, strict=False))
-    if discount is None:
-        discount = policy.discount if isinstance(policy, Solution) else 1.0
+    elif isinstance(policy, Solution | Learning):
+        policy = policy.policy
     check_episodes(episodes)
     if not is_number(confidence) or not 0 < confidence < 1:
         raise InvalidModelError(f"confidence is {confidence!r}; it must be between 0 and 1.")
@@ -77,7 +85,7 @@ def simulate(
     )
 
 
-def _weights(mdp: PackedMDP, policy: Mapping[Any, Any] | Solution) -> Floats:
+def _weights(mdp: PackedMDP, policy: Mapping[Any, Any]) -> Floats:
     """The probability of each choice, under a policy that may leave out unreached states."""
     weights = policy_weights(mdp, policy, partial=True)
     is_left_out = ~mdp.is_end & ~any_in_row(mdp.choice_start, weights > 0)

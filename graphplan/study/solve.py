@@ -12,6 +12,7 @@ from graphplan.errors import CycleError, InvalidModelError, LimitError
 from graphplan.mdp.solution import Solution
 from graphplan.model.convert import Model, ModelOptions, is_search_problem, pack_to_solve
 from graphplan.model.packed import PackedGraph, PackedSearch
+from graphplan.search.best_first import uniform_cost_of
 from graphplan.search.edges import first_negative_edge
 from graphplan.search.plan import Plan
 from graphplan.search.posing import as_search, needs_no_survey, pose_packed
@@ -105,6 +106,8 @@ def solve(
     if not isinstance(packed, PackedSearch):
         return _run(METHODS["value_iteration"], packed, given, {})
     if first_negative_edge(packed) is None:
+        if not given:  # Many short queries on one map would feel the detour.
+            return uniform_cost_of(packed)
         return _run(METHODS["uniform_cost_search"], packed, given, {})
     with suppress(CycleError):
         return _run(METHODS["dynamic_programming"], packed, given, {})

@@ -97,9 +97,13 @@ class Sweep(Tabular):
                 f"to {format_name(change.after)}"
             )
         if len(self.changes) > LISTED_CHANGES:
-            yield f"and {counted(len(self.changes) - LISTED_CHANGES, 'more change')}, in .changes"
+            yield f"and {counted(len(self.changes) - LISTED_CHANGES, 'more change')}"
         if not self.located:
-            yield "max_solves ran out, so each change is an estimate: see its .within"
+            widest = max((change.within for change in self.changes), default=0)
+            yield (
+                f"the limit on solves was reached, so changes are placed to within {widest:.2g}; "
+                "raise max_solves to do better"
+            )
 
 
 def _place(change: Change) -> str:

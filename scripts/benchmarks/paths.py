@@ -2,7 +2,6 @@
 
 import json
 import math
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -41,7 +40,7 @@ def packed_isle(size, real=False):
     if real:
         cost = packed.cost * np.random.default_rng(1).uniform(1, 2, packed.edge_count)
         packed = replace(packed, cost=cost, cost_summary=None, heuristic=None)
-    yield Side("graphplan", warmed(lambda: [gp.solve(packed)]), costs)
+    yield Side("graphplan", lambda: [gp.solve(packed)], costs)
     yield from peers(packed, [(packed.start, int(packed.is_end.argmax()))])
 
 
@@ -59,8 +58,7 @@ def isle_graph(size, plain=False):
 
 def queries(path, pairs_for):
     packed, pairs = gp.read(path), pairs_for(path)
-    run = warmed(lambda: [gp.solve(packed, start=start, goal=goal) for start, goal in pairs])
-    yield Side("graphplan", run, costs)
+    yield Side("graphplan", lambda: [gp.solve(packed, start=s, goal=t) for s, t in pairs], costs)
     yield from peers(packed, [tuple(map(packed.number, pair)) for pair in pairs])
 
 
@@ -120,14 +118,6 @@ def puzzle():
         return traversal.paths[traversal.go_to(problem.destination)]
 
     yield Side("nographs", search, lambda path: len(path) - 1)
-
-
-def warmed(run):
-    """A mid-sized graph is searched by compiled code only once there has been enough such work."""
-    deadline = time.perf_counter() + 1
-    while time.perf_counter() < deadline:
-        run()
-    return run
 
 
 def costs(plans):

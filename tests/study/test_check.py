@@ -1,10 +1,12 @@
 """`check` accepts every tie, and otherwise names the first wrong step and what it costs."""
 
+import json
 import math
 import random
 from itertools import product
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import graphplan as gp
@@ -181,3 +183,46 @@ def test_policies_that_cannot_be_played():
 def test_bad_answers(model, answer, keywords, message):
     with pytest.raises(gp.InvalidModelError, match=message):
         gp.check(model, answer, **keywords)
+
+
+def weighted(*edges):
+    graph = nx.MultiDiGraph()
+    graph.add_weighted_edges_from(edges)
+    return gp.pack(graph, start="s", goal="g")
+
+
+def test_whole_costs_are_compared_exactly():
+    model = weighted(("s", "g", 10**15), ("s", "a", 10**15), ("a", "g", 1))
+    assert gp.check(model, ["s", "g"])
+    assert gp.check(model, ["s", "a", "g"]).loss == 1
+
+
+def test_a_mapping_in_a_search_is_judged_by_its_path():
+    model = weighted(("s", "a", 0), ("a", "s", 0), ("a", "g", 5), ("a", "g", 1), ("s", "x", 1))
+    assert gp.check(model, {"s": "a", "a": "g"})
+    assert "back at 's'" in gp.check(model, {"s": "a", "a": "s"}).message
+    assert "stops at 'a'" in gp.check(model, {"s": "a"}).message
+    assert "'b' is not an action" in gp.check(model, {"s": "b"}).message
+    assert gp.check(model, {"s": "x"}).better == ["a"]
+
+
+def test_a_path_may_come_through_json_or_numpy():
+    isle = gp.SwampIsleProblem(2, 2, (0, 0), (1, 1))
+    cost, states, actions = plan = gp.solve(isle)
+    assert gp.check(isle, np.array(states))
+    assert gp.check(isle, json.loads(json.dumps(tuple(plan))))
+    assert gp.check(isle, (cost, tuple(states), tuple(actions)))
+
+
+def test_no_path_has_no_finite_cost():
+    model = weighted(("g", "s", 1))
+    assert gp.check(model, (math.inf, [], []))
+    assert "gives its cost as 3" in gp.check(model, (3, [], [])).message
+
+
+def test_what_was_learned_is_checked_at_its_own_discount():
+    game = gp.stay_or_quit()
+    learned = gp.q_learning(game, 0.5, episodes=200)
+    assert learned.policy == {"in": "quit"}
+    assert gp.check(game, learned)
+    assert not gp.check(game, learned, 1)

@@ -179,3 +179,15 @@ def test_the_result_pickles_and_shows_itself():
 def test_bad_input(keywords, message):
     with pytest.raises(gp.GraphPlanError, match=message):
         gp.simulate(GAME, **{"policy": {"in": "stay"}, **keywords})
+
+
+def test_a_policy_for_each_step_is_not_played_as_one():
+    game = gp.stay_or_quit()
+    with pytest.raises(gp.InvalidModelError, match="one policy for all steps"):
+        gp.simulate(game, gp.backward_induction(game, 3))
+
+
+def test_what_was_learned_is_played_at_its_own_discount():
+    game = gp.stay_or_quit()
+    played = gp.simulate(game, gp.q_learning(game, 0.5, episodes=200), episodes=7)
+    assert (played.discount, played.mean, played.episodes, played.stopped) == (0.5, 10, 7, 0)

@@ -204,7 +204,7 @@ def test_max_solves_bounds_the_work_and_says_what_that_costs():
     result = gp.sweep(lambda fail: asked.append(fail) or tram(fail), [0.0, 0.9], max_solves=3)
     assert len(asked) == 2 + 3
     assert not result.located
-    assert "max_solves ran out" in repr(result)
+    assert "raise max_solves" in repr(result)
     for change, exact in zip(result.changes, [1 / 3, 2 / 3], strict=True):
         assert 1e-4 < abs(change.parameter - exact) <= change.within
 

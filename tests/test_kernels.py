@@ -1,0 +1,131 @@
+"""When kernels are interpreted and when compiled, and that Numba's cache is never required."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from graphplan import kernels
+from graphplan.kernels import CLASS_SIZED, LARGE, LOADING_SECONDS, Kernel, helper, prefetch, signed
+
+
+class Rows(NamedTuple):
+    first: np.ndarray
+    scale: float
+
+
+@helper
+def gap(rows, row):
+    return signed(rows.first[row]) - signed(rows.first[row + 1])
+
+
+def total_gap(rows):
+    total = 0
+    for row in range(len(rows.first) - 1):
+        prefetch(rows.first, row + 10**9)
+        total += gap(rows, row)
+    return total * rows.scale
+
+
+@pytest.fixture
+def spied(monkeypatch):
+    """A kernel that says which form ran, under a clock that charges 0.1 s for each call."""
+    monkeypatch.delenv("GRAPHPLAN_KERNELS", raising=False)
+    monkeypatch.setattr(Kernel, "seconds_interpreted", 0.0)
+    monkeypatch.setattr(kernels, "perf_counter", count(step=0.1).__next__)
+    kernel = Kernel(lambda: "interpreted")
+    kernel.compiled = lambda: "compiled"
+    return kernel
+
+
+def run_python(code, *arguments, **variables):
+    environment = {**os.environ, "GRAPHPLAN_KERNELS": "", **variables}
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.check_output(command, env=environment, text=True)
+
+
+def test_both_forms_agree_from_any_thread():
+    kernel, rows = Kernel(total_gap), Rows(np.array([0, 3, 7], np.uint32), 0.5)
+    with ThreadPoolExecutor(4) as pool:
+        compiled = list(pool.map(lambda _: kernel.compiled(rows), range(4)))
+    assert compiled == [kernel.interpreted(rows)] * 4 == [-3.5] * 4
+
+
+def test_size_alone_decides_for_small_and_large_jobs(spied):
+    assert {spied.sized(CLASS_SIZED - 1)() for _ in range(100)} == {"interpreted"}
+    assert spied.sized(LARGE)() == "compiled"
+    assert spied.sized(CLASS_SIZED)() == "compiled"
+    assert spied.sized(CLASS_SIZED - 1)() == "interpreted"
+
+
+def test_interpreting_stops_once_it_has_cost_as_much_as_loading(spied):
+    kept = spied.sized(LARGE - 1)
+    forms = [kept() for _ in range(20)]
+    assert forms == sorted(forms, reverse=True)
+    assert forms.count("interpreted") * 0.1 == pytest.approx(LOADING_SECONDS, abs=0.11)
+    assert spied.sized(CLASS_SIZED)() == "compiled"
+
+
+@pytest.mark.parametrize("form", ["interpreted", "compiled"])
+def test_the_environment_forces_a_form(spied, monkeypatch, form):
+    monkeypatch.setenv("GRAPHPLAN_KERNELS", form)
+    assert spied.sized(1)() == spied.sized(LARGE)() == form
+
+
+CLASSWORK = """
+import sys
+import graphplan as gp
+from graphplan.problems.catalogue import BUILT_INS, DISCOUNTS
+
+for name in BUILT_INS.keys() - {"puzzle"}:
+    model, discount = BUILT_INS[name](), DISCOUNTS.get(name)
+    answer = gp.solve(model, discount)
+    assert gp.check(model, answer)
+    gp.explain(model), gp.simulate(model, answer, episodes=20)
+gp.solve(gp.SlidingPuzzle())
+gp.compare(BUILT_INS["isle"]()), gp.compare(BUILT_INS["isle-mdp"]())
+gp.sweep(lambda fail: gp.MDPMagicTram(2, 101, fail), [0, 1])
+gp.q_learning(gp.stay_or_quit())
+print("numba" in sys.modules)
+"""
+
+
+def test_classwork_never_imports_numba():
+    assert run_python(CLASSWORK) == "False\n"
+
+
+INSTALLED = """
+from graphplan.kernels import Kernel
+
+@Kernel
+def double(number):
+    return 2 * number
+"""
+USE = """
+import logging, sys
+logging.basicConfig(stream=sys.stdout, format="%(message)s")
+logging.getLogger("graphplan").setLevel("INFO")
+sys.path.append(sys.argv[1])
+from installed import double
+print(double.compiled(21))
+"""
+
+
+def test_a_read_only_install_caches_at_home_or_else_does_without(tmp_path):
+    # Permissions do not bind root, so a file stands wherever a cache folder would be made.
+    (tmp_path / "installed.py").write_text(INSTALLED)
+    (tmp_path / "__pycache__").touch()
+
+    def use(home):
+        folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], str(home))
+        return run_python(USE, tmp_path, NUMBA_CACHE_DIR="", **folders).splitlines()
+
+    notice = "compiling the fast solvers, once for this installation"
+    assert use(tmp_path / "installed.py") == [notice, "42"]
+    assert use(tmp_path / "home") == [notice, "42"]
+    assert list((tmp_path / "home").rglob("*.nbc"))
