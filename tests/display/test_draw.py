@@ -16,6 +16,7 @@ from tests.display.measuring import collection, faults, texts_of
 from tests.support import built_in
 
 GAME, TRAM, ISLE = gp.stay_or_quit(), gp.MagicTramProblem(2, 8), built_in("isle")
+WALK = {s: {"bet": {s - 1: (0.6, 0), s + 1: (0.4, s)}} for s in range(1, 12)} | {0: {}, 12: {}}
 
 
 def nodes(ax):
@@ -105,6 +106,22 @@ def test_the_game_has_chance_nodes_or_compact_edges():
         ("in", "out", "stay: 1/3, +5"),
         ("in", "out", "quit: +10"),
     }
+
+
+def test_a_dict_is_drawn_as_values_unless_its_numbers_are_actions():
+    model = {"s": {1: {"end": (1, 5)}, 2: {"end": (1, 7)}}, "end": {}}
+    assert words(nodes(gp.draw(model, {"s": 7, "end": 0}))["s"]) == "s 7"
+    assert ("s", None, "2") in edges(gp.draw(model, {"s": 2}), ACCENT)
+
+
+def test_rewards_that_were_minimised_are_called_costs():
+    texts = texts_of(gp.draw(GAME, gp.solve(GAME, minimize=True)))
+    assert {"edges: probability, cost", "in each state: its cost"} <= set(texts)
+
+
+def test_a_result_needs_its_model():
+    with pytest.raises(gp.InvalidModelError, match=r"draw\(model, result\)"):
+        gp.draw(gp.solve(GAME), GAME)
 
 
 def test_ties_and_exact_values_are_shown():
@@ -256,7 +273,9 @@ def test_overrides():
     assert list(collection(ax, "edges").get_linewidths()).count(5) == 1
 
 
-@pytest.mark.parametrize("model", [GAME, ISLE, gp.RomaniaProblem(), gp.MagicTramProblem(1, 40)])
+@pytest.mark.parametrize(
+    "model", [GAME, ISLE, WALK, gp.RomaniaProblem(), gp.MagicTramProblem(1, 40)]
+)
 def test_a_saved_layout_gives_the_same_figure(model, tmp_path):
     gp.find_layout(model).save(tmp_path / "layout.json")
     gp.save_figure(gp.draw(model), tmp_path / "first.tikz")

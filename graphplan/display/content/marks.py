@@ -11,6 +11,7 @@ from graphplan.display.scene.wording import amount_text, name_of
 from graphplan.errors import CycleError, InvalidModelError, NegativeCycleError, UndefinedValueError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.packed import PackedGraph
+from graphplan.model.validation import is_number
 from graphplan.search.plan import Plan, SearchStep
 from graphplan.study.findings import Explanation, Finding, Verdict
 
@@ -91,7 +92,7 @@ def read_result(packed: PackedGraph, result: Any) -> Marks:
             marks = _witness_marks(packed, result.states, result.choices, "first wrong step")
             marks.note = result.message
             return marks
-        case Values():
+        case Mapping() if isinstance(result, Values) or _holds_values(packed, result):
             return policy_marks(packed, None, result)
         case Mapping():
             return policy_marks(packed, result, None)
@@ -102,8 +103,15 @@ def read_result(packed: PackedGraph, result: Any) -> Marks:
         return marks
     raise InvalidModelError(
         f"cannot draw a {type(result).__name__} on a model. Pass a plan, a solution, a policy, "
-        "a CycleError, or what explain or check returned."
+        "values, a CycleError, or what explain or check returned."
     )
+
+
+def _holds_values(packed: PackedGraph, mapping: Mapping[Any, Any]) -> bool:
+    """Whether a dict gives numbers that are no policy. Actions can be numbers too."""
+    if isinstance(mapping, Policy) or not all(map(is_number, mapping.values())):
+        return False
+    return not set(packed.actions).issuperset(mapping.values())
 
 
 def policy_marks(

@@ -22,19 +22,19 @@ Spelling = Callable[[Chosen, Sequence[Step], str], str]
 
 
 class Phrasing:
-    """The words of one diagram in one shorthand, for one kind of layout."""
+    """The words of one diagram in one shorthand."""
 
     def __init__(
         self,
         diagram: Diagram,
         wishes: Wishes,
         shorthand: Shorthand,
-        kind: str,
+        is_line: bool,
         values: Sequence[str],
     ):
         """`values` are the texts that a state must have room for under its name."""
         self.diagram, self._wishes, self.shorthand = diagram, wishes, shorthand
-        self.values, self._is_line, self.brevity = values, kind == "line", shorthand.brevity
+        self.values, self._is_line, self.brevity = values, is_line, shorthand.brevity
         self.names = [wrapped(s, max(11, round(2.8 * len(s) ** 0.5))) for s in shorthand.states]
         self.boxes = self._boxes()
         self.rooms = [self._room(link) for link in diagram.links]
@@ -90,7 +90,7 @@ class Phrasing:
             words = self._action_lines(steps if link.kind == "direct" else [])
             lines += [(text, steps) for text in self._joined(words, numbers, has_chance) if text]
         if is_shared and (amount := self._amount(link.steps, spell)):
-            lines.append((f"reward {amount}", link.steps))
+            lines.append((f"{self.shorthand.noun} {amount}", link.steps))
         return lines
 
     def _action_lines(self, steps: Sequence[Step]) -> list[str]:

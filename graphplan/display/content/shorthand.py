@@ -28,11 +28,18 @@ class Shorthand:
     """The names and amounts of one diagram at one degree of brevity, and the legend for them."""
 
     def __init__(
-        self, diagram: Diagram, wishes: Wishes, brevity: int, evident: bool, all_amounts: bool
+        self,
+        diagram: Diagram,
+        wishes: Wishes,
+        brevity: int,
+        noun: str,
+        evident: bool,
+        all_amounts: bool,
     ):
         """`evident` actions can be read off their arrows. `all_amounts` keeps costs on edges."""
         self._diagram, self._steps, self.brevity = diagram, diagram.excerpt.steps, brevity
-        self.noun = "reward" if isinstance(diagram.packed, PackedMDP) else "cost"
+        self._is_mdp, self.noun = isinstance(diagram.packed, PackedMDP), noun
+        """What the amounts are: costs or rewards."""
         self._keys: list[tuple[str, str]] = []
         self.dashes: dict[Any, str] = {}
         """The line styles that stand for actions."""
@@ -48,7 +55,7 @@ class Shorthand:
 
     def amount_text(self, amount: float) -> str:
         """A reward has a sign, which tells it from a probability."""
-        return "+" * (self.noun == "reward" and amount > 0) + amount_text(amount)
+        return "+" * (self._is_mdp and amount > 0) + amount_text(amount)
 
     def gives_amount(self, step: Step) -> bool:
         """Whether the legend gives an edge's cost or reward, so that its label need not."""
@@ -119,7 +126,7 @@ class Shorthand:
 
     def _usual_amount(self) -> float | None:
         """The amount of all edges, or in an MDP, whose labels are longer, of most."""
-        least = len(self._steps) * (0.6 if self.noun == "reward" else 1)
+        least = len(self._steps) * (0.6 if self._is_mdp else 1)
         counts = Counter(step.amount for step in self._steps if self.brevity)
         return next((amount for amount, count in counts.items() if count >= least), None)
 

@@ -68,23 +68,25 @@ def _is_path(text: str) -> bool:
 
 
 def arrange(
-    phrase: Callable[[str, int], Phrasing], source: Source, page: complex, least_scale: float
+    phrase: Callable[[int], Phrasing], source: Source, page: complex, least_scale: float
 ) -> Arrangement:
-    """The fullest wording that is legible on the page, or else one that comes clearly closer."""
-    kind = source.kind if isinstance(source, Layout | Positions) else "flow"
-    brevities = [source.brevity] if isinstance(source, Layout) else range(UNLABELLED + 1)
-    best, tried, scale = None, None, 0.0
-    for brevity in brevities:
-        if best and (scale >= LEGIBLE or (brevity == UNLABELLED and scale >= least_scale)):
+    """The fullest wording that is legible on the page, or else one that comes clearly closer.
+
+    Labels are kept as long as they fit at `least_scale`.
+    """
+    words = phrase(source.brevity if isinstance(source, Layout) else 0)
+    best = _best_layout(words, source, page, least_scale)
+    for brevity in () if isinstance(source, Layout) else range(1, UNLABELLED + 1):
+        scale = best.scale_on(page) if best else 0
+        if best and (scale >= LEGIBLE or brevity == UNLABELLED):
             break
-        words = phrase(kind, brevity)
-        if tried is None or (words.rooms, words.boxes) != (tried.rooms, tried.boxes):
-            tried, wanted = words, min(LEGIBLE, WORTHWHILE * scale)
-            if brevity < brevities[-1]:  # What would lose its labels anyway need not be finished.
-                wanted = max(wanted, least_scale)
+        briefer = phrase(brevity)
+        if (briefer.rooms, briefer.boxes) != (words.rooms, words.boxes):
+            words, wanted = briefer, max(min(LEGIBLE, WORTHWHILE * scale), least_scale)
             best = _best_layout(words, source, page, wanted) or best
-            scale = best.scale_on(page) if best else 0
-    return best or arrange(lambda kind, _: phrase(kind, UNLABELLED), source, page, 0)
+    best = best or _best_layout(words, source, page, 0)
+    assert best is not None
+    return best
 
 
 def _best_layout(

@@ -11,7 +11,6 @@ from graphplan.display.content.shorthand import UNLABELLED, Shorthand
 from graphplan.display.content.steps import DIRECTIONS
 from graphplan.display.layout.arranging import Source, arrange
 from graphplan.display.layout.positions import Positions, own_positions
-from graphplan.display.scene.layouts import Layout
 from graphplan.display.scene.legend import Entry, Shading
 from graphplan.display.scene.shapes import Edge, Label, Line, Node, Scene
 from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, NAME_SIZE, PAPER
@@ -44,12 +43,16 @@ class LabelledFigure:
             values.append(USUAL_VALUE)
         elif values:
             values.append(BLANK)
-        is_grid = isinstance(source, Layout | Positions) and source.kind == "grid"
-        evident = is_grid and _are_actions_evident(diagram)
+        is_rewarded = isinstance(diagram.packed, PackedMDP) and results[0].value_name != "cost"
+        noun = "reward" if is_rewarded else "cost"
+        own, kind = own_positions(diagram.excerpt), getattr(source, "kind", None)
+        evident = kind == "grid" and own is not None and _are_actions_evident(diagram, own)
+        # A line keeps its narrow labels when it is folded, or comes back as a saved layout.
+        is_line = "line" in (kind, own and own.kind)
 
-        def phrase(kind: str, brevity: int, all_amounts: bool = not wishes.has_costs) -> Phrasing:
-            shorthand = Shorthand(diagram, wishes, brevity, evident, all_amounts)
-            return Phrasing(diagram, wishes, shorthand, kind, values)
+        def phrase(brevity: int, all_amounts: bool = not wishes.has_costs) -> Phrasing:
+            shorthand = Shorthand(diagram, wishes, brevity, noun, evident, all_amounts)
+            return Phrasing(diagram, wishes, shorthand, is_line, values)
 
         self._placed = arrange(phrase, source, page, least_scale)
         if wishes.hides("costs") and self._placed.words.brevity:
@@ -127,19 +130,15 @@ class LabelledFigure:
         if shorthand.brevity == UNLABELLED:
             notes.append("edge labels left out")
         elif has_chance or any(step.probability < 1 for step in steps):
-            notes.append(
-                "edges: probability" + ", reward" * (not all(map(shorthand.gives_amount, steps)))
-            )
+            has_amounts = not all(map(shorthand.gives_amount, steps))
+            notes.append("edges: probability" + f", {shorthand.noun}" * has_amounts)
         if marks.values and not self._wishes.hides("values"):
             notes.append(f"in each state: its {marks.value_name}")
         return [*map(Entry, notes), *shorthand.entries]
 
 
-def _are_actions_evident(diagram: Diagram) -> bool:
+def _are_actions_evident(diagram: Diagram, own: Positions) -> bool:
     """Whether every action is named after the way that its arrow points."""
-    own = own_positions(diagram.excerpt)
-    if own is None:
-        return False
     points = dict(zip(diagram.excerpt.states, own.points.tolist(), strict=True))
     return all(
         step.probability == 1

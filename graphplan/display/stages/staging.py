@@ -27,6 +27,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Solution
 from graphplan.model.convert import Model, pack
 from graphplan.model.packed import PackedGraph
+from graphplan.search.plan import Plan
 
 CLASS_SIZED_EDGES = 60
 MOST_LABELLED_STATES = 50
@@ -64,6 +65,7 @@ def graph_stage(
 ) -> tuple[LabelledFigure | SketchFigure, list[Marks]]:
     """Lay out a figure of nodes and edges for a page of this size, and read the results."""
     check_options(options)
+    _check_is_no_result(model)
     options = with_usual_weight(model, options)
     packed = pack_to_draw(model, results, options)
     marks, wishes = read(packed), Wishes(packed, options)
@@ -113,6 +115,7 @@ def grid_stage(
 ) -> tuple[HeatMap, list[Marks]]:
     """Lay out a figure of cells for a page of this size, and read the results."""
     check_options(options, GridOptions)
+    _check_is_no_result(model)
     options = with_usual_weight(model, options)
     size, solved = getattr(model, "state_count", None), results[0]
     check_cell_count(size or 0)
@@ -124,6 +127,14 @@ def grid_stage(
     marks = read(packed)
     wishes = Wishes(packed, cast(DrawOptions, options))
     return HeatMap(Cells.of(packed), marks, wishes, page), marks
+
+
+def _check_is_no_result(model: Any) -> None:
+    if isinstance(model, Plan | Solution | Exception):
+        raise InvalidModelError(
+            f"a {type(model).__name__} is drawn on its model, which comes first, as in "
+            "draw(model, result)."
+        )
 
 
 def finished(stage: Stage, scene: Scene, entries: Sequence[Entry], options: GridOptions) -> Scene:
