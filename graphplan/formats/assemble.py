@@ -41,11 +41,11 @@ class EdgeList:
     start: int | None = None
     scenery: Scenery = field(default_factory=Scenery)
 
-    def search(self, cost: Floats, undirected: bool = False) -> PackedSearch:
-        """A search problem, whose edges also lead back if it is `undirected`."""
+    def search(self, cost: Floats, two_way: bool | Mask = False) -> PackedSearch:
+        """A search problem, in which the edges marked `two_way` also lead back."""
         edges = self
-        if undirected and len(cost):
-            back = np.flatnonzero(self.source != self.target)
+        if len(cost) and np.any(two_way):
+            back = np.flatnonzero(two_way & (self.source != self.target))
             edges, cost = self._with_reversed(back), np.append(cost, cost[back])
         order, choice_start = group_by_state(edges.source, len(edges.states))
         shape = edges._shape(choice_start, edges.action[order], edges.target[order])

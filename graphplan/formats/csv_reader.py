@@ -4,16 +4,17 @@ import math
 from collections import defaultdict
 from dataclasses import replace
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from graphplan.errors import InvalidModelError
 from graphplan.formats.assemble import DONE, EdgeList, refuse_for_mdp
+from graphplan.formats.cells import Sheet, flags_in, numbers_in, two_way_rows
 from graphplan.formats.files import error_at
 from graphplan.formats.headers import edge_rows, find_table
-from graphplan.formats.names import read_name
-from graphplan.formats.numerals import MARKS, as_number, decimal_mark, read_numbers, readings
+from graphplan.formats.names import find_state, read_name
+from graphplan.formats.numerals import MARKS, as_number
 from graphplan.formats.roles import Columns, header_error, read_columns_option
 from graphplan.formats.sheet import Column, Header, read_columns
 from graphplan.model.graphs import Weight
@@ -21,16 +22,6 @@ from graphplan.model.labels import ListLabels, numbered
 from graphplan.model.packed import PackedGraph, PackedMDP
 from graphplan.model.rows import Floats, Integers, Mask
 
-Sheet: TypeAlias = dict[str, Column]
-"""The columns by role."""
-
-RANGES = {
-    "cost": (-np.finfo(float).max, math.inf, "a number"),
-    "reward": (-np.finfo(float).max, np.finfo(float).max, "a finite number"),
-    "probability": (0, 1 + 1e-5, "a number from 0 to 1, such as 0.8, 80% or 4/5"),
-}
-YES = {"1", "1.0", "true", "t", "yes", "y", "x", "wahr", "vrai"}
-NO = {"", "0", "0.0", "false", "f", "no", "n", "falsch", "faux"}
 ONLY_ACTION = "go"
 """The action of a table that has probabilities and no actions, which is a Markov chain."""
 
@@ -38,6 +29,7 @@ ONLY_ACTION = "go"
 def read_csv(
     text: str,
     *,
+    goals: list[Any] | None = None,
     weight: str | Weight | None = Weight.DEFAULT,
     undirected: bool = False,
     columns: Columns | None = None,
@@ -63,10 +55,12 @@ def read_csv(
     if not len(cells[0].codes):
         raise error_at(header.line + 1, 1, "the table has a header, but no rows.")
     edges, is_edge = _edges(sheet, is_mdp)
-    numbers = _numbers(sheet, is_edge, decimal, header.delimiter)
+    if goals is not None:
+        edges = _with_goals(edges, goals, is_mdp)
+    numbers = numbers_in(sheet, is_edge, decimal, header.delimiter)
     ones = np.ones(len(edges.source))
     if not is_mdp:
-        return edges.search(numbers.get("cost", ones), undirected)
+        return edges.search(numbers.get("cost", ones), undirected | two_way_rows(sheet)[is_edge])
     rewards = numbers.get("reward", each_step * ones)
     return _mdp(edges, sheet, is_edge, numbers.get("probability", ones), rewards)
 
@@ -94,7 +88,7 @@ def _mdp_columns(
     if "reward" not in found and not math.isfinite(each_step):
         advice = "Name one with reward=, or give every step the same, as in reward=-1."
         raise header_error(header, f"no column is known to hold the rewards. {advice}")
-    unused = ("cost",) if math.isnan(each_step) else ("cost", "reward")
+    unused = ["cost", "one_way", "type"] + ([] if math.isnan(each_step) else ["reward"])
     return {role: places[0] for role, places in found.items() if role not in unused}
 
 
@@ -112,7 +106,7 @@ def _edges(sheet: Sheet, is_mdp: bool) -> tuple[EdgeList, Mask]:
     if is_mdp:
         is_end = np.bincount(source[is_edge], minlength=len(states)) == 0
     else:
-        is_end[np.where(is_edge, target, source)[_flags(sheet, "to_end")]] = True
+        is_end[np.where(is_edge, target, source)[flags_in(sheet, "to_end")]] = True
     actions, action = _actions(sheet, is_edge, states, target, is_mdp)
     edges = EdgeList(
         states=states,
@@ -124,6 +118,14 @@ def _edges(sheet: Sheet, is_mdp: bool) -> tuple[EdgeList, Mask]:
         start=_start(sheet, source),
     )
     return edges, is_edge
+
+
+def _with_goals(edges: EdgeList, goals: list[Any], is_mdp: bool) -> EdgeList:
+    """Goals come before validation, since people give their end states rows of probability 0."""
+    numbers = numbered(list(edges.states))
+    is_end = edges.is_end & is_mdp  # In an MDP, a state with no rows can only be an end.
+    is_end[[numbers[find_state(numbers, goal, "goal")] for goal in goals]] = True
+    return replace(edges, is_end=is_end)
 
 
 def _states(source: Column, target: Column) -> tuple[ListLabels, Integers, Integers]:
@@ -170,17 +172,8 @@ def _actions(
     return list(numbers), action
 
 
-def _flags(sheet: Sheet, role: str) -> Mask:
-    if role not in sheet:
-        return np.zeros(len(sheet["state"].codes), bool)
-    column, words = sheet[role], [text.casefold() for text in sheet[role].texts]
-    is_yes = column.spread([word in YES for word in words])
-    column.check(~is_yes & column.spread([word not in NO for word in words]), "write true or false")
-    return is_yes
-
-
 def _start(sheet: Sheet, source: Integers) -> int | None:
-    is_marked = _flags(sheet, "from_start")
+    is_marked = flags_in(sheet, "from_start")
     if not is_marked.any():
         return None
     start = int(source[is_marked.argmax()])
@@ -188,39 +181,10 @@ def _start(sheet: Sheet, source: Integers) -> int | None:
     return start
 
 
-def _numbers(sheet: Sheet, is_edge: Mask, mark: str | None, delimiter: str) -> dict[str, Floats]:
-    """The costs, probabilities and rewards of the edges. One decimal mark serves them all."""
-    columns = {role: sheet[role] for role in RANGES if role in sheet}
-    texts = [text for column in columns.values() for text in column.texts]
-    mark = mark or decimal_mark(texts, delimiter)
-    found = {}
-    for role, column in columns.items():
-        if role == "probability" and "%" in column.name:
-            column = replace(
-                column, texts=[text and f"{text.rstrip('%')}%" for text in column.texts]
-            )
-        least, most, rule = RANGES[role]
-        numbers = column.spread(read_numbers(column.texts, mark))
-        is_wrong = is_edge & ~((numbers >= least) & (numbers <= most))
-        column.check(is_wrong, lambda text: _doubt(text, mark) or f"it must be {rule}")  # noqa: B023
-        found[role] = numbers[is_edge]
-    return found
-
-
-def _doubt(text: str, mark: str | None) -> str | None:
-    meanings = readings(text)
-    if mark or len(set(meanings.values())) < 2:
-        return None
-    return (
-        f"that is {meanings['.']:.15g} with decimal='.' and {meanings[',']:.15g} with "
-        "decimal=','. Pass the one that is meant"
-    )
-
-
 def _mdp(
     edges: EdgeList, sheet: Sheet, is_edge: Mask, probability: Floats, reward: Floats
 ) -> PackedMDP:
-    if (terminated := _flags(sheet, "to_end")[is_edge]).any():
+    if (terminated := flags_in(sheet, "to_end")[is_edge]).any():
         done = next(name for k in count() if (name := DONE + "_" * k) not in edges.states)
         edges = edges.with_terminations(terminated, reward, ListLabels([*edges.states, done]))
     column, rows = sheet.get("probability", sheet["next_state"]), np.flatnonzero(is_edge)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from graphplan.formats.assemble import edge_columns
-from graphplan.formats.names import distinct_texts, write_name
+from graphplan.formats.names import cell_text, distinct_texts, write_name
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.packed import PackedGraph, PackedSearch
 from graphplan.model.rows import lengths_of, owners
 from graphplan.search.plan import Plan
-from graphplan.text import Table, Tabular
+from graphplan.text import Table, Tabular, printable
 
 
 def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
@@ -70,7 +70,7 @@ def _rows(result: Solution | Plan) -> Iterable[Sequence[Any]]:
 
 
 def _cell(value: Any) -> str:
-    return "" if value is None or (isinstance(value, str) and not value) else write_name(value)
+    return "" if value is None else printable(cell_text(value))
 
 
 def _text(headers: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str) -> str:

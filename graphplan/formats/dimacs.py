@@ -56,7 +56,7 @@ def _arcs(block: Block, nodes: int) -> NDArray[Any]:
 def _check_complete(text: str, cost: NDArray[Any], count: int) -> None:
     check_count(text, "arcs", count, len(cost))
     # A file cut inside its last number still has every arc, and only its line end is missing.
-    last_line = text[text.rfind("\n") + 1 :]
+    last_line = text[text.rfind("\n") + 1 :].lstrip()
     is_open = last_line.startswith("a") and not last_line[-1].isspace()
     if is_open and len(last_line.split()[-1]) < len(f"{cost.max():.0f}"):
         raise error_in(

@@ -26,7 +26,7 @@ from graphplan.text import listing
 OTHER, STATE, ACTION, TRANSITION = range(4)
 STATE_TAIL = re.compile(r"\s*+(?:\[(?P<rewards>[^\]]*)\])?(?P<words>[^\[].*|)")
 ACTION_LINE = re.compile(r"action(?P<words>\s[^\[]*+)?(?:\[(?P<rewards>[^\]]*)\])?")
-STATE_NUMBER = re.compile(r"\nstate[ \t]+([0-9]{1,18})\b")
+STATE_NUMBER = re.compile(r"\n[ \t]*+state[ \t]+([0-9]{1,18})\b")
 LABEL = re.compile(r'"([^"]*)"|(\S+)')
 TRANSITION_FIELDS = [("target", "i8"), ("probability", "f8")]
 UNLABELLED = "__NOLABEL__"
@@ -60,7 +60,7 @@ class Lines:
                 raise block.error(np.flatnonzero(chosen)[place], f"expected {self.form}") from None
 
     def _meaning(self, text: str) -> Words:
-        match = self.pattern.fullmatch(text)
+        match = self.pattern.fullmatch(text.strip())
         if match is None:
             raise ValueError(text)
         words, listed = match["words"] or "", match["rewards"]

@@ -16,10 +16,11 @@ MOST_BYTES = 2_000_000_000
 MOST_EXPANSION = 200
 """Past `FREE_BYTES`, a file may unpack to this many times its size. Models reach about 20."""
 FREE_BYTES = 100_000_000
+MOST_COLUMNS = 1_000
 MOST_DEPTH = 100
 """How deeply lists, objects and tuples may nest."""
 
-ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 """What editors and Excel save. Offered more, the detector takes short Western files for others."""
 
 
@@ -64,13 +65,13 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     """Text with plain line ends."""
     from charset_normalizer import from_bytes
 
-    # Grids and numbers do not look like language, so its judgement of that is turned off.
+    # Grids and numbers do not look like language, and judged as such, valid UTF-8 can lose to
+    # Windows-1252. With no sample to judge, the first encoding that fits is taken.
     match = from_bytes(
         data,
         cp_isolation=[encoding] if encoding else ENCODINGS,
         steps=1,
-        chunk_size=1,
-        threshold=100,
+        chunk_size=0,
         preemptive_behaviour=False,
     ).best()
     if match is None or "\0" in str(match):

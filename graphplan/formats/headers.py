@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from graphplan.errors import InvalidModelError
-from graphplan.formats.files import error_at, quoted
+from graphplan.errors import InvalidModelError, LimitError
+from graphplan.formats.files import MOST_COLUMNS, error_at, quoted
 from graphplan.formats.numerals import readings
 from graphplan.formats.roles import assign_roles, candidates, header_error, place_of, role_of
 from graphplan.formats.sheet import (
@@ -62,7 +62,8 @@ def _with_named(
 
 
 def _is_header(cells: list[str], named: Mapping[str, str]) -> bool:
-    is_edge = ENDS.isdisjoint(named) and _has_number(cells)  # States may be called `s` and `v`.
+    # States may be called `s` and `v`, so a row with a number is an edge, unless we are told.
+    is_edge = ENDS.isdisjoint(named) and _has_number([c for c in cells if c not in named.values()])
     return not is_edge and candidates(cells, named).keys() >= ENDS
 
 
@@ -135,6 +136,8 @@ def _is_foreign_header(text: str, first: Header, roles: list[str | None]) -> boo
 def edge_rows(text: str, header: Header) -> Iterator[Record]:
     """The rows under a header, without comments, each with a cell for every column."""
     width, last_line, has_begun = len(header.cells), text.count("\n") + 1, False
+    if width > MOST_COLUMNS:
+        raise LimitError(f"the table has {width:,} columns; the limit is {MOST_COLUMNS:,}.")
     for record in records(text, header.delimiter):
         line, cells = record
         if line <= header.line:

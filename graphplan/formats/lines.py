@@ -21,12 +21,10 @@ BLOCK_SIZE = 1 << 18
 class Block:
     """Consecutive lines of a file."""
 
-    text: str
     first_line: int
     lines: list[str]
-    """The lines without their padding."""
-    initials: NDArray[np.uint32]
-    """The code of each line's first character, and 0 for an empty line."""
+    initials: NDArray[np.uint8]
+    """The code of each line's first character after its padding, and 0 for an empty line."""
 
     def starting_with(self, first: str, last: str = "") -> Mask:
         """The lines that start with one character, or with any in a range."""
@@ -43,7 +41,7 @@ class Block:
 
     def error(self, index: int, message: str, word: int = 0) -> InvalidModelError:
         """An error at a word of one of the lines."""
-        line = self.text.split("\n", index + 1)[index]
+        line = self.lines[index]
         starts = [match.start() for match in re.finditer(r"\S+", line[:1000])]
         column = starts[word] if word < len(starts) else len(line)
         message = f"{message}, but the line is {quoted(line.strip())}."
@@ -82,6 +80,16 @@ def blocks(text: str, offset: int) -> Iterator[Block]:
         end = text.find("\n", offset + BLOCK_SIZE)
         end = len(text) if end < 0 else end
         part = text[offset:end]
-        lines = list(map(str.strip, part.split("\n")))
-        yield Block(part, first_line, lines, np.array(lines, "U1").view(np.uint32))
+        lines = part.split("\n")
+        yield Block(first_line, lines, _initials(part))
         first_line, offset = first_line + len(lines), end + 1
+
+
+def _initials(text: str) -> NDArray[np.uint8]:
+    codes = np.frombuffer(f"\n{text}\n".encode("ascii", "replace"), np.uint8)
+    is_blank, is_kept = codes <= ord(" "), codes == ord("\n")
+    is_kept[1:] |= is_blank[:-1] > is_blank[1:]  # The first letter of each word.
+    kept = codes.take(np.flatnonzero(is_kept))
+    initials = kept.take(np.flatnonzero(kept[:-1] == ord("\n")) + 1)
+    initials[initials == ord("\n")] = 0
+    return initials

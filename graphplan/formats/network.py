@@ -1,6 +1,8 @@
 """From the nodes and edges of a GraphML or node-link file to a graph that can be solved."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from math import inf, isnan
 from typing import Any
@@ -54,8 +56,7 @@ class Network:
     def _read_numbers(self, weight: str | Weight | None, undirected: bool) -> None:
         edges = [attributes for _, _, attributes in self.edges]
         names = set().union(*edges)
-        for name in names - NAMES:
-            _read_numeric_text(edges, name)
+        _read_numeric_text(edges)
         if not MDP_ATTRIBUTES.isdisjoint(names):
             refuse_for_mdp(weight, undirected)
             for name in sorted(MDP_ATTRIBUTES):
@@ -93,15 +94,17 @@ def _add_edge(graph: Any, source: Any, target: Any, attributes: Attributes) -> N
     graph.get_edge_data(source, target, key).update(attributes)
 
 
-def _read_numeric_text(edges: list[Attributes], name: str) -> None:
-    """Read an attribute as numbers if it is all such text, as OSMnx stores its lengths."""
-    holders = [edge for edge in edges if isinstance(edge.get(name), str)]
-    try:
-        numbers = [float(edge[name]) for edge in holders]
-    except ValueError:
-        return
-    for edge, number in zip(holders, numbers, strict=True):
-        edge[name] = number
+def _read_numeric_text(edges: list[Attributes]) -> None:
+    """Read as numbers each attribute whose texts all are, as OSMnx stores its lengths."""
+    holders = defaultdict(list)
+    for edge in edges:
+        for name, value in edge.items():
+            if isinstance(value, str) and name not in NAMES:
+                holders[name].append(edge)
+    for name, held in holders.items():
+        with suppress(ValueError):
+            for edge, number in [(edge, float(edge[name])) for edge in held]:
+                edge[name] = number
 
 
 def _is_hashable(node: Any) -> bool:

@@ -14,22 +14,24 @@ Columns: TypeAlias = str | Mapping[str, str] | Sequence[str | None]
 _THINGS = ("state", "node", "vertex", "city", "town", "station", "stop", "place", "name", "id")
 
 
-def _spellings(sides: str, number: int) -> str:
-    """Names such as `from`, `fromnode`, `nodefrom` and `node1`."""
+def _spellings(sides: str, marks: str) -> str:
+    """Names such as `from`, `fromnode`, `nodefrom`, `node1` and `nodea`."""
     pairs = [f"{side}{thing} {thing}{side}" for side in sides.split() for thing in _THINGS]
-    return " ".join([sides, *pairs, *(f"{thing}{number}" for thing in _THINGS)])
+    return " ".join([sides, *pairs, *(thing + mark for thing in _THINGS for mark in marks)])
 
 
 ALIASES = {
-    "state": _spellings("from source src origin start current", 1)
+    "state": _spellings("from source src origin start current", "1a")
     + " state s u tail idstatefrom obs observation",
-    "next_state": _spellings("to target dst dest destination end next new", 2)
+    "next_state": _spellings("to target dst dest destination end next new", "2b")
     + " sprime stateprime snext nexts v head idstateto successor nextobs nextobservation",
     "action": "action a act idaction actionid move decision choice",
     "probability": "probability probabilities prob proba p pr chance likelihood",
     "reward": "reward rewards r payoff profit gain",
     "cost": "cost costs weight w distance dist length km kms kilometres kilometers metres meters "
     "miles time duration hours minutes mins seconds price fare",
+    "one_way": "oneway directed isdirected",
+    "type": "type",
     "from_start": "fromstart",
     "to_end": "toend togoal terminated terminal isterminal done isdone",
 }

@@ -116,7 +116,10 @@ def _layout(
     if is_maze:
         symbols.setdefault(" ", Terrain.OPEN)
     usual = ", ".join(f"{signs[0]} {kind}" for kind, signs in LEGEND.items())
-    advice = f"a grid is made of {usual}. Name other symbols with legend={{'o': 'wall'}}"
+    advice = (
+        f"a grid is made of {usual}. Name other symbols with legend={{'o': 'wall'}}, "
+        "or read a table of edges with format='csv'"
+    )
     lines = text.split("\n")
     terrain = read_terrain(rows, len(rows[0][1]), symbols, advice, lines)
     starts = _cells(terrain, START)

@@ -60,7 +60,8 @@ def test_short_files_in_any_of_excels_encodings_keep_their_letters(read):
     for _ in range(60):
         name = "a" + "".join(draw.choices("éèüöñçßÅØabc", k=draw.randint(1, 6))) + "z"
         for encoding in ("utf-8", "cp1252", "utf-16"):
-            assert name in read("a.csv", f"u,v,w\n{name},b,1\n".encode(encoding)).states
+            text = f"{draw.choice('@<#x')} title\nu,v,w\n{name},b,1\n"
+            assert name in read("a.csv", text.encode(encoding)).states
 
 
 def test_another_encoding_can_be_named(read):
@@ -90,6 +91,12 @@ def test_repeated_rows_add_up_and_a_header_may_carry_the_percent_sign(read):
 def test_termination_belongs_to_the_row(read):
     text = "s,a,next,p,r,done\nx,go,done,1,1,TRUE\ny,go,done,1,1,FALSE\ndone,go,x,1,5,0\n"
     assert gp.solve(read("a.csv", text)).values == {"x": 1, "y": 7, "done": 6, "done_": 0}
+
+
+def test_the_rows_of_a_goal_do_not_count(read):
+    text = "x,go,win,0.5\nx,go,lose,0.5\nwin,exit,win,0\n"
+    mdp = read("a.csv", text, columns="state,action,next,p", reward=-1, goal="win")
+    assert gp.solve(mdp).values == {"x": -1, "win": 0, "lose": 0}
 
 
 def test_probabilities_or_actions_may_be_left_out(read):
@@ -138,6 +145,16 @@ def test_a_column_that_is_named_like_another_role_can_be_chosen(read):
     assert costs(read("a.csv", "from,to,price,gain\na,b,1,2\n", weight="gain")) == [("a", "b", 2)]
     mdp = read("a.csv", "from,to,p,cost\na,b,1,2\n", reward="cost")
     assert gp.solve(mdp, minimize=True).values["a"] == 2
+
+
+@pytest.mark.parametrize("cells", [("Type", "Undirected", "Directed"), ("one-way", "no", "yes")])
+def test_a_column_can_say_which_edges_go_both_ways(read, cells):
+    text = "Node A,Node B,{},2024\na,b,{},1\nb,c,{},2\n".format(*cells)
+    assert costs(read("a.csv", text, weight="2024")) == [
+        ("a", "b", 1),
+        ("b", "a", 1),
+        ("b", "c", 2),
+    ]
 
 
 def test_an_undirected_road_is_named_after_where_it_leads(read):

@@ -49,7 +49,7 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(read, tmp_path, suf
     typed = {"map": MAP, "gr": ROADS, "drn": DRN, "txt": "S . ~\n# P G\n"}
     clean = typed.get(suffix) or written(tmp_path, f"a.{suffix}")
     draw, refused = random.Random(suffix), 0
-    for _ in range(int(os.environ.get("ROUNDS", 150))):
+    for _ in range(150):
         text = clean
         for _ in range(draw.randint(1, 2)):
             at = draw.randrange(len(text))
@@ -71,8 +71,9 @@ def test_a_damaged_file_is_read_or_refused_but_never_crashes(read, tmp_path, suf
         ("a.json", "[" * 100_000),
         ("a.json", '{"a":' * 101 + "1" + "}" * 101),
         ("a.graphml", "<a>" * 100_000),
+        ("a.csv", "u,v,w" + ",x" * 1000 + "\n"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_size_and_nesting_past_the_limits_are_refused(refusal, name, text):
     refusal(name, text, gp.LimitError)
