@@ -20,6 +20,8 @@ _WHOLE = r"(?:0|[-−]?[1-9][0-9]{0,999})"
 INTEGER = re.compile(rf"({_WHOLE})(?:\.0+)?")
 INTEGERS = re.compile(rf"(\()?\s*({_WHOLE}(?:\s*,\s*{_WHOLE})++)\s*(?(1)\))")
 DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?")
+INVISIBLE = "\ufeff\u200b\u200e\u200f"
+"""Marks that come along with pasted text, and would make two states of one."""
 LONGEST_LITERAL = 10_000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -33,7 +35,7 @@ def read_name(text: str) -> Any:
     >>> [read_name(text) for text in ("3", "0,0", "(0, 'a')", "Arad", "007", "'3")]
     [3, (0, 0), (0, 'a'), 'Arad', '007', '3']
     """
-    text = text.strip()
+    text = text.strip().strip(INVISIBLE).strip()
     if text.startswith("'"):
         return text[1:] if _needs_apostrophe(text) else text
     if match := INTEGER.fullmatch(text):

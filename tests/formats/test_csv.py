@@ -46,6 +46,7 @@ SAVED = {
     "no header, with tabs as padding": BODY.replace(",", ",\t"),
     "thousands": ROADS.replace("9400.25", '"9,400.25"'),
     "minus sign and currency": ROADS.replace("-3", "−€3"),
+    "pasted marks": ROADS.replace("Zürich", "\ufeffZürich\u200b", 1),
     "loose accent": ROADS.replace("Genève", "Gene\u0300ve", 1),
 }
 
