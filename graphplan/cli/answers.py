@@ -62,6 +62,7 @@ def _policy(pairs: list[tuple[str, Any]] | None, loaded: Loaded) -> dict[Any, An
     for text, decision in pairs:
         if (state := state_of(text)) in policy:
             raise InvalidModelError(f"the policy names the state {state!r} twice.")
+        loaded.model.number(state, "policy's state")  # Each miss is a search, so stop at the first.
         if isinstance(decision, dict):
             policy[state] = {action_of(action): chance for action, chance in decision.items()}
         else:
@@ -76,14 +77,20 @@ def _reader(names: Iterable[Any]) -> Callable[[str], Any]:
     if len(spelt) < len(known):  # Files tell 1 from "1" in these two ways.
         spelt |= {spell(name): name for spell in (repr, write_name) for name in known}
     spelt = {name.name: name for name in known if isinstance(name, Enum)} | spelt
+    folded: dict[str, list[Any]] = {}
 
     def read(text: str) -> Any:
         if text in spelt:
             return spelt[text]
+        if (name := read_name(text)) in known:
+            return name
+        for word in () if folded else spelt:
+            folded.setdefault(word.casefold(), []).append(spelt[word])
+        if len(alike := folded.get(text.casefold(), [])) == 1:  # Spreadsheets add capitals.
+            return alike[0]
         with suppress(InvalidModelError):
             return find_state(known, text)
-        alike = {name for word, name in spelt.items() if word.casefold() == text.casefold()}
-        return alike.pop() if len(alike) == 1 else read_name(text)  # Spreadsheets add capitals.
+        return name
 
     return read
 

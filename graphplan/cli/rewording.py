@@ -22,8 +22,7 @@ _PHRASES = {
     r"draw\(model, around=cell, radius=2\)": "--around CELL --radius 2",
     r"\bdraw_grid\b": "--grid",
     r"weight=None": "--weight none",
-    r"\b(must_end|max_solves) (?=needs|has|ran|belong)": r"\1= ",
-    r", or mark (a node|nodes) with .*=True": "",
+    r"\bmust_end (?=needs|has|belong)": "--must-end ",
 }
 _PIECES = re.compile(
     r"""(?<!\w)(?:'[^']*'|"[^"]*")|\w+\([^()]*=[^()]*\)|--set \w+="""  # These stay as they are.
