@@ -67,7 +67,14 @@ def _converter(kind: Any, flag: Flag) -> Any:
         whole = click.IntRange(flag.min)
         whole.name = "whole number"
         return whole
-    return {float: number, Path: click.Path(readable=False, path_type=Path)}.get(kind, kind)
+    return {float: _number, Path: click.Path(readable=False, path_type=Path)}.get(kind, kind)
+
+
+def _number(text: str) -> float:
+    try:
+        return number(text)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def given(**keywords: Any) -> dict[str, Any]:

@@ -46,14 +46,7 @@ class Source:
     """The options with which every command finds its model."""
 
     model: Annotated[str, argument(_MODEL, "MODEL")]
-    settings: Annotated[
-        list[str] | None,
-        flag(
-            _SET,
-            "NAME=VALUE",
-            "--set",
-        ),
-    ] = None
+    settings: Annotated[list[str] | None, flag(_SET, "NAME=VALUE", "--set")] = None
     start: Annotated[str | None, flag("The state to start from.", "STATE")] = None
     goal: Annotated[list[str] | None, flag("A state to end in. Repeat for more.", "STATE")] = None
     weight: Annotated[
