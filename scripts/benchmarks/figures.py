@@ -16,8 +16,9 @@ import graphplan as gp
 
 
 def rows(data):
-    for name, make in (("grid", grid), ("road map", road_map), ("flow", flow), ("tangle", tangle)):
-        yield Row(f"25-state {name} as SVG", partial(against_networkx, make), target=1)
+    for make in (grid, road_map, flow, tangle, two_way_tangle):
+        name = make.__name__.replace("two_way", "two-way").replace("_", " ")
+        yield Row(f"five 25-state {name}s as SVG", partial(against_networkx, make), target=1)
     yield Row("1,000 × 1,000 heat map as PNG", heat_map, target=0.5)
     yield Row("draw_grid of a solution", grid_of_values, 40_000, growth=True)
     yield Row("draw_grid of a search", grid_of_search, 10_000, growth=True)
@@ -47,42 +48,49 @@ def saving(suffix, show, *arguments, **options):
     return Side("graphplan", run)
 
 
-def with_costs(graph):
-    rng = random.Random(0)
+def with_costs(graph, seed=0):
+    rng = random.Random(seed)
     nx.set_edge_attributes(graph, {edge: rng.randint(1, 30) for edge in graph.edges}, "cost")
     return graph
 
 
-def grid():
-    return with_costs(nx.grid_2d_graph(5, 5).to_directed())
+def grid(seed):
+    return nx.grid_2d_graph(5, 5).to_directed()
 
 
-def road_map():
-    return with_costs(nx.connected_watts_strogatz_graph(25, 4, 0.1, seed=0))
+def road_map(seed):
+    return nx.connected_watts_strogatz_graph(25, 4, 0.1, seed=seed)
 
 
-def flow():
-    rng = random.Random(0)
+def flow(seed):
+    rng = random.Random(seed)
     edges = [(a, b) for b in range(1, 25) for a in rng.choices(range(max(b - 6, 0), b), k=2)]
-    return with_costs(nx.DiGraph((f"s{a}", f"s{b}") for a, b in edges))
+    return nx.DiGraph((f"s{a}", f"s{b}") for a, b in edges)
 
 
-def tangle():
-    return with_costs(nx.gnm_random_graph(25, 60, seed=0, directed=True))
+def tangle(seed):
+    return nx.gnm_random_graph(25, 60, seed=seed, directed=True)
+
+
+def two_way_tangle(seed):
+    """The worst case: most crossings for us, and no arrows for NetworkX."""
+    return nx.gnm_random_graph(25, 60, seed=seed)
 
 
 def against_networkx(make):
-    graph = make()
-    yield saving("svg", gp.draw, graph)
+    """Several graphs, since the time to find room for the labels varies from one to the next."""
+    graphs = [with_costs(make(seed), seed) for seed in range(5)]
+    sides = [saving("svg", gp.draw, graph) for graph in graphs]
+    yield Side("graphplan", lambda: [side.run() for side in sides])
     from matplotlib.figure import Figure
 
-    def run():
+    def run(graph):
         ax, places = Figure().add_subplot(), nx.spring_layout(graph, seed=0)
         nx.draw_networkx(graph, places, ax=ax)
         nx.draw_networkx_edge_labels(graph, places, nx.get_edge_attributes(graph, "cost"), ax=ax)
         ax.figure.savefig(io.BytesIO(), format="svg")
 
-    yield Side("nx.draw_networkx", run)
+    yield Side("nx.draw_networkx", lambda: list(map(run, graphs)))
 
 
 def swamps(size):

@@ -291,6 +291,14 @@ def test_an_edited_layout_moves_the_node_and_its_edges():
     assert faults(ax) == []
 
 
+def test_longitudes_are_shortened_away_from_the_equator():
+    graph = nx.cycle_graph("abc")
+    graph.graph["crs"] = "epsg:4326"
+    nx.set_node_attributes(graph, {"a": (10, 60), "b": (10.02, 60), "c": (10, 60.01)}, "pos")
+    a, b, c = (box.centre for box in places(gp.draw(graph)).values())
+    assert (c - a) / (b - a) == pytest.approx(1j, abs=0.01)
+
+
 def test_positions_are_kept_up_to_scale():
     graph, where = nx.cycle_graph("abc"), {"a": (0, 0), "b": (4.5, 0), "c": (0, 3.5)}
     given = gp.draw(graph, weight=None, layout=where)

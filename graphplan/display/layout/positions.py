@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 
 from graphplan.display.content.steps import is_index, is_pair
@@ -35,6 +36,16 @@ def own_positions(excerpt: Excerpt) -> Positions | None:
     if _mostly_known(points):
         return classified(_completed(points, edges))._replace(is_guess=True)
     return None
+
+
+def projected(positions: Positions | None, model: Any) -> Positions | None:
+    """Undo the stretch of longitudes and latitudes, which OSMnx marks with a graph's `crs`."""
+    crs = model.graph.get("crs") if isinstance(model, nx.Graph) else None
+    if positions is None or str(crs).lower() != "epsg:4326":
+        return positions
+    points = positions.points.copy()
+    points.real *= np.cos(np.radians(points.imag.mean()))
+    return Positions(points, "map")
 
 
 def classified(points: Points) -> Positions:

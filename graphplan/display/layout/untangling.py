@@ -24,7 +24,9 @@ def crosses(starts: Points, ends: Points, others: Points) -> Mask:
     first, second = others[:, 0] - starts, others[:, 1] - starts
     sides = (first * chords).imag, (second * chords).imag
     turn = (np.conj(first) * second).imag
-    is_across: Mask = (sides[0] * sides[1] < -1e-9) & (turn * (turn + sides[0] - sides[1]) < -1e-9)
+    # Segments that share an end do not cross, whichever way the rounding falls.
+    straddles = sides[0] * sides[1] < -1e-5 * np.abs(chords) ** 4
+    is_across: Mask = straddles & (turn * (turn + sides[0] - sides[1]) < 0)
     return is_across
 
 
@@ -52,10 +54,15 @@ class _Cost:
         is_own = (pairs == vertex).any(axis=1)
         self._neighbours, self._lengths = pairs[is_own].sum(axis=1) - vertex, lengths[is_own]
         self._pairs, self._others = pairs[~is_own], np.delete(np.arange(len(radii)), vertex)
-        self._radius, self._radii, self._air = radii[vertex], radii[self._others], air
+        self._radius, self._radii, self._air = (
+            float(radii[vertex]),
+            radii[self._others].astype(np.float32),
+            air,
+        )
         self._is_foreign = self._neighbours[:, np.newaxis] != self._others
 
     def __call__(self, spots: Points, points: Points) -> Floats:
+        spots, points = spots.astype(np.complex64), points.astype(np.complex64)  # For speed.
         here, ends = spots[:, np.newaxis], points[self._neighbours]
         edges, nodes = points[self._pairs], points[self._others]
         stretch = np.abs(ends - here) / self._lengths - 1

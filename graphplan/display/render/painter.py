@@ -15,7 +15,8 @@ from matplotlib.transforms import Affine2D
 from graphplan.display.render.canvas import check_axes, new_figure
 from graphplan.display.scene.geometry import Box, Points, fit
 from graphplan.display.scene.shapes import RING, Edge, Node, Raster, Scene
-from graphplan.display.scene.style import FONT, HALO, PAPER, PLAIN
+from graphplan.display.scene.style import HALO, PAPER, PLAIN
+from graphplan.display.scene.wording import font
 
 MOST_ENLARGED = 1.4
 """A small scene in large axes is centred, and not blown up past this."""
@@ -138,10 +139,7 @@ class Painting(Artist):
                     *self.in_data(point),
                     line.text,
                     color=line.color,
-                    family=FONT,
-                    size=line.size,
-                    weight="normal",
-                    style="normal",
+                    fontproperties=font(line.size),
                     horizontalalignment="center",
                     verticalalignment="baseline",
                     in_layout=False,

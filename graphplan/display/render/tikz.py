@@ -22,14 +22,14 @@ PREAMBLE = r"""\documentclass[tikz,border=6bp]{standalone}
   \usepackage[T1]{fontenc}
   \usepackage{lmodern}
 \fi
-\usetikzlibrary{arrows.meta}
+\usetikzlibrary{arrows.meta,bending}
 \begin{document}
 """
 STYLES = rf"""\begin{{tikzpicture}}[x=1bp, y=1bp, line join=round,
   words/.style={{align=center, inner sep=0pt, text=gpink,
     font=\sffamily\fontsize{{{style.LABEL_SIZE:g}}}{{10}}\selectfont}},
-  state/.style={{words, outer sep=0pt, draw=gpline, fill=gppaper, line width={style.THIN}bp}},
-  end/.style={{double, double distance={RING - style.THIN:g}bp}},
+  state/.style={{words, outer sep=0.8bp, draw=gpline, fill=gppaper, line width={style.THIN}bp}},
+  end/.style={{double, outer sep=2bp, double distance={RING - style.THIN:g}bp}},
   link/.style={{draw=gpline, line width={style.THIN}bp}},
   >={{Stealth[length=4.6bp 1.3, width'=0bp 0.8]}}]"""
 
@@ -46,7 +46,7 @@ def tikz_picture(scene: Scene) -> str:
     writer = _Writer(scene)
     body = [STYLES, *(f"  {line}" for line in writer.lines()), r"\end{tikzpicture}"]
     colors = [rf"\definecolor{{{n}}}{{HTML}}{{{c[1:].upper()}}}%" for c, n in writer.colors.items()]
-    return "\n".join([r"% Needs \usetikzlibrary{arrows.meta}.", *colors, *body, ""])
+    return "\n".join([r"% Needs \usetikzlibrary{arrows.meta,bending}.", *colors, *body, ""])
 
 
 def tikz_document(scene: Scene) -> str:

@@ -75,13 +75,19 @@ def wrapped(text: str, width: int) -> list[str]:
     return lines or [""]
 
 
+@lru_cache(maxsize=16)
+def font(size: float) -> Any:
+    """The font in which text is both measured and drawn."""
+    from matplotlib.font_manager import FontProperties
+
+    return FontProperties(family=FONT, size=size, weight="normal", style="normal")
+
+
 @lru_cache(maxsize=8192)
 def text_width(text: str, size: float) -> float:
     """The width in points of one line, as matplotlib sets it."""
-    from matplotlib.font_manager import FontProperties
     from matplotlib.textpath import text_to_path
 
-    font = FontProperties(family=FONT, size=size, weight="normal", style="normal")
-    width, _, _ = text_to_path.get_text_width_height_descent(text, font, ismath=False)
+    width, _, _ = text_to_path.get_text_width_height_descent(text, font(size), ismath=False)
     # Where this machine lacks a Chinese or Japanese font, the reader of an SVG may have one.
     return max(float(width), size * sum(east_asian_width(letter) == "W" for letter in text))

@@ -26,7 +26,7 @@ from graphplan.display.scene.geometry import (
 from graphplan.display.scene.layouts import Layout
 from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading
 from graphplan.display.scene.shapes import Edge, Label, Line, Node, Scene
-from graphplan.display.scene.style import INK, LINE, MUTED, PAPER
+from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, MUTED, PAPER
 from graphplan.display.scene.wording import name_of, wrapped
 from graphplan.display.stages.looks import Looks, picked_last
 from graphplan.model.rows import Floats
@@ -64,7 +64,11 @@ class SketchFigure:
         self._stop_gap = np.ptp(self._points.real) / max(len(self._points) - 1, 1)
         if source.kind == "line":
             self._pitch = self._stop_gap
-        self._radius = min(max(0.2 * self._pitch, 0.5), 5.0)
+        # Maps have clusters of states, so the more there are, the smaller the dots must be.
+        largest = 5.0 if source.kind == "grid" else min(40 / math.sqrt(len(self._points)), 5.0)
+        self._radius = max(min(0.2 * self._pitch, largest), 0.5)
+        self._is_roomy = source.kind == "grid" and self._pitch > 15
+        """Whether opposite edges are drawn apart, and as wide as they are dear."""
         self._pairs = {(link.source, link.target) for link in diagram.links}
 
     def _values(self, marks: Marks) -> Floats:
@@ -78,7 +82,7 @@ class SketchFigure:
     def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
         """The figure with one result picked out, and its legend."""
         diagram = self._diagram
-        looks = Looks(diagram, marks, self._wishes, self.layout.kind == "grid" and self._pitch > 15)
+        looks = Looks(diagram, marks, self._wishes, self._is_roomy)
         nodes = [self._dot(place, looks) for place in range(len(diagram.vertices))]
         values = self._values(marks)
         if self.shading and len(values):
@@ -115,8 +119,8 @@ class SketchFigure:
         source, target = nodes[link.source], nodes[link.target]
         chord = target.box.centre - source.box.centre
         skips = self.layout.kind == "line" and abs(chord) > 1.5 * self._stop_gap
-        has_opposite = (link.target, link.source) in self._pairs and self._pitch > 15
-        bend = 0.3 if skips else 0.1 * has_opposite
+        has_opposite = (link.target, link.source) in self._pairs
+        bend = 0.3 if skips else 0.1 * (has_opposite and self._is_roomy)
         heading = unit(chord) * (0.4 + 0.9j if skips else 1 + 4j * bend)
         start = source.box.centre + source.box.radius * unit(heading)
         end = target.box.centre - target.box.radius * unit(chord**2 * np.conj(heading))
@@ -143,7 +147,9 @@ class SketchFigure:
             ],
         )
         wanted = [place for group in groups if len(group) <= MOST_NAMES for place in group]
-        lines = np.concatenate([[], *(edge.curve.rough_points for edge in edges)])
+        # Hiding a piece of the plan is as bad as hiding many other edges.
+        picked = [edge.curve.rough_points for edge in edges if edge.color in (ACCENT, ALERT)]
+        lines = np.concatenate([[], *(edge.curve.rough_points for edge in edges), *picked * 20])
         labels: list[Label] = []
         for place in dict.fromkeys(wanted):
             text = given.of_state(numbers[place]) or name_of(diagram.packed.states[numbers[place]])

@@ -16,7 +16,7 @@ from graphplan.display.content.options import (
 )
 from graphplan.display.content.views import Excerpt, choose_excerpt, pack_to_draw, with_ends_of
 from graphplan.display.layout.arranging import Source, read_source
-from graphplan.display.layout.positions import Positions, own_positions
+from graphplan.display.layout.positions import Positions, own_positions, projected
 from graphplan.display.scene.layouts import Layout
 from graphplan.display.scene.legend import Entry, Shading, captioned
 from graphplan.display.scene.shapes import Scene
@@ -72,7 +72,7 @@ def graph_stage(
     excerpt = choose_excerpt(packed, marks[-1], options)
     if not excerpt.states:
         raise InvalidModelError("there are no states to draw.")
-    source = read_source(options.get("layout"), excerpt) or own_positions(excerpt)
+    source = read_source(options.get("layout"), excerpt) or projected(own_positions(excerpt), model)
     if diagram := _labelled_diagram(excerpt, source, options):
         # A class-sized figure that can grow keeps its labels, however much room they take.
         least_scale = 0.5 * (len(excerpt.steps) > CLASS_SIZED_EDGES) if can_grow else 0.6
