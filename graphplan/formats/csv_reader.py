@@ -10,7 +10,7 @@ import numpy as np
 
 from graphplan.errors import InvalidModelError
 from graphplan.formats.assemble import DONE, EdgeList, refuse_for_mdp
-from graphplan.formats.cells import Sheet, flags_in, numbers_in, two_way_rows
+from graphplan.formats.cells import RANGES, Sheet, flags_in, numbers_in, two_way_rows
 from graphplan.formats.files import error_at
 from graphplan.formats.headers import edge_rows, find_table
 from graphplan.formats.names import find_state, read_name
@@ -50,9 +50,8 @@ def read_csv(
         places = _mdp_columns(header, found, reward, each_step)
     else:
         places = _search_columns(header, found, weight)
-    cells = read_columns(edge_rows(text, header), header, list(places.values()))
-    sheet = dict(zip(places, cells, strict=True))
-    if not len(cells[0].codes):
+    sheet = read_columns(edge_rows(text, header), header, places, RANGES)
+    if not len(sheet["state"].codes):
         raise error_at(header.line + 1, 1, "the table has a header, but no rows.")
     edges, is_edge = _edges(sheet, is_mdp)
     if goals is not None:
@@ -130,21 +129,21 @@ def _with_goals(edges: EdgeList, goals: list[Any], is_mdp: bool) -> EdgeList:
 
 def _states(source: Column, target: Column) -> tuple[ListLabels, Integers, Integers]:
     """The states in order of appearance, or of size if they are numbers, and those of each row."""
-    meanings = {
-        text: read_name(text) for text in dict.fromkeys(source.texts + target.texts) if text
-    }
-    names = list(dict.fromkeys(meanings.values()))
-    if all(type(name) is int for name in names):
-        names.sort()
-    numbers = numbered(names)
-    sources, targets = (
-        column.spread([numbers[meanings[text]] if text else 0 for text in column.texts])
-        for column in (source, target)
-    )
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    sources, targets = _numbered(source, numbers), _numbered(target, numbers)
+    names = list(numbers)
+    if set(map(type, names)) == {int}:
+        rank = np.argsort(sorted(range(len(names)), key=names.__getitem__))
+        names, sources, targets = sorted(names), rank[sources], rank[targets]
     if not any(text.startswith("#") for text in target.texts):
         advice = "write '# ' with a space for a comment, and an apostrophe before '#' for a state"
         source.check(source.spread([text.startswith("#") for text in source.texts]), advice)
-    return ListLabels(names, numbers), sources, targets
+    return ListLabels(names), sources, targets
+
+
+def _numbered(column: Column, numbers: dict[Any, int]) -> Integers:
+    """The number of the name in each row, and 0 where there is none."""
+    return column.spread([numbers[read_name(text)] if text else 0 for text in column.texts])
 
 
 def _check_lone_states(sheet: Sheet, source: Integers, target: Integers, is_edge: Mask) -> None:
@@ -167,7 +166,7 @@ def _actions(
     if is_mdp:
         column.check(is_unnamed, "every row needs one, also where it is the same as above")
     numbers: dict[Any, int] = defaultdict(count().__next__)
-    action = column.spread([numbers[read_name(text)] if text else 0 for text in column.texts])
+    action = _numbered(column, numbers)
     action[is_unnamed] = [numbers[name] for name in states.take(target[is_unnamed])]
     return list(numbers), action
 

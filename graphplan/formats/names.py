@@ -36,6 +36,8 @@ def read_name(text: str) -> Any:
     [3, (0, 0), (0, 'a'), 'Arad', '007', '3']
     """
     text = text.strip().strip(INVISIBLE).strip()
+    if text.isascii() and text[:1].isalpha():
+        return text
     if text.startswith("'"):
         return text[1:] if _needs_apostrophe(text) else text
     if match := INTEGER.fullmatch(text):

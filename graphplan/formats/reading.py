@@ -1,7 +1,9 @@
 """`read`: any file in, a model out."""
 
+import gc
 import inspect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -58,10 +60,23 @@ def read(
     try:
         taken = _check_options(entry, asked)
         asked |= {name: question.pop(name) for name in taken if name in question}
-        model = entry.read(_contents(Path(path).expanduser(), entry, encoding), **asked)
+        with _collector_paused():
+            model = entry.read(_contents(Path(path).expanduser(), entry, encoding), **asked)
         return _with_question(model, question)
     except (InvalidModelError, LimitError) as error:
         raise type(error)(f"{path}: {error}") from error.__cause__
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A large file becomes millions of live containers, which the collector would keep scanning."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _check_options(entry: Format, options: dict[str, Any]) -> list[str]:

@@ -5,10 +5,11 @@ import io
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, dropwhile, islice
+from math import inf
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -23,7 +24,7 @@ DELIMITERS = ";\t|, "
 """In order of trust: a comma may be a decimal mark, and a space may be part of a name."""
 HEAD_ROWS, HEAD_SIZE = 50, 100_000
 """The header must be among the first rows and characters."""
-BLOCK_ROWS = 512
+BLOCK_ROWS, RECENT_NUMBERS = 512, 20_000
 
 Record = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
@@ -110,7 +111,7 @@ def read_rows(text: str, is_header: Callable[[list[str]], bool] | None = None) -
 
 @dataclass(frozen=True)
 class Column:
-    """A column's different texts, and for each row which of them it holds."""
+    """A column's texts with few repeats, and for each row which of them it holds."""
 
     name: str
     place: int
@@ -139,22 +140,39 @@ class Column:
             raise self.error(row, f"{self.name} is {quoted(text) if text else 'empty'}; {why}.")
 
 
-def read_columns(rows: Iterator[Record], header: Header, places: list[int]) -> list[Column]:
-    """Some columns of rows that are as wide as the header. A repeated cell is kept only once."""
-    numbers: dict[int, dict[str, int]] = {place: defaultdict(count().__next__) for place in places}
-    codes, lines = {place: array("I") for place in numbers}, array("I")
+class _Coder:
+    """Numbers a column's texts, so that each is kept and parsed about once."""
+
+    def __init__(self, memory: float):
+        self.texts: list[str] = []
+        self.codes, self._memory = array("I"), memory
+        self._known: dict[str, int] = defaultdict(count().__next__)
+
+    def add(self, cells: Iterable[str]) -> None:
+        self.codes.extend(map(self._known.__getitem__, cells))
+        if len(self._known) > self._memory:
+            self.flush()
+
+    def flush(self) -> None:
+        self.texts += map(str.strip, self._known)
+        self._known.clear()
+
+
+def read_columns(
+    rows: Iterator[Record], header: Header, places: Mapping[str, int], numeric: Container[str]
+) -> dict[str, Column]:
+    """The column at each of the places, from rows that are as wide as the header."""
+    # Measured numbers seldom repeat, and a dictionary of them all would outgrow the cache.
+    coders = {key: _Coder(RECENT_NUMBERS if key in numeric else inf) for key in places}
+    lines = array("I")
     while block := list(islice(rows, BLOCK_ROWS)):
         starts, cells = zip(*block, strict=True)
         lines.extend(starts)
-        for place, known in numbers.items():
-            codes[place].extend(map(known.__getitem__, map(itemgetter(place), cells)))
-    return [
-        Column(
-            quoted(header.cells[place]),
-            place,
-            list(map(str.strip, numbers[place])),
-            np.asarray(codes[place]),
-            np.asarray(lines),
-        )
-        for place in places
-    ]
+        for key, place in places.items():
+            coders[key].add(map(itemgetter(place), cells))
+    columns = {}
+    for key, coder in coders.items():
+        coder.flush()
+        name, codes = quoted(header.cells[places[key]]), np.asarray(coder.codes)
+        columns[key] = Column(name, places[key], coder.texts, codes, np.asarray(lines))
+    return columns

@@ -3,6 +3,7 @@ import random
 import pytest
 
 import graphplan as gp
+from graphplan.formats import sheet
 from tests.support import contents
 
 ROADS = "from,to,cost\nZürich,Genève,276.5\nGenève,São Paulo,9400.25\nZürich,Basel,-3\n"
@@ -63,6 +64,12 @@ def test_short_files_in_any_of_excels_encodings_keep_their_letters(read):
         for encoding in ("utf-8", "cp1252", "utf-16"):
             text = f"{draw.choice('@<#x')} title\nu,v,w\n{name},b,1\n"
             assert name in read("a.csv", text.encode(encoding)).states
+
+
+def test_a_long_table_keeps_each_number_with_its_row(read, monkeypatch):
+    monkeypatch.setattr(sheet, "RECENT_NUMBERS", 100)
+    model = read("a.csv", "u,v,w\n" + "".join(f"{k},0,{k % 700}\n" for k in range(2000)))
+    assert model.cost.tolist() == [k % 700 for k in range(2000)]
 
 
 def test_another_encoding_can_be_named(read):

@@ -1,6 +1,7 @@
 """What all formats share: compression, truncation, limits and atomic writing."""
 
 import bz2
+import gc
 import gzip
 import lzma
 import os
@@ -30,6 +31,11 @@ def test_the_format_comes_from_the_suffix_or_the_option(read, refusal, tmp_path)
     assert "not text" in refusal("a.csv", b"PK\3\4\0\0\x81\x8d\xff")
     with pytest.raises(gp.InvalidModelError, match=r"missing\.csv: the file cannot be read"):
         gp.read(tmp_path / "missing.csv")
+
+
+def test_the_garbage_collector_runs_again_after_a_refusal(refusal):
+    refusal("a.json", "{")
+    assert gc.isenabled()
 
 
 def written(tmp_path, name):
