@@ -67,10 +67,14 @@ class Numbering:
     def __init__(self) -> None:
         self.states: dict[Any, int] = {}
         self.actions: dict[Any, int] = {}
+        self._last_names: list[Any] = []
+        self._last_numbers: Keys = np.empty(0, np.int64)
         self._last_keys: Keys = np.empty(0, np.int64)
 
     def snapshot(self, ranking: Ranking) -> Snapshot:
-        state = _numbers(ranking.states, self.states)[owners(ranking.choice_start)]
+        if (names := ranking.states[:]) != self._last_names:  # Most models have the same states.
+            self._last_names, self._last_numbers = names, _numbers(names, self.states)
+        state = self._last_numbers[owners(ranking.choice_start)]
         keys = state * ACTIONS + _numbers(ranking.actions, self.actions)[ranking.action]
         regret = ranking.regret
         if not (keys[1:] > keys[:-1]).all():

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.errors import InvalidModelError, UndefinedValueError
+from graphplan.errors import InvalidModelError, LimitError, UndefinedValueError
+from graphplan.kernels import CLASS_SIZED
 from graphplan.mdp.optimum import reward_floor
 from graphplan.mdp.policies import policy_weights
 from graphplan.mdp.settings import Settings
@@ -25,30 +26,40 @@ from graphplan.text import format_number, listing
 def check_policy(mdp: PackedMDP, policy: Mapping[Any, Any], settings: Settings) -> Verdict:
     """The verdict on a deterministic or randomised policy."""
     try:
-        is_made = policy_weights(mdp, policy) > 0
+        weights = policy_weights(mdp, policy)
     except InvalidModelError:
         if (verdict := _not_playable(mdp, policy)) is not None:
             return verdict
         raise
+    is_made, owner = weights > 0, owners(mdp.choice_start)
     # Both sets of values err by a tenth of the tolerance at most, so neither decides the verdict.
     finer: dict[str, Any] = asdict(settings) | {"tolerance": max(settings.tolerance / 10, 1e-15)}
     solution = value_iteration(mdp, **finer)
-    sign = -1 if settings.minimize else 1
+    sign, best = -1 if settings.minimize else 1, solution.values.array
+    slack = settings.tolerance * np.maximum(np.nan_to_num(abs(best), posinf=0), reward_floor(mdp))
+    enough = sign * best - slack
+    is_plainly_worse = (weights == 1) & (sign * solution.choice_qualities < enough[owner])
+    is_plainly_worse &= np.isfinite(best)[owner] & ~solution.tied_choices
+    # A policy that heads away from the goal can take long to value, and its steps say enough.
+    if is_plainly_worse.any() and mdp.edge_count >= CLASS_SIZED:
+        return _worse_action(solution, _first(mdp, is_made, is_plainly_worse), None)
     try:
         earned = evaluate_policy(mdp, policy, **finer).array
     except UndefinedValueError as error:
         message = f"the policy's total from {listing(error.states)} has no value."
         state, states = error.states[0], error.states[:WITNESSES]
-        better, best = solution.optimal_actions(state), solution.values[state]
-        return Verdict(False, message, None, state, None, better, np.inf, None, best, states)
-    best = solution.values.array
-    slack = settings.tolerance * np.maximum(np.nan_to_num(abs(best), posinf=0), reward_floor(mdp))
-    falls_short = sign * earned < sign * best - slack
+        better, value = solution.optimal_actions(state), solution.values[state]
+        return Verdict(False, message, None, state, None, better, np.inf, None, value, states)
+    except LimitError:
+        if not is_plainly_worse.any():
+            raise
+        return _worse_action(solution, _first(mdp, is_made, is_plainly_worse), None)
+    falls_short = sign * earned < enough
     if settings.must_end:  # Where a gain can be repeated before ending, no one policy is best.
         falls_short &= (sign * best < np.inf) | (sign * earned == -np.inf)
     if not falls_short.any():
         return _optimal(mdp, earned, best)
-    is_suspect = is_made & np.repeat(falls_short, lengths_of(mdp.choice_start))
+    is_suspect = is_made & falls_short[owner]
     is_worse = is_suspect & ~solution.tied_choices
     if is_worse.any():
         return _worse_action(solution, _first(mdp, is_made, is_worse), earned)
@@ -88,15 +99,16 @@ def _followed(mdp: PackedMDP, choices: Mask) -> Edges:
     return only(possible_moves(mdp), np.repeat(choices, lengths_of(mdp.outcome_start)))
 
 
-def _worse_action(solution: Solution, choice: int, earned: Floats) -> Verdict:
+def _worse_action(solution: Solution, choice: int, earned: Floats | None) -> Verdict:
     [(state, action)] = pairs = named_choices(solution.mdp, np.array([choice]))
     better, best = solution.optimal_actions(state), solution.values[state]
     loss = abs(best - solution.choice_qualities.item(choice))
-    achieved = earned.item(solution.mdp.number(state))
+    achieved = None if earned is None else earned.item(solution.mdp.number(state))
     message = (
         f"{action!r} in {state!r} loses {format_number(loss)} against "
-        f"{' or '.join(map(repr, better[:3]))}. {_comparison(state, achieved, best)}"
+        f"{' or '.join(map(repr, better[:3]))}."
     )
+    message += "" if achieved is None else f" {_comparison(state, achieved, best)}"
     return Verdict(
         False, message, None, state, action, better, loss, achieved, best, [state], pairs
     )
@@ -115,7 +127,7 @@ def _never_collects(solution: Solution, is_suspect: Mask, earned: Floats) -> Ver
     loop = np.flatnonzero(is_suspect & in_loop[owner] if is_cyclic.any() else is_suspect)
     pairs = named_choices(mdp, loop[:WITNESSES])
     # The step to change is one where the solver's own policy does something else.
-    differs = ~is_suspect[solution.policy.choices[owner[loop]]]
+    differs = solution.policy.choices[owner[loop]] != loop
     [(state, action)] = named_choices(mdp, loop[[differs.argmax()]])
     better = [other for other in solution.optimal_actions(state) if other != action]
     achieved, best = earned.item(mdp.number(state)), solution.values[state]

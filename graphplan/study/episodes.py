@@ -88,6 +88,8 @@ def play(
     check_discount(discount)
     if seed is not None:
         check_integer("seed", seed, 0)
+    if max_steps is None:
+        max_steps = _enough_steps(0 if isinstance(agent, Learner) else mdp.state_count, discount)
     world, random = _world(mdp, float(discount), max_steps), np.random.default_rng(seed)
     log = Log(
         starts=random.choice(starts_of(mdp, random_starts).astype(np.uint32), episodes),
@@ -111,9 +113,7 @@ def play(
     )
 
 
-def _world(mdp: PackedMDP, discount: float, max_steps: int | None) -> World:
-    if max_steps is None:
-        max_steps = _enough_steps(mdp, discount)
+def _world(mdp: PackedMDP, discount: float, max_steps: int) -> World:
     check_integer("max_steps", max_steps, 1)
     return World(
         mdp.choice_start,
@@ -128,9 +128,12 @@ def _world(mdp: PackedMDP, discount: float, max_steps: int | None) -> World:
     )
 
 
-def _enough_steps(mdp: PackedMDP, discount: float) -> int:
-    """Time to cross the model many times, or for the discount to leave nothing to gain."""
-    crossings = max(10_000, 10 * mdp.state_count)
+def _enough_steps(to_cross: int, discount: float) -> int:
+    """Time to cross so many states many times, or for the discount to leave nothing to gain.
+
+    A learner need not cross the model: it learns from each step, and would wander for minutes.
+    """
+    crossings = max(10_000, 10 * to_cross)
     if discount == 1:
         return crossings
     return min(crossings, max(100, math.ceil(math.log(1e-9, discount)) if discount else 0))

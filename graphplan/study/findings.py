@@ -98,7 +98,7 @@ class Verdict(Tabular):
     loss: float = 0.0
     """What the wrong step costs, compared with a best one."""
     achieved: float | None = None
-    """The cost of the path, or the policy's value in `state`."""
+    """The cost of the path, or the policy's value in `state` if that was worked out."""
     best: float | None = None
     """The same for a best answer."""
     states: list[Any] = field(default_factory=list)

@@ -43,7 +43,7 @@ class Learning(Episodes):
     values: Values
     """The learner's own estimates, which are 0 where it has never been."""
     policy_value: float | None = None
-    """What `policy` really earns from the start. None if that has no value."""
+    """What `policy` really earns from the start. None if that has no value, or no provable one."""
     optimum: float | None = None
     """What the best policy earns from the start. None if that has no value."""
     estimates: Floats = field(repr=False)
@@ -64,7 +64,7 @@ class Learning(Episodes):
     def as_table(self) -> Table:
         start = "a random state" if self.start is None else format_name(self.start)
         earned, best = (
-            "undefined" if value is None else format_number(value)
+            "unknown" if value is None else format_number(value)
             for value in (self.policy_value, self.optimum)
         )
         return Table(

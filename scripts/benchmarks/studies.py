@@ -17,6 +17,7 @@ def rows(data):
         ("simulate, game", play_the_game, 1000, 500_000, "episodes"),
         ("q_learning, grid world", learner(gp.q_learning), 1000, 200_000, "episodes"),
         ("sarsa, grid world", learner(gp.sarsa), 1000, 200_000, "episodes"),
+        ("q_learning, isle", learn_the_isle, 12, 10_000, "states"),
         ("compare, isle", compare_searches, 12, 10_000, "states"),
         ("compare, isle MDP", compare_mdp_methods, 12, 10_000, "states"),
         ("sweep, tram MDP", sweep, 12, 20_000, "states"),
@@ -74,6 +75,11 @@ def learner(learn):
         yield Side("graphplan", lambda: learn(world, 0.8, episodes=episodes))
 
     return setup
+
+
+def learn_the_isle(states):
+    model = isle(gp.MDPSwampIsle, states, fail_probability=0.2)
+    yield Side("graphplan", lambda: gp.q_learning(model, 0.99))
 
 
 def compare_searches(states):

@@ -226,3 +226,22 @@ def test_what_was_learned_is_checked_at_its_own_discount():
     assert learned.policy == {"in": "quit"}
     assert gp.check(game, learned)
     assert not gp.check(game, learned, 1)
+
+
+def test_a_policy_too_bad_to_value_still_has_a_first_wrong_step():
+    isle = gp.MDPSwampIsle(20, 20, (19, 19), fail_probability=0.1)
+    away = {(row, col): "N" if row else "W" if col else "S" for row, col in isle.states}
+    verdict, solution = gp.check(isle, away, start=(5, 5)), gp.solve(isle)
+    assert (bool(verdict), verdict.state, verdict.action) == (False, (5, 5), "N")
+    assert verdict.loss == pytest.approx(
+        solution.values[5, 5] - solution.qualities((5, 5))["N"], 1e-3
+    )
+
+
+def test_a_randomised_loop_is_blamed_on_a_state_with_a_choice():
+    mdp = {
+        "a": {"on": {"b": (1, 1)}},
+        "b": {"gain": {"a": (1, 1)}, "pay": {"a": (1, -9)}},
+    }
+    verdict = gp.check(mdp, {"a": "on", "b": {"gain": 0.5, "pay": 0.5}})
+    assert (verdict.state, verdict.action, verdict.better) == ("b", "pay", ["gain"])

@@ -103,3 +103,7 @@ def test_the_result_pickles_and_prints_abridged():
 def test_bad_input(keywords, message):
     with pytest.raises(gp.InvalidModelError, match=message):
         gp.q_learning(CHAIN, **keywords)
+
+
+def test_a_learner_does_not_wander_for_longer_in_a_larger_model():
+    assert gp.q_learning(gp.MDPMagicTram(1, 5000), episodes=1).max_steps == 10_000
