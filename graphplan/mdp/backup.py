@@ -4,9 +4,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphplan.kernels import Kernel, helper, signed
+from graphplan.mdp.chain import Rows
 from graphplan.mdp.ordering import Order
 from graphplan.mdp.process import Numbers, Process
 from graphplan.model.rows import Floats, Indices, Mask
@@ -45,13 +45,15 @@ def improve(
     policy: Indices,
     floor: float,
     noise: Any,
-    asleep_until: NDArray[np.float64],
+    rows: Rows,
+    asleep_until: Floats,
     drift: float,
 ) -> tuple[float, int]:
     """Back up every state in place. Returns the largest relative change, and the edges visited.
 
     A state keeps its choice unless another beats it by a relative `noise`, so ties cannot cycle.
-    A choice that is behind sleeps until the values have drifted apart enough for it to catch up.
+    A state whose choice is well ahead sleeps: it is backed up from the policy's `rows` alone,
+    until the values have drifted apart enough for another choice to catch up.
     """
     change, visited = 0.0, 0
     for place in range(len(order)):
@@ -59,19 +61,24 @@ def improve(
         first, last = process.choice_start[state], process.choice_start[state + 1]
         if first == last:
             continue
-        winner = kept = policy[state]
-        best = current = _quality(process, values, state, kept)
-        visited += signed(process.outcome_start[kept + 1]) - process.outcome_start[kept]
-        for choice in range(first, last):
-            if choice != kept and not asleep_until[choice] > drift:
+        if asleep_until[state] > drift:
+            current = rows.constant[state]
+            for entry in range(rows.start[state], rows.start[state + 1]):
+                current += rows.weight[entry] * values[rows.column[entry]]
+            visited += signed(rows.start[state + 1]) - rows.start[state]
+        else:
+            winner, kept = first, policy[state]
+            best = second = current = -math.inf
+            for choice in range(first, last):
                 quality = _quality(process, values, state, choice)
-                visited += signed(process.outcome_start[choice + 1]) - process.outcome_start[choice]
-                if drift < math.inf:
-                    asleep_until[choice] = drift + (best - quality)
-                if quality > best:
-                    best, winner = quality, choice
-        if best - current > noise * (abs(best) + abs(process.reward[winner])):
-            current, policy[state] = best, winner
+                current = quality if choice == kept else current
+                winner = choice if quality > best else winner
+                best, second = max(best, quality), max(second, min(best, quality))
+            visited += signed(process.outcome_start[last]) - process.outcome_start[first]
+            if best - current > noise * (abs(best) + abs(process.reward[winner])):
+                current, policy[state] = best, winner
+            if drift < math.inf:
+                asleep_until[state] = drift + (current - second)
         if abs(current - values[state]) > change * max(abs(current), floor):
             change = abs(current - values[state]) / max(abs(current), floor)
         values[state] = current
@@ -81,9 +88,9 @@ def improve(
 def improve_all(
     process: Process, order: Indices, values: Numbers, policy: Indices, noise: Any
 ) -> None:
-    """As `improve`, with every choice awake."""
-    awake = np.zeros(len(process.reward))
-    process.run(improve)(process, order, values, policy, 1.0, noise, awake, math.inf)
+    """As `improve`, with every state awake."""
+    unread, awake = Rows(*np.zeros((2, 0), np.uint32), *np.zeros((2, 0))), np.zeros(len(values))
+    process.run(improve)(process, order, values, policy, 1.0, noise, unread, awake, math.inf)
 
 
 def pessimistic_value(process: Process) -> float:

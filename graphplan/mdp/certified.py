@@ -71,7 +71,8 @@ def solve_certified(
     Returns None if even that proves nothing.
     """
     base = np.zeros(process.state_count) if base is None else base
-    engine = Engine(process, accuracy.floor, work, pessimistic_value(process) * ~process.is_end)
+    start = np.where(process.is_end, 0.0, pessimistic_value(process))
+    engine = Engine(process, accuracy.floor, work, start)
     proof = None
     for refinements in range(REFINEMENTS + 1):
         proof = _converge_and_prove(engine, base, accuracy) or proof
@@ -102,15 +103,16 @@ def _converge_and_prove(engine: Engine, base: Floats, accuracy: Accuracy) -> Bra
     process = engine.process
     is_small = process.state_count <= CLASS_SIZED_STATES
     goal = FINEST_CHANGE if is_small else max(accuracy.tolerance / 100, FINEST_CHANGE)
-    can_guess = True
+    can_guess, solved = True, None
     while True:
         is_last = not engine.converge(goal) or engine.change <= FINEST_CHANGE
-        weights = _guessed_weights(engine) if can_guess else None
-        proof, tie = None, _tie_beside(base, engine, accuracy.tie)
+        # Weights that were solved for in the last attempt most likely serve once more.
+        weights = _guessed_weights(engine) if solved is None and can_guess else solved
+        proof, solved, tie = None, None, _tie_beside(base, engine, accuracy.tie)
         if weights is not None:
             proof = bracket(process, engine.values, engine.policy, weights, tie)
         if proof is None:
-            weights, proof = None, _prove_with_solved_weights(engine, tie)
+            weights, (proof, solved) = None, _prove_with_solved_weights(engine, tie)
         excess = 1e3
         if proof is not None:
             values = base + proof.values
@@ -142,11 +144,11 @@ def _guessed_weights(engine: Engine) -> Floats | None:
     return (~process.is_end).astype(float) if process.leak else None
 
 
-def _prove_with_solved_weights(engine: Engine, tie: float) -> Bracket | None:
-    """Use the doubt that adds up along the best choices as weights."""
+def _prove_with_solved_weights(engine: Engine, tie: float) -> tuple[Bracket | None, Floats | None]:
+    """Use the doubt that adds up along the best choices as weights, and return those that work."""
     process, values, policy = engine.process, engine.values, engine.policy
     if not engine.change < 1:
-        return None
+        return None, None
     goal = max(engine.change, EPSILON)
     slack = slack_process(process, values, policy, tie, goal, engine.floor)
     work = replace(engine.work, evaluate_fully=False, observe=None, backups=0)
@@ -159,4 +161,4 @@ def _prove_with_solved_weights(engine: Engine, tie: float) -> Bracket | None:
         if proof is not None or not has_converged:
             break
     engine.work.backups += work.backups
-    return proof
+    return proof, proof and np.abs(weigher.values)

@@ -1,21 +1,33 @@
 """One policy's Markov chain, and its evaluation by extrapolated sweeps."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from graphplan.kernels import Kernel, signed
+from graphplan.kernels import Kernel, prefetch, signed
 from graphplan.mdp.process import Process
 from graphplan.model.rows import Floats, Indices, lengths_of, starts_from
 
 STRIDES = 6
 TRUSTED = 0.1
 """An extrapolation is taken only if it promises to leave at most this share of the change."""
+AHEAD = 8
+
+
+class Rows(NamedTuple):
+    """The equations `x = constant + matrix @ x`, with the matrix in compressed rows."""
+
+    start: Indices
+    column: Indices
+    weight: Floats
+    constant: Floats
 
 
 class Chain:
-    """A policy's Markov chain as the equations `x = constant + matrix @ x`.
+    """A policy's Markov chain. Self-loops are divided out, and the discount is multiplied in.
 
-    Self-loops are divided out, and the discount is multiplied in. Each row has room for its
-    state's longest choice, so that a change of policy rewrites only the rows that differ.
+    Each row has room for its state's longest choice, so that a change of policy rewrites only the
+    rows that differ.
     """
 
     def __init__(self, process: Process):
@@ -24,15 +36,30 @@ class Chain:
         room = np.zeros(size, np.uint32)
         firsts = process.choice_start[:-1][is_live]
         room[is_live] = np.maximum.reduceat(lengths_of(process.outcome_start), firsts)
-        self.start, self.constant = starts_from(room), np.zeros(size)
-        self.column, self.weight = np.empty(self.start[-1], np.uint32), np.empty(self.start[-1])
-        self._followed = np.full(size, len(process.reward), np.uint32)
+        start = starts_from(room)
+        self.rows = Rows(start, np.empty(start[-1], np.uint32), np.empty(start[-1]), np.zeros(size))
         self.sweeps = 0
+        self._followed = np.full(size, len(process.reward), np.uint32)
+        self._lift: Floats | None = None
 
     def follow(self, policy: Indices) -> None:
         """Become the chain of this policy."""
-        rows = self.start, self.column, self.weight, self.constant
-        self.process.run(_extract)(self.process, policy, self._followed, *rows)
+        self.process.run(_extract)(self.process, policy, self._followed, self.rows)
+
+    def level(self) -> None:
+        """From now on, follow each sweep by adding one number to all the values.
+
+        In a well-mixed chain, sweeps are slow only to shrink the error that all values share. A
+        sweep leaves each equation off by the changes made after its turn, and the lift makes
+        those misses sum to 0. It is given up if it ever does harm.
+        """
+        lift = np.zeros(self.process.state_count)
+        lost = self.process.run(_add_up_lift)(self.rows, lift)
+        self._lift = lift / lost if lift.any() else None
+
+    def lift(self, change: Floats) -> float:
+        """What to add to every value after a sweep that made this change."""
+        return 0.0 if self._lift is None else float(np.einsum("i,i", self._lift, change))
 
     def approached(
         self, x: Floats, stride: int, enough: float, extrapolate: bool = True
@@ -53,6 +80,9 @@ class Chain:
             kept = step + 1
             gram[step, :kept] = gram[:kept, step] = np.einsum("ij,j", changes[:kept], changes[step])
             plain = float(np.sqrt(gram[step, step])) / stride
+            if self._lift is not None and gram[step, step] > gram[0, 0]:
+                self._lift = None
+                return self.approached(x, stride, enough, extrapolate)
             if not enough < plain < np.inf:
                 break
             mix, left = _cancelling(gram[:kept, :kept]) if step else (np.ones(1), 1.0)
@@ -78,8 +108,14 @@ class Chain:
         self._sweep(change, sweeps, 0.0)
 
     def _sweep(self, x: Floats, sweeps: int, paid: float) -> None:
-        rows = self.start, self.column, self.weight, self.constant
-        self.process.run(_sweep)(*rows, paid, x, sweeps)
+        sweep = self.process.run(_sweep)
+        if self._lift is None:
+            sweep(self.rows, paid, x, sweeps)
+        else:
+            for _ in range(sweeps):
+                before = self.lift(x)
+                sweep(self.rows, paid, x, 1)
+                x += self.lift(x) - before
         self.sweeps += sweeps
 
 
@@ -105,17 +141,15 @@ def _cancelling(gram: Floats) -> tuple[Floats, float]:
 
 
 @Kernel
-def _extract(
-    process: Process,
-    policy: Indices,
-    followed: Indices,
-    start: Indices,
-    column: Indices,
-    weight: Floats,
-    constant: Floats,
-) -> None:
+def _extract(process: Process, policy: Indices, followed: Indices, rows: Rows) -> None:
+    start, column, weight, constant = rows
     for state in range(len(policy)):
         choice, entry, moving = policy[state], signed(start[state]), 0.0
+        soon = min(state + AHEAD, len(policy) - 1)
+        if policy[soon] != followed[soon]:
+            prefetch(process.target, process.outcome_start[policy[soon]])
+            prefetch(process.probability, process.outcome_start[policy[soon]])
+            prefetch(process.probability, process.outcome_start[policy[soon]] + 8)
         if choice == followed[state] or entry == start[state + 1]:
             continue
         followed[state] = choice
@@ -134,18 +168,25 @@ def _extract(
 
 
 @Kernel
-def _sweep(
-    start: Indices,
-    column: Indices,
-    weight: Floats,
-    constant: Floats,
-    paid: float,
-    x: Floats,
-    times: int,
-) -> None:
+def _sweep(rows: Rows, paid: float, x: Floats, times: int) -> None:
+    start, column, weight, constant = rows
     for _ in range(times):
         for row in range(len(x)):
             total = paid * constant[row]
             for entry in range(start[row], start[row + 1]):
                 total += weight[entry] * x[column[entry]]
             x[row] = total
+
+
+@Kernel
+def _add_up_lift(rows: Rows, lift: Floats) -> float:
+    """Sum each column's weights from earlier rows. Returns what all the rows lack of 1."""
+    start, column, weight, _ = rows
+    lost = 0.0
+    for row in range(len(lift)):
+        kept = 0.0
+        for entry in range(start[row], start[row + 1]):
+            lift[column[entry]] += weight[entry] * (column[entry] > row)
+            kept += weight[entry]
+        lost += 1 - kept
+    return lost

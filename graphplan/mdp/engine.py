@@ -6,7 +6,6 @@ Nothing here is trusted. It only has to be fast, since `bounds` checks what it r
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from zlib import crc32
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from graphplan.mdp.backup import FINEST_CHANGE, improve
 from graphplan.mdp.chain import Chain, norm
 from graphplan.mdp.linear import DENSE, LinearSolver
+from graphplan.mdp.ordering import is_well_connected
 from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
 from graphplan.model.rows import Floats, Indices
@@ -54,19 +54,14 @@ class Engine:
         self._expected = math.inf  # What evaluation alone would have made that norm.
         self._stride = 1
         self._order = np.arange(len(values), dtype=np.uint32)
-        self._asleep_until, self._drift = np.zeros(len(process.reward)), 0.0
+        self._chain = Chain(process)
+        self._linear = LinearSolver(self._chain)
+        self._asleep_until, self._drift = np.zeros(len(values)), 0.0
+        self._is_mixed = is_well_connected(process)
         self._has_policy = False
         self._checkpoint = 0, math.inf
         self._is_crawling = process.state_count <= DENSE
         self._solved: set[int] = set()
-
-    @cached_property
-    def _chain(self) -> Chain:
-        return Chain(self.process)
-
-    @cached_property
-    def _linear(self) -> LinearSolver:
-        return LinearSolver(self._chain)
 
     def converge(self, goal: float) -> bool:
         """Go on until a sweep changes no value by more than a relative `goal`, if floats allow."""
@@ -87,18 +82,28 @@ class Engine:
             self.policy,
             self.floor,
             2 * EPSILON,
+            self._chain.rows,
             self._asleep_until,
             self._drift,
         )
         moved = self.values - before
+        if self._is_mixed:
+            if not self._has_policy:
+                self._chain.follow(self.policy)
+                self._chain.level()
+            self.values += self._chain.lift(moved)
         self._distance = norm(moved)
         self._add_drift(moved.max(initial=0) - moved.min(initial=0))
         if self.work.evaluate_fully and not self._has_policy:
             self.change = math.inf
-            make_proper(self.process, self.policy)
+            self._make_proper()
         self.work.rounds += 1
         self.work.backups += visited
         self._has_policy = True
+
+    def _make_proper(self) -> None:
+        make_proper(self.process, self.policy)
+        self._asleep_until[:] = 0
 
     def _add_drift(self, spread: float) -> None:
         """No choice gains more on another than the spread of the changes to the values."""
@@ -116,7 +121,7 @@ class Engine:
             x = self._sweep_fully(x, goal) if self.work.evaluate_fully else self._sweep(x, goal)
         if self._is_crawling:
             if not self._solved:
-                make_proper(self.process, self.policy)
+                self._make_proper()
             # A policy that comes round again means that rounding has taken over.
             fingerprint = crc32(self.policy.data)
             if fingerprint in self._solved or len(self._solved) >= MOST_SOLVES:
@@ -130,7 +135,7 @@ class Engine:
             self.work.used_linear_solve = True
         self._add_drift(np.ptp(x - self.values))
         self.values[:] = x
-        self.work.backups += (chain.sweeps - sweeps) * len(chain.column)
+        self.work.backups += (chain.sweeps - sweeps) * len(chain.rows.column)
         if self.work.observe:
             self.work.observe(self.values, self.policy)
         return True
@@ -143,8 +148,10 @@ class Engine:
             elif self._distance > 4 * self._expected and self._stride > 4:
                 self._stride //= 2
         needed = 0.3 * goal / self.change
-        gain = needed if needed > GAIN**2 else GAIN
-        is_calm = self.change < CALM
+        # The dearer an improvement is beside a sweep, the more it pays to evaluate.
+        usual = GAIN * min(1, 4 * len(self._chain.rows.column) / len(self.process.target))
+        gain = needed if needed > GAIN * usual else usual
+        is_calm = self.change < CALM or self._is_mixed
         x, self._expected = self._chain.approached(x, self._stride, gain * self._distance, is_calm)
         if self._expected <= gain * self._distance:
             self._expected = math.inf

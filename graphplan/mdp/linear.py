@@ -26,14 +26,14 @@ class LinearSolver:
     """LU decomposition, or GMRES for as long as it works on a chain that LU may fill in."""
 
     def __init__(self, chain: Chain):
-        self.chain, self.size = chain, len(chain.constant)
+        self.chain, self.rows, self.size = chain, chain.rows, chain.process.state_count
         self._widest = 2 * math.sqrt(self.size)  # The span of a grid.
         self._has_stalled = False
 
     @cached_property
     def _span(self) -> float:
         """How far apart neighbours are in the order, which says how much an LU would fill in."""
-        return float(np.abs(owners(self.chain.start).astype(np.int64) - self.chain.column).mean())
+        return float(np.abs(owners(self.rows.start).astype(np.int64) - self.rows.column).mean())
 
     @property
     def cost(self) -> float:
@@ -69,12 +69,12 @@ class LinearSolver:
 
     def _by_lu(self) -> Floats:
         """Solve, and correct the result until only rounding is left."""
-        chain, row, solve = self.chain, owners(self.chain.start), self._factorised()
-        x, last = solve(chain.constant), math.inf
+        row, solve = owners(self.rows.start), self._factorised()
+        x, last = solve(self.rows.constant), math.inf
         for _ in range(MOST_CORRECTIONS):
-            chain.sweeps += 1
-            ahead = np.bincount(row, chain.weight * x[chain.column], self.size)
-            correction = solve(chain.constant + (ahead - x))
+            self.chain.sweeps += 1
+            ahead = np.bincount(row, self.rows.weight * x[self.rows.column], self.size)
+            correction = solve(self.rows.constant + (ahead - x))
             x += correction
             if not EPSILON * norm(x) < norm(correction) < last / 2:
                 break
@@ -82,8 +82,8 @@ class LinearSolver:
         return x
 
     def _factorised(self) -> Callable[[Floats], Floats]:
-        size, weight = self.size, self.chain.weight
-        row, column = owners(self.chain.start).view(np.int32), self.chain.column.view(np.int32)
+        size, weight = self.size, self.rows.weight
+        row, column = owners(self.rows.start).view(np.int32), self.rows.column.view(np.int32)
         # A diagonal a hair above 1 keeps the matrix regular for a policy that all but never ends.
         diagonal = 1 + 4 * EPSILON
         if size <= DENSE:

@@ -48,7 +48,7 @@ class _Search:
 
     def __init__(self, mdp: PackedMDP, settings: Settings, evaluate_fully: bool, trace: bool):
         self.mdp, self.settings, self.work = mdp, settings, Work(evaluate_fully)
-        self.method = "policy iteration" if evaluate_fully else "value iteration"
+        self.method = "policy_iteration" if evaluate_fully else "value_iteration"
         self.trace: list[Iterate] | None = [] if trace else None
         self.reduction: Reduction | None = None
 

@@ -4,15 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.kernels import Kernel
+from graphplan.kernels import Kernel, prefetch
 from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
-from graphplan.model.rows import Indices, Mask
+from graphplan.model.rows import Indices, Integers, Mask
 from graphplan.model.structure import strong_components
 
 WELL_CONNECTED = 24
 """With more edges to a state than this, a discounted process gains less than sorting costs."""
 RARE = 0.01
+"""A reward that at most this share of the choices pay is a prize."""
+AHEAD = 8
 FEW_BACKWARD = 0.2
 """A depth-first order is kept if at most this share of the edges runs against it."""
 
@@ -62,7 +64,9 @@ def best_order(process: Process, graph: Graph, order: Order) -> Order:
     reached = process.is_end
     if not reached.any() or 0 < np.count_nonzero(process.reward > 0) < RARE * len(process.reward):
         reached = graph.states_with(process.reward == process.reward.max())
-    outward = np.append(graph.outward(reached, graph.all_choices()), np.flatnonzero(~reached))
+    outward: Integers = np.append(
+        graph.outward(reached, graph.all_choices()), np.flatnonzero(~reached)
+    )
     component = np.empty(process.state_count, np.uint32)
     numbers = np.arange(len(order.component_start) - 1, dtype=np.uint32)
     component[order.states] = np.repeat(numbers, np.diff(order.component_start))
@@ -79,7 +83,7 @@ class Sorted:
         if np.array_equal(self._places[:-1], self._places[1:] - 1):
             return
         self._choices = np.empty(len(process.reward), np.uint32)
-        copy = Process(*(np.empty_like(array) for array in process[:6]), *process[6:])
+        copy = Process._make([*map(np.empty_like, process[:6]), process.discount, process.leak])
         if process.reward_size is process.reward:
             copy = copy._replace(reward_size=copy.reward)
         process.run(_renumber)(process, order.states, self._places, copy, self._choices)
@@ -117,6 +121,14 @@ def _renumber(
     choices = edges = copy.choice_start[0] = copy.outcome_start[0] = 0
     for place in range(len(states)):
         state = states[place]
+        if place + 3 * AHEAD < len(states):  # Each load waits on the last, so start them in stages.
+            prefetch(process.choice_start, states[place + 3 * AHEAD])
+            soon = process.choice_start[states[place + 2 * AHEAD]]
+            prefetch(process.outcome_start, soon)
+            prefetch(process.reward, soon)
+            sooner = process.outcome_start[process.choice_start[states[place + AHEAD]]]
+            prefetch(process.target, sooner)
+            prefetch(process.probability, sooner)
         for choice in range(process.choice_start[state], process.choice_start[state + 1]):
             for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
                 copy.target[edges] = places[process.target[edge]]

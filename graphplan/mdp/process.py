@@ -100,11 +100,14 @@ class Process(NamedTuple):
 
     def sealed(self) -> "Process":
         """The process with read-only arrays, so that each kernel is compiled only once."""
-        fields: list[Any] = [frozen(array, np.uint32) for array in self[:3]]
-        fields += [frozen(array, array.dtype.type) for array in self[3:6]]
-        if self.reward_size is self.reward:
-            fields[5] = fields[4]
-        return Process(*fields, *self[6:])
+        sealed = self._replace(
+            choice_start=frozen(self.choice_start, np.uint32),
+            outcome_start=frozen(self.outcome_start, np.uint32),
+            target=frozen(self.target, np.uint32),
+            probability=frozen(self.probability, self.probability.dtype.type),
+        )
+        size = None if self.reward_size is self.reward else self.reward_size
+        return sealed.paying(self.reward, size)
 
     def expect(self, per_edge: Numbers) -> Numbers:
         """The expectation of something over the outcomes of each choice."""

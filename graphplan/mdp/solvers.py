@@ -55,6 +55,10 @@ def value_iteration(
         if must_end:
             raise InvalidModelError("must_end has no meaning for a fixed number of sweeps.")
         return fixed_sweeps(Sweeper(mdp, settings, in_place), sweeps, trace)
+    if in_place and not trace:
+        raise InvalidModelError(
+            "in_place is about the textbook's sweeps; add sweeps= or trace=True."
+        )
     solution = find_optimum(mdp, settings, evaluate_fully=False)
     if trace:
         return with_trace(Sweeper(mdp, settings, in_place), solution, reward_floor(mdp))

@@ -17,7 +17,7 @@ from graphplan.mdp.exact import MOST_EDGES, as_exact, evaluate_exactly
 from graphplan.mdp.ordering import Sorted, best_order, by_component
 from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
-from graphplan.model.rows import Indices, Mask, lengths_of
+from graphplan.model.rows import Indices, Integers, Mask, lengths_of
 
 EXACT_STATES = 40
 """A game of at most this many states is played in fractions."""
@@ -37,7 +37,7 @@ class StoppingGame:
         count = len(self._states)
         number = np.full(graph.state_count + 1, count, np.uint32)
         number[self._states] = np.arange(count)
-        owner = np.append(number[graph.owner[mixed]], np.arange(count))
+        owner: Integers = np.append(number[graph.owner[mixed]], np.arange(count))
         order = np.argsort(owner, kind="stable")
         self._origin = np.r_[np.flatnonzero(mixed), np.full(count, graph.choice_count)][order]
         game = process.with_stop().select(self._origin, owner[order], count + 1)

@@ -99,7 +99,7 @@ def fixed_sweeps(sweeper: Sweeper, sweeps: int, trace: bool) -> Solution:
         tied,
         sweeps,
         error_bound=residual / leak if leak else math.inf,
-        method="value iteration" + " in place" * sweeper.in_place,
+        method="value_iteration" + " in place" * sweeper.in_place,
         converged=False,
         trace=kept,
     )
@@ -120,7 +120,7 @@ def with_trace(sweeper: Sweeper, solution: Solution, floor: float) -> Solution:
         has_arrived = (np.abs(iterate.values.array - best)[is_finite] <= allowed).all()
         if has_arrived or not iterate.change:
             break
-    method = "value iteration" + " in place" * sweeper.in_place
+    method = "value_iteration" + " in place" * sweeper.in_place
     if not (has_arrived and is_finite.all()):
         last, backups = trace[-1], trace[-1].backups + solution.backups
         policy = solution.policy.choices
@@ -138,14 +138,14 @@ def induct(sweeper: Sweeper, horizon: int) -> Schedule:
     for left in range(1, horizon + 1):
         values, tied = sweeper.backup(ahead)
         error_bound = sweeper.process.discount * error_bound + sweeper.rounding(ahead)
-        fields = {"error_bound": error_bound, "method": "backward induction", "_ahead": ahead}
+        fields = {"error_bound": error_bound, "method": "backward_induction", "_ahead": ahead}
         steps.append(sweeper.solution(values, tied, left, **fields))
         ahead = values
     if not sweeper.settings.exact and not np.isfinite(ahead).all():
         raise LimitError("the values are too large for floats. Rescale the rewards.")
     if not steps:
         tied = np.ones(len(sweeper.process.reward), bool)
-        idle = sweeper.solution(ahead, tied, 0, error_bound=0.0, method="backward induction")
+        idle = sweeper.solution(ahead, tied, 0, error_bound=0.0, method="backward_induction")
         return Schedule(**vars(idle), steps=[])
     return Schedule(**vars(steps[-1]), steps=steps[::-1])
 

@@ -1,6 +1,7 @@
 """`pack` and `to_graph`: any model in, one of the two standard forms out."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeAlias, TypedDict, Unpack
 
 import networkx as nx
@@ -9,9 +10,11 @@ import numpy as np
 from graphplan.errors import InvalidModelError
 from graphplan.model.explore import ask, explore_mdp, explore_search
 from graphplan.model.graphs import StateGraph, Weight, pack_graph, unpack
+from graphplan.model.labels import numbered
 from graphplan.model.limits import MAX_STATES
 from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.model.protocols import MDPFromMapping, MDPMapping, MDPProblem, StateProblem
+from graphplan.model.rows import Floats, owners
 from graphplan.model.validation import checked_mdp
 
 Model: TypeAlias = (
@@ -63,8 +66,31 @@ def pack_mdp(model: Model, **options: Unpack[ModelOptions]) -> PackedMDP:
     if isinstance(packed, PackedMDP):
         return packed
     assert isinstance(packed, PackedSearch)
-    edges = packed.edge_count
-    return checked_mdp(bare(packed), np.arange(edges + 1), np.ones(edges), 0 - packed.cost)
+    shape, cost = _named_apart(packed)
+    return checked_mdp(shape, np.arange(len(cost) + 1), np.ones(len(cost)), 0 - cost)
+
+
+def _named_apart(search: PackedSearch) -> tuple[PackedGraph, Floats]:
+    """The open edges and their costs, such that a policy can tell each by its action's name.
+
+    Of parallel edges with one name, the cheapest stays. Where one name leads from a state to
+    several others, those actions become `(name, next_state)`.
+    """
+    key = owners(search.choice_start).astype(np.int64) * len(search.actions) + search.action
+    if (np.diff(np.sort(key, kind="stable")) > 0).all() and search.cost_summary[2] < np.inf:
+        return bare(search), search.cost
+    order = np.lexsort((search.cost, search.target, key))
+    is_cheapest = np.append(True, (np.diff(key[order]) > 0) | (np.diff(search.target[order]) > 0))
+    kept = order[is_cheapest & (search.cost[order] < np.inf)]
+    _, group, sharing = np.unique(key[kept], return_inverse=True, return_counts=True)
+    action, target = search.action[kept], search.target[kept]
+    numbers = numbered(search.actions)
+    for edge in np.flatnonzero(sharing[group] > 1):
+        name = search.actions[int(action[edge])], search.states[int(target[edge])]
+        action[edge] = numbers.setdefault(name, len(numbers))
+    choice_start = np.searchsorted(key[kept] // len(search.actions), range(search.state_count + 1))
+    columns: Any = {"choice_start": choice_start, "action": action, "target": target}
+    return replace(bare(search), actions=list(numbers), **columns), search.cost[kept]
 
 
 def is_search_problem(model: Any) -> bool:

@@ -188,7 +188,7 @@ def test_a_prize_that_can_be_kept_up_is_endless_on_a_slippery_grid():
 
 def test_a_discount_near_one_needs_no_linear_solve_on_a_well_mixed_model():
     solution = gp.value_iteration(gp.RandomMDP(5000, 5, 10), discount=0.999999)
-    assert solution.method == "value iteration"
+    assert solution.method == "value_iteration"
     assert solution.error_bound <= 1e-6 * solution.values.array.min()
 
 
@@ -199,7 +199,7 @@ def test_a_discount_near_one_needs_no_linear_solve_on_a_well_mixed_model():
 def test_extrapolation_does_not_overshoot_on_a_grid(model):
     solution = gp.value_iteration(model)
     assert solution.backups < 200 * solution.mdp.edge_count
-    assert solution.method == "value iteration"
+    assert solution.method == "value_iteration"
 
 
 def test_crawling_is_reported():

@@ -133,6 +133,7 @@ def test_bad_policies(policy, message):
         ({"discount": "0.9"}, "discount is '0.9'"),
         ({"tolerance": 0}, "exact=True"),
         ({"must_end": True, "discount": 0.9}, "needs discount 1"),
+        ({"in_place": True}, "add sweeps="),
         ({"sweeps": -1}, "at least 0"),
         ({"sweeps": 1.5}, "whole number"),
     ],

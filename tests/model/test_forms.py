@@ -129,3 +129,13 @@ def test_hashes_change_nothing_and_small_models_load_nothing_heavy():
         for seed in "123"
     }
     assert output.endswith("[]\n")
+
+
+def test_read_as_an_mdp_edges_of_one_name_stay_apart():
+    graph = nx.MultiDiGraph([("s", "g", {"cost": cost}) for cost in (5, 1, 7, float("inf"))])
+    assert gp.evaluate_policy(graph, {"s": "g"}, goal="g")["s"] == -1
+    graph = nx.DiGraph()
+    graph.add_weighted_edges_from([("s", "g", 5), ("s", "m", 1), ("m", "g", 100)], action="bus")
+    policy, values = gp.value_iteration(graph, goal="g")
+    assert (policy, values["s"]) == ({"s": ("bus", "g"), "m": "bus"}, -5)
+    assert gp.evaluate_policy(graph, dict(policy), goal="g") == values
