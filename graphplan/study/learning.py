@@ -64,7 +64,7 @@ class Learning(Episodes):
     def as_table(self) -> Table:
         start = "a random state" if self.start is None else format_name(self.start)
         earned, best = (
-            "unknown" if value is None else format_number(value)
+            "undefined or unknown" if value is None else format_number(value)
             for value in (self.policy_value, self.optimum)
         )
         return Table(
