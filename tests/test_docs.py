@@ -18,6 +18,7 @@ from types import ModuleType
 
 import pytest
 
+import graphplan
 from graphplan.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -123,3 +124,8 @@ def test_every_local_link_leads_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
     links = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_api_page_lists_every_public_name():
+    listed = set(re.findall(r"`(\w+)[`(]", (ROOT / "docs" / "api.md").read_text()))
+    assert set(graphplan.__all__) - listed == set()
