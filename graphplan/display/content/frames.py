@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphplan.display.content.marks import Marks, Role, find_choice, plan_marks, policy_marks
+from graphplan.display.records import shared_fields, without_fields
 from graphplan.display.scene.wording import name_of, number_text
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.solution import Schedule, Solution
@@ -68,6 +69,7 @@ def replay(packed: PackedGraph, result: Any, numbers: Sequence[int]) -> Iterator
         iterate = trace[number - 1]
         marks = policy_marks(packed, iterate.policy, iterate.values)
         marks.value_name = "cost" if result.minimize else "value"
+        marks.discount = float(result.discount)
         if isinstance(result, Schedule):
             marks.title = f"step {number} of {len(trace)}"
         else:
@@ -81,6 +83,7 @@ def _search_frames(packed: PackedGraph, plan: Plan, numbers: set[int]) -> Iterat
     roles: dict[Any, Role] = {}
     costs: dict[Any, float] = {}
     ways_in: dict[Any, int] = {}
+    fields = shared_fields(step.state for step in trace[: max(numbers)])
     for number, step in enumerate(trace[: max(numbers)], 1):
         roles[step.state], costs[step.state] = Role.SETTLED, step.cost
         for state, (cost, action, _) in step.updates.items():
@@ -88,7 +91,8 @@ def _search_frames(packed: PackedGraph, plan: Plan, numbers: set[int]) -> Iterat
             ways_in[state] = find_choice(packed, step.state, action, state, cost - step.cost)
         if number not in numbers:
             continue
-        tree, name = dict.fromkeys(ways_in.values(), Role.TREE), name_of(step.state)
+        tree = dict.fromkeys(ways_in.values(), Role.TREE)
+        name = name_of(without_fields(step.state) if fields else step.state)
         marks = Marks(roles | {step.state: Role.ALERT}, tree, title=f"step {number}: expand {name}")
         if number == len(trace) and plan:
             marks = replace(outcome, title=f"step {number}: reach {name}")

@@ -39,6 +39,7 @@ class Marks:
     best_actions: Callable[[Any], Sequence[Any]] | None = None
     values: Mapping[Any, Any] | None = None
     value_name: str = "value"
+    discount: float = 1.0
     captions: dict[Role, str] = field(default_factory=dict)
     note: str = ""
     title: str = ""
@@ -100,6 +101,7 @@ def read_result(packed: PackedGraph, result: Any) -> Marks:
         marks = policy_marks(packed, result.policy, result.values)
         marks.best_actions = getattr(result, "optimal_actions", None)
         marks.value_name = "cost" if getattr(result, "minimize", False) else "value"
+        marks.discount = float(getattr(result, "discount", 1))
         return marks
     raise InvalidModelError(
         f"cannot draw a {type(result).__name__} on a model. Pass a plan, a solution, a policy, "

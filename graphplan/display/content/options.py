@@ -116,6 +116,11 @@ class Wishes:
         self.blank_probabilities = self._blanks("probabilities", self._edge)
         self.blank_values = self._blanks("values", self._state)
         self.blank_policy = self._blanks("policy", self._state)
+        if self.hides("policy") and options.get("view") == "policy":
+            raise InvalidModelError(
+                "view='policy' draws only the answer's edges, so the policy cannot be left blank. "
+                "Leave only the values blank, or draw the whole model."
+            )
 
     def hides(self, *kinds: str) -> bool:
         """Whether anything of one of these kinds is left blank."""

@@ -35,14 +35,14 @@ class Phrasing:
         """`values` are the texts that a state must have room for under its name."""
         self.diagram, self._wishes, self.shorthand = diagram, wishes, shorthand
         self.values, self._is_line, self.brevity = values, is_line, shorthand.brevity
-        self.names = [wrapped(s, max(11, round(2.8 * len(s) ** 0.5))) for s in shorthand.states]
+        self.names = list(map(_name_lines, shorthand.states))
         self.boxes = self._boxes()
         self.rooms = [self._room(link) for link in diagram.links]
 
     def _boxes(self) -> list[Box]:
         """Equal circles if all names are short, and else a box to fit each."""
         below = [Line(max(self.values, key=_width))] if self.values else []
-        if self.diagram.has_actions_in_nodes:
+        if self.shorthand.has_actions_in_nodes:
             actions = (self.shorthand.action_text(s.action) for s in self.diagram.excerpt.steps)
             below.append(Line(max(actions, key=_width)))
         texts = [[Line(text, NAME_SIZE) for text in name] + below for name in self.names]
@@ -113,6 +113,11 @@ class Phrasing:
         if not self._wishes.has_costs or self.shorthand.gives_amount(steps[0]):
             return ""
         return spell(self._wishes.blank_costs, steps, self.shorthand.amount_text(steps[0].amount))
+
+
+def _name_lines(name: str) -> list[str]:
+    """Lines that make a long name squarish. A short tuple reads best in one piece."""
+    return wrapped(name, max(20 if name.startswith("(") else 11, round(2.8 * len(name) ** 0.5)))
 
 
 def _width(text: str) -> float:

@@ -2,12 +2,13 @@
 
 Each degree of brevity adds to the one before:
 
-0. Nothing, unless a name is too long for any figure.
+0. The fields of records, a cost that all of many edges share, and a name too long for any figure.
 1. Line styles or letters stand for actions, and a cost that most edges share is given once.
 2. Numbers stand for long names of states, and each action's own cost is given once.
 3. Edges have no labels.
 """
 
+import re
 from collections import Counter, defaultdict
 from string import ascii_uppercase
 from typing import Any
@@ -15,6 +16,7 @@ from typing import Any
 from graphplan.display.content.diagram import Diagram, is_implied
 from graphplan.display.content.options import Wishes
 from graphplan.display.content.steps import Step
+from graphplan.display.records import shared_fields, without_fields
 from graphplan.display.scene.legend import Entry
 from graphplan.display.scene.style import DASHES
 from graphplan.display.scene.wording import amount_text, key_of, name_of
@@ -22,6 +24,8 @@ from graphplan.model.packed import PackedMDP
 
 UNLABELLED = 3
 LONGEST_NAME = 80
+FEW_EDGES = 12
+"""Up to this many, a cost is written on every edge even if all share it."""
 
 
 class Shorthand:
@@ -41,6 +45,7 @@ class Shorthand:
         self._is_mdp, self.noun = isinstance(diagram.packed, PackedMDP), noun
         """What the amounts are: costs or rewards."""
         self._keys: list[tuple[str, str]] = []
+        self._fields = ""
         self.dashes: dict[Any, str] = {}
         """The line styles that stand for actions."""
         self.actions = {} if evident else self._name_actions()
@@ -48,6 +53,12 @@ class Shorthand:
         self.states = self._name_states(wishes)
         self._usual = None if all_amounts else self._usual_amount()
         self._fixed = {} if all_amounts or self._usual is not None else self._fixed_amounts()
+
+    @property
+    def has_actions_in_nodes(self) -> bool:
+        """Whether states name their actions, as shared or unlabelled arrows cannot."""
+        is_mute = self._is_mdp and self.brevity == UNLABELLED and any(self.actions.values())
+        return self._diagram.has_actions_in_nodes or is_mute
 
     def action_text(self, action: Any) -> str:
         """An action's name, or the code that stands for it."""
@@ -64,7 +75,7 @@ class Shorthand:
     @property
     def entries(self) -> list[Entry]:
         """The legend of the line styles, the amounts and the codes."""
-        entries = []
+        entries = [Entry(f"states: {self._fields}")] if self._fields else []
         for action, dash in self.dashes.items():
             text = name_of(action)
             if action in self._fixed:
@@ -101,23 +112,29 @@ class Shorthand:
         return self._coded(names) if is_wordy and self.brevity < UNLABELLED else names
 
     def _coded(self, names: dict[Any, str]) -> dict[Any, str]:
-        """Initials if they differ, and else letters in alphabetical order."""
+        """First letters if they differ, else the words' initials, else the alphabet."""
         actions = sorted(names, key=names.__getitem__)
-        codes = [names[action][:1].upper() for action in actions]
-        if len(set(filter(str.isalpha, codes))) < len(actions):
-            codes = [f"{ascii_uppercase[k % 26]}{k // 26 or ''}" for k in range(len(actions))]
+        ways = (
+            [names[action][:1].upper() for action in actions],
+            ["".join(re.findall(r"(?<![^\W_])[^\W_]", names[action]))[:3] for action in actions],
+            [f"{ascii_uppercase[k % 26]}{k // 26 or ''}" for k in range(len(actions))],
+        )
+        codes = next(way for way in ways if len({c for c in way if c[:1].isalpha()}) == len(way))
         self._keys += zip(codes, map(names.__getitem__, actions), strict=True)
         return dict(zip(actions, codes, strict=True))
 
     def _name_states(self, wishes: Wishes) -> list[str]:
         packed, numbers = self._diagram.packed, self._diagram.excerpt.states
         counts = Counter(name_of(packed.states[number]) for number in numbers)
-        texts = []
+        fields, texts = shared_fields(packed.states[number] for number in numbers), []
         for number in numbers:
             state, given = packed.states[number], wishes.node_labels.of_state(number)
-            own = name_of(state) if counts[name_of(state)] == 1 else key_of(state)
+            spelling = name_of if counts[name_of(state)] == 1 else key_of
+            own = spelling(without_fields(state) if fields else state)
             hinted = packed.scenery.hints.get(number, {}).get("label", own)
             texts.append(str(hinted) if given is None else given)
+            if fields and texts[-1] == own:
+                self._fields = fields
         if max(map(len, texts)) <= (20 if self.brevity > 1 else LONGEST_NAME):
             return texts
         codes = [str(place) for place in range(1, len(texts) + 1)]
@@ -127,7 +144,8 @@ class Shorthand:
     def _usual_amount(self) -> float | None:
         """The amount of all edges, or in an MDP, whose labels are longer, of most."""
         least = len(self._steps) * (0.6 if self._is_mdp else 1)
-        counts = Counter(step.amount for step in self._steps if self.brevity)
+        is_clutter = bool(self.actions) and not self._is_mdp and len(self._steps) > FEW_EDGES
+        counts = Counter(step.amount for step in self._steps if self.brevity or is_clutter)
         return next((amount for amount, count in counts.items() if count >= least), None)
 
     def _fixed_amounts(self) -> dict[Any, float]:

@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import networkx as nx
@@ -26,6 +28,7 @@ from graphplan.display.layout.spacing import (
     MARGINS,
     folded,
     joined_pairs,
+    ringed,
     spaced,
     spring_points,
     sprung,
@@ -41,6 +44,8 @@ WORTHWHILE = 1.15
 """How much better a briefer wording or a plainer layout must fit, if it still overflows."""
 MOST_SPARE_LINKS = 3
 """How many more links than states the cycles of a flow may have."""
+ATTEMPTS, MOST_RETRIED, TIGHTER = 8, 80, 0.85
+"""How often a spring layout that overflows is tried, up to how many links, and how much smaller."""
 PROGRAMS = ("dot", "neato")
 
 Source = Layout | Positions | str | None
@@ -75,7 +80,7 @@ def arrange(
     Labels are kept as long as they fit at `least_scale`.
     """
     words = phrase(source.brevity if isinstance(source, Layout) else 0)
-    best = _best_layout(words, source, page, least_scale)
+    best, wordings = _best_layout(words, source, page, least_scale), [words]
     for brevity in () if isinstance(source, Layout) else range(1, UNLABELLED + 1):
         scale = best.scale_on(page) if best else 0
         if best and (scale >= LEGIBLE or brevity == UNLABELLED):
@@ -83,10 +88,52 @@ def arrange(
         briefer = phrase(brevity)
         if (briefer.rooms, briefer.boxes) != (words.rooms, words.boxes):
             words, wanted = briefer, max(min(LEGIBLE, WORTHWHILE * scale), least_scale)
+            wordings.append(words)
+            if brevity == UNLABELLED and _is_free(source) and _is_dense(words.diagram):
+                return _in_a_ring(words, page)
             best = _best_layout(words, source, page, wanted) or best
     best = best or _best_layout(words, source, page, 0)
     assert best is not None
+    is_sprung = best.layout.kind == "map" and _is_free(source)
+    if is_sprung and best.words.brevity < UNLABELLED and len(words.diagram.links) <= MOST_RETRIED:
+        return _retried(best, wordings, page)
     return best
+
+
+def _retried(best: Arrangement, wordings: list[Phrasing], page: complex) -> Arrangement:
+    """Springs settle differently from each start, and some need half the area of others."""
+    for attempt, words in product(range(1, ATTEMPTS), wordings):
+        if best.scale_on(page) >= LEGIBLE:
+            break
+        margin = WORTHWHILE if words.brevity > best.words.brevity else 1
+        wanted = min(LEGIBLE, margin * best.scale_on(page))
+        proposal = _on_springs(words, spring_points(words.diagram, attempt), page, TIGHTER)
+        found = fitted(words, proposal, partial(_overflows, page, wanted))
+        best = found if found and found.scale_on(page) >= wanted else best
+    return best
+
+
+def _on_springs(words: Phrasing, points: Points, page: complex, scale: float = 1) -> Proposal:
+    places = scale * sprung(words, points, page)
+    return lambda spread: layout_of(words.diagram, spread * places, "map")
+
+
+def _in_a_ring(words: Phrasing, page: complex) -> Arrangement:
+    """No spreading would part so many edges, so they keep to one page."""
+    layout = replace(layout_of(words.diagram, ringed(words, page), "map"), crowded=True)
+    arrangement = fitted(words, lambda _: layout)
+    assert arrangement is not None
+    return arrangement
+
+
+def _is_free(source: Source) -> bool:
+    """Whether nothing but taste says where the nodes go."""
+    return source is None or (isinstance(source, Positions) and source.is_guess)
+
+
+def _is_dense(diagram: Diagram) -> bool:
+    """Whether it has more joined pairs than could ever be drawn without crossings."""
+    return len(joined_pairs(diagram)) > 3 * len(diagram.vertices)
 
 
 def _best_layout(
@@ -134,8 +181,7 @@ def _proposals(words: Phrasing, source: Source, page: complex) -> Iterator[Propo
     size = Box.around(points).size
     if source is None and size.real > 3.5 * size.imag:
         yield from _folds(words, points[: len(diagram.excerpt.states)], page)
-    places = sprung(words, points, page)
-    yield lambda spread: layout_of(diagram, spread * places, "map")
+    yield _on_springs(words, points, page)
 
 
 def _in_ranks(words: Phrasing, page: complex) -> tuple[Proposal, Layout]:

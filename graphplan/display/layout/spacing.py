@@ -25,12 +25,12 @@ def joined_pairs(diagram: Diagram) -> Integers:
     return np.array(sorted(pairs), np.intp).reshape(-1, 2)
 
 
-def spring_points(diagram: Diagram) -> Points:
+def spring_points(diagram: Diagram, attempt: int = 0) -> Points:
     """The least tangled of a few neato layouts, lying level with its start to the left."""
     count, pairs = len(diagram.vertices), joined_pairs(diagram)
     best, fewest = np.zeros(count, complex), math.inf
-    for seed in range(4 if len(pairs) <= 40 else 1):
-        points = neato_points(count, pairs.tolist(), seed + 1)
+    for seed in range(4 if len(pairs) <= 40 and not attempt else 1):
+        points = neato_points(count, pairs.tolist(), seed + 1 + 4 * attempt)
         crossings = _crossings(points[pairs]) if len(pairs) <= 40 else 0
         if crossings < fewest:
             best, fewest = points - points.mean(), crossings
@@ -44,6 +44,15 @@ def folded(points: Points, columns: int) -> Positions:
     """A long string of states in rows that run to and fro."""
     row, place = np.divmod(np.argsort(np.argsort(points.real)), columns)
     return Positions(np.where(row % 2, columns - 1 - place, place) - 1j * row, "rows")
+
+
+def ringed(words: Phrasing, page: complex) -> Points:
+    """The vertices in order round a circle, in which no straight edge meets a third node."""
+    count, room = len(words.boxes), _room(words, page)
+    pitch = 2 * max(abs(box.half) for box in words.boxes)
+    radius = max(min(room.real, room.imag) / 2, pitch / (2 * math.sin(math.pi / max(count, 2))))
+    ring: Points = 1j * radius * np.exp(-2j * np.pi * (np.arange(count) + 0.5) / count)
+    return ring
 
 
 def sprung(words: Phrasing, points: Points, page: complex) -> Points:

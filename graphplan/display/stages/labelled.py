@@ -13,10 +13,11 @@ from graphplan.display.layout.arranging import Source, arrange
 from graphplan.display.layout.positions import Positions, own_positions
 from graphplan.display.scene.legend import Entry, Shading
 from graphplan.display.scene.shapes import Edge, Label, Line, Node, Scene
-from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, NAME_SIZE, PAPER
-from graphplan.display.scene.wording import BLANK, number_text
+from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, MUTED, NAME_SIZE, PAPER
+from graphplan.display.scene.wording import BLANK, amount_text, number_text
 from graphplan.display.stages.looks import EDGE_LOOKS, Looks, ink_on, picked_last
 from graphplan.model.packed import PackedMDP
+from graphplan.model.validation import is_number
 
 USUAL_VALUE = "−8.88"
 """The states of an MDP have room for this, so that it is laid out the same before it is solved."""
@@ -55,7 +56,8 @@ class LabelledFigure:
             return Phrasing(diagram, wishes, shorthand, is_line, values)
 
         self._placed = arrange(phrase, source, page, least_scale)
-        if wishes.hides("costs") and self._placed.words.brevity:
+        gives_amount = self._placed.words.shorthand.gives_amount
+        if wishes.hides("costs") and any(map(gives_amount, diagram.excerpt.steps)):
             # The legend must not give the costs away, but the layout stays that of the answer.
             self._placed = arrange(partial(phrase, all_amounts=True), self._placed.layout, page, 0)
         self.layout = self._placed.layout
@@ -101,7 +103,7 @@ class LabelledFigure:
             texts.append(values[number])
         roles = marks.roles_of_actions(self._diagram.packed.states[number])
         taken = [action for action, role in roles.items() if role is Role.ANSWER]
-        if self._diagram.has_actions_in_nodes and len(taken) == 1:
+        if self._placed.words.shorthand.has_actions_in_nodes and len(taken) == 1:
             is_blank = self._wishes.blank_policy.of_state(number)
             texts.append(BLANK if is_blank else self._placed.words.shorthand.action_text(taken[0]))
         return texts
@@ -110,6 +112,8 @@ class LabelledFigure:
         placed, link = self._placed, self._diagram.links[k]
         edge = looks.edge(link, placed.routes.curves[k], (nodes[link.source], nodes[link.target]))
         edge.dash = placed.words.shorthand.dashes.get(link.steps[0].action, edge.dash)
+        if placed.words.brevity == UNLABELLED and edge.color == LINE and placed.layout.crowded:
+            edge.color, edge.width = MUTED, 0.6 * edge.width  # The answer must stand out of these.
         role = looks.role_of_link(link)
         if link.kind == "action" and role:
             nodes[link.target].fill = nodes[link.target].color = EDGE_LOOKS[role][0]
@@ -131,9 +135,14 @@ class LabelledFigure:
             notes.append("edge labels left out")
         elif has_chance or any(step.probability < 1 for step in steps):
             has_amounts = not all(map(shorthand.gives_amount, steps))
-            notes.append("edges: probability" + f", {shorthand.noun}" * has_amounts)
-        if marks.values and not self._wishes.hides("values"):
-            notes.append(f"in each state: its {marks.value_name}")
+            # An action that is a number could be taken for one of the other two.
+            has_stakes = not has_chance and any(map(is_number, shorthand.actions))
+            parts = ["action"] * has_stakes + ["probability"] + [shorthand.noun] * has_amounts
+            notes.append(f"edges: {', '.join(parts)}")
+        if marks.values:
+            discount = f" at discount {amount_text(marks.discount)}" * (marks.discount != 1)
+            action = ", and its action" * bool(shorthand.has_actions_in_nodes and marks.policy)
+            notes.append(f"in each state: its {marks.value_name}{discount}{action}")
         return [*map(Entry, notes), *shorthand.entries]
 
 

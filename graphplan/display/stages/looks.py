@@ -1,6 +1,7 @@
 """The colours and widths that stand for roles, terrain and costs, with their legend entries."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -40,11 +41,10 @@ class Looks:
         self._packed, self._is_mdp = diagram.packed, isinstance(diagram.packed, PackedMDP)
         self._choices = marks.roles_of_choices(self._packed, diagram.excerpt.states)
         self._entries: dict[Entry, int] = {}
-        costs = [step.amount for step in diagram.excerpt.steps if math.isfinite(step.amount)]
-        self._cheapest, self._dearest = min(costs, default=0), max(costs, default=0)
+        self._costs = sorted({s.amount for s in diagram.excerpt.steps if math.isfinite(s.amount)})
         self.widths_show_cost = (
             widths_show_cost
-            and self._cheapest < self._dearest
+            and len(self._costs) > 1
             and not (self._is_mdp or wishes.hides("costs"))
         )
 
@@ -115,7 +115,7 @@ class Looks:
         edge = Edge(curve, head=0 if link.back else 1, ends=ends)
         if self.widths_show_cost:
             edge.width = self._width(min(step.amount for step in link.steps))
-            for cost in (self._cheapest, self._dearest):
+            for cost in (self._costs[0], self._costs[-1]):
                 self.explain(Entry(f"cost {amount_text(cost)}", "line", width=self._width(cost)))
         if not self._is_mdp and link.steps[0].amount == math.inf:
             edge.color, edge.dash = style.MUTED, ":"
@@ -162,7 +162,8 @@ class Looks:
         return text + " (to its likeliest outcome)" * is_partial
 
     def _width(self, cost: float) -> float:
-        share = min((cost - self._cheapest) / (self._dearest - self._cheapest), 1)
+        """Widths go by rank, or a pit at 100 would make a swamp at 20 look like a step at 1."""
+        share = min(bisect_left(self._costs, cost) / (len(self._costs) - 1), 1)
         return 0.8 + (DEAREST - 0.8) * share
 
 

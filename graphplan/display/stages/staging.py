@@ -1,6 +1,7 @@
 """From a model and its results to a stage: one layout, on which each result becomes a scene."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Protocol, cast
 
 from graphplan.display.content.cells import Cells, check_cell_count
@@ -34,6 +35,8 @@ MOST_LABELLED_STATES = 50
 MOST_LABELLED_LINKS = 200
 MOST_LABELLED_STOPS = 25
 """Past these, labels give way to a legend. The last is for states on a line."""
+MOST_CHANCE_NODES = 16
+"""More than this, and more than two for each state, would hide the states among them."""
 
 
 class Stage(Protocol):
@@ -68,7 +71,8 @@ def graph_stage(
     _check_is_no_result(model)
     options = with_usual_weight(model, options)
     packed = pack_to_draw(model, results, options)
-    marks, wishes = read(packed), Wishes(packed, options)
+    wishes = Wishes(packed, options)
+    marks = _without_hints(read(packed), wishes)
     excerpt = choose_excerpt(packed, marks[-1], options)
     if not excerpt.states:
         raise InvalidModelError("there are no states to draw.")
@@ -96,10 +100,13 @@ def _labelled_diagram(excerpt: Excerpt, source: Source, options: DrawOptions) ->
 def _chance_nodes(excerpt: Excerpt, source: Source, options: DrawOptions) -> bool | None:
     """True for all actions, None for those that need one. Fixed places leave them no room."""
     asked = options.get("chance_nodes")
-    if asked is not None or not isinstance(source, Layout | Positions):
+    if asked is not None:
         return asked
     if isinstance(source, Positions):
         return False
+    if not isinstance(source, Layout):
+        random = len({step.choice for step in excerpt.steps if step.probability < 1})
+        return False if random > max(MOST_CHANCE_NODES, 2 * len(excerpt.states)) else None
     return next(
         (
             way
@@ -124,9 +131,16 @@ def grid_stage(
     packed = with_ends_of(
         results, pack(solved.mdp if is_packed else model, **model_options(options))
     )
-    marks = read(packed)
     wishes = Wishes(packed, cast(DrawOptions, options))
+    marks = _without_hints(read(packed), wishes)
     return HeatMap(Cells.of(packed), marks, wishes, page), marks
+
+
+def _without_hints(shown: list[Marks], wishes: Wishes) -> list[Marks]:
+    """On an exercise, remarks such as "no path" or "step 2: expand Arad" would tell the answer."""
+    if not wishes.hides("values", "policy"):
+        return shown
+    return [replace(marks, note="", title=marks.title.partition(":")[0]) for marks in shown]
 
 
 def _check_is_no_result(model: Any) -> None:

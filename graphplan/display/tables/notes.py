@@ -1,7 +1,7 @@
 """What a result says about each state: the action taken there, and a cost or a value."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphplan.errors import InvalidModelError
@@ -12,6 +12,9 @@ from graphplan.model.packed import PackedGraph
 from graphplan.model.validation import is_number
 from graphplan.search.plan import Plan
 from graphplan.text import LazyRows, Table, as_cell, format_name, format_number
+
+MOST_KEYED = 50
+"""The table of a policy for up to this many states names its ties."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def notes_on_states(model: Any, result: Any, options: ModelOptions) -> Notes:
     if isinstance(result, Plan):
         return Notes(result.as_table(), plan=result)
     if isinstance(result, Solution):
-        return Notes(result.as_table(), result.mdp, result.policy, result.values)
+        return Notes(_with_ties(result), result.mdp, result.policy, result.values)
     packed = pack(model, **options)
     if isinstance(result, Mapping):
         policy, values = (result, {}) if _is_policy(packed, result) else ({}, result)
@@ -45,6 +48,23 @@ def notes_on_states(model: Any, result: Any, options: ModelOptions) -> Notes:
         for state in () if isinstance(mapping, Policy | Values) else mapping:
             packed.number(state)
     return Notes(_state_table(packed.states, policy, values), packed, policy, values)
+
+
+def _with_ties(solution: Solution) -> Table:
+    """An answer key must not make an equally good action look wrong."""
+    listed = solution.as_table()
+    if len(solution.policy) > MOST_KEYED or not solution.converged:
+        return listed
+    others = {
+        state: [action for action in solution.optimal_actions(state) if action != taken]
+        for state, taken in solution.policy.items()
+    }
+    ties = "; ".join(
+        f"{' or '.join(map(format_name, actions))} in {format_name(state)}"
+        for state, actions in others.items()
+        if actions
+    )
+    return replace(listed, summary=listed.summary + f"\nequally good: {ties}" * bool(ties))
 
 
 def _is_policy(packed: PackedGraph, mapping: Mapping[Any, Any]) -> bool:

@@ -7,6 +7,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Any, NamedTuple
 
+from graphplan.display.records import shared_fields, without_fields
 from graphplan.display.tables.grids import grid_shape
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Iterate, Schedule, Solution
@@ -57,18 +58,24 @@ def _search_table(plan: Plan) -> Table:
     trace, is_informed = plan.trace or [], plan.method in INFORMED
     frontiers = list(_frontiers(trace, dearest_first=plan.method == "a_star"))
 
+    fields = shared_fields(s for step in trace for s in (step.state, *step.updates))
+
+    def short(state: Any) -> Any:
+        return without_fields(state) if fields else state
+
     def entry(waiting: _Waiting) -> str:
         priority = f" [{format_number(waiting.priority)}]" * is_informed
-        return f"{format_name(waiting.state)}: {format_number(waiting.cost)}{priority}"
+        return f"{format_name(short(waiting.state))}: {format_number(waiting.cost)}{priority}"
 
     def row(number: int) -> list[Any]:
         first, size = frontiers[number]
         frontier = ", ".join(map(entry, first))
         frontier += f" and {size - len(first):,} more" * (size > len(first))
-        return [number + 1, as_cell(trace[number].state), trace[number].cost, frontier]
+        return [number + 1, as_cell(short(trace[number].state)), trace[number].cost, frontier]
 
     headers = ["step", "state", "cost", "frontier, as state: cost" + " [priority]" * is_informed]
-    return Table(headers, LazyRows(len(trace), row), plan.as_table().summary)
+    summary = plan.as_table().summary + f"\nstates: {fields}" * bool(fields)
+    return Table(headers, LazyRows(len(trace), row), summary)
 
 
 def _frontiers(

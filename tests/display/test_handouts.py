@@ -1,0 +1,146 @@
+"""Problems that a lecturer writes, on an exercise sheet and its answer key."""
+
+from collections import namedtuple
+from dataclasses import dataclass
+
+import networkx as nx
+import pytest
+
+import graphplan as gp
+from graphplan.display.render.painter import scenes_on
+from tests.display.measuring import faults, texts_of
+from tests.support import built_in
+
+
+def jugs(make=lambda *state: state):
+    """The 3 and 4 litre jugs with all six actions, and 2 litres wanted in the large one."""
+
+    class Jugs:
+        starting = make(0, 0)
+
+        def moves(self, state):
+            a, b = contents[state]
+            right, left = min(a, 4 - b), min(b, 3 - a)
+            after = {"fill A": (3, b), "fill B": (a, 4), "empty A": (0, b), "empty B": (a, 0)}
+            after |= {"pour A→B": (a - right, b + right), "pour B→A": (a + left, b - left)}
+            return {action: make(*pair) for action, pair in after.items() if pair != (a, b)}
+
+        def actions_from_state(self, state):
+            return set(self.moves(state))
+
+        def outcome_from_state_and_action(self, state, action):
+            return self.moves(state)[action], 1
+
+        def is_end_state(self, state):
+            return contents[state][1] == 2
+
+    contents = {make(a, b): (a, b) for a in range(4) for b in range(5)}
+    return Jugs()
+
+
+def gambler(target):
+    return {
+        coins: {
+            stake: {coins + stake: (0.4, int(coins + stake == target)), coins - stake: (0.6, 0)}
+            for stake in range(1, min(coins, target - coins) + 1)
+        }
+        for coins in range(target + 1)
+    }
+
+
+@dataclass(frozen=True)
+class Litres:
+    small: int
+    large: int
+
+
+class Spelt(Litres):
+    def __str__(self):
+        return f"{self.small}|{self.large}"
+
+
+def page_faults(ax):
+    return faults(ax, width=min(ax.figure.get_figwidth(), 6.5))
+
+
+def test_the_jugs_fit_a_page_with_their_actions_in_words():
+    ax = gp.draw(jugs())
+    assert page_faults(ax) == []
+    assert {"pour A→B", "every step has cost 1"} <= set(texts_of(ax))
+
+
+def test_a_shared_cost_stays_out_of_the_legend_of_an_exercise():
+    assert not [text for text in texts_of(gp.draw(jugs(), blank="costs")) if "cost" in text]
+
+
+def test_the_gambler_has_no_swarm_of_chance_nodes():
+    ax = gp.draw(gambler(10), gp.solve(gambler(10)))
+    assert page_faults(ax) == []
+    assert "edges: action, probability, reward" in texts_of(ax)
+    assert len([edge for edge in scenes_on([ax])[0].edges if edge.ends]) == 2 * 25
+
+
+def test_a_model_too_dense_for_labels_keeps_to_a_page_and_names_its_policy():
+    solution = gp.solve(gambler(16))
+    ax = gp.draw(gambler(16), solution)
+    assert max(ax.figure.get_size_inches()) < 8.5
+    named = [node for node in scenes_on([ax])[0].nodes if len(node.lines) == 3]
+    assert {int(node.name): int(node.lines[2].text) for node in named} == solution.policy
+
+
+@pytest.mark.parametrize("record", [Litres, namedtuple("Litres", "small large")])
+def test_the_fields_of_records_are_named_once(record):
+    plan = gp.uniform_cost_search(jugs(record), trace=True)
+    figure = gp.draw_steps(jugs(record), plan, frames=[1], view="policy")
+    texts = texts_of(figure.axes[0])
+    assert {"(0, 0)", "states: (small, large)", "step 1: expand (0, 0)"} <= set(texts)
+    steps = gp.table(plan, steps=True)
+    assert "(3, 0): 1, (0, 4): 1" in steps
+    assert steps.count("small") == 1
+
+
+def test_a_record_that_spells_itself_is_left_alone():
+    texts = texts_of(gp.draw(jugs(Spelt), around=Spelt(0, 0)))
+    assert "3|0" in texts
+    assert not [text for text in texts if "small" in text]
+
+
+def test_a_key_names_the_equally_good_actions():
+    model = {"s": {a: {"end": (1, pay)} for a, pay in zip("abcd", (2, 1, 2, 2), strict=True)}}
+    assert gp.table(gp.solve(model | {"end": {}})).endswith("equally good: a or c in s")
+    assert "equally" not in gp.table(gp.solve(gp.stay_or_quit()))
+
+
+def test_an_exercise_says_what_to_fill_in():
+    game = gp.stay_or_quit()
+    ax = gp.draw(game, gp.solve(game, discount=0.9), blank="values")
+    assert "in each state: its value at discount 0.9" in texts_of(ax)
+
+
+@pytest.mark.parametrize("grid", [False, True])
+def test_the_titles_of_an_exercise_give_nothing_away(grid):
+    isle = built_in("isle")
+    plan = gp.uniform_cost_search(isle, trace=True)
+    figure = gp.draw_steps(isle, plan, frames=[2], grid=grid, blank=["values", "policy"])
+    assert [text for text in texts_of(figure.axes[0]) if "step " in text] == ["step 2"]
+
+
+def test_an_exercise_does_not_say_that_there_is_no_path():
+    graph, ends = nx.DiGraph([("b", "a")]), {"start": "a", "goal": "b", "weight": None}
+    plan = gp.solve(graph, **ends)
+    assert "no path" in texts_of(gp.draw(graph, plan, **ends))
+    assert "no path" not in texts_of(gp.draw(graph, plan, blank="policy", **ends))
+
+
+def test_a_policy_view_cannot_leave_the_policy_blank():
+    game = gp.stay_or_quit()
+    with pytest.raises(gp.InvalidModelError, match="only the answer's edges"):
+        gp.draw(game, gp.solve(game), view="policy", blank="policy")
+
+
+def test_each_cost_on_a_grid_has_a_width_that_can_be_told_apart():
+    graph = nx.DiGraph()
+    ring = [(0, 0), (0, 1), (1, 1), (1, 0)]
+    graph.add_weighted_edges_from(zip(ring, ring[1:], (1, 20, 100), strict=False))
+    widths = sorted(edge.width for edge in scenes_on([gp.draw(graph)])[0].edges if edge.ends)
+    assert widths[1] - widths[0] > 0.5 < widths[2] - widths[1]
