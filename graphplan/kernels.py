@@ -13,8 +13,10 @@ read-only flags, so callers keep those the same from call to call.
 import logging
 import os
 from collections.abc import Callable
+from concurrent.futures import Future
+from contextvars import copy_context
 from functools import cache
-from threading import Lock
+from threading import Lock, Thread
 from time import perf_counter
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -101,6 +103,21 @@ class Kernel(Generic[P, R]):
         self.compiled = dispatcher
         with install_listener("numba:compile", _compile_notice()):
             return dispatcher(*args, **kwargs)
+
+
+def interruptibly(work: Callable[[], R]) -> R:
+    """Do a long native job in a thread of its own, so that Ctrl-C need not wait for it."""
+    outcome: Future[R] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # The context carries NumPy's error settings along.
+    Thread(target=copy_context().run, args=[run], daemon=True).start()
+    return outcome.result()
 
 
 def _viewed(argument: Any) -> Any:

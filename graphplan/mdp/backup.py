@@ -1,11 +1,12 @@
 """The Bellman backup that the solvers sweep with, in which self-loops are solved in closed form."""
 
 import math
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphplan.kernels import Kernel, helper, signed
+from graphplan.kernels import LARGE, Kernel, helper, interruptibly, signed
 from graphplan.mdp.chain import Rows
 from graphplan.mdp.ordering import Order
 from graphplan.mdp.process import Numbers, Process
@@ -135,9 +136,9 @@ def solve_in_turn(
     start = pessimistic_value(process) if in_cycles else 0.0
     # Errors add up from component to component, so each gets its share of the tolerance.
     share = tolerance / 2000 / max(in_cycles, 1)
-    error, sweeps, visited = process.run(_solve_in_turn)(
-        process, *order, sheet, start, share, tolerance, tie, floor
-    )
+    arguments = process, *order, sheet, start, share, tolerance, tie, floor
+    solve = partial(process.run(_solve_in_turn), *arguments)
+    error, sweeps, visited = interruptibly(solve) if in_cycles > LARGE else solve()
     return (sheet, error, sweeps, visited + len(process.target)) if error < math.inf else None
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from graphplan.mdp.backup import FINEST_CHANGE, pessimistic_value, solve_in_turn
 from graphplan.mdp.bounds import Bracket, bracket, slack_process
 from graphplan.mdp.engine import Engine, Work
-from graphplan.mdp.ordering import Order
+from graphplan.mdp.linear import DENSE
+from graphplan.mdp.ordering import Order, is_well_connected
 from graphplan.mdp.process import Numbers, Process, last_marked
 from graphplan.model.rows import Floats, Indices, Mask
 from graphplan.model.validation import EPSILON
@@ -73,6 +74,8 @@ def solve_certified(
     base = np.zeros(process.state_count) if base is None else base
     start = np.where(process.is_end, 0.0, pessimistic_value(process))
     engine = Engine(process, accuracy.floor, work, start)
+    if work.evaluate_fully and process.state_count > DENSE and not is_well_connected(process):
+        engine.head_for_the_front()
     proof = None
     for refinements in range(REFINEMENTS + 1):
         proof = _converge_and_prove(engine, base, accuracy) or proof

@@ -6,20 +6,19 @@ Nothing here is trusted. It only has to be fast, since `bounds` checks what it r
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from zlib import crc32
 
 import numpy as np
 
 from graphplan.mdp.backup import FINEST_CHANGE, improve
 from graphplan.mdp.chain import Chain, norm
-from graphplan.mdp.linear import DENSE, LinearSolver
+from graphplan.mdp.crawling import Crawler
+from graphplan.mdp.linear import DENSE
 from graphplan.mdp.ordering import is_well_connected
-from graphplan.mdp.process import Numbers, Process
-from graphplan.mdp.reach import Graph
-from graphplan.model.rows import Floats, Indices
+from graphplan.mdp.process import Numbers, Process, last_marked
+from graphplan.mdp.reach import make_proper
+from graphplan.model.rows import Floats, Indices, lengths_of
 from graphplan.model.validation import EPSILON
 
-MOST_SOLVES = 1_000
 PATIENCE = 200
 """The fewest sweeps after which a lack of progress counts as crawling."""
 LONGEST_STRIDE = 16
@@ -55,13 +54,25 @@ class Engine:
         self._stride = 1
         self._order = np.arange(len(values), dtype=np.uint32)
         self._chain = Chain(process)
-        self._linear = LinearSolver(self._chain)
+        self._crawler = Crawler(self._chain)
         self._asleep_until, self._drift = np.zeros(len(values)), 0.0
         self._is_mixed = is_well_connected(process)
         self._has_policy = False
         self._checkpoint = 0, math.inf
         self._is_crawling = process.state_count <= DENSE
-        self._solved: set[int] = set()
+
+    def head_for_the_front(self) -> None:
+        """Start from the policy that moves fastest towards the states that are swept first.
+
+        Any policy that ends would do, but one that hardly ever ends is slow to evaluate.
+        """
+        process, is_live = self.process, ~self.process.is_end
+        place = process.expect(process.target)
+        nearest = np.minimum.reduceat(place, process.choice_start[:-1][is_live])
+        is_nearest = place == np.repeat(nearest, lengths_of(process.choice_start)[is_live])
+        self.policy, self._has_policy = last_marked(process.choice_start, is_nearest), True
+        self.values[:] = 0
+        make_proper(process, self.policy)
 
     def converge(self, goal: float) -> bool:
         """Go on until a sweep changes no value by more than a relative `goal`, if floats allow."""
@@ -95,15 +106,11 @@ class Engine:
         self._distance = norm(moved)
         self._add_drift(moved.max(initial=0) - moved.min(initial=0))
         if self.work.evaluate_fully and not self._has_policy:
-            self.change = math.inf
-            self._make_proper()
+            self.change, self._asleep_until[:] = math.inf, 0
+            make_proper(self.process, self.policy)
         self.work.rounds += 1
         self.work.backups += visited
         self._has_policy = True
-
-    def _make_proper(self) -> None:
-        make_proper(self.process, self.policy)
-        self._asleep_until[:] = 0
 
     def _add_drift(self, spread: float) -> None:
         """No choice gains more on another than the spread of the changes to the values."""
@@ -120,19 +127,11 @@ class Engine:
             chain.follow(self.policy)
             x = self._sweep_fully(x, goal) if self.work.evaluate_fully else self._sweep(x, goal)
         if self._is_crawling:
-            if not self._solved:
-                self._make_proper()
-            # A policy that comes round again means that rounding has taken over.
-            fingerprint = crc32(self.policy.data)
-            if fingerprint in self._solved or len(self._solved) >= MOST_SOLVES:
+            self._asleep_until[:] = 0  # The policy may change behind their backs.
+            solved = self._crawler.evaluate(self.policy, x)
+            if solved is None:
                 return False
-            self._solved.add(fingerprint)
-            chain.follow(self.policy)
-            try:
-                x = self._linear.solve(x)
-            except (np.linalg.LinAlgError, RuntimeError):  # Singular, as far as floats can tell.
-                return False
-            self.work.used_linear_solve = True
+            x, self.work.used_linear_solve = solved, True
         self._add_drift(np.ptp(x - self.values))
         self.values[:] = x
         self.work.backups += (chain.sweeps - sweeps) * len(chain.rows.column)
@@ -175,14 +174,5 @@ class Engine:
         (then, earlier), now = self._checkpoint, self._chain.sweeps
         if earlier == math.inf or (now - then >= PATIENCE and distance < 0.1 * earlier):
             self._checkpoint = now, distance if distance < math.inf else 0.0
-        elif now - then >= PATIENCE and now - then >= PATIENCE + self._linear.cost:
+        elif now - then >= PATIENCE and now - then >= PATIENCE + self._crawler.solver.cost:
             self._is_crawling = True
-
-
-def make_proper(process: Process, policy: Indices) -> None:
-    """Mend a policy, in place, wherever it would never end."""
-    if not process.leak:
-        graph, is_end = Graph(process), process.is_end
-        ending = graph.attract(is_end, graph.choices_of(policy, ~is_end))
-        if not ending.all():
-            graph.attract(ending, graph.all_choices(), policy)

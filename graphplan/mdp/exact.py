@@ -10,9 +10,10 @@ import numpy as np
 from graphplan.errors import LimitError
 from graphplan.mdp.backup import improve_all
 from graphplan.mdp.certified import Answer
-from graphplan.mdp.engine import Work, make_proper
+from graphplan.mdp.engine import Work
 from graphplan.mdp.ordering import by_component
 from graphplan.mdp.process import Numbers, Process, last_marked, process_of
+from graphplan.mdp.reach import make_proper
 from graphplan.model.packed import PackedMDP
 from graphplan.model.rationals import as_fraction, simplest_between
 from graphplan.model.rows import Indices

@@ -2,18 +2,15 @@
 
 import math
 from collections.abc import Callable
-from concurrent.futures import Future
 from functools import cached_property
-from threading import Thread
-from typing import TypeVar
+from typing import Any
 
 import numpy as np
 
+from graphplan.kernels import interruptibly
 from graphplan.mdp.chain import Chain, norm
-from graphplan.model.rows import Floats, owners
+from graphplan.model.rows import Floats, Mask, owners
 from graphplan.model.validation import EPSILON
-
-R = TypeVar("R")
 
 DENSE = 200
 """Up to this many states, NumPy solves the linear system before SciPy would have loaded."""
@@ -33,7 +30,12 @@ class LinearSolver:
     @cached_property
     def _span(self) -> float:
         """How far apart neighbours are in the order, which says how much an LU would fill in."""
-        return float(np.abs(owners(self.rows.start).astype(np.int64) - self.rows.column).mean())
+        distance = np.abs(owners(self.rows.start).astype(np.int64) - self.rows.column)
+        return float((distance * ~self._hubs()[self.rows.column]).mean())
+
+    def _hubs(self) -> Mask:
+        """The states that very many lead to. An LU leaves them for last, so they fill in little."""
+        return np.bincount(self.rows.column, minlength=self.size) > 5 * self._widest
 
     @property
     def cost(self) -> float:
@@ -50,7 +52,7 @@ class LinearSolver:
                 return values
             self._has_stalled = True
         # SciPy frees a decomposition only in the thread that made it, so all of this goes there.
-        return _interruptibly(self._by_lu)
+        return interruptibly(self._by_lu)
 
     def _by_gmres(self, guess: Floats) -> Floats | None:
         """Solve for the sum of all the changes to come. None if an LU seems the better bet."""
@@ -95,20 +97,7 @@ class LinearSolver:
 
         moves = sparse.csc_array((weight, (row, column)), (size, size))
         matrix = sparse.csc_array(sparse.eye_array(size, format="csc") * diagonal - moves)
-        # The diagonal dominates, so it needs no pivoting, and a symmetric ordering fills least.
-        return splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
-
-
-def _interruptibly(work: Callable[[], R]) -> R:
-    """Do a long native job in a thread of its own, so that Ctrl-C need not wait for it."""
-    outcome: Future[R] = Future()
-
-    def run() -> None:
-        try:
-            with np.errstate(all="ignore"):
-                outcome.set_result(work())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    return outcome.result()
+        # The diagonal dominates, so it needs no pivoting. A symmetric ordering fills least, but
+        # takes quadratic time at a hub.
+        ordering: Any = "COLAMD" if self._hubs().any() else "MMD_AT_PLUS_A"
+        return splu(matrix, ordering, 0, options={"SymmetricMode": True}).solve

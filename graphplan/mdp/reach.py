@@ -81,6 +81,15 @@ class Graph:
         return queue[: _attract.sized(len(self.target))(self.links, allowed, reached, queue, steps)]
 
 
+def make_proper(process: Process, policy: Indices) -> None:
+    """Mend a policy, in place, wherever it would never end."""
+    if not process.leak:
+        graph, is_end = Graph(process), process.is_end
+        ending = graph.attract(is_end, graph.choices_of(policy, ~is_end))
+        if not ending.all():
+            graph.attract(ending, graph.all_choices(), policy)
+
+
 @Kernel
 def _reverse(outcome_start: Indices, target: Indices, into_start: Indices, into: Indices) -> None:
     """Sort the edges by target, by counting. `into_start` has a spare last place."""

@@ -12,7 +12,8 @@ import numpy as np
 
 from graphplan.errors import LimitError
 from graphplan.mdp.backup import FINEST_CHANGE, improve_all
-from graphplan.mdp.engine import MOST_SOLVES, Engine, Work
+from graphplan.mdp.crawling import MOST_SOLVES
+from graphplan.mdp.engine import Engine, Work
 from graphplan.mdp.exact import MOST_EDGES, as_exact, evaluate_exactly
 from graphplan.mdp.ordering import Sorted, best_order, by_component
 from graphplan.mdp.process import Numbers, Process

@@ -130,6 +130,18 @@ def idle_gambler(size):
     return model, {s: s / size for s in range(size)}, {}
 
 
+def cashing_out(size):
+    """A fair bet beside a concave offer, which is best taken only below one threshold."""
+    offer = 0.1 * np.sqrt(np.arange(size) / size)
+    model = {0: {}, size: {}}
+    for s in range(1, size):
+        bet = {s - 1: (0.5, 0), s + 1: (0.5, int(s + 1 == size))}
+        model[s] = {"accept": {0: (1, offer[s])}, "bet": bet}
+    low, middle = np.arange(size // 2), size // 2
+    best = (offer[low] + (1 - offer[low]) * (middle - low) / (size - low)).max()
+    return model, {middle: best}, {}
+
+
 def hills(side, bonus, **options):
     """Walking downhill pays what walking uphill costs, and each step adds a bonus."""
     height = np.random.default_rng(0).random((side, side)) * 10
@@ -162,6 +174,7 @@ HARD = {
     "fair walk": lambda: fair_walk(5000),
     "ladders": lambda: two_ladders(60),
     "idle gambler": lambda: idle_gambler(3000),
+    "cashing out": lambda: cashing_out(6000),
     "losing hills": lambda: hills(30, -0.01),
     "gaining hills": lambda: hills(30, 1e-6),
     "level hills": lambda: hills(30, 0, must_end=True),
