@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 from graphplan.display.content.frames import chosen_steps, replay
 from graphplan.display.content.marks import Marks
@@ -27,7 +27,6 @@ from graphplan.problems.arguments import check_integer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 GUTTER = 16 + 14j
 
@@ -41,7 +40,7 @@ def draw_steps(
     grid: bool | None = None,
     ax: "Axes | None" = None,
     **options: Unpack[DrawOptions],
-) -> "Figure":
+) -> "Axes":
     """Draw the steps of a result made with `trace=True`, as panels.
 
     `frames` is how many to show (6 by default), or a list of their numbers from 1. `grid` draws
@@ -49,8 +48,8 @@ def draw_steps(
 
     >>> import graphplan as gp
     >>> tram = gp.MagicTramProblem(2, 8)
-    >>> figure = gp.draw_steps(tram, gp.uniform_cost_search(tram, trace=True), frames=[1, 2])
-    >>> [text.get_text() for text in figure.axes[0].texts if text.get_text().startswith("step")]
+    >>> ax = gp.draw_steps(tram, gp.uniform_cost_search(tram, trace=True), frames=[1, 2])
+    >>> [text.get_text() for text in ax.texts if text.get_text().startswith("step")]
     ['step 1: expand 2', 'step 2: expand 3']
     """
     numbers = chosen_steps(result, frames, 6)
@@ -69,14 +68,14 @@ def draw_side_by_side(
     grid: bool | None = None,
     ax: "Axes | None" = None,
     **options: Unpack[DrawOptions],
-) -> "Figure":
+) -> "Axes":
     """Draw several results of one model, given by title, as panels on one layout.
 
     >>> import graphplan as gp
     >>> tram = gp.MagicTramProblem(2, 8)
     >>> plans = {"cheapest": gp.solve(tram), "deepest": gp.depth_first_search(tram)}
-    >>> len(gp.draw_side_by_side(tram, plans).axes)
-    1
+    >>> "cheapest" in [text.get_text() for text in gp.draw_side_by_side(tram, plans).texts]
+    True
     """
     if not isinstance(results, Mapping) or not results:
         raise InvalidModelError("pass the results as a dict from each panel's title to its result.")
@@ -133,7 +132,7 @@ def _panels(
     per_row: int | None,
     ax: "Axes | None",
     options: DrawOptions,
-) -> "Figure":
+) -> "Axes":
     from graphplan.display.render.painter import paint
 
     panels, entries = titled_scenes(stage, shown)
@@ -143,7 +142,7 @@ def _panels(
     for place, panel in enumerate(panels):
         row, column = divmod(place, per_row)
         sheet.include(panel, complex(column * cell.real, -row * cell.imag))
-    return cast("Figure", paint(finished(stage, sheet, entries, options), ax).figure)
+    return paint(finished(stage, sheet, entries, options), ax)
 
 
 def _best_per_row(count: int, cell: complex, page: complex) -> int:

@@ -13,10 +13,10 @@ def shared_fields(states: Iterable[Any]) -> str:
     >>> shared_fields([Jugs(0, 0), Jugs(3, 0)]), without_fields(Jugs(3, 0))
     ('(small, large)', (3, 0))
     """
-    kinds = {(type(state), *_shown_fields(state)) for state in states}
+    kinds = {(type(state), tuple(_shown_fields(state))) for state in states}
     if len(kinds) != 1:
         return ""
-    _, *names = kinds.pop()
+    _, names = kinds.pop()
     return f"({', '.join(names)})" if len(names) > 1 else ""
 
 

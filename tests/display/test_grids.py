@@ -126,8 +126,8 @@ def test_what_is_no_grid_or_too_large_is_refused():
 
 
 def test_a_step_shows_the_settled_states_the_frontier_and_the_best_costs():
-    figure = gp.draw_steps(TRAM, gp.uniform_cost_search(TRAM, trace=True), frames=[2])
-    nodes = {node.name: node for node in scenes_on(figure.axes)[0].nodes if node.name}
+    ax = gp.draw_steps(TRAM, gp.uniform_cost_search(TRAM, trace=True), frames=[2])
+    nodes = {node.name: node for node in scenes_on([ax])[0].nodes if node.name}
     costs = {name: node.lines[1].text for name, node in nodes.items() if len(node.lines) > 1}
     assert costs == {"2": "0", "3": "1", "4": "2", "6": "3"}
     assert [nodes[name].fill for name in "246"] == [SETTLED, FRONTIER, FRONTIER]
@@ -135,14 +135,14 @@ def test_a_step_shows_the_settled_states_the_frontier_and_the_best_costs():
 
 
 def test_sweeps_show_the_textbook_iterates():
-    figure = gp.draw_steps(GAME, gp.value_iteration(GAME, sweeps=3, trace=True))
-    nodes = [node for node in scenes_on(figure.axes)[0].nodes if node.name == "in"]
+    ax = gp.draw_steps(GAME, gp.value_iteration(GAME, sweeps=3, trace=True))
+    nodes = [node for node in scenes_on([ax])[0].nodes if node.name == "in"]
     assert [node.lines[1].text for node in nodes] == ["10", "11", "11.7"]
 
 
 def test_a_finite_horizon_shows_a_policy_for_each_step():
-    figure = gp.draw_steps(GAME, gp.backward_induction(GAME, 2), per_row=1)
-    edges = scenes_on(figure.axes)[0].edges
+    ax = gp.draw_steps(GAME, gp.backward_induction(GAME, 2), per_row=1)
+    edges = scenes_on([ax])[0].edges
     taken = [
         e.label.lines[0].text for e in edges if e.color == ACCENT and e.ends and e.ends[0].name
     ]

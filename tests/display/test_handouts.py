@@ -1,10 +1,14 @@
 """Problems that a lecturer writes, on an exercise sheet and its answer key."""
 
+import base64
+import io
+import re
 from collections import namedtuple
 from dataclasses import dataclass
 
 import networkx as nx
 import pytest
+from PIL import Image
 
 import graphplan as gp
 from graphplan.display.render.painter import scenes_on
@@ -91,8 +95,8 @@ def test_a_model_too_dense_for_labels_keeps_to_a_page_and_names_its_policy():
 @pytest.mark.parametrize("record", [Litres, namedtuple("Litres", "small large")])
 def test_the_fields_of_records_are_named_once(record):
     plan = gp.uniform_cost_search(jugs(record), trace=True)
-    figure = gp.draw_steps(jugs(record), plan, frames=[1], view="policy")
-    texts = texts_of(figure.axes[0])
+    ax = gp.draw_steps(jugs(record), plan, frames=[1], view="policy")
+    texts = texts_of(ax)
     assert {"(0, 0)", "states: (small, large)", "step 1: expand (0, 0)"} <= set(texts)
     steps = gp.table(plan, steps=True)
     assert "(3, 0): 1, (0, 4): 1" in steps
@@ -121,8 +125,8 @@ def test_an_exercise_says_what_to_fill_in():
 def test_the_titles_of_an_exercise_give_nothing_away(grid):
     isle = built_in("isle")
     plan = gp.uniform_cost_search(isle, trace=True)
-    figure = gp.draw_steps(isle, plan, frames=[2], grid=grid, blank=["values", "policy"])
-    assert [text for text in texts_of(figure.axes[0]) if "step " in text] == ["step 2"]
+    ax = gp.draw_steps(isle, plan, frames=[2], grid=grid, blank=["values", "policy"])
+    assert [text for text in texts_of(ax) if "step " in text] == ["step 2"]
 
 
 def test_an_exercise_does_not_say_that_there_is_no_path():
@@ -144,3 +148,20 @@ def test_each_cost_on_a_grid_has_a_width_that_can_be_told_apart():
     graph.add_weighted_edges_from(zip(ring, ring[1:], (1, 20, 100), strict=False))
     widths = sorted(edge.width for edge in scenes_on([gp.draw(graph)])[0].edges if edge.ends)
     assert widths[1] - widths[0] > 0.5 < widths[2] - widths[1]
+
+
+def test_the_cells_of_a_small_heat_map_do_not_rely_on_the_viewer_to_stay_sharp(tmp_path):
+    isle = built_in("isle-mdp")
+    gp.save_figure(gp.draw_grid(isle, gp.solve(isle)), tmp_path / "isle.svg")
+    cells = re.search(r'base64,([^"]+)', (tmp_path / "isle.svg").read_text(encoding="utf-8"))[1]
+    assert Image.open(io.BytesIO(base64.b64decode(cells))).width > 4 * 100
+
+
+@pytest.mark.parametrize("show", [gp.table, gp.draw])
+@pytest.mark.parametrize("form", [lambda model: model, gp.pack, gp.to_graph])
+def test_a_plan_goes_after_its_own_model(show, form):
+    short, plan = form(gp.MagicTramProblem(2, 8)), gp.solve(gp.MagicTramProblem(2, 13))
+    with pytest.raises(gp.InvalidModelError, match="does not belong to this model"):
+        show(short, plan)
+    with pytest.raises(gp.InvalidModelError, match="model, which comes first"):
+        show(plan, short)

@@ -41,7 +41,7 @@ def draw_comparison(
         from graphplan.display import draw_side_by_side
 
         try:
-            return draw_side_by_side(model, panels, ax=ax, title=title, **options).axes[0]
+            return draw_side_by_side(model, panels, ax=ax, title=title, **options)
         except LimitError:
             pass
     return _draw_work(comparison, ax, title)

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from graphplan.display.content.steps import Step
+from graphplan.display.pairing import mismatch
 from graphplan.display.scene.wording import amount_text, name_of
 from graphplan.errors import CycleError, InvalidModelError, NegativeCycleError, UndefinedValueError
 from graphplan.mdp.mappings import Policy, Values
@@ -62,7 +63,7 @@ class Marks:
             if any(
                 action not in map(packed.action_of, packed.choices(number)) for action in by_action
             ):
-                raise _mismatch(f"{self._chosen(packed.states[number])} is not on offer")
+                raise mismatch(f"{self._chosen(packed.states[number])} is not on offer")
             for choice in packed.choices(number):
                 if role := by_action.get(packed.action_of(choice)):
                     roles[choice] = role
@@ -158,7 +159,7 @@ def find_choice(
     number, end = packed.number(state), packed.states.find(target)
     steps = [s for s in Step.leaving(packed, number) if s.target == end and s.action == action]
     if not steps:
-        raise _mismatch(f"the action {action!r} does not lead from {state!r} to {target!r}")
+        raise mismatch(f"the action {action!r} does not lead from {state!r} to {target!r}")
     return min(steps, key=lambda s: s.amount if cost is None else abs(s.amount - cost)).choice
 
 
@@ -199,14 +200,7 @@ def _explanation_marks(packed: PackedGraph, explanation: Explanation) -> Marks:
 def _check_states(packed: PackedGraph, states: Iterable[Any]) -> None:
     for state in states:
         if state not in packed.states:
-            raise _mismatch(f"{state!r} is not one of its states")
-
-
-def _mismatch(reason: str) -> InvalidModelError:
-    return InvalidModelError(
-        f"the result does not belong to this model: {reason}. Pass the model, start= and goal= "
-        "that it was solved with."
-    )
+            raise mismatch(f"{state!r} is not one of its states")
 
 
 def caption_of(marks: Marks, role: Role, with_cost: bool) -> str:

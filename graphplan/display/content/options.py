@@ -11,7 +11,7 @@ import networkx as nx
 from graphplan.display.content.steps import Step
 from graphplan.display.scene.layouts import Layout
 from graphplan.errors import InvalidModelError
-from graphplan.model.convert import ModelOptions
+from graphplan.model.convert import ModelOptions, unknown_option
 from graphplan.model.packed import PackedGraph
 from graphplan.model.validation import is_number
 from graphplan.problems.arguments import check_integer
@@ -54,7 +54,7 @@ def check_options(options: Mapping[str, Any], known: type = DrawOptions) -> None
     for name in sorted(options.keys() - known.__annotations__.keys()):
         if name in DrawOptions.__annotations__:
             raise InvalidModelError(f"{name}= is for a figure of nodes and edges, not of a grid.")
-        raise TypeError(f"got an unexpected keyword argument {name!r}")
+        raise unknown_option(name, known.__annotations__)
     if options.get("view", "full") not in VIEWS:
         raise InvalidModelError(f"view is {options['view']!r}; it must be 'full' or 'policy'.")
     if "radius" in options and options.get("around") is None:

@@ -20,6 +20,9 @@ from graphplan.display.scene.wording import font
 
 MOST_ENLARGED = 1.4
 """A small scene in large axes is centred, and not blown up past this."""
+MOST_BLOCKS = 150
+"""Up to this many cells a side are saved as blocks of pixels. Many SVG and PDF viewers would blur
+an image with one pixel for each."""
 
 
 class Painting(Artist):
@@ -72,7 +75,7 @@ class Painting(Artist):
             vmax=raster.limits[1],
             extent=(left, right, bottom, top),
             origin="upper",
-            interpolation="none",
+            interpolation="nearest" if max(raster.cells.shape[:2]) <= MOST_BLOCKS else "none",
             interpolation_stage="data",
         )
 

@@ -9,8 +9,9 @@ from graphplan.display.content.options import Wishes
 from graphplan.display.content.phrasing import Phrasing
 from graphplan.display.content.shorthand import UNLABELLED, Shorthand
 from graphplan.display.content.steps import DIRECTIONS
-from graphplan.display.layout.arranging import Source, arrange
+from graphplan.display.layout.arranging import arrange
 from graphplan.display.layout.positions import Positions, own_positions
+from graphplan.display.layout.proposing import Source
 from graphplan.display.scene.legend import Entry, Shading
 from graphplan.display.scene.shapes import Edge, Label, Line, Node, Scene
 from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, MUTED, NAME_SIZE, PAPER

@@ -9,10 +9,10 @@ from graphplan.display.content.diagram import Diagram, Link
 from graphplan.display.content.marks import Marks, Role
 from graphplan.display.content.options import Wishes
 from graphplan.display.content.views import too_large
-from graphplan.display.layout.arranging import Source
 from graphplan.display.layout.fitting import layout_of, points_of
 from graphplan.display.layout.graphviz import dot_layout
 from graphplan.display.layout.positions import Positions
+from graphplan.display.layout.proposing import Source
 from graphplan.display.layout.spacing import joined_pairs, spring_points
 from graphplan.display.scene.geometry import (
     Box,

@@ -16,8 +16,9 @@ from graphplan.display.content.options import (
     with_usual_weight,
 )
 from graphplan.display.content.views import Excerpt, choose_excerpt, pack_to_draw, with_ends_of
-from graphplan.display.layout.arranging import Source, read_source
 from graphplan.display.layout.positions import Positions, own_positions, projected
+from graphplan.display.layout.proposing import Source, read_source
+from graphplan.display.pairing import check_is_no_result
 from graphplan.display.scene.layouts import Layout
 from graphplan.display.scene.legend import Entry, Shading, captioned
 from graphplan.display.scene.shapes import Scene
@@ -28,7 +29,6 @@ from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Solution
 from graphplan.model.convert import Model, pack
 from graphplan.model.packed import PackedGraph
-from graphplan.search.plan import Plan
 
 CLASS_SIZED_EDGES = 60
 MOST_LABELLED_STATES = 50
@@ -68,7 +68,7 @@ def graph_stage(
 ) -> tuple[LabelledFigure | SketchFigure, list[Marks]]:
     """Lay out a figure of nodes and edges for a page of this size, and read the results."""
     check_options(options)
-    _check_is_no_result(model)
+    check_is_no_result(model)
     options = with_usual_weight(model, options)
     packed = pack_to_draw(model, results, options)
     wishes = Wishes(packed, options)
@@ -122,7 +122,7 @@ def grid_stage(
 ) -> tuple[HeatMap, list[Marks]]:
     """Lay out a figure of cells for a page of this size, and read the results."""
     check_options(options, GridOptions)
-    _check_is_no_result(model)
+    check_is_no_result(model)
     options = with_usual_weight(model, options)
     size, solved = getattr(model, "state_count", None), results[0]
     check_cell_count(size or 0)
@@ -141,14 +141,6 @@ def _without_hints(shown: list[Marks], wishes: Wishes) -> list[Marks]:
     if not wishes.hides("values", "policy"):
         return shown
     return [replace(marks, note="", title=marks.title.partition(":")[0]) for marks in shown]
-
-
-def _check_is_no_result(model: Any) -> None:
-    if isinstance(model, Plan | Solution | Exception):
-        raise InvalidModelError(
-            f"a {type(model).__name__} is drawn on its model, which comes first, as in "
-            "draw(model, result)."
-        )
 
 
 def finished(stage: Stage, scene: Scene, entries: Sequence[Entry], options: GridOptions) -> Scene:
