@@ -17,6 +17,8 @@ PRECISION = 1e-4
 SCAN = 32
 """Where solves are cheap, no gap is left wider than one part in this many of the range, since a
 change that is undone within a gap leaves no sign at its ends."""
+ROUGH_GAP = 1 / 7
+"""Changes too many to pin down are still interpolated in gaps no wider than this share."""
 EDGE_BUDGET, FEWEST_SOLVES, MOST_SOLVES = 50_000_000, 32, 20_000
 
 Rank: TypeAlias = Callable[[Sequence[Any]], Generator[Ranking | Failure, None, None]]
@@ -34,9 +36,16 @@ def is_quantity(value: Any) -> bool:
 
 
 def locate_changes(
-    solved: Sequence[tuple[Any, Snapshot]], numbering: Numbering, rank: Rank, max_solves: int
+    solved: Sequence[tuple[Any, Snapshot]],
+    numbering: Numbering,
+    rank: Rank,
+    max_solves: int,
+    may_give_up: bool,
 ) -> tuple[list[Change], bool]:
-    """The changes between the solved values, and whether `max_solves` was enough to refine them."""
+    """The changes between the solved values, and whether `max_solves` was enough to refine them.
+
+    If it `may_give_up`, it stops as soon as they are plainly too many for that.
+    """
     if not all(is_quantity(value) for value, _ in solved):
         return list_changes([v for v, _ in solved], [s for _, s in solved], numbering, False), True
     known = {int(v) if isinstance(v, Integral) else float(v): s for v, s in solved}
@@ -60,10 +69,29 @@ def locate_changes(
         is_real, left = not failed, left - 1
     should_scan = max_solves >= 10 * SCAN
     while (values := _next_values(known, failed, is_real, should_scan)) and left > 0:
+        if may_give_up and _is_hopeless(known, is_real, left, max_solves):
+            break
         solve_at(values[:left])
         left -= len(values)
     ordered = sorted(known)
     return list_changes(ordered, [known[v] for v in ordered], numbering, is_real), not values
+
+
+def _is_hopeless(known: Mapping[float, Snapshot], is_real: bool, left: int, most: int) -> bool:
+    """Whether there are more changes than solves, in too many gaps to narrow them all."""
+    ordered = sorted(known)
+    span, changes, needed = ordered[-1] - ordered[0], 0, 0.0
+    finest = _finest_gap(span) if is_real else 1
+    for low, high in pairwise(ordered):
+        if lost := known[low].lost_by(known[high]):
+            if high - low > ROUGH_GAP * span:
+                return False
+            changes, needed = changes + lost, needed + max(math.log2((high - low) / finest), 0)
+    return changes > most and needed > left
+
+
+def _finest_gap(span: float) -> float:
+    return PRECISION * min(span, 1)
 
 
 def _next_values(
@@ -74,7 +102,7 @@ def _next_values(
     span = ordered[-1] - ordered[0]
     wanted = []
     for low, high in pairwise(ordered):
-        if is_real and high - low <= PRECISION * min(span, 1):
+        if is_real and high - low <= _finest_gap(span):
             continue
         # A tie at one end is looked into as well: the other action may lead just beside it.
         differs = not np.array_equal(known[low].best(), known[high].best())

@@ -53,6 +53,10 @@ class Snapshot(NamedTuple):
     def best(self) -> Keys:
         return np.compress(self.regret == 0, self.keys)
 
+    def lost_by(self, other: "Snapshot") -> int:
+        """How many of the best choices here are not among the best there."""
+        return int(np.count_nonzero(~_is_among(self.best(), other.best())))
+
     def regret_of(self, keys: Keys) -> Floats:
         """Infinite for a choice that is not on offer."""
         if not len(self.keys):

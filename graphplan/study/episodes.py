@@ -18,6 +18,10 @@ from graphplan.study.sampler import EPISODE, Counts, Learner, Log, World, follow
 from graphplan.text import Tabular, counted, format_number
 
 MOST_EPISODES = 100_000_000
+USUAL_EPISODES, FUTILE_STEPS = 1_000, 50_000_000
+"""Unless a number is asked for, play stops early once stopped episodes have taken so many steps."""
+NEGLIGIBLE = 1e-9
+"""By default an episode is stopped once the discount has fallen to this."""
 CLASS_SIZED_STEPS = 50_000
 """A job of fewer steps never loads Numba, however often it is run."""
 FIRST_BLOCK, LARGEST_BLOCK = 2**9, 2**15
@@ -50,9 +54,11 @@ class Episodes(Tabular):
         )
         if not stopped:
             return played
+        is_harmless = self.discount**self.max_steps <= NEGLIGIBLE
+        effect = "the discount leaves nothing to add" if is_harmless else "their returns stop there"
         return (
             f"{played}\n{stopped:,} of {count:,} hit the limit of "
-            f"{counted(self.max_steps, 'step')} (max_steps); their returns stop there"
+            f"{counted(self.max_steps, 'step')} (max_steps); {effect}"
         )
 
 
@@ -79,18 +85,23 @@ def play(
     mdp: PackedMDP,
     agent: Floats | Learner,
     discount: float,
-    episodes: int,
+    episodes: int | None,
     max_steps: int | None,
     seed: int | None,
     random_starts: bool = False,
 ) -> Episodes:
-    """Play as a learner, or by the probability of each choice. A seed of None draws a new one."""
+    """Play as a learner, or by the probability of each choice. A seed of None draws a new one.
+
+    With `episodes=None` it plays the usual number, or fewer if they are long and do not end.
+    """
     check_discount(discount)
     if seed is not None:
         check_integer("seed", seed, 0)
     if max_steps is None:
         max_steps = _enough_steps(0 if isinstance(agent, Learner) else mdp.state_count, discount)
     world, random = _world(mdp, float(discount), max_steps), np.random.default_rng(seed)
+    most_stopped = episodes or max(FUTILE_STEPS // world.max_steps, 2)
+    episodes = episodes or USUAL_EPISODES
     log = Log(
         starts=random.choice(starts_of(mdp, random_starts).astype(np.uint32), episodes),
         returns=np.zeros(episodes),
@@ -100,13 +111,13 @@ def play(
         weight=np.ones(1),
     )
     if not mdp.is_end[log.starts[0]]:
-        _play_in_blocks(world, log, agent, random)
+        episodes = _play_in_blocks(world, log, agent, random, most_stopped)
     return Episodes(
-        returns=log.returns,
-        lengths=log.lengths,
-        truncated=log.truncated,
+        returns=log.returns[:episodes],
+        lengths=log.lengths[:episodes],
+        truncated=log.truncated[:episodes],
         episodes=int(episodes),
-        stopped=int(log.truncated.sum()),
+        stopped=int(log.truncated[:episodes].sum()),
         start=None if random_starts else mdp.states[start_of(mdp)],
         discount=world.discount,
         max_steps=world.max_steps,
@@ -136,21 +147,25 @@ def _enough_steps(to_cross: int, discount: float) -> int:
     crossings = max(10_000, 10 * to_cross)
     if discount == 1:
         return crossings
-    return min(crossings, max(100, math.ceil(math.log(1e-9, discount)) if discount else 0))
+    return min(crossings, max(100, math.ceil(math.log(NEGLIGIBLE, discount)) if discount else 0))
 
 
-def _play_in_blocks(world: World, log: Log, agent: Any, random: np.random.Generator) -> None:
-    """Feed a loop of `sampler`, which is compiled once the job shows itself to be long."""
+def _play_in_blocks(
+    world: World, log: Log, agent: Any, random: np.random.Generator, most_stopped: int
+) -> int:
+    """Feed a loop of `sampler`, compiled once the job proves long. Return the episodes played."""
     loop: Kernel[..., None] = learn if isinstance(agent, Learner) else follow
     draws_per_step = 3 if loop is learn else 2
-    episodes, done, steps, block = len(log.starts), 0, 0, FIRST_BLOCK
+    episodes, done, stopped, steps, block = len(log.starts), 0, 0, 0, FIRST_BLOCK
     with progress("episodes", episodes) as advance:
-        while done < episodes:
+        while done < episodes and stopped < most_stopped:
             noise = random.random(block * draws_per_step)
             loop.sized(_job_size(steps, done, episodes))(world, log, agent, noise)
             advance(int(log.cursor[EPISODE]) - done)
+            stopped += int(log.truncated[done : log.cursor[EPISODE]].sum())
             done, steps = int(log.cursor[EPISODE]), steps + block
             block = min(2 * block, LARGEST_BLOCK)
+    return done
 
 
 def _job_size(steps: int, done: int, episodes: int) -> int:

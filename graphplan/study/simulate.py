@@ -43,7 +43,7 @@ def simulate(
     policy: Mapping[Any, Any] | Solution | Learning | Plan,
     discount: float | None = None,
     *,
-    episodes: int = 1000,
+    episodes: int | None = None,
     max_steps: int | None = None,
     seed: int | None = 0,
     confidence: float = 0.95,
@@ -54,6 +54,7 @@ def simulate(
     The policy is `{state: action}`, `{state: {action: probability}}`, a `Plan`, or a `Solution`
     or `Learning`, whose discount is then the default instead of 1. It may leave out states that it
     never reaches. An episode still going after `max_steps` is stopped, and marked in `truncated`.
+    By default there are 1,000 episodes, or fewer once stopped ones have taken 50,000,000 steps.
 
     >>> from graphplan import stay_or_quit
     >>> low, high = simulate(stay_or_quit(), {"in": "stay"}).interval
@@ -71,7 +72,8 @@ def simulate(
         policy = dict(zip(policy.states, policy.actions, strict=False))
     elif isinstance(policy, Solution | Learning):
         policy = policy.policy
-    check_episodes(episodes)
+    if episodes is not None:
+        check_episodes(episodes)
     if not is_number(confidence) or not 0 < confidence < 1:
         raise InvalidModelError(f"confidence is {confidence!r}; it must be between 0 and 1.")
     mdp = pack_mdp(model, **options)

@@ -46,7 +46,7 @@ class Sweep(Tabular):
     measure: str
     """What `values` holds, such as "value from 2"."""
     located: bool
-    """False if `max_solves` ran out before every change was pinned down."""
+    """False if `max_solves` was too few to pin down every change."""
 
     @property
     def is_numeric(self) -> bool:
@@ -101,8 +101,8 @@ class Sweep(Tabular):
         if not self.located:
             widest = max((change.within for change in self.changes), default=0)
             yield (
-                f"the limit on solves was reached, so changes are placed to within {widest:.2g}; "
-                "raise max_solves to do better"
+                f"pinning down every change takes too many solves, so they are placed to within "
+                f"{widest:.2g}; raise max_solves to do better"
             )
 
 
@@ -163,10 +163,11 @@ def sweep(
         for value, point in zip(parameters, points, strict=True)
         if point
     ]
+    may_give_up = max_solves is None
     if max_solves is None:
         max_solves = affordable_solves(max((point.edges for point in points if point), default=0))
     rank = partial(run, rank_point, what="locating changes")
-    changes, located = locate_changes(solved, numbering, rank, max_solves)
+    changes, located = locate_changes(solved, numbering, rank, max_solves, may_give_up)
     return Sweep(
         name=name or _parameter_name(make_model),
         parameters=parameters,

@@ -191,3 +191,14 @@ def test_what_was_learned_is_played_at_its_own_discount():
     game = gp.stay_or_quit()
     played = gp.simulate(game, gp.q_learning(game, 0.5, episodes=200), episodes=7)
     assert (played.discount, played.mean, played.episodes, played.stopped) == (0.5, 10, 7, 0)
+
+
+def test_by_default_few_episodes_are_played_if_they_are_long_and_do_not_end(monkeypatch):
+    monkeypatch.setattr(episodes, "FUTILE_STEPS", 10_000)
+    model, policy = {"in": {"wait": {"in": (1, -1)}}}, {"in": "wait"}
+    played = gp.simulate(model, policy, max_steps=1000)
+    assert 10 <= played.episodes == played.stopped == len(played.returns) < 20
+    assert played.mean == -1000
+    assert gp.simulate(model, policy, episodes=25, max_steps=1000).episodes == 25
+    assert gp.simulate(gp.stay_or_quit(), {"in": "stay"}, max_steps=1000).episodes == 1000
+    assert "nothing to add" in repr(gp.simulate(model, policy, 0.5, episodes=2))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import graphplan as gp
+from graphplan.study import bisection
 from tests.support import built_in
 
 
@@ -261,3 +262,21 @@ def test_the_result_pickles():
 def test_bad_input(arguments, keywords, message):
     with pytest.raises(gp.GraphPlanError, match=message):
         gp.sweep(*arguments, **keywords)
+
+
+def test_by_default_changes_too_many_to_pin_down_are_only_interpolated(monkeypatch):
+    monkeypatch.setattr(bisection, "MOST_SOLVES", 40)
+    asked, prices = [], np.linspace(0.013, 0.987, 60).tolist()
+
+    def make(p):
+        asked.append(p)
+        return {c: {"a": {"end": (1, c)}, "b": {"end": (1, p)}} for c in prices} | {"end": {}}
+
+    result = gp.sweep(make, [0.0, 1.0])
+    assert (len(asked), result.located) == (9, False)
+    assert [change.state for change in result.changes] == prices
+    assert all(abs(c.parameter - c.state) <= min(c.within, 0.01) for c in result.changes)
+    gp.sweep(make, [0.0, 1.0], max_solves=40)
+    assert len(asked) == 9 + 2 + 40
+    del prices[1:]
+    assert gp.sweep(make, [0.0, 1.0]).located
