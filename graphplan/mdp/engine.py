@@ -6,6 +6,7 @@ Nothing here is trusted. It only has to be fast, since `bounds` checks what it r
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from zlib import crc32
 
 import numpy as np
 
@@ -59,6 +60,7 @@ class Engine:
         self._is_mixed = is_well_connected(process)
         self._has_policy = False
         self._checkpoint = 0, math.inf
+        self._evaluated: set[int] = set()
         self._is_crawling = process.state_count <= DENSE
 
     def head_for_the_front(self) -> None:
@@ -159,7 +161,10 @@ class Engine:
 
     def _sweep_fully(self, x: Floats, goal: float) -> Floats:
         """Evaluate to the end, unless the sweeps turn out to crawl."""
-        self._checkpoint, stride = (0, math.inf), 2
+        fingerprint, stride = crc32(self.policy.data), 2
+        if fingerprint not in self._evaluated:  # A policy that returns gets no fresh patience.
+            self._evaluated.add(fingerprint)
+            self._checkpoint = 0, math.inf
         while not self._is_crawling:
             enough = max(goal / 100, FINEST_CHANGE) * max(norm(x), self.floor)
             x, expected = self._chain.approached(x, stride, enough)

@@ -107,9 +107,12 @@ def test_methods_for_large_models_agree_too(monkeypatch):
     for name in (
         "certified.CLASS_SIZED_STATES",
         "engine.DENSE",
+        "certified.DENSE",
+        "crawling.DENSE",
+        "crawling.USUAL_SOLVES",
         "linear.DENSE",
         "stopping.EXACT_STATES",
     ):
         monkeypatch.setattr(f"graphplan.mdp.{name}", 0)
     monkeypatch.setattr("graphplan.model.structure.CLASS_SIZED", 0)
-    assert kinds_met(range(5400, 5900), ties=False) == KINDS
+    assert kinds_met([*range(5400, 5900), 21736], ties=False) == KINDS
