@@ -1,4 +1,5 @@
 import html.parser
+import random
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -152,3 +153,19 @@ def _sorted(letters):
 def test_importing_graphplan_loads_no_table_or_terminal_library():
     code = "import graphplan, sys; print({'tabulate', 'rich', 'typer'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_plain_columns_are_laid_out_as_tabulate_does():
+    pick = random.Random(0).choice
+    kinds = [[1, -20, 3.5, 1e9, None], ["a", " padded ", "two words", "", None], [(0, 1), 7, "é"]]
+    for _ in range(200):
+        columns = [pick(kinds) for _ in range(pick([1, 2, 4]))]
+        rows = [[pick(kind) for kind in columns] for _ in range(pick([1, 5]))]
+        table = Table([pick(["", "h", "a long header"]) for _ in columns], rows)
+        # With colour on and nothing to colour, tabulate lays out the same text.
+        assert table.render() == table.render(color=True)
+
+
+def test_a_long_last_column_wraps_in_latex():
+    assert r"{rp{0.5\linewidth}}" in Table(["step", "frontier"], [(1, "ab " * 50)]).render("latex")
+    assert "{rl}" in Table(["step", "frontier"], [(1, "ab " * 5)]).render("latex")

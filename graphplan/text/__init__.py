@@ -1,6 +1,7 @@
 """Names and numbers as words, and rows as a table in plain text, Markdown, LaTeX or HTML."""
 
 from graphplan.text.layouts import FORMATS, Box
+from graphplan.text.spelling import misspelling, suggestion
 from graphplan.text.tables import LazyRows, Table, Tabular
 from graphplan.text.words import (
     as_cell,
@@ -24,5 +25,7 @@ __all__ = [
     "format_name",
     "format_number",
     "listing",
+    "misspelling",
     "printable",
+    "suggestion",
 ]

@@ -3,12 +3,16 @@
 import html
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from numbers import Real
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from graphplan.text.words import escape_latex, format_name, format_number, printable
 
 GAP = "..."
+LATEX_WIDTH = 80
+"""About how many characters fit across a page."""
 
 _TINTS = {"green": (32, "#009e73"), "red": (31, "#d55e00"), "blue": (34, "#0072b2")}
 _MARKDOWN = str.maketrans({mark: "\\" + mark for mark in "\\`*_[]<>|&$~"})
@@ -39,13 +43,13 @@ class Sheet(NamedTuple):
         """Columns of numbers go to the right."""
         if self.ruled:
             return ["center"] * len(self.headers)
-        kinds = [{type(cell) for cell in column if not _is_blank(cell)} for column in self._columns]
+        kinds = [{type(cell) for cell in column if not _is_blank(cell)} for column in self.columns]
         is_numeric = [all(issubclass(kind, Real) for kind in column) for column in kinds]
         return ["right" if numeric else "left" for numeric in is_numeric]
 
     @property
-    def _columns(self) -> Iterable[Sequence[Any]]:
-        return zip(*self.rows, strict=True)
+    def columns(self) -> Iterable[Sequence[Any]]:
+        return (list(map(itemgetter(k), self.rows)) for k in range(len(self.headers)))
 
     def cells(self, write: Callable[[list[str], bool, str | None], str]) -> list[list[str]]:
         """The headers and then the rows, each cell as `write(lines, picked, tint)` has it."""
@@ -80,15 +84,35 @@ def _paragraphs(*parts: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _plain(sheet: Sheet) -> str:
+def _simple_lines(sheet: Sheet) -> list[str] | None:
+    """What tabulate would print, a column at a time, which a million rows need to be quick.
+
+    It serves only cells of one line in ASCII, whose width is their length.
+    """
+    columns = []
+    for header, cells, side in zip(sheet.headers, sheet.columns, sheet.alignments(), strict=True):
+        head, texts = _text(header), list(map(str.strip, map(_text, cells)))
+        if Box in map(type, cells) or not (head + "".join(texts)).isascii():
+            return None
+        width = max(len(head) + 2, max(map(len, texts)))
+        pad = str.rjust if side == "right" else str.ljust
+        columns.append(map(pad, [head, "-" * width, *texts], repeat(width)))
+    return list(map(str.rstrip, map("  ".join, zip(*columns, strict=True))))
+
+
+def _tabulated_lines(sheet: Sheet) -> list[str]:
     def write(lines: list[str], picked: bool, tint: str | None) -> str:
         if sheet.color and (picked or tint):
             code = f"{int(picked)};{_TINTS[tint or 'blue'][0]}"
             lines = [line and f"\x1b[{code}m{line}\x1b[0m" for line in lines]
         return "\n".join(lines)
 
-    body = sheet.rows and sheet.tabulated(sheet.cells(write), "grid" if sheet.ruled else "simple")
-    lines = body.split("\n") if body else []
+    return sheet.tabulated(sheet.cells(write), "grid" if sheet.ruled else "simple").split("\n")
+
+
+def _plain(sheet: Sheet) -> str:
+    is_simple = sheet.rows and not (sheet.ruled or sheet.color)
+    lines = (is_simple and _simple_lines(sheet)) or (_tabulated_lines(sheet) if sheet.rows else [])
     if any(sheet.picked):  # A star picks a row out where there is no colour, too.
         stars = zip([False, False, *sheet.picked], lines, strict=True)
         lines = [("* " if picked else "  ") + line for picked, line in stars]
@@ -115,9 +139,19 @@ def _latex(sheet: Sheet) -> str:
         return notes
     head, *rows = (" & ".join(row) + r" \\" for row in sheet.cells(write))
     bar, rule = ("|", "\n\\hline\n") if sheet.ruled else ("", "\n")
-    columns = bar + "".join(side[0] + bar for side in sheet.alignments())
+    columns = bar + "".join(column + bar for column in _latex_columns(sheet))
     parts = [rf"\begin{{tabular}}{{{columns}}}", head, rule.join(rows), r"\end{tabular}"]
     return _paragraphs("\n\\hline\n".join(parts), notes and "\\smallskip\\noindent\n" + notes)
+
+
+def _latex_columns(sheet: Sheet) -> list[str]:
+    """A long last column of text wraps, where it would run off the page."""
+    columns = [side[0] for side in sheet.alignments()]
+    if columns[-1] == "l":
+        widths = [max(map(len, map(_text, cells))) + 2 for cells in sheet.columns]
+        if sum(widths) > LATEX_WIDTH and widths[-1] > LATEX_WIDTH / 3:
+            columns[-1] = r"p{0.5\linewidth}"
+    return columns
 
 
 def _latex_line(line: str, picked: bool) -> str:
