@@ -7,15 +7,17 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 import networkx as nx
 import numpy as np
 
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, OptionError
 from graphplan.model.explore import ask, explore_mdp, explore_search
 from graphplan.model.graphs import StateGraph, Weight, pack_graph, unpack
 from graphplan.model.labels import numbered
-from graphplan.model.limits import MAX_STATES
+from graphplan.model.limits import MAX_STATES, MOST_STATES
+from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
 from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.model.protocols import MDPFromMapping, MDPMapping, MDPProblem, StateProblem
 from graphplan.model.rows import Floats, owners
-from graphplan.model.validation import checked_mdp
+from graphplan.model.validation import checked_mdp, is_number
+from graphplan.text import suggestion
 
 Model: TypeAlias = (
     "StateProblem[Any] | MDPProblem[Any] | MDPMapping[Any] | PackedGraph | nx.Graph[Any]"
@@ -30,6 +32,9 @@ class ModelOptions(TypedDict, total=False):
     goals: Iterable[Any] | None
     weight: str | Weight | None
     max_states: int
+
+
+_COMMON_OPTIONS = "discount", "tolerance", "minimize", "must_end", "heuristic", "trace", "format"
 
 
 def pack(model: Model, **options: Unpack[ModelOptions]) -> PackedGraph:
@@ -95,30 +100,53 @@ def _named_apart(search: PackedSearch) -> tuple[PackedGraph, Floats]:
 
 def is_search_problem(model: Any) -> bool:
     """Whether a model is an object that follows the `StateProblem` protocol."""
-    return _has(model, "outcome_from_state_and_action", StateProblem)
+    return has_method(model, OUTCOME)
 
 
-def _has(model: Any, method: str, protocol: type) -> bool:
-    found = getattr(type(model), method, None) or getattr(model, method, None)
-    return not isinstance(model, type) and found not in (None, getattr(protocol, method))
+def unknown_option(name: str, known: Iterable[str]) -> OptionError:
+    """The error for a keyword that a function does not take."""
+    return OptionError(f"got an unexpected keyword argument {name!r}.{suggestion(name, known)}")
 
 
 def read_options(options: ModelOptions) -> tuple[Any, list[Any] | None, int]:
     """The start, goals and `max_states` that the options ask for."""
     for name in options.keys() - ModelOptions.__annotations__.keys():
-        raise TypeError(f"got an unexpected keyword argument {name!r}")
+        raise unknown_option(name, [*ModelOptions.__annotations__, *_COMMON_OPTIONS])
     goal, goals = options.get("goal"), options.get("goals")
     if goal is not None and goals is not None:
         raise InvalidModelError("pass goal= for one state or goals= for several, not both.")
+    if isinstance(goal, list | set):
+        raise InvalidModelError(
+            f"goal= takes one state, and {goal!r} is not hashable. Pass goals= for several states, "
+            "or write the one state as a tuple."
+        )
     if goals is not None and (isinstance(goals, str) or not isinstance(goals, Iterable)):
         raise InvalidModelError(f"goals= takes several states; for one, pass goal={goals!r}.")
     listed = [goal] if goal is not None else None if goals is None else list(goals)
-    return options.get("start"), listed, options.get("max_states", MAX_STATES)
+    return options.get("start"), listed, _state_limit(options.get("max_states"))
+
+
+def _state_limit(max_states: Any) -> int:
+    if max_states is None:
+        return MAX_STATES
+    if not is_number(max_states) or not max_states >= 1:
+        raise InvalidModelError(f"max_states is {max_states!r}; it must be a number of at least 1.")
+    return int(min(max_states, MOST_STATES))
+
+
+def with_listed_goals(options: ModelOptions) -> ModelOptions:
+    """Options that can be used more than once, which an iterator of goals cannot."""
+    return {**options, "goal": None, "goals": read_options(options)[1]}
 
 
 def _pack(model: Any, options: ModelOptions, with_scenery: bool) -> PackedGraph:
     start, goals, max_states = read_options(options)
     weight = options.get("weight", Weight.DEFAULT)
+    if callable(weight):
+        raise InvalidModelError(
+            "weight= takes the name of an edge attribute, not a function. Store the costs on the "
+            "edges, as with nx.set_edge_attributes."
+        )
     if isinstance(model, PackedGraph):
         return _with_weight(_aimed(model, start, goals), weight)
     if isinstance(model, nx.Graph):
@@ -131,10 +159,10 @@ def _pack(model: Any, options: ModelOptions, with_scenery: bool) -> PackedGraph:
         packed = model.packed()
     elif is_search_problem(model):
         packed = explore_search(model, ask(model, start, goals, max_states))
-    elif _has(model, "outcomes_from_state_and_action", MDPProblem):
+    elif has_method(model, OUTCOMES):
         packed = explore_mdp(model, goals, max_states)
     else:
-        raise _not_a_model(model)
+        raise not_a_model(model)
     return _with_weight(_aimed(packed, start, None), weight)
 
 
@@ -161,17 +189,3 @@ def _aimed(packed: PackedGraph, start: Any, goals: Collection[Any] | None) -> Pa
 def bare(packed: PackedGraph) -> PackedGraph:
     """The states, choices and targets alone."""
     return PackedGraph(**{name: getattr(packed, name) for name in PackedGraph.__annotations__})
-
-
-def _not_a_model(model: Any) -> InvalidModelError:
-    if isinstance(model, type):
-        return InvalidModelError(
-            f"{model.__name__} is a class; pass an instance of it, as in {model.__name__}(...)."
-        )
-    if isinstance(model, str) or hasattr(model, "__fspath__"):
-        return InvalidModelError(f"to use a file as a model, pass read({str(model)!r}).")
-    return InvalidModelError(
-        f"{type(model).__name__} is not a model. Pass a NetworkX graph, a nested mapping, or an "
-        "object with the method outcome_from_state_and_action (a search problem) or "
-        "outcomes_from_state_and_action (an MDP)."
-    )

@@ -9,8 +9,21 @@ import numpy as np
 from graphplan.errors import InvalidModelError
 from graphplan.model.labels import ListLabels, numbered
 from graphplan.model.limits import MOST_STATES, check_size, too_many_states
+from graphplan.model.mistakes import (
+    OUTCOME,
+    OUTCOMES,
+    bad_actions,
+    bad_outcome,
+    bad_outcomes,
+    bad_states,
+    check_hashable,
+    check_methods,
+    note_state,
+    own_start,
+    unknown_state,
+)
 from graphplan.model.ordering import stable_sorted
-from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch, unknown_state
+from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.model.protocols import MDPFromMapping
 from graphplan.model.scenery import Scenery, read_scenery
 from graphplan.model.validation import checked_mdp, checked_search
@@ -30,10 +43,7 @@ class ActionMenus:
         except (KeyError, TypeError):
             pass
         if isinstance(offered, str) or not isinstance(offered, Iterable):
-            raise InvalidModelError(
-                f"actions_from_state({state!r}) returned {offered!r}; "
-                "it must return a set of actions."
-            )
+            raise bad_actions(state, offered)
         key = frozenset(offered) if isinstance(offered, Set) else tuple(offered)
         check_hashable(key, f"one of the actions in state {state!r},")
         if key not in self._menus:
@@ -54,17 +64,14 @@ class Question:
 
 def ask(problem: Any, start: Any, goals: Collection[Any] | None, max_states: int) -> Question:
     """Check a search problem's methods, and apply the user's own start and goals to it."""
-    _check_methods(problem, "actions_from_state", "outcome_from_state_and_action", "is_end_state")
+    check_methods(problem, OUTCOME, has_goals=goals is not None)
     if start is None:
-        start = getattr(problem, "starting", None)
-    if start is None:
-        raise InvalidModelError(
-            f"{type(problem).__name__} has no `starting` state. Give it one, or pass start=."
-        )
+        start = own_start(problem)
     for role, state in [("start", start), *(("goal", goal) for goal in goals or ())]:
         check_hashable(state, f"the {role}")
         if hasattr(problem, "has_state") and not problem.has_state(state):
-            raise unknown_state(state, role)
+            own = [getattr(problem, name, None) for name in ("starting", "destination")]
+            raise unknown_state(state, role, [example for example in own if example is not None])
     is_goal = problem.is_end_state if goals is None else set(goals).__contains__
     return Question(start, is_goal, MOST_STATES if hasattr(problem, "state_count") else max_states)
 
@@ -76,27 +83,33 @@ def explore_search(problem: Any, question: Question) -> PackedSearch:
     menus, is_goal, max_states = ActionMenus(), question.is_goal, question.max_states
     states, numbers = [question.start], {question.start: 0}
     choice_start, codes, targets, costs, ends = [0], [], [], [], []
-    for state in states:
-        if is_goal(state):
-            ends.append(numbers[state])
-        else:
-            actions, action_numbers = menus.read(state, offered(state))
-            codes += action_numbers
-            for action in actions:
-                outcome = outcome_of(state, action)
-                try:
-                    target, cost = outcome
-                    number = numbers.get(target)
-                except (TypeError, ValueError):
-                    raise bad_outcome(state, action, outcome) from None
-                if number is None:
-                    number = numbers[target] = len(states)
-                    states.append(target)
-                    if number >= max_states:
-                        raise too_many_states(max_states)
-                targets.append(number)
-                costs.append(cost)
-        choice_start.append(len(codes))
+    try:
+        for state in states:
+            if is_goal(state):
+                ends.append(numbers[state])
+            else:
+                actions, action_numbers = menus.read(state, offered(state))
+                codes += action_numbers
+                for action in actions:
+                    outcome = outcome_of(state, action)
+                    if type(outcome) is set:  # It would unpack, in the order of its hashes.
+                        raise bad_outcome(state, action, outcome)
+                    try:
+                        target, cost = outcome
+                        number = numbers.get(target)
+                    except (TypeError, ValueError):
+                        raise bad_outcome(state, action, outcome) from None
+                    if number is None:
+                        number = numbers[target] = len(states)
+                        states.append(target)
+                        if number >= max_states:
+                            raise too_many_states(max_states, target)
+                    targets.append(number)
+                    costs.append(cost)
+            choice_start.append(len(codes))
+    except Exception as error:
+        note_state(error, state, question.start)
+        raise
     labels = ListLabels(states, numbers)
     shape = _shape(problem, labels, menus, choice_start, codes, targets, ends)
     return checked_search(replace(shape, start=0), costs)
@@ -104,7 +117,7 @@ def explore_search(problem: Any, question: Question) -> PackedSearch:
 
 def explore_mdp(problem: Any, goals: Collection[Any] | None, max_states: int) -> PackedMDP:
     """Pack every state that an MDP lists."""
-    _check_methods(problem, "actions_from_state", "is_end_state")
+    check_methods(problem, OUTCOMES, has_goals=goals is not None)
     labels, numbers = _listed_states(problem, max_states)
     for goal in goals or ():
         if goal not in labels:
@@ -114,23 +127,27 @@ def explore_mdp(problem: Any, goals: Collection[Any] | None, max_states: int) ->
     menus = ActionMenus()
     choice_start, outcome_start, codes, ends = [0], [0], [], []
     targets, probabilities, rewards = [], [], []
-    for number, state in enumerate(numbers):
-        if is_end(state):
-            ends.append(number)
-        else:
-            actions, action_numbers = menus.read(state, offered(state))
-            codes += action_numbers
-            for action in actions:
-                outcomes = outcomes_of(state, action)
-                try:
-                    for target, (probability, reward) in outcomes.items():
-                        targets.append(numbers[target])
-                        probabilities.append(probability)
-                        rewards.append(reward)
-                except (AttributeError, KeyError, TypeError, ValueError):
-                    raise _bad_outcomes(state, action, outcomes, labels) from None
-                outcome_start.append(len(targets))
-        choice_start.append(len(codes))
+    try:
+        for number, state in enumerate(numbers):
+            if is_end(state):
+                ends.append(number)
+            else:
+                actions, action_numbers = menus.read(state, offered(state))
+                codes += action_numbers
+                for action in actions:
+                    outcomes = outcomes_of(state, action)
+                    try:
+                        for target, (probability, reward) in outcomes.items():
+                            targets.append(numbers[target])
+                            probabilities.append(probability)
+                            rewards.append(reward)
+                    except (AttributeError, KeyError, TypeError, ValueError):
+                        raise bad_outcomes(state, action, outcomes, labels) from None
+                    outcome_start.append(len(targets))
+            choice_start.append(len(codes))
+    except Exception as error:
+        note_state(error, state)
+        raise
     shape = _shape(problem, labels, menus, choice_start, codes, targets, ends)
     start = getattr(problem, "starting", getattr(problem, "starting_point", None))
     if start is not None:
@@ -163,11 +180,7 @@ def _listed_states(problem: Any, max_states: int) -> tuple[ListLabels, dict[Any,
     else:
         listed = None
     if not isinstance(listed, Iterable):
-        found = "is a method, and needs @property" if callable(listed) else f"is {listed!r}"
-        raise InvalidModelError(
-            f"an MDP needs `states`, a set of all its states; in {type(problem).__name__} it "
-            f"{'is missing' if listed is None else found}."
-        )
+        raise bad_states(problem, listed)
     if isinstance(listed, Collection):
         check_size(type(problem).__name__, len(listed))
         states = stable_sorted(listed) if isinstance(listed, set | frozenset) else list(listed)
@@ -175,7 +188,7 @@ def _listed_states(problem: Any, max_states: int) -> tuple[ListLabels, dict[Any,
         most = getattr(problem, "state_count", max_states)
         states = [state for _, state in zip(range(most + 1), listed, strict=False)]
         if len(states) > most:
-            raise too_many_states(most)
+            raise too_many_states(most, states[-1])
     try:
         numbers = numbered(states)
     except TypeError:
@@ -223,44 +236,4 @@ def _shape(
         target=np.array(targets, np.uint32),
         is_end=is_end,
         scenery=scenery,
-    )
-
-
-def _check_methods(problem: Any, *names: str) -> None:
-    for name in names:
-        if not callable(getattr(problem, name, None)):
-            raise InvalidModelError(f"{type(problem).__name__} needs the method {name}.")
-
-
-def check_hashable(value: Any, what: str) -> None:
-    """Refuse a state or an action that cannot be a dictionary key."""
-    try:
-        hash(value)
-    except TypeError:
-        raise InvalidModelError(
-            f"{what} {value!r} is not hashable. Use a tuple for a list, a frozenset for a set, "
-            "and frozen=True on a dataclass."
-        ) from None
-
-
-def bad_outcome(state: Any, action: Any, outcome: Any) -> InvalidModelError:
-    """The error for an outcome that is not a hashable next state and a cost."""
-    call = f"outcome_from_state_and_action({state!r}, {action!r})"
-    if isinstance(outcome, tuple | list) and len(outcome) == 2:
-        check_hashable(outcome[0], f"after {call}, the next state")
-    return InvalidModelError(f"{call} returned {outcome!r}; it must return (next_state, cost).")
-
-
-def _bad_outcomes(state: Any, action: Any, outcomes: Any, states: ListLabels) -> InvalidModelError:
-    where = f"action {action!r} in state {state!r}"
-    if isinstance(outcomes, Mapping):
-        for target, pair in outcomes.items():
-            if target not in states and isinstance(pair, tuple | list):
-                return InvalidModelError(
-                    f"{where} leads to {target!r}, which is not one of the states. "
-                    "Add it to them (in a mapping, an end state maps to {})."
-                )
-    return InvalidModelError(
-        f"the outcomes of {where} are {outcomes!r}; "
-        "they must be {next_state: (probability, reward)}."
     )

@@ -18,8 +18,8 @@ import networkx as nx
 import numpy as np
 
 from graphplan.errors import InvalidModelError
-from graphplan.model.explore import check_hashable
 from graphplan.model.labels import ListLabels, numbered
+from graphplan.model.mistakes import check_hashable
 from graphplan.model.packed import PackedGraph, PackedMDP
 from graphplan.model.rows import Indices, Mask, lengths_of, owners, starts_from
 from graphplan.model.scenery import read_scenery

@@ -1,6 +1,10 @@
 """The limits on a model's size."""
 
+import reprlib
+from typing import Any
+
 from graphplan.errors import LimitError
+from graphplan.model.mistakes import lookalike
 
 MAX_STATES = 1_000_000
 """How far a problem of unknown size is explored, unless `max_states=` says otherwise."""
@@ -19,9 +23,10 @@ def check_size(what: str, states: int, edges: int = 0) -> None:
             )
 
 
-def too_many_states(max_states: int) -> LimitError:
+def too_many_states(max_states: int, latest: Any) -> LimitError:
     """The error for a problem that keeps producing new states."""
     return LimitError(
-        f"the problem has more than {max_states:,} states and may be endless. If it is finite, "
-        "raise the limit with max_states= (--max-states on the command line)."
+        f"the problem has more than {max_states:,} states and may be endless. It got as far as "
+        f"{reprlib.repr(latest)}.{lookalike(latest, ())} If it is finite, raise the limit with "
+        "max_states= (--max-states on the command line)."
     )

@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.errors import InvalidModelError
 from graphplan.model.labels import Labels
+from graphplan.model.mistakes import unknown_state
 from graphplan.model.rows import Floats, Indices, Mask, frozen, lengths_of
 from graphplan.model.scenery import Scenery
 
@@ -180,10 +180,3 @@ class PackedMDP(PackedGraph):
 
     def _edge_columns(self) -> dict[str, Floats]:
         return {"probability": self.probability, "reward": self.edge_rewards()}
-
-
-def unknown_state(state: Any, role: str, states: Sequence[Any] = ()) -> InvalidModelError:
-    """The error for a name that is not among a model's states."""
-    examples = ", ".join(repr(name) for name in states[:3])
-    hint = f" Its states look like {examples}." if examples else ""
-    return InvalidModelError(f"the {role} {state!r} is not a state of the model.{hint}")

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphplan.errors import InvalidModelError
+from graphplan.model.mistakes import likely_slip
 from graphplan.model.ordering import stable_sorted
 from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.model.rows import (
@@ -68,8 +69,8 @@ def checked_mdp(
         shape = replace(shape, target=shape.target[edges])
         columns = [column[edges] for column in columns]
     _check_choices(shape, starts)
-    _check_numbers(columns[0], columns[1], describe)
-    columns[0] = _rescaled(shape, starts, columns[0])
+    _check_numbers(starts, columns[0], columns[1], describe)
+    columns[0] = _rescaled(shape, starts, columns[0], columns[1])
     return _with_expected_rewards(*_merged(shape, starts, columns))
 
 
@@ -134,29 +135,34 @@ def _check_choices(shape: PackedGraph, starts: Integers) -> None:
         )
 
 
-def _check_numbers(probability: Floats, reward: Floats, describe: Callable[[int], str]) -> None:
+def _check_numbers(
+    starts: Integers, probability: Floats, reward: Floats, describe: Callable[[int], str]
+) -> None:
     for what, numbers, is_valid, rule in (
         ("probability", probability, probability >= 0, "from 0 to 1"),
         ("reward", reward, np.isfinite(reward), "a finite number"),
     ):
         if not is_valid.all():
             edge = int(is_valid.argmin())
+            edges = slice(*starts[starts.searchsorted(edge, "right") - 1 :][:2])
             raise InvalidModelError(
                 f"the {what} of {describe(edge)} is {numbers[edge]:g}; it must be {rule}."
+                + likely_slip(probability[edges], reward[edges])
             )
 
 
-def _rescaled(shape: PackedGraph, starts: Integers, probability: Floats) -> Floats:
+def _rescaled(shape: PackedGraph, starts: Integers, probability: Floats, reward: Floats) -> Floats:
     total = np.add.reduceat(probability, starts[:-1])
     miss = np.abs(total - 1)
     if (miss > SUM_TOLERANCE + EPSILON).any():
         choice = int((miss > SUM_TOLERANCE + EPSILON).argmax())
-        terms = [f"{p:.7g}" for p in probability[starts[choice] : starts[choice + 1]][:9]]
+        edges = slice(starts[choice], starts[choice + 1])
+        terms = [f"{p:.7g}" for p in probability[edges][:9]]
         written = " + ".join(terms if len(terms) < 9 else [*terms[:8], "..."])
         equation = f"{written} = {total[choice]:.7g}" if len(terms) > 1 else written
         raise InvalidModelError(
             f"the outcomes of {shape.describe(choice)} have probabilities {equation}; "
-            "they must sum to 1."
+            f"they must sum to 1.{likely_slip(probability[edges], reward[edges])}"
         )
     lengths = lengths_of(starts)
     is_off = miss > EPSILON * lengths

@@ -22,7 +22,9 @@ class Cycle(NamedTuple):
 
     def __str__(self) -> str:
         steps = zip(self.states[:SHOWN_STEPS], self.actions, strict=False)
-        shown = "".join(f"{format_name(s)} -{format_name(action)}-> " for s, action in steps)
+        # Edges that are merely named after their targets need no label.
+        arrow = "-> " if self.actions == [*self.states[1:], self.states[0]] else "-{}-> "
+        shown = "".join(f"{format_name(s)} {arrow.format(format_name(a))}" for s, a in steps)
         hidden = len(self.states) - SHOWN_STEPS
         gap = f"... {hidden:,} more ... -> " if hidden > 0 else ""
         return shown + gap + format_name(self.states[0])

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from heapq import heappop, heappush, heappushpop
+from itertools import islice
 from math import inf, isfinite
 from typing import Any, Final, NamedTuple, TypeAlias
 
-from graphplan.model.explore import bad_outcome
 from graphplan.model.limits import too_many_states
+from graphplan.model.mistakes import bad_outcome
 from graphplan.search.plan import Plan, SearchStep, overflow
 from graphplan.search.spaces import Space
 
@@ -103,8 +104,9 @@ def best_first(
         if len(frontier) > largest:
             largest = len(frontier)
         if len(best) > max_states:
-            raise too_many_states(max_states)
-    return Plan(inf, [], [], [], strategy.name, expanded, generated, largest, steps)
+            raise too_many_states(max_states, space.name(state))
+    reached = [] if estimate else list(map(space.name, islice(best, 8)))
+    return Plan(inf, [], [], [], strategy.name, expanded, generated, largest, steps, reached)
 
 
 def _path(space: Space, last: Node) -> tuple[float, list[Any], list[Any], list[float]]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graphplan.errors import LimitError
-from graphplan.text import LazyRows, Table, Tabular, as_cell, counted, format_number
+from graphplan.text import LazyRows, Table, Tabular, as_cell, counted, format_number, listing
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class SearchStep:
     """The states put on the frontier, or made cheaper: `(cost, action, priority)` for each."""
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Plan(Tabular):
-    """A path from the start to a goal. It unpacks as `cost, states, actions`.
+    """A path from the start to a goal. It acts as the tuple `cost, states, actions`.
 
     With no path it is falsy, and unpacks as `inf, [], []`.
 
@@ -40,17 +40,25 @@ class Plan(Tabular):
     actions: list[Any]
     costs: list[float]
     """The cumulated cost on arriving at each of the states, from 0 at the start."""
-    method: str = field(default="", compare=False)
-    expanded: int = field(default=0, compare=False)
+    method: str = ""
+    expanded: int = 0
     """How many times a state was taken up, the goal included."""
-    generated: int = field(default=0, compare=False)
+    generated: int = 0
     """How many edges were looked at."""
-    largest_frontier: int = field(default=0, compare=False)
+    largest_frontier: int = 0
     """The most states that waited at once. It is 0 for a method that keeps no frontier."""
-    trace: list[SearchStep] | None = field(default=None, compare=False)
+    trace: list[SearchStep] | None = None
+    reached: list[Any] = field(default_factory=list, repr=False)
+    """With no path, the first few states that an uninformed search met, which often show why."""
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.cost, self.states, self.actions))
+
+    def __getitem__(self, place: int | slice) -> Any:
+        return tuple(self)[place]
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == tuple(other) if isinstance(other, Plan | tuple) else NotImplemented
 
     def __bool__(self) -> bool:
         return bool(self.states)
@@ -63,6 +71,10 @@ class Plan(Tabular):
             else "no path leads to a goal"
         )
         work = f" ({self.method}, {self.expanded:,} expanded)" if self.method else ""
+        if self.reached:
+            more = self.expanded - len(self.reached)
+            names = listing(self.reached, len(self.reached))
+            work += f"\nthe start reaches only {names}" + f" and {more:,} more" * (more > 0)
         rows = LazyRows(len(self.states), self._row)
         return Table(["state", "action", "cumulated cost"], rows, outcome + work)
 

@@ -80,7 +80,7 @@ def as_search(packed: PackedGraph, model: Model, options: ModelOptions) -> Packe
     if not isinstance(packed, PackedSearch):
         raise InvalidModelError(
             "this model is an MDP, whose actions have random outcomes, so no fixed path solves it. "
-            "Use solve or value_iteration."
+            "Its answer is a policy, {state: action}. Use solve or value_iteration."
         )
     if missing := what_is_missing(packed, model, options):
         raise InvalidModelError(missing)

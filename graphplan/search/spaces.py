@@ -7,8 +7,9 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from graphplan.errors import InvalidModelError
-from graphplan.model.explore import ActionMenus, bad_outcome
+from graphplan.model.explore import ActionMenus
 from graphplan.model.labels import Labels
+from graphplan.model.mistakes import bad_outcome, note_state
 from graphplan.model.packed import PackedSearch
 from graphplan.model.validation import is_number
 from graphplan.search.posing import Unexplored
@@ -56,20 +57,33 @@ def _unexplored(posed: Unexplored, refuser: str | None) -> Space:
     outcome_of, in_order = posed.problem.outcome_from_state_and_action, ActionMenus().read
     most = sys.float_info.max
     least = 0.0 if refuser else -most
+    start, is_end = posed.question.start, posed.question.is_goal
+
+    def is_goal(state: Any) -> Any:
+        try:
+            return is_end(state)
+        except Exception as error:
+            note_state(error, state, start)
+            raise
 
     def moves(state: Any) -> Iterable[Move]:
-        for action in in_order(state, offered(state))[0]:
-            outcome = outcome_of(state, action)
-            try:
-                target, cost = outcome
-            except (TypeError, ValueError):
-                raise bad_outcome(state, action, outcome) from None
-            if not ((type(cost) is float or type(cost) is int) and least <= cost <= most):
-                cost = _checked_cost(state, action, target, cost, refuser)
-            yield action, target, cost
+        try:
+            for action in in_order(state, offered(state))[0]:
+                outcome = outcome_of(state, action)
+                if type(outcome) is set:
+                    raise bad_outcome(state, action, outcome)
+                try:
+                    target, cost = outcome
+                except (TypeError, ValueError):
+                    raise bad_outcome(state, action, outcome) from None
+                if not ((type(cost) is float or type(cost) is int) and least <= cost <= most):
+                    cost = _checked_cost(state, action, target, cost, refuser)
+                yield action, target, cost
+        except Exception as error:
+            note_state(error, state, start)
+            raise
 
-    question = posed.question
-    return Space(question.start, question.is_goal, moves, _same, _same, question.max_states)
+    return Space(start, is_goal, moves, _same, _same, posed.question.max_states)
 
 
 def _same(name: Any) -> Any:
@@ -83,7 +97,8 @@ def _checked_cost(state: Any, action: Any, target: Any, cost: Any, refuser: str 
     choice = f"action {action!r} in state {state!r}"
     if refuser and number > -math.inf:
         raise negative_cost(refuser, choice, target, number)
-    raise InvalidModelError(f"the cost of {choice} is {cost!r}; it must be a number above -inf.")
+    rule = "a number above -inf" if is_number(cost) else "a number, as in (next_state, cost)"
+    raise InvalidModelError(f"the cost of {choice} is {cost!r}; it must be {rule}.")
 
 
 def negative_cost(method: str, choice: str, target: Any, cost: float) -> InvalidModelError:

@@ -1,6 +1,7 @@
 """`check`: is this path or policy optimal, and if not, where does it first go wrong?"""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any, Unpack
 
 from graphplan.errors import InvalidModelError
@@ -38,6 +39,10 @@ def check(
     >>> verdict.state, verdict.better, round(verdict.loss, 3)
     ('in', ['stay'], 3.0)
     """
+    if isinstance(answer, PathLike) or (
+        isinstance(answer, str) and answer.endswith((".csv", ".tsv", ".json"))
+    ):
+        raise InvalidModelError(f"to check a file, pass read_policy({str(answer)!r}, model).")
     if isinstance(answer, Schedule):
         raise InvalidModelError("check takes one policy for all steps, not one for each step.")
     is_solved = isinstance(answer, Solution | Learning)
@@ -46,6 +51,8 @@ def check(
         minimize = minimize or answer.minimize
         must_end = must_end or (isinstance(answer, Solution) and answer.must_end)
         answer = answer.policy
+    if isinstance(answer, tuple) and answer and isinstance(answer[0], Mapping):
+        raise InvalidModelError("check takes the policy alone. Unpack `policy, values` first.")
     settings = Settings(1.0 if discount is None else discount, tolerance, minimize, must_end)
     asks_for_values = settings.discount != 1 or minimize or must_end
     if isinstance(answer, Mapping):

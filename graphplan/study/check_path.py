@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from graphplan.errors import LimitError
-from graphplan.model.convert import Model, ModelOptions, read_options
+from graphplan.model.convert import Model, ModelOptions, with_listed_goals
 from graphplan.model.packed import PackedSearch
 from graphplan.model.validation import EPSILON
 from graphplan.search.bellman import costs_to_goal
@@ -66,7 +66,7 @@ def _rounding(steps: list[float], best: float) -> float:
 
 def _judge(model: Model, options: ModelOptions) -> Judge:
     """Costs from one pass back from the goals, or from a search each where that is too much."""
-    options = {**options, "goal": None, "goals": read_options(options)[1]}
+    options = with_listed_goals(options)
     posed, search = pose(model, options), a_star
     if not needs_no_survey(model, options):
         try:

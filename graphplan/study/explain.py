@@ -5,7 +5,7 @@ from typing import Literal, Unpack
 import numpy as np
 
 from graphplan.errors import InvalidModelError
-from graphplan.model.convert import Model, ModelOptions, is_search_problem, pack, read_options
+from graphplan.model.convert import Model, ModelOptions, is_search_problem, pack, with_listed_goals
 from graphplan.model.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.model.rows import lengths_of
 from graphplan.search.heuristics import Heuristic, chosen_heuristic, heuristic_of
@@ -32,7 +32,7 @@ def explain(
     >>> explain(SwampIsleProblem(2, 2, (0, 0), (1, 1))).find("cycle")
     cycle: 3 states can be visited again, as in (0, 0) -S-> (1, 0) -N-> (0, 0).
     """
-    options = {**options, "goal": None, "goals": read_options(options)[1]}
+    options = with_listed_goals(options)
     packed, heuristic = pack(model, **options), None if heuristic is False else heuristic
     if isinstance(packed, PackedMDP):
         if heuristic is not None:

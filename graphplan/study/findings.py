@@ -5,13 +5,21 @@ from typing import Any, Literal
 
 import numpy as np
 
+from graphplan.errors import InvalidModelError
 from graphplan.model.packed import PackedGraph
 from graphplan.model.rows import Integers
 from graphplan.search.paths import actions_of
-from graphplan.text import Table, Tabular, counted
+from graphplan.text import Table, Tabular, counted, listing
 
 WITNESSES = 1_000
 """A finding lists at most this many of a set of states or choices."""
+KINDS = (
+    *("cycle", "free loop", "dead end", "unreachable"),
+    *("incomplete", "no path", "negative cost", "negative cycle"),
+    *("inadmissible", "inconsistent", "sound heuristic"),
+    *("endless reward", "endless cost", "undefined"),
+)
+"""The kinds of finding: of any model, of a search, of a heuristic, and of an MDP."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -75,6 +83,10 @@ class Explanation(Tabular):
 
     def find(self, kind: str) -> Finding | None:
         """The finding of this kind, if there is one."""
+        if kind not in KINDS:  # None would say that the model has no such fault.
+            raise InvalidModelError(
+                f"there is no kind of finding {kind!r}. The kinds are {listing(KINDS, len(KINDS))}."
+            )
         return next((finding for finding in self.findings if finding.kind == kind), None)
 
     def as_table(self) -> Table:

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+import networkx as nx
+
 from graphplan import mdp, search
-from graphplan.errors import CycleError, InvalidModelError, LimitError
+from graphplan.errors import CycleError, InvalidModelError, LimitError, OptionError
+from graphplan.mdp.settings import check_discount
 from graphplan.mdp.solution import Solution
 from graphplan.model.convert import Model, ModelOptions, is_search_problem, pack_to_solve
 from graphplan.model.packed import PackedGraph, PackedSearch
@@ -16,6 +19,7 @@ from graphplan.search.best_first import uniform_cost_of
 from graphplan.search.edges import first_negative_edge
 from graphplan.search.plan import Plan
 from graphplan.search.posing import as_search, needs_no_survey, pose_packed
+from graphplan.text import suggestion
 
 
 @dataclass(frozen=True)
@@ -33,10 +37,11 @@ class Method:
 
     def takes(self, keyword: str) -> bool:
         """Whether the solver has this option."""
-        return keyword in self._keywords
+        return keyword in self.keywords
 
     @cached_property
-    def _keywords(self) -> set[str]:
+    def keywords(self) -> set[str]:
+        """The names of the solver's options."""
         own = inspect.signature(self.function).parameters.keys() - {"model", "options"}
         return own | _MODEL_OPTIONS
 
@@ -70,7 +75,10 @@ def find_method(name: str) -> Method:
     for method in METHODS.values():
         if spelt in (method.name, method.short, method.name.removesuffix("_search")):
             return method
-    raise InvalidModelError(f"there is no method {name!r}. The methods are {', '.join(METHODS)}.")
+    raise InvalidModelError(
+        f"there is no method {name!r}.{suggestion(spelt, METHODS)} "
+        f"The methods are {', '.join(METHODS)}."
+    )
 
 
 def solve(
@@ -94,6 +102,12 @@ def solve(
     >>> solve(stay_or_quit(), discount=0.5).policy
     {'in': 'quit'}
     """
+    if isinstance(model, nx.Graph) and discount in model and tolerance in model:
+        raise InvalidModelError(  # NetworkX's own searches take their two nodes in these places.
+            f"the start and the goal are passed by name: start={discount!r}, goal={tolerance!r}."
+        )
+    if discount is not None:
+        check_discount(discount)
     options: Any = {key: value for key, value in keywords.items() if key in _MODEL_OPTIONS}
     given = {
         key: value
@@ -148,7 +162,8 @@ def _run(
         if key not in taken and key != "tolerance" and (key, value) != ("discount", 1):
             others = [other.name for other in METHODS.values() if other.takes(key)]
             advice = f"It is an option of {', '.join(others)}." if others else "Nor does any other."
-            raise InvalidModelError(f"the method {method.name} does not take {key}=. {advice}")
+            advice += "" if others else suggestion(key, method.keywords)
+            raise OptionError(f"the method {method.name} does not take {key}=. {advice}")
     if method.takes("horizon") and "horizon" not in taken:
         raise InvalidModelError(f"{method.name} needs horizon=, the number of steps.")
     return method.function(model, **taken, **options)

@@ -1,12 +1,14 @@
 """Read a path in any of the forms that people write it in, and walk it as far as it goes."""
 
 import math
+import reprlib
 from collections.abc import Iterable, Mapping, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphplan.errors import InvalidModelError
+from graphplan.model.mistakes import lookalike
 from graphplan.model.validation import is_number
 from graphplan.search.spaces import Move, Space
 from graphplan.text import listing
@@ -29,7 +31,7 @@ def read_answer(space: Space, answer: Any) -> tuple[Any, Walk]:
         return None, _follow(space, answer)
     if not isinstance(answer, Iterable) or isinstance(answer, Set):
         raise InvalidModelError(
-            f"the answer is a {type(answer).__name__}; it must be a Plan, a list of states or of "
+            f"the answer is {reprlib.repr(answer)}; it must be a Plan, a list of states or of "
             "actions, or a policy that maps each state to an action."
         )
     items = _listed(answer)
@@ -40,13 +42,15 @@ def read_answer(space: Space, answer: Any) -> tuple[Any, Walk]:
                 "an answer (cost, states, actions) needs one action for each state but the last."
             )
         return claimed, _walk_states(space, states, actions) if states else _walk(space, [])
+    if isinstance(answer, tuple) and list in map(type, answer) and any(map(is_number, answer)):
+        raise InvalidModelError("an answer that gives its cost must be (cost, states, actions).")
     by_actions = _walk(space, [(action, UNSAID) for action in items])
     if not items:
         return None, by_actions
     by_states = _walk_states(space, items, [UNSAID] * (len(items) - 1))
     # Where actions are named after states a list may be either, so take the reading that works.
-    begins = items[0] == space.name(space.start)
-    looks_alike = begins or type(items[0]) is type(space.name(space.start)) is not str
+    start = space.name(space.start)
+    looks_alike = items[0] == start or type(items[0]).__name__ == type(start).__name__ != "str"
     readings = [by_states, by_actions] if looks_alike else [by_actions, by_states]
     return None, max(readings, key=lambda walk: _progress(space, walk, walk is by_states))
 
@@ -87,7 +91,8 @@ def _follow(space: Space, policy: Mapping[Any, Any]) -> Walk:
 
 def _walk_states(space: Space, states: list[Any], actions: list[Any]) -> Walk:
     if states[0] != (start := space.name(space.start)):
-        return Walk([space.start], [], f"the path begins at {states[0]!r}, not at {start!r}.")
+        obstacle = f"the path begins at {states[0]!r}, not at {start!r}."
+        return Walk([space.start], [], obstacle + lookalike(states[0], [start]))
     return _walk(space, list(zip(actions, states[1:], strict=True)))
 
 

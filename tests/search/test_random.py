@@ -139,7 +139,7 @@ def test_rounding_neither_makes_nor_hides_a_negative_cycle(fare, padding, kernel
 
     for costs in ((0.3, -0.1, -0.2), (-0.1, -0.2, 0.3), (-0.2, 0.3, -0.1)):
         assert gp.bellman_ford(ring(*costs)).states == ["s", "a", "g"]
-    with pytest.raises(gp.NegativeCycleError, match="a -b-> b -c-> c -a-> a costs -"):
+    with pytest.raises(gp.NegativeCycleError, match="a -> b -> c -> a costs -"):
         gp.bellman_ford(ring(0.3, -0.1, -0.2 - (1e-12 if fare < 1e9 else 1e-3)))
 
 

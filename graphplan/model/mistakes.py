@@ -1,0 +1,203 @@
+"""What can be wrong with a problem class, and how to say it to the person who wrote it."""
+
+import inspect
+from collections.abc import Collection, Container, Mapping
+from itertools import islice
+from math import isclose
+from typing import Any
+
+from graphplan.errors import GraphPlanError, InvalidModelError
+from graphplan.model.protocols import MDPProblem, StateProblem
+from graphplan.model.rows import Floats
+from graphplan.text import Tabular, misspelling
+
+OUTCOME, OUTCOMES = "outcome_from_state_and_action", "outcomes_from_state_and_action"
+_PARAMETERS = {
+    "actions_from_state": ["state"],
+    "is_end_state": ["state"],
+    OUTCOME: ["state", "action"],
+    OUTCOMES: ["state", "action"],
+}
+
+
+def has_method(problem: Any, name: str) -> bool:
+    """Whether a problem has a method, other than the empty one that a protocol hands down."""
+    found = getattr(type(problem), name, None) or getattr(problem, name, None)
+    empty = None, getattr(StateProblem, name, None), getattr(MDPProblem, name, None)
+    return not isinstance(problem, type) and found not in empty
+
+
+def check_methods(problem: Any, outcome_method: str, has_goals: bool) -> None:
+    """Refuse a problem whose methods are missing, or cannot be called as the protocol does."""
+    kind = type(problem).__name__
+    names = ["actions_from_state", outcome_method]
+    for name in names if has_goals else [*names, "is_end_state"]:
+        method, parameters = getattr(problem, name, None), _PARAMETERS[name]
+        if not has_method(problem, name) or not callable(method):
+            raise InvalidModelError(f"{kind} needs the method {name}.{_misspelt(problem, name)}")
+        if inspect.ismethod(method):
+            try:
+                inspect.signature(method, follow_wrapped=False).bind(*parameters)
+            except TypeError:
+                raise InvalidModelError(
+                    f"{kind}.{name} has the wrong parameters. Write it as "
+                    f"def {name}(self, {', '.join(parameters)})."
+                ) from None
+            except ValueError:  # A compiled method, such as a cached one, has no signature.
+                pass
+
+
+def _misspelt(problem: Any, *names: str) -> str:
+    return misspelling(
+        names,
+        [name for name in dir(problem) if name not in [*_PARAMETERS, *names] and name[0] != "_"],
+    )
+
+
+def own_start(problem: Any) -> Any:
+    """The `starting` state of a search problem."""
+    kind, start = type(problem).__name__, getattr(problem, "starting", None)
+    if inspect.ismethod(start):
+        raise InvalidModelError(f"`starting` in {kind} is a method, and needs @property.")
+    if start is not None:
+        return start
+    if "states" in dir(problem):
+        hint = f" If it is an MDP, its method is {OUTCOMES}, with an s."
+    else:
+        hint = _misspelt(problem, "starting")
+    raise InvalidModelError(f"{kind} has no `starting` state. Give it one, or pass start=.{hint}")
+
+
+def bad_states(problem: Any, listed: Any) -> InvalidModelError:
+    """The error for an MDP whose `states` are no collection."""
+    if "states" in dir(problem):
+        found = "is a method, and needs @property." if callable(listed) else f"is {listed!r}."
+    elif hasattr(problem, "starting"):
+        found = f"is missing. If it is a search problem, its method is {OUTCOME}, without an s."
+    else:
+        found = f"is missing.{_misspelt(problem, 'states')}"
+    return InvalidModelError(
+        f"an MDP needs `states`, a set of all its states; in {type(problem).__name__} it {found}"
+    )
+
+
+def not_a_model(model: Any) -> InvalidModelError:
+    """The error for whatever stands where a model should."""
+    kind = type(model).__name__
+    if isinstance(model, type):
+        message = (
+            f"{model.__name__} is a class; pass an instance of it, as in {model.__name__}(...)."
+        )
+    elif isinstance(model, str) or hasattr(model, "__fspath__"):
+        message = f"to use a file as a model, pass read({str(model)!r})."
+    elif inspect.isroutine(model):
+        message = f"the first argument must be the model, but it is the function {model.__name__}."
+        message += " If that makes the model, call it."
+    elif isinstance(model, Tabular):
+        message = f"the first argument must be the model, but it is a result ({kind})."
+    elif has_method(getattr(model, "world", None), OUTCOMES):
+        message = f"{kind} is a simulator; pass its .world, the MDP that it samples from."
+    else:
+        message = (
+            f"{kind} is not a model. The first argument must be a NetworkX graph, a nested "
+            f"mapping, or an object with the method {OUTCOME} (a search problem) or {OUTCOMES} "
+            f"(an MDP).{_misspelt(model, OUTCOME, OUTCOMES)}"
+        )
+    return InvalidModelError(message)
+
+
+def check_hashable(value: Any, what: str) -> None:
+    """Refuse a state or an action that cannot be a dictionary key."""
+    try:
+        hash(value)
+    except TypeError:
+        raise InvalidModelError(
+            f"{what} {value!r} is not hashable. Use a tuple for a list, a frozenset for a set, "
+            "and frozen=True on a dataclass."
+        ) from None
+
+
+def bad_actions(state: Any, offered: Any) -> InvalidModelError:
+    """The error for actions that are no collection."""
+    return InvalidModelError(
+        f"actions_from_state({state!r}) returned {offered!r}; it must return a set of actions."
+        f"{_no_return(offered)}"
+    )
+
+
+def bad_outcome(state: Any, action: Any, outcome: Any) -> InvalidModelError:
+    """The error for an outcome that is not a hashable next state and a cost."""
+    call = f"{OUTCOME}({state!r}, {action!r})"
+    if isinstance(outcome, tuple | list) and len(outcome) == 2:
+        check_hashable(outcome[0], f"after {call}, the next state")
+    return InvalidModelError(
+        f"{call} returned {outcome!r}; it must return (next_state, cost).{_no_return(outcome)}"
+    )
+
+
+def bad_outcomes(
+    state: Any, action: Any, outcomes: Any, known: Container[Any]
+) -> InvalidModelError:
+    """The error for outcomes that do not map known states to a probability and a reward."""
+    where = f"action {action!r} in state {state!r}"
+    for target, pair in outcomes.items() if isinstance(outcomes, Mapping) else ():
+        if target not in known and isinstance(pair, tuple | list):
+            hint = lookalike(target, [state])
+            return InvalidModelError(
+                f"{where} leads to {target!r}, which is not one of the states."
+                + (hint or " Add it to them (in a mapping, an end state maps to {}).")
+            )
+    return InvalidModelError(
+        f"the outcomes of {where} are {outcomes!r}; "
+        f"they must be {{next_state: (probability, reward)}}.{_no_return(outcomes)}"
+    )
+
+
+def _no_return(answer: Any) -> str:
+    return " Is a `return` missing?" if answer is None else ""
+
+
+def likely_slip(probability: Floats, reward: Floats) -> str:
+    """A sentence on how one action's probabilities came to be wrong, if their numbers tell."""
+    chances, rewards = probability.tolist(), reward.tolist()
+    total = sum(chances)
+    if not 0 < total <= 1 and min(rewards) > 0 and isclose(sum(rewards), 1, abs_tol=0.02):
+        return " Are the pairs swapped? Each must be (probability, reward)."
+    if min(chances) >= 0 and isclose(total, 100, abs_tol=1.5):
+        return " If these are percentages, divide them by 100."
+    return ""
+
+
+def unknown_state(state: Any, role: str, states: Collection[Any] = ()) -> InvalidModelError:
+    """The error for a name that is not among a model's states."""
+    examples = list(islice(states, 3))
+    hint = f" Its states look like {', '.join(map(repr, examples))}." if examples else ""
+    return InvalidModelError(
+        f"the {role} {state!r} is not a state of the model.{lookalike(state, examples) or hint}"
+    )
+
+
+def lookalike(state: Any, others: Collection[Any]) -> str:
+    """A sentence on why a state is not equal to one that looks the same, if that may be so."""
+    kind: Any = type(state)
+    for other in map(type, others):
+        if other is not kind and repr(other) == repr(kind):
+            return (
+                f" The class {kind.__name__} has been defined twice, as when a cell is run again. "
+                "Run again the cells that use it."
+            )
+    if state is not None and kind.__hash__ is object.__hash__:
+        return (
+            f" No two {kind.__name__} objects are equal, even with the same contents. "
+            "Use tuples, or a dataclass with frozen=True."
+        )
+    return ""
+
+
+def note_state(error: Exception, state: Any, start: Any = None) -> None:
+    """Say which state a problem's own code failed on, since its traceback does not."""
+    if not isinstance(error, GraphPlanError):
+        note = f"graphplan was asking about the state {state!r}."
+        if start is not None and type(state) is not type(start):
+            note += f" That is unlike the start, {start!r}. Is each outcome (next_state, cost)?"
+        error.add_note(note)
