@@ -1,21 +1,22 @@
 """A path or a policy, typed or in a file, in the model's own states and actions."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
-from enum import Enum
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from graphplan.cli.answer_files import Written, answer_file, read_answer_file
 from graphplan.cli.messages import say
 from graphplan.cli.solving import Objective
 from graphplan.cli.source import Loaded
 from graphplan.cli.typed import read_pairs, read_value, split_at_commas
-from graphplan.errors import InvalidModelError
-from graphplan.formats.names import find_state, read_name, write_name
+from graphplan.formats.answers import Written, read_answer_file
+from graphplan.formats.files import suffix_of
+from graphplan.formats.names import read_name
+from graphplan.formats.policies import name_reader, policy_of
 from graphplan.model.convert import is_search_problem
 from graphplan.search.posing import pose
 from graphplan.search.spaces import Space, space_of
-from graphplan.text import format_name
+
+SUFFIXES = (".json", ".csv", ".tsv")
 
 
 def read_answer(words: list[str], loaded: Loaded, objective: Objective) -> tuple[Any, Loaded]:
@@ -30,14 +31,17 @@ def read_answer(words: list[str], loaded: Loaded, objective: Objective) -> tuple
         if actions := _as_one_walk(written.policy, space):
             return actions, loaded
     loaded = loaded.packed()
-    return _policy(written.policy, loaded), loaded
+    return policy_of(written.decisions(), loaded.model), loaded
 
 
-def read_policy(words: list[str], loaded: Loaded, objective: Objective) -> dict[Any, Any]:
-    """A policy for a packed model. A whole plan is one for the states along it."""
-    written = _as_written(words, loaded, objective)
-    along_plan = list(zip(written.states, written.actions, strict=False))
-    return _policy(along_plan or written.policy, loaded)
+def read_policy(words: list[str], loaded: Loaded, objective: Objective) -> Mapping[Any, Any]:
+    """A policy for a packed model."""
+    return policy_of(_as_written(words, loaded, objective).decisions(), loaded.model)
+
+
+def answer_file(words: list[str]) -> Path | None:
+    """The file that the arguments name, if they do."""
+    return Path(words[0]) if len(words) == 1 and suffix_of(Path(words[0])) in SUFFIXES else None
 
 
 def _as_written(words: list[str], loaded: Loaded, objective: Objective) -> Written:
@@ -50,49 +54,6 @@ def _as_written(words: list[str], loaded: Loaded, objective: Objective) -> Writt
     if read_value(str(written.discount)) not in (None, discount):
         say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
     return written
-
-
-def _policy(pairs: list[tuple[str, Any]] | None, loaded: Loaded) -> dict[Any, Any]:
-    if pairs is None:
-        raise InvalidModelError(
-            "this needs a policy, not a path: STATE=ACTION pairs, or a file with both."
-        )
-    state_of, action_of = _reader(loaded.model.states), _reader(loaded.model.actions)
-    policy = {}
-    for text, decision in pairs:
-        if (state := state_of(text)) in policy:
-            raise InvalidModelError(f"the policy names the state {state!r} twice.")
-        loaded.model.number(state, "policy's state")  # Each miss is a search, so stop at the first.
-        if isinstance(decision, dict):
-            policy[state] = {action_of(action): chance for action, chance in decision.items()}
-        else:
-            policy[state] = action_of(decision)
-    return policy
-
-
-def _reader(names: Iterable[Any]) -> Callable[[str], Any]:
-    """Finds the name that a text spells. An unknown one is passed on, for `check` to judge."""
-    known = dict.fromkeys(names)
-    spelt = {format_name(name): name for name in known}
-    if len(spelt) < len(known):  # Files tell 1 from "1" in these two ways.
-        spelt |= {spell(name): name for spell in (repr, write_name) for name in known}
-    spelt = {name.name: name for name in known if isinstance(name, Enum)} | spelt
-    folded: dict[str, list[Any]] = {}
-
-    def read(text: str) -> Any:
-        if text in spelt:
-            return spelt[text]
-        if (name := read_name(text)) in known:
-            return name
-        for word in () if folded else spelt:
-            folded.setdefault(word.casefold(), []).append(spelt[word])
-        if len(alike := folded.get(text.casefold(), [])) == 1:  # Spreadsheets add capitals.
-            return alike[0]
-        with suppress(InvalidModelError):
-            return find_state(known, text)
-        return name
-
-    return read
 
 
 def _path(written: Written, space: Space) -> Any:
@@ -113,9 +74,9 @@ def _as_one_walk(pairs: list[tuple[str, Any]], space: Space) -> list[Any] | None
     state, actions = space.start, []
     for text, decision in pairs:
         name, offered = space.name(state), _moves(space, state)
-        if _reader([name])(text) != name or not isinstance(decision, str):
+        if name_reader([name])(text) != name or not isinstance(decision, str):
             return None
-        actions.append(_reader(offered)(decision))
+        actions.append(name_reader(offered)(decision))
         if actions[-1] not in offered:
             return actions if offered else None
         state = offered[actions[-1]]
@@ -137,7 +98,7 @@ def _follow(space: Space, words: Sequence[str], by_states: bool) -> tuple[list[A
     names: list[Any] = []
     offered = {space.name(space.start): space.start} if by_states else _moves(space, space.start)
     for word in words:
-        name = _reader(offered)(word)
+        name = name_reader(offered)(word)
         if name not in offered:
             break
         names.append(name)

@@ -10,13 +10,14 @@ import graphplan as gp
 from graphplan.cli.flags import Section
 from graphplan.cli.messages import say
 from graphplan.cli.source import Loaded, Source
-from graphplan.cli.targets import check_targets, suffix_of
+from graphplan.cli.targets import check_targets
 from graphplan.cli.waiting import working
 from graphplan.display.saving import check_suffix
 from graphplan.display.tables.choose import MAX_ROWS
 from graphplan.display.tables.steps import step_table
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.formats.atomic import write_atomically
+from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS as FILE_FORMATS
 from graphplan.text import FORMATS as TABLE_FORMATS
 from graphplan.text import Table, Tabular

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -18,6 +17,7 @@ from graphplan.formats.names import find_state
 from graphplan.model.convert import ModelOptions, is_search_problem
 from graphplan.model.packed import PackedSearch
 from graphplan.problems.catalogue import BUILT_INS, DISCOUNTS
+from graphplan.text import suggestion
 
 flag = Section("Model")
 _MODEL = f"A built-in ({', '.join(BUILT_INS)}), file.py:name, or a data file."
@@ -130,7 +130,7 @@ class Source:
         if not path.exists() and (":" in self.model or not path.suffix):
             raise InvalidModelError(
                 f"{self.model!r} is not a built-in, a file or file.py:name."
-                f"{_guess(self.model, list(BUILT_INS))} The built-ins are {', '.join(BUILT_INS)}."
+                f"{suggestion(self.model, BUILT_INS)} The built-ins are {', '.join(BUILT_INS)}."
             )
         options = self._reader_options()
         if self.start is not None:
@@ -149,12 +149,8 @@ def _check_settings(name: str, maker: Callable[..., Any], settings: Mapping[str,
     for setting in settings:
         if setting not in known and all(p.kind != p.VAR_KEYWORD for p in parameters):
             raise InvalidModelError(
-                f"{name} has no argument {setting!r}.{_guess(setting, known)} "
+                f"{name} has no argument {setting!r}.{suggestion(setting, known)} "
                 f"It takes {', '.join(known) or 'none'}."
             )
     if missing := [p.name for p in named if p.default is p.empty and p.name not in settings]:
         raise InvalidModelError(f"{name} needs {' '.join(f'--set {n}=VALUE' for n in missing)}.")
-
-
-def _guess(word: str, known: list[str]) -> str:
-    return "".join(f" Did you mean {match}?" for match in get_close_matches(word, known, 1))

@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from graphplan.errors import InvalidModelError
-from graphplan.formats.files import COMPRESSIONS
 
 
 def check_targets(targets: list[Path | None], inputs: list[Path | None]) -> None:
@@ -21,8 +20,3 @@ def check_targets(targets: list[Path | None], inputs: list[Path | None]) -> None
         if not real.parent.is_dir():
             raise InvalidModelError(f"cannot write {target}: there is no folder {target.parent}.")
         taken[str(real)] = "writes"
-
-
-def suffix_of(path: Path) -> str:
-    """The suffix that tells a file's format, past any that tells its compression."""
-    return (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()

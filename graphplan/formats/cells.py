@@ -7,7 +7,8 @@ from typing import TypeAlias
 import numpy as np
 
 from graphplan.formats.numerals import decimal_mark, read_numbers, readings
-from graphplan.formats.sheet import Column
+from graphplan.formats.roles import is_german
+from graphplan.formats.sheet import Column, Header
 from graphplan.model.rows import Floats, Mask
 from graphplan.model.validation import SUM_TOLERANCE
 
@@ -43,10 +44,13 @@ def two_way_rows(sheet: Sheet) -> Mask:
     return is_two_way
 
 
-def numbers_in(sheet: Sheet, is_edge: Mask, mark: str | None, delimiter: str) -> dict[str, Floats]:
+def numbers_in(sheet: Sheet, is_edge: Mask, mark: str | None, header: Header) -> dict[str, Floats]:
     """The costs, probabilities and rewards of the edges. One decimal mark serves them all."""
     roles = [role for role in RANGES if role in sheet]
-    mark = mark or decimal_mark([text for role in roles for text in sheet[role].texts], delimiter)
+    # Where the comma is the mark, Excel parts cells with semicolons or tabs. LibreOffice need not.
+    is_point_usual = header.delimiter not in ";\t" and not is_german(header.cells)
+    texts = [text for role in roles for text in sheet[role].texts]
+    mark = mark or decimal_mark(texts, is_point_usual)
     return {role: _numbers(sheet[role], role, is_edge, mark) for role in roles}
 
 

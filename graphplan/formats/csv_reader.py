@@ -17,6 +17,7 @@ from graphplan.formats.names import find_state, read_name
 from graphplan.formats.numerals import MARKS, as_number
 from graphplan.formats.roles import Columns, header_error, read_columns_option
 from graphplan.formats.sheet import Column, Header, read_columns
+from graphplan.formats.slips import check_names
 from graphplan.model.graphs import Weight
 from graphplan.model.labels import ListLabels, numbered
 from graphplan.model.packed import PackedGraph, PackedMDP
@@ -56,7 +57,7 @@ def read_csv(
     edges, is_edge = _edges(sheet, is_mdp)
     if goals is not None:
         edges = _with_goals(edges, goals, is_mdp)
-    numbers = numbers_in(sheet, is_edge, decimal, header.delimiter)
+    numbers = numbers_in(sheet, is_edge, decimal, header)
     ones = np.ones(len(edges.source))
     if not is_mdp:
         return edges.search(numbers.get("cost", ones), undirected | two_way_rows(sheet)[is_edge])
@@ -132,6 +133,7 @@ def _states(source: Column, target: Column) -> tuple[ListLabels, Integers, Integ
     numbers: dict[Any, int] = defaultdict(count().__next__)
     sources, targets = _numbered(source, numbers), _numbered(target, numbers)
     names = list(numbers)
+    check_names(names, source, target)
     if set(map(type, names)) == {int}:
         rank = np.argsort(sorted(range(len(names)), key=names.__getitem__))
         names, sources, targets = sorted(names), rank[sources], rank[targets]
@@ -167,6 +169,7 @@ def _actions(
         column.check(is_unnamed, "every row needs one, also where it is the same as above")
     numbers: dict[Any, int] = defaultdict(count().__next__)
     action = _numbered(column, numbers)
+    check_names(list(numbers), column)
     action[is_unnamed] = [numbers[name] for name in states.take(target[is_unnamed])]
     return list(numbers), action
 

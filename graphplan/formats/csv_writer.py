@@ -2,10 +2,12 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphplan.formats.assemble import edge_columns
 from graphplan.formats.names import cell_text, distinct_texts, write_name
@@ -38,8 +40,19 @@ def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
         columns["from_start"] = is_start[np.append(source, lone)].astype(int)
     if is_goal.any() or len(lone):
         columns["to_end"] = packed.is_end[np.append(packed.target, lone)].astype(int)
+    if delimiter == "\t":
+        columns |= {name: _unmistakable(columns[name]) for name in numbers}
     rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
     return _text(list(columns), rows, delimiter)
+
+
+def _unmistakable(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Among tabs, 1.125 could be taken for 1125. One number with a further 0 settles it for all."""
+    for place, number in enumerate(numbers):
+        if re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", str(number)):
+            numbers[place] = f"{number}0"
+            break
+    return numbers
 
 
 def write_result_csv(result: Tabular | Table, delimiter: str = ",") -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.formats.assemble import EdgeList
-from graphplan.formats.files import check_count, error_in
+from graphplan.formats.files import check_count, error_in, warn_of
 from graphplan.formats.lines import Block, blocks
 from graphplan.model.labels import RangeLabels
 from graphplan.model.limits import check_size
@@ -29,7 +29,8 @@ def read_dimacs(text: str, *, undirected: bool = False) -> PackedSearch:
     nodes, count = int(problem[1]), int(problem[2])
     check_size("the file's header", nodes, count)
     arcs = np.concatenate([_arcs(block, nodes) for block in blocks(text, problem.end())])
-    _check_complete(text, arcs["cost"], count)
+    check_count(text, "arcs", count, len(arcs))
+    _check_last_cost(text, arcs)
     states, target = RangeLabels(nodes, first=1), (arcs["target"] - 1).astype(np.uint32)
     edges = EdgeList(
         states=states,
@@ -53,15 +54,23 @@ def _arcs(block: Block, nodes: int) -> NDArray[Any]:
     return arcs
 
 
-def _check_complete(text: str, cost: NDArray[Any], count: int) -> None:
-    check_count(text, "arcs", count, len(cost))
-    # A file cut inside its last number still has every arc, and only its line end is missing.
+def _check_last_cost(text: str, arcs: NDArray[Any]) -> None:
+    """A file cut inside its last number still has every arc, and only its line end is missing."""
     last_line = text[text.rfind("\n") + 1 :].lstrip()
-    is_open = last_line.startswith("a") and not last_line[-1].isspace()
-    if is_open and len(last_line.split()[-1]) < len(f"{cost.max():.0f}"):
-        raise error_in(
-            text,
-            len(text),
-            "the last line has no line end, so the file may be truncated inside this number. "
-            "If it is whole, add a line end.",
-        )
+    if not last_line.startswith("a") or last_line[-1].isspace():
+        return
+    _, source, target, cost = arcs[-1]
+    is_back = (arcs["source"][:-1] == target) & (arcs["target"][:-1] == source)
+    most = arcs["cost"].max()
+    # A road costs the same both ways, so the way back vouches for the number.
+    if cost in arcs["cost"][:-1][is_back] or len(last_line.split()[-1]) >= len(f"{most:.0f}"):
+        return
+    doubt = error_in(
+        text,
+        len(text),
+        "the last line has no line end, so the file may be truncated inside this number. "
+        "If it is whole, add a line end.",
+    )
+    if 0 < 10 * cost <= most:  # With one more digit, it would still be like the other costs.
+        raise doubt
+    warn_of(doubt)

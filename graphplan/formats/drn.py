@@ -1,12 +1,13 @@
 """Storm's explicit DRN format: each `state` line has `action` lines, and those have transitions.
 
-Transitions go through NumPy's parser. The other lines repeat but for the state's number, so each
-different one is parsed once.
+Transitions go through NumPy's parser. The other lines mostly repeat but for the state's number, so
+only the different ones of each block are parsed.
 """
 
 import re
 from collections import defaultdict
-from itertools import count
+from itertools import count, repeat
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,58 +25,64 @@ from graphplan.model.rows import Floats, Integers, Mask, lengths_of, owners
 from graphplan.text import listing
 
 OTHER, STATE, ACTION, TRANSITION = range(4)
-STATE_TAIL = re.compile(r"\s*+(?:\[(?P<rewards>[^\]]*)\])?(?P<words>[^\[].*|)")
-ACTION_LINE = re.compile(r"action(?P<words>\s[^\[]*+)?(?:\[(?P<rewards>[^\]]*)\])?")
+_REWARDS = r"(?:\[(?P<rewards>[^\]\n]*+)\])?"
+STATE_TAIL = re.compile(rf"(?m)^[ \t]*+{_REWARDS}(?P<words>[^\[\n].*+|)$")
+ACTION_LINE = re.compile(rf"(?m)^[ \t]*+action(?P<words>[ \t][^\[\n]*+)?{_REWARDS}[ \t]*+$")
 STATE_NUMBER = re.compile(r"\n[ \t]*+state[ \t]+([0-9]{1,18})\b")
 LABEL = re.compile(r'"([^"]*)"|(\S+)')
 TRANSITION_FIELDS = [("target", "i8"), ("probability", "f8")]
 UNLABELLED = "__NOLABEL__"
 
 
-class Words(NamedTuple):
-    """What a state or an action line says: its labels or its name, and its reward."""
-
-    text: str
-    reward: float
-
-
 class Lines:
-    """The lines of one kind, as a number for each line and the meaning of each different one."""
+    """The state or the action lines: the words of each, by number, and its reward."""
 
     def __init__(self, header: Header, column: int, pattern: re.Pattern[str], form: str):
         self.header, self.column, self.pattern, self.form = header, column, pattern, form
-        self.numbers: dict[str, int] = defaultdict(count().__next__)
-        self.meanings: list[Words] = []
-        self.parts: list[Integers] = []
+        self.words: dict[str, int] = defaultdict(count().__next__)
+        """Numbers each different list of labels, or name of an action."""
+        self.code_parts: list[Integers] = []
+        self.reward_parts: list[Floats] = []
 
     def add(self, block: Block, chosen: Mask, texts: list[str]) -> None:
-        codes = np.fromiter(map(self.numbers.__getitem__, texts), np.intp, len(texts))
-        self.parts.append(codes.astype(np.uint32))
-        # New texts are numbered in order, so each first appears where the codes reach a new high.
-        highest = np.maximum.accumulate(np.append(len(self.meanings) - 1, codes))
-        for place in np.flatnonzero(np.diff(highest)).tolist():
-            try:
-                self.meanings.append(self._meaning(texts[place]))
-            except ValueError:
-                raise block.error(np.flatnonzero(chosen)[place], f"expected {self.form}") from None
+        different: dict[str, int] = defaultdict(count().__next__)
+        which = _numbers(different, texts)
+        try:
+            words, rewards = self._parse(list(different))
+        except ValueError:
+            for index, text in zip(np.flatnonzero(chosen).tolist(), texts, strict=True):
+                try:
+                    self._parse([text])
+                except ValueError:
+                    raise block.error(index, f"expected {self.form}") from None
+            raise
+        self.code_parts.append(_numbers(self.words, words)[which])
+        self.reward_parts.append(rewards[which])
 
-    def _meaning(self, text: str) -> Words:
-        match = self.pattern.fullmatch(text.strip())
-        if match is None:
-            raise ValueError(text)
-        words, listed = match["words"] or "", match["rewards"]
-        if not listed:
-            return Words(words.strip(), 0.0)
-        rewards = listed.split(",")
-        if len(rewards) != max(len(self.header.reward_models), 1):
-            raise ValueError(text)
-        return Words(words.strip(), self.header.number(rewards[self.column]))
+    def _parse(self, texts: list[str]) -> tuple[list[str], Floats]:
+        """The words and the reward of each text. Raises ValueError."""
+        found = self.pattern.findall("\n".join(texts)) if texts else []
+        words, lists = (
+            list(map(itemgetter(self.pattern.groupindex[group] - 1), found))
+            for group in ("words", "rewards")
+        )
+        width = max(len(self.header.reward_models), 1)
+        if "" in lists:
+            lists = [listed or ",".join("0" * width) for listed in lists]
+        if len(found) != len(texts) or set(map(str.count, lists, repeat(","))) - {width - 1}:
+            raise ValueError(texts)
+        cells = ",".join(lists).split(",")[self.column :: width] if lists else []
+        return words, self.header.numbers(cells)
 
     def codes(self) -> Integers:
-        return np.concatenate(self.parts)
+        return np.concatenate(self.code_parts)
 
     def rewards(self) -> Floats:
-        return np.array([meaning.reward for meaning in self.meanings])[self.codes()]
+        return np.concatenate(self.reward_parts)
+
+
+def _numbers(known: dict[str, int], texts: list[str]) -> Integers:
+    return np.fromiter(map(known.__getitem__, texts), np.uint32, len(texts))
 
 
 class Body(NamedTuple):
@@ -133,7 +140,7 @@ def _read_body(text: str, header: Header, column: int) -> Body:
         actions.add(block, is_action, block.select(is_action))
         transitions.append(_transitions(block, is_edge, header))
         kinds.append(kind)
-        seen += len(states.parts[-1])
+        seen += len(states.code_parts[-1])
     return Body(np.concatenate(kinds), states, actions, np.concatenate(transitions))
 
 
@@ -200,7 +207,7 @@ def _distinct_actions(
 ) -> tuple[list[Any], NDArray[np.uint32]]:
     """Name each choice. Its place in its state stands in for no name, and sets repeats apart."""
     numbers: dict[Any, int] = defaultdict(count().__next__)
-    written = [read_name(meaning.text or UNLABELLED) for meaning in lines.meanings]
+    written = [read_name(words.strip() or UNLABELLED) for words in lines.words]
     action = np.array([numbers[name] for name in written], np.int64)[lines.codes()]
     names = list(numbers)
     key = state_of.astype(np.int64) * len(names) + action
@@ -224,8 +231,8 @@ def _distinct_actions(
 def _labels(states: Lines) -> dict[str, list[int]]:
     """For each label, the different state lines that carry it."""
     carriers = defaultdict(list)
-    for code, meaning in enumerate(states.meanings):
-        for in_quotes, bare in LABEL.findall(meaning.text):
+    for code, words in enumerate(states.words):
+        for in_quotes, bare in LABEL.findall(words):
             carriers[in_quotes or bare].append(code)
     return dict(carriers)
 
@@ -233,7 +240,7 @@ def _labels(states: Lines) -> dict[str, list[int]]:
 def _states_with(goals: list[Any], labelled: dict[str, list[int]], body: Body) -> Mask:
     """The states that have one of these labels or numbers."""
     codes = body.states.codes()
-    carries, chosen = np.zeros(len(body.states.meanings), bool), np.zeros(len(codes), bool)
+    carries, chosen = np.zeros(len(body.states.words), bool), np.zeros(len(codes), bool)
     numbers = RangeLabels(len(codes))
     for goal in goals:
         if isinstance(goal, str) and goal in labelled:

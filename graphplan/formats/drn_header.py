@@ -2,11 +2,15 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+
+import numpy as np
 
 from graphplan.errors import InvalidModelError
 from graphplan.formats.files import error_in, quoted
 from graphplan.model.limits import check_size
+from graphplan.model.rows import Floats
 from graphplan.text import listing
 
 COMMENTS = re.compile(r"(?:\s*+//.*+)*+\s*+")
@@ -39,6 +43,13 @@ class Header:
         if not math.isfinite(value):
             raise ValueError(text)
         return value
+
+    def numbers(self, texts: list[str]) -> Floats:
+        """`number` for each of the texts."""
+        with suppress(ValueError):
+            if np.isfinite(plain := np.fromiter(map(float, texts), float, len(texts))).all():
+                return plain
+        return np.array(list(map(self.number, texts)))
 
     def reward_column(self, name: str | None) -> int:
         """The place of a reward model in the lists of rewards. A lone one need not be named."""

@@ -1,10 +1,14 @@
 """Bytes and text from a file, and errors that point into it."""
 
 import bz2
+import gc
 import gzip
 import lzma
+import warnings
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +27,8 @@ MOST_DEPTH = 100
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_32", "cp1252"]
 """What editors and Excel save. Offered more, the detector takes short Western files for others."""
 
+_file_being_read: ContextVar[object] = ContextVar("file", default="the text")
+
 
 class Compression(NamedTuple):
     open: Callable[..., Any]
@@ -34,6 +40,29 @@ COMPRESSIONS = {
     ".xz": Compression(lzma.open, partial(lzma.compress, preset=2)),
     ".bz2": Compression(bz2.open, bz2.compress),
 }
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that tells a file's format, past any that tells its compression."""
+    return (Path(path.stem) if path.suffix.lower() in COMPRESSIONS else path).suffix.lower()
+
+
+@contextmanager
+def reading(path: object) -> Iterator[None]:
+    """Put a file's name before each error and warning, and pause the garbage collector.
+
+    A large file becomes millions of live containers, which it would keep scanning.
+    """
+    was_enabled, token = gc.isenabled(), _file_being_read.set(path)
+    gc.disable()
+    try:
+        yield
+    except (InvalidModelError, LimitError) as error:
+        raise type(error)(f"{path}: {error}") from error.__cause__
+    finally:
+        _file_being_read.reset(token)
+        if was_enabled:
+            gc.enable()
 
 
 def load(path: Path) -> bytes:
@@ -86,6 +115,11 @@ def decode(data: bytes, encoding: str | None = None) -> str:
 def error_at(line: int, column: int, message: str) -> InvalidModelError:
     """An error at a place in a file, counted from 1. `read` adds the file's name."""
     return InvalidModelError(f"line {line}, column {column}: {message}")
+
+
+def warn_of(doubt: InvalidModelError) -> None:
+    """Report what is likely a fault in a file, but may be meant."""
+    warnings.warn(f"{_file_being_read.get()}: {doubt}", stacklevel=2)
 
 
 def error_in(text: str, offset: int, message: str) -> InvalidModelError:

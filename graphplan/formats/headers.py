@@ -39,6 +39,12 @@ def find_table(
     header, width = _first_row(text)
     if isinstance(columns, list):
         return _with_named(*_by_position(text, header, columns, width), named)
+    if list(map(role_of, header.cells[:2])) == ["state", "action"] and len(header.cells) < 4:
+        raise header_error(
+            header,
+            "with no next state, this is a policy and not a model. Give it to read_policy, or to "
+            "the commands check and simulate, together with its model.",
+        )
     usual = USUAL_ORDER.get(len(header.cells))
     is_edge = _has_number(header.cells) or (usual and not _is_foreign_header(text, header, usual))
     if columns or not is_edge:
@@ -48,6 +54,11 @@ def find_table(
             "columns='from=Origin,to=Dest', or give all in order, as in columns='from,to,cost'.",
         )
     return _with_named(*_by_position(text, header, _usual_order(text, header), width), named)
+
+
+def has_edge_header(text: str) -> bool:
+    """Whether one of a text's first rows names the columns that an edge leads from and to."""
+    return find_header(text, lambda cells: _is_header(cells, {})) is not None
 
 
 def _with_named(

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
-from itertools import count
-from math import isfinite
+from itertools import count, repeat
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from graphplan.model.convert import pack
 from graphplan.model.graphs import Graph, Weight
 from graphplan.model.labels import ListLabels, numbered
 from graphplan.model.packed import PackedGraph, PackedMDP
+from graphplan.model.rows import Floats
 
 ErrorBy = Callable[[Path, str], InvalidModelError]
 MAPPING = "{state: {action: {next_state: [probability, reward]}}}"
@@ -46,25 +47,21 @@ def _mapping(data: dict[str, Any], error: ErrorBy) -> PackedMDP:
     """The course's nested mapping. States and actions are text, as JSON's keys are."""
     states = numbered(list(data))
     actions: dict[str, int] = defaultdict(count().__next__)
-    ends: list[int] = []
-    numbers: list[float] = []
-    for state, choices in data.items():
+    heads: list[int] = []
+    targets: list[str] = []
+    pairs: list[Any] = []
+    for number, (state, choices) in enumerate(data.items()):
         if not isinstance(choices, dict):
             raise error((state,), f"expected {MAPPING}, with {{}} for an end state.")
         for action, outcomes in choices.items():
             if not isinstance(outcomes, dict) or not outcomes:
                 raise error((state, action), "expected {next_state: [probability, reward]}.")
-            for target, pair in outcomes.items():
-                if target not in states:
-                    message = f"{quoted(target)} is not a state. List an end state with {{}}."
-                    raise error((state, action, target), message)
-                both = list(map(as_number, pair)) if isinstance(pair, list) else []
-                if len(both) != 2 or not all(map(isfinite, both)):
-                    message = f"expected [probability, reward], not {quoted(pair)}."
-                    raise error((state, action, target), message)
-                ends += states[state], actions[action], states[target]
-                numbers += both
-    source, action_of, target_of = np.array(ends, np.intp).reshape(-1, 3).T
+            heads += number, actions[action], len(outcomes)
+            targets += outcomes
+            pairs += outcomes.values()
+    by_choice = np.array(heads, np.intp).reshape(-1, 3)
+    source, action_of = np.repeat(by_choice[:, :2], by_choice[:, 2], axis=0).T
+    target_of = np.fromiter(map(states.get, targets, repeat(-1)), np.intp, len(targets))
     edges = EdgeList(
         states=ListLabels(list(data), states),
         actions=list(actions),
@@ -74,11 +71,29 @@ def _mapping(data: dict[str, Any], error: ErrorBy) -> PackedMDP:
         is_end=np.array([not choices for choices in data.values()]),
     )
 
-    def error_at(edge: int, message: str) -> InvalidModelError:
-        return error((edges.states[source[edge]], edges.actions[action_of[edge]]), message)
+    def error_at(edge: int, message: str, *deeper: str) -> InvalidModelError:
+        return error((edges.states[source[edge]], edges.actions[action_of[edge]], *deeper), message)
 
-    probability, reward = np.array(numbers).reshape(-1, 2).T
-    return edges.mdp(probability, reward, error_at)
+    numbers = _pairs_of_numbers(pairs)
+    for edge in np.flatnonzero((target_of < 0) | ~np.isfinite(numbers).all(axis=1)).tolist():
+        message = f"expected [probability, reward], not {quoted(pairs[edge])}."
+        if target_of[edge] < 0:
+            message = f"{quoted(targets[edge])} is not a state. List an end state with {{}}."
+        raise error_at(edge, message, targets[edge])
+    return edges.mdp(numbers[:, 0], numbers[:, 1], error_at)
+
+
+def _pairs_of_numbers(pairs: list[Any]) -> Floats:
+    """A row for each pair, with NaN for whatever is not a pair or not a number."""
+    cells = [
+        cell
+        for pair in pairs
+        for cell in (pair if type(pair) is list and len(pair) == 2 else (None, None))
+    ]
+    if set(map(type, cells)) <= {int, float}:
+        with suppress(OverflowError):
+            return np.array(cells, float).reshape(-1, 2)
+    return np.array(list(map(as_number, cells))).reshape(-1, 2)
 
 
 def _node_link(data: dict[str, Any], error: ErrorBy) -> Network:

@@ -13,13 +13,16 @@ import networkx as nx
 from graphplan.errors import InvalidModelError
 from graphplan.model.convert import is_search_problem, pack
 from graphplan.model.labels import CellLabels, RangeLabels
-from graphplan.model.packed import PackedGraph, unknown_state
+from graphplan.model.mistakes import unknown_state
+from graphplan.model.packed import PackedGraph
 from graphplan.text import format_name
 
 _WHOLE = r"(?:0|[-−]?[1-9][0-9]{0,999})"
 INTEGER = re.compile(rf"({_WHOLE})(?:\.0+)?")
 INTEGERS = re.compile(rf"(\()?\s*({_WHOLE}(?:\s*,\s*{_WHOLE})++)\s*(?(1)\))")
 DECIMAL = re.compile(r"-?[0-9]+(?:\.[0-9]+)?(?:e[-+][0-9]+)?")
+ROUNDED = re.compile(r"[1-9](?:[.,][0-9]+)?E\+0?[1-9][0-9]")
+"""What a spreadsheet makes of an id with twelve digits or more."""
 INVISIBLE = "\ufeff\u200b\u200e\u200f"
 """Marks that come along with pasted text, and would make two states of one."""
 LONGEST_LITERAL = 10_000
@@ -75,7 +78,8 @@ def _needs_apostrophe(text: str) -> bool:
     bare = text.lstrip("'")
     if bare[:1].isspace():
         return False
-    return bare.startswith((*FORMULA_STARTS, "#")) or read_name(bare) != bare
+    is_marked = bare.startswith((*FORMULA_STARTS, "#")) or bool(ROUNDED.fullmatch(bare))
+    return is_marked or read_name(bare) != bare
 
 
 def write_name(name: Any) -> str:

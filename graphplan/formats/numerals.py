@@ -1,8 +1,9 @@
-"""Numbers as people type them: `2/3`, `80%`, `0,5`, `1 200` and `$4.50`."""
+"""Numbers as people type them: `2/3`, `80%`, `0,5`, `1 200`, `$4.50` and `1:20`."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,15 @@ from graphplan.model.validation import is_number
 
 MARKS = (".", ",")
 SIGNS = str.maketrans({"−": "-", "–": "-", "∞": "inf", "\xa0": " ", "\u202f": " ", "\u2019": "'"})
+SHAPES = str.maketrans("23456789", "11111111")
 FRACTION = re.compile(r"([-+]?[0-9]{1,300}) */ *([0-9]{1,300})")
 CURRENCY = re.compile(r"^([-+]?)[$€£¥] *|[$€£¥]$")
+DEBIT = re.compile(r"([$€£¥]?) *\(([^-+()]*)\)")
+NO_MONEY = re.compile(r"[$€£¥] *-|- *[$€£¥]")
+"""A spreadsheet's accounting format puts a loss in brackets, and writes 0 as a dash."""
+CLOCK = re.compile(r"[0-9]{1,9}(?::[0-5][0-9]){1,2}")
+ROUND_GROUP = re.compile(r"\.[0-9]{2}0(?![0-9])")
+GROUPS = re.compile(r"\.[0-9]{3}\.")
 NUMBER = {
     mark: re.compile(
         rf"(?P<whole>[-+]?(?:[1-9][0-9]{{0,2}}(?:[{other} '][0-9]{{3}})++|[0-9]*+))"
@@ -39,7 +47,12 @@ def read_number(text: str, mark: str | None = None) -> float:
 
 def readings(text: str) -> dict[str, float]:
     """What text stands for with each decimal mark that gives it a meaning."""
-    text = CURRENCY.sub(r"\1", text.translate(SIGNS).strip()).strip()
+    text = text.translate(SIGNS).strip()
+    if NO_MONEY.fullmatch(text):
+        return dict.fromkeys(MARKS, 0.0)
+    if debit := DEBIT.fullmatch(text):
+        text = f"-{debit[1]}{debit[2].strip()}"
+    text = CURRENCY.sub(r"\1", text).strip()
     if text.lower().lstrip("+-") in ("inf", "infinity") and text[1] not in "+-":
         return dict.fromkeys(MARKS, float(text))
     if (fraction := FRACTION.fullmatch(text)) and int(fraction[2]):
@@ -53,25 +66,56 @@ def readings(text: str) -> dict[str, float]:
     return found
 
 
-def decimal_mark(texts: Sequence[str], delimiter: str) -> str | None:
+def decimal_mark(texts: Sequence[str], is_point_usual: bool) -> str | None:
     """The decimal mark of a table with these numbers, if it shows one and only one.
 
-    Semicolons come from where the comma is the mark, so there `1.200` alone shows nothing.
+    `1.200` shows nothing. Where the point is usual it is taken for the mark, unless it looks like
+    grouping: what writes 1.2 as `1.200` does not write `140` beside it.
+
+    >>> [decimal_mark(texts, True) for texts in (["1.414", "1"], ["1.200", "140"], ["1.200.000"])]
+    ['.', None, ',']
     """
-    if delimiter != ";" and not any("," in text for text in texts):
+    joined = "\n".join(texts)
+    if "," in joined or GROUPS.search(joined):
+        shown = set(_shown_marks(texts))
+        return shown.pop() if len(shown) == 1 else None
+    if "." not in joined:
         return "."
-    shown = {mark for found in map(readings, texts) if len(found) == 1 for mark in found}
-    return shown.pop() if len(shown) == 1 else None
+    looks_grouped = ROUND_GROUP.search(joined) and any(text and "." not in text for text in texts)
+    return "." if is_point_usual and not looks_grouped else next(_shown_marks(texts), None)
+
+
+def _shown_marks(texts: Sequence[str]) -> Iterator[str]:
+    """The marks of the numbers that have a meaning with only one."""
+    shapes: set[str] = set()
+    for text in texts:
+        # Whether a mark fits depends on where the digits are, and a large table has few shapes.
+        if (shape := text.translate(SHAPES)) not in shapes:
+            shapes.add(shape)
+            if len(found := readings(shape)) == 1:
+                yield from found
 
 
 def read_numbers(texts: Sequence[str], mark: str | None) -> Floats:
-    """`read_number` for each of the texts."""
-    if mark == ".":
-        try:
+    """`read_number` for each of the texts, unless they are all durations of one form.
+
+    >>> read_numbers(["0:25", "1:20"], ".").tolist()
+    [25.0, 80.0]
+    """
+    with suppress(ValueError):
+        if mark == ".":
             return np.fromiter(map(float, texts), float, len(texts))
-        except ValueError:
-            pass
+        if mark == "," and not any("." in text for text in texts):
+            return np.array([float(text.replace(",", ".")) for text in texts])
+    given = list(filter(None, texts))
+    if all(map(CLOCK.fullmatch, given)) and len({text.count(":") for text in given}) == 1:
+        return np.array([_duration(text) if text else math.nan for text in texts], float)
     return np.array([read_number(text, mark) for text in texts], float)
+
+
+def _duration(text: str) -> int:
+    """`h:mm` in minutes, and `m:ss` or `h:mm:ss` in seconds."""
+    return sum(int(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
 
 
 def as_number(value: Any) -> float:

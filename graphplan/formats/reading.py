@@ -1,19 +1,18 @@
 """`read`: any file in, a model out."""
 
-import gc
 import inspect
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import networkx as nx
 
-from graphplan.errors import InvalidModelError, LimitError
+from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import FilePath
-from graphplan.formats.files import decode, load
+from graphplan.formats.files import decode, load, reading, suffix_of
+from graphplan.formats.headers import has_edge_header
 from graphplan.formats.names import find_state
-from graphplan.formats.registry import Format, format_of
+from graphplan.formats.registry import FORMATS, Format, format_of
 from graphplan.model.convert import pack, read_options
 from graphplan.model.graphs import Graph, Weight
 from graphplan.model.packed import PackedGraph
@@ -57,26 +56,14 @@ def read(
     question = {name: value for name, value in question.items() if value is not None}
     if weight is not Weight.DEFAULT:
         question["weight"] = weight
-    try:
+    with reading(path):
+        contents = _contents(Path(path).expanduser(), entry, encoding)
+        is_text = format is None and suffix_of(Path(path)) == ".txt"
+        if is_text and ("columns" in asked or has_edge_header(str(contents))):
+            entry = FORMATS["tsv"]  # Excel's name for a table with tabs, and ours for a grid.
         taken = _check_options(entry, asked)
         asked |= {name: question.pop(name) for name in taken if name in question}
-        with _collector_paused():
-            model = entry.read(_contents(Path(path).expanduser(), entry, encoding), **asked)
-        return _with_question(model, question)
-    except (InvalidModelError, LimitError) as error:
-        raise type(error)(f"{path}: {error}") from error.__cause__
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A large file becomes millions of live containers, which the collector would keep scanning."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+        return _with_question(entry.read(contents, **asked), question)
 
 
 def _check_options(entry: Format, options: dict[str, Any]) -> list[str]:

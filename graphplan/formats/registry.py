@@ -12,7 +12,7 @@ from graphplan.formats.csv_reader import read_csv
 from graphplan.formats.csv_writer import write_csv, write_result_csv
 from graphplan.formats.dimacs import read_dimacs
 from graphplan.formats.drn import read_drn
-from graphplan.formats.files import COMPRESSIONS
+from graphplan.formats.files import suffix_of
 from graphplan.formats.graphml import read_graphml, write_graphml
 from graphplan.formats.json_reader import read_json
 from graphplan.formats.movingai import read_map
@@ -68,8 +68,7 @@ def format_of(path: FilePath, name: str | None = None) -> Format:
         if name not in FORMATS:
             raise InvalidModelError(f"format is {name!r}; it must be one of {', '.join(FORMATS)}.")
         return FORMATS[name]
-    file = Path(Path(path).name.lower())
-    suffix = Path(file.stem).suffix if file.suffix in COMPRESSIONS else file.suffix
+    suffix = suffix_of(Path(path))
     for entry in FORMATS.values():
         if suffix in entry.suffixes:
             return entry

@@ -36,7 +36,17 @@ ALIASES = {
     "to_end": "toend togoal terminated terminal isterminal done isdone",
 }
 """The headers of each role, in lower case and without spaces or punctuation."""
-ROLES = {name: role for role, names in ALIASES.items() for name in names.split()}
+GERMAN = {
+    "state": "von zustand quelle startort startknoten ausgangszustand",
+    "next_state": "nach ziel zielort zielknoten folgezustand zielzustand nächsterzustand",
+    "action": "aktion entscheidung massnahme",
+    "probability": "wahrscheinlichkeit übergangswahrscheinlichkeit",
+    "reward": "belohnung ertrag gewinn",
+    "cost": "kosten gewicht entfernung distanz länge zeit fahrzeit dauer minuten preis",
+}
+ROLES = {
+    name: role for role, names in (*ALIASES.items(), *GERMAN.items()) for name in names.split()
+}
 USUAL_ROLES = frozenset({*ALIASES, "from", "to", "source", "target", "next", "weight"})
 FILLER = re.compile(
     "edge|arc|step|travel|road|total|transition|trans|immediate|expected|in"
@@ -56,6 +66,12 @@ def role_of(name: str) -> str | None:
         return ROLES["".join(words)]
     roles = {ROLES.get(word) for word in words if not FILLER.fullmatch(word)}
     return roles.pop() if len(roles) == 1 and roles < {"cost", "probability", "reward"} else None
+
+
+def is_german(names: list[str]) -> bool:
+    """Whether a header has any of the German names."""
+    german = " ".join(GERMAN.values()).split()
+    return any("".join(_words(name)) in german for name in names)
 
 
 def _words(name: str) -> list[str]:

@@ -101,12 +101,11 @@ def is_comment(cells: list[str]) -> bool:
     return not first.lstrip("#")[:1].strip() or not "".join(cells[1:]).strip()
 
 
-def read_rows(text: str, is_header: Callable[[list[str]], bool] | None = None) -> list[list[str]]:
-    """The rows of a small table without their padding, from its header on if it has one."""
-    header = find_header(text, is_header) if is_header else None
+def read_rows(text: str, is_header: Callable[[list[str]], bool]) -> list[list[str]]:
+    """The rows of a table, still padded, from its header on if it has one."""
+    header = find_header(text, is_header)
     delimiter, first = header[:2] if header else (likely_delimiter(text), 0)
-    rows = (cells for line, cells in records(text, delimiter) if line >= first)
-    return [[cell.strip() for cell in cells] for cells in rows]
+    return [cells for line, cells in records(text, delimiter) if line >= first]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 from functools import partial
 from math import isqrt
 from pathlib import Path
@@ -29,6 +30,7 @@ def rows(data):
             yield growing(
                 f"write a solution, .{suffix}", partial(writing, solution, suffix), 50_000
             )
+            yield growing(f"read_policy, .{suffix}", partial(saved_policy, suffix), 50_000)
     yield Row("read and solve 10 roads, .csv", small_table)
     yield growing("read roads, .csv with decimal commas", decimal_commas, 10_000)
     yield growing("read a nested mapping, .json", nested_mapping, 5_000)
@@ -37,6 +39,7 @@ def rows(data):
     yield growing("read a Moving AI map", partial(grid, "city.map", MAP_HEADER, ".S@"), 100_000)
     yield growing("read DIMACS", dimacs, 50_000)
     yield Row("read DRN, random MDP", random_drn, 20_000, target=1, growth=True)
+    yield Row("read DRN, no two rewards alike", measured_drn, 20_000, target=1, growth=True)
     for name, goal in DRN_FILES.items() if data else ():
         yield Row(
             f"read DRN, {name}", partial(drn, data / "drn" / f"{name}.drn.xz", goal), target=1
@@ -92,6 +95,11 @@ def writing(make, suffix, size):
     yield Side("graphplan", partial(gp.write, make(size), f"out.{suffix}"))
 
 
+def saved_policy(suffix, size):
+    gp.write(solved := solution(size), path := f"policy.{suffix}")
+    yield Side("graphplan", partial(gp.read_policy, path, solved.mdp))
+
+
 def small_table():
     Path("few.csv").write_text("from,to,km\n" + "".join(f"{k},{k + 1},1\n" for k in range(10)))
     yield Side("graphplan", lambda: gp.solve(gp.read("few.csv", start=0, goal=10)))
@@ -127,6 +135,12 @@ def dimacs(size):
 
 def random_drn(size):
     yield from beside_storm(write_drn(random_mdp(size), "model.drn"))
+
+
+def measured_drn(size):
+    random, path = np.random.default_rng(0), Path(write_drn(random_mdp(size), "model.drn"))
+    path.write_text(re.sub(r"\[.*\]", lambda _: f"[{random.random()}]", path.read_text()))
+    yield from beside_storm(str(path))
 
 
 def drn(path, goal):

@@ -208,7 +208,7 @@ def test_the_whole_table_shows_its_decimal_mark(read, cells, options, numbers):
         ("from,to,year\na,b,1999\n", "no column is known to hold the costs"),
         ("from,to,km,minutes\na,b,1,2\n", "several columns"),
         ("from,to,source,km\na,b,c,2\n", "'from', 'source' could each be the state"),
-        ("Von,Nach,Weg\na,b,1\n", "columns="),
+        ("Van,Naar,Afstand\na,b,1\n", "columns="),
         ("a,b,n/a\nb,c,1\n", "line 1, column 3"),
         ("(0 0),R,(0 1),1\n", "no header"),
         ("Arad,46.1,21.3\nSibiu,45.7,24.1\n", "no header"),

@@ -128,3 +128,13 @@ def test_one_of_several_reward_models_must_be_named(refusal):
 def test_a_file_cut_anywhere_is_refused(refusal, name, text, options):
     for size in range(len(text) - 1):
         refusal(name, text[:size], **options)
+
+
+def test_dimacs_with_no_last_line_end_is_read_unless_it_looks_cut(read, refusal, recwarn):
+    start = "p sp 3 3\na 1 2 95\na 2 3 12\n"
+    assert read("a.gr", f"{start}a 3 1 17").cost.tolist() == [95, 12, 17]
+    assert read("a.gr", "p sp 3 3\na 1 2 950\na 2 3 4\na 3 2 4").cost.tolist() == [950, 4, 4]
+    assert not recwarn
+    assert "truncated" in refusal("a.gr", f"{start}a 3 2 1")
+    with pytest.warns(UserWarning, match="no line end"):
+        assert read("a.gr", "p sp 3 2\na 1 2 12\na 2 3 5").cost.tolist() == [12, 5]

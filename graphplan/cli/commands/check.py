@@ -3,8 +3,7 @@
 from typing import Annotated
 
 import graphplan as gp
-from graphplan.cli.answer_files import answer_file
-from graphplan.cli.answers import read_answer
+from graphplan.cli.answers import answer_file, read_answer
 from graphplan.cli.flags import argument
 from graphplan.cli.messages import NOT_OPTIMAL
 from graphplan.cli.output import Draw, Output

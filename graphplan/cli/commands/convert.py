@@ -7,9 +7,10 @@ import graphplan as gp
 from graphplan.cli.flags import argument
 from graphplan.cli.output import flag
 from graphplan.cli.source import Source
-from graphplan.cli.targets import check_targets, suffix_of
+from graphplan.cli.targets import check_targets
 from graphplan.cli.waiting import working
 from graphplan.errors import InvalidModelError
+from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS
 
 _WRITTEN = {suffix: e.name for e in FORMATS.values() if e.write for suffix in e.suffixes}

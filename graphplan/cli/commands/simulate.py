@@ -3,8 +3,7 @@
 from typing import Annotated
 
 import graphplan as gp
-from graphplan.cli.answer_files import answer_file
-from graphplan.cli.answers import read_policy
+from graphplan.cli.answers import answer_file, read_policy
 from graphplan.cli.episodes import Episodes, flag
 from graphplan.cli.flags import argument, given
 from graphplan.cli.output import Draw, Output

@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graphplan.cli.targets import suffix_of
-from graphplan.errors import InvalidModelError, LimitError
-from graphplan.formats.files import decode, load
+from graphplan.errors import InvalidModelError
+from graphplan.formats.files import decode, load, reading, suffix_of
 from graphplan.formats.jsontext import parse_json
 from graphplan.formats.names import write_name
 from graphplan.formats.numerals import read_number
 from graphplan.formats.sheet import read_rows
 
-SUFFIXES = (".json", ".csv", ".tsv")
 _BY_STEP = "it has a policy for each step; give one for all steps."
 _JSON_FORMS = (
     "an answer is what solve wrote, a list of states or of actions, or {state: action}, where an "
@@ -34,21 +31,23 @@ class Written(NamedTuple):
     discount: Any = None
     """The discount at which a policy says that it was found."""
 
-
-def answer_file(words: list[str]) -> Path | None:
-    """The file that the arguments name, if they do."""
-    return Path(words[0]) if len(words) == 1 and suffix_of(Path(words[0])) in SUFFIXES else None
+    def decisions(self) -> list[tuple[str, Any]]:
+        """Each state with its action. A whole plan is a policy for the states along it."""
+        pairs = list(zip(self.states, self.actions, strict=False)) or self.policy
+        if pairs is None:
+            raise InvalidModelError(
+                "this needs a policy, not a path: STATE=ACTION pairs, or a file with both."
+            )
+        return pairs
 
 
 def read_answer_file(path: Path) -> Written:
     """The answer in a JSON file or a spreadsheet."""
-    try:
+    with reading(path):
         text = decode(load(path))
         if suffix_of(path) == ".json":
             return _from_json(parse_json(text))
         return _from_sheet(read_rows(text, _is_header))
-    except (InvalidModelError, LimitError) as error:
-        raise type(error)(f"{path}: {error}") from None
 
 
 def _from_json(data: Any) -> Written:
@@ -91,7 +90,8 @@ def _from_sheet(rows: list[list[str]]) -> Written:
 
 
 def _header(cell: str) -> str:
-    return cell.strip().lower().removesuffix("s")
+    name = cell.strip().lower().removesuffix("s")
+    return {"zustand": "state", "aktion": "action"}.get(name, name)
 
 
 def _is_header(cells: list[str]) -> bool:
@@ -101,7 +101,10 @@ def _is_header(cells: list[str]) -> bool:
 def _columns(rows: list[list[str]]) -> dict[str, list[str]]:
     if not rows or not _is_header(rows[0]):
         raise InvalidModelError("an answer needs a column headed 'state' or 'action', or both.")
-    return {_header(head): cells for head, *cells in zip_longest(*rows, fillvalue="")}
+    return {
+        _header(head): [row[place].strip() if place < len(row) else "" for row in rows[1:]]
+        for place, head in enumerate(rows[0])
+    }
 
 
 def _cost(text: str) -> float:
