@@ -1,7 +1,8 @@
 """What can be wrong with a problem class, and how to say it to the person who wrote it."""
 
 import inspect
-from collections.abc import Collection, Container, Mapping
+from collections.abc import Callable, Collection, Container, Mapping
+from functools import lru_cache
 from itertools import islice
 from math import isclose
 from typing import Any
@@ -35,16 +36,21 @@ def check_methods(problem: Any, outcome_method: str, has_goals: bool) -> None:
         method, parameters = getattr(problem, name, None), _PARAMETERS[name]
         if not has_method(problem, name) or not callable(method):
             raise InvalidModelError(f"{kind} needs the method {name}.{_misspelt(problem, name)}")
-        if inspect.ismethod(method):
-            try:
-                inspect.signature(method, follow_wrapped=False).bind(*parameters)
-            except TypeError:
-                raise InvalidModelError(
-                    f"{kind}.{name} has the wrong parameters. Write it as "
-                    f"def {name}(self, {', '.join(parameters)})."
-                ) from None
-            except ValueError:  # A compiled method, such as a cached one, has no signature.
-                pass
+        function = getattr(method, "__func__", None)
+        if inspect.isfunction(function) and not _takes(function, 1 + len(parameters)):
+            raise InvalidModelError(
+                f"{kind}.{name} has the wrong parameters. Write it as "
+                f"def {name}(self, {', '.join(parameters)})."
+            )
+
+
+@lru_cache  # Reading a signature takes as long as a small search.
+def _takes(function: Callable[..., Any], count: int) -> bool:
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(*range(count))
+    except TypeError:
+        return False
+    return True
 
 
 def _misspelt(problem: Any, *names: str) -> str:
