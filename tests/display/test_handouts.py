@@ -111,7 +111,7 @@ def test_a_record_that_spells_itself_is_left_alone():
 
 def test_a_key_names_the_equally_good_actions():
     model = {"s": {a: {"end": (1, pay)} for a, pay in zip("abcd", (2, 1, 2, 2), strict=True)}}
-    assert gp.table(gp.solve(model | {"end": {}})).endswith("equally good: a or c in s")
+    assert gp.table(gp.solve(model | {"end": {}})).endswith("equally good: a or c in state s")
     assert "equally" not in gp.table(gp.solve(gp.stay_or_quit()))
 
 
@@ -127,6 +127,12 @@ def test_the_titles_of_an_exercise_give_nothing_away(grid):
     plan = gp.uniform_cost_search(isle, trace=True)
     ax = gp.draw_steps(isle, plan, frames=[2], grid=grid, blank=["values", "policy"])
     assert [text for text in texts_of(ax) if "step " in text] == ["step 2"]
+
+
+def test_only_the_last_step_tells_the_cost():
+    tram = gp.MagicTramProblem(2, 8)
+    ax = gp.draw_steps(tram, gp.uniform_cost_search(tram, trace=True))
+    assert [text for text in texts_of(ax) if "cost 4" in text] == ["step 6: reach 8, cost 4"]
 
 
 def test_an_exercise_does_not_say_that_there_is_no_path():

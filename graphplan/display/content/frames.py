@@ -8,7 +8,7 @@ import numpy as np
 
 from graphplan.display.content.marks import Marks, Role, find_choice, plan_marks, policy_marks
 from graphplan.display.records import shared_fields, without_fields
-from graphplan.display.scene.wording import name_of, number_text
+from graphplan.display.scene.wording import amount_text, name_of, number_text
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.packed import PackedGraph
@@ -95,7 +95,9 @@ def _search_frames(packed: PackedGraph, plan: Plan, numbers: set[int]) -> Iterat
         name = name_of(without_fields(step.state) if fields else step.state)
         marks = Marks(roles | {step.state: Role.ALERT}, tree, title=f"step {number}: expand {name}")
         if number == len(trace) and plan:
-            marks = replace(outcome, title=f"step {number}: reach {name}")
+            # All frames share a legend, in which the cost would be told before it is found.
+            title = f"step {number}: reach {name}, cost {amount_text(plan.cost)}"
+            marks = replace(outcome, title=title, cost=None)
         marks.values, marks.value_name = dict(costs), "best cost so far"
         marks.captions = SEARCH_CAPTIONS | outcome.captions
         yield marks

@@ -60,7 +60,7 @@ def _with_ties(solution: Solution) -> Table:
         for state, taken in solution.policy.items()
     }
     ties = "; ".join(
-        f"{' or '.join(map(format_name, actions))} in {format_name(state)}"
+        f"{' or '.join(map(format_name, actions))} in state {format_name(state)}"
         for state, actions in others.items()
         if actions
     )
