@@ -8,7 +8,9 @@
 The public names are those in the `__all__` of each layer, so that each is registered once.
 """
 
-from graphplan import display, errors, formats, mdp, model, problems, search, study
+from typing import TYPE_CHECKING
+
+from graphplan import display, errors, formats, mdp, model, problems, search, study, text
 from graphplan.display import *
 from graphplan.errors import *
 from graphplan.formats import *
@@ -29,3 +31,9 @@ __all__ += mdp.__all__
 __all__ += study.__all__
 __all__ += formats.__all__
 __all__ += display.__all__
+
+if not TYPE_CHECKING:  # A type checker would take any misspelt name for one that exists.
+
+    def __getattr__(name: str) -> None:
+        hint = text.suggestion(name, __all__)
+        raise AttributeError(f"module 'graphplan' has no attribute {name!r}.{hint}")

@@ -10,7 +10,7 @@ from graphplan.mdp.backup import FINEST_CHANGE, pessimistic_value, solve_in_turn
 from graphplan.mdp.bounds import Bracket, bracket, slack_process
 from graphplan.mdp.engine import Engine, Work
 from graphplan.mdp.linear import DENSE
-from graphplan.mdp.ordering import Order, is_well_connected
+from graphplan.mdp.ordering import Order, Sorted, is_well_connected
 from graphplan.mdp.process import Numbers, Process, last_marked
 from graphplan.model.rows import Floats, Indices, Mask
 from graphplan.model.validation import EPSILON
@@ -18,6 +18,7 @@ from graphplan.model.validation import EPSILON
 CLASS_SIZED_STATES = 1_000
 """So few states are solved to the last digit, whatever the tolerance, so that ties show."""
 REFINEMENTS = 3
+WEIGHING_SOLVES = 30
 
 
 class Answer(NamedTuple):
@@ -34,11 +35,12 @@ class Accuracy(NamedTuple):
 
     tolerance: float
     floor: float
+    finds_ties: bool = True
 
     @property
     def tie(self) -> float:
         """The relative difference that is put down to rounding."""
-        return min(1e-12, self.tolerance / 1000)
+        return min(1e-12, self.tolerance / 1000) * self.finds_ties
 
     def excess(self, values: Floats, error: Floats) -> float:
         """By what factor the errors exceed half of what is allowed.
@@ -63,13 +65,17 @@ def solve_nearly_acyclic(
 
 
 def solve_certified(
-    process: Process, accuracy: Accuracy, work: Work, base: Floats | None = None
+    process: Process,
+    accuracy: Accuracy,
+    work: Work,
+    base: Floats | None = None,
+    refine: bool = True,
 ) -> Answer | None:
     """Solve a process in which every policy that never ends loses endlessly.
 
     Its values are added to `base`. Where floats cannot hold them precisely enough for a proof, as
-    on a cycle that leaks 1e-12, their remaining error is solved for as a process of its own.
-    Returns None if even that proves nothing.
+    on a cycle that leaks 1e-12, `refine` solves for their remaining error as a process of its own.
+    Returns None if nothing is proven.
     """
     base = np.zeros(process.state_count) if base is None else base
     start = np.where(process.is_end, 0.0, pessimistic_value(process))
@@ -81,7 +87,7 @@ def solve_certified(
         proof = _converge_and_prove(engine, base, accuracy) or proof
         if proof is not None and (refinements or _shows_ties(proof, accuracy)):
             break
-        if not np.isfinite(engine.values).all():
+        if not ((refine or proof) and np.isfinite(engine.values).all()):
             break
         base, rest = base + engine.values, engine.process.shaped(engine.values)
         floor = np.abs(rest.reward[engine.policy[~rest.is_end]]).max() or EPSILON * engine.floor
@@ -94,9 +100,34 @@ def solve_certified(
     return Answer(proof.values, policy, proof.tied, float(proof.error.max()))
 
 
+def solve_in_order(
+    process: Process,
+    order: Order,
+    accuracy: Accuracy,
+    work: Work,
+    base: Floats | None = None,
+    refine: bool = True,
+) -> Answer | None:
+    """As `solve_certified`, on a copy that is sorted for sweeping."""
+    copy, observe = Sorted(process, order), work.observe
+    if observe:
+        work.observe = lambda values, policy: observe(
+            copy.unsort_states(values), copy.unsort_policy(policy)
+        )
+    base = None if base is None else base[order.states]
+    answer = solve_certified(copy.process, accuracy, work, base, refine)
+    work.observe = observe
+    return answer and Answer(
+        copy.unsort_states(answer.values),
+        copy.unsort_policy(answer.policy),
+        copy.unsort_choices(answer.tied),
+        answer.error_bound,
+    )
+
+
 def _shows_ties(proof: Bracket, accuracy: Accuracy) -> bool:
     """Whether the errors are too small to hide a tie, or the model too large to insist."""
-    if len(proof.values) > CLASS_SIZED_STATES:
+    if len(proof.values) > CLASS_SIZED_STATES or not accuracy.finds_ties:
         return True
     return Accuracy(2 * accuracy.tie, accuracy.floor).excess(proof.values, proof.error) <= 1
 
@@ -154,14 +185,17 @@ def _prove_with_solved_weights(engine: Engine, tie: float) -> tuple[Bracket | No
         return None, None
     goal = max(engine.change, EPSILON)
     slack = slack_process(process, values, policy, tie, goal, engine.floor)
-    work = replace(engine.work, evaluate_fully=False, observe=None, backups=0)
+    work = replace(
+        engine.work, evaluate_fully=False, observe=None, most_solves=WEIGHING_SOLVES, backups=0
+    )
     weigher = Engine(slack, goal * engine.floor, work, slack.zeros())
     weigher.policy = policy.copy()
     proof = None
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
         has_converged = weigher.converge(accuracy)
         proof = bracket(process, values, policy, np.abs(weigher.values), tie)
-        if proof is not None or not has_converged:
+        is_hopeless = weigher.values.max() > max(np.abs(values).max(), engine.floor)
+        if proof is not None or is_hopeless or not has_converged:
             break
     engine.work.backups += work.backups
     return proof, proof and np.abs(weigher.values)

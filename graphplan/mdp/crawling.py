@@ -18,8 +18,9 @@ USUAL_SOLVES = 5
 class Crawler:
     """The policies that have been solved for, and how far to leap ahead of the next."""
 
-    def __init__(self, chain: Chain):
+    def __init__(self, chain: Chain, most_solves: int):
         self.chain, self.process, self.solver = chain, chain.process, LinearSolver(chain)
+        self._most_solves = most_solves
         self._solved: set[int] = set()
         self._last: Indices | None = None
         self._leap = 2
@@ -30,7 +31,7 @@ class Crawler:
             make_proper(self.process, policy)
         # A policy that comes round again means that rounding has taken over.
         fingerprint = crc32(policy.data)
-        if fingerprint in self._solved or len(self._solved) >= MOST_SOLVES:
+        if fingerprint in self._solved or len(self._solved) >= self._most_solves:
             return None
         self._solved.add(fingerprint)
         try:

@@ -12,7 +12,7 @@ import numpy as np
 
 from graphplan.mdp.backup import FINEST_CHANGE, improve
 from graphplan.mdp.chain import Chain, norm
-from graphplan.mdp.crawling import Crawler
+from graphplan.mdp.crawling import MOST_SOLVES, Crawler
 from graphplan.mdp.linear import DENSE
 from graphplan.mdp.ordering import is_well_connected
 from graphplan.mdp.process import Numbers, Process, last_marked
@@ -36,6 +36,7 @@ class Work:
     evaluate_fully: bool = False
     """Policy iteration evaluates each policy to the end. Value iteration moves on early."""
     observe: Callable[[Numbers, Indices], None] | None = None
+    most_solves: int = MOST_SOLVES
     rounds: int = 0
     backups: int = 0
     used_linear_solve: bool = False
@@ -55,7 +56,7 @@ class Engine:
         self._stride = 1
         self._order = np.arange(len(values), dtype=np.uint32)
         self._chain = Chain(process)
-        self._crawler = Crawler(self._chain)
+        self._crawler = Crawler(self._chain, work.most_solves)
         self._asleep_until, self._drift = np.zeros(len(values)), 0.0
         self._is_mixed = is_well_connected(process)
         self._has_policy = False

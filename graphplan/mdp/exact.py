@@ -16,12 +16,28 @@ from graphplan.mdp.process import Numbers, Process, last_marked, process_of
 from graphplan.mdp.reach import make_proper
 from graphplan.model.packed import PackedMDP
 from graphplan.model.rationals import as_fraction, simplest_between
-from graphplan.model.rows import Indices
+from graphplan.model.rows import Indices, lengths_of
 
 MOST_EDGES = 50_000
-MOST_EFFORT = 3_000_000
-"""The most operations in one evaluation, those on long fractions counting several times."""
+MOST_EFFORT = 10_000_000
+"""The most operations in one solve, those on long fractions counting several times."""
 SLOP = Fraction(1, 2**51)
+
+
+class Effort:
+    """Counts the work on fractions, which can grow without any bound in sight."""
+
+    spent = 0
+
+    def spend(self, operations: int, *numbers: Fraction) -> None:
+        """Count operations on numbers as long as these, and refuse to go past the limit."""
+        words = max(number.denominator for number in numbers).bit_length() // 400
+        self.spent += operations * (1 + words) ** 2
+        if self.spent > MOST_EFFORT:
+            raise LimitError(
+                "the exact values of this model are fractions too long to work with. "
+                "Leave out exact=True, or use a smaller model."
+            )
 
 
 def exact_edges(mdp: PackedMDP) -> tuple[Numbers, Numbers]:
@@ -86,10 +102,10 @@ def solve_exactly(process: Process, work: Work) -> Answer:
     It stops when no choice has an advantage over the policy's own values, which proves them best.
     """
     order = by_component(process).states
-    policy = process.choice_start[:-1].copy()
+    policy, effort = process.choice_start[:-1].copy(), Effort()
     make_proper(process, policy)
     while True:
-        values = evaluate_exactly(process, policy)
+        values = evaluate_exactly(process, policy, effort)
         work.rounds += 1
         work.backups += len(process.target)
         if work.observe:
@@ -101,7 +117,7 @@ def solve_exactly(process: Process, work: Work) -> Answer:
         improve_all(process, order, values, policy, noise=0)
 
 
-def evaluate_exactly(process: Process, policy: Indices) -> Numbers:
+def evaluate_exactly(process: Process, policy: Indices, effort: Effort) -> Numbers:
     """The values of a policy that ends, by eliminating one state after another."""
     live = np.flatnonzero(~process.is_end).tolist()
     constant = {state: process.reward[policy[state]] for state in live}
@@ -113,17 +129,22 @@ def evaluate_exactly(process: Process, policy: Indices) -> Numbers:
                 row[target] = row.get(target, 0) + process.discount * process.probability[edge]
                 users[target].add(state)
     values = process.zeros()
-    for state in reversed(_eliminate(rows, constant, users)):
+    edges = lengths_of(process.edge_start).tolist()  # The next improvement will look at these.
+    for state in reversed(_eliminate(rows, constant, users, effort)):
         values[state] = constant[state] + sum(p * values[t] for t, p in rows[state].items())
+        effort.spend(len(rows[state]) + edges[state], values[state])
     return values
 
 
 def _eliminate(
-    rows: dict[int, dict[int, Fraction]], constant: dict[int, Fraction], users: dict[int, set[int]]
+    rows: dict[int, dict[int, Fraction]],
+    constant: dict[int, Fraction],
+    users: dict[int, set[int]],
+    effort: Effort,
 ) -> list[int]:
     """Substitute each equation into those that use it, cheapest first, and return the order."""
     queue = [(0, state) for state in rows]
-    order, effort = [], 0
+    order = []
     while queue:
         expected, state = heapq.heappop(queue)
         row = rows[state]
@@ -143,11 +164,5 @@ def _eliminate(
             for target, probability in row.items():
                 rows[user][target] = rows[user].get(target, 0) + share * probability
                 users[target].add(user)
-            words = max(share.denominator, constant[user].denominator).bit_length() // 400
-            effort += (len(row) + 1) * (1 + words) ** 2
-        if effort > MOST_EFFORT:
-            raise LimitError(
-                "the exact values of this model are fractions too long to work with. "
-                "Leave out exact=True, or use a smaller model."
-            )
+            effort.spend(len(row) + 1, share, constant[user])
     return order

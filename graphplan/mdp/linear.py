@@ -31,7 +31,8 @@ class LinearSolver:
     def _span(self) -> float:
         """How far apart neighbours are in the order, which says how much an LU would fill in."""
         distance = np.abs(owners(self.rows.start).astype(np.int64) - self.rows.column)
-        return float((distance * ~self._hubs()[self.rows.column]).mean())
+        fills = ~(self._hubs() | self.chain.process.is_end)
+        return float((distance * fills[self.rows.column]).mean())
 
     def _hubs(self) -> Mask:
         """The states that very many lead to. An LU leaves them for last, so they fill in little."""

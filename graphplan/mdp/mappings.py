@@ -20,6 +20,13 @@ class _ByState(Mapping[Any, Any]):
     def _column(self) -> Iterator[Any]:
         raise NotImplementedError
 
+    def copy(self) -> dict[Any, Any]:
+        """The same as a plain dict, which can be edited."""
+        return dict(self.items())
+
+    def __or__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
+        return self.copy() | dict(other.items())
+
     def values(self) -> ValuesView[Any]:
         return _Values(self)
 
@@ -36,6 +43,9 @@ class _Values(ValuesView[Any]):
 
     def __iter__(self) -> Iterator[Any]:
         return self._mapping._column()
+
+    def __repr__(self) -> str:
+        return f"[{', '.join(map(repr, islice(self, SHOWN)))}{', ...' * (len(self) > SHOWN)}]"
 
 
 class _Items(ItemsView[Any, Any]):
@@ -86,8 +96,10 @@ class Policy(_ByState):
 
     def __getitem__(self, state: Any) -> Any:
         number = self.mdp.states.find(state)
-        if number is None or self.mdp.is_end[number]:
+        if number is None:
             raise KeyError(state)
+        if self.mdp.is_end[number]:
+            raise KeyError(f"{state!r} is an end state, so it has no action")
         return self.mdp.action_of(self.choices[number])
 
     def __iter__(self) -> Iterator[Any]:

@@ -6,16 +6,18 @@ import numpy as np
 
 from graphplan.errors import LimitError, UndefinedValueError
 from graphplan.mdp.analysis import Analysis, analyse
-from graphplan.mdp.certified import Accuracy, Answer, solve_certified, solve_nearly_acyclic
+from graphplan.mdp.certified import Accuracy, Answer, solve_in_order, solve_nearly_acyclic
 from graphplan.mdp.doubts import Doubts
 from graphplan.mdp.engine import Work
 from graphplan.mdp.exact import exact_process, solve_exactly
-from graphplan.mdp.ordering import Order, Sorted, best_order, by_component, is_well_connected
+from graphplan.mdp.linear import DENSE
+from graphplan.mdp.ordering import Order, best_order, by_component, is_well_connected
 from graphplan.mdp.process import Numbers, Process, process_of
 from graphplan.mdp.reach import Graph
 from graphplan.mdp.reduction import Reduction
 from graphplan.mdp.settings import Settings
 from graphplan.mdp.solution import Iterate, Solution
+from graphplan.mdp.squeeze import solve_squeezed
 from graphplan.model.packed import PackedMDP
 from graphplan.model.rows import Indices, Mask
 from graphplan.model.validation import EPSILON
@@ -75,12 +77,12 @@ class _Search:
         if not len(reduced.reward):
             return solve_nearly_acyclic(reduced, order, accuracy, self.work)
         if self.reduction is None or not self.reduction.bias.any():
-            return self._solve_sorted(reduced, order, accuracy, None)
+            return self._solve_unbiased(reduced, order, accuracy)
         # A value in a loop may be much nearer to 0 than that of the state that stands for it.
         bias = self.reduction.bias
         doubt = 8 * EPSILON * float(np.abs(bias).max())
         stricter = accuracy._replace(tolerance=accuracy.tolerance / 1000)
-        answer = self._solve_sorted(reduced, order, stricter, bias[order.states])
+        answer = solve_in_order(reduced, order, stricter, self.work, bias)
         if answer is None:
             return None
         values = np.abs(self.reduction.expand_values(answer.values))
@@ -90,21 +92,12 @@ class _Search:
         )
         return answer._replace(error_bound=error) if is_accurate else None
 
-    def _solve_sorted(
-        self, process: Process, order: Order, accuracy: Accuracy, base: Numbers | None
-    ) -> Answer | None:
-        copy = Sorted(process, order)
-        if self.trace is not None:
-            self.work.observe = lambda values, policy: self._record(
-                copy.unsort_states(values), copy.unsort_policy(policy)
-            )
-        answer = solve_certified(copy.process, accuracy, self.work, base)
-        return answer and Answer(
-            copy.unsort_states(answer.values),
-            copy.unsort_policy(answer.policy),
-            copy.unsort_choices(answer.tied),
-            answer.error_bound,
-        )
+    def _solve_unbiased(self, reduced: Process, order: Order, accuracy: Accuracy) -> Answer | None:
+        if reduced.state_count <= DENSE or not (reduced.reward == 0).any():
+            return solve_in_order(reduced, order, accuracy, self.work)
+        answer = solve_in_order(reduced, order, accuracy, self.work, refine=False)
+        answer = answer or solve_squeezed(reduced, order, accuracy, self.work)
+        return answer or solve_in_order(reduced, order, accuracy, self.work)
 
     def in_fractions(self) -> Solution:
         process = exact_process(self.mdp, self.settings.discount, self.settings.minimize)

@@ -79,6 +79,14 @@ class Solution(Tabular):
     def __iter__(self) -> Iterator[Any]:
         return iter((self.policy, self.values))
 
+    def __getitem__(self, place: int) -> Any:
+        if not isinstance(place, int) or not -2 <= place < 2:
+            raise TypeError(
+                f"a solution is the pair (policy, values). For a state, use solution.policy"
+                f"[{place!r}] or solution.values[{place!r}]."
+            )
+        return (self.policy, self.values)[place]
+
     @property
     def mdp(self) -> PackedMDP:
         """The model that was solved."""
@@ -145,7 +153,13 @@ class Solution(Tabular):
         error = (
             f"error at most {float(self.error_bound) * 1.05:.1e}" if self.error_bound else "exact"
         )
-        return f"{self.method}: {counted(self.iterations, 'iteration')}, {error}"
+        return f"{self.method}: {counted(self.iterations, 'iteration')}, {error}{self._endless()}"
+
+    def _endless(self) -> str:
+        """A pointer to the cause of infinite values, which are more often a slip than meant."""
+        count = int(np.count_nonzero(abs(self.values.array) == np.inf))
+        note = f"\ninfinite in {counted(count, 'state')}; explain shows the loop that causes it"
+        return note if count else ""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -135,7 +135,7 @@ def backward_induction(
 
 
 def qualities_from_state(
-    mdp: Model, state: Any, values: Mapping[Any, Any], discount: Any = 1.0
+    mdp: Model, state: Any, values: Mapping[Any, Any] | Solution, discount: Any = 1.0
 ) -> set[tuple[float, Action]]:
     """The `(quality, action)` pairs of a state, if the next states are worth `values`.
 
@@ -144,6 +144,10 @@ def qualities_from_state(
     [(10.0, 'quit'), (11.0, 'stay')]
     """
     check_discount(discount)
+    if isinstance(values, Solution):
+        values = values.values
+    if isinstance(state, Mapping) or not hasattr(values, "__getitem__"):
+        raise InvalidModelError("the arguments are (mdp, state, {state: value}, discount).")
     problem = MDPFromMapping(mdp) if type(mdp) is dict else mdp
     # Students call this in a loop over the states, so a problem is asked about this one alone.
     is_problem = hasattr(problem, "outcomes_from_state_and_action")

@@ -14,7 +14,7 @@ from graphplan.errors import LimitError
 from graphplan.mdp.backup import FINEST_CHANGE, improve_all
 from graphplan.mdp.crawling import MOST_SOLVES
 from graphplan.mdp.engine import Engine, Work
-from graphplan.mdp.exact import MOST_EDGES, as_exact, evaluate_exactly
+from graphplan.mdp.exact import MOST_EDGES, Effort, as_exact, evaluate_exactly
 from graphplan.mdp.ordering import Sorted, best_order, by_component
 from graphplan.mdp.process import Numbers, Process
 from graphplan.mdp.reach import Graph
@@ -46,6 +46,7 @@ class StoppingGame:
         self._graph, self._is_live = Graph(self._game), ~game.is_end
         self._stop = game.choice_start[1:] - 1
         self._gaining, self._way_to_gain = np.zeros(count + 1, bool), self._stop.copy()
+        self._effort = Effort()
         self._noise: Any = 0 if game.is_exact else FLOAT_NOISE
 
     def play(self) -> None:
@@ -132,7 +133,7 @@ class StoppingGame:
 
     def _evaluate(self, chosen: Indices) -> Numbers:
         if self._game.is_exact:
-            return evaluate_exactly(self._game, chosen)
+            return evaluate_exactly(self._game, chosen, self._effort)
         engine = Engine(self._game, 1.0, Work(evaluate_fully=True), self._game.zeros())
         engine.policy = chosen
         engine.evaluate(FINEST_CHANGE)

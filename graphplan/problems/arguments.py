@@ -1,6 +1,7 @@
 """Checks on the arguments of the built-in problems."""
 
 import math
+import reprlib
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,7 +32,9 @@ def check_finite(**numbers: Any) -> None:
 def check_probability(name: str, value: Any) -> None:
     """Refuse anything but a number from 0 to 1."""
     if not is_number(value) or not 0 <= value <= 1:
-        raise InvalidModelError(f"{name} is {value!r}; it must be a number from 0 to 1.")
+        raise InvalidModelError(
+            f"{name} is {reprlib.repr(value)}; it must be a number from 0 to 1."
+        )
 
 
 def checked_cell(name: str, value: Any, rows: int, cols: int) -> Cell:

@@ -231,3 +231,18 @@ def test_waiting_is_listed_only_where_it_can_be_kept_up():
     solution = gp.solve(model | {size: {"take": {"end": (1, 1)}}, "end": {}})
     assert solution.optimal_choices.sum() == size + 1
     assert solution.optimal_actions(size // 2) == ["on"]
+
+
+@pytest.mark.parametrize("side", [20, 50])
+def test_a_walker_who_can_linger_for_ages_is_solved_in_floats(side):
+    """With free steps among pits, the safest policies take over 1e15 steps."""
+    is_pit = np.random.default_rng(0).random((side, side)) < 0.1
+    is_pit[0, -1] = False
+    world = gp.GridWorld(side, side, 0, (0, side - 1), np.argwhere(is_pit), rules="textbook")
+    solution = gp.solve(world)
+    assert "fractions" not in solution.method
+    earned = gp.evaluate_policy(world, solution)
+    assert earned.array == pytest.approx(solution.values.array, abs=1e-6)
+    if side == 20:
+        exact = gp.solve(world, exact=True).values.array.astype(float)
+        assert np.abs(solution.values.array - exact).max() <= solution.error_bound < 1e-6

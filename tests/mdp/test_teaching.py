@@ -159,3 +159,30 @@ def test_a_solution_pickles_and_stays_read_only(options):
     assert copy.optimal_actions("a") == ["go"]
     with pytest.raises(ValueError, match="read-only"):
         copy.values.array[0] = 2
+
+
+def test_a_solution_serves_as_the_courses_pair_of_dicts():
+    solution = gp.solve(GAME, exact=True)
+    assert (solution[0], solution[1]) == ({"in": "stay"}, {"in": 13, "out": 0})
+    assert solution.policy | {"in": "quit"} == {"in": "quit"}
+    assert type(solution.values.copy()) is dict
+    assert repr(solution.policy.values()) == "['stay']"
+    assert (13, "stay") in gp.qualities_from_state(GAME, "in", solution)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "message"),
+    [
+        (lambda: gp.solve(GAME)["in"], TypeError, r"solution.values\['in'\]"),
+        (lambda: gp.solve(GAME).policy["out"], KeyError, "end state"),
+        (lambda: gp.qualities_from_state(GAME, {"in": 0}, "in"), ValueError, "the arguments are"),
+        (lambda: gp.ucs_states_and_actions_with_paths, AttributeError, "uniform_cost_search"),
+    ],
+)
+def test_usual_mistakes(mistake, error, message):
+    with pytest.raises(error, match=message):
+        mistake()
+
+
+def test_infinite_values_point_to_their_cause():
+    assert "infinite in 1 state; explain" in str(gp.solve({"a": {"wait": {"a": (1, 1)}}}))
