@@ -98,6 +98,11 @@ def _named_apart(search: PackedSearch) -> tuple[PackedGraph, Floats]:
     return replace(bare(search), actions=list(numbers), **columns), search.cost[kept]
 
 
+def has_short_cut(model: Any, method: str) -> bool:
+    """Whether a built-in has this quicker way. A subclass does not, as it may change the rules."""
+    return method in vars(type(model)) and type(model).__module__.startswith("graphplan.")
+
+
 def is_search_problem(model: Any) -> bool:
     """Whether a model is an object that follows the `StateProblem` protocol."""
     return has_method(model, OUTCOME)
@@ -153,9 +158,8 @@ def _pack(model: Any, options: ModelOptions, with_scenery: bool) -> PackedGraph:
         return pack_graph(model, start, goals, weight, with_scenery)
     if isinstance(model, Mapping):
         model = MDPFromMapping(model)
-    # A built-in's short cut is not inherited, since a subclass may change the rules.
-    has_short_cut = "packed" in vars(type(model)) and type(model).__module__.startswith("graphplan")
-    if has_short_cut and goals is None and (start is None or not is_search_problem(model)):
+    is_its_own_question = goals is None and (start is None or not is_search_problem(model))
+    if is_its_own_question and has_short_cut(model, "packed"):
         packed = model.packed()
     elif is_search_problem(model):
         packed = explore_search(model, ask(model, start, goals, max_states))

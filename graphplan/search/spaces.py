@@ -7,6 +7,7 @@ from functools import cache
 from typing import Any, NamedTuple, TypeAlias
 
 from graphplan.errors import InvalidModelError
+from graphplan.model.convert import has_short_cut
 from graphplan.model.explore import ActionMenus
 from graphplan.model.labels import Labels
 from graphplan.model.mistakes import bad_outcome, note_state
@@ -58,6 +59,8 @@ def _unexplored(posed: Unexplored, refuser: str | None) -> Space:
     most = sys.float_info.max
     least = 0.0 if refuser else -most
     start, is_end = posed.question.start, posed.question.is_goal
+    if has_short_cut(posed.problem, "moves"):
+        return Space(start, is_end, posed.problem.moves, _same, _same, posed.question.max_states)
 
     def is_goal(state: Any) -> Any:
         try:

@@ -108,9 +108,16 @@ def puzzle():
 
     import nographs
 
+    slides = [
+        [p for p in range(9) if abs(p // 3 - b // 3) + abs(p % 3 - b % 3) == 1] for b in range(9)
+    ]
+
     def next_edges(state, _):
-        for action in problem.actions_from_state(state):
-            yield problem.outcome_from_state_and_action(state, action)
+        blank = state.index(0)
+        for place in slides[blank]:
+            board = list(state)
+            board[blank], board[place] = board[place], 0
+            yield tuple(board), 1.0
 
     def search():
         traversal = nographs.TraversalAStar(next_edges)

@@ -13,6 +13,14 @@ def test_the_hardest_board_takes_31_moves():
     assert plan.expanded < 10_000
 
 
+def test_the_short_cut_finds_what_the_protocol_does():
+    class Explored(gp.SlidingPuzzle):
+        pass
+
+    quick, plain = gp.a_star(gp.SlidingPuzzle()), gp.a_star(Explored())
+    assert (quick, quick.generated) == (plain, plain.generated)
+
+
 def test_parity_says_which_boards_can_be_solved():
     for board in permutations(range(4)):
         puzzle = gp.SlidingPuzzle(board)
