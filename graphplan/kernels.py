@@ -32,6 +32,8 @@ LARGE = 200_000
 """Kernels are always compiled from this many edges on."""
 LOADING_SECONDS = 0.4
 """In between, they are interpreted until that has cost about as much as loading Numba does."""
+WORTH_A_THREAD = 400_000
+"""A pass over this many edges takes many times as long as starting a thread."""
 
 log = logging.getLogger("graphplan.kernels")
 _unregistered_helpers: list[Callable[..., Any]] = []
@@ -107,6 +109,22 @@ class Kernel(Generic[P, R]):
 
 def interruptibly(work: Callable[[], R]) -> R:
     """Do a long native job in a thread of its own, so that Ctrl-C need not wait for it."""
+    return _started(work).result()
+
+
+def in_parts(work: Callable[[int, int], R], count: int, edges: int) -> list[R]:
+    """Call `work(first, last)` on the range up to `count`: if it is large, on both halves at once.
+
+    Neither half may read what the other writes. Then no result depends on the threads' timing.
+    """
+    if edges < WORTH_A_THREAD:
+        return [work(0, count)]
+    later = _started(lambda: work(count // 2, count))
+    return [work(0, count // 2), later.result()]
+
+
+def _started(work: Callable[[], R]) -> Future[R]:
+    """A thread for one job. A pool's idle threads would be lost when the process forks."""
     outcome: Future[R] = Future()
 
     def run() -> None:
@@ -117,7 +135,7 @@ def interruptibly(work: Callable[[], R]) -> R:
 
     # The context carries NumPy's error settings along.
     Thread(target=copy_context().run, args=[run], daemon=True).start()
-    return outcome.result()
+    return outcome
 
 
 def _viewed(argument: Any) -> Any:

@@ -43,6 +43,7 @@ def improve(
     process: Process,
     order: Indices,
     values: Numbers,
+    updated: Numbers,
     policy: Indices,
     floor: float,
     noise: Any,
@@ -50,8 +51,9 @@ def improve(
     asleep_until: Floats,
     drift: float,
 ) -> tuple[float, int]:
-    """Back up every state in place. Returns the largest relative change, and the edges visited.
+    """Back up states, and return the largest relative change and the edges visited.
 
+    The backups are in place when `updated` is `values`.
     A state keeps its choice unless another beats it by a relative `noise`, so ties cannot cycle.
     A state whose choice is well ahead sleeps: it is backed up from the policy's `rows` alone,
     until the values have drifted apart enough for another choice to catch up.
@@ -82,7 +84,7 @@ def improve(
                 asleep_until[state] = drift + (current - second)
         if abs(current - values[state]) > change * max(abs(current), floor):
             change = abs(current - values[state]) / max(abs(current), floor)
-        values[state] = current
+        updated[state] = current
     return change, visited
 
 
@@ -91,7 +93,9 @@ def improve_all(
 ) -> None:
     """As `improve`, with every state awake."""
     unread, awake = Rows(*np.zeros((2, 0), np.uint32), *np.zeros((2, 0))), np.zeros(len(values))
-    process.run(improve)(process, order, values, policy, 1.0, noise, unread, awake, math.inf)
+    process.run(improve)(
+        process, order, values, values, policy, 1.0, noise, unread, awake, math.inf
+    )
 
 
 def pessimistic_value(process: Process) -> float:

@@ -8,11 +8,12 @@ The pass is the whole proof: V and W may come from anywhere.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.kernels import Kernel, helper, signed
+from graphplan.kernels import Kernel, helper, in_parts, signed
 from graphplan.mdp.process import Process
 from graphplan.model.rows import Floats, Indices, Mask
 from graphplan.model.validation import EPSILON
@@ -34,12 +35,18 @@ def bracket(
 ) -> Bracket | None:
     """Enclose the best values, or return None if these weights prove nothing."""
     tied = np.empty(len(process.reward), bool)
+
+    def enclose(far: float) -> tuple[float, float]:
+        check = partial(process.run(_bracket), process, values, policy, weights, tie, far, tied)
+        lows, highs, mosts = np.array(in_parts(check, len(values), len(process.target))).T
+        return (lows.min(), highs.max()) if highs.max() <= mosts.min() else (math.nan, math.nan)
+
     # A choice that is far behind stays behind for any likely `high`, which spares most of the work.
     size, heaviest = float(np.abs(values).max()), float(weights.max())
     far = FAR * (size + max(process.reward_size.max(), -process.reward_size.min()))
-    low, high = process.run(_bracket)(process, values, policy, weights, tie, far, tied)
+    low, high = enclose(far)
     if abs(high) * heaviest > far / 4:
-        low, high = process.run(_bracket)(process, values, policy, weights, tie, math.inf, tied)
+        low, high = enclose(math.inf)
     if not (math.isfinite(low) and math.isfinite(high)):
         return None
     if low <= 0 <= high:  # Leave values alone that may well be exact.
@@ -106,10 +113,13 @@ def _bracket(
     tie: float,
     far: float,
     tied: Mask,
-) -> tuple[float, float]:
+    first_state: int,
+    last_state: int,
+) -> tuple[float, float, float]:
+    """The greatest `low` and the least `high` that these states allow, and the greatest `high`."""
     low, high = math.inf, -math.inf
     least, most = -math.inf, math.inf  # What choices along which the weight may rise allow `high`.
-    for state in range(len(values)):
+    for state in range(first_state, last_state):
         first, last = process.choice_start[state], process.choice_start[state + 1]
         if first == last:
             continue
@@ -136,14 +146,13 @@ def _bracket(
                 if is_tied:
                     low = min(low, lower / (slowest if lower < 0 else fastest))
             elif is_tied or not upper <= 0:
-                return math.nan, math.nan
+                return math.nan, math.nan, math.nan
             else:
                 most = min(most, upper / slowest) if slowest else most
                 least = max(least, upper / fastest) if fastest > 0 else least
         if not tied[policy[state]]:
-            return math.nan, math.nan
-    high = max(high, least)
-    return (low, high) if high <= most else (math.nan, math.nan)
+            return math.nan, math.nan, math.nan
+    return low, max(high, least), most
 
 
 @Kernel

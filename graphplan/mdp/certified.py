@@ -136,7 +136,9 @@ def _converge_and_prove(engine: Engine, base: Floats, accuracy: Accuracy) -> Bra
     """Alternate between sweeping and trying a proof, whose shortfall sets the next goal."""
     process = engine.process
     is_small = process.state_count <= CLASS_SIZED_STATES
-    goal = FINEST_CHANGE if is_small else max(accuracy.tolerance / 100, FINEST_CHANGE)
+    # A proof that has to solve for its weights is dear, so it had better succeed the first time.
+    margin = 1000 if _guessed_weights(engine) is None else 100
+    goal = FINEST_CHANGE if is_small else max(accuracy.tolerance / margin, FINEST_CHANGE)
     can_guess, solved = True, None
     while True:
         is_last = not engine.converge(goal) or engine.change <= FINEST_CHANGE

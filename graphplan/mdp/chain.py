@@ -1,10 +1,11 @@
 """One policy's Markov chain, and its evaluation by extrapolated sweeps."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.kernels import Kernel, prefetch, signed
+from graphplan.kernels import Kernel, in_parts, prefetch, signed
 from graphplan.mdp.process import Process
 from graphplan.model.rows import Floats, Indices, lengths_of, starts_from
 
@@ -41,10 +42,14 @@ class Chain:
         self.sweeps = 0
         self._followed = np.full(size, len(process.reward), np.uint32)
         self._lift: Floats | None = None
+        self._changes = np.empty((STRIDES, size))
 
     def follow(self, policy: Indices) -> None:
         """Become the chain of this policy."""
-        self.process.run(_extract)(self.process, policy, self._followed, self.rows)
+        extract = partial(
+            self.process.run(_extract), self.process, policy, self._followed, self.rows
+        )
+        in_parts(extract, len(policy), len(self.rows.column))
 
     def level(self) -> None:
         """From now on, follow each sweep by adding one number to all the values.
@@ -57,10 +62,6 @@ class Chain:
         lost = self.process.run(_add_up_lift)(self.rows, lift)
         self._lift = lift / lost if lift.any() else None
 
-    def lift(self, change: Floats) -> float:
-        """What to add to every value after a sweep that made this change."""
-        return 0.0 if self._lift is None else float(np.einsum("i,i", self._lift, change))
-
     def approached(
         self, x: Floats, stride: int, enough: float, extrapolate: bool = True
     ) -> tuple[Floats, float]:
@@ -70,7 +71,7 @@ class Chain:
         which. Where a mix of the changes nearly cancels, the same mix of the iterates is near the
         limit (reduced rank extrapolation). Also returns the norm of the change still to expect.
         """
-        changes, gram = np.empty((STRIDES, len(x))), np.empty((STRIDES, STRIDES))
+        changes, gram = self._changes, np.empty((STRIDES, STRIDES))
         for step in range(STRIDES):
             if step:
                 changes[step] = changes[step - 1]
@@ -113,9 +114,9 @@ class Chain:
             sweep(self.rows, paid, x, sweeps)
         else:
             for _ in range(sweeps):
-                before = self.lift(x)
+                before = np.einsum("i,i", self._lift, x)
                 sweep(self.rows, paid, x, 1)
-                x += self.lift(x) - before
+                x += np.einsum("i,i", self._lift, x) - before
         self.sweeps += sweeps
 
 
@@ -141,11 +142,13 @@ def _cancelling(gram: Floats) -> tuple[Floats, float]:
 
 
 @Kernel
-def _extract(process: Process, policy: Indices, followed: Indices, rows: Rows) -> None:
+def _extract(
+    process: Process, policy: Indices, followed: Indices, rows: Rows, first: int, last: int
+) -> None:
     start, column, weight, constant = rows
-    for state in range(len(policy)):
+    for state in range(first, last):
         choice, entry, moving = policy[state], signed(start[state]), 0.0
-        soon = min(state + AHEAD, len(policy) - 1)
+        soon = min(state + AHEAD, last - 1)
         if policy[soon] != followed[soon]:
             prefetch(process.target, process.outcome_start[policy[soon]])
             prefetch(process.probability, process.outcome_start[policy[soon]])

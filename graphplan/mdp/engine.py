@@ -10,6 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
+from graphplan.kernels import in_parts
 from graphplan.mdp.backup import FINEST_CHANGE, improve
 from graphplan.mdp.chain import Chain, norm
 from graphplan.mdp.crawling import MOST_SOLVES, Crawler
@@ -23,6 +24,7 @@ from graphplan.model.validation import EPSILON
 PATIENCE = 200
 """The fewest sweeps after which a lack of progress counts as crawling."""
 LONGEST_STRIDE = 16
+MANY_STATES = 10_000
 CALM = 0.1
 """While values change by more than this share, an extrapolation would overshoot the small ones."""
 GAIN = 0.05
@@ -53,11 +55,11 @@ class Engine:
         """The largest relative change in the last sweep."""
         self._distance = math.inf  # The norm of that sweep's changes.
         self._expected = math.inf  # What evaluation alone would have made that norm.
-        self._stride = 1
         self._order = np.arange(len(values), dtype=np.uint32)
         self._chain = Chain(process)
         self._crawler = Crawler(self._chain, work.most_solves)
         self._asleep_until, self._drift = np.zeros(len(values)), 0.0
+        self._stride = 1
         self._is_mixed = is_well_connected(process)
         self._has_policy = False
         self._checkpoint = 0, math.inf
@@ -88,24 +90,31 @@ class Engine:
         return bool(np.isfinite(self.values).all())
 
     def _improve(self) -> None:
-        before = self.values.copy()
-        self.change, visited = self.process.run(improve)(
-            self.process,
-            self._order,
-            self.values,
-            self.policy,
-            self.floor,
-            2 * EPSILON,
-            self._chain.rows,
-            self._asleep_until,
-            self._drift,
-        )
-        moved = self.values - before
-        if self._is_mixed:
-            if not self._has_policy:
-                self._chain.follow(self.policy)
-                self._chain.level()
-            self.values += self._chain.lift(moved)
+        process, before = self.process, self.values.copy()
+        # Where the order hardly matters, many states can read the old values, and so go at once.
+        at_once = self._is_mixed and process.state_count >= MANY_STATES
+        source = before if at_once else self.values
+
+        def back_up(first: int, last: int) -> tuple[float, int]:
+            return process.run(improve)(
+                process,
+                self._order[first:last],
+                source,
+                self.values,
+                self.policy,
+                self.floor,
+                2 * EPSILON,
+                self._chain.rows,
+                self._asleep_until,
+                self._drift,
+            )
+
+        parts = in_parts(back_up, process.state_count, len(process.target) * at_once)
+        self.change, visited = max(part[0] for part in parts), sum(part[1] for part in parts)
+        moved = np.subtract(self.values, before, out=before)
+        if self._is_mixed and not self._has_policy:
+            self._chain.follow(self.policy)
+            self._chain.level()
         self._distance = norm(moved)
         self._add_drift(moved.max(initial=0) - moved.min(initial=0))
         if self.work.evaluate_fully and not self._has_policy:

@@ -246,3 +246,10 @@ def test_a_walker_who_can_linger_for_ages_is_solved_in_floats(side):
     if side == 20:
         exact = gp.solve(world, exact=True).values.array.astype(float)
         assert np.abs(solution.values.array - exact).max() <= solution.error_bound < 1e-6
+
+
+def test_two_threads_give_the_values_that_plain_sweeps_reach():
+    mdp = gp.pack(gp.RandomMDP(10_000, 5, 10))
+    solution, swept = gp.solve(mdp, 0.9), gp.value_iteration(mdp, 0.9, sweeps=300)
+    assert np.abs(solution.values.array - swept.values.array).max() <= solution.error_bound + 1e-12
+    assert solution.values.array.tolist() == gp.solve(mdp, 0.9).values.array.tolist()
