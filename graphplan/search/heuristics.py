@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, Unpack
 import numpy as np
 
 from graphplan.errors import InvalidModelError
-from graphplan.model.convert import Model, ModelOptions, pack
+from graphplan.model.convert import Model, ModelOptions, has_short_cut, pack
 from graphplan.model.packed import PackedSearch
 from graphplan.model.rows import Floats, owners
 from graphplan.model.validation import is_number
@@ -96,6 +96,9 @@ def _distances(places: Floats, is_goal: Any, norm: int) -> Floats:
 
 def chosen_heuristic(heuristic: Heuristic | None, posed: PackedSearch | Unexplored) -> Estimate:
     """The user's heuristic, or else the model's own, as a function that returns only floats."""
+    is_built_in = isinstance(posed, Unexplored) and has_short_cut(posed.problem, "moves")
+    if heuristic is None and is_built_in and (own := heuristic_of(posed)):
+        return own  # It needs no checking.
     if heuristic is None and (heuristic := heuristic_of(posed)) is None:
         is_aimed_elsewhere = isinstance(posed, Unexplored) and hasattr(posed.problem, "heuristic")
         raise InvalidModelError(
