@@ -86,8 +86,10 @@ class Chain:
                 return self.approached(x, stride, enough, extrapolate)
             if not enough < plain < np.inf:
                 break
-            mix, left = _cancelling(gram[:kept, :kept]) if step else (np.ones(1), 1.0)
-            if extrapolate and left < TRUSTED and (left * plain <= enough or kept == STRIDES):
+            if not (extrapolate and step):
+                continue
+            mix, left = _cancelling(gram[:kept, :kept])
+            if left < TRUSTED and (left * plain <= enough or kept == STRIDES):
                 jump = np.einsum("i,ij", -np.cumsum(mix)[:-1], changes[1:kept])
                 # Values that are too high lure the policy into circles, and take long to sink.
                 jump -= 2 * left * np.maximum(jump, 0)

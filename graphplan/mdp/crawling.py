@@ -20,7 +20,7 @@ class Crawler:
 
     def __init__(self, chain: Chain, most_solves: int):
         self.chain, self.process, self.solver = chain, chain.process, LinearSolver(chain)
-        self._most_solves = most_solves
+        self._graph, self._most_solves = Graph(self.process), most_solves
         self._solved: set[int] = set()
         self._last: Indices | None = None
         self._leap = 2
@@ -54,7 +54,7 @@ class Crawler:
         to stop would move by one state a round. Leaps that double take it there in a few. Each
         state keeps the choice of the policy that is worth more there, which beats both.
         """
-        graph, toward, trial = Graph(self.process), policy.copy(), policy.copy()
+        graph, toward, trial = self._graph, policy.copy(), policy.copy()
         informed = graph.attract(changed, graph.choices_of(policy, ~self.process.is_end))
         count = np.count_nonzero(informed)
         leaping = graph.outward(informed, graph.all_choices(), toward)[count : count + self._leap]

@@ -175,11 +175,12 @@ class Engine:
         if fingerprint not in self._evaluated:  # A policy that returns gets no fresh patience.
             self._evaluated.add(fingerprint)
             self._checkpoint = 0, math.inf
+        share = max(goal / 100, FINEST_CHANGE)
         while not self._is_crawling:
-            enough = max(goal / 100, FINEST_CHANGE) * max(norm(x), self.floor)
+            enough = share * max(norm(x), self.floor)
             x, expected = self._chain.approached(x, stride, enough)
             self._watch(expected)
-            if expected <= enough <= 2 * max(goal / 100, FINEST_CHANGE) * max(norm(x), self.floor):
+            if expected <= enough <= 2 * share * max(norm(x), self.floor):
                 break
             stride = min(2 * stride, LONGEST_STRIDE)
         return x

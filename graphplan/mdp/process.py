@@ -82,6 +82,17 @@ class Process(NamedTuple):
             reward_size=self.reward_size[choices],
         ).sealed()
 
+    def regroup(
+        self, choices: Integers, owner: Integers, number: Integers, state_count: int
+    ) -> tuple["Process", Integers]:
+        """As `select`, for owners in any order and with each target `t` becoming `number[t]`.
+
+        Also returns which of the old choices each new one is.
+        """
+        order = np.argsort(owner, kind="stable")
+        selected = self.select(choices[order], owner[order], state_count)
+        return selected._replace(target=number[selected.target]).sealed(), choices[order]
+
     def restrict(self, allowed: Mask) -> "Process":
         """The process with only the allowed choices."""
         owner = owners(self.choice_start)[allowed]

@@ -7,7 +7,7 @@ from graphplan.mdp.certified import Answer
 from graphplan.mdp.doubts import Doubts
 from graphplan.mdp.process import Numbers, Process, last_marked
 from graphplan.mdp.reach import Graph
-from graphplan.model.rows import Indices, Mask
+from graphplan.model.rows import Indices, Mask, owners
 
 
 class Reduction:
@@ -32,12 +32,9 @@ class Reduction:
         kept = np.flatnonzero(found.safe & self.is_finite[graph.owner] & ~self.inside)
         stayers = np.unique(leader[self.in_loop & (not must_end)])
         owner = np.append(leader[graph.owner[kept]], stayers)
-        order = np.argsort(owner, kind="stable")
-        self.origin = np.append(kept, np.full(len(stayers), graph.choice_count))[order]
-        self.owner = owner[order]
-        merged = process.with_stop().select(self.origin, self.owner, graph.state_count + 1)
-        target = np.append(leader, graph.state_count)[merged.target]
-        self.process = merged._replace(target=target).sealed()
+        choices = np.append(kept, np.full(len(stayers), graph.choice_count))
+        number = np.append(leader, graph.state_count)
+        self.process, self.origin = process.with_stop().regroup(choices, owner, number, len(number))
 
     def expand_values(self, values: Numbers) -> Numbers:
         """The original's values, from the reduced process's values with the bias added back."""
@@ -53,7 +50,7 @@ class Reduction:
         is_exit = np.zeros(graph.choice_count, bool)
         is_exit[self.origin[answer.tied & ~is_stay]] = True
         may_stay = np.zeros(graph.state_count, bool)
-        may_stay[self.owner[answer.tied & is_stay]] = True
+        may_stay[owners(self.process.choice_start)[answer.tied & is_stay]] = True
         must_leave = self.in_loop & ~may_stay[found.level.leader]
         tied = is_exit | self.inside | found.loses[graph.owner]
         if found.gains.any():

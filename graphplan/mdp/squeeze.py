@@ -15,7 +15,7 @@ from graphplan.mdp.ordering import Order, best_order, by_component
 from graphplan.mdp.process import Process
 from graphplan.mdp.reach import Graph
 from graphplan.mdp.reduction import Reduction
-from graphplan.model.rows import Floats, Indices
+from graphplan.model.rows import Floats, Indices, owners
 
 TOLLS = (1e-12, 1e-14)
 CLOSENESS = (1e-10, 1e-12, 1e-8)
@@ -54,10 +54,8 @@ def _leaders(process: Process, values: Floats, closeness: float) -> Indices:
 def _merged_values(process: Process, leader: Indices, accuracy: Accuracy, work: Work) -> Floats:
     """An upper bound on each value: a merged state has the choices of all its members."""
     unknown = np.full(process.state_count, np.inf)
-    owner = leader[Graph(process).owner]
-    choices = np.argsort(owner, kind="stable")
-    merged = process.select(choices, owner[choices], process.state_count)
-    merged = merged._replace(target=leader[merged.target]).sealed()
+    choices, owner = np.arange(len(process.reward)), leader[owners(process.choice_start)]
+    merged, _ = process.regroup(choices, owner, leader, process.state_count)
     graph, reduction = Graph(merged), None
     if not process.leak:
         found = analyse(merged, graph, must_end=True)

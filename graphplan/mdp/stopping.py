@@ -39,10 +39,9 @@ class StoppingGame:
         number = np.full(graph.state_count + 1, count, np.uint32)
         number[self._states] = np.arange(count)
         owner: Integers = np.append(number[graph.owner[mixed]], np.arange(count))
-        order = np.argsort(owner, kind="stable")
-        self._origin = np.r_[np.flatnonzero(mixed), np.full(count, graph.choice_count)][order]
-        game = process.with_stop().select(self._origin, owner[order], count + 1)
-        self._game = game._replace(target=number[game.target]).sealed()
+        choices = np.r_[np.flatnonzero(mixed), np.full(count, graph.choice_count)]
+        game, self._origin = process.with_stop().regroup(choices, owner, number, count + 1)
+        self._game = game
         self._graph, self._is_live = Graph(self._game), ~game.is_end
         self._stop = game.choice_start[1:] - 1
         self._gaining, self._way_to_gain = np.zeros(count + 1, bool), self._stop.copy()
