@@ -13,6 +13,7 @@ from graphplan.formats.files import suffix_of
 from graphplan.formats.names import read_name
 from graphplan.formats.policies import name_reader, policy_of
 from graphplan.model.convert import is_search_problem
+from graphplan.model.packed import PackedSearch
 from graphplan.search.posing import pose
 from graphplan.search.spaces import Space, space_of
 
@@ -24,7 +25,8 @@ def read_answer(words: list[str], loaded: Loaded, objective: Objective) -> tuple
     loaded = loaded if is_search_problem(loaded.model) else loaded.packed()
     written, keywords = _as_written(words, loaded, objective), objective.keywords(loaded)
     wants_path = keywords.get("discount", 1) == 1 and not (objective.minimize or objective.must_end)
-    if loaded.is_search and (wants_path or written.policy is None):
+    is_search = is_search_problem(loaded.model) or isinstance(loaded.model, PackedSearch)
+    if is_search and (wants_path or written.policy is None):
         space = space_of(pose(loaded.model, loaded.options))
         if written.policy is None:
             return _path(written, space), loaded

@@ -14,8 +14,7 @@ from graphplan.cli.typed import read_pairs, read_value
 from graphplan.cli.waiting import working
 from graphplan.errors import InvalidModelError
 from graphplan.formats.names import find_state
-from graphplan.model.convert import ModelOptions, is_search_problem
-from graphplan.model.packed import PackedSearch
+from graphplan.model.convert import ModelOptions
 from graphplan.problems.catalogue import BUILT_INS, DISCOUNTS
 from graphplan.text import suggestion
 
@@ -34,11 +33,6 @@ class Loaded(NamedTuple):
     def packed(self) -> "Loaded":
         """The same as arrays, for a command that would otherwise explore it twice."""
         return Loaded(gp.pack(self.model, **self.options), {}, self.discount)
-
-    @property
-    def is_search(self) -> bool:
-        """Whether the model is a search problem, not an MDP."""
-        return is_search_problem(self.model) or isinstance(self.packed().model, PackedSearch)
 
 
 @dataclass(frozen=True)

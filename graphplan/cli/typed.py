@@ -9,8 +9,8 @@ from typing import Any
 
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.model.rationals import as_fraction
+from graphplan.study.sweep import MOST_VALUES
 
-MOST_VALUES = 100_000
 _WORDS = {"true": True, "false": False, "none": None, "inf": math.inf, "-inf": -math.inf}
 
 

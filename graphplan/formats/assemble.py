@@ -148,12 +148,14 @@ def located_mdp(
     try:
         return checked_mdp(shape, outcome_start, probability, reward)
     except InvalidModelError as error:
+        if error_at is None:
+            raise
         chances, choice_of = np.asarray(probability, float), owners(outcome_start)
         total = np.bincount(choice_of, chances, len(shape.action))
         is_suspect = ~(np.abs(total - 1) <= SUM_TOLERANCE)
         is_suspect[choice_of[chances < 0]] = True
-        for choice in np.flatnonzero(is_suspect).tolist() if error_at else ():
-            if error_at and f"{shape.describe(choice)} " in str(error):
+        for choice in np.flatnonzero(is_suspect).tolist():
+            if f"{shape.describe(choice)} " in str(error):
                 raise error_at(choice, str(error)) from None
         raise
 

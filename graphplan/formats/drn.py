@@ -186,7 +186,7 @@ def _row_starts(
     kind = kinds[kinds != OTHER]
     before = np.append(np.uint8(OTHER), kind[:-1])
     is_astray = (kind > before + 1) | ((kind <= before) & (before != TRANSITION))
-    if is_astray[: len(kind)].any():
+    if is_astray.any():
         place = int(is_astray.argmax())
         expected = ("a state", "an action", "a transition")[before[place]]
         raise error_at(first_line + np.flatnonzero(kinds)[place], 1, f"expected {expected} here.")
