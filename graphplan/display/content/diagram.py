@@ -66,7 +66,7 @@ class Diagram:
         is_random = any(step.probability < 1 for step in steps)
         return self.is_bundled or (self.excerpt.only_policy and is_single and is_random)
 
-    @property
+    @cached_property
     def start(self) -> int | None:
         """The place of the start among the vertices."""
         states = self.excerpt.states

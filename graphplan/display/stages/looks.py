@@ -40,6 +40,7 @@ class Looks:
         self._diagram, self._marks, self._wishes = diagram, marks, wishes
         self._packed, self._is_mdp = diagram.packed, isinstance(diagram.packed, PackedMDP)
         self._choices = marks.roles_of_choices(self._packed, diagram.excerpt.states)
+        self._edge_roles = set(self._choices.values())
         self._entries: dict[Entry, int] = {}
         self._costs = sorted({s.amount for s in diagram.excerpt.steps if math.isfinite(s.amount)})
         self.widths_show_cost = (
@@ -81,7 +82,7 @@ class Looks:
         if role := self.role_of_state(number):
             look = NODE_LOOKS[role]
             node.color, node.fill, node.width, node.dash = look[2:6]
-            if role not in self._choices.values() or (role is Role.ALERT and self._marks.values):
+            if role not in self._edge_roles or (role is Role.ALERT and self._marks.values):
                 self.explain(look._replace(text=self._caption(role)), 4 + role.value)
         self._paint_ground(node, hints, role)
         node.fill = self._wishes.node_colors.of_state(number) or node.fill
