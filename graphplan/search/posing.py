@@ -9,6 +9,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.model.convert import (
     Model,
     ModelOptions,
+    has_short_cut,
     is_search_problem,
     pack,
     pack_to_solve,
@@ -68,8 +69,7 @@ def needs_no_survey(model: Model, options: ModelOptions) -> bool:
 
 def _short_cut(problem: Any, states: list[Any]) -> PackedGraph | None:
     """The arrays of a built-in problem that packs itself, if they hold these states."""
-    kind = type(problem)
-    if "packed" not in vars(kind) or not kind.__module__.startswith("graphplan"):
+    if not has_short_cut(problem, "packed"):
         return None
     packed = pack_to_solve(problem)
     return packed if all(state in packed.states for state in states) else None

@@ -14,11 +14,11 @@ from graphplan.mdp.settings import Settings
 from graphplan.mdp.solution import Solution
 from graphplan.mdp.solvers import evaluate_policy, value_iteration
 from graphplan.model.packed import PackedMDP
-from graphplan.model.rows import Floats, Mask, lengths_of, owners
+from graphplan.model.rows import Floats, Mask, owners
 from graphplan.model.structure import strong_components
 from graphplan.search.cycles import on_cycles
-from graphplan.search.edges import Edges, only, steps_from
-from graphplan.study.explain_mdp import possible_moves, written_loop
+from graphplan.search.edges import steps_from
+from graphplan.study.explain_mdp import followed_moves, written_loop
 from graphplan.study.findings import WITNESSES, Verdict, named_choices
 from graphplan.text import format_number, listing
 
@@ -91,12 +91,8 @@ def _first(mdp: PackedMDP, is_made: Mask, marked: Mask) -> int:
     choices = np.flatnonzero(marked)
     if mdp.start is None:
         return int(choices[0])
-    steps = steps_from(_followed(mdp, is_made), np.array([mdp.start]))
+    steps = steps_from(followed_moves(mdp, is_made), np.array([mdp.start]))
     return int(choices[steps[owners(mdp.choice_start)[choices]].argmin()])
-
-
-def _followed(mdp: PackedMDP, choices: Mask) -> Edges:
-    return only(possible_moves(mdp), np.repeat(choices, lengths_of(mdp.outcome_start)))
 
 
 def _worse_action(solution: Solution, choice: int, earned: Floats | None) -> Verdict:
@@ -117,7 +113,7 @@ def _worse_action(solution: Solution, choice: int, earned: Floats | None) -> Ver
 def _never_collects(solution: Solution, is_suspect: Mask, earned: Floats) -> Verdict:
     """Blame a loop among the states that fall short, and one that leads to no other such loop."""
     mdp, owner = solution.mdp, owners(solution.mdp.choice_start)
-    edges = _followed(mdp, is_suspect)
+    edges = followed_moves(mdp, is_suspect)
     order, starts = components = strong_components(edges.first, edges.target)
     is_cyclic = on_cycles(edges, components)
     in_loop = np.zeros(mdp.state_count, bool)

@@ -9,9 +9,16 @@ from typing import Any, TypeAlias, Unpack
 
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.settings import Settings
-from graphplan.model.convert import Model, ModelOptions, is_search_problem, pack, pack_mdp
+from graphplan.model.convert import (
+    Model,
+    ModelOptions,
+    is_search_problem,
+    pack,
+    pack_mdp,
+    with_listed_goals,
+)
 from graphplan.model.packed import PackedGraph, PackedMDP
-from graphplan.study.jobs import Failure, Job, attempt, reusable, run_jobs
+from graphplan.study.jobs import Failure, Job, attempt, run_jobs
 from graphplan.study.mdp_contest import MDPContest
 from graphplan.study.progress import progress
 from graphplan.study.runs import Run
@@ -110,7 +117,7 @@ def compare(
     (6.0, 0.0)
     """
     settings = Settings(1.0 if discount is None else discount, tolerance, minimize, must_end)
-    options = reusable(options)
+    options = with_listed_goals(options)
     packed = _packed_if_finite(model, options)
     contest: SearchContest | MDPContest
     if isinstance(packed, PackedMDP) or settings.discount != 1 or minimize or must_end:

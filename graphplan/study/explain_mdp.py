@@ -6,8 +6,8 @@ import numpy as np
 
 from graphplan.mdp.analysis import Diagnosis, diagnose
 from graphplan.model.packed import PackedMDP
-from graphplan.model.rows import Integers, Mask, owners
-from graphplan.search.edges import Edges, edges_from, steps_from
+from graphplan.model.rows import Integers, Mask, lengths_of, owners
+from graphplan.search.edges import Edges, edges_from, only, steps_from
 from graphplan.study.explain_search import find_cycle, find_states, find_unreachable, some_states
 from graphplan.study.findings import Finding, named_choices
 from graphplan.text import counted
@@ -32,6 +32,11 @@ def mdp_findings(mdp: PackedMDP, minimize: bool) -> list[Finding]:
 def possible_moves(mdp: PackedMDP) -> Edges:
     """Every outcome as a free edge from its state."""
     return edges_from(mdp.outcome_start[mdp.choice_start], mdp.target, np.zeros(mdp.edge_count))
+
+
+def followed_moves(mdp: PackedMDP, choices: Mask) -> Edges:
+    """The outcomes of the marked choices alone."""
+    return only(possible_moves(mdp), np.repeat(choices, lengths_of(mdp.outcome_start)))
 
 
 def _undefined(mdp: PackedMDP, found: Diagnosis) -> Iterator[Finding]:

@@ -9,7 +9,6 @@ from pickle import PicklingError
 from typing import Any, TypeAlias, TypeVar
 
 from graphplan.errors import GraphPlanError, InvalidModelError
-from graphplan.model.convert import ModelOptions, read_options
 
 T = TypeVar("T")
 
@@ -25,12 +24,6 @@ class Failure:
 
 
 Job: TypeAlias = Callable[[], T]
-
-
-def reusable(options: ModelOptions) -> ModelOptions:
-    """Checked options that many jobs can share, which an iterator of goals would not allow."""
-    _, goals, _ = read_options(options)
-    return options if options.get("goals") is None else {**options, "goals": goals}
 
 
 def attempt(job: Job[T]) -> T | Failure:

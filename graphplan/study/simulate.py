@@ -12,11 +12,12 @@ from graphplan.mdp.policies import policy_weights
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.convert import Model, ModelOptions, pack_mdp
 from graphplan.model.packed import PackedMDP
-from graphplan.model.rows import Floats, any_in_row, frozen, lengths_of
+from graphplan.model.rows import Floats, any_in_row, frozen
 from graphplan.model.validation import is_number
 from graphplan.search import Plan
-from graphplan.search.edges import NOWHERE, edges_from, only, steps_from
+from graphplan.search.edges import NOWHERE, steps_from
 from graphplan.study.episodes import Episodes, check_episodes, play, start_of
+from graphplan.study.explain_mdp import followed_moves
 from graphplan.study.learning import Learning
 from graphplan.text import Table, format_name, format_number, listing
 
@@ -92,9 +93,8 @@ def _weights(mdp: PackedMDP, policy: Mapping[Any, Any]) -> Floats:
     weights = policy_weights(mdp, policy, partial=True)
     is_left_out = ~mdp.is_end & ~any_in_row(mdp.choice_start, weights > 0)
     if is_left_out.any():
-        is_followed = np.repeat(weights > 0, lengths_of(mdp.outcome_start))
-        edges = edges_from(mdp.outcome_start[mdp.choice_start], mdp.target, mdp.probability)
-        is_left_out &= steps_from(only(edges, is_followed), np.array([start_of(mdp)])) != NOWHERE
+        edges = followed_moves(mdp, weights > 0)
+        is_left_out &= steps_from(edges, np.array([start_of(mdp)])) != NOWHERE
     if is_left_out.any():
         missing, start = mdp.states.take(np.flatnonzero(is_left_out)), mdp.states[start_of(mdp)]
         raise InvalidModelError(

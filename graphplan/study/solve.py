@@ -29,7 +29,6 @@ class Method:
     function: Callable[..., Plan | Solution]
     short: str
     kind: Literal["search", "mdp"]
-    optimal: bool = True
 
     @property
     def name(self) -> str:
@@ -55,9 +54,9 @@ METHODS = {
         Method(search.a_star, "astar", "search"),
         Method(search.dynamic_programming, "dp", "search"),
         Method(search.bellman_ford, "bf", "search"),
-        Method(search.breadth_first_search, "bfs", "search", optimal=False),
-        Method(search.depth_first_search, "dfs", "search", optimal=False),
-        Method(search.greedy_search, "greedy", "search", optimal=False),
+        Method(search.breadth_first_search, "bfs", "search"),
+        Method(search.depth_first_search, "dfs", "search"),
+        Method(search.greedy_search, "greedy", "search"),
         Method(mdp.value_iteration, "vi", "mdp"),
         Method(mdp.policy_iteration, "pi", "mdp"),
         Method(mdp.backward_induction, "horizon", "mdp"),

@@ -14,13 +14,13 @@ import numpy as np
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.settings import Settings
 from graphplan.mdp.solution import Solution
-from graphplan.model.convert import Model, ModelOptions, pack_mdp
+from graphplan.model.convert import Model, ModelOptions, pack_mdp, with_listed_goals
 from graphplan.model.ordering import stable_sorted
 from graphplan.problems.arguments import check_integer
 from graphplan.search.plan import Plan
 from graphplan.study.bisection import affordable_solves, is_quantity, locate_changes
 from graphplan.study.changes import Change, Numbering
-from graphplan.study.jobs import Failure, Job, attempt, reusable, run_jobs
+from graphplan.study.jobs import Failure, Job, attempt, run_jobs
 from graphplan.study.points import Point, Request, rank_point, solve_point
 from graphplan.study.progress import progress
 from graphplan.study.solve import find_method
@@ -144,7 +144,7 @@ def sweep(
         check_integer("max_solves", max_solves, 0)
     Settings(1.0 if discount is None else discount, tolerance, minimize, must_end)  # Checks them.
     method = method and find_method(method).name
-    request = Request(discount, tolerance, method, minimize, must_end, reusable(options))
+    request = Request(discount, tolerance, method, minimize, must_end, with_listed_goals(options))
     jobs: Callable[..., Job[Any] | Failure]
     if callable(make_model):
         jobs = partial(_model_job, make_model, request)
