@@ -91,7 +91,8 @@ class Process(NamedTuple):
         """
         order = np.argsort(owner, kind="stable")
         selected = self.select(choices[order], owner[order], state_count)
-        return selected._replace(target=number[selected.target]).sealed(), choices[order]
+        target = frozen(number[selected.target], np.uint32)
+        return selected._replace(target=target), choices[order]
 
     def restrict(self, allowed: Mask) -> "Process":
         """The process with only the allowed choices."""
