@@ -7,12 +7,12 @@ from itertools import pairwise
 from typing import Any
 
 from graphplan.display.content.steps import Step
+from graphplan.display.mappings import is_policy
 from graphplan.display.pairing import mismatch
 from graphplan.display.scene.wording import amount_text, name_of
 from graphplan.errors import CycleError, InvalidModelError, NegativeCycleError, UndefinedValueError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.packed import PackedGraph
-from graphplan.model.validation import is_number
 from graphplan.search.plan import Plan, SearchStep
 from graphplan.study.findings import Explanation, Finding, Verdict
 
@@ -94,7 +94,7 @@ def read_result(packed: PackedGraph, result: Any) -> Marks:
             marks = _witness_marks(packed, result.states, result.choices, "first wrong step")
             marks.note = result.message
             return marks
-        case Mapping() if isinstance(result, Values) or _holds_values(packed, result):
+        case Mapping() if not is_policy(packed, result):
             return policy_marks(packed, None, result)
         case Mapping():
             return policy_marks(packed, result, None)
@@ -108,13 +108,6 @@ def read_result(packed: PackedGraph, result: Any) -> Marks:
         f"cannot draw a {type(result).__name__} on a model. Pass a plan, a solution, a policy, "
         "values, a CycleError, or what explain or check returned."
     )
-
-
-def _holds_values(packed: PackedGraph, mapping: Mapping[Any, Any]) -> bool:
-    """Whether a dict gives numbers that are no policy. Actions can be numbers too."""
-    if isinstance(mapping, Policy) or not all(map(is_number, mapping.values())):
-        return False
-    return not set(packed.actions).issuperset(mapping.values())
 
 
 def policy_marks(

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from graphplan.display.mappings import is_policy
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.solution import Solution
 from graphplan.model.convert import ModelOptions, pack
 from graphplan.model.packed import PackedGraph
-from graphplan.model.validation import is_number
 from graphplan.search.plan import Plan
 from graphplan.text import LazyRows, Table, as_cell, format_name, format_number
 
@@ -37,7 +37,7 @@ def notes_on_states(model: Any, result: Any, options: ModelOptions) -> Notes:
         return Notes(_with_ties(result), result.mdp, result.policy, result.values)
     packed = pack(model, **options)
     if isinstance(result, Mapping):
-        policy, values = (result, {}) if _is_policy(packed, result) else ({}, result)
+        policy, values = (result, {}) if is_policy(packed, result) else ({}, result)
     elif len(result) == 2 and all(isinstance(part, Mapping) for part in result):
         policy, values = result
     else:
@@ -65,21 +65,6 @@ def _with_ties(solution: Solution) -> Table:
         if actions
     )
     return replace(listed, summary=listed.summary + f"\nequally good: {ties}" * bool(ties))
-
-
-def _is_policy(packed: PackedGraph, mapping: Mapping[Any, Any]) -> bool:
-    """Tell actions from values, also where the actions are numbers."""
-    if isinstance(mapping, Policy | Values):
-        return isinstance(mapping, Policy)
-    if not all(map(is_number, mapping.values())):
-        return True
-    return all(
-        any(
-            offered == entry and isinstance(offered, float) == isinstance(entry, float)
-            for offered in map(packed.action_of, packed.choices(packed.number(state)))
-        )
-        for state, entry in mapping.items()
-    )
 
 
 def _state_table(
