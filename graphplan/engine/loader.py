@@ -63,6 +63,7 @@ def pack_transitions(found: Transitions, for_one_search: bool = False) -> Packed
         target=np.asarray(found.target, np.uint32),
         is_end=is_end,
         start=found.start,
+        start_distribution=np.array(chances) if (chances := found.start_distribution) else None,
         has_goals=found.has_goals,
         scenery=scenery,
     )
@@ -100,6 +101,8 @@ def unpack(packed: PackedGraph) -> Transitions:
         graph_hints=look,
         picked_actions=scenery.picked_actions,
     )
+    if packed.start_distribution is not None:
+        found.start_distribution = packed.start_distribution.tolist()
     if isinstance(packed, PackedMDP):
         found.outcome_start = packed.outcome_start.tolist()
         found.probability, found.reward = (column.tolist() for column in packed.own_numbers())

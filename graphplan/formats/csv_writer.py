@@ -35,16 +35,18 @@ def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
     for name, cells in numbers.items():
         is_exact = cells.dtype == object
         columns[name] = np.array(list(map(written_number, cells)), object) if is_exact else cells
-    is_start = np.arange(packed.state_count) == packed.start
+    starts: Any = packed.start_distribution
+    if starts is None:
+        starts = (np.arange(packed.state_count) == packed.start).astype(int)
     is_left, is_entered = lengths_of(packed.choice_start) > 0, np.zeros(packed.state_count, bool)
     is_entered[packed.target] = True
     is_goal = packed.is_end & isinstance(packed, PackedSearch)  # An MDP's ends have no rows.
-    lone = np.flatnonzero(~is_left & (is_start | ~is_entered) | is_goal & ~is_entered)
+    lone = np.flatnonzero(~is_left & ((starts > 0) | ~is_entered) | is_goal & ~is_entered)
     blanks = np.full(len(lone), "", object)
     columns = {name: np.append(cells.astype(object), blanks) for name, cells in columns.items()}
     columns["state"][len(source) :] = states[lone]
-    if packed.start is not None:
-        columns["from_start"] = is_start[np.append(source, lone)].astype(int)
+    if starts.any():
+        columns["from_start"] = starts[np.append(source, lone)]
     if is_goal.any() or len(lone):
         columns["to_end"] = packed.is_end[np.append(packed.target, lone)].astype(int)
     if delimiter == "\t":

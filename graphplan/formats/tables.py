@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from graphplan.engine.labels import Labels, ListLabels, numbered
 from graphplan.engine.packed import PackedGraph, PackedMDP
-from graphplan.engine.rows import Integers, Mask
+from graphplan.engine.rows import Floats, Integers, Mask
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.columns import Column, check_for_twins, factorize, name_in, numbered_names
 from graphplan.formats.delimited import open_sheet
@@ -42,7 +42,7 @@ from graphplan.formats.numerals import as_number, number_array
 from graphplan.formats.sheets import Header, Sheet
 from graphplan.model.options import Weight, WeightOption
 from graphplan.model.schema import CHAIN_ACTION
-from graphplan.model.validation import SUM_TOLERANCE
+from graphplan.model.validation import SUM_TOLERANCE, checked_start_distribution
 
 LARGEST = float(np.finfo(float).max)
 RANGES = {
@@ -118,7 +118,7 @@ class EdgeTable:
         is_edge = target >= 0
         if not is_edge.all():
             _check_lone_states(roles, source, target)
-        self.start = _start(roles.get("from_start"), source)
+        self.start, self.chances = _start(roles.get("from_start"), source, len(self.states))
         is_marked = _flags(roles.get("to_end"))
         self.marked_ends = np.where(is_edge[is_marked], target[is_marked], source[is_marked])
         # From here on, a row is an edge.
@@ -174,7 +174,7 @@ class EdgeTable:
             is_end[self.marked_ends] = True
         actions, action = self._actions(is_mdp)
         edges = EdgeList(self.states, actions, self.source, action, self.target, is_end, self.start)
-        return edges.with_goals(goals)
+        return replace(edges, start_distribution=self.chances).with_goals(goals)
 
     def _actions(self, is_mdp: bool) -> tuple[Sequence[Any], Integers]:
         """The actions, and each row's. In a search, one with no name is named after its target."""
@@ -327,12 +327,18 @@ def _flags(column: Column | None) -> Any:
     return is_yes
 
 
-def _start(column: Column | None, source: Integers) -> int | None:
+def _start(column: Column | None, source: Integers, size: int) -> tuple[int | None, Floats | None]:
+    """The state that is marked as the start or, given probabilities, that of each state."""
+    if column is not None and column.where(lambda text: 0 < as_number(text) < 1).any():
+        given, chances = column.only(is_given := column.where(bool)), np.zeros(size)
+        chances[source[is_given]] = numbers = given.checked_numbers(None, *RANGES["probability"])
+        given.check(chances[source[is_given]] != numbers, "another row of this state differs")
+        return None, np.array(checked_start_distribution(chances.tolist()))
     if column is None or not (is_marked := _flags(column)).any():
-        return None
+        return None, None
     start = int(source[is_marked.argmax()])
     column.check(is_marked & (source != start), "another state is already the start")
-    return start
+    return start, None
 
 
 def _check_lone_states(roles: dict[str, Column], source: Integers, target: Integers) -> None:

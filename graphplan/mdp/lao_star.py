@@ -84,9 +84,10 @@ def lao_star(
     Raises
     ------
     InvalidModelError
-        If there is no start or no safe heuristic, or if the heuristic proves to be no bound.
+        If there is no start, or if the heuristic proves to be no bound.
     LimitError
-        If the search passes `max_states`, or the values cannot be proven.
+        If the search passes `max_states`, the values cannot be proven, or a class with no heuristic
+        is too large to read.
 
     Examples
     --------

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphplan.engine.dispatch import Model, pack_mdp, recognised
 from graphplan.engine.packed import PackedMDP
-from graphplan.errors import InvalidModelError, Option
+from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.model.adapters import own_discount
 from graphplan.model.explore import action_sorter, check_ends
 from graphplan.model.limits import MAX_STATES
@@ -25,17 +25,16 @@ from graphplan.model.numbers import Number
 from graphplan.model.options import ModelOptions
 from graphplan.model.protocols import MDPFromMapping
 from graphplan.model.settings import Settings
-from graphplan.model.validation import ARITHMETIC, Branch, checked_outcomes, describe_choice
+from graphplan.model.validation import ARITHMETIC, Branch, checked_outcomes
 from graphplan.search.heuristics import Heuristic, checked_heuristic
 from graphplan.search.instance import ClassInstance
-from graphplan.text import format_number
 
 Choices: TypeAlias = dict[Any, list[Branch]]
 """Each action's outcomes: the next state, its probability and the reward."""
 
-SURVEYED = 5_000
-"""Without a heuristic, this many states of a class are read first to learn its greatest reward.
-That covers any problem of a course, and takes a few hundredths of a second."""
+SURVEYED = 100_000
+"""Without a heuristic a class is read first, to learn its greatest reward. An endless one is
+refused after this many states, which take about a second."""
 
 
 class LazyMDP:
@@ -50,7 +49,6 @@ class LazyMDP:
     ):
         self.settings, self.sign = settings, -1 if settings.minimize else 1
         self.max_states: float = options.get("max_states") or MAX_STATES
-        self._assumes_losses = False
         # A model's own heuristic is for its own goals and discount. A search's is not a value.
         is_own_question = "goals" not in options and settings.discount == own_discount(model, None)
         model, options = recognised(model, options)
@@ -66,7 +64,10 @@ class LazyMDP:
         else:
             self._read_packed(packed := pack_mdp(model, settings.minimize, **options))
         if heuristic is None:
-            most = self._survey() if packed is None else (self.sign * packed.reward).max(initial=0)
+            if packed is None:
+                most = self._survey(options.get("max_states") or SURVEYED)
+            else:
+                most = (self.sign * packed.reward).max(initial=0)
             bound = self.sign * _greatest_total(most, settings.discount)
             self.estimate: Callable[[Any], Number] = lambda state: bound
         else:
@@ -76,8 +77,6 @@ class LazyMDP:
         """The actions of a state that is not an end state, with their outcomes."""
         if not (choices := self._offered(state)):
             raise no_actions(state)
-        if self._assumes_losses:
-            self._refuse_gains(state, choices)
         return choices
 
     def _read_class(self, problem: Any, options: ModelOptions) -> None:
@@ -126,33 +125,29 @@ class LazyMDP:
         self.is_end, self._offered = lambda state: mdp.is_end[mdp.number(state)], offered
         self.max_states = inf
 
-    def _survey(self) -> Number:
-        """The greatest gain of an action. In a class too large to read, there must be none."""
-        states, seen, read = list(self.starts), set(self.starts), dict[Any, Choices]()
+    def _survey(self, limit: int) -> Number:
+        """The greatest gain of any action. One state left unread could hold a prize."""
+        states, seen, most = list(self.starts), set(self.starts), 0
         for state in states:
-            if len(read) == SURVEYED:
-                self._assumes_losses = True
-                for each in read.items():
-                    self._refuse_gains(*each)
-                return 0
-            read[state] = {} if self.is_end(state) else self.choices(state)
-            met = {branch[0]: None for outcomes in read[state].values() for branch in outcomes}
-            states += [successor for successor in met if successor not in seen]
-            seen.update(met)
-        return max((self._gain(o) for found in read.values() for o in found.values()), default=0)
-
-    def _gain(self, outcomes: list[Branch]) -> Number:
-        return self.sign * sum(probability * reward for _, probability, reward in outcomes)
-
-    def _refuse_gains(self, state: Any, choices: Choices) -> None:
-        for action, outcomes in choices.items():
-            if (gain := self._gain(outcomes)) > 0:
-                raise InvalidModelError(
-                    f"{describe_choice(state, action)} gains {format_number(gain)}, so nothing "
-                    "bounds what the unexplored states are worth. Pass ",
+            if len(states) > limit:
+                raise LimitError(
+                    f"the start reaches over {limit:,} states, and nothing bounds what the others "
+                    "are worth. Pass ",
                     Option("heuristic"),
-                    ", a function from a state to an optimistic bound on its value.",
+                    ", a function from a state to an optimistic bound on its value. If no action "
+                    "ever gains, it may give 0 everywhere. To read more states instead, raise ",
+                    Option("max_states"),
+                    ".",
                 )
+            for outcomes in () if self.is_end(state) else self.choices(state).values():
+                expected = 0
+                for successor, probability, reward in outcomes:
+                    expected += probability * reward
+                    if successor not in seen:
+                        seen.add(successor)
+                        states.append(successor)
+                most = max(most, self.sign * expected)
+        return most
 
 
 def _greatest_total(gain: Number, discount: Number) -> Number:

@@ -20,7 +20,8 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.model.mistakes import check_hashable, unknown_state
 from graphplan.model.numbers import is_number
 from graphplan.model.options import Weight, WeightOption
-from graphplan.model.transitions import Attributes, Transitions
+from graphplan.model.transitions import START_PROBABILITY, Attributes, Transitions
+from graphplan.model.validation import checked_start_distribution
 from graphplan.text import listing
 
 Graph: TypeAlias = "nx.Graph[Any]"
@@ -204,10 +205,18 @@ def read_graph(
     )
     if is_mdp(graph, weight):
         _gather_outcomes(found, edges)
+        if start is None:
+            found.start_distribution = _random_start(graph, states)
     else:
         name = cost_attribute(edges) if weight is Weight.DEFAULT else weight
         found.cost = _column(found, edges, name, cost_function(name, graph))
     return found
+
+
+def _random_start(graph: Graph, states: list[Any]) -> list[float] | None:
+    if not any(map(contains, _nodes(graph), repeat(START_PROBABILITY))):
+        return None
+    return checked_start_distribution([graph.nodes[s].get(START_PROBABILITY, 0) for s in states])
 
 
 def _edge_columns(

@@ -19,6 +19,7 @@ Attributes: TypeAlias = dict[str, Any]
 
 HINTS = ("label", "color", "terrain", "reward")
 """The node attributes, besides positions, that stay with a model."""
+START_PROBABILITY = "start_probability"
 
 
 @dataclass(kw_only=True)
@@ -34,6 +35,8 @@ class Transitions:
     numbers: dict[Any, int]
     """The place of each state in `states`, by which the columns name it."""
     start: int | None
+    start_distribution: Sequence[float] | None = None
+    """The probability of starting in each state, where the start is random."""
     ends: Sequence[int]
     has_goals: bool = True
     """False for a search that was never told its goals, unlike one that cannot reach them."""
@@ -76,6 +79,8 @@ class Transitions:
         all_hints = self.node_hints() if self.node_hints else [{}] * len(self.states)
         for number, (state, hints) in enumerate(zip(self.states, all_hints, strict=True)):
             node: dict[str, Any] = {"start": number == self.start, "end": number in ends}
+            if self.start_distribution and self.start_distribution[number]:
+                node[START_PROBABILITY] = self.start_distribution[number]
             place = position(state, hints)
             if place is None and size and is_cell(state, *size):
                 place = float(state[1]), float(-state[0])

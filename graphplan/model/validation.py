@@ -43,6 +43,17 @@ def check_probability(name: str, value: Any) -> None:
         )
 
 
+def checked_start_distribution(chances: Sequence[Any]) -> list[float]:
+    """Each state's probability of being the first, rescaled if rounding explains their miss."""
+    for chance in chances:
+        check_probability("a start probability", chance)
+    numbers = np.array(chances, float)
+    if not (numbers.any() and sum_to_one(np.zeros(1, int), numbers[numbers > 0])):
+        total = numbers.sum()
+        raise InvalidModelError(f"the start probabilities sum to {total:.12g}; they must sum to 1.")
+    return list((numbers / numbers.sum()).tolist())
+
+
 def describe_choice(state: Any, action: Any) -> str:
     """An action in a state, for a message."""
     return f"action {action!r} in state {state!r}"

@@ -202,11 +202,27 @@ def test_a_matrix_takes_names_and_a_chain_takes_rewards():
         gp.from_arrays(P, R, states="aabc")
 
 
-def test_taxi_keeps_its_random_start_also_in_a_file(tmp_path):
-    gp.write(gp.from_gymnasium(make("Taxi")), tmp_path / "taxi.json")
-    taxi = gp.read(tmp_path / "taxi.json")
+@pytest.mark.parametrize("suffix", ["json", "csv", "tsv", "graphml"])
+def test_taxi_keeps_its_random_start_also_in_a_graph_and_a_file(tmp_path, suffix):
+    gp.write(gp.to_graph(gp.from_gymnasium(make("Taxi"))), tmp_path / f"taxi.{suffix}")
+    taxi = gp.pack(gp.read(tmp_path / f"taxi.{suffix}"))
     assert taxi.start_distribution @ gp.solve(taxi).values.array == pytest.approx(7.93)
 
 
 def test_outcomes_with_one_target_keep_their_own_rewards():
     assert set(gp.from_gymnasium(make("CliffWalkingSlippery")).edge_rewards()) == {-1, -100}
+
+
+def test_a_random_start_is_checked_and_gives_way_to_a_named_one(tmp_path):
+    rows = "state,next_state,reward,from_start\na,b,1,{}\na,c,5,{}\nb,c,2,{}\n"
+    (path := tmp_path / "game.csv").write_text(rows.format("25%", "", "3/4"))
+    graph = gp.to_graph(gp.read(path))
+    assert dict(graph.nodes(data="start_probability")) == {"a": 0.25, "b": 0.75, "c": None}
+    assert gp.simulate(graph, gp.solve(graph), start="a").mean == 5
+    for cells, fault in [((0.25, 0.25, 0.5), "sum to 0.75"), ((0.25, 0.5, 0.5), "differs")]:
+        path.write_text(rows.format(*cells))
+        with pytest.raises(gp.InvalidModelError, match=fault):
+            gp.read(path)
+    graph.nodes["a"]["start_probability"] = "often"
+    with pytest.raises(gp.InvalidModelError, match="start probability is 'often'"):
+        gp.solve(graph)

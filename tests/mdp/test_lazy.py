@@ -123,13 +123,23 @@ def test_a_vast_grid(solver):
 
 
 @both
-def test_without_a_heuristic_the_sign_gives_one(solver, monkeypatch):
-    monkeypatch.setattr(lazy, "SURVEYED", 5)
-    assert solver(Plain((497, 500))).values[497, 500] == pytest.approx(-3.75)
-    with pytest.raises(gp.InvalidModelError, match=r"gains 7, so nothing bounds.*heuristic="):
-        solver(Plain((497, 500), prize=10))
+def test_a_class_too_large_to_read_needs_a_heuristic(solver, monkeypatch):
+    monkeypatch.setattr(lazy, "SURVEYED", 50)
+    with pytest.raises(gp.LimitError, match=r"over 50 states.*heuristic=.*0 everywhere.*max_st"):
+        solver(Plain((497, 500)))
+    assert solver(Plain((497, 500)), lambda state: 0).values[497, 500] == pytest.approx(-3.75)
     solution = solver(Plain((497, 500), prize=10), lambda state: manhattan(state) + 10)
     assert solution.values[497, 500] == pytest.approx(6.25)
+
+
+@both
+def test_a_far_prize_is_never_missed(solver, monkeypatch):
+    line = {s: {"on": {s + 1: (1, -1)}, "quit": {"end": (1, 0)}} for s in range(6_000)}
+    far = Unlisted(line | {6_000: {"cash": {"end": (1, 10**6)}}, "end": {}}, 0)
+    monkeypatch.setattr(lazy, "SURVEYED", 5_000)
+    with pytest.raises(gp.LimitError):
+        solver(far)
+    assert solver(far, max_states=7_000).values[0] == 994_000
 
 
 @both
