@@ -25,7 +25,7 @@ def solve_between_bounds(
     process: Process, order: Order, accuracy: Accuracy, work: Work
 ) -> Answer | None:
     """The policy of the lower process, and values between the two. None if they are far apart."""
-    finer = Accuracy(accuracy.tolerance / 4, accuracy.floor, finds_ties=False)
+    finer = accuracy._replace(tolerance=accuracy.tolerance / 4, finds_ties=False)
     above, proven = np.full(process.state_count, np.inf), work.proven_tolerance
     work.gave_up_sweeps = True  # Where a policy lingers, so do they.
     for toll in TOLLS:

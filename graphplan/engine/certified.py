@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphplan.engine import thresholds
 from graphplan.engine.backup import FINEST_CHANGE, pessimistic_value, solve_in_turn
 from graphplan.engine.bounds import Bracket, bracket, slack_process
 from graphplan.engine.linear_solve import MOST_FILL, eliminated
@@ -39,6 +38,8 @@ class Accuracy(NamedTuple):
     tolerance: float
     floor: float
     finds_ties: bool = True
+    to_last_digit: bool = False
+    """Whether to go on beyond the tolerance, so that no error hides a tie."""
 
     @property
     def tie(self) -> float:
@@ -58,7 +59,7 @@ def solve_nearly_acyclic(
     process: Process, order: Order, accuracy: Accuracy, work: Work
 ) -> Answer | None:
     """Solve the components in turn, if they are all easy."""
-    if not order.is_acyclic and process.state_count <= thresholds.EVERY_TIE:
+    if accuracy.to_last_digit and not order.is_acyclic:
         return None
     result = solve_in_turn(process, order, accuracy.tolerance / 3, accuracy.tie, accuracy.floor)
     if result is None:
@@ -146,8 +147,8 @@ def solve_chain(process: Process, order: Order, accuracy: Accuracy) -> Answer | 
 
 
 def _shows_ties(proof: Bracket, accuracy: Accuracy) -> bool:
-    """Whether the errors are too small to hide a tie, or the model too large to insist."""
-    if len(proof.values) > thresholds.EVERY_TIE or not accuracy.finds_ties:
+    """Whether the errors are too small to hide a tie, or nobody insists."""
+    if not (accuracy.to_last_digit and accuracy.finds_ties):
         return True
     if proof.least_gap > 4 * proof.error.max():
         return True
@@ -159,7 +160,7 @@ def _converge_and_prove(
 ) -> Bracket | None:
     """Alternate between sweeping and trying a proof, whose shortfall sets the next goal."""
     process = solver.process
-    to_last_digit = process.state_count <= thresholds.EVERY_TIE or solver.work.gave_up_sweeps
+    to_last_digit = accuracy.to_last_digit or solver.work.gave_up_sweeps
     # A proof that has to solve for its weights is dear, so it had better succeed the first time.
     margin = 1000 if _guessed_weights(solver) is None else 100
     goal = FINEST_CHANGE if to_last_digit else max(accuracy.tolerance / margin, FINEST_CHANGE)

@@ -45,13 +45,13 @@ class Optimum(NamedTuple):
     work: Work
 
 
-def find_optimum(mdp: PackedMDP, settings: Settings) -> Optimum:
+def find_optimum(mdp: PackedMDP, settings: Settings, every_tie: bool = False) -> Optimum:
     """Solve in floats with a proven bound or, if asked or if floats prove nothing, in fractions."""
     attempt = _Attempt(mdp, settings)
     if settings.exact:
         return attempt.in_fractions()
     with np.errstate(all="ignore"):  # An overflow shows as a failed proof.
-        optimum = attempt.in_floats()
+        optimum = attempt.in_floats(every_tie or mdp.state_count <= thresholds.EVERY_TIE)
     proven = attempt.work.proven_tolerance
     if optimum is None and proven < LOOSEST and mdp.edge_count >= thresholds.CLASS_SIZED:
         raise _unproven(settings, proven)  # A larger tolerance is far cheaper than fractions.
@@ -70,9 +70,9 @@ class _Attempt:
         self.reduction: Reduction | None = None
         self.is_bounded = False
 
-    def in_floats(self) -> Optimum | None:
+    def in_floats(self, to_last_digit: bool) -> Optimum | None:
         process = process_of(self.mdp, self.settings.discount, self.settings.minimize)
-        accuracy = Accuracy(self.settings.tolerance, reward_floor(self.mdp))
+        accuracy = Accuracy(self.settings.tolerance, reward_floor(self.mdp), True, to_last_digit)
         order = by_component(process)
         is_mixed = is_well_connected(process)
         if not is_mixed and (answer := solve_nearly_acyclic(process, order, accuracy, self.work)):

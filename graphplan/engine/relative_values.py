@@ -24,6 +24,8 @@ from graphplan.model.numbers import EPSILON
 SWEEPS, PATIENCE = 6, 4
 """Each improvement is followed by this many sweeps, for as long as this many improvements halve the
 distance between the bounds. A chain that mixes more slowly is quicker to solve for."""
+LEVEL = 1e-9
+"""Far less than the means of random values differ by, in any two parts of a model."""
 ROUNDING = 1e-12
 """Advantages that differ by less than this share of their terms tie."""
 
@@ -123,26 +125,44 @@ class Components:
         return process.paying(advantage, size)
 
     def by_sweeps(self, accuracy: float) -> Round | None:
-        """Modified policy iteration, or None if the model mixes too slowly for it."""
+        """Modified policy iteration to the last digits, or None if the model mixes too slowly."""
         process = self.process
         values, policy = process.zeros(), process.choice_start[:-1]
         widths = [math.inf] * PATIENCE
         shaped, chain = process, _Followed.of(process)
+        rounding = 16 * EPSILON * (int(lengths_of(chain.start).max()) + 4)
         while True:
             policy, lower, upper = self._greedy(shaped, policy)
-            if (width := float((upper - lower).max())) <= accuracy:
-                return Round((lower + upper) / 2, upper - lower, values, shaped, policy)
+            _follow.sized(len(process.target))(process, policy, chain)
+            width, size = float((upper - lower).max()), abs(shaped.reward_size[policy]).max()
+            if width <= min(accuracy, rounding * size):
+                found = Round((lower + upper) / 2, upper - lower, values, shaped, policy)
+                return found if self._mixes_quickly(chain) else None
             if not width < widths[-PATIENCE] / 2:
                 return None
-            _follow.sized(len(process.target))(process, policy, chain)
             widths.append(width)
-            gain, later = (lower + upper) / 2, np.empty_like(values)
-            for _ in range(SWEEPS):
-                sweep = partial(process.run(_sweep), chain, gain, values, later)
-                in_parts(sweep, len(values), len(chain.target))
-                values, later = later, values
-            self.work.backups += SWEEPS * len(chain.target)
+            values = self._swept(chain, (lower + upper) / 2, values)
             shaped = self._advantages(process, values)
+
+    def _swept(self, chain: "_Followed", gain: Floats, values: Floats) -> Floats:
+        values, later = values.copy(), np.empty_like(values)
+        for _ in range(SWEEPS):
+            sweep = partial(self.process.run(_sweep), chain, gain, values, later)
+            in_parts(sweep, len(values), len(chain.target))
+            values, later = later, values
+        self.work.backups += SWEEPS * len(chain.target)
+        return values
+
+    def _mixes_quickly(self, chain: "_Followed") -> bool:
+        """Whether sweeps level random values. Between parts that hardly meet a step would stay,
+        and there the least advantage adds up to a large error in the values."""
+        values, spans = np.random.default_rng(0).random(len(self.group)), [math.inf] * PATIENCE
+        while True:
+            span = (reduce_by(np.maximum, self.group, values, -math.inf) - values).max()
+            if not LEVEL < span < spans[-PATIENCE] / 2:
+                return bool(span <= LEVEL)
+            spans.append(span)
+            values = self._swept(chain, chain.reward, values)
 
     def lag(self, found: Round, accuracy: float) -> Numbers:
         """How far each choice's advantage is behind the policy's: 0 for a tie, else negative."""

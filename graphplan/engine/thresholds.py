@@ -37,7 +37,7 @@ sooner than sweeps would converge."""
 
 EVERY_TIE = 1_000
 """Up to this many states, values are solved to the last digit so that every tie shows. It costs a
-few more rounds, which nobody notices at that size."""
+few more rounds, which nobody notices at that size. A larger one waits to be asked for ties."""
 
 EXACT_LOOPS = 40
 """Loops with rewards of both signs are decided in fractions, and so without any margin, if they

@@ -11,6 +11,7 @@ to settle. Nothing here iterates a chain until it converges, which a periodic on
 """
 
 import math
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -92,15 +93,12 @@ def best_staying(process: Process, accuracy: float, work: Budget) -> Staying:
 
 
 def _converged(components: Components, accuracy: float) -> Round:
-    """A small model goes on to its very best policy, and a large one until it is near enough."""
+    """The very best policy. A gain that is near enough can hide a bias that is far off."""
     process = components.process
     is_large = process.state_count > thresholds.EVERY_TIE and not process.is_exact
     if is_large and (swept := components.by_sweeps(accuracy)):
         return swept
-    for latest in islice(rounds(components), MOST_ROUNDS):
-        if is_large and latest.error.max() <= accuracy:
-            break
-    return latest
+    return deque(islice(rounds(components), MOST_ROUNDS), maxlen=1)[0]
 
 
 class LongRun(NamedTuple):
@@ -222,7 +220,7 @@ def average_reward(
         error_bound=error,
         iterations=max(work.rounds, 1),
         backups=work.backups,
-        tied_choices=found.tied,
+        _ties=found.tied,
         _keeps_gain=found.keeps_gain,
     )
 

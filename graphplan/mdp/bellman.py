@@ -150,7 +150,7 @@ class Bellman:
     def solution(self, values: Any, tied: Mask, **fields: Any) -> Solution:
         """Values that nothing has proven, with the policy of the last tied choices."""
         array, policy = self.to_array(values), self.policy(tied)
-        return Solution.of(self.mdp, self.settings, array, policy, tied_choices=tied, **fields)
+        return Solution.of(self.mdp, self.settings, array, policy, _ties=tied, **fields)
 
     def check_room(self, count: int, unit: str) -> None:
         """Refuse to keep more steps than memory holds."""

@@ -100,7 +100,7 @@ def evaluate_policy(
         replace(step, policy=Policy(mdp, whole.policy(greedy(step.values)))) for step in swept.trace
     ]
     tied = greedy(swept.values)
-    fields = {"tied_choices": tied, "_improper_ties": None, "trace": steps}
+    fields = {"_ties": tied, "_improper_ties": None, "trace": steps}
     solution = replace(
         swept, policy=Policy(mdp, whole.policy(tied)), method="evaluate_policy", **fields
     )

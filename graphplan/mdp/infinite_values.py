@@ -3,6 +3,9 @@
 Earning 1 for ever and earning 5 for ever both add up to `inf`, but nobody would choose the 1.
 """
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from graphplan.engine.analysis import analyse
@@ -12,14 +15,30 @@ from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Process, chain_of
 from graphplan.engine.reachability import ChoiceGraph
-from graphplan.engine.rows import Mask, lengths_of
+from graphplan.engine.rows import Indices, Mask, lengths_of
 from graphplan.engine.subproblems import floats_then_fractions
 from graphplan.errors import LimitError
 from graphplan.mdp.average_reward import best_long_run
 from graphplan.model.settings import Settings
 
-EFFORT, PASSES = 200_000_000, 500
-"""The operations to spend, and those for each edge. Known totals must not wait long."""
+
+@dataclass
+class BestAverage:
+    """An answer's policy and ties, found on first use. They can take far longer than the totals."""
+
+    answer: Answer
+    mdp: PackedMDP
+    settings: Settings
+
+    @cached_property
+    def _found(self) -> Answer:
+        return with_best_average(self.answer, self.mdp, self.settings)
+
+    def policy(self) -> Indices:
+        return self._found.policy
+
+    def ties(self) -> Mask:
+        return self._found.tied
 
 
 def with_best_average(answer: Answer, mdp: PackedMDP, settings: Settings) -> Answer:
@@ -32,8 +51,7 @@ def with_best_average(answer: Answer, mdp: PackedMDP, settings: Settings) -> Ans
     totals = 0 - answer.values if settings.minimize else answer.values
     gains, loses = totals == np.inf, totals == -np.inf
     accuracy = Accuracy(min(settings.tolerance, 1e-6), reward_floor(mdp))
-
-    work = Budget(operations=EFFORT + PASSES * mdp.edge_count)
+    work = Budget()
 
     def improved(process: Process) -> Answer:
         graph = ChoiceGraph(process)
@@ -57,7 +75,6 @@ def with_best_average(answer: Answer, mdp: PackedMDP, settings: Settings) -> Ans
 
     try:
         return floats_then_fractions(improved, mdp, settings, work)
-    except LimitError:  # The totals still stand, and the policy earns them.
-        tied = answer.tied & ~np.repeat(is_infinite, lengths_of(mdp.choice_start))
-        tied[answer.policy[is_infinite]] = True
-        return answer._replace(tied=tied)
+    except LimitError as error:
+        reason = "the totals are infinite, and the policy with the best average is unknown: "
+        raise LimitError(reason, *error.args) from None

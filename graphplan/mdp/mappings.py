@@ -1,6 +1,7 @@
 """Read-only mappings over arrays, so that a million values cost no million Python objects."""
 
-from collections.abc import ItemsView, Iterator, Mapping, ValuesView
+from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -97,14 +98,18 @@ class Policy(_ByState):
     """The action in each state that is not an end state.
 
     `choices` holds each state's choice in the packed model `mdp`, and means nothing at an end.
+    Where they are dear to find, they may be given as a function, which is called on first use.
     """
 
-    def __init__(self, mdp: PackedMDP, choices: Indices):
-        self.mdp = mdp
-        self.choices = frozen(choices, np.uint32)
+    def __init__(self, mdp: PackedMDP, choices: Indices | Callable[[], Indices]):
+        self.mdp, self._choices = mdp, choices
+
+    @cached_property
+    def choices(self) -> Indices:
+        return frozen(self._choices() if callable(self._choices) else self._choices, np.uint32)
 
     def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return Policy, (self.mdp, self.choices)
+        return Policy, (self.mdp, self._choices)
 
     def __getitem__(self, state: Any) -> Any:
         number = self.mdp.states.find(state)

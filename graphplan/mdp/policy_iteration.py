@@ -145,7 +145,7 @@ def policy_iteration(
     own = bellman.from_array(values)
     fields |= {"error_bound": residual_bound(bellman, own), "converged": False}
     tied, improved = bellman.greedy(own, STRICT_GAIN), improve(bellman, policy, values)
-    return Solution.of(bellman.mdp, settings, values, improved, tied_choices=tied, **fields)
+    return Solution.of(bellman.mdp, settings, values, improved, _ties=tied, **fields)
 
 
 def _first_policy(bellman: Bellman, given: Mapping[Any, Any] | None) -> Indices:

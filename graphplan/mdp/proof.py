@@ -3,17 +3,19 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from graphplan.engine import thresholds
 from graphplan.engine.optimum import find_optimum, reward_floor
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers
+from graphplan.errors import LimitError
 from graphplan.mdp.bellman import Bellman, GraphBellman
-from graphplan.mdp.infinite_values import with_best_average
+from graphplan.mdp.infinite_values import BestAverage
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Iterate, Solution
 from graphplan.model.numbers import EPSILON
@@ -25,23 +27,33 @@ PATIENCE = 1_000
 """How many sweeps the pace is measured over."""
 
 
-def best_solution(mdp: PackedMDP, settings: Settings) -> Solution:
+def best_solution(mdp: PackedMDP, settings: Settings, every_tie: bool = False) -> Solution:
     """The proven solution, by the engine's quickest way."""
-    answer, improper_ties, method, finished_by, work = find_optimum(mdp, settings)
-    answer = with_best_average(answer, mdp, settings)
+    answer, improper_ties, method, finished_by, work = find_optimum(mdp, settings, every_tie)
+    average = BestAverage(answer, mdp, settings)
+    is_final = every_tie or mdp.state_count <= thresholds.EVERY_TIE or not answer.error_bound
+    is_final |= finished_by == "bounding_mdps"  # No digit that floats hold would show more.
     return Solution.of(
         mdp,
         settings,
         answer.values,
-        answer.policy,
+        average.policy,
         error_bound=answer.error_bound,
         iterations=max(work.rounds, 1),
         backups=work.backups,
         method=method,
         finished_by=finished_by,
-        tied_choices=answer.tied,
+        _ties=average.ties,
         _improper_ties=improper_ties,
+        _solve_finer=None if is_final else partial(_with_every_tie, mdp, settings),
     )
+
+
+def _with_every_tie(mdp: PackedMDP, settings: Settings) -> Solution | None:
+    try:
+        return best_solution(mdp, settings, every_tie=True)
+    except LimitError:
+        return None
 
 
 class Proof:

@@ -83,7 +83,7 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings) -> Solution:
         error_bound=error,
         iterations=max(work.rounds, 1),
         backups=work.backups,
-        tied_choices=tied,
+        _ties=tied,
         _improper_ties=ImproperTies(process, is_delay, is_exit),
     )
 

@@ -1,6 +1,6 @@
 """The results of solving an MDP."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -11,7 +11,7 @@ from graphplan.engine.backup import q_values_of
 from graphplan.engine.exact import numbers_of
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers
-from graphplan.engine.rows import Indices, Mask, frozen, lengths_of, owners
+from graphplan.engine.rows import Indices, Integers, Mask, frozen, lengths_of, owners
 from graphplan.engine.ties import ImproperTies
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.numbers import Number
@@ -64,8 +64,9 @@ class Solution(Tabular):
     """Of `average_reward`: what each state earns in all, beyond its gain at each step."""
     occupancy: Mapping[tuple[Any, Any], Number] | None = None
     """Of `linear_programming`: how often each `(state, action)` is expected, discounted."""
-    tied_choices: Mask
-    """For each choice of `mdp`, whether it ties for the best Q-value."""
+    _ties: Mask | Callable[[], Mask]
+    _solve_finer: Callable[[], "Solution | None"] | None = None
+    """Solves to the last digit, where the values' errors could hide a tie."""
     _improper_ties: ImproperTies | None = None
     _ahead: Numbers | None = None
     """The values one step later, where they are not the same."""
@@ -74,7 +75,12 @@ class Solution(Tabular):
 
     @classmethod
     def of(
-        cls, mdp: PackedMDP, settings: Settings, values: Numbers, policy: Indices, **fields: Any
+        cls,
+        mdp: PackedMDP,
+        settings: Settings,
+        values: Numbers,
+        policy: Indices | Callable[[], Indices],
+        **fields: Any,
     ) -> Self:
         """Wrap a solver's arrays."""
         return cls(
@@ -101,6 +107,11 @@ class Solution(Tabular):
     def mdp(self) -> PackedMDP:
         """The model that was solved."""
         return self.policy.mdp
+
+    @cached_property
+    def tied_choices(self) -> Mask:
+        """For each choice of `mdp`, whether it ties for the best Q-value as far as was solved."""
+        return self._ties() if callable(self._ties) else self._ties
 
     @cached_property
     def choice_qualities(self) -> Numbers:
@@ -146,29 +157,37 @@ class Solution(Tabular):
     def preferred_actions(self, state: Any) -> list[Any]:
         """As `optimal_actions`, but of endless losses only those with the best long-run average."""
         number = self.mdp.number(state)
-        return [
-            self.mdp.action_of(choice)
-            for choice in self.mdp.choices(number)
-            if choice == self.policy.choices[number]
-            or (
-                self.tied_choices[choice]
-                and (
-                    self._improper_ties is None
-                    or self._improper_ties.collect(np.array([choice]))[0]
-                )
-            )
-        ]
+        choices = np.array(self.mdp.choices(number), int)
+        return self.mdp.actions_of(choices[self._are_best(choices, self.policy.choices[number])])
+
+    def _are_best(self, choices: Integers, made: Any) -> Mask:
+        """Whether each of some choices is a best one. `made` is the policy's in the same state."""
+        is_in_doubt = self._solve_finer is not None and self._may_tie[choices].any()
+        judge = (is_in_doubt and self._finer) or self
+        is_best: Mask = judge.tied_choices[choices] & (choices != made)
+        if judge._improper_ties is not None:
+            is_best[is_best] = judge._improper_ties.collect(choices[is_best])
+        return np.asarray(is_best | (choices == made))
+
+    @cached_property
+    def _may_tie(self) -> Mask:
+        """The choices that seem worse, but by no more than the errors explain."""
+        values = np.repeat(self.values.array, lengths_of(self.mdp.choice_start))
+        with np.errstate(invalid="ignore"):
+            is_near = abs(self.choice_qualities - values) <= 4 * self.error_bound
+        return np.asarray(is_near & ~self.tied_choices)
+
+    @cached_property
+    def _finer(self) -> "Solution | None":
+        return self._solve_finer() if self._solve_finer else None
 
     @cached_property
     def optimal_choices(self) -> Mask:
         """For each choice of `mdp`, whether it is among the `optimal_actions` of its state."""
-        is_optimal, made = self.tied_choices.copy(), self.policy.choices[~self.mdp.is_end]
-        if self._improper_ties is not None:
-            is_optimal[made] = False
-            others = np.flatnonzero(is_optimal)
-            is_optimal[others] = self._improper_ties.collect(others)
-        is_optimal[made] = True
-        is_optimal |= np.repeat(self._is_hopeless, lengths_of(self.mdp.choice_start))
+        lengths = lengths_of(self.mdp.choice_start)
+        made = np.repeat(self.policy.choices, lengths)
+        is_optimal = self._are_best(np.arange(len(made)), made)
+        is_optimal |= np.repeat(self._is_hopeless, lengths)
         return frozen(is_optimal, np.bool_)
 
     @property

@@ -1,8 +1,9 @@
 """Models too large for brute force, built so that their answers are known anyway."""
 
+import pickle
 import random
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from math import inf
 
 import numpy as np
@@ -281,3 +282,18 @@ def test_the_advice_of_a_refusal_works():
         gp.solve(model, 0.99, tolerance=1e-15)
     [advice] = refusal.value.options
     assert gp.solve(model, 0.99, **{advice.name: advice.value}).error_bound < 1e-9
+
+
+@pytest.mark.parametrize("solver", [gp.solve, gp.value_iteration, gp.policy_iteration])
+@pytest.mark.parametrize("discount", [1, 0.99])
+def test_a_large_model_shows_every_tie(solver, discount):
+    """By symmetry, east and south are equally good on the diagonal, and nowhere else."""
+    solution = solver(gp.MDPSwampIsle(40, 40, (39, 39), (), 0.2), discount)
+    solution = pickle.loads(pickle.dumps(solution))
+    assert all(solution.optimal_actions((k, k)) == ["E", "S"] for k in range(39))
+    assert solution.optimal_actions((30, 38)) == ["S"]
+
+
+def test_a_sweep_of_a_large_model_takes_no_tie_for_a_change():
+    swept = gp.sweep(partial(gp.MDPSwampIsle, 40, 40, (39, 39), ()), [0.2, 0.21], max_solves=8)
+    assert [change for change in swept.changes if change.state[0] == change.state[1]] == []

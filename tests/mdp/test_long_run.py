@@ -11,6 +11,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import graphplan as gp
+from graphplan.engine.elimination import Budget
 from tests.mdp.brute_force import UNDEFINED, Chain, best_values, policies
 from tests.mdp.test_random import REWARDS, mapped
 
@@ -278,10 +279,28 @@ def test_a_better_average_is_not_worth_a_risk_of_endless_loss():
 
 
 def test_an_infinite_total_stands_when_the_average_is_out_of_reach(monkeypatch):
-    monkeypatch.setattr("graphplan.mdp.infinite_values.EFFORT", -(10**9))
+    monkeypatch.setattr("graphplan.mdp.infinite_values.Budget", lambda: Budget(operations=-1))
     monkeypatch.setattr("graphplan.engine.subproblems.MOST_RETRIED_EDGES", 0)
-    model = {"s": {"earn": {"s": (1, 1)}, "idle": {"s": (1, 0)}}}
-    assert (gp.solve(model).values["s"], gp.solve(model).optimal_actions("s")) == (inf, ["earn"])
+    policy, values = gp.solve({"s": {"earn": {"s": (1, 1)}, "idle": {"s": (1, 0)}}})
+    assert values["s"] == inf
+    with pytest.raises(gp.LimitError, match=r"best average is unknown.*discount=0.9999"):
+        policy["s"]
+
+
+@pytest.mark.parametrize("leak", [1e-5, 1e-7, 1e-10])
+@pytest.mark.parametrize("more", [0, 1e-8])
+def test_the_bias_of_parts_that_hardly_meet(leak, more):
+    """Each half mixes at once, and the second pays a little more."""
+    half, steps = 600, np.random.default_rng(0).integers(600, size=(600, 6))
+
+    def outcomes(s):
+        within = [(s // half * half + t, (1 - leak) / 6) for t in steps[s % half].T]
+        return [[*within, ((s + half) % (2 * half), leak)]]
+
+    found = gp.average_reward(from_rows(2 * half, outcomes, lambda s: [more * (s >= half)]))
+    assert found.bias.array == pytest.approx(
+        np.repeat([-1, 1], half) * more / (4 * leak), rel=1e-6, abs=1e-6
+    )
 
 
 def test_each_method_runs_through_solve():

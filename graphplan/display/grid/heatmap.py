@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -368,6 +369,8 @@ class _Picture:
         if marks.policy is None and side < WORDY_CELL:
             return
         every = 1 if side >= SMALLEST_SIGN else math.ceil(2.4 * SMALLEST_SIGN / side)
+        if every > 1:  # A sample says little about ties, and finding them all takes another solve.
+            marks = replace(marks, best_actions=None)
         sample = np.ix_(*(_spaced_out(count, every) for count in cells.terrain.shape))
         numbers = cells.spread(np.arange(cells.shape.state_count, dtype=np.int32), -1)[sample]
         states = cells.shape.states.take(numbers[numbers >= 0])
