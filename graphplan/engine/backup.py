@@ -8,17 +8,17 @@ import numpy as np
 
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import (
-    LONG_ROW,
+    AHEAD,
     UNSIGNED,
     Kernel,
     helper,
     in_parts,
     interruptibly,
+    prefetch,
     row_product,
     signed,
 )
 from graphplan.engine.ordering import Order
-from graphplan.engine.policy_evaluation import Rows
 from graphplan.engine.process import Numbers, Process
 from graphplan.engine.rows import Floats, Indices, Mask
 from graphplan.model.numbers import EPSILON
@@ -27,64 +27,39 @@ FINEST_CHANGE = 16 * EPSILON
 """A relative change that rounding alone can cause."""
 LARGEST_COMPONENT = 20_000
 MOST_SWEEPS = 150
-"""`solve_in_turn` leaves a component that is larger or slower than this to modified policy
-iteration."""
+"""A component that is larger or slower than this is left to modified policy iteration."""
+TANGLE = 1_000
+"""So is a larger one than this, if it is most of the process and has many ways back."""
+STEADY = 0.01
+"""An extrapolation is taken if it is sure to about this share."""
 USUAL_SWEEPS = 30
 
 
 @helper
-def _plain_q_value(process: Process, values: Numbers, choice: int) -> Any:
+def _q_value(process: Process, values: Numbers, choice: int) -> Any:
     first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
     ahead = row_product(process.probability, process.target, values, first, last, process.leak * 0)
     return process.reward[choice] + process.discount * ahead
 
 
-def back_up(process: Process, values: Numbers, updated: Numbers, q_values: Numbers) -> None:
-    """One sweep of the textbook's backup, which is in place when `updated` is `values`."""
-    sweep = partial(process.run(_back_up), process, values, updated, q_values)
-    in_parts(sweep, len(values), len(process.target) * (updated is not values))
-
-
-@Kernel
-def _back_up(
-    process: Process, values: Numbers, updated: Numbers, q_values: Numbers, low: int, high: int
-) -> None:
-    for place in range(low, high):
-        state = place & UNSIGNED
-        first, last = process.choice_start[state], process.choice_start[state + 1]
-        best = -math.inf
-        for choice in range(first, last):
-            q_values[choice] = q_value = _plain_q_value(process, values, choice)
-            best = max(best, q_value)
-        updated[state] = best if first != last else process.leak * 0
-
-
-def q_values_of(process: Process, values: Numbers) -> Numbers:
-    """The Q-value of each choice, if the next states are worth these values."""
-    q_values = process.zeros(len(process.reward))
-    back_up(process, values.copy(), process.zeros(), q_values)
-    return q_values
-
-
 @helper
-def _q_value(process: Process, values: Numbers, state: int, choice: int) -> Any:
+def _q_value_of_leaving(process: Process, values: Numbers, state: int, choice: int) -> Any:
     """The worth of making a choice until it leads elsewhere.
 
     Solving q = r + discount × (stay × q + the rest) for q spares the sweeps that a self-loop would
     take. A choice that never leads elsewhere is left to the graph analysis.
     """
-    first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
-    if process.leak and last - first >= LONG_ROW:  # Here one self-loop matters less than speed.
-        return _plain_q_value(process, values, choice)
+    edge, last = signed(process.outcome_start[choice]), process.outcome_start[choice + 1]
     ahead = moving = process.leak * 0
     stays = False
-    for edge in range(first, last):
-        target = process.target[edge]
+    while edge < last:
+        target, probability = process.target[edge & UNSIGNED], process.probability[edge & UNSIGNED]
         if target != state:
-            ahead += process.probability[edge] * values[target]
-            moving += process.probability[edge]
+            ahead += probability * values[target]
+            moving += probability
         else:
             stays = True
+        edge += 1
     q_value = process.reward[choice] + process.discount * ahead
     if not stays:
         return q_value
@@ -93,83 +68,149 @@ def _q_value(process: Process, values: Numbers, state: int, choice: int) -> Any:
     return q_value * (1 / mass) if mass else -math.inf
 
 
-class Elimination(NamedTuple):
-    """Which choices cannot be best, given how far the values have moved (Hastings' test)."""
-
-    rows: Rows
-    """The policy's own rows, from which a state is backed up while it has no rival."""
-    no_rival_until: Floats
-    """For each state, the `spread` at which another choice may have caught up."""
-    spread: float
-    """The sum so far, over all changes to the values, of the largest minus the smallest."""
-    ceiling: Floats
-    """For each choice, its Q-value less the `rise` when last seen. Empty if choices are few."""
-    rise: float
-    """The sum so far of the largest changes."""
+def q_values_of(process: Process, values: Numbers) -> Numbers:
+    """The Q-value of each choice, if the next states are worth these values."""
+    q_values = np.empty_like(process.reward)
+    fill = partial(process.run(_fill_q_values), process, values.copy(), q_values)
+    in_parts(fill, len(q_values), len(process.target))
+    return q_values
 
 
 @Kernel
-def improve(
+def _fill_q_values(process: Process, values: Numbers, q: Numbers, first: int, last: int) -> None:
+    for choice in range(first, last):
+        q[choice] = _q_value(process, values, choice & UNSIGNED)
+
+
+class Rule(NamedTuple):
+    """How a sweep goes."""
+
+    noise: Any
+    """A state keeps its choice unless another beats it by this share, so ties cannot cycle."""
+    in_place: bool = False
+    """Whether a state sees the new values of those before it."""
+    solves_loops: bool = False
+    floor: float = 1.0
+    """A smaller value counts as this large, for its relative change."""
+
+
+class Moves(NamedTuple):
+    """What a sweep did to the values."""
+
+    change: float
+    """The largest relative change."""
+    squares: float
+    visited: int
+
+
+class Backups:
+    """Sweeps over some states that improve a policy in place.
+
+    No choice gains more on another than the spread of the changes to the values. So until that
+    has used up the lead of a state's choice, its rivals need no look (Hastings' test).
+    """
+
+    def __init__(self, process: Process, states: Indices, policy: Indices, rule: Rule):
+        self.process, self.states, self.policy, self.rule = process, states, policy, rule
+        self.lead = np.zeros(len(states))
+        self._spread = 0.0
+
+    def note_move(self, least: float, most: float) -> None:
+        """Allow for a change to the values since the last sweep."""
+        if self.rule.in_place or self.rule.solves_loops:  # Then a change to all is not neutral.
+            least, most = min(least, 0.0), max(most, 0.0)
+        self._spread += math.inf if self.process.is_exact else most - least
+
+    def sweep(self, values: Numbers, updated: Numbers, in_turn: bool = False) -> Moves:
+        """Back up each state from `values` into `updated`, which must be the same if in place.
+
+        Unless `in_turn`, a large sweep goes in two halves that see each other's old values.
+        """
+        process, size = self.process, len(self.states)
+        edges = 0 if in_turn else len(process.target)
+        is_split = self.rule.in_place and edges >= thresholds.WORTH_A_THREAD
+        known = [values.copy() if is_split else values for _ in range(2)]
+
+        def back_up(first: int, last: int) -> tuple[float, float, float, float, int]:
+            own = self.states[first:last], self.lead[first:last], known[first > 0]
+            return process.run(_back_up)(process, *own, updated, self.policy, self.rule, spread)
+
+        spread, self._spread = self._spread, 0.0
+        change, squares, least, most, visited = zip(*in_parts(back_up, size, edges), strict=True)
+        self.note_move(min(least), max(most))
+        return Moves(max(change), sum(squares), sum(visited))
+
+
+@Kernel
+def _back_up(
     process: Process,
-    order: Indices,
-    values: Numbers,
+    states: Indices,
+    lead: Floats,
+    known: Numbers,
     updated: Numbers,
     policy: Indices,
-    floor: float,
-    noise: Any,
-    elimination: Elimination,
-) -> tuple[float, int]:
-    """Back up states, and return the largest relative change and the edges visited.
-
-    The backups are in place when `updated` is `values`. A state keeps its choice unless another
-    beats it by a relative `noise`, so ties cannot cycle.
-    """
-    rows, no_rival_until, spread, ceiling, rise = elimination
-    change, visited = 0.0, 0
-    for place in range(len(order)):
-        state = order[place]
-        first, last = process.choice_start[state], process.choice_start[state + 1]
+    rule: Rule,
+    spread: float,
+) -> tuple[float, float, float, float, int]:
+    change, squares, least, most, visited = 0.0, 0.0, math.inf, -math.inf, 0
+    for place in range(len(states)):
+        if rule.solves_loops and place + 3 * AHEAD < len(states):
+            _fetch_ahead(process, states, known, policy, place, lead[place + AHEAD] > spread)
+        state = states[place]
+        kept, first, last = (
+            policy[state],
+            process.choice_start[state],
+            process.choice_start[state + 1],
+        )
+        has_rivals = not lead[place] > spread
+        if not has_rivals and first != last:
+            first, last = kept, kept + 1
+        winner, best, second, current = kept, -math.inf, -math.inf, -math.inf
+        for choice in range(first, last):
+            if rule.solves_loops:
+                q_value = _q_value_of_leaving(process, known, state, choice & UNSIGNED)
+            else:
+                q_value = _q_value(process, known, choice & UNSIGNED)
+            # Which choice wins is a coin toss, so these are selections and not branches.
+            winner = choice & UNSIGNED if q_value >= best else winner
+            current = q_value if choice == kept else current
+            loser = best if q_value > best else q_value
+            second = loser if loser > second else second
+            best = q_value if q_value > best else best
+        visited += signed(process.outcome_start[last]) - process.outcome_start[first]
         if first == last:
-            continue
-        if no_rival_until[state] > spread:
-            low, high = rows.start[state], rows.end[state]
-            current = row_product(rows.weight, rows.column, values, low, high, rows.constant[state])
-            visited += signed(high) - low
-        else:
-            winner = kept = policy[state]
-            best = current = _q_value(process, values, state, kept)
-            second = -math.inf
-            for choice in range(first, last):
-                if choice == kept:
-                    continue
-                if len(ceiling) and ceiling[choice] + rise < best:
-                    second = max(second, ceiling[choice] + rise)
-                    continue
-                q_value = _q_value(process, values, state, choice)
-                if len(ceiling):
-                    ceiling[choice] = q_value - rise
-                winner = choice if q_value > best else winner
-                best, second = max(best, q_value), max(second, min(best, q_value))
-            visited += signed(process.outcome_start[last]) - process.outcome_start[first]
-            if len(ceiling):
-                ceiling[kept] = math.inf
-            if best - current > noise * (abs(best) + abs(process.reward[winner])):
-                current, policy[state] = best, winner
-            if spread < math.inf:
-                no_rival_until[state] = spread + (current - second)
-        if abs(current - values[state]) > change * max(abs(current), floor):
-            change = abs(current - values[state]) / max(abs(current), floor)
+            current = process.leak * 0
+        elif best - current > rule.noise * min(abs(best) + abs(process.reward[winner]), 1e300):
+            current, policy[state] = best, winner
+        lead[place] = current - second if has_rivals else lead[place] - spread
+        step = float(current - known[state])
+        if abs(step) > change * max(abs(current), rule.floor):
+            change = abs(step) / max(abs(current), rule.floor)
+        squares, least, most = squares + step * step, min(least, step), max(most, step)
         updated[state] = current
-    return change, visited
+        if rule.in_place:
+            known[state] = current
+    return change, squares, least, most, visited
 
 
-def improve_all(
-    process: Process, order: Indices, values: Numbers, policy: Indices, noise: Any
+@helper
+def _fetch_ahead(
+    process: Process, states: Indices, known: Numbers, policy: Indices, place: int, is_settled: bool
 ) -> None:
-    """As `improve`, with no choice eliminated."""
-    unread = Rows.with_room(np.zeros(0, np.uint32))
-    none = Elimination(unread, np.zeros(len(values)), math.inf, np.zeros(0), 0.0)
-    process.run(improve)(process, order, values, values, policy, 1.0, noise, none)
+    """The order jumps about in memory. Each load waits on the last, so they start in stages."""
+    far, near = states[place + 3 * AHEAD], states[place + AHEAD]
+    prefetch(process.choice_start, far)
+    prefetch(policy, far)
+    prefetch(known, far)
+    soon = states[place + 2 * AHEAD]
+    choice = policy[soon] if is_settled else process.choice_start[soon]
+    prefetch(process.outcome_start, choice)
+    prefetch(process.reward, choice)
+    edge = process.outcome_start[policy[near] if is_settled else process.choice_start[near]]
+    for offset in (0, 3) if is_settled else (0, 15):
+        prefetch(process.target, edge + offset)
+        prefetch(process.probability, edge + offset)
+    prefetch(process.probability, edge + 8 * (not is_settled))
 
 
 def pessimistic_value(process: Process) -> float:
@@ -201,7 +242,9 @@ def solve_in_turn(
     """
     size, widest = process.state_count, int(np.diff(process.choice_start).max())
     in_cycles = size + 1 - len(order.component_start)
-    if in_cycles > LARGEST_COMPONENT and np.diff(order.component_start).max() > LARGEST_COMPONENT:
+    largest = int(np.diff(order.component_start).max()) if in_cycles > TANGLE else 0
+    is_dominant = largest > max(TANGLE, size / 2)
+    if largest > LARGEST_COMPONENT or (is_dominant and order.flow.feedback > largest / 20):
         return None
     found = Workspace(
         np.empty(size),
@@ -214,7 +257,17 @@ def solve_in_turn(
     start = pessimistic_value(process) if in_cycles else 0.0
     # Errors add up from component to component, so each gets its share of the tolerance.
     share = tolerance / 2000 / max(in_cycles, 1)
-    arguments = process, *order, found, start, share, tolerance, tie, floor
+    arguments = (
+        process,
+        order.states,
+        order.component_start,
+        found,
+        start,
+        share,
+        tolerance,
+        tie,
+        floor,
+    )
     solve = partial(process.run(_solve_in_turn, 3 + USUAL_SWEEPS * in_cycles / size), *arguments)
     error, sweeps, visited = interruptibly(solve) if in_cycles > thresholds.LARGE else solve()
     return (found, error, sweeps, visited + len(process.target)) if error < math.inf else None
@@ -240,7 +293,9 @@ def _solve_in_turn(
         if is_cycle:
             for place in range(first, last):
                 values[order[place]], errors[order[place]] = start, 0.0
-            sweeps, edges = _settle(process, order, first, last, values, goal, floor)
+            sweeps, edges = _settle(process, order, first, last, values, errors, goal, floor)
+            for place in range(first, last):
+                errors[order[place]] = 0.0
             most_sweeps, visited = max(most_sweeps, sweeps), visited + edges
         # In a cycle the errors lean on each other. They are raised, with some slack, until each
         # strictly exceeds what its successors need, which also shows that tied policies end.
@@ -271,24 +326,35 @@ def _settle(
     first: int,
     last: int,
     values: Floats,
+    steps: Floats,
     goal: float,
     floor: float,
 ) -> tuple[int, int]:
-    """Sweep a component until it hardly changes, giving up early if that would take too long."""
-    earlier, visited = math.inf, 0
+    """Sweep a component until it hardly changes, giving up early if that would take too long.
+
+    Once the steps shrink by a steady ratio, the rest of their series is added at once (Aitken).
+    """
+    earlier, visited, ratio, before = math.inf, 0, -1.0, 0.0
     for sweeps in range(1, MOST_SWEEPS):
-        change, is_settled = 0.0, True
+        change, is_settled, along, squares = 0.0, True, 0.0, 0.0
         for place in range(first, last):
             state, best = order[place], -math.inf
             low, high = process.choice_start[state], process.choice_start[state + 1]
             for choice in range(low, high):
-                best = max(best, _q_value(process, values, state, choice))
+                q_value = _q_value_of_leaving(process, values, state, choice)
+                best = q_value if q_value > best else best
             visited += signed(process.outcome_start[high]) - process.outcome_start[low]
-            step = abs(best - values[state])
-            change, values[state] = max(change, step), best
-            is_settled &= step <= goal * max(abs(best), floor)
+            step = best - values[state]
+            along, squares = along + step * steps[state], squares + step * step
+            change, values[state], steps[state] = max(change, abs(step)), best, step
+            is_settled &= abs(step) <= goal * max(abs(best), floor)
         if is_settled:
             return sweeps, visited
+        last_ratio, ratio, before = ratio, along / before if before > 0 else -1.0, squares
+        if ratio > 0 and abs(ratio - last_ratio) < STEADY * (1 - ratio):
+            for place in range(first, last):
+                values[order[place]] += steps[order[place]] * (ratio / (1 - ratio))
+            before = 0.0
         if sweeps % 10 == 1:
             if change > earlier / 4:
                 break

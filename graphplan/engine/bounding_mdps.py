@@ -9,7 +9,7 @@ states of all but equal value are merged, so that moving among them takes no ste
 import numpy as np
 
 from graphplan.engine.analysis import analyse
-from graphplan.engine.certified import Accuracy, Answer, solve_in_order
+from graphplan.engine.certified import Accuracy, Answer, solve_certified
 from graphplan.engine.ordering import Order, best_order, by_component
 from graphplan.engine.process import Process, Work
 from graphplan.engine.reachability import ChoiceGraph
@@ -30,7 +30,7 @@ def solve_between_bounds(
     work.gave_up_sweeps = True  # Where a policy lingers, so do they.
     for toll in TOLLS:
         charged = process.paying(process.reward - toll * accuracy.floor, process.reward_size)
-        lower = solve_in_order(charged, order, finer, work)
+        lower = solve_certified(charged, order, finer, work)
         if lower is None:
             continue
         below = lower.values - lower.error_bound * ~process.is_end
@@ -71,7 +71,7 @@ def _merged_values(process: Process, leader: Indices, accuracy: Accuracy, work: 
             return unknown
         reduction = Reduction(merged, graph, found, must_end=True)
         merged, graph = reduction.process, ChoiceGraph(reduction.process)
-    answer = solve_in_order(merged, best_order(merged, graph, by_component(merged)), accuracy, work)
+    answer = solve_certified(merged, best_order(by_component(merged), graph), accuracy, work)
     if answer is None:
         return unknown
     values = answer.values if reduction is None else reduction.expand_values(answer.values)

@@ -9,7 +9,7 @@ from graphplan.engine.backup import FINEST_CHANGE, pessimistic_value, solve_in_t
 from graphplan.engine.bounds import Bracket, bracket, slack_process
 from graphplan.engine.linear_solve import MOST_FILL, eliminated
 from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration
-from graphplan.engine.ordering import Order, Renumbered
+from graphplan.engine.ordering import Order
 from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import Numbers, Process, Work, last_marked
 from graphplan.engine.rows import Floats, Indices, Mask
@@ -59,7 +59,7 @@ def solve_nearly_acyclic(
     process: Process, order: Order, accuracy: Accuracy, work: Work
 ) -> Answer | None:
     """Solve the components in turn, if they are all easy."""
-    if accuracy.to_last_digit and not order.is_acyclic:
+    if order.is_mixed or (accuracy.to_last_digit and not order.is_acyclic):
         return None
     result = solve_in_turn(process, order, accuracy.tolerance / 3, accuracy.tie, accuracy.floor)
     if result is None:
@@ -70,10 +70,12 @@ def solve_nearly_acyclic(
 
 def solve_certified(
     process: Process,
+    order: Order,
     accuracy: Accuracy,
     work: Work,
     base: Floats | None = None,
     refine: bool = True,
+    guess: Floats | None = None,
 ) -> Answer | None:
     """Solve a process in which every policy that never ends loses endlessly.
 
@@ -82,8 +84,9 @@ def solve_certified(
     Returns None if nothing is proven.
     """
     base = np.zeros(process.state_count) if base is None else base
-    start = np.where(process.is_end, 0.0, pessimistic_value(process))
-    solver = ModifiedPolicyIteration(process, accuracy.floor, work, start)
+    below = 0.0 if order.is_mixed else pessimistic_value(process)
+    start = np.where(process.is_end, 0.0, below if guess is None else guess)
+    solver = ModifiedPolicyIteration(Chain(process, order), accuracy.floor, work, start)
     proof = None
     for refinements in range(REFINEMENTS + 1):
         proof = _converge_and_prove(solver, base, accuracy) or proof
@@ -93,35 +96,12 @@ def solve_certified(
             break
         base, rest = base + solver.values, solver.process.shaped(solver.values)
         floor = np.abs(rest.reward[solver.policy[~rest.is_end]]).max() or EPSILON * solver.floor
-        policy, solver = (
-            solver.policy,
-            ModifiedPolicyIteration(rest, float(floor), work, rest.zeros()),
-        )
-        solver.policy = policy
+        chain = Chain(rest, order)
+        solver = ModifiedPolicyIteration(chain, float(floor), work, rest.zeros(), solver.policy)
     if proof is None:
         return None
     policy = last_marked(process.choice_start, proof.tied)
     return Answer(proof.values, policy, proof.tied, float(proof.error.max()))
-
-
-def solve_in_order(
-    process: Process,
-    order: Order,
-    accuracy: Accuracy,
-    work: Work,
-    base: Floats | None = None,
-    refine: bool = True,
-) -> Answer | None:
-    """As `solve_certified`, on a copy that is sorted for sweeping."""
-    copy = Renumbered(process, order)
-    base = None if base is None else base[order.states]
-    answer = solve_certified(copy.process, accuracy, work, base, refine)
-    return answer and Answer(
-        copy.restore_states(answer.values),
-        copy.restore_policy(answer.policy),
-        copy.restore_choices(answer.tied),
-        answer.error_bound,
-    )
 
 
 def solve_chain(process: Process, order: Order, accuracy: Accuracy) -> Answer | None:
@@ -132,13 +112,13 @@ def solve_chain(process: Process, order: Order, accuracy: Accuracy) -> Answer | 
     """
     if len(process.reward) > np.count_nonzero(~process.is_end):
         return None
-    copy, found = Renumbered(process, order), []
-    for paid in (copy.process, copy.process.paying(abs(copy.process.reward_size))):
-        chain = Chain(paid)
+    found = []
+    for paid in (process, process.paying(abs(process.reward_size))):
+        chain = Chain(paid, order)
         chain.follow(paid.choice_start[:-1].copy())
         if (values := eliminated(chain, CHAIN_SWEEPS)) is None:
             return None
-        found.append(copy.restore_states(values))
+        found.append(values)
     error = 8 * EPSILON * (CHAIN_SWEEPS + MOST_FILL) * chain.size * found[1]
     if not accuracy.excess(found[0], error) <= 1:
         return None
@@ -218,10 +198,8 @@ def _prove_with_solved_weights(
     goal = max(solver.change, EPSILON)
     slack = slack_process(process, values, policy, tie, goal, solver.floor)
     work = Work(gave_up_sweeps=solver.work.gave_up_sweeps)
-    weigher = ModifiedPolicyIteration(
-        slack, goal * solver.floor, work, slack.zeros(), WEIGHING_SOLVES
-    )
-    weigher.policy = policy.copy()
+    chain, floor = Chain(slack, solver.chain.order), goal * solver.floor
+    weigher = ModifiedPolicyIteration(chain, floor, work, slack.zeros(), policy, WEIGHING_SOLVES)
     proof = None
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
         has_converged = weigher.converge(accuracy)

@@ -20,7 +20,8 @@ from graphplan.engine.modified_policy_iteration import (
     ModifiedPolicyIteration,
     improving,
 )
-from graphplan.engine.ordering import Renumbered, best_order, by_component
+from graphplan.engine.ordering import best_order, by_component
+from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.reachability import ChoiceGraph
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of
@@ -88,7 +89,7 @@ class StoppingGame:
         number[self._states] = np.arange(count)
         owner: Integers = np.append(number[graph.owner[mixed]], np.arange(count))
         choices = np.r_[np.flatnonzero(mixed), np.full(count, graph.choice_count)]
-        game, self._origin = process.with_stop().regroup(choices, owner, number, count + 1)
+        game, self._origin = process.regroup(choices, owner, number, count + 1)
         self._game = game
         self._graph, self._is_live = ChoiceGraph(self._game), ~game.is_end
         self._stop = game.choice_start[1:] - 1
@@ -131,14 +132,14 @@ class StoppingGame:
         compare before any policy was endless.
         """
         game = self._game._replace(discount=1 - SLIGHT_LEAK, leak=SLIGHT_LEAK)
-        copy = Renumbered(game, best_order(game, self._graph, by_component(game)))
+        chain = Chain(game, best_order(by_component(game), self._graph))
         solver = ModifiedPolicyIteration(
-            copy.process, float(np.abs(game.reward).max()), Work(), game.zeros()
+            chain, float(np.abs(game.reward).max()), Work(), game.zeros()
         )
         for rounds in (FEW_ROUNDS, math.inf):  # Any gain decides its component, not only the best.
             solver.converge(SLIGHT_LEAK / 100, rounds)
-            chosen = copy.restore_policy(solver.policy)
-            advantage, margin = self._advantages(copy.restore_states(solver.values))
+            chosen = solver.policy.copy()
+            advantage, margin = self._advantages(solver.values)
             is_gain = (advantage > margin).take(chosen, mode="clip") & self._is_live
             self._retire(self._keeping_to(is_gain, chosen), chosen)
             if self._graph.attract(self._gaining, self._graph.all_choices())[:-1].all():

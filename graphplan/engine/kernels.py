@@ -13,10 +13,10 @@ read-only flags, so callers keep those the same from call to call.
 import logging
 import os
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
+from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from time import perf_counter
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -29,7 +29,9 @@ P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
-LONG_ROW = 16
+IDLE_SECONDS = 0.1
+AHEAD = 8
+"""Work on so many states takes as long as one load from memory."""
 UNSIGNED = 2**32 - 1
 """Masking an index with this shows Numba that it is not negative, which spares it a check."""
 
@@ -37,6 +39,9 @@ log = logging.getLogger("graphplan.kernels")
 _unregistered_helpers: list[Callable[..., Any]] = []
 _lock = Lock()
 """Guards the time spent interpreting, and the helpers while they are being registered."""
+_idle_threads: list[SimpleQueue[Any]] = []
+if hasattr(os, "register_at_fork"):  # A forked process has none of them.
+    os.register_at_fork(after_in_child=_idle_threads.clear)
 
 
 def helper(function: F) -> F:
@@ -55,23 +60,23 @@ def signed(index: Any) -> int:
 def row_product(weight: Any, column: Any, x: Any, first: Any, last: Any, total: Any) -> Any:
     """Add `weight[i] × x[column[i]]` to a total, for each `i` from `first` up to `last`.
 
-    Four sums at a time do not wait for each other. Numba's `fastmath` would do the same, but in an
-    order that the interpreted form does not share.
+    The terms go in pairs, which do not wait for each other. Numba's `fastmath` would do the same,
+    but in an order that the interpreted form does not share.
     """
-    if last - first < LONG_ROW:
-        for i in range(first, last):
-            total += weight[i] * x[column[i]]
-        return total
-    second = third = fourth = total * 0
-    rest = signed(last) - (signed(last) - signed(first)) % 4
-    for i in range(signed(first), rest, 4):
-        total += weight[i & UNSIGNED] * x[column[i & UNSIGNED]]
-        second += weight[(i + 1) & UNSIGNED] * x[column[(i + 1) & UNSIGNED]]
-        third += weight[(i + 2) & UNSIGNED] * x[column[(i + 2) & UNSIGNED]]
-        fourth += weight[(i + 3) & UNSIGNED] * x[column[(i + 3) & UNSIGNED]]
-    for i in range(rest, signed(last)):
-        total += weight[i & UNSIGNED] * x[column[i & UNSIGNED]]
-    return (total + second) + (third + fourth)
+    i, end = signed(first), signed(last)
+    while i + 3 < end:
+        total += _pair(weight, column, x, i) + _pair(weight, column, x, i + 2)
+        i += 4
+    if i + 1 < end:
+        total += _pair(weight, column, x, i)
+        i += 2
+    return total + weight[i & UNSIGNED] * x[column[i & UNSIGNED]] if i < end else total
+
+
+@helper
+def _pair(weight: Any, column: Any, x: Any, i: int) -> Any:
+    one, other = i & UNSIGNED, (i + 1) & UNSIGNED
+    return weight[one] * x[column[one]] + weight[other] * x[column[other]]
 
 
 def prefetch(array: Any, index: Any) -> None:
@@ -153,7 +158,7 @@ def _charge(seconds: float) -> None:
 
 def interruptibly(work: Callable[[], R]) -> R:
     """Do a long native job in a thread of its own, so that Ctrl-C need not wait for it."""
-    return _started(work).result()
+    return _started(work)()
 
 
 def in_parts(work: Callable[[int, int], R], count: int, edges: int) -> list[R]:
@@ -164,22 +169,43 @@ def in_parts(work: Callable[[int, int], R], count: int, edges: int) -> list[R]:
     if edges < thresholds.WORTH_A_THREAD:
         return [work(0, count)]
     later = _started(lambda: work(count // 2, count))
-    return [work(0, count // 2), later.result()]
+    return [work(0, count // 2), later()]
 
 
-def _started(work: Callable[[], R]) -> Future[R]:
-    """A thread for one job. A pool's idle threads would be lost when the process forks."""
-    outcome: Future[R] = Future()
+def _started(work: Callable[[], R]) -> Callable[[], R]:
+    """Hand a job to an idle thread or a new one, and return the function that waits for it."""
+    try:
+        jobs = _idle_threads.pop()
+    except IndexError:
+        Thread(target=_serve, args=[jobs := SimpleQueue()], daemon=True).start()
+    outcome: SimpleQueue[tuple[Any, Exception | None]] = SimpleQueue()
+    jobs.put((copy_context(), work, outcome))  # The context carries NumPy's error settings along.
 
-    def run() -> None:
+    def result() -> R:
+        value, error = outcome.get()
+        if error:
+            raise error
+        return value  # type: ignore[no-any-return]
+
+    return result
+
+
+def _serve(jobs: SimpleQueue[Any]) -> None:
+    """Stay for a while after each job. Starting a thread takes as long as 50,000 edges."""
+    while True:
         try:
-            outcome.set_result(work())
+            context, work, outcome = jobs.get(timeout=IDLE_SECONDS)
+        except Empty:
+            with suppress(ValueError):  # Somebody has just taken this thread.
+                return _idle_threads.remove(jobs)
+            continue
+        try:
+            done = context.run(work), None
         except Exception as error:
-            outcome.set_exception(error)
-
-    # The context carries NumPy's error settings along.
-    Thread(target=copy_context().run, args=[run], daemon=True).start()
-    return outcome
+            done = None, error
+        _idle_threads.append(jobs)
+        outcome.put(done)
+        del work, done  # They may hold a whole model.
 
 
 def _viewed(argument: Any) -> Any:

@@ -5,18 +5,18 @@ Nothing here is trusted. It only has to be fast, since `bounds` checks what it r
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 
 from graphplan.engine import thresholds
-from graphplan.engine.backup import FINEST_CHANGE, Elimination, improve, improve_all
+from graphplan.engine.backup import FINEST_CHANGE, Backups, Rule
 from graphplan.engine.exact import evaluate_exactly
-from graphplan.engine.kernels import in_parts
 from graphplan.engine.linear_solve import eliminated, solved, solving_cost
-from graphplan.engine.ordering import Renumbered, best_order, by_component, is_well_connected
-from graphplan.engine.policy_evaluation import Chain, norm
-from graphplan.engine.process import Numbers, Process, Work, chain_of
+from graphplan.engine.ordering import best_order, by_component
+from graphplan.engine.policy_evaluation import Chain
+from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.reachability import ChoiceGraph, is_proper, make_proper
 from graphplan.engine.rows import Floats, Indices, Mask
 from graphplan.errors import LimitError
@@ -28,10 +28,6 @@ USUAL_SOLVES = 5
 PATIENCE = 200
 """The fewest sweeps after which a lack of progress calls for a linear solve."""
 LONGEST_STRIDE = 16
-MANY_STATES = 10_000
-"""With this many well-connected states, a sweep gains little from being in place."""
-MANY_CHOICES = 16
-"""With this many to a state, it pays to eliminate choices one by one."""
 CHEAP, DEAR = 4, 50
 """An elimination at the cost of so many sweeps beats sweeping, and beats an LU decomposition."""
 CALM = 0.1
@@ -45,29 +41,26 @@ class ModifiedPolicyIteration:
 
     def __init__(
         self,
-        process: Process,
+        chain: Chain,
         floor: float,
         work: Work,
         values: Floats,
+        policy: Indices | None = None,
         most_solves: int = MOST_SOLVES,
     ):
-        self.process, self.floor, self.work = process, floor, work
-        self.values = values
-        self.policy = process.choice_start[:-1].copy()
+        self.process = process = chain.process
+        self.chain, self.floor, self.work, self.values = chain, floor, work, values
+        self.policy = (process.choice_start[:-1] if policy is None else policy).copy()
         self.change = math.inf
         """The largest relative change in the last sweep."""
         self._distance = math.inf  # The norm of that sweep's changes.
         self._expected = math.inf  # What evaluation alone would have made that norm.
-        self._order = np.arange(len(values), dtype=np.uint32)
-        self._chain = Chain(process)
-        self._exact = ExactEvaluation(self._chain, most_solves)
-        has_many_choices = len(process.reward) >= MANY_CHOICES * len(values)
-        ceiling = np.full(len(process.reward) * has_many_choices, math.inf)
-        self._elimination = Elimination(self._chain.rows, np.zeros(len(values)), 0.0, ceiling, 0.0)
+        rule = Rule(2 * EPSILON, True, not chain.order.is_mixed, floor)
+        self.backups = Backups(process, chain.order.states, self.policy, rule)
+        self._exact = ExactEvaluation(chain, most_solves)
         self._stride = 1
-        self._is_mixed = is_well_connected(process)
         self._has_policy = False
-        self._checkpoint = 0, math.inf
+        self._checkpoint = chain.sweeps, math.inf
         self._is_stuck = process.state_count <= thresholds.DENSE or work.gave_up_sweeps
         """Whether sweeps are given up, so that policies are solved for at any price."""
         self._solves_exactly, self._next_try = True, 0
@@ -80,73 +73,46 @@ class ModifiedPolicyIteration:
             if self._has_policy and not self._evaluate(goal):
                 return False
             self._improve()
-            if not self._solves_exactly and self._distance < FINEST_CHANGE * norm(self.values):
+            size = math.sqrt(np.einsum("i,i", self.values, self.values))
+            if not self._solves_exactly and self._distance < FINEST_CHANGE * size:
                 return self.change <= goal  # The rounding of the large values hides the rest.
         return bool(np.isfinite(self.values).all())
 
     def _improve(self) -> None:
-        process, before = self.process, self.values.copy()
-        # Where the order hardly matters, many states can read the old values, and so go at once.
-        at_once = self._is_mixed and process.state_count >= MANY_STATES
-        source = before if at_once else self.values
-
-        def back_up(first: int, last: int) -> tuple[float, int]:
-            return process.run(improve)(
-                process,
-                self._order[first:last],
-                source,
-                self.values,
-                self.policy,
-                self.floor,
-                2 * EPSILON,
-                self._elimination,
-            )
-
-        parts = in_parts(back_up, process.state_count, len(process.target) * at_once)
-        self.change, visited = max(part[0] for part in parts), sum(part[1] for part in parts)
-        moved = np.subtract(self.values, before, out=before)
-        if self._is_mixed and not self._has_policy:
-            self._chain.follow(self.policy)
-            self._chain.correct_by_rank_one()
-        self._distance = norm(moved)
-        self._note_move(moved)
+        # The first sweep carries the values from the ends to all the states, so it cannot be split.
+        in_turn = not (self._has_policy or self.chain.order.is_mixed)
+        moves = self.backups.sweep(self.values, self.values, in_turn)
+        self.change, self._distance = moves.change, math.sqrt(moves.squares)
         self.work.rounds += 1
-        self.work.backups += visited
+        self.work.backups += moves.visited
         self._has_policy = True
-
-    def _note_move(self, moved: Floats) -> None:
-        """No choice gains more than the largest change, or more on another than their spread."""
-        rows, until, spread, ceiling, rise = self._elimination
-        most, least = float(moved.max(initial=0)), float(moved.min(initial=0))
-        if spread > 1e9 * (most - least):  # Start afresh, to keep precision.
-            until -= spread
-            ceiling += rise * (1 + 4 * EPSILON)
-            spread = rise = 0.0
-        self._elimination = Elimination(rows, until, spread + most - least, ceiling, rise + most)
 
     def _evaluate(self, goal: float) -> bool:
         """Bring the values nearer to the policy's own. False if there is nothing left to try."""
-        chain, sweeps, x = self._chain, self._chain.sweeps, None
-        if self._solves_exactly or sweeps >= self._next_try or self._is_stuck:
-            # Elimination may cost a quarter of the sweeps so far, so trying loses little.
+        chain, sweeps, x = self.chain, self.chain.sweeps, None
+        is_slow = self._stride > 2 and sweeps >= self._next_try
+        if self._solves_exactly or is_slow or self._is_stuck:
+            # Elimination may cost a quarter of a round and the sweeps so far: trying loses little.
             self._next_try = max(2 * sweeps, DEAR)
             before = self.policy.copy()
-            x = self._exact.evaluate(self.policy, CHEAP + sweeps / 4, self._is_stuck)
-            self._elimination.no_rival_until[self.policy != before] = 0
+            x = self._exact.evaluate(self.policy, sweeps / 4, self._is_stuck)
+            if not np.array_equal(self.policy, before):
+                self.backups.note_move(0, math.inf)
             if x is None and self._is_stuck:
                 return False
         self._solves_exactly = x is not None
         if x is None:
             self.work.used_sweeps = True
-            chain.follow(self.policy)
-            x = self._sweep(self.values, goal)
-        self._note_move(x - self.values)
-        self.values[:] = x
+            self.values += (moved := self._sweep(goal))
+        else:
+            moved, self.values = x - self.values, x
+        self.backups.note_move(moved.min(), moved.max())
         self.work.backups += (chain.sweeps - sweeps) * chain.size
         return True
 
-    def _sweep(self, x: Floats, goal: float) -> Floats:
+    def _sweep(self, goal: float) -> Floats:
         """Evaluate in part: the longer, the less the last improvement mattered."""
+        self.chain.follow(self.policy)
         if self._expected < math.inf:
             if self._distance < 1.5 * self._expected:
                 self._stride = min(2 * self._stride, LONGEST_STRIDE)
@@ -154,21 +120,21 @@ class ModifiedPolicyIteration:
                 self._stride //= 2
         needed = 0.3 * goal / self.change
         # The dearer an improvement is beside a sweep, the more it pays to evaluate.
-        usual = GAIN * min(1, 4 * self._chain.size / len(self.process.target))
-        gain = needed if needed > GAIN * usual else usual
-        is_calm = self.change < CALM or self._is_mixed
-        x, self._expected = self._chain.approached(x, self._stride, gain * self._distance, is_calm)
-        if self._expected <= gain * self._distance:
+        usual = GAIN * min(1, 4 * self.chain.size / len(self.process.target))
+        enough = (needed if needed > GAIN * usual else usual) * self._distance
+        is_calm = self.change < CALM or self.chain.order.is_mixed
+        moved, self._expected = self.chain.approach(self.values, self._stride, enough, is_calm)
+        if self._expected <= enough:
             self._expected = math.inf
         self._watch(self._distance)
-        return x
+        return moved
 
     def _watch(self, distance: float) -> None:
         """Give up on sweeps once as many as a few linear solves cost have not gained a digit."""
-        (then, earlier), now = self._checkpoint, self._chain.sweeps
+        (then, earlier), now = self._checkpoint, self.chain.sweeps
         if earlier == math.inf or (now - then >= PATIENCE and distance < 0.1 * earlier):
             self._checkpoint = now, distance if distance < math.inf else 0.0
-        elif now - then >= PATIENCE and now - then >= PATIENCE + solving_cost(self._chain):
+        elif now - then >= PATIENCE and now - then >= PATIENCE + solving_cost(self.chain):
             self._is_stuck = self.work.gave_up_sweeps = True
 
 
@@ -188,7 +154,7 @@ class ExactEvaluation:
 
         None if they cost more than so many sweeps, or if floats are spent.
         """
-        self._sweeps, self._at_any_price = max(sweeps, DEAR * at_any_price), at_any_price
+        self._sweeps, self._at_any_price = max(CHEAP + sweeps, DEAR * at_any_price), at_any_price
         if at_any_price and self._last is None:
             make_proper(self.process, policy)
         # A policy that comes round again means that rounding has taken over.
@@ -201,7 +167,8 @@ class ExactEvaluation:
             if self._last is not None:
                 changed = policy != self._last
                 before, self._changed = self._changed, int(np.count_nonzero(changed))
-                self._creeping = self._creeping + 1 if 4 * self._changed > 3 * before else 0
+                is_creeping = 3 * before < 4 * self._changed < len(policy)
+                self._creeping = self._creeping + 1 if is_creeping else 0
                 if self._creeping > USUAL_SOLVES:
                     values = self._leap_ahead(policy, values, changed)
         except (
@@ -216,7 +183,8 @@ class ExactEvaluation:
 
     def _values(self, policy: Indices) -> Floats:
         self.chain.follow(policy)
-        values = None if self._fills_in else eliminated(self.chain, self._sweeps)
+        sweeps = self._sweeps + len(self.process.target) / self.chain.size / 4
+        values = None if self._fills_in else eliminated(self.chain, sweeps)
         if values is None and not self._at_any_price:
             raise np.linalg.LinAlgError
         self._fills_in = values is None
@@ -246,28 +214,37 @@ class ExactEvaluation:
         return self._values(policy)
 
 
-def policy_values(process: Process, policy: Indices, work: Work, guess: Numbers) -> Numbers:
-    """The values of a policy that ends or is discounted: exact, or as near as floats get."""
-    if process.is_exact:
-        return evaluate_exactly(process, policy, work)
-    chain = chain_of(process, policy)
-    if not chain.reward.any():
-        return process.zeros()
-    order = best_order(chain, ChoiceGraph(chain), by_component(chain))
-    copy, floor = Renumbered(chain, order), float(np.abs(chain.reward).max())
-    solver = ModifiedPolicyIteration(copy.process, floor, work, guess[order.states])
-    solver.converge(FINEST_CHANGE)
-    return copy.restore_states(solver.values)
+class PolicyValues:
+    """The values of policies that end or are discounted: exact, or as near as floats get."""
+
+    def __init__(self, process: Process, work: Work):
+        self.process, self.work, self._values = process, work, process.zeros()
+
+    @cached_property
+    def _chain(self) -> Chain:
+        return Chain(self.process, best_order(by_component(self.process)))
+
+    def of(self, policy: Indices) -> Numbers:
+        """Each evaluation starts from the values of the last."""
+        process = self.process
+        if process.is_exact:
+            return evaluate_exactly(process, policy, self.work)
+        if not (floor := float(np.abs(process.reward[policy[~process.is_end]]).max(initial=0))):
+            return process.zeros()
+        solver = ModifiedPolicyIteration(self._chain, floor, self.work, self._values.copy(), policy)
+        solver.backups.lead[:] = math.inf  # No rival ever catches up.
+        solver.converge(FINEST_CHANGE)
+        self._values = np.where(np.isfinite(solver.values), solver.values, 0)
+        return solver.values
 
 
 def improving(process: Process, policy: Indices, work: Work, noise: Number) -> Iterator[Numbers]:
     """Yield a policy's values and improve it in place, until it is stable or would never end."""
-    order, values = by_component(process).states, process.zeros()
+    order, policy_values = by_component(process).states, PolicyValues(process, work)
     while True:
-        values = policy_values(process, policy, work, values)
-        yield values
+        yield (values := policy_values.of(policy))
         before, swept = policy.copy(), values.copy()
-        for sweep in (order, order[::-1].copy()):
-            improve_all(process, sweep, swept, policy, noise)
+        for states in (order, order[::-1].copy()):
+            Backups(process, states, policy, Rule(noise, True, True)).sweep(swept, swept, True)
         if np.array_equal(policy, before) or not is_proper(process, policy):
             return

@@ -11,15 +11,15 @@ from graphplan.engine.bounding_mdps import solve_between_bounds
 from graphplan.engine.certified import (
     Accuracy,
     Answer,
+    solve_certified,
     solve_chain,
-    solve_in_order,
     solve_nearly_acyclic,
 )
 from graphplan.engine.exact import MOST_EFFORT, exact_process
 from graphplan.engine.modified_policy_iteration import improving
-from graphplan.engine.ordering import Order, best_order, by_component, is_well_connected
+from graphplan.engine.ordering import Order, best_order, by_component
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Process, Work, last_marked, process_of
+from graphplan.engine.process import Numbers, Process, Work, last_marked, process_of
 from graphplan.engine.reachability import ChoiceGraph, make_proper
 from graphplan.engine.reduction import Reduction
 from graphplan.engine.rows import Mask
@@ -45,9 +45,14 @@ class Optimum(NamedTuple):
     work: Work
 
 
-def find_optimum(mdp: PackedMDP, settings: Settings, every_tie: bool = False) -> Optimum:
-    """Solve in floats with a proven bound or, if asked or if floats prove nothing, in fractions."""
-    attempt = _Attempt(mdp, settings)
+def find_optimum(
+    mdp: PackedMDP, settings: Settings, guess: Numbers | None = None, every_tie: bool = False
+) -> Optimum:
+    """Solve in floats with a proven bound or, if asked or if floats prove nothing, in fractions.
+
+    A good `guess` at the values leaves little to do but the proof.
+    """
+    attempt = _Attempt(mdp, settings, guess)
     if settings.exact:
         return attempt.in_fractions()
     with np.errstate(all="ignore"):  # An overflow shows as a failed proof.
@@ -65,8 +70,8 @@ def find_optimum(mdp: PackedMDP, settings: Settings, every_tie: bool = False) ->
 class _Attempt:
     """One question about one MDP."""
 
-    def __init__(self, mdp: PackedMDP, settings: Settings):
-        self.mdp, self.settings, self.work = mdp, settings, Work()
+    def __init__(self, mdp: PackedMDP, settings: Settings, guess: Numbers | None):
+        self.mdp, self.settings, self.guess, self.work = mdp, settings, guess, Work()
         self.reduction: Reduction | None = None
         self.is_bounded = False
 
@@ -74,8 +79,7 @@ class _Attempt:
         process = process_of(self.mdp, self.settings.discount, self.settings.minimize)
         accuracy = Accuracy(self.settings.tolerance, reward_floor(self.mdp), True, to_last_digit)
         order = by_component(process)
-        is_mixed = is_well_connected(process)
-        if not is_mixed and (answer := solve_nearly_acyclic(process, order, accuracy, self.work)):
+        if answer := solve_nearly_acyclic(process, order, accuracy, self.work):
             return self._optimum(answer, "topological_value_iteration")
         reduced, graph = self._reduce(process, order)
         if reduced is not process:
@@ -84,7 +88,8 @@ class _Attempt:
                 answer := solve_nearly_acyclic(reduced, order, accuracy, self.work)
             ):
                 return self._optimum(answer, "topological_value_iteration")
-        order = best_order(reduced, graph, order)
+        order = best_order(order, graph)
+        del graph  # Its reversed edges are large.
         answer = (
             self._solve_reduced(reduced, order, accuracy)
             if self._is_unbiased
@@ -106,14 +111,20 @@ class _Attempt:
     def _solve_reduced(self, reduced: Process, order: Order, accuracy: Accuracy) -> Answer | None:
         """Where free steps may make a policy linger, bounding MDPs are likelier than refinement."""
         may_linger = reduced.state_count > thresholds.DENSE and not reduced.reward.all()
-        answer = solve_in_order(reduced, order, accuracy, self.work, refine=not may_linger)
+        guess = self.guess
+        if guess is not None:  # A reduction keeps the states' numbers, and adds one.
+            guess = np.resize(np.nan_to_num(guess, posinf=0, neginf=0), reduced.state_count)
+            guess = -guess if self.settings.minimize else guess
+        answer = solve_certified(
+            reduced, order, accuracy, self.work, refine=not may_linger, guess=guess
+        )
         answer = answer or solve_chain(reduced, order, accuracy)
         if answer is None and may_linger:
             proven = self.work.proven_tolerance
             answer = solve_between_bounds(reduced, order, accuracy, self.work)
             self.is_bounded = answer is not None
             if answer is None and self.work.proven_tolerance == proven:
-                return solve_in_order(reduced, order, accuracy, self.work)
+                return solve_certified(reduced, order, accuracy, self.work)
         return answer
 
     def _solve_biased(self, reduced: Process, order: Order, accuracy: Accuracy) -> Answer | None:
@@ -121,7 +132,7 @@ class _Attempt:
         assert self.reduction is not None
         bias = self.reduction.bias
         stricter = accuracy._replace(tolerance=accuracy.tolerance / 1000)
-        answer = solve_in_order(reduced, order, stricter, self.work, bias)
+        answer = solve_certified(reduced, order, stricter, self.work, bias)
         if answer is None:
             return None
         least = np.abs(self.reduction.expand_values(answer.values))[self.reduction.in_loop].min()
@@ -147,7 +158,7 @@ class _Attempt:
     def _reduce(self, process: Process, order: Order | None = None) -> tuple[Process, ChoiceGraph]:
         """The process itself if it has one fixed point already, else its reduction."""
         graph, self.reduction = ChoiceGraph(process), None
-        if process.leak:
+        if process.leak or (order and process.reward.max() < 0 and order.flow.can_end):
             return process, graph
         found = analyse(process, graph, self.settings.must_end, order and order.in_cycles())
         if found.changes_nothing:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.kernels import Kernel
+from graphplan.engine.kernels import UNSIGNED, Kernel, signed
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import (
     Indices,
@@ -18,7 +18,6 @@ from graphplan.engine.rows import (
     lengths_of,
     owners,
     starts_from,
-    take_rows,
 )
 from graphplan.model.numbers import as_fraction
 
@@ -72,45 +71,32 @@ class Process(NamedTuple):
         size = reward if size is None else frozen(size, self.probability.dtype.type)
         return self._replace(reward=reward, reward_size=size)
 
-    def select(self, choices: Integers, owner: Integers, state_count: int) -> "Process":
-        """A process of just these choices, given to these states in ascending order."""
-        outcome_start, edges = take_rows(self.outcome_start, choices)
-        return self._replace(
-            choice_start=starts_from(np.bincount(owner, minlength=state_count)),
-            outcome_start=outcome_start,
-            target=self.target[edges],
-            probability=self.probability[edges],
-            reward=self.reward[choices],
-            reward_size=self.reward_size[choices],
-        ).sealed()
-
     def regroup(
-        self, choices: Integers, owner: Integers, number: Integers, state_count: int
+        self, choices: Integers, owner: Integers, number: Integers | None, state_count: int
     ) -> tuple["Process", Integers]:
-        """As `select`, for owners in any order and with each target `t` becoming `number[t]`.
+        """A process of these choices, given to these owners, and which old choice each new one is.
 
-        Also returns which of the old choices each new one is.
+        Each target `t` becomes `number[t]`. The choice after the last stands for stopping: a free
+        move into the state after the last.
         """
-        order = np.argsort(owner, kind="stable")
-        selected = self.select(choices[order], owner[order], state_count)
-        target = frozen(number[selected.target], np.uint32)
-        return selected._replace(target=target), choices[order]
+        choices = frozen(choices[np.argsort(owner, kind="stable")], np.int64)
+        lengths = np.append(lengths_of(self.outcome_start), np.uint32(1))[choices]
+        counts = np.bincount(owner, minlength=state_count)
+        starts, kind = starts_from(lengths), self.reward.dtype
+        edges, reward = (
+            (np.empty(starts[-1], t) for t in (np.uint32, kind)),
+            self.zeros(len(choices)),
+        )
+        size = reward if self.reward_size is self.reward else reward.copy()
+        copy = Process._make([starts_from(counts), starts, *edges, reward, size, *self[-2:]])
+        number = np.arange(self.state_count + 1) if number is None else number
+        self.run(_copy_choices)(self, choices, frozen(number, np.uint32), copy)
+        return copy.sealed(), choices
 
     def restrict(self, allowed: Mask) -> "Process":
         """The process with only the allowed choices."""
         owner = owners(self.choice_start)[allowed]
-        return self.select(np.flatnonzero(allowed), owner, self.state_count)
-
-    def with_stop(self) -> "Process":
-        """The process and a spare last choice, for `select`: free, and into one more state."""
-        zero = self.zeros(1)
-        return self._replace(
-            outcome_start=np.append(self.outcome_start, self.outcome_start[-1] + 1),
-            target=np.append(self.target, np.uint32(self.state_count)),
-            probability=np.append(self.probability, zero + 1),
-            reward=np.append(self.reward, zero),
-            reward_size=np.append(self.reward_size, zero),
-        )
+        return self.regroup(np.flatnonzero(allowed), owner, None, self.state_count)[0]
 
     def sealed(self) -> "Process":
         """The process with read-only arrays, so that each kernel is compiled only once."""
@@ -138,6 +124,21 @@ class Process(NamedTuple):
         advantage = self.reward + self.discount * self.expect(rise) - self.leak * own
         size = abs(self.reward_size) + self.expect(abs(rise)) + self.leak * abs(own)
         return self.paying(advantage, size)
+
+
+@Kernel
+def _copy_choices(process: Process, choices: Integers, number: Indices, copy: Process) -> None:
+    for new in range(len(choices)):
+        old, entry = choices[new] & UNSIGNED, signed(copy.outcome_start[new])
+        if old == len(process.reward):
+            copy.target[entry] = number[len(process.choice_start) - 1]
+            copy.probability[entry] = process.leak * 0 + 1
+            continue
+        copy.reward_size[new], copy.reward[new] = process.reward_size[old], process.reward[old]
+        for edge in range(process.outcome_start[old], process.outcome_start[old + 1]):
+            copy.target[entry & UNSIGNED] = number[process.target[edge]]
+            copy.probability[entry & UNSIGNED] = process.probability[edge]
+            entry += 1
 
 
 @dataclass
@@ -207,4 +208,6 @@ def chain_of(process: Process, policy: Indices) -> Process:
     """The chain that follows a policy."""
     live = np.flatnonzero(~process.is_end)
     is_chain = len(live) == len(process.reward)
-    return process if is_chain else process.select(policy[live], live, process.state_count)
+    return (
+        process if is_chain else process.regroup(policy[live], live, None, process.state_count)[0]
+    )

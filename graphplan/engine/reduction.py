@@ -35,7 +35,7 @@ class Reduction:
         owner = np.append(leader[graph.owner[kept]], stayers)
         choices = np.append(kept, np.full(len(stayers), graph.choice_count))
         number = np.append(np.where(found.worthless, graph.state_count, leader), graph.state_count)
-        self.process, self.origin = process.with_stop().regroup(choices, owner, number, len(number))
+        self.process, self.origin = process.regroup(choices, owner, number, len(number))
 
     def expand_values(self, values: Numbers) -> Numbers:
         """The original's values, from the reduced process's values with the bias added back."""

@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from graphplan.engine.backup import back_up, q_values_of
+from graphplan.engine.backup import Backups, Rule, q_values_of
 from graphplan.engine.dispatch import Model, load_mdp, pack_mdp, recognised
 from graphplan.engine.exact import exact_edges, numbers_of
 from graphplan.engine.loader import unpack
@@ -128,6 +128,12 @@ class Bellman:
         tie = 0 if self.settings.exact else tie
         return best_choices(self.process, -q if self.settings.minimize else q, tie)
 
+    def improved(self, policy: Indices, values: Any, tie: float) -> Indices:
+        """The greedy policy, but with each state's own choice wherever that ties for the best."""
+        is_best = self.greedy(values, tie)
+        is_kept = self.mdp.is_end | np.append(is_best, True)[policy]
+        return np.where(is_kept, policy, self.policy(is_best))
+
     def policy(self, choices: Mask) -> Indices:
         """Each state's last marked choice."""
         return last_marked(self.mdp.choice_start, choices)
@@ -192,18 +198,29 @@ class GraphBellman(Bellman):
 class PackedBellman(Bellman):
     """The same backup by the engine's kernel."""
 
+    _latest: Numbers | None = None
+
     def backup(self, values: Numbers, in_place: bool = False) -> Numbers:
+        if values is not self._latest:  # What the sweeps know of the best actions no longer holds.
+            self._backups = self._fresh(
+                self.mdp.choice_start[:-1], Rule(0 * self.process.leak, in_place)
+            )
         before = self._signed(values).copy() if in_place else self._signed(values)
         after = before if in_place else np.empty_like(before)
-        back_up(self.process, before, after, self._scratch)
-        return self._signed(after)
+        self._backups.sweep(before, after, in_turn=in_place)
+        self._latest = self._signed(after)
+        return self._latest
+
+    def improved(self, policy: Indices, values: Numbers, tie: float) -> Indices:
+        backups = self._fresh(policy, Rule(0 if self.settings.exact else tie))
+        backups.sweep(self._signed(values), np.empty_like(values))
+        return backups.policy
+
+    def _fresh(self, policy: Indices, rule: Rule) -> Backups:
+        return Backups(self.process, np.arange(len(policy), dtype=np.uint32), policy.copy(), rule)
 
     def choice_q_values(self, values: Numbers) -> Numbers:
         return self._signed(q_values_of(self.process, self._signed(values)))
-
-    @cached_property
-    def _scratch(self) -> Numbers:
-        return self.process.zeros(len(self.process.reward))
 
     def _signed(self, values: Numbers) -> Numbers:
         return 0 - values if self.settings.minimize else values

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphplan.engine.dispatch import Model
-from graphplan.engine.modified_policy_iteration import policy_values
+from graphplan.engine.modified_policy_iteration import PolicyValues
 from graphplan.engine.ordering import policy_towards_the_end
 from graphplan.engine.process import Numbers, Work
 from graphplan.engine.reachability import is_proper
@@ -35,9 +35,9 @@ MOST_ROUNDS = 500
 
 def policies(bellman: Bellman, policy: Indices, work: Work) -> Iterator[tuple[Indices, Numbers]]:
     """Each policy with its values, until one is greedy for them."""
-    values = bellman.process.zeros()
+    equations = PolicyValues(bellman.process, work)
     while True:
-        values = evaluate(bellman, policy, values, work)
+        values = evaluate(bellman, policy, equations)
         yield policy, values
         improved = improve(bellman, policy, values)
         work.backups += bellman.mdp.edge_count
@@ -46,12 +46,11 @@ def policies(bellman: Bellman, policy: Indices, work: Work) -> Iterator[tuple[In
         policy = improved
 
 
-def evaluate(bellman: Bellman, policy: Indices, guess: Numbers, work: Work) -> Numbers:
+def evaluate(bellman: Bellman, policy: Indices, equations: PolicyValues) -> Numbers:
     """Solve V(s) = Q(s, policy(s)). If the policy may never end, some values may be infinite."""
     process, mdp = bellman.process, bellman.mdp
     if is_proper(process, policy):
-        guess = np.where(abs(guess) == np.inf, 0, guess) * bellman.sign
-        return np.asarray(policy_values(process, policy, work, guess) * bellman.sign + 0)
+        return np.asarray(equations.of(policy) * bellman.sign + 0)
     weights = np.zeros(len(mdp.action))
     weights[policy[~mdp.is_end]] = 1
     chain = following(mdp, weights, bellman.settings.exact)
@@ -60,9 +59,7 @@ def evaluate(bellman: Bellman, policy: Indices, guess: Numbers, work: Work) -> N
 
 def improve(bellman: Bellman, policy: Indices, values: Numbers) -> Indices:
     """The greedy policy. An action changes only for a strict gain, so ties cannot cycle."""
-    is_best = bellman.greedy(bellman.from_array(values), STRICT_GAIN)
-    is_kept = bellman.mdp.is_end | np.append(is_best, True)[policy]
-    return np.where(is_kept, policy, bellman.policy(is_best))
+    return bellman.improved(policy, bellman.from_array(values), STRICT_GAIN)
 
 
 @public
@@ -122,12 +119,11 @@ def policy_iteration(
     bellman = bellman_of(model, settings, model_options(start, goal, goals, weight, max_states))
     if rounds is not None:
         check_integer("rounds", rounds, 1)
-    proof, work = None if rounds else Proof(bellman), Work()
     policy, values = _first_policy(bellman, initial_policy), bellman.process.zeros()
-    count, steps = 0, list[Iterate]()
+    count, steps, work = 0, list[Iterate](), Work()
     # A policy on the way may have no value. The proof then finishes, if there is to be one.
     with (
-        suppress(*(LimitError, UndefinedValueError) * (proof is not None)),
+        suppress(*(LimitError, UndefinedValueError) * (rounds is None)),
         np.errstate(all="ignore"),
     ):
         for policy, later in policies(bellman, policy, work):  # noqa: B020
@@ -136,12 +132,12 @@ def policy_iteration(
                 steps.append(bellman.iterate(values, later, policy, work.backups))
             has_stalled = count and not _has_gained(bellman, values, later)
             count, values = count + 1, later
-            if count == rounds or (proof and (has_stalled or count == MOST_ROUNDS)):
+            if count == rounds or (not rounds and (has_stalled or count == MOST_ROUNDS)):
                 break
     fields: dict[str, Any] = {"method": "policy_iteration", "step_name": "policy"}
     fields |= {"iterations": count, "backups": work.backups, "trace": steps if trace else None}
-    if proof is not None:
-        return proof.conclude(values, **fields)
+    if rounds is None:
+        return Proof(bellman, values).conclude(values, **fields)
     own = bellman.from_array(values)
     fields |= {"error_bound": residual_bound(bellman, own), "converged": False}
     tied, improved = bellman.greedy(own, STRICT_GAIN), improve(bellman, policy, values)

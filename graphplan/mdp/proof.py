@@ -27,9 +27,11 @@ PATIENCE = 1_000
 """How many sweeps the pace is measured over."""
 
 
-def best_solution(mdp: PackedMDP, settings: Settings, every_tie: bool = False) -> Solution:
+def best_solution(
+    mdp: PackedMDP, settings: Settings, guess: Numbers | None = None, every_tie: bool = False
+) -> Solution:
     """The proven solution, by the engine's quickest way."""
-    answer, improper_ties, method, finished_by, work = find_optimum(mdp, settings, every_tie)
+    answer, improper_ties, method, finished_by, work = find_optimum(mdp, settings, guess, every_tie)
     average = BestAverage(answer, mdp, settings)
     is_final = every_tie or mdp.state_count <= thresholds.EVERY_TIE or not answer.error_bound
     is_final |= finished_by == "bounding_mdps"  # No digit that floats hold would show more.
@@ -45,13 +47,13 @@ def best_solution(mdp: PackedMDP, settings: Settings, every_tie: bool = False) -
         finished_by=finished_by,
         _ties=average.ties,
         _improper_ties=improper_ties,
-        _solve_finer=None if is_final else partial(_with_every_tie, mdp, settings),
+        _solve_finer=None if is_final else partial(_with_every_tie, mdp, settings, answer.values),
     )
 
 
-def _with_every_tie(mdp: PackedMDP, settings: Settings) -> Solution | None:
+def _with_every_tie(mdp: PackedMDP, settings: Settings, guess: Numbers) -> Solution | None:
     try:
-        return best_solution(mdp, settings, every_tie=True)
+        return best_solution(mdp, settings, guess, every_tie=True)
     except LimitError:
         return None
 
@@ -59,8 +61,8 @@ def _with_every_tie(mdp: PackedMDP, settings: Settings) -> Solution | None:
 class Proof:
     """An interval for each true value, and the test of whether values are near enough to all."""
 
-    def __init__(self, bellman: Bellman):
-        self.bellman, self.best = bellman, best_solution(bellman.mdp, bellman.settings)
+    def __init__(self, bellman: Bellman, guess: Numbers | None = None):
+        self.bellman, self.best = bellman, best_solution(bellman.mdp, bellman.settings, guess)
         self._is_finite = abs(self.best.values.array) != math.inf
         self._middle = self.best.values.array[self._is_finite].astype(float)
         floor, tolerance = reward_floor(bellman.mdp), bellman.settings.tolerance

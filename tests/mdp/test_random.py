@@ -137,17 +137,17 @@ def test_the_arrays_agree_with_brute_force(monkeypatch):
 
 def test_the_bounding_mdps_agree_with_brute_force(monkeypatch):
     """They are tried when the first proof fails, as it does here by force."""
-    reached, solve_in_order = [], optimum.solve_in_order
+    reached, solve_certified = [], optimum.solve_certified
 
-    def unless_first(*arguments, refine=True):
-        return solve_in_order(*arguments) if refine else None
+    def unless_first(*arguments, refine=True, guess=None):
+        return solve_certified(*arguments) if refine else None
 
     def counted(*arguments):
         reached.append(answer := solve_between_bounds(*arguments))
         return answer
 
     monkeypatch.setattr("graphplan.engine.thresholds.DENSE", 0)
-    monkeypatch.setattr(optimum, "solve_in_order", unless_first)
+    monkeypatch.setattr(optimum, "solve_certified", unless_first)
     monkeypatch.setattr(optimum, "solve_between_bounds", counted)
     assert kinds_met(range(3000, 3400), ties=False) == KINDS
     assert sum(answer is not None for answer in reached) > 20
