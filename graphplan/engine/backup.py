@@ -90,8 +90,8 @@ class Rule(NamedTuple):
     in_place: bool = False
     """Whether a state sees the new values of those before it."""
     solves_loops: bool = False
-    floor: float = 1.0
-    """A smaller value counts as this large, for its relative change."""
+    floor: float = 0.0
+    """A smaller value counts as this large, for its relative change. At 0, none is measured."""
 
 
 class Moves(NamedTuple):
@@ -127,9 +127,9 @@ class Backups:
         Unless `in_turn`, a large sweep goes in two halves that see each other's old values.
         """
         process, size = self.process, len(self.states)
-        edges = 0 if in_turn else len(process.target)
+        edges = 0 if in_turn else len(process.target) + 2 * len(process.reward)
         is_split = self.rule.in_place and edges >= thresholds.WORTH_A_THREAD
-        known = [values.copy() if is_split else values for _ in range(2)]
+        known = (values.copy(), values.copy()) if is_split else (values, values)
 
         def back_up(first: int, last: int) -> tuple[float, float, float, float, int]:
             own = self.states[first:last], self.lead[first:last], known[first > 0]
@@ -180,13 +180,16 @@ def _back_up(
         visited += signed(process.outcome_start[last]) - process.outcome_start[first]
         if first == last:
             current = process.leak * 0
-        elif best - current > rule.noise * min(abs(best) + abs(process.reward[winner]), 1e300):
+        elif best > current and (
+            best - current > rule.noise * min(abs(best) + abs(process.reward[winner]), 1e300)
+        ):
             current, policy[state] = best, winner
         lead[place] = current - second if has_rivals else lead[place] - spread
-        step = float(current - known[state])
-        if abs(step) > change * max(abs(current), rule.floor):
-            change = abs(step) / max(abs(current), rule.floor)
-        squares, least, most = squares + step * step, min(least, step), max(most, step)
+        step, size = float(current - known[state]), abs(current)
+        least, most = step if step < least else least, step if step > most else most
+        if rule.floor:
+            squares, size = squares + step * step, size if size > rule.floor else rule.floor
+            change = abs(step) / size if abs(step) / size > change else change
         updated[state] = current
         if rule.in_place:
             known[state] = current

@@ -5,7 +5,6 @@ Nothing here is trusted. It only has to be fast, since `bounds` checks what it r
 
 import math
 from collections.abc import Iterator
-from functools import cached_property
 from zlib import crc32
 
 import numpy as np
@@ -56,7 +55,7 @@ class ModifiedPolicyIteration:
         self._distance = math.inf  # The norm of that sweep's changes.
         self._expected = math.inf  # What evaluation alone would have made that norm.
         rule = Rule(2 * EPSILON, True, not chain.order.is_mixed, floor)
-        self.backups = Backups(process, chain.order.states, self.policy, rule)
+        self._backups = Backups(process, chain.order.states, self.policy, rule)
         self._exact = ExactEvaluation(chain, most_solves)
         self._stride = 1
         self._has_policy = False
@@ -73,15 +72,40 @@ class ModifiedPolicyIteration:
             if self._has_policy and not self._evaluate(goal):
                 return False
             self._improve()
-            size = math.sqrt(np.einsum("i,i", self.values, self.values))
-            if not self._solves_exactly and self._distance < FINEST_CHANGE * size:
-                return self.change <= goal  # The rounding of the large values hides the rest.
+            if not self._solves_exactly and self._is_rounding():
+                return self.change <= goal
         return bool(np.isfinite(self.values).all())
+
+    def evaluate_fully(self, policy: Indices, floor: float) -> None:
+        """Sweep to a policy's last digits, or solve for them once that would have cost less."""
+        self.policy[:], self._backups.lead[:] = policy, math.inf
+        self._exact, self._has_policy, began = (
+            ExactEvaluation(self.chain, 1),
+            True,
+            self.chain.sweeps,
+        )
+        self.change = self._distance = self._expected = math.inf
+        self._checkpoint, self._backups.rule = (
+            (began, math.inf),
+            self._backups.rule._replace(floor=floor),
+        )
+        while self._evaluate(FINEST_CHANGE) and not self._solves_exactly:
+            self._improve()
+            if not self.change > FINEST_CHANGE or self._is_rounding():
+                return
+            spent = self.chain.sweeps - began
+            if spent > PATIENCE and spent > solving_cost(self.chain) / USUAL_SOLVES:
+                self._is_stuck = self.work.gave_up_sweeps = True
+
+    def _is_rounding(self) -> bool:
+        """Whether the rounding of the large values hides what is left to change."""
+        size = math.sqrt(np.einsum("i,i", self.values, self.values))
+        return self._distance < FINEST_CHANGE * size
 
     def _improve(self) -> None:
         # The first sweep carries the values from the ends to all the states, so it cannot be split.
         in_turn = not (self._has_policy or self.chain.order.is_mixed)
-        moves = self.backups.sweep(self.values, self.values, in_turn)
+        moves = self._backups.sweep(self.values, self.values, in_turn)
         self.change, self._distance = moves.change, math.sqrt(moves.squares)
         self.work.rounds += 1
         self.work.backups += moves.visited
@@ -97,7 +121,7 @@ class ModifiedPolicyIteration:
             before = self.policy.copy()
             x = self._exact.evaluate(self.policy, sweeps / 4, self._is_stuck)
             if not np.array_equal(self.policy, before):
-                self.backups.note_move(0, math.inf)
+                self._backups.note_move(0, math.inf)
             if x is None and self._is_stuck:
                 return False
         self._solves_exactly = x is not None
@@ -106,7 +130,7 @@ class ModifiedPolicyIteration:
             self.values += (moved := self._sweep(goal))
         else:
             moved, self.values = x - self.values, x
-        self.backups.note_move(moved.min(), moved.max())
+        self._backups.note_move(moved.min(), moved.max())
         self.work.backups += (chain.sweeps - sweeps) * chain.size
         return True
 
@@ -218,24 +242,23 @@ class PolicyValues:
     """The values of policies that end or are discounted: exact, or as near as floats get."""
 
     def __init__(self, process: Process, work: Work):
-        self.process, self.work, self._values = process, work, process.zeros()
-
-    @cached_property
-    def _chain(self) -> Chain:
-        return Chain(self.process, best_order(by_component(self.process)))
+        self.process, self.work, self._live = process, work, np.flatnonzero(~process.is_end)
+        self._solver: ModifiedPolicyIteration | None = None
 
     def of(self, policy: Indices) -> Numbers:
-        """Each evaluation starts from the values of the last."""
+        """Each evaluation starts from the last, and from what that showed of the methods."""
         process = self.process
         if process.is_exact:
             return evaluate_exactly(process, policy, self.work)
-        if not (floor := float(np.abs(process.reward[policy[~process.is_end]]).max(initial=0))):
+        if not (
+            floor := float(np.abs(process.reward.take(policy.take(self._live))).max(initial=0))
+        ):
             return process.zeros()
-        solver = ModifiedPolicyIteration(self._chain, floor, self.work, self._values.copy(), policy)
-        solver.backups.lead[:] = math.inf  # No rival ever catches up.
-        solver.converge(FINEST_CHANGE)
-        self._values = np.where(np.isfinite(solver.values), solver.values, 0)
-        return solver.values
+        if self._solver is None or not np.isfinite(self._solver.values).all():
+            chain = Chain(process, best_order(by_component(process)))
+            self._solver = ModifiedPolicyIteration(chain, floor, self.work, process.zeros())
+        self._solver.evaluate_fully(policy, floor)
+        return self._solver.values.copy()
 
 
 def improving(process: Process, policy: Indices, work: Work, noise: Number) -> Iterator[Numbers]:

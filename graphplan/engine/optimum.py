@@ -79,7 +79,10 @@ class _Attempt:
         process = process_of(self.mdp, self.settings.discount, self.settings.minimize)
         accuracy = Accuracy(self.settings.tolerance, reward_floor(self.mdp), True, to_last_digit)
         order = by_component(process)
-        if answer := solve_nearly_acyclic(process, order, accuracy, self.work):
+        is_worth_trying = self.guess is None or order.is_acyclic
+        if is_worth_trying and (
+            answer := solve_nearly_acyclic(process, order, accuracy, self.work)
+        ):
             return self._optimum(answer, "topological_value_iteration")
         reduced, graph = self._reduce(process, order)
         if reduced is not process:

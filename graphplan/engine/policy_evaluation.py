@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphplan.engine import thresholds
 from graphplan.engine.kernels import (
     AHEAD,
     UNSIGNED,
@@ -79,13 +80,12 @@ class Chain:
         limit (reduced rank extrapolation). Sweeping the changes, not the values, keeps their digits
         when they are tiny. Returns what to add to the values, and the norm of the change to come.
         """
-        sweep, cancel = self.process.run(_sweep), self.process.run(_cancel)
+        cancel = self.process.run(_cancel)
         changes, gram, mix = self._changes, np.empty((STRIDES, STRIDES)), np.empty(STRIDES)
         x, jump = values.take(self._to_rows), 0.0
         for step in range(STRIDES):
             changes[step], kept = changes[step - 1] if step else x, step + 1
-            sweep(self.rows, float(not step), changes[step], stride)
-            self.sweeps += stride
+            self._sweep(changes[step], stride, paid=float(not step))
             if not step:
                 changes[0] -= x
             gram[step, :kept] = np.einsum("ij,j", changes[:kept], changes[step])  # BLAS would vary.
@@ -103,6 +103,17 @@ class Chain:
                     jump -= 0 if self.order.is_mixed else 2 * share * np.maximum(jump, 0)
                     break
         return (changes[:kept].sum(0) + jump).take(self.to_states), left
+
+    def _sweep(self, x: Floats, times: int, paid: float) -> None:
+        """Where the order hardly matters, two halves go at once and see each other's old values."""
+        sweep, size = partial(self.process.run(_sweep), self.rows, paid), len(x)
+        self.sweeps += times
+        if self.size < thresholds.WORTH_A_THREAD or not self.order.is_mixed:
+            return sweep(x, 0, size, times)
+        for _ in range(times):
+            own = x, x.copy()
+            in_parts(lambda first, last: sweep(own[first > 0], first, last, 1), size, self.size)  # noqa: B023
+            x[size // 2 :] = own[1][size // 2 :]
 
 
 @Kernel
@@ -195,8 +206,9 @@ def _extract(
 
 
 @Kernel
-def _sweep(rows: Rows, paid: float, x: Floats, times: int) -> None:
+def _sweep(rows: Rows, paid: float, x: Floats, first: int, last: int, times: int) -> None:
     start, end, column, weight, constant, _ = rows
     for _ in range(times):
-        for row in range(len(x)):
+        for place in range(first, last):
+            row = place & UNSIGNED
             x[row] = row_product(weight, column, x, start[row], end[row], paid * constant[row])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -69,7 +69,11 @@ class Proof:
         half = tolerance / 2 * np.maximum(abs(self._middle), floor)
         self._radius = np.minimum(float(self.best.error_bound), half)
         self._allowed = tolerance * np.maximum(abs(self._middle) - self._radius, floor)
-        self._furthest = 0
+        self._finite, self._suspect, self._range = (
+            np.flatnonzero(self._is_finite),
+            0,
+            [-math.inf, math.inf],
+        )
 
     def errors(self, values: Numbers) -> Numbers:
         """The most that each finite value can be off."""
@@ -79,22 +83,16 @@ class Proof:
     def excess(self, values: Numbers) -> float:
         """By how much the errors exceed the tolerance, added up over the states."""
         excess = self.errors(values) - self._allowed
-        self._furthest = int(excess.argmax()) if len(excess) else 0
+        if len(excess):
+            place = excess.argmax()
+            self._suspect = int(self._finite[place])
+            self._range = [float(self._middle[place] + s * self._allowed[place]) for s in (-1, 1)]
         return float(np.maximum(excess, 0).sum())
 
     def is_near(self, values: Numbers) -> bool:
         """Whether all finite values are within the tolerance. The last to fail is tried first."""
-        place = self._furthest
-        if (
-            len(self._middle)
-            and abs(values[self._finite[place]] - self._middle[place]) > self._allowed[place]
-        ):
-            return False
-        return not self.excess(values)
-
-    @cached_property
-    def _finite(self) -> Numbers:
-        return np.flatnonzero(self._is_finite)
+        least, most = self._range
+        return least <= values[self._suspect] <= most and not self.excess(values)
 
     def until_near(self, iterates: Iterator[Any]) -> Iterator[Any]:
         """Pass iterates on, up to the first within the tolerance or until none will be."""
@@ -104,8 +102,10 @@ class Proof:
         for count, values in enumerate(islice(iterates, most), 1):
             yield values
             after = self.bellman.to_array(values)
-            if self.is_near(after) or (after == before).all():  # There, or on a wrong fixed point.
+            if self.is_near(after):
                 return
+            if after[self._suspect] == before[self._suspect] and (after == before).all():
+                return  # This is a wrong fixed point.
             if count % PATIENCE == 0:
                 # Sweeps only ever slow down, so give up if even their present pace is too slow.
                 earlier, excess = excess, self.excess(after)

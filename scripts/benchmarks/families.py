@@ -13,7 +13,7 @@ import graphplan as gp
 
 TAKES_MINUTES = {
     "value_iteration": {"bus engine", "put option"},
-    "policy_iteration": {"mountain car", "machines"},
+    "policy_iteration": {"mountain car", "machines", "garnet", "taxi"},
 }
 """The families on which QuantEcon's method of that name takes too long to repeat."""
 
