@@ -16,9 +16,9 @@ from graphplan.engine.reachability import ChoiceGraph
 from graphplan.engine.reduction import Reduction
 from graphplan.engine.rows import Floats, Indices, owners
 
-TOLLS = (1e-12, 1e-14)
-CLOSENESS = (1e-12, 1e-10, 1e-8)
-"""Both are relative. Larger ones make the two proofs easier, and smaller ones the gap narrower."""
+ATTEMPTS = {1e-12: (1e-11, 1e-9), 1e-14: (1e-12, 1e-10, 1e-8)}
+"""Each toll, and how close merged values may be. Both are relative. Larger ones make the two proofs
+easier, and smaller ones the gap narrower."""
 
 
 def solve_between_bounds(
@@ -27,16 +27,15 @@ def solve_between_bounds(
     """The policy of the lower process, and values between the two. None if they are far apart."""
     finer = accuracy._replace(tolerance=accuracy.tolerance / 4, finds_ties=False)
     above, proven = np.full(process.state_count, np.inf), work.proven_tolerance
-    work.gave_up_sweeps = True  # Where a policy lingers, so do they.
-    for toll in TOLLS:
+    guess, work.gave_up_sweeps = work.unproven_values, True  # Where a policy lingers, so do sweeps.
+    for toll, closenesses in ATTEMPTS.items():
         charged = process.paying(process.reward - toll * accuracy.floor, process.reward_size)
-        lower = solve_certified(charged, order, finer, work)
+        lower = solve_certified(charged, order, finer, work, guess=guess)
         if lower is None:
             continue
         below = lower.values - lower.error_bound * ~process.is_end
-        for closeness in CLOSENESS:
-            leader = _leaders(process, lower.values, closeness)
-            above = np.minimum(above, _merged_values(process, leader, finer, work))
+        for closeness in closenesses:
+            above = np.minimum(above, _merged_values(process, lower.values, closeness, finer, work))
             values, error = (above + below) / 2, (above - below) / 2
             if (excess := accuracy.excess(values, error)) <= 1:
                 return Answer(values, lower.policy, lower.tied, float(error.max()))
@@ -59,9 +58,11 @@ def _leaders(process: Process, values: Floats, closeness: float) -> Indices:
     return leader
 
 
-def _merged_values(process: Process, leader: Indices, accuracy: Accuracy, work: Work) -> Floats:
+def _merged_values(
+    process: Process, values: Floats, closeness: float, accuracy: Accuracy, work: Work
+) -> Floats:
     """An upper bound on each value: a merged state has the choices of all its members."""
-    unknown = np.full(process.state_count, np.inf)
+    unknown, leader = np.full(process.state_count, np.inf), _leaders(process, values, closeness)
     choices, owner = np.arange(len(process.reward)), leader[owners(process.choice_start)]
     merged, _ = process.regroup(choices, owner, leader, process.state_count)
     graph, reduction = ChoiceGraph(merged), None
@@ -71,7 +72,9 @@ def _merged_values(process: Process, leader: Indices, accuracy: Accuracy, work: 
             return unknown
         reduction = Reduction(merged, graph, found, must_end=True)
         merged, graph = reduction.process, ChoiceGraph(reduction.process)
-    answer = solve_certified(merged, best_order(by_component(merged), graph), accuracy, work)
+    answer = solve_certified(
+        merged, best_order(by_component(merged), graph), accuracy, work, guess=values
+    )
     if answer is None:
         return unknown
     values = answer.values if reduction is None else reduction.expand_values(answer.values)

@@ -1,6 +1,7 @@
 """Solve a process in floats, and stop only on a proof that the values are accurate enough."""
 
 import math
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -85,11 +86,12 @@ def solve_certified(
     """
     base = np.zeros(process.state_count) if base is None else base
     below = 0.0 if order.is_mixed else pessimistic_value(process)
-    start = np.where(process.is_end, 0.0, below if guess is None else guess)
+    # A reduction keeps the states' numbers, and adds an end.
+    start = np.where(process.is_end, 0.0, below if guess is None else np.resize(guess, len(base)))
     solver = ModifiedPolicyIteration(Chain(process, order), accuracy.floor, work, start)
     proof = None
     for refinements in range(REFINEMENTS + 1):
-        proof = _converge_and_prove(solver, base, accuracy) or proof
+        proof = _converge_and_prove(solver, base, accuracy, refine) or proof
         if proof is not None and (refinements or _shows_ties(proof, accuracy)):
             break
         if not ((refine or proof) and np.isfinite(solver.values).all()):
@@ -99,6 +101,7 @@ def solve_certified(
         chain = Chain(rest, order)
         solver = ModifiedPolicyIteration(chain, float(floor), work, rest.zeros(), solver.policy)
     if proof is None:
+        work.unproven_values = np.nan_to_num(base + solver.values, posinf=0, neginf=0)
         return None
     policy = last_marked(process.choice_start, proof.tied)
     return Answer(proof.values, policy, proof.tied, float(proof.error.max()))
@@ -136,7 +139,7 @@ def _shows_ties(proof: Bracket, accuracy: Accuracy) -> bool:
 
 
 def _converge_and_prove(
-    solver: ModifiedPolicyIteration, base: Floats, accuracy: Accuracy
+    solver: ModifiedPolicyIteration, base: Floats, accuracy: Accuracy, insist: bool
 ) -> Bracket | None:
     """Alternate between sweeping and trying a proof, whose shortfall sets the next goal."""
     process = solver.process
@@ -154,6 +157,9 @@ def _converge_and_prove(
             proof = bracket(process, solver.values, solver.policy, weights, tie)
         if proof is None:
             weights, (proof, solved) = None, _prove_with_solved_weights(solver, tie)
+            if not (proof or insist) and solved is not None:
+                return None
+            solved = proof and solved
         excess = 1e3
         if proof is not None:
             values = base + proof.values
@@ -191,21 +197,23 @@ def _guessed_weights(solver: ModifiedPolicyIteration) -> Floats | None:
 def _prove_with_solved_weights(
     solver: ModifiedPolicyIteration, tie: float
 ) -> tuple[Bracket | None, Floats | None]:
-    """Use the error that adds up along the best choices as weights, and return those that work."""
+    """Use the error that adds up along the best choices as weights.
+
+    Also returns them if they work, or if they outgrow the values themselves.
+    """
     process, values, policy = solver.process, solver.values, solver.policy
     if not solver.change < 1:
         return None, None
     goal = max(solver.change, EPSILON)
     slack = slack_process(process, values, policy, tie, goal, solver.floor)
-    work = Work(gave_up_sweeps=solver.work.gave_up_sweeps)
+    work = replace(solver.work, backups=0)
     chain, floor = Chain(slack, solver.chain.order), goal * solver.floor
     weigher = ModifiedPolicyIteration(chain, floor, work, slack.zeros(), policy, WEIGHING_SOLVES)
-    proof = None
+    most = max(float(np.abs(values).max()), solver.floor)
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
-        has_converged = weigher.converge(accuracy)
-        proof = bracket(process, values, policy, np.abs(weigher.values), tie)
-        is_hopeless = weigher.values.max() > max(np.abs(values).max(), solver.floor)
-        if proof is not None or is_hopeless or not has_converged:
+        has_converged = weigher.converge(accuracy, most=most)
+        proof = bracket(process, values, policy, weights := np.abs(weigher.values), tie)
+        if proof is not None or not has_converged:
             break
     solver.work.backups += work.backups
-    return proof, proof and np.abs(weigher.values)
+    return proof, weights if proof or weights.max() > most else None

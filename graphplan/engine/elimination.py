@@ -289,7 +289,8 @@ class _Sparse(Elimination):
         others = csc_array((moves.weight, (moves.source, moves.target)), (size, size))
         self._matrix, self._goes_on = csc_array(diagonal - others), moves.goes_on
         self._has_hubs, self._width, self._work = has_hubs, width, work
-        self._may_fill = width > SMALL + 2 * math.sqrt(size)  # Wider than a grid.
+        # Wider than a grid, unless an earlier policy has shown otherwise.
+        self._may_fill = width > SMALL + 2 * math.sqrt(size) and not work.lu_is_sparse
         self._factors: tuple[_Triangle, _Triangle, Integers, Integers] | None = None
 
     def totals(self, reward: Numbers) -> Numbers:
@@ -313,6 +314,7 @@ class _Sparse(Elimination):
         if self._factors is None:
             self._work.spend(self._width**3)
             self._factors = interruptibly(self._factorise)
+            self._work.lu_is_sparse = len(self._factors[0].entry) < 10 * self._matrix.nnz
         lower, upper, rows, columns = self._factors
         if is_transposed:
             lower, upper, rows, columns = upper, lower, columns, rows
@@ -326,9 +328,11 @@ class _Sparse(Elimination):
         from scipy.sparse.linalg import splu
 
         # The diagonal dominates, so it needs no pivoting. A symmetric ordering fills least, but
-        # takes quadratic time at a hub.
+        # takes quadratic time at a hub. Panels of four columns take half the time of the usual.
         ordering: Any = "COLAMD" if self._has_hubs else "MMD_AT_PLUS_A"
-        factors = splu(self._matrix, ordering, 0, options={"SymmetricMode": True})
+        factors = splu(
+            self._matrix, ordering, 0, relax=4, panel_size=4, options={"SymmetricMode": True}
+        )
         # SciPy frees a decomposition only in the thread that made it, so plain copies leave here.
         lower, upper = (
             _Triangle(m.indptr, m.indices.view(np.uint32), m.data, m.diagonal())

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.engine.kernels import Kernel
 from graphplan.engine.labels import CellLabels
 from graphplan.engine.packed import PackedMDP, PackedSearch
 from graphplan.engine.rows import Floats, Indices, Mask, lengths_of, starts_from
@@ -58,18 +59,12 @@ def walking_grid(
 def slippery_grid(grid: PackedSearch, fail_probability: float) -> PackedMDP:
     """A walking grid on which a failed step takes any of the other open directions."""
     degree = lengths_of(grid.choice_start)
-    choice_degree = np.repeat(degree.astype(np.uint8), degree)
     meant, other = np.array([slip_chances(fail_probability, count) for count in range(5)], float).T
-    place = np.arange(grid.edge_count, dtype=np.uint32) - np.repeat(grid.choice_start[:-1], degree)
-    # A choice's outcomes depend only on its state's degree and on its own place among the choices.
-    kind = choice_degree * np.uint8(4) + place.astype(np.uint8)
-    chances: Floats = np.zeros((5, 4, 4))
-    for count in range(1, 5):
-        chances[count, :count, :count] = np.where(np.eye(count), meant[count], other[count])
-    chances = chances.reshape(20, 4)
-    is_possible = (chances > 0).take(kind, axis=0).ravel()
-    first = np.add.outer(grid.choice_start[:-1], np.arange(4, dtype=np.uint32))
-    siblings = np.append(grid.target, np.uint32(0)).take(first, mode="clip")
+    outcomes = ((meant > 0) + (other > 0) * np.arange(-1, 4)).astype(np.uint8)
+    outcome_start = starts_from(np.repeat(outcomes[degree], degree))
+    target, probability = np.empty(outcome_start[-1], np.uint32), np.empty(outcome_start[-1])
+    slip = _slip.sized(len(target))
+    slip(grid.choice_start, grid.target, meant.copy(), other.copy(), target, probability)
     return PackedMDP(
         states=grid.states,
         actions=grid.actions,
@@ -78,8 +73,24 @@ def slippery_grid(grid: PackedSearch, fail_probability: float) -> PackedMDP:
         is_end=grid.is_end,
         start=grid.start,
         scenery=grid.scenery,
-        outcome_start=starts_from(np.count_nonzero(chances, axis=1).astype(np.uint8)[kind]),
-        target=np.repeat(siblings, degree, axis=0).ravel()[is_possible],
-        probability=chances.take(kind, axis=0).ravel()[is_possible],
+        outcome_start=outcome_start,
+        target=target,
+        probability=probability,
         reward=0 - grid.cost,
     )
+
+
+@Kernel
+def _slip(
+    first: Indices, step: Indices, meant: Floats, other: Floats, target: Indices, chance: Floats
+) -> None:
+    """Fill in the outcomes. NumPy's temporaries would take more memory than the whole MDP."""
+    edge = 0
+    for state in range(len(first) - 1):
+        degree = first[state + 1] - first[state]
+        for choice in range(first[state], first[state + 1]):
+            for taken in range(first[state], first[state + 1]):
+                probability = meant[degree] if taken == choice else other[degree]
+                if probability > 0:
+                    target[edge], chance[edge] = step[taken], probability
+                    edge += 1

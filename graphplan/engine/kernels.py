@@ -199,6 +199,7 @@ def _serve(jobs: SimpleQueue[Any]) -> None:
             with suppress(ValueError):  # Somebody has just taken this thread.
                 return _idle_threads.remove(jobs)
             continue
+        done: tuple[Any, Exception | None]
         try:
             done = context.run(work), None
         except Exception as error:

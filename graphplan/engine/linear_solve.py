@@ -8,7 +8,7 @@ import numpy as np
 from graphplan.engine.elimination import Budget, elimination
 from graphplan.engine.kernels import Kernel, helper, signed
 from graphplan.engine.policy_evaluation import Chain, Rows
-from graphplan.engine.process import Process, chain_of
+from graphplan.engine.process import Process, Work, chain_of
 from graphplan.engine.rows import Floats, Indices
 
 SWEEPS_PER_SPAN = 15
@@ -101,11 +101,14 @@ def _add(
     return waiting, later
 
 
-def solved(process: Process, policy: Indices) -> Floats:
+def solved(process: Process, policy: Indices, work: Work) -> Floats:
     """A policy's values by whichever of the general methods suits its equations."""
     chain, reward = chain_of(process, policy), np.zeros(process.state_count)
     reward[~chain.is_end] = chain.reward
-    return elimination(chain, chain.is_end, Budget()).totals(reward)
+    budget = Budget(lu_is_sparse=work.lu_is_sparse)
+    values = elimination(chain, chain.is_end, budget).totals(reward)
+    work.lu_is_sparse = budget.lu_is_sparse
+    return values
 
 
 def solving_cost(chain: Chain) -> float:

@@ -56,7 +56,7 @@ class ModifiedPolicyIteration:
         self._expected = math.inf  # What evaluation alone would have made that norm.
         rule = Rule(2 * EPSILON, True, not chain.order.is_mixed, floor)
         self._backups = Backups(process, chain.order.states, self.policy, rule)
-        self._exact = ExactEvaluation(chain, most_solves)
+        self._exact = ExactEvaluation(chain, work, most_solves)
         self._stride = 1
         self._has_policy = False
         self._checkpoint = chain.sweeps, math.inf
@@ -64,10 +64,13 @@ class ModifiedPolicyIteration:
         """Whether sweeps are given up, so that policies are solved for at any price."""
         self._solves_exactly, self._next_try = True, 0
 
-    def converge(self, goal: float, rounds: float = math.inf) -> bool:
-        """Go on until a sweep changes no value by more than a relative `goal`, if floats allow."""
+    def converge(self, goal: float, rounds: float = math.inf, most: float = math.inf) -> bool:
+        """Go on until a sweep changes no value by more than a relative `goal`.
+
+        False if floats do not allow it, after so many `rounds`, or once a value is above `most`.
+        """
         while not self.change <= goal:
-            if (rounds := rounds - 1) < 0:
+            if (rounds := rounds - 1) < 0 or (most < math.inf and self.values.max() > most):
                 return False
             if self._has_policy and not self._evaluate(goal):
                 return False
@@ -80,7 +83,7 @@ class ModifiedPolicyIteration:
         """Sweep to a policy's last digits, or solve for them once that would have cost less."""
         self.policy[:], self._backups.lead[:] = policy, math.inf
         self._exact, self._has_policy, began = (
-            ExactEvaluation(self.chain, 1),
+            ExactEvaluation(self.chain, self.work, 1),
             True,
             self.chain.sweeps,
         )
@@ -165,8 +168,8 @@ class ModifiedPolicyIteration:
 class ExactEvaluation:
     """The policies that have been solved for, and how far to leap ahead of the next."""
 
-    def __init__(self, chain: Chain, most_solves: int):
-        self.chain, self.process = chain, chain.process
+    def __init__(self, chain: Chain, work: Work, most_solves: int):
+        self.chain, self.process, self.work = chain, chain.process, work
         self._graph, self._most_solves = ChoiceGraph(self.process), most_solves
         self._solved: set[int] = set()
         self._last: Indices | None = None
@@ -212,7 +215,7 @@ class ExactEvaluation:
         if values is None and not self._at_any_price:
             raise np.linalg.LinAlgError
         self._fills_in = values is None
-        return solved(self.process, policy) if values is None else values
+        return solved(self.process, policy, self.work) if values is None else values
 
     def _leap_ahead(self, policy: Indices, values: Floats, changed: Mask) -> Floats:
         """Try sending more states towards those that have just changed their choice.

@@ -114,10 +114,8 @@ class _Attempt:
     def _solve_reduced(self, reduced: Process, order: Order, accuracy: Accuracy) -> Answer | None:
         """Where free steps may make a policy linger, bounding MDPs are likelier than refinement."""
         may_linger = reduced.state_count > thresholds.DENSE and not reduced.reward.all()
-        guess = self.guess
-        if guess is not None:  # A reduction keeps the states' numbers, and adds one.
-            guess = np.resize(np.nan_to_num(guess, posinf=0, neginf=0), reduced.state_count)
-            guess = -guess if self.settings.minimize else guess
+        guess, sign = self.guess, -1 if self.settings.minimize else 1
+        guess = None if guess is None else sign * np.nan_to_num(guess, posinf=0, neginf=0)
         answer = solve_certified(
             reduced, order, accuracy, self.work, refine=not may_linger, guess=guess
         )
@@ -163,7 +161,7 @@ class _Attempt:
         graph, self.reduction = ChoiceGraph(process), None
         if process.leak or (order and process.reward.max() < 0 and order.flow.can_end):
             return process, graph
-        found = analyse(process, graph, self.settings.must_end, order and order.in_cycles())
+        found = analyse(process, graph, self.settings.must_end, order.in_cycles() if order else None)
         if found.changes_nothing:
             return process, graph
         if not self.settings.must_end:

@@ -109,7 +109,8 @@ class Chain:
         sweep, size = partial(self.process.run(_sweep), self.rows, paid), len(x)
         self.sweeps += times
         if self.size < thresholds.WORTH_A_THREAD or not self.order.is_mixed:
-            return sweep(x, 0, size, times)
+            sweep(x, 0, size, times)
+            return
         for _ in range(times):
             own = x, x.copy()
             in_parts(lambda first, last: sweep(own[first > 0], first, last, 1), size, self.size)  # noqa: B023

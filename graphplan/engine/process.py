@@ -151,8 +151,11 @@ class Work:
     fraction_operations: int = 0
     used_sweeps: bool = False
     gave_up_sweeps: bool = False
+    lu_is_sparse: bool = False
     proven_tolerance: float = math.inf
     """The finest tolerance that a proof has reached, which a refusal can offer."""
+    unproven_values: Numbers | None = None
+    """Where the last attempt that proved nothing left off."""
 
 
 def process_of(mdp: PackedMDP, discount: Any = 1, minimize: bool = False) -> Process:
