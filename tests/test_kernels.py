@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from graphplan.engine.kernels import Kernel, helper, prefetch, signed
+from graphplan.engine.kernels import Kernel, helper, in_parts, prefetch, signed
 from graphplan.engine.thresholds import CLASS_SIZED, LARGE, WORTH_COMPILING
 
 
@@ -151,3 +151,29 @@ def test_a_full_disk_is_compiled_around(tmp_path):
     full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))"
     quiet = {"NUMBA_CACHE_DIR": "", "PYTHONDONTWRITEBYTECODE": "1"}
     assert run_python(full + USE, tmp_path, **quiet).endswith("42\n")
+
+
+FORKED = """
+import multiprocessing
+from graphplan.engine.kernels import in_parts
+
+def halves(_):
+    return in_parts(lambda first, last: last - first, 11, 10**9)
+
+print(halves(0), *multiprocessing.get_context("fork").Pool(1).map_async(halves, [0]).get(60))
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
+def test_a_forked_process_does_not_wait_for_its_parents_threads():
+    assert run_python(FORKED) == "[5, 6] [5, 6]\n"
+
+
+def test_both_halves_run_for_many_callers_and_pass_their_errors_on():
+    def total(size):
+        return sum(in_parts(lambda first, last: sum(range(first, last)), size, 10**9))
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(total, range(200))) == [n * (n - 1) // 2 for n in range(200)]
+    with pytest.raises(ZeroDivisionError):
+        in_parts(lambda first, last: 1 / (4 - last), 4, 10**9)

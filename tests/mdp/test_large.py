@@ -297,3 +297,16 @@ def test_a_large_model_shows_every_tie(solver, discount):
 def test_a_sweep_of_a_large_model_takes_no_tie_for_a_change():
     swept = gp.sweep(partial(gp.MDPSwampIsle, 40, 40, (39, 39), ()), [0.2, 0.21], max_solves=8)
     assert [change for change in swept.changes if change.state[0] == change.state[1]] == []
+
+
+@pytest.mark.parametrize("minimize", [False, True])
+@pytest.mark.parametrize("discount", [0.95, 1])
+def test_sweeps_that_skip_beaten_actions_give_the_textbooks_iterates(discount, minimize):
+    rng = np.random.default_rng(1)
+    moves, rewards = rng.dirichlet(np.full(40, 0.1), (40, 6)), rng.normal(size=(40, 6))
+    model = gp.from_arrays(moves, rewards, form="quantecon_dense")
+    found = gp.value_iteration(model, discount, minimize=minimize, sweeps=150, trace=True)
+    values = np.zeros(40)
+    for step in found.trace:
+        values = (np.min if minimize else np.max)(rewards + discount * moves @ values, axis=1)
+        assert step.values.array == pytest.approx(values, rel=1e-12)

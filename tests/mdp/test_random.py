@@ -159,3 +159,15 @@ def test_methods_for_large_models_agree_too(monkeypatch):
         monkeypatch.setattr(f"graphplan.engine.thresholds.{name}", 0)
     monkeypatch.setattr("graphplan.engine.modified_policy_iteration.USUAL_SOLVES", 0)
     assert kinds_met([*range(5400, 5900), 21736], ties=False) == KINDS
+
+
+@pytest.mark.parametrize("many_edges", [0, 1_000])
+def test_sweeps_in_two_halves_agree_too(monkeypatch, many_edges):
+    """On arrays and on two threads, as a well-mixed model and as an ordered one."""
+    monkeypatch.setattr(
+        "graphplan.engine.dispatch.is_for_engine", lambda model: hasattr(model, "target")
+    )
+    for name in ("EVERY_TIE", "DENSE", "WORTH_A_THREAD"):
+        monkeypatch.setattr(f"graphplan.engine.thresholds.{name}", 0)
+    monkeypatch.setattr("graphplan.engine.ordering.MANY_EDGES", many_edges)
+    assert kinds_met([*range(5400, 5520), 7242, 21736], ties=False) == KINDS
