@@ -9,12 +9,12 @@ Prefetching and unsigned indices each save over a tenth of the time on large gri
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.edges import NOWHERE, Edges
+from graphplan.engine.edges import NOWHERE, Edges, follow
 from graphplan.engine.kernels import UNSIGNED, Kernel, helper, prefetch, signed
 from graphplan.engine.rows import Floats, Indices, Mask
 
@@ -26,21 +26,10 @@ MANY_EDGES = 16
 MOST_BUCKETS = 2**16
 WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges and buckets, so that Python can notice Ctrl-C."""
+Summary: TypeAlias = tuple[float, float, float]
 
 # Where the search keeps its counts between calls of the kernel.
 GOAL, EXPANDED, GENERATED, LARGEST, SEEN, REPEATED, BUCKET, QUEUED, HEAPED, SPARE, MADE = range(11)
-
-
-class Tree(NamedTuple):
-    """The cheapest paths from a source, final for `goal` and all that is cheaper."""
-
-    cost: Floats
-    parent: Indices
-    goal: int
-    """The cheapest goal, or `NOWHERE`."""
-    expanded: int
-    generated: int
-    largest_frontier: int
 
 
 class _States(NamedTuple):
@@ -70,29 +59,69 @@ class _Batch(NamedTuple):
     cost: Floats
 
 
-def cheapest_paths(
-    edges: Edges, source: int, is_goal: Mask, cost_summary: tuple[float, float, float] | None = None
-) -> Tree:
-    """Search until the cheapest goal is known. No edge that can be reached may be negative.
+class Search:
+    """A search from one state, which can pause. No edge that can be reached may be negative.
 
     `cost_summary` is the least, mean and greatest cost, where they are already known.
     """
-    width, buckets = _ring(edges, cost_summary)
-    size, room, index = len(is_goal), len(edges.target) + 2, np.uint32
-    states = _States(np.empty(size), np.empty(size, index), is_goal, np.zeros(size, bool))
-    # Repeats and all, the search looks at each edge four times at most, on average. Spare entries
-    # are used again, so little of this memory is ever touched.
-    entries, numbers = np.empty((3, 4 * room), index), np.empty((3, room), index)
-    head, costs = np.zeros(buckets, index), np.empty(4 * room)
-    queue = _Queue(head, entries[0], entries[1], costs, entries[2], 1 / width)
-    batch = _Batch(numbers[0], numbers[1], numbers[2], np.empty(room))
-    counts = np.zeros(MADE + 1, np.int64)
-    while not _search.sized(room)(edges, source, states, queue, batch, counts):
-        pass
-    return Tree(states.best, states.parent, *counts.tolist()[:SEEN])
+
+    def __init__(self, edges: Edges, source: int, is_goal: Mask, cost_summary: Summary | None):
+        self.edges, self.source, self.counts = edges, source, np.zeros(MADE + 1, np.int64)
+        self._width, buckets = _ring(edges, cost_summary)
+        size, room, index = len(is_goal), len(edges.target) + 2, np.uint32
+        self.cost, self.parent = np.empty(size), np.empty(size, index)
+        self._states = _States(self.cost, self.parent, is_goal, np.zeros(size, bool))
+        # Repeats and all, the search looks at each edge four times at most, on average. Spare
+        # entries are used again, so little of this memory is ever touched.
+        entries, numbers = np.empty((3, 4 * room), index), np.empty((3, room), index)
+        head, costs = np.zeros(buckets, index), np.empty(4 * room)
+        self._queue = _Queue(head, entries[0], entries[1], costs, entries[2], 1 / self._width)
+        self._batch = _Batch(numbers[0], numbers[1], numbers[2], np.empty(room))
+
+    def advance(self, work: float) -> bool:
+        """Look at about so many more edges, and say whether the search is over."""
+        search, work = _search.sized(len(self.edges.target)), min(work, WORK_PER_CALL)
+        own = self._states, self._queue, self._batch, self.counts
+        return search(self.edges, self.source, *own, int(work) + 1)
+
+    def finished(self) -> "Search":
+        """Go on until the cheapest goal is known, and with it the cost of all that is cheaper."""
+        while not self.advance(math.inf):
+            pass
+        return self
+
+    @property
+    def radius(self) -> float:
+        """Every state that costs less has been expanded, whatever the rounding."""
+        return self.counts.item(BUCKET) * self._width * (1 - 1e-15)
+
+    def path_to(self, state: int) -> Indices | None:
+        """The cheapest known path from the source."""
+        return None if state == NOWHERE else follow(self.parent, state)[::-1]
 
 
-def _ring(edges: Edges, summary: tuple[float, float, float] | None) -> tuple[float, int]:
+def meeting_path(forward: Search, backward: Search) -> Indices | None:
+    """Let two searches take turns, until together they reach as far as the best path costs.
+
+    The forward one must have begun.
+    """
+    total = np.empty(len(forward.cost))
+    while True:
+        side = min(backward, forward, key=lambda search: search.counts[GENERATED])
+        is_over = side.advance(side.counts[GENERATED] / 2 + len(total) / 10)
+        with np.errstate(over="ignore"):
+            meeting = int(np.add(forward.cost, backward.cost, out=total).argmin())
+        if is_over or forward.radius + backward.radius >= total[meeting]:
+            break
+    if total[meeting] == math.inf:
+        return None
+    there, onward = follow(forward.parent, meeting)[::-1], follow(backward.parent, meeting)
+    # Over free edges the two halves may cross before they meet.
+    first = list(map(set(onward.data).__contains__, there.data)).index(True)
+    return np.append(there[:first], onward[(onward == there[first]).argmax() :])
+
+
+def _ring(edges: Edges, summary: Summary | None) -> tuple[float, int]:
     """The width of a bucket, and the number of buckets, which is a power of two."""
     if summary is None or summary[0] < 0 or summary[1] == math.inf:
         costs = edges.cost[(edges.cost >= 0) & (edges.cost < math.inf)]  # No other is ever taken.
@@ -112,6 +141,7 @@ def _search(
     queue: _Queue,
     batch: _Batch,
     counts: NDArray[np.int64],
+    work: int,
 ) -> bool:
     """Go on with the search from where `counts` says that it paused, and say if it is over."""
     if not counts[SEEN]:
@@ -120,7 +150,7 @@ def _search(
         states.best[source], counts[GOAL] = 0.0, NOWHERE
         queue.head[0], queue.link[1], queue.state[1], queue.cost[1] = 1, 0, source, 0.0
         counts[LARGEST] = counts[SEEN] = counts[QUEUED] = counts[MADE] = 1
-    pause = counts[GENERATED] + counts[BUCKET] + WORK_PER_CALL
+    pause = counts[GENERATED] + counts[BUCKET] + work
     while counts[QUEUED] and counts[GENERATED] + counts[BUCKET] < pause:
         bucket = counts[BUCKET] & (len(queue.head) - 1)
         entries, queue.head[bucket] = int(queue.head[bucket]), 0

@@ -14,7 +14,6 @@ from graphplan.engine.rows import (
     Integers,
     Mask,
     frozen,
-    group_by_state,
     keep_items,
     lengths_of,
     owners,
@@ -23,6 +22,7 @@ from graphplan.engine.strong_components import strong_components
 
 NOWHERE = 2**32 - 1
 """In place of a state's number, or of a number of steps: there is none."""
+_NO_COSTS = frozen([], np.float64)
 
 
 class Edges(NamedTuple):
@@ -61,9 +61,40 @@ def leaving(edges: Edges, states: Mask) -> Mask:
 
 
 def reversed_edges(edges: Edges) -> Edges:
-    """Every edge reversed_edges around."""
-    order, first = group_by_state(edges.target, len(edges.first) - 1)
-    return edges_from(first, owners(edges.first)[order], edges.cost[order])
+    """Every edge turned around."""
+    return edges_from(*transposed(edges.first, edges.target, len(edges.first) - 1, edges.cost))
+
+
+def transposed(
+    first: Indices, target: Indices, size: int, cost: Floats = _NO_COSTS
+) -> tuple[Indices, Indices, Floats]:
+    """For each of so many targets, the rows that have it, with the costs if there are any."""
+    into_start, into = np.zeros(size + 2, np.uint32), np.empty(len(target), np.uint32)
+    into_cost = np.empty(len(cost))
+    _transpose.sized(len(target))(first, target, cost, into_start, into, into_cost)
+    return into_start[:-1], into, into_cost
+
+
+@Kernel
+def _transpose(
+    first: Indices,
+    target: Indices,
+    cost: Floats,
+    into_start: Indices,
+    into: Indices,
+    into_cost: Floats,
+) -> None:
+    """Sort the edges by target, by counting. `into_start` has a spare last place."""
+    for edge in range(len(target)):
+        into_start[target[edge] + 2] += 1
+    for state in range(2, len(into_start)):
+        into_start[state] += into_start[state - 1]
+    for row in range(len(first) - 1):
+        for edge in range(first[row], first[row + 1]):
+            place = into_start[target[edge] + 1]
+            into[place], into_start[target[edge] + 1] = row, place + 1
+            if len(cost):
+                into_cost[place] = cost[edge]
 
 
 class Reach(NamedTuple):

@@ -161,7 +161,9 @@ class _Attempt:
         graph, self.reduction = ChoiceGraph(process), None
         if process.leak or (order and process.reward.max() < 0 and order.flow.can_end):
             return process, graph
-        found = analyse(process, graph, self.settings.must_end, order.in_cycles() if order else None)
+        found = analyse(
+            process, graph, self.settings.must_end, order.in_cycles() if order else None
+        )
         if found.changes_nothing:
             return process, graph
         if not self.settings.must_end:

@@ -147,6 +147,8 @@ class PackedSearch(PackedGraph):
     """The costs as they were given, where some are ints or fractions."""
     fits_floats: bool = True
     """False if sums of `cost` could rank paths otherwise than exact sums, so kernels must not."""
+    derived: dict[str, Any] = field(default_factory=dict, init=False)
+    """What has been worked out from the edges alone, and so serves every start and goal."""
 
     @property
     def knows_its_goals(self) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.engine.edges import NOWHERE, breadth_first
+from graphplan.engine.edges import NOWHERE, breadth_first, transposed
 from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.process import Process
 from graphplan.engine.rows import Indices, Integers, Mask, any_in_row, frozen, owners
@@ -43,10 +43,8 @@ class ChoiceGraph:
         return self._linked(frozen(group[self.target], np.uint32), group[self.owner])
 
     def _linked(self, target: Indices, owner: Indices) -> Links:
-        into_start = np.zeros(self.state_count + 2, np.uint32)
-        into = np.empty(len(target), np.uint32)
-        _reverse.sized(len(target))(self.outcome_start, target, into_start, into)
-        backward = (frozen(column, np.uint32) for column in (owner, into_start[:-1], into))
+        into_start, into, _ = transposed(self.outcome_start, target, self.state_count)
+        backward = (frozen(column, np.uint32) for column in (owner, into_start, into))
         return Links(self.choice_start, self.outcome_start, target, *backward)
 
     def all_choices(self) -> Mask:
@@ -114,20 +112,6 @@ def make_proper(process: Process, policy: Indices) -> None:
 
 def _may_end(graph: ChoiceGraph, is_end: Mask, policy: Indices) -> Mask:
     return graph.attract(is_end, graph.choices_of(policy, ~is_end))
-
-
-@Kernel
-def _reverse(outcome_start: Indices, target: Indices, into_start: Indices, into: Indices) -> None:
-    """Sort the edges by target, by counting. `into_start` has a spare last place."""
-    for edge in range(len(target)):
-        into_start[target[edge] + 2] += 1
-    for state in range(2, len(into_start)):
-        into_start[state] += into_start[state - 1]
-    for choice in range(len(outcome_start) - 1):
-        for edge in range(outcome_start[choice], outcome_start[choice + 1]):
-            place = target[edge] + 1
-            into[into_start[place]] = choice
-            into_start[place] += 1
 
 
 def cut_traps(links: Links, allowed: Mask, suspects: Mask, safe: Mask, reach: int = 0) -> Mask:

@@ -20,8 +20,8 @@ from graphplan.search.heuristics import Heuristic, chosen_heuristic
 from graphplan.search.instance import Instance, Move, check_sums, search_instance
 from graphplan.search.plan import Plan
 
-Node: TypeAlias = tuple[Any, Any, Number, Any]
-"""A path, as its last edge, its last state, its cost g, and the node of the path before that."""
+Node: TypeAlias = tuple[Number, Number, int, Any, Number, Any, Any]
+"""A path: its f, h and age, by which it sorts, its last state, g and edge, and the node before."""
 
 
 class Searched(NamedTuple):
@@ -38,31 +38,30 @@ def best_first(problem: Instance, h: Callable[[Any], Number] | None = None) -> S
     """Expand the path of least g + h until it ends in a goal. Without h, this is uniform cost."""
     start, is_goal, edges_from, cost = problem.start, problem.is_goal, problem.edges, problem.cost
     reached: dict[Any, Number] = {start: 0}  # The least cost known for each state.
-    frontier: dict[Any, Node] = {start: (None, start, 0, None)}  # The paths still to expand.
-    queue = [(h(start) if h else 0, 0, 0, start)]  # Their states by f, then by h, then by age.
-    order, generated, largest = [], 0, 1
+    frontier: list[Node] = [(h(start) if h else 0, 0, 0, start, 0, None, None)]
+    closed, order, generated, age, largest = set(), [], 0, 0, 1
     while frontier:
-        state = heappop(queue)[-1]
-        node = frontier.pop(state, None)
-        if node is None:  # A cheaper path to this state has been expanded already.
+        _, _, _, state, so_far, _, _ = node = heappop(frontier)
+        if so_far > reached[state]:  # A cheaper path to this state has been found since.
             continue
+        closed.add(state)
         order.append(state)
         if is_goal(state):
             return Searched(node, reached, order, generated, largest)
-        _, _, so_far, _ = node
-        for successor, edge in edges_from(state):
-            generated += 1
-            g, known = so_far + edge[cost], reached.get(successor, inf)
-            if g >= known:
+        for successor, edge in (edges := edges_from(state)):
+            if (g := so_far + edge[cost]) >= (known := reached.get(successor, inf)):
                 continue
-            if h and known < inf and successor not in frontier and differ_by_rounding(g, known):
-                continue  # A cheaper path reopens an expanded state, but rounding alone must not.
+            if h and known < inf and successor in closed:
+                if differ_by_rounding(g, known):
+                    continue  # A cheaper path reopens an expanded state, but rounding must not.
+                closed.remove(successor)
             estimate = h(successor) if h else 0
             if (f := g + estimate) < inf:
-                reached[successor], frontier[successor] = g, (edge, successor, g, node)
-                heappush(queue, (f, estimate, generated, successor))
-        if len(frontier) > largest:
-            largest = len(frontier)
+                reached[successor], age = g, age + 1
+                heappush(frontier, (f, estimate, age, successor, g, edge, node))
+        generated += len(edges)
+        if len(reached) - len(closed) > largest:
+            largest = len(reached) - len(closed)
         if len(reached) > problem.max_states:
             raise too_many_states(problem.max_states, state)
     return Searched(None, reached, order, generated, largest)
@@ -71,10 +70,10 @@ def best_first(problem: Instance, h: Callable[[Any], Number] | None = None) -> S
 def path_to(node: Node, problem: Instance) -> list[Move]:
     """The steps from the start to a node. Nodes point back, as copying paths would be quadratic."""
     steps = []
-    edge, state, g, parent = node
+    _, _, _, state, g, edge, parent = node
     while parent is not None:
         steps.append((problem.action(edge, state), state, g))
-        edge, state, g, parent = parent
+        _, _, _, state, g, edge, parent = parent
     return steps[::-1]
 
 

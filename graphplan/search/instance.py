@@ -1,7 +1,7 @@
 """A search instance: a start, a goal test and each state's successors, from any model."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property
@@ -38,7 +38,7 @@ from graphplan.text import format_number
 
 Move: TypeAlias = tuple[Any, Any, Number]
 """An action, the next state and the cost. A cost of `inf` closes the way."""
-Edges: TypeAlias = Callable[[Any], Iterable[tuple[Any, Any]]]
+Edges: TypeAlias = Callable[[Any], Collection[tuple[Any, Any]]]
 """From a state to each neighbour, with the edge to it: `(action, cost)`, or a graph's own dict."""
 
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from graphplan.engine.dijkstra import cheapest_paths
+from graphplan.engine import thresholds
+from graphplan.engine.dijkstra import EXPANDED, SEEN, Search, meeting_path
 from graphplan.engine.edges import (
-    NOWHERE,
     Edges,
     can_reach,
     edges_along,
@@ -32,13 +32,30 @@ from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
 LARGEST_SUM = 1e307
 
 
-def uniform_cost_search(graph: PackedSearch) -> Plan:
-    """The twin of the best-first loop. No cost may be negative."""
+def uniform_cost_search(graph: PackedSearch, may_meet: bool = False) -> Plan:
+    """The twin of the best-first loop. No cost may be negative.
+
+    If it `may_meet` a search back from the goal, it starts one where the frontier keeps pace with
+    the expanded states, as in a small world. On a map the two would look at as much as one.
+    """
     assert graph.start is not None
-    tree = cheapest_paths(edges_of(graph), graph.start, graph.is_end, graph.cost_summary)
-    path = None if tree.goal == NOWHERE else follow(tree.parent, tree.goal)[::-1]
-    work = tree.expanded, tree.generated, tree.largest_frontier
-    return plan_along(graph, path, "uniform_cost_search", *work)
+    search = Search(edges_of(graph), graph.start, graph.is_end, graph.cost_summary)
+    if may_meet and not search.advance(thresholds.FIRST_LOOK + graph.edge_count / 100):
+        is_widening = 2 * search.counts[EXPANDED] < search.counts[SEEN] < graph.state_count / 2
+        if is_widening and graph.cost_summary[0] >= 0 and np.count_nonzero(graph.is_end) == 1:
+            return _from_both_ends(graph, search)
+    goal, *work = search.finished().counts.tolist()[:SEEN]
+    return plan_along(graph, search.path_to(goal), "uniform_cost_search", *work)
+
+
+def _from_both_ends(graph: PackedSearch, forward: Search) -> Plan:
+    if "reversed" not in graph.derived:
+        graph.derived["reversed"] = reversed_edges(forward.edges)
+    nowhere = frozen(np.zeros(graph.state_count, bool), np.bool_)
+    goal, edges = int(graph.is_end.argmax()), edges_from(*graph.derived["reversed"])
+    path = meeting_path(forward, backward := Search(edges, goal, nowhere, graph.cost_summary))
+    work = (forward.counts + backward.counts).tolist()[EXPANDED:SEEN]
+    return plan_along(graph, path, "bidirectional_search", *work)
 
 
 def dynamic_programming(graph: PackedSearch, refusal: Callable[[Cycle], CycleError]) -> Plan:
@@ -94,7 +111,8 @@ def _least_costs(
 ) -> Floats:
     _refuse_overflow(graph)
     if edges.cost.min(initial=0) >= 0:
-        return cheapest_paths(edges, source, frozen(np.zeros(len(edges.first) - 1), np.bool_)).cost
+        nowhere = frozen(np.zeros(len(edges.first) - 1), np.bool_)
+        return Search(edges, source, nowhere, None).finished().cost
     found = relax(edges, source)
     if found.cycle is not None:
         raise _negative_cycle(graph, found.cycle[::direction], steps)

@@ -37,6 +37,7 @@ from graphplan.search.instance import (
     has_no_negative_costs,
     search_instance,
 )
+from graphplan.search.on_arrays import uniform_cost_search
 from graphplan.search.plan import Plan
 from graphplan.study.methods import METHODS, OBJECTIVE, Method, find_method
 
@@ -169,6 +170,8 @@ def _solve_search(model: Model, given: dict[str, Any], options: ModelOptions) ->
 
     problem = _surveyed(model, options)
     if problem.negative_move() is None:
+        if (arrays := problem.arrays) is not None:
+            return run("uniform_cost_search", lambda _: uniform_cost_search(arrays, may_meet=True))
         two_way = two_way and isinstance(problem, GraphInstance)
         return run("uniform_cost_search", meet if two_way else cheapest_plan)
     if is_graph and problem.arrays is None:

@@ -10,7 +10,8 @@ import pytest
 
 import graphplan as gp
 from graphplan.engine import dijkstra
-from graphplan.search.on_arrays import costs_to_goal
+from graphplan.engine.edges import edges_of
+from graphplan.search.on_arrays import _from_both_ends, costs_to_goal
 from graphplan.search.on_arrays import uniform_cost_search as uniform_cost_by_kernel
 from tests.search.models import Listed, assert_walks, cycle_costs, graph_of, least_cost, random_case
 
@@ -58,6 +59,36 @@ def test_the_bucket_kernel(costs, kernels, monkeypatch):
         case = random_case(seed, COSTS[costs], most_states=60)
         plan = uniform_cost_by_kernel(gp.pack(graph_of(*case)))
         assert_optimal(plan, case, least_cost(*case))
+
+
+@pytest.mark.parametrize("costs", COSTS)
+def test_the_bucket_kernel_from_both_ends(costs, kernels, monkeypatch):
+    monkeypatch.setattr(dijkstra, "MOST_BUCKETS", 64)
+    for seed in range(40):
+        edges, start, (goal, *_) = random_case(seed, COSTS[costs], most_states=60)
+        packed = gp.pack(graph_of(*(case := (edges, start, [goal]))))
+        forward = dijkstra.Search(edges_of(packed), packed.start, packed.is_end, None)
+        forward.advance(0)
+        plan = _from_both_ends(packed, forward)
+        assert_optimal(plan, case, least_cost(*case))
+        assert len(set(plan.states)) == len(plan.states)
+
+
+def test_solve_meets_halfway_in_a_packed_small_world_but_not_on_a_grid(monkeypatch):
+    monkeypatch.setattr("graphplan.engine.thresholds.FIRST_LOOK", 50)
+    rng, world = random.Random(0), nx.gnm_random_graph(1_500, 7_000, seed=0, directed=True)
+    nx.set_edge_attributes(world, {edge: rng.randint(0, 9) for edge in world.edges}, "cost")
+    packed, true = gp.pack(world), nx.single_source_dijkstra_path_length(world, 0, weight="cost")
+    for goal in list(true)[-5:]:
+        plan = gp.solve(packed, start=0, goal=goal)
+        assert (plan.method, plan.cost) == ("bidirectional_search", true[goal])
+        assert nx.path_weight(world, plan.states, "cost") == plan.cost
+    assert gp.uniform_cost_search(packed, start=0, goal=goal).method == "uniform_cost_search"
+    assert gp.solve(packed, start=0, goal=goal, weight=None).cost == nx.shortest_path_length(
+        world, 0, goal
+    )
+    grid = gp.pack(nx.grid_2d_graph(40, 40), weight=None)
+    assert gp.solve(grid, start=(0, 0), goal=(39, 39)).method == "uniform_cost_search"
 
 
 def test_the_bucket_kernel_pauses_and_goes_on(monkeypatch):
