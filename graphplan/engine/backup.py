@@ -127,7 +127,7 @@ class Backups:
         Unless `in_turn`, a large sweep goes in two halves that see each other's old values.
         """
         process, size = self.process, len(self.states)
-        edges = 0 if in_turn else len(process.target) + 2 * len(process.reward)
+        edges = 0 if in_turn else len(process.target)
         is_split = self.rule.in_place and edges >= thresholds.WORTH_A_THREAD
         known = (values.copy(), values.copy()) if is_split else (values, values)
 

@@ -4,12 +4,13 @@ A chain is a process with one choice in each state that is not an end.
 """
 
 import math
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphplan.engine import thresholds
+from graphplan.engine.backup import q_values_of
 from graphplan.engine.edges import edges_from, steps_from
 from graphplan.engine.elimination import SLIGHTEST_LEAK, Budget, Elimination, elimination
 from graphplan.engine.kernels import Kernel, in_parts
@@ -182,9 +183,8 @@ class Recurrence:
         """The expected value one step later."""
         if self._matrix is not None:
             return self._matrix @ values
-        ahead = values.copy()
-        expect = partial(self.chain.run(_expect), self.chain, values, ahead)
-        in_parts(expect, len(values), len(self.chain.target))
+        ahead, free = values.copy(), self.chain.paying(np.zeros(len(self.chain.reward)))
+        ahead[~self._is_end] = q_values_of(free, values)
         return ahead
 
     @cached_property
@@ -241,14 +241,3 @@ def _step(chain: Process, shares: Numbers, later: Numbers, first: int, last: int
         if share:
             for edge in range(begin, chain.outcome_start[chain.choice_start[state + 1]]):
                 later[chain.target[edge]] += share * chain.probability[edge]
-
-
-@Kernel
-def _expect(chain: Process, values: Floats, ahead: Floats, first: int, last: int) -> None:
-    for state in range(first, last):
-        choice = chain.choice_start[state]
-        if choice != chain.choice_start[state + 1]:
-            total = 0.0
-            for edge in range(chain.outcome_start[choice], chain.outcome_start[choice + 1]):
-                total += chain.probability[edge] * values[chain.target[edge]]
-            ahead[state] = total

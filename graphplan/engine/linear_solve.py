@@ -41,7 +41,7 @@ def eliminated(chain: Chain, sweeps: float) -> Floats | None:
     upper = Rows(start, start, column, weight, *np.empty((2, size)))
     row = _Row(np.empty(size), *np.zeros((3, size), np.uint32))
     is_solved = chain.process.run(_eliminate)(chain.rows, upper, row, budget)
-    return upper.constant.take(chain.to_states) if is_solved else None
+    return upper.constant.take(chain.order.places) if is_solved else None
 
 
 @Kernel

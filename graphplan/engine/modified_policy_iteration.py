@@ -130,14 +130,14 @@ class ModifiedPolicyIteration:
         self._solves_exactly = x is not None
         if x is None:
             self.work.used_sweeps = True
-            self.values += (moved := self._sweep(goal))
+            self._backups.note_move(*self._sweep(goal))
         else:
             moved, self.values = x - self.values, x
-        self._backups.note_move(moved.min(), moved.max())
+            self._backups.note_move(moved.min(), moved.max())
         self.work.backups += (chain.sweeps - sweeps) * chain.size
         return True
 
-    def _sweep(self, goal: float) -> Floats:
+    def _sweep(self, goal: float) -> tuple[float, float]:
         """Evaluate in part: the longer, the less the last improvement mattered."""
         self.chain.follow(self.policy)
         if self._expected < math.inf:
@@ -150,7 +150,7 @@ class ModifiedPolicyIteration:
         usual = GAIN * min(1, 4 * self.chain.size / len(self.process.target))
         enough = (needed if needed > GAIN * usual else usual) * self._distance
         is_calm = self.change < CALM or self.chain.order.is_mixed
-        moved, self._expected = self.chain.approach(self.values, self._stride, enough, is_calm)
+        self._expected, moved = self.chain.approach(self.values, self._stride, enough, is_calm)
         if self._expected <= enough:
             self._expected = math.inf
         self._watch(self._distance)

@@ -8,17 +8,15 @@ import numpy as np
 
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import (
-    AHEAD,
     UNSIGNED,
     Kernel,
     in_parts,
-    prefetch,
     row_product,
     signed,
 )
 from graphplan.engine.ordering import Order
 from graphplan.engine.process import Process
-from graphplan.engine.rows import Floats, Indices, starts_from
+from graphplan.engine.rows import Floats, Indices, Integers, starts_from
 
 STRIDES = 6
 """How many earlier changes an extrapolation mixes."""
@@ -52,57 +50,53 @@ class Chain:
     """
 
     def __init__(self, process: Process, order: Order):
-        self.process, self.order, self._places = process, order, order.places
-        self._to_rows, self.to_states = order.states.astype(np.intp), self._places.astype(np.intp)
-        """Taking these from an array by row gives it by state."""
-        size = process.state_count
-        process.run(_longest_choices)(process, room := np.zeros(size, np.uint32))
-        self.rows = Rows.with_room(room.take(self._to_rows))
+        self.process, self.order, size = process, order, process.state_count
+        process.run(_find_room)(process, order.places, room := np.zeros(size, np.uint32))
+        self.rows = Rows.with_room(room)
         self.sweeps = 0
         self.size = size
         """The work of one sweep."""
-        self._followed = np.full(size, len(process.reward), np.uint32)
+        self._followed = np.full(size, len(process.reward) + 1, np.uint32)
         self._changes = np.empty((STRIDES, size))
 
     def follow(self, policy: Indices) -> None:
         """Become the chain of this policy."""
-        arguments = self.process, self.order.states, self._places, policy, self._followed, self.rows
+        changed = np.flatnonzero(policy != self._followed)
+        self._followed[:], work = policy, len(changed) * len(self.rows.column) // len(policy)
+        arguments = self.process, self.order.places, policy, changed, self.rows
         extract = partial(self.process.run(_extract), *arguments)
-        self.size += sum(in_parts(extract, len(policy), len(self.rows.column)))
+        self.size += sum(in_parts(extract, len(changed), 3 * work))
 
     def approach(
         self, values: Floats, stride: int, enough: float, extrapolate: bool
-    ) -> tuple[Floats, float]:
+    ) -> tuple[float, tuple[float, float]]:
         """Sweep for a few strides, or until a sweep would change the values by less than `enough`.
 
         A slow chain is slow in only a few directions, and the changes from stride to stride show
         which. Where a mix of the changes nearly cancels, the same mix of the iterates is near the
         limit (reduced rank extrapolation). Sweeping the changes, not the values, keeps their digits
-        when they are tiny. Returns what to add to the values, and the norm of the change to come.
+        when they are tiny. Returns the norm of the change to come, and the least and greatest move.
         """
-        cancel = self.process.run(_cancel)
-        changes, gram, mix = self._changes, np.empty((STRIDES, STRIDES)), np.empty(STRIDES)
-        x, jump = values.take(self._to_rows), 0.0
+        cancel, changes = self.process.run(_cancel), self._changes
+        factor, (products, mix) = np.empty(STRIDES**2), np.empty((2, STRIDES))
+        x, share = values.take(self.order.states), 1.0
         for step in range(STRIDES):
             changes[step], kept = changes[step - 1] if step else x, step + 1
             self._sweep(changes[step], stride, paid=float(not step))
             if not step:
                 changes[0] -= x
-            gram[step, :kept] = np.einsum("ij,j", changes[:kept], changes[step])  # BLAS would vary.
-            left = plain = math.sqrt(gram[step, step]) / stride
+            products[:kept] = np.einsum("ij,j", changes[:kept], changes[step])  # BLAS would vary.
+            plain, left = math.sqrt(products[step]) / stride, cancel(products, step, factor, mix)
             if not enough < plain < np.inf:
                 break
-            if extrapolate and step:
-                share = cancel(gram.copy().ravel(), kept, mix)
-                if share < TRUSTED and (share * plain <= enough or kept == STRIDES):
-                    jump, left = (
-                        np.einsum("i,ij", -mix[:step].cumsum(), changes[1:kept]),
-                        share * plain,
-                    )
-                    # Values that are too high lure the policy into circles, and take long to sink.
-                    jump -= 0 if self.order.is_mixed else 2 * share * np.maximum(jump, 0)
-                    break
-        return (changes[:kept].sum(0) + jump).take(self.to_states), left
+            if extrapolate and left < TRUSTED and (left * plain <= enough or kept == STRIDES):
+                share = left
+                break
+        # Values that are too high lure the policy into circles, and take long to sink.
+        caution = 0.0 if self.order.is_mixed else 2 * share
+        jumps = mix[:kept] - mix[:kept].cumsum() if share < 1 else np.zeros(kept)
+        move = self.process.run(_move)
+        return share * plain, move(changes.ravel(), jumps, caution, self.order.states, values)
 
     def _sweep(self, x: Floats, times: int, paid: float) -> None:
         """Where the order hardly matters, two halves go at once and see each other's old values."""
@@ -118,91 +112,94 @@ class Chain:
 
 
 @Kernel
-def _cancel(gram: Floats, count: int, mix: Floats) -> float:
-    """Find the weights, summing to 1, of the shortest mix of some vectors, given their products.
+def _cancel(products: Floats, new: int, factor: Floats, mix: Floats) -> float:
+    """Find the weights, summing to 1, of the shortest mix of some vectors, by Cholesky's method.
 
-    Returns the length of that mix, relative to the last vector. This is Cholesky's method.
+    Each call adds the `products` of a `new` vector with all so far to their `factor`. Returns the
+    length of the mix, relative to that vector.
     """
-    last, total = gram[(count - 1) * (STRIDES + 1)], 0.0
-    for i in range(count):
-        row, mix[i] = i * STRIDES, 1.0
-        gram[row + i] *= 1 + 1e-14  # The vectors may be all but parallel.
-        for j in range(i + 1):
-            for k in range(j):
-                gram[row + j] -= gram[row + k] * gram[j * STRIDES + k]
-            if j < i:
-                gram[row + j] /= gram[j * STRIDES + j]
-                mix[i] -= gram[row + j] * mix[j]
-        if not gram[row + i] > 0:
-            return 1.0
-        gram[row + i] = math.sqrt(gram[row + i])
-        mix[i] /= gram[row + i]
+    row = new * STRIDES
+    for j in range(new + 1):
+        entry = products[j] * (1 + 1e-14 * (j == new))  # The vectors may be all but parallel.
+        for k in range(j):
+            entry -= factor[row + k] * factor[j * STRIDES + k]
+        if j == new:
+            factor[row + j] = math.sqrt(entry) if entry > 0 else math.nan
+        else:
+            factor[row + j] = entry / factor[j * STRIDES + j]
+    total = 0.0
+    for i in range(new + 1):
+        mix[i] = 1.0
+        for j in range(i):
+            mix[i] -= factor[i * STRIDES + j] * mix[j]
+        mix[i] /= factor[i * STRIDES + i]
         total += mix[i] * mix[i]
-    if not total * last > 0:
+    if not total * products[new] > 0:
         return 1.0
-    for i in range(count - 1, -1, -1):
+    for i in range(new, -1, -1):
         mix[i] /= total
-        for j in range(i + 1, count):
-            mix[i] -= gram[j * STRIDES + i] * mix[j]
-        mix[i] /= gram[i * STRIDES + i]
-    return 1 / math.sqrt(total * last)
+        for j in range(i + 1, new + 1):
+            mix[i] -= factor[j * STRIDES + i] * mix[j]
+        mix[i] /= factor[i * STRIDES + i]
+    return 1 / math.sqrt(total * products[new])
 
 
 @Kernel
-def _longest_choices(process: Process, room: Indices) -> None:
-    for state in range(len(room)):
-        longest = room[state]
+def _move(
+    changes: Floats, jumps: Floats, caution: float, states: Indices, values: Floats
+) -> tuple[float, float]:
+    """Add the changes and a mix of them to the values. Returns the least and the greatest move."""
+    least, most = math.inf, -math.inf
+    for row in range(len(states)):
+        move = jump = 0.0
+        for step in range(len(jumps)):
+            move += changes[step * len(states) + row]
+            jump += changes[step * len(states) + row] * jumps[step]
+        move += jump - caution * max(jump, 0.0)
+        values[states[row]] += move
+        least, most = move if move < least else least, move if move > most else most
+    return least, most
+
+
+@Kernel
+def _find_room(process: Process, places: Indices, room: Indices) -> None:
+    for state in range(len(places)):
+        longest = room[places[state]]
         for choice in range(process.choice_start[state], process.choice_start[state + 1]):
-            longest = max(
-                longest, process.outcome_start[choice + 1] - process.outcome_start[choice]
-            )
-        room[state] = longest
+            length = process.outcome_start[choice + 1] - process.outcome_start[choice]
+            longest = max(longest, length)
+        room[places[state]] = longest
 
 
 @Kernel
 def _extract(
     process: Process,
-    states: Indices,
     places: Indices,
     policy: Indices,
-    followed: Indices,
+    states: Integers,
     rows: Rows,
     first: int,
     last: int,
 ) -> int:
-    """Rewrite the rows whose choice has changed, and return by how many entries they grew."""
+    """Rewrite the rows of some states, and return by how many entries they grew."""
     start, end, column, weight, constant, deficit = rows
     grown = 0
-    for row in range(first, last):
-        if row + 2 * AHEAD < last:
-            near, far = policy[states[row + AHEAD]], policy[states[row + 2 * AHEAD]]
-            prefetch(process.outcome_start, far)
-            if near != followed[row + AHEAD]:
-                prefetch(process.reward, near)
-                prefetch(process.target, process.outcome_start[near])
-                prefetch(process.probability, process.outcome_start[near])
-        state, entry, moving = states[row], signed(start[row]), 0.0
-        choice = policy[state]
-        if choice == followed[row] or entry == start[row + 1]:
+    for place in range(first, last):
+        state = states[place] & UNSIGNED
+        row, choice = places[state], policy[state]
+        if start[row] == start[row + 1]:
             continue
-        low, high = signed(process.outcome_start[choice]), process.outcome_start[choice + 1]
-        while low < high:
-            target, probability = (
-                process.target[low & UNSIGNED],
-                process.probability[low & UNSIGNED],
-            )
-            column[entry & UNSIGNED] = places[target]
-            weight[entry & UNSIGNED] = process.discount * probability
-            moving += probability if target != state else 0.0
-            entry, low = entry + (target != state), low + 1
-        mass = process.leak + process.discount * moving
+        edges, moving = range(process.outcome_start[choice], process.outcome_start[choice + 1]), 0.0
+        for edge in edges:
+            moving += process.probability[edge] if process.target[edge] != state else 0.0
+        mass, entry = process.leak + process.discount * moving, signed(start[row])
         scale = 1 / mass if mass else 0.0
-        grown += entry - end[row]
-        followed[row], end[row] = choice, entry
+        for edge in edges:
+            column[entry & UNSIGNED] = places[process.target[edge]]
+            weight[entry & UNSIGNED] = process.probability[edge] * (process.discount * scale)
+            entry += process.target[edge] != state
+        grown, end[row] = grown + entry - end[row], entry
         constant[row], deficit[row] = process.reward[choice] * scale, process.leak * scale
-        while entry > start[row]:
-            entry -= 1
-            weight[entry & UNSIGNED] *= scale
     return grown
 
 

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.kernels import UNSIGNED, Kernel, signed
+from graphplan.engine.kernels import UNSIGNED, Kernel, in_parts, signed
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import (
     Indices,
@@ -119,11 +120,27 @@ class Process(NamedTuple):
         Its rewards are the advantages of the choices over the potential. They are summed from
         differences between states, which stay accurate where the potential is large but level.
         """
-        own = np.repeat(potential, lengths_of(self.choice_start))
-        rise = potential[self.target] - np.repeat(own, lengths_of(self.outcome_start))
-        advantage = self.reward + self.discount * self.expect(rise) - self.leak * own
-        size = abs(self.reward_size) + self.expect(abs(rise)) + self.leak * abs(own)
+        advantage, size = np.empty((2, len(self.reward)), self.reward.dtype)
+        shape = partial(self.run(_shape), self, potential.copy(), advantage, size)
+        in_parts(shape, self.state_count, len(self.target))
         return self.paying(advantage, size)
+
+
+@Kernel
+def _shape(
+    process: Process, values: Numbers, advantage: Numbers, size: Numbers, first: int, last: int
+) -> None:
+    for state in range(first, last):
+        own = values[state]
+        for choice in range(process.choice_start[state], process.choice_start[state + 1]):
+            rise = terms = process.leak * 0
+            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
+                step = process.probability[edge] * (values[process.target[edge]] - own)
+                rise, terms = rise + step, terms + abs(step)
+            advantage[choice] = (
+                process.reward[choice] + process.discount * rise - process.leak * own
+            )
+            size[choice] = abs(process.reward_size[choice]) + terms + process.leak * abs(own)
 
 
 @Kernel

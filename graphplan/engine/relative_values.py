@@ -7,18 +7,19 @@ proof: h may come from anywhere.
 """
 
 import math
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.engine.backup import q_values_of
 from graphplan.engine.chains import Recurrence, best_of_each, reduce_by
 from graphplan.engine.elimination import Budget
-from graphplan.engine.kernels import Kernel, in_parts, signed
+from graphplan.engine.kernels import Kernel, signed
 from graphplan.engine.ordering import nearness
 from graphplan.engine.process import Numbers, Process, best_choices, chain_of, last_marked
 from graphplan.engine.reachability import ChoiceGraph
-from graphplan.engine.rows import Floats, Indices, Integers, Mask, lengths_of, starts_from
+from graphplan.engine.rows import Floats, Indices, Integers, Mask, lengths_of
 from graphplan.model.numbers import EPSILON
 
 SWEEPS, PATIENCE = 6, 4
@@ -119,21 +120,20 @@ class Components:
 
     def _advantages(self, process: Process, values: Numbers) -> Process:
         self.work.backups += len(process.target)
-        advantage, size = np.empty((2, len(process.reward)), process.reward.dtype)
-        shape = partial(process.run(_shape), process, values, advantage, size)
-        in_parts(shape, len(values), len(process.target))
-        return process.paying(advantage, size)
+        return process.shaped(values)
 
     def by_sweeps(self, accuracy: float) -> Round | None:
         """Modified policy iteration to the last digits, or None if the model mixes too slowly."""
         process = self.process
         values, policy = process.zeros(), process.choice_start[:-1]
         widths = [math.inf] * PATIENCE
-        shaped, chain = process, _Followed.of(process)
-        rounding = 16 * EPSILON * (int(lengths_of(chain.start).max()) + 4)
+        shaped, rounding = (
+            process,
+            16 * EPSILON * (int(lengths_of(process.outcome_start).max()) + 4),
+        )
         while True:
             policy, lower, upper = self._greedy(shaped, policy)
-            _follow.sized(len(process.target))(process, policy, chain)
+            chain = chain_of(process, policy)
             width, size = float((upper - lower).max()), abs(shaped.reward_size[policy]).max()
             if width <= min(accuracy, rounding * size):
                 found = Round((lower + upper) / 2, upper - lower, values, shaped, policy)
@@ -144,16 +144,14 @@ class Components:
             values = self._swept(chain, (lower + upper) / 2, values)
             shaped = self._advantages(process, values)
 
-    def _swept(self, chain: "_Followed", gain: Floats, values: Floats) -> Floats:
-        values, later = values.copy(), np.empty_like(values)
+    def _swept(self, chain: Process, gain: Floats, values: Floats) -> Floats:
+        chain = chain.paying(chain.reward - gain)
         for _ in range(SWEEPS):
-            sweep = partial(self.process.run(_sweep), chain, gain, values, later)
-            in_parts(sweep, len(values), len(chain.target))
-            values, later = later, values
+            values = q_values_of(chain, values)
         self.work.backups += SWEEPS * len(chain.target)
         return values
 
-    def _mixes_quickly(self, chain: "_Followed") -> bool:
+    def _mixes_quickly(self, chain: Process) -> bool:
         """Whether sweeps level random values. Between parts that hardly meet a step would stay,
         and there the least advantage adds up to a large error in the values."""
         values, spans = np.random.default_rng(0).random(len(self.group)), [math.inf] * PATIENCE
@@ -173,65 +171,6 @@ class Components:
         size = np.repeat(abs(shaped.reward_size[found.policy]), lengths)
         margin = np.minimum(ROUNDING * (size + abs(shaped.reward_size)), accuracy)
         return np.where(lag < -margin, lag, 0.0)
-
-
-class _Followed(NamedTuple):
-    """A policy's rows side by side, each with room for its state's longest choice."""
-
-    start: Indices
-    end: Indices
-    target: Indices
-    probability: Floats
-    reward: Floats
-    choice: Integers
-
-    @classmethod
-    def of(cls, process: Process) -> "_Followed":
-        size = process.state_count
-        room = np.maximum.reduceat(lengths_of(process.outcome_start), process.choice_start[:-1])
-        start, edges = starts_from(room), int(room.sum())
-        rows = np.empty(edges, np.uint32), np.empty(edges), np.zeros(size)
-        return cls(start, start.copy(), *rows, np.full(size, -1))
-
-
-@Kernel
-def _follow(process: Process, policy: Indices, chain: _Followed) -> None:
-    for state in range(len(policy)):
-        choice, entry = policy[state], signed(chain.start[state])
-        if choice != chain.choice[state]:
-            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
-                chain.target[entry] = process.target[edge]
-                chain.probability[entry] = process.probability[edge]
-                entry += 1
-            chain.choice[state], chain.end[state] = choice, entry
-            chain.reward[state] = process.reward[choice]
-
-
-@Kernel
-def _sweep(
-    chain: _Followed, gain: Floats, values: Floats, later: Floats, first: int, last: int
-) -> None:
-    for state in range(first, last):
-        total = chain.reward[state] - gain[state]
-        for entry in range(chain.start[state], chain.end[state]):
-            total += chain.probability[entry] * values[chain.target[entry]]
-        later[state] = total
-
-
-@Kernel
-def _shape(
-    process: Process, values: Numbers, advantage: Numbers, size: Numbers, first: int, last: int
-) -> None:
-    """As `Process.shaped`, in one pass."""
-    for state in range(first, last):
-        own = values[state]
-        for choice in range(process.choice_start[state], process.choice_start[state + 1]):
-            total, terms = process.reward[choice], abs(process.reward_size[choice])
-            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
-                step = process.probability[edge] * (values[process.target[edge]] - own)
-                total += step
-                terms += abs(step)
-            advantage[choice], size[choice] = total, terms
 
 
 @Kernel

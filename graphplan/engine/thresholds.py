@@ -32,7 +32,7 @@ WORTH_COMPILING = 0.4
 Numba takes about as long, so a script never pays much more than twice what it must. A count of
 edges would not do, as the cost of one varies thirtyfold between kernels and models."""
 
-WORTH_A_THREAD = 300_000
+WORTH_A_THREAD = 400_000
 """A pass over this many edges takes several times as long as waking a thread."""
 
 DENSE = 200
