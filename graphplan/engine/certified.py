@@ -81,8 +81,8 @@ def solve_certified(
     """Solve a process in which every policy that never ends loses endlessly.
 
     Its values are added to `base`. Where floats cannot hold them precisely enough for a proof, as
-    on a cycle that leaks 1e-12, `refine` solves for their remaining error as a process of its own.
-    Returns None if nothing is proven.
+    on a cycle that leaks 1e-12, their remaining error is solved for as a process of its own. If it
+    seems that a policy can linger for ages, that takes `refine`. Returns None if nothing is proven.
     """
     base = np.zeros(process.state_count) if base is None else base
     below = 0.0 if order.is_mixed else pessimistic_value(process)
@@ -94,7 +94,8 @@ def solve_certified(
         proof = _converge_and_prove(solver, base, accuracy, refine) or proof
         if proof is not None and (refinements or _shows_ties(proof, accuracy)):
             break
-        if not ((refine or proof) and np.isfinite(solver.values).all()):
+        # Any proof, however loose, shows that no policy lingers.
+        if not ((refine or work.proven_tolerance < math.inf) and np.isfinite(solver.values).all()):
             break
         base, rest = base + solver.values, solver.process.shaped(solver.values)
         floor = np.abs(rest.reward[solver.policy[~rest.is_end]]).max() or EPSILON * solver.floor
@@ -156,7 +157,8 @@ def _converge_and_prove(
         if weights is not None:
             proof = bracket(process, solver.values, solver.policy, weights, tie)
         if proof is None:
-            weights, (proof, solved) = None, _prove_with_solved_weights(solver, tie)
+            most = max(float(np.abs(base + solver.values).max()), accuracy.floor)
+            weights, (proof, solved) = None, _prove_with_solved_weights(solver, tie, most)
             if not (proof or insist) and solved is not None:
                 return None
             solved = proof and solved
@@ -195,11 +197,11 @@ def _guessed_weights(solver: ModifiedPolicyIteration) -> Floats | None:
 
 
 def _prove_with_solved_weights(
-    solver: ModifiedPolicyIteration, tie: float
+    solver: ModifiedPolicyIteration, tie: float, most: float
 ) -> tuple[Bracket | None, Floats | None]:
     """Use the error that adds up along the best choices as weights.
 
-    Also returns them if they work, or if they outgrow the values themselves.
+    Also returns them if they work, or if they outgrow the `most` that any value is worth.
     """
     process, values, policy = solver.process, solver.values, solver.policy
     if not solver.change < 1:
@@ -209,7 +211,6 @@ def _prove_with_solved_weights(
     work = replace(solver.work, backups=0)
     chain, floor = Chain(slack, solver.chain.order), goal * solver.floor
     weigher = ModifiedPolicyIteration(chain, floor, work, slack.zeros(), policy, WEIGHING_SOLVES)
-    most = max(float(np.abs(values).max()), solver.floor)
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
         has_converged = weigher.converge(accuracy, most=most)
         proof = bracket(process, values, policy, weights := np.abs(weigher.values), tie)

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphplan.engine import thresholds
+from graphplan.engine.backup import FINEST_CHANGE
 from graphplan.engine.end_components import EndComponents, end_components, no_end_components
-from graphplan.engine.exact import MOST_EDGES, as_exact
+from graphplan.engine.exact import MOST_EDGES, MOST_EFFORT, as_exact
 from graphplan.engine.modified_policy_iteration import (
     MOST_SOLVES,
     ModifiedPolicyIteration,
@@ -26,11 +27,15 @@ from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.reachability import ChoiceGraph
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of
 from graphplan.errors import LimitError, Option
+from graphplan.model.numbers import EPSILON
 
 INPUT_NOISE = Fraction(1, 2**50)
 FLOAT_NOISE = 1e-11
 """A mean this small beside the values around it is zero: for fractions of floats, and floats."""
 SLIGHT_LEAK, FEW_ROUNDS = 1e-7, 8
+BONUSES, MOST_ROUNDS = (1e-4, 1e-7), 200
+EFFORT = 1_000_000
+"""The operations on fractions that a game in floats may take, so that a refusal comes soon."""
 LARGEST_VALUE = 1e7
 """Beside values that many times the rewards, floats cannot tell a small mean from zero."""
 
@@ -101,11 +106,17 @@ class StoppingGame:
         """Find the components that gain, and the best values of the others."""
         if self._game.is_exact:
             self._iterate(self._stop.copy())
-        elif len(self._states) <= thresholds.EXACT_LOOPS or not self._iterate(self._rehearse()):
+        elif len(self._states) <= thresholds.EXACT_LOOPS or not (
+            self._iterate(self._rehearse()) or self._prove_losses()
+        ):
             if len(self._game.target) > MOST_EDGES:
                 raise _undecided()
             self._game, self._noise = as_exact(self._game), INPUT_NOISE
-            self._iterate(self._stop.copy())
+            self._work.fraction_operations = MOST_EFFORT - EFFORT
+            try:
+                self._iterate(self._stop.copy())
+            except LimitError:
+                raise _undecided() from None
 
     def note_gains(self, gaining: Mask, policy: Indices) -> None:
         """Mark states of the original that gain endlessly, with choices that keep among them."""
@@ -145,6 +156,24 @@ class StoppingGame:
             if self._graph.attract(self._gaining, self._graph.all_choices())[:-1].all():
                 break
         return np.where(self._keeping_to(self._is_live, chosen), self._stop, chosen)
+
+    def _prove_losses(self) -> bool:
+        """Whether all that is undecided loses, however large the values.
+
+        Find the best values with a bonus for each step. If every step then falls short of them
+        without it, so does every loop.
+        """
+        game, is_play = self._game, self._origin < len(self._original.reward)
+        size, order = float(np.abs(game.reward).max()), best_order(by_component(game), self._graph)
+        for bonus in BONUSES:
+            chain = Chain(game.paying(game.reward + bonus * size * is_play), order)
+            solver = ModifiedPolicyIteration(chain, size, Work(), game.zeros(), self._stop)
+            solver.converge(FINEST_CHANGE, MOST_ROUNDS)
+            shaped, terms = game.shaped(solver.values), lengths_of(game.outcome_start) + 4
+            if (shaped.reward + EPSILON * terms * shaped.reward_size < 0)[is_play].all():
+                self._values, self._noise = solver.values, 0
+                return True
+        return False
 
     def _iterate(self, chosen: Indices) -> bool:
         """Policy iteration from a policy that stops. False if floats cannot follow it."""

@@ -32,3 +32,25 @@ def chain(states, idle=1):
             mapping[step, place] = {"idle": {(step, (place + 1) % idle): (1, 0)}}
         mapping[step, 0]["bet"] = {down: (0.5, 0), up: (0.5, prize)}
     return mapping
+
+
+def walk(states):
+    """A walk on a line that one may lean either way, or quit. Some steps gain, and no loop does."""
+    rewards = np.random.default_rng(0).uniform(-1, 0.1, (states, 2)).tolist()
+    mapping = {"end": {}}
+    for place, amounts in enumerate(rewards):
+        up, down = min(place + 1, states - 1), max(place - 1, 0)
+        mapping[place] = {"quit": {"end": (1, -3)}} | {
+            lean: {up: (chance, reward), down: (1 - chance, reward)}
+            for lean, chance, reward in zip(("back", "on"), (0.4, 0.6), amounts, strict=True)
+        }
+    return mapping
+
+
+def frozen_lake(states):
+    """Gymnasium's slippery lake with a hole in one cell of ten, where a walker can linger."""
+    import gymnasium
+    from gymnasium.envs.toy_text.frozen_lake import generate_random_map
+
+    rows = generate_random_map(isqrt(states), 0.9, seed=1)
+    return gp.from_gymnasium(gymnasium.make("FrozenLake-v1", desc=rows))

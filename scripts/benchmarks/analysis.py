@@ -16,6 +16,9 @@ def rows(data):
         ("isle MDP", models.isle),
     ):
         yield Row(f"analysis: {name}", partial(timed, diagnose, make), 40_000, growth=True)
+    walk = partial(timed, gp.solve, models.walk)
+    yield Row("solve: walk with rewards of both signs", walk, 10_000, growth=True)
+    yield Row("solve: frozen lake", partial(timed, gp.solve, models.frozen_lake), 22_500)
     for name, job in (
         ("value_iteration", gp.value_iteration),
         ("policy_iteration", gp.policy_iteration),

@@ -93,6 +93,8 @@ def finishes(side):
     process = multiprocessing.get_context("fork").Process(target=side.run)
     process.start()
     process.join(PATIENCE)
+    if process.exitcode:
+        raise RuntimeError(f"{side.name} failed, with exit code {process.exitcode}")
     process.kill()
     process.join()
     return process.exitcode == 0

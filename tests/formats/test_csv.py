@@ -197,6 +197,7 @@ def test_the_whole_table_shows_its_decimal_mark(read, cells, options, numbers):
         ("a,b,n/a\nb,c,1\n", "line 1, column 3"),
         ("(0 0),R,(0 1),1\n", "no header"),
         ("Arad,46.1,21.3\nSibiu,45.7,24.1\n", "no header"),
+        ("1 565.0 575.0\n2 25.0 185.0\n", "no header"),
         (
             "# x: a, b, c\nA,B,1\nB,C,2\n# Cities: name, lat, lon\nA,1,2\n",
             "line 4, column 1: a sec",

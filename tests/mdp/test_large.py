@@ -310,3 +310,19 @@ def test_sweeps_that_skip_beaten_actions_give_the_textbooks_iterates(discount, m
     for step in found.trace:
         values = (np.min if minimize else np.max)(rewards + discount * moves @ values, axis=1)
         assert step.values.array == pytest.approx(values, rel=1e-12)
+
+
+def test_a_loop_is_seen_to_lose_beside_values_far_above_its_rewards():
+    """A fair walk earns 1 in the first third and pays 1 elsewhere, until the walker quits.
+
+    Its values are two parabolas, and it quits where their slope is back to 0.
+    """
+    third = 4_000
+
+    def actions(s):
+        steps = min(s + 1, 3 * third - 1), max(s - 1, 0)
+        return {"go": dict.fromkeys(steps, (0.5, 1 if s < third else -1)), "quit": {"end": (1, 0)}}
+
+    solution = gp.solve({s: actions(s) for s in range(3 * third)} | {"end": {}})
+    assert solution.values[0] == pytest.approx(2 * third**2, rel=1e-6)
+    assert (solution.policy[2 * third - 9], solution.policy[2 * third + 9]) == ("go", "quit")
