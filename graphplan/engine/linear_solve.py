@@ -15,8 +15,6 @@ SWEEPS_PER_SPAN = 15
 """What a few LU decompositions cost, for each place between neighbours in the order."""
 MOST_FILL = 32
 """Elimination keeps at most this many times the entries that it began with."""
-KRYLOV_COST = 600
-"""What a few iterative solves cost, where an LU would fill in."""
 
 
 class _Row(NamedTuple):
@@ -111,9 +109,9 @@ def solved(process: Process, policy: Indices, work: Work) -> Floats:
     return values
 
 
-def solving_cost(chain: Chain) -> float:
+def solving_cost(chain: Chain, if_it_fills: float) -> float:
     """About how many sweeps a few such solves cost, from how far apart neighbours are."""
     rows, size = chain.rows, chain.process.state_count
     has_entries = np.flatnonzero(rows.end > rows.start[:-1])
     span = np.median(abs(has_entries - rows.column[rows.start[has_entries]].astype(int)))
-    return SWEEPS_PER_SPAN * span if span <= 2 * math.sqrt(size) else KRYLOV_COST  # As on a grid.
+    return SWEEPS_PER_SPAN * span if span <= 2 * math.sqrt(size) else if_it_fills  # As on a grid.

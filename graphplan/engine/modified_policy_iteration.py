@@ -29,6 +29,10 @@ PATIENCE = 200
 LONGEST_STRIDE = 16
 CHEAP, DEAR = 4, 50
 """An elimination at the cost of so many sweeps beats sweeping, and beats an LU decomposition."""
+KRYLOV_COST = 600
+"""The sweeps that a few iterative solves cost, where an LU would fill in."""
+STICKY = 4
+"""A choice that stays put for so many steps is worth the slower backup that solves self-loops."""
 CALM = 0.1
 """While values change by more than this share, an extrapolation would overshoot the small ones."""
 GAIN = 0.05
@@ -58,7 +62,7 @@ class ModifiedPolicyIteration:
         self._backups = Backups(process, chain.order.states, self.policy, rule)
         self._exact = ExactEvaluation(chain, work, most_solves)
         self._stride = 1
-        self._has_policy = False
+        self._has_policy = self._has_stalled = False
         self._checkpoint = chain.sweeps, math.inf
         self._is_stuck = process.state_count <= thresholds.DENSE or work.gave_up_sweeps
         """Whether sweeps are given up, so that policies are solved for at any price."""
@@ -97,18 +101,21 @@ class ModifiedPolicyIteration:
             if not self.change > FINEST_CHANGE or self._is_rounding():
                 return
             spent = self.chain.sweeps - began
-            if spent > PATIENCE and spent > solving_cost(self.chain) / USUAL_SOLVES:
+            if spent > PATIENCE and spent > solving_cost(self.chain, math.inf) / USUAL_SOLVES:
                 self._is_stuck = self.work.gave_up_sweeps = True
 
     def _is_rounding(self) -> bool:
         """Whether the rounding of the large values hides what is left to change."""
-        size = math.sqrt(np.einsum("i,i", self.values, self.values))
-        return self._distance < FINEST_CHANGE * size
+        values = self.values
+        return self._has_stalled and self._distance < FINEST_CHANGE * math.sqrt(
+            np.einsum("i,i", values, values)
+        )
 
     def _improve(self) -> None:
         # The first sweep carries the values from the ends to all the states, so it cannot be split.
         in_turn = not (self._has_policy or self.chain.order.is_mixed)
         moves = self._backups.sweep(self.values, self.values, in_turn)
+        self._has_stalled = not moves.change < self.change
         self.change, self._distance = moves.change, math.sqrt(moves.squares)
         self.work.rounds += 1
         self.work.backups += moves.visited
@@ -135,6 +142,8 @@ class ModifiedPolicyIteration:
             moved, self.values = x - self.values, x
             self._backups.note_move(moved.min(), moved.max())
         self.work.backups += (chain.sweeps - sweeps) * chain.size
+        if not (rule := self._backups.rule).solves_loops and chain.stays_put(STICKY):
+            self._backups.rule = rule._replace(solves_loops=True)
         return True
 
     def _sweep(self, goal: float) -> tuple[float, float]:
@@ -161,7 +170,9 @@ class ModifiedPolicyIteration:
         (then, earlier), now = self._checkpoint, self.chain.sweeps
         if earlier == math.inf or (now - then >= PATIENCE and distance < 0.1 * earlier):
             self._checkpoint = now, distance if distance < math.inf else 0.0
-        elif now - then >= PATIENCE and now - then >= PATIENCE + solving_cost(self.chain):
+        elif now - then >= PATIENCE and now - then >= PATIENCE + solving_cost(
+            self.chain, KRYLOV_COST
+        ):
             self._is_stuck = self.work.gave_up_sweeps = True
 
 

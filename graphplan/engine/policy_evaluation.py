@@ -67,6 +67,11 @@ class Chain:
         extract = partial(self.process.run(_extract), *arguments)
         self.size += sum(in_parts(extract, len(changed), 3 * work))
 
+    def stays_put(self, steps: float) -> bool:
+        """Whether a choice of this discounted chain repeats for so many steps, on average."""
+        is_sticky = self.rows.deficit > steps * self.process.leak
+        return bool(np.count_nonzero(is_sticky) > np.count_nonzero(self.process.is_end))
+
     def approach(
         self, values: Floats, stride: int, enough: float, extrapolate: bool
     ) -> tuple[float, tuple[float, float]]:

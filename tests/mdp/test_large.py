@@ -326,3 +326,36 @@ def test_a_loop_is_seen_to_lose_beside_values_far_above_its_rewards():
     solution = gp.solve({s: actions(s) for s in range(3 * third)} | {"end": {}})
     assert solution.values[0] == pytest.approx(2 * third**2, rel=1e-6)
     assert (solution.policy[2 * third - 9], solution.policy[2 * third + 9]) == ("go", "quit")
+
+
+def random_rows(size, actions, seed, stays=(0,)):
+    """Three random outcomes for each action, after it has stayed put with one of these chances."""
+    rng, choices = np.random.default_rng(seed), np.arange(size * actions)
+    stay = rng.choice(stays, len(choices))
+    targets = np.r_[choices // actions, rng.integers(size, size=3 * len(choices))]
+    chances = np.r_[stay, np.tile((1 - stay) / 3, 3)]
+    moves = sparse.csr_array((chances, (np.tile(choices, 4), targets)), (len(choices), size))
+    return moves, -rng.random(len(choices)), *np.divmod(choices, actions)
+
+
+def assert_solves_bellmans_equation(solution, moves, rewards, discount, tolerance):
+    values = solution.values.array
+    best = (rewards + discount * (moves @ values)).reshape(len(values), -1).max(axis=1)
+    assert values == pytest.approx(best, rel=tolerance)
+
+
+def test_a_well_mixed_model_with_uneven_self_loops_takes_few_rounds():
+    moves, rewards, *pairs = random_rows(3_000, 4, 0, stays=(0, 0.5, 0.999, 1 - 1e-6))
+    solution = gp.solve(gp.from_arrays(moves, rewards, *pairs), 0.999999)
+    assert solution.iterations < 40
+    assert_solves_bellmans_equation(solution, moves, rewards, 0.999999, 1e-9)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_huge_penalties_do_not_hide_the_small_values(solver):
+    for seed in range(3):
+        moves, rewards, *pairs = random_rows(3_000, 4, seed)
+        rewards[np.random.default_rng(seed).random(len(rewards)) < 0.1] = -1e12
+        rewards[:4] = -1e12
+        solution = solver(gp.from_arrays(moves, rewards, *pairs), 0.9)
+        assert_solves_bellmans_equation(solution, moves, rewards, 0.9, 2e-6)
