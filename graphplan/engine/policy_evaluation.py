@@ -97,8 +97,9 @@ class Chain:
             if extrapolate and left < TRUSTED and (left * plain <= enough or kept == STRIDES):
                 share = left
                 break
-        # Values that are too high lure the policy into circles, and take long to sink.
-        caution = 0.0 if self.order.is_mixed else 2 * share
+        # Values that are too high lure the policy into circles, and take long to sink, unless
+        # the chain mixes within a few sweeps.
+        caution = 0.0 if self.order.is_mixed and stride <= 2 else 2 * share
         jumps = mix[:kept] - mix[:kept].cumsum() if share < 1 else np.zeros(kept)
         move = self.process.run(_move)
         return share * plain, move(changes.ravel(), jumps, caution, self.order.states, values)
