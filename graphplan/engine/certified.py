@@ -41,11 +41,14 @@ class Accuracy(NamedTuple):
     finds_ties: bool = True
     to_last_digit: bool = False
     """Whether to go on beyond the tolerance, so that no error hides a tie."""
+    leak: float = 0.0
 
     @property
     def tie(self) -> float:
         """The relative difference that is put down to rounding."""
-        return min(1e-12, self.tolerance / 1000) * self.finds_ties
+        # A loss that passes for a tie may be repeated for as many steps as the discount allows.
+        over_time = max(self.tolerance * self.leak / 100, 1e-14) if self.leak else 1
+        return min(1e-12, self.tolerance / 1000, over_time) * self.finds_ties
 
     def excess(self, values: Floats, error: Floats) -> float:
         """By what factor the errors exceed half of what is allowed.

@@ -77,7 +77,8 @@ class _Attempt:
 
     def in_floats(self, to_last_digit: bool) -> Optimum | None:
         process = process_of(self.mdp, self.settings.discount, self.settings.minimize)
-        accuracy = Accuracy(self.settings.tolerance, reward_floor(self.mdp), True, to_last_digit)
+        tolerance, floor = self.settings.tolerance, reward_floor(self.mdp)
+        accuracy = Accuracy(tolerance, floor, to_last_digit=to_last_digit, leak=process.leak)
         order = by_component(process)
         is_worth_trying = self.guess is None or order.is_acyclic
         if is_worth_trying and (

@@ -51,6 +51,7 @@ class Components:
         self.process, self.group, self.work = process, group.astype(int), work
         self._everywhere = np.ones(len(group), bool)
         self._likely: Numbers | None = None
+        self._anchors = ~self._everywhere
 
     @cached_property
     def _graph(self) -> ChoiceGraph:
@@ -88,15 +89,18 @@ class Components:
             chain = Recurrence(chain_of(process, policy), self.work, self._likely)
             anchors, equations, self._likely = chain.anchored
             reward = process.reward[policy]
-            best = best_of_each(
-                self.group, reduce_by(np.add, chain.group, self._likely * reward, 0), anchors
-            )
+            gain = reduce_by(np.add, chain.group, self._likely * reward, 0)
+            if not process.is_exact:
+                # An improvement closes a new class only if that gains more, if by less than shows.
+                is_old = reduce_by(np.add, chain.group, self._anchors * 1, 0) > 0
+                gain -= ROUNDING * abs(gain) * is_old
+            best = best_of_each(self.group, gain, anchors)
             if np.array_equal(best, anchors):
                 break
             self._head_for(best, self._graph.choices_of(policy, self._everywhere), policy)
         # Advantages are summed from differences, so a second pass over them recovers the digits
         # that large values cannot hold.
-        shaped, values = process, process.zeros()
+        shaped, values, self._anchors = process, process.zeros(), anchors
         for _ in range(1 if process.is_exact else 2):
             reward = shaped.reward[policy]
             gain = reduce_by(np.add, self.group, self._likely * reward, 0)

@@ -359,3 +359,14 @@ def test_huge_penalties_do_not_hide_the_small_values(solver):
         rewards[:4] = -1e12
         solution = solver(gp.from_arrays(moves, rewards, *pairs), 0.9)
         assert_solves_bellmans_equation(solution, moves, rewards, 0.9, 2e-6)
+
+
+def test_a_loss_that_a_long_horizon_repeats_is_no_tie():
+    """One action earns about a millionth less, which is a trillionth of the values."""
+
+    def actions(s):
+        return {"best": {(s + 1) % 1500: (1, 2)}, "worse": {(s + 7) % 1500: (1, 2 - 1.5e-6)}}
+
+    solution = gp.solve({s: actions(s) for s in range(1500)}, 0.999999)
+    assert solution.values.array == pytest.approx(2e6, rel=1e-9)
+    assert solution.optimal_actions(0) == ["best"]
