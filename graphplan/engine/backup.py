@@ -92,6 +92,8 @@ class Rule(NamedTuple):
     solves_loops: bool = False
     floor: float = 0.0
     """A smaller value counts as this large, for its relative change. At 0, none is measured."""
+    is_scattered: bool = False
+    """Whether the order jumps about in memory."""
 
 
 class Moves(NamedTuple):
@@ -154,7 +156,7 @@ def _back_up(
 ) -> tuple[float, float, float, float, int]:
     change, squares, least, most, visited = 0.0, 0.0, math.inf, -math.inf, 0
     for place in range(len(states)):
-        if rule.solves_loops and place + 3 * AHEAD < len(states):
+        if rule.is_scattered and place + 3 * AHEAD < len(states):
             _fetch_ahead(process, states, known, policy, place, lead[place + AHEAD] > spread)
         state = states[place]
         kept, first, last = (
@@ -200,7 +202,7 @@ def _back_up(
 def _fetch_ahead(
     process: Process, states: Indices, known: Numbers, policy: Indices, place: int, is_settled: bool
 ) -> None:
-    """The order jumps about in memory. Each load waits on the last, so they start in stages."""
+    """Start loading what later states need. Each load waits on the last, so they go in stages."""
     far, near = states[place + 3 * AHEAD], states[place + AHEAD]
     prefetch(process.choice_start, far)
     prefetch(policy, far)

@@ -31,7 +31,9 @@ CHEAP, DEAR = 4, 50
 """An elimination at the cost of so many sweeps beats sweeping, and beats an LU decomposition."""
 KRYLOV_COST = 600
 """The sweeps that a few iterative solves cost, where an LU would fill in."""
-STICKY = 4
+CACHED = 30_000
+"""Fewer edges stay in the processor's cache, and need no fetching ahead."""
+STICKY = 20
 """A choice that stays put for so many steps is worth the slower backup that solves self-loops."""
 CALM = 0.1
 """While values change by more than this share, an extrapolation would overshoot the small ones."""
@@ -58,7 +60,10 @@ class ModifiedPolicyIteration:
         """The largest relative change in the last sweep."""
         self._distance = math.inf  # The norm of that sweep's changes.
         self._expected = math.inf  # What evaluation alone would have made that norm.
-        rule = Rule(2 * EPSILON, True, not chain.order.is_mixed, floor)
+        is_ordered = not chain.order.is_mixed
+        rule = Rule(
+            2 * EPSILON, True, is_ordered, floor, is_ordered and len(process.target) > CACHED
+        )
         self._backups = Backups(process, chain.order.states, self.policy, rule)
         self._exact = ExactEvaluation(chain, work, most_solves)
         self._stride = 1
