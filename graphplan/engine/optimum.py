@@ -44,6 +44,12 @@ class Optimum(NamedTuple):
     finished_by: str | None
     work: Work
 
+    @property
+    def shows_every_tie(self) -> bool:
+        """Whether solving to the last digit could show no more."""
+        is_small = len(self.answer.values) <= thresholds.EVERY_TIE
+        return is_small or not self.answer.error_bound or self.finished_by == "bounding_mdps"
+
 
 def find_optimum(
     mdp: PackedMDP, settings: Settings, guess: Numbers | None = None, every_tie: bool = False

@@ -28,7 +28,9 @@ def among(process: Process, choices: Integers, states: Mask, has_end: bool = Tru
     return process.regroup(choices, owner, number, count + has_end)[0]
 
 
-def best_totals(process: Process, tolerance: float, work: Work, must_end: bool = False) -> Optimum:
+def best_totals(
+    process: Process, tolerance: float, work: Work, must_end: bool = False, every_tie: bool = False
+) -> Optimum:
     """The proven best total rewards of an undiscounted process."""
     as_given = None
     if process.is_exact:
@@ -48,7 +50,7 @@ def best_totals(process: Process, tolerance: float, work: Work, must_end: bool =
         as_given=as_given,
     )
     settings = Settings(1, max(tolerance, FINEST_TOLERANCE), False, must_end, process.is_exact)
-    found = find_optimum(mdp, settings)
+    found = find_optimum(mdp, settings, every_tie=every_tie)
     work.rounds += found.work.rounds
     work.backups += found.work.backups
     return found

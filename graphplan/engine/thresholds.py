@@ -13,8 +13,8 @@ TWO_WAY = 100
 saves nothing, and a student can follow uniform cost search."""
 
 FIRST_LOOK = 20_000
-"""On arrays, `solve` looks at this many edges from the start alone. Setting up a search from the
-other end takes about as long."""
+"""On arrays, `solve` looks at this many edges from the start alone, and one for every two states.
+Setting up a search from the other end takes about as long."""
 
 SHORT_SEARCH = 0.003
 """A search that expands at most this share of a large graph is not worth packing for. Trying it

@@ -9,11 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.engine import thresholds
 from graphplan.engine.optimum import find_optimum, reward_floor
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers
-from graphplan.errors import LimitError
 from graphplan.mdp.bellman import Bellman, GraphBellman
 from graphplan.mdp.infinite_values import BestAverage
 from graphplan.mdp.mappings import Values
@@ -31,10 +29,11 @@ def best_solution(
     mdp: PackedMDP, settings: Settings, guess: Numbers | None = None, every_tie: bool = False
 ) -> Solution:
     """The proven solution, by the engine's quickest way."""
-    answer, improper_ties, method, finished_by, work = find_optimum(mdp, settings, guess, every_tie)
+    answer, improper_ties, method, finished_by, work = found = find_optimum(
+        mdp, settings, guess, every_tie
+    )
     average = BestAverage(answer, mdp, settings)
-    is_final = every_tie or mdp.state_count <= thresholds.EVERY_TIE or not answer.error_bound
-    is_final |= finished_by == "bounding_mdps"  # No digit that floats hold would show more.
+    solve_finer = partial(best_solution, mdp, settings, answer.values, every_tie=True)
     return Solution.of(
         mdp,
         settings,
@@ -47,15 +46,8 @@ def best_solution(
         finished_by=finished_by,
         _ties=average.ties,
         _improper_ties=improper_ties,
-        _solve_finer=None if is_final else partial(_with_every_tie, mdp, settings, answer.values),
+        _solve_finer=None if every_tie or found.shows_every_tie else solve_finer,
     )
-
-
-def _with_every_tie(mdp: PackedMDP, settings: Settings, guess: Numbers) -> Solution | None:
-    try:
-        return best_solution(mdp, settings, guess, every_tie=True)
-    except LimitError:
-        return None
 
 
 class Proof:

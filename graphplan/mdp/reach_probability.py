@@ -7,6 +7,7 @@ The graph alone shows the states where it is 0 and those where it is 1 (Baier an
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -52,12 +53,13 @@ def never_and_surely(
     return never, surely, is_safe | never[graph.owner], policy
 
 
-def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings) -> Solution:
+def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = False) -> Solution:
     """The solution without a horizon."""
     process, work = numbers_of(mdp, 1, exact=settings.exact), Work()
     graph, sign = ChoiceGraph(process), -1 if settings.minimize else 1
     never, surely, tied, policy = never_and_surely(graph, is_goal, settings.minimize)
     values, error = process.zeros() + surely, process.leak
+    solve_finer = None
     is_delay, is_exit = np.zeros((2, graph.choice_count), bool)
     if not settings.minimize:
         is_sure = tied & surely[graph.owner]
@@ -67,7 +69,10 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings) -> Solution:
     if (is_open := ~(never | surely)).any():
         choices = np.flatnonzero(is_open[graph.owner])
         prized = process.paying(sign * process.expect(surely[process.target]))
-        found = best_totals(among(prized, choices, is_open), settings.tolerance, work)
+        open_part = among(prized, choices, is_open)
+        found = best_totals(open_part, settings.tolerance, work, every_tie=every_tie)
+        if not (every_tie or found.shows_every_tie):
+            solve_finer = partial(ever, mdp, is_goal, settings, every_tie=True)
         answer, error = found.answer, found.answer.error_bound
         values[is_open] = np.clip(sign * answer.values[:-1], 0, 1)
         policy[is_open], tied[choices] = choices[answer.policy[:-1]], answer.tied
@@ -84,6 +89,7 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings) -> Solution:
         iterations=max(work.rounds, 1),
         backups=work.backups,
         _ties=tied,
+        _solve_finer=solve_finer,
         _improper_ties=ImproperTies(process, is_delay, is_exit),
     )
 

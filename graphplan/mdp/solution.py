@@ -13,6 +13,7 @@ from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Indices, Integers, Mask, frozen, lengths_of, owners
 from graphplan.engine.ties import ImproperTies
+from graphplan.errors import LimitError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.numbers import Number
 from graphplan.model.settings import Settings
@@ -65,7 +66,7 @@ class Solution(Tabular):
     occupancy: Mapping[tuple[Any, Any], Number] | None = None
     """Of `linear_programming`: how often each `(state, action)` is expected, discounted."""
     _ties: Mask | Callable[[], Mask]
-    _solve_finer: Callable[[], "Solution | None"] | None = None
+    _solve_finer: Callable[[], "Solution"] | None = None
     """Solves to the last digit, where the values' errors could hide a tie."""
     _improper_ties: ImproperTies | None = None
     _ahead: Numbers | None = None
@@ -179,7 +180,10 @@ class Solution(Tabular):
 
     @cached_property
     def _finer(self) -> "Solution | None":
-        return self._solve_finer() if self._solve_finer else None
+        try:
+            return self._solve_finer() if self._solve_finer else None
+        except LimitError:  # The ties so far are all that floats can show.
+            return None
 
     @cached_property
     def optimal_choices(self) -> Mask:

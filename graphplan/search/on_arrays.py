@@ -40,7 +40,7 @@ def uniform_cost_search(graph: PackedSearch, may_meet: bool = False) -> Plan:
     """
     assert graph.start is not None
     search = Search(edges_of(graph), graph.start, graph.is_end, graph.cost_summary)
-    if may_meet and not search.advance(thresholds.FIRST_LOOK + graph.edge_count / 100):
+    if may_meet and not search.advance(thresholds.FIRST_LOOK + graph.state_count / 2):
         is_widening = 2 * search.counts[EXPANDED] < search.counts[SEEN] < graph.state_count / 2
         if is_widening and graph.cost_summary[0] >= 0 and np.count_nonzero(graph.is_end) == 1:
             return _from_both_ends(graph, search)

@@ -7,6 +7,7 @@ import gc
 import multiprocessing
 import os
 import resource
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -90,7 +91,12 @@ def command(*arguments):
 
 def finishes(side):
     """Whether a copy of this process can run the side within `PATIENCE`."""
-    process = multiprocessing.get_context("fork").Process(target=side.run)
+
+    def run():
+        signal.alarm(2 * PATIENCE)  # It must not outlive a row that is itself stopped.
+        side.run()
+
+    process = multiprocessing.get_context("fork").Process(target=run)
     process.start()
     process.join(PATIENCE)
     if process.exitcode:

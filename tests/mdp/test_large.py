@@ -370,3 +370,20 @@ def test_a_loss_that_a_long_horizon_repeats_is_no_tie():
     solution = gp.solve({s: actions(s) for s in range(1500)}, 0.999999)
     assert solution.values.array == pytest.approx(2e6, rel=1e-9)
     assert solution.optimal_actions(0) == ["best"]
+
+
+def test_a_large_chance_of_arriving_shows_every_tie():
+    """The grid is symmetric about its diagonal, and each step risks a fall."""
+
+    def moves(cell):
+        steps = {"E": (0, 1), "S": (1, 0), "W": (0, -1), "N": (-1, 0)}
+        to = {a: tuple(np.clip(np.add(cell, d), 0, 39).tolist()) for a, d in steps.items()}
+        return {
+            a: {"fallen": (0.01, 0)}
+            | {t: (0.69 * (t == to[a]) + 0.075 * [*to.values()].count(t), 0) for t in to.values()}
+            for a in steps
+        }
+
+    model = {cell: moves(cell) for cell in np.ndindex(40, 40)} | {(39, 39): {}, "fallen": {}}
+    solution = gp.reach_probability(model, goal=(39, 39))
+    assert all(solution.optimal_actions((k, k)) == ["E", "S"] for k in range(39))
