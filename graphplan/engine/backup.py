@@ -158,12 +158,8 @@ def _back_up(
     for place in range(len(states)):
         if rule.is_scattered and place + 3 * AHEAD < len(states):
             _fetch_ahead(process, states, known, policy, place, lead[place + AHEAD] > spread)
-        state = states[place]
-        kept, first, last = (
-            policy[state],
-            process.choice_start[state],
-            process.choice_start[state + 1],
-        )
+        state, kept = states[place], policy[states[place]]
+        first, last = process.choice_start[state], process.choice_start[state + 1]
         has_rivals = not lead[place] > spread
         if not has_rivals and first != last:
             first, last = kept, kept + 1
@@ -262,17 +258,8 @@ def solve_in_turn(
     start = pessimistic_value(process) if in_cycles else 0.0
     # Errors add up from component to component, so each gets its share of the tolerance.
     share = tolerance / 2000 / max(in_cycles, 1)
-    arguments = (
-        process,
-        order.states,
-        order.component_start,
-        found,
-        start,
-        share,
-        tolerance,
-        tie,
-        floor,
-    )
+    components = order.states, order.component_start
+    arguments = process, *components, found, start, share, tolerance, tie, floor
     solve = partial(process.run(_solve_in_turn, 3 + USUAL_SWEEPS * in_cycles / size), *arguments)
     error, sweeps, visited = interruptibly(solve) if in_cycles > thresholds.LARGE else solve()
     return (found, error, sweeps, visited + len(process.target)) if error < math.inf else None

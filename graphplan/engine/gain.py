@@ -7,6 +7,7 @@ that no choice can beat, and the mean is 0 only along choices that match them.
 """
 
 import math
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -106,9 +107,7 @@ class StoppingGame:
         """Find the components that gain, and the best values of the others."""
         if self._game.is_exact:
             self._iterate(self._stop.copy())
-        elif len(self._states) <= thresholds.EXACT_LOOPS or not (
-            self._iterate(self._rehearse()) or self._prove_losses()
-        ):
+        elif len(self._states) <= thresholds.EXACT_LOOPS or not self._decide_in_floats():
             if len(self._game.target) > MOST_EDGES:
                 raise _undecided()
             self._game, self._noise = as_exact(self._game), INPUT_NOISE
@@ -156,6 +155,12 @@ class StoppingGame:
             if self._graph.attract(self._gaining, self._graph.all_choices())[:-1].all():
                 break
         return np.where(self._keeping_to(self._is_live, chosen), self._stop, chosen)
+
+    def _decide_in_floats(self) -> bool:
+        with suppress(LimitError):
+            if self._iterate(self._rehearse()):
+                return True
+        return self._prove_losses()
 
     def _prove_losses(self) -> bool:
         """Whether all that is undecided loses, however large the values.

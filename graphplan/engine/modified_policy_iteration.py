@@ -61,9 +61,8 @@ class ModifiedPolicyIteration:
         self._distance = math.inf  # The norm of that sweep's changes.
         self._expected = math.inf  # What evaluation alone would have made that norm.
         is_ordered = not chain.order.is_mixed
-        rule = Rule(
-            2 * EPSILON, True, is_ordered, floor, is_ordered and len(process.target) > CACHED
-        )
+        is_scattered = is_ordered and len(process.target) > CACHED
+        rule = Rule(2 * EPSILON, True, is_ordered, floor, is_scattered)
         self._backups = Backups(process, chain.order.states, self.policy, rule)
         self._exact = ExactEvaluation(chain, work, most_solves)
         self._stride = 1
@@ -91,17 +90,15 @@ class ModifiedPolicyIteration:
     def evaluate_fully(self, policy: Indices, floor: float) -> None:
         """Sweep to a policy's last digits, or solve for them once that would have cost less."""
         self.policy[:], self._backups.lead[:] = policy, math.inf
-        self._exact, self._has_policy, began = (
-            ExactEvaluation(self.chain, self.work, 1),
-            True,
-            self.chain.sweeps,
-        )
+        self._backups.rule = self._backups.rule._replace(floor=floor)
+        self._exact, began = ExactEvaluation(self.chain, self.work, 1), self.chain.sweeps
         self.change = self._distance = self._expected = math.inf
-        self._checkpoint, self._backups.rule = (
-            (began, math.inf),
-            self._backups.rule._replace(floor=floor),
-        )
-        while self._evaluate(FINEST_CHANGE) and not self._solves_exactly:
+        self._has_policy, self._checkpoint = True, (began, math.inf)
+        while True:
+            if not self._evaluate(FINEST_CHANGE):
+                raise LimitError("floats cannot solve a policy's equations. Use a lower discount.")
+            if self._solves_exactly:
+                return
             self._improve()
             if not self.change > FINEST_CHANGE or self._is_rounding():
                 return
@@ -111,10 +108,10 @@ class ModifiedPolicyIteration:
 
     def _is_rounding(self) -> bool:
         """Whether the rounding of the large values hides what is left to change."""
-        values = self.values
-        return self._has_stalled and self._distance < FINEST_CHANGE * math.sqrt(
-            np.einsum("i,i", values, values)
-        )
+        if not self._has_stalled:
+            return False
+        size = math.sqrt(np.einsum("i,i", self.values, self.values))
+        return self._distance < FINEST_CHANGE * size
 
     def _improve(self) -> None:
         # The first sweep carries the values from the ends to all the states, so it cannot be split.
@@ -146,7 +143,7 @@ class ModifiedPolicyIteration:
         else:
             moved, self.values = x - self.values, x
             self._backups.note_move(moved.min(), moved.max())
-        self.work.backups += (chain.sweeps - sweeps) * chain.size
+        self.work.backups += max(chain.sweeps - sweeps, 1) * chain.size
         if not (rule := self._backups.rule).solves_loops and chain.stays_put(STICKY):
             self._backups.rule = rule._replace(solves_loops=True)
         return True
@@ -175,9 +172,7 @@ class ModifiedPolicyIteration:
         (then, earlier), now = self._checkpoint, self.chain.sweeps
         if earlier == math.inf or (now - then >= PATIENCE and distance < 0.1 * earlier):
             self._checkpoint = now, distance if distance < math.inf else 0.0
-        elif now - then >= PATIENCE and now - then >= PATIENCE + solving_cost(
-            self.chain, KRYLOV_COST
-        ):
+        elif (late := now - then - PATIENCE) >= 0 and late >= solving_cost(self.chain, KRYLOV_COST):
             self._is_stuck = self.work.gave_up_sweeps = True
 
 

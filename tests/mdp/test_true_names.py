@@ -174,3 +174,9 @@ def test_a_public_function_shows_and_describes_its_keywords(name):
     assert function is gp.solve or not any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     described = function.__doc__.partition("Parameters\n")[2]
     assert [name for name in parameters if name not in described] == []
+
+
+def test_each_evaluation_of_a_policy_counts_as_work(tier):
+    work = [step.backups for step in gp.policy_iteration(ISLE, trace=True).trace]
+    assert work[0] >= len(ISLE.states)
+    assert work == sorted(set(work))
