@@ -83,11 +83,8 @@ class Process(NamedTuple):
         choices = frozen(choices[np.argsort(owner, kind="stable")], np.int64)
         lengths = np.append(lengths_of(self.outcome_start), np.uint32(1))[choices]
         counts = np.bincount(owner, minlength=state_count)
-        starts, kind = starts_from(lengths), self.reward.dtype
-        edges, reward = (
-            (np.empty(starts[-1], t) for t in (np.uint32, kind)),
-            self.zeros(len(choices)),
-        )
+        starts, reward = starts_from(lengths), self.zeros(len(choices))
+        edges = np.empty(starts[-1], np.uint32), np.empty(starts[-1], self.reward.dtype)
         size = reward if self.reward_size is self.reward else reward.copy()
         copy = Process._make([starts_from(counts), starts, *edges, reward, size, *self[-2:]])
         number = np.arange(self.state_count + 1) if number is None else number
@@ -227,7 +224,6 @@ def _mark_best(process: Process, q_values: Numbers, tie: float, is_best: Mask) -
 def chain_of(process: Process, policy: Indices) -> Process:
     """The chain that follows a policy."""
     live = np.flatnonzero(~process.is_end)
-    is_chain = len(live) == len(process.reward)
-    return (
-        process if is_chain else process.regroup(policy[live], live, None, process.state_count)[0]
-    )
+    if len(live) == len(process.reward):  # No state has a second choice.
+        return process
+    return process.regroup(policy[live], live, None, process.state_count)[0]

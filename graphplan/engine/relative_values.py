@@ -131,10 +131,8 @@ class Components:
         process = self.process
         values, policy = process.zeros(), process.choice_start[:-1]
         widths = [math.inf] * PATIENCE
-        shaped, rounding = (
-            process,
-            16 * EPSILON * (int(lengths_of(process.outcome_start).max()) + 4),
-        )
+        rounding = 16 * EPSILON * (int(lengths_of(process.outcome_start).max()) + 4)
+        shaped = process
         while True:
             policy, lower, upper = self._greedy(shaped, policy)
             chain = chain_of(process, policy)

@@ -76,7 +76,7 @@ def best_stopping(
     kept, stoppers = np.flatnonzero(allowed), np.flatnonzero(can_stop)
     owner: Integers = np.append(owners(process.choice_start)[kept], stoppers)
     choices = np.append(kept, np.full(len(stoppers), stop))
-    game, origin = process.regroup(choices, owner, np.arange(size + 1), size + 1)
+    game, origin = process.regroup(choices, owner, None, size + 1)
     is_stop, reward, sizes = origin == stop, game.reward.copy(), game.reward_size.copy()
     reward[is_stop] = sizes[is_stop] = prize[stoppers]
     answer = best_totals(game.paying(reward, sizes), tolerance, work, must_end=True).answer

@@ -311,7 +311,7 @@ def check_bare_table(sheet: Sheet, header: Header, cells: list[Column], is_descr
     ):
         message = "this may be an edge, or the numbers that pandas gives to columns."
         raise sheet.error(row, 1, f"{message} Replace it with a header, or put one above it.")
-    # In a list of places, as `Arad,46.2,21.3` or `1 565.0 575.0`, the second cell is no such name.
+    # The ends of an edge look alike. In places, as `Arad,46.2,21.3` or `1 565.0 575.0`, they don't.
     kinds = ([(has_number([cell]), cell.isdecimal()) for cell in row[:2]] for row in rows)
     if len(cells) == 3 and all(kind[:1] != kind[1:] for kind in kinds):
         raise _unclear_columns(sheet, row, 3)

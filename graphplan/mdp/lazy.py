@@ -34,7 +34,7 @@ Choices: TypeAlias = dict[Any, list[Branch]]
 
 SURVEYED = 100_000
 """Without a heuristic a class is read first, to learn its greatest reward. An endless one is
-refused after this many states, which take about a second."""
+refused after this many states, which take a few seconds."""
 
 
 class LazyMDP:

@@ -61,11 +61,9 @@ class Proof:
         half = tolerance / 2 * np.maximum(abs(self._middle), floor)
         self._radius = np.minimum(float(self.best.error_bound), half)
         self._allowed = tolerance * np.maximum(abs(self._middle) - self._radius, floor)
-        self._finite, self._suspect, self._range = (
-            np.flatnonzero(self._is_finite),
-            0,
-            [-math.inf, math.inf],
-        )
+        self._finite = np.flatnonzero(self._is_finite)
+        self._suspect = 0
+        self._range = [-math.inf, math.inf]
 
     def errors(self, values: Numbers) -> Numbers:
         """The most that each finite value can be off."""
