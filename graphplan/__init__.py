@@ -10,7 +10,20 @@ The public names are those in the `__all__` of each layer, so that each is regis
 
 from typing import TYPE_CHECKING
 
-from graphplan import display, engine, errors, formats, mdp, model, problems, search, study, text
+from graphplan import (
+    core,
+    display,
+    engine,
+    errors,
+    formats,
+    mdp,
+    model,
+    problems,
+    search,
+    study,
+    text,
+)
+from graphplan.core import *
 from graphplan.display import *
 from graphplan.engine import *
 from graphplan.errors import *
@@ -25,6 +38,7 @@ __version__ = "0.2.0"
 
 __all__: list[str] = []
 __all__ += errors.__all__
+__all__ += core.__all__
 __all__ += model.__all__
 __all__ += problems.__all__
 __all__ += engine.__all__

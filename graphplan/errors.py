@@ -2,7 +2,8 @@
 
 import linecache
 import traceback
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,7 +74,14 @@ class OptionError(InvalidModelError, TypeError):
     """A function has no such keyword, which to Python is a `TypeError`."""
 
 
-class CycleError(GraphPlanError):
+class NoAnswerError(GraphPlanError):
+    """A model is sound, but the question has no answer. `draw(error)` shows why."""
+
+    problem: object = None
+    """The `Problem` that was asked."""
+
+
+class CycleError(NoAnswerError):
     """A cycle stops the algorithm.
 
     `cycle` lists each of its states once. `actions[i]` leads from `cycle[i]` to the next state,
@@ -81,7 +89,10 @@ class CycleError(GraphPlanError):
     """
 
     def __init__(
-        self, *message: str | Option, cycle: Iterable[Any] = (), actions: Iterable[Any] = ()
+        self,
+        *message: str | Option,
+        cycle: Iterable[Hashable] = (),
+        actions: Iterable[Hashable] = (),
     ):
         super().__init__(*message)
         self.cycle = list(cycle)
@@ -92,13 +103,32 @@ class NegativeCycleError(CycleError):
     """A cycle of negative cost lies between the start and a goal, so no path is cheapest."""
 
 
-class UndefinedValueError(GraphPlanError):
+class UndefinedValueError(NoAnswerError):
     """The expected total reward from `states` has no value, not even an infinite one."""
 
-    def __init__(self, *message: str | Option, states: Iterable[Any] = ()):
+    def __init__(self, *message: str | Option, states: Iterable[Hashable] = ()):
         super().__init__(*message)
         self.states = list(states)
 
 
 class LimitError(GraphPlanError):
     """The job passes a stated limit of size, work or precision."""
+
+
+def joined(separator: str, parts: Iterable[str | Option]) -> list[str | Option]:
+    """The parts of a message, with a separator between each two.
+
+    >>> str(GraphPlanError("Pass ", *joined(" or ", [Option("goal"), Option("goals")])))
+    'Pass goal= or goals='
+    """
+    return [each for part in parts for each in (separator, part)][1:]
+
+
+@contextmanager
+def answering(problem: object) -> Iterator[None]:
+    """Let an error that says why there is no answer carry the problem that was asked."""
+    try:
+        yield
+    except NoAnswerError as error:
+        error.problem = problem
+        raise

@@ -1,40 +1,43 @@
 """A loaded model, and a path, a policy or values for it as they are typed or lie in a file."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import graphplan as gp
 from graphplan.cli.messages import say
 from graphplan.cli.values import read_pairs, read_value
-from graphplan.engine.dispatch import recognised
+from graphplan.core.numbers import is_number
+from graphplan.core.options import ModelOptions
 from graphplan.errors import InvalidModelError
 from graphplan.formats.answers import Written, policy_of, read_answer_file
 from graphplan.formats.files import suffix_of
-from graphplan.formats.names import find_state
-from graphplan.model.adapters import is_search_problem
-from graphplan.model.numbers import is_number
-from graphplan.model.options import ModelOptions
+from graphplan.formats.names import find_state, is_lazy
+from graphplan.model.problem import Problem
 from graphplan.study.answers import read_pairs as pairs_in
 
 SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".ods")
 
 
-class Loaded(NamedTuple):
-    """A model, the keywords that go with it, and the discount that it is usually solved at."""
+@dataclass(frozen=True)
+class Loaded:
+    """A model, what is asked of it, and the discount that it is usually solved at."""
 
     model: Any
     options: ModelOptions
     discount: float | None = None
 
-    def state(self, text: str, role: str = "state") -> Any:
-        """The state that some text stands for."""
-        return find_state(recognised(self.model, self.options)[0], text, role)
+    @cached_property
+    def problem(self) -> Problem:
+        """What every step of a command works on, so that the model is read once."""
+        return gp.load(self.model, **self.options)
 
-    def packed(self) -> "Loaded":
-        """The same as arrays, for a command that would otherwise explore it twice."""
-        return Loaded(gp.pack(self.model, **self.options), {}, self.discount)
+    def state(self, text: str, role: str = "state") -> Hashable:
+        """The state that some text stands for."""
+        return find_state(self.problem, text, role)
 
 
 def answer_file(words: list[str] | None) -> Path | None:
@@ -49,9 +52,9 @@ def read_answer(words: list[str], discount: Any, loaded: Loaded) -> dict[str, An
     # A file does not get to set the question by which it is judged.
     if read_value(str(written.discount)) not in (None, discount):
         say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
-    if written.policy and (file := answer_file(words)) and not is_search_problem(loaded.model):
+    if written.policy and (file := answer_file(words)) and not is_lazy(loaded.problem):
         # A file that `solve` wrote spells names exactly, also 1 beside "1".
-        return {"answer": gp.read_policy(file, loaded.model, **loaded.options)}
+        return {"answer": gp.read_policy(file, loaded.problem)}
     values = {"values": dict(written.values)} if written.values else {}
     if written.policy is not None:
         return {"answer": _distinct(written.policy) or None, **values}
@@ -64,7 +67,7 @@ def read_answer(words: list[str], discount: Any, loaded: Loaded) -> dict[str, An
 
 def read_policy(words: list[str], loaded: Loaded) -> Mapping[Any, Any]:
     """A policy in the model's own names. "random" takes each action on offer equally often."""
-    packed = loaded.packed().model
+    packed = loaded.problem.read_as("search").arrays
     if words != ["random"]:
         return policy_of(_written(words).decisions(), packed)
     offers = (packed.choices(number) for number in range(packed.state_count))
@@ -84,9 +87,7 @@ def read_state_values(words: list[str], loaded: Loaded) -> dict[Any, Any]:
         raise InvalidModelError(
             f"values are STATE=NUMBER pairs or a file with a value column, not {' '.join(words)!r}."
         )
-    model = recognised(loaded.model, loaded.options)[0]
-    model = model if is_search_problem(model) else loaded.packed().model
-    return {find_state(model, state): number for state, number in numbers.items()}
+    return {loaded.state(state): number for state, number in numbers.items()}
 
 
 def _written(words: list[str]) -> Written:

@@ -11,13 +11,14 @@ from graphplan.cli.flags import Flag, argument
 from graphplan.cli.keywords import POLICY, Keywords, keywords_of, read_heuristic
 from graphplan.cli.messages import NOT_OPTIMAL, running, working
 from graphplan.cli.models import EXERCISES, Source
-from graphplan.cli.output import ByState, Output, check_targets
+from graphplan.cli.output import Output, check_targets
 from graphplan.cli.processes import executor_for
-from graphplan.cli.solving import Objective, Solving, solved, to_solve
+from graphplan.cli.solving import Objective, Solving, loaded_for, solved
 from graphplan.cli.values import read_values
 from graphplan.errors import CycleError, InvalidModelError, UndefinedValueError
 from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS
+from graphplan.study.results import Assignment
 
 _WRITTEN = {suffix: e.name for e in FORMATS.values() if e.write for suffix in e.suffixes}
 _FILE = f"The file to write: {', '.join(_WRITTEN)}, also with .gz or .xz."
@@ -29,7 +30,9 @@ _PARAMETER = "'discount', or any name that --set takes."
 _VALUES = "Values, or a range first:last:step with both of its ends."
 
 Jobs = Annotated[int, Flag("How many processes to use, up to one a core.", section="Solving")]
-Policy = Annotated[list[str] | None, argument(f"{POLICY}. By default the best.", "[POLICY]...")]
+PolicyWords = Annotated[
+    list[str] | None, argument(f"{POLICY}. By default the best.", "[POLICY]...")
+]
 
 
 def solve(
@@ -43,7 +46,7 @@ def solve(
     Try: graphplan solve tram-mdp --set fail_probability=0.4 --exact
     """
     output.check()
-    loaded = to_solve(source, solving)
+    loaded = loaded_for(source, solving)
     try:
         result = solved(loaded, solving, trace=layout.given.get("steps", False))
     except (CycleError, UndefinedValueError) as error:
@@ -69,9 +72,7 @@ def table(
     """
     output.check()
     loaded = source.load()
-    given = values and read_state_values(values, loaded)
-    # A whole number could also be the name of an action.
-    shown: Any = ({}, given) if given else None
+    shown = ({}, read_state_values(values, loaded)) if values else None
     output.report(loaded, shown, **layout.read(loaded))
 
 
@@ -90,7 +91,9 @@ def evaluate(
     loaded = source.load()
     given, followed = keywords.read(loaded), read_policy(policy, loaded)
     with working("evaluating"):
-        values = gp.evaluate_policy(loaded.model, followed, trace="steps" in layout.given, **given)
+        values = gp.evaluate_policy(
+            loaded.problem, followed, trace="steps" in layout.given, **given
+        )
     question = {name: given[name] for name in given.keys() & {"discount", "minimize"}}
     if isinstance(values, gp.Evaluation):
         output.report(loaded, values, **layout.given)
@@ -112,8 +115,8 @@ def costs(
     output.check()
     loaded = source.load()
     with working("solving"):
-        found = (gp.past_costs if past else gp.future_costs)(loaded.model, **loaded.options)
-    output.report(loaded, ByState("past cost" if past else "future cost", found))
+        found = (gp.past_costs if past else gp.future_costs)(loaded.problem)
+    output.report(loaded, found, grid=False)
 
 
 def explain(
@@ -128,7 +131,7 @@ def explain(
     output.check()
     loaded = source.load()
     with working("analysing"):
-        found = gp.explain(loaded.model, **keywords.read(loaded))
+        found = gp.explain(loaded.problem, **keywords.read(loaded))
     output.report(loaded, found)
 
 
@@ -148,8 +151,8 @@ def stationary(
     loaded = source.load()
     followed = read_policy(policy, loaded) if policy else None
     with working("solving"):
-        shares = gp.stationary_distribution(loaded.model, followed, **keywords.read(loaded))
-    output.report(loaded, ByState("share", shares))
+        shares = gp.stationary_distribution(loaded.problem, followed, **keywords.read(loaded))
+    output.report(loaded, shares, grid=False)
 
 
 def check(
@@ -168,7 +171,7 @@ def check(
     with working("checking"):
         given = keywords.read(loaded)
         answered = read_answer(answer, given.get("discount", 1), loaded) if answer else {}
-        verdict = gp.check(loaded.model, **answered | given)
+        verdict = gp.check(loaded.problem, **answered | given)
     output.report(loaded, verdict)
     return 0 if verdict else NOT_OPTIMAL
 
@@ -190,7 +193,9 @@ def mark(
     given = keywords.read(loaded)
     model, estimates = _exam(source, loaded, heuristic, bool(given.keys() & {"variants", "seed"}))
     with working("marking"):
-        marks = gp.mark(model, gp.read_answers(file), heuristic=estimates, **given)
+        marks = gp.mark(
+            model, gp.read_answers(file), heuristic=estimates, **given, **loaded.options
+        )
     output.report(loaded, marks)
 
 
@@ -209,7 +214,7 @@ def worksheet(
     given = keywords.read(loaded)
     model, estimates = _exam(source, loaded, heuristic)
     with working("writing"):
-        made = gp.worksheet(model, output, heuristic=estimates, **given)
+        made = gp.worksheet(model, output, heuristic=estimates, **given, **loaded.options)
     for file in dict.fromkeys(file for each in made for file in (each.sheet, each.key)):
         print(file, file=running().stdout)
 
@@ -247,9 +252,10 @@ def convert(
     loaded = source.load()
     with working("writing"):
         if estimates is not None:
-            h, states = read_heuristic("own", loaded), loaded.packed().model.states
-            gp.write(ByState("h", {state: h(state) for state in states}), estimates)
-        gp.write(loaded.model, file, format=format, **loaded.options)
+            h, problem = read_heuristic("own", loaded), loaded.problem
+            table = {state: h(state) for state in problem.states}
+            gp.write(Assignment(values=table, measure="h", problem=problem), estimates)
+        gp.write(loaded.problem, file, format=format)
 
 
 def compare(
@@ -266,7 +272,7 @@ def compare(
     loaded = source.load()
     given = keywords.read(loaded)  # This loads the user's files, which the workers then inherit.
     with executor_for(jobs) as executor:
-        comparison = gp.compare(loaded.model, executor=executor, **given)
+        comparison = gp.compare(loaded.model, executor=executor, **given, **loaded.options)
     output.report(loaded, comparison)
 
 
@@ -288,7 +294,7 @@ def sweep(
     if name == "discount":
         if "discount" in keywords.given:
             raise InvalidModelError("the sweep sets the discount; leave out --discount.")
-        loaded = source.load()._replace(discount=None)
+        loaded = replace(source.load(), discount=None)
         swept = loaded.model
     else:
         loaded = _first_that_loads(source, name, points)
@@ -298,7 +304,7 @@ def sweep(
 
     given = keywords.read(loaded)
     with executor_for(jobs) as executor:
-        result = gp.sweep(swept, points, name=name, executor=executor, **given)
+        result = gp.sweep(swept, points, name=name, executor=executor, **given, **loaded.options)
     output.report(loaded, result)
 
 
@@ -318,17 +324,17 @@ def simulate(
     objective: Objective,
     keywords: Annotated[Keywords, keywords_of("Episodes", gp.simulate, omit="policy")],
     output: Output,
-    policy: Policy = None,
+    policy: PolicyWords = None,
 ) -> None:
     """Run episodes under a policy, and give the mean return with its confidence interval.
 
     Try: graphplan simulate game in=stay
     """
     output.check()
-    loaded = source.load().packed()
+    loaded = source.load()
     given = keywords.read(loaded)
     followed = read_policy(policy, loaded) if policy else solved(loaded, objective)
-    output.report(loaded, gp.simulate(loaded.model, followed, **given))
+    output.report(loaded, gp.simulate(loaded.problem, followed, **given))
 
 
 def learn(
@@ -347,7 +353,7 @@ def learn(
     output.check()
     loaded = source.load()
     learner = gp.sarsa if method == "sarsa" else gp.q_learning
-    output.report(loaded, learner(loaded.model, **keywords.read(loaded)))
+    output.report(loaded, learner(loaded.problem, **keywords.read(loaded)))
 
 
 _ALL: list[Any] = [solve, draw, table, explain, evaluate, costs, stationary, check, mark, worksheet]

@@ -14,7 +14,7 @@ from graphplan.cli.keywords import Keywords, keywords_of
 from graphplan.cli.messages import running, say, working
 from graphplan.cli.models import Source
 from graphplan.cli.output import check_targets, flag
-from graphplan.cli.solving import Solving, solved, to_solve
+from graphplan.cli.solving import Solving, loaded_for, solved
 from graphplan.cli.values import read_list
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.errors import CycleError, InvalidModelError, Option, UndefinedValueError
@@ -34,7 +34,7 @@ FIGURES: dict[str, Any] = {
 _FILE = "A .svg, .png, .pdf, .tex, .tikz or .dot file, or for an animation .gif or .html."
 _SOLVE = "Pick out the plan or the policy. With --no-solve, --heuristic only writes its estimates."
 _ANIMATE = "A frame for each step: a page each in .pdf, or beamer overlays in .tex and .tikz."
-_OMITTED = "results solution solutions grid"
+_OMITTED = "results solution solutions grid policy values"
 
 kind = partial(Flag, section="What to draw")
 
@@ -93,7 +93,7 @@ def draw(
         others = [other for other, function in FIGURES.items() if name in _taken_by(function)]
         advice = f" It goes with {' or '.join(others)}." * (len(others) < 3)
         raise InvalidModelError(Option(name), f" does not go with {figure}.{advice}")
-    loaded = to_solve(source, solving)
+    loaded = loaded_for(source, solving)
     keywords = looks.read(loaded)
     result = _result(figure, subject, keywords, loaded, solving)
     with working("drawing"):
@@ -103,12 +103,12 @@ def draw(
             drawn = gp.draw_convergence(result, **{name: keywords[name] for name in looks.given})
         else:
             grid = {"grid": True} if subject.grid and "grid" in taken else {}
-            drawn = FIGURES[figure](loaded.model, result, **keywords, **grid)
+            drawn = FIGURES[figure](loaded.problem, result, **keywords, **grid)
         gp.save_figure(drawn, target, **saving.given)
     if save_layout is not None:
-        kept = _for(gp.find_layout, keywords, loaded)
+        kept = _for(gp.find_layout, keywords)
         shown = None if figure == "--beside" else result
-        gp.find_layout(loaded.model, shown, **kept).save(save_layout)
+        gp.find_layout(loaded.problem, shown, **kept).save(save_layout)
     if format == "json":
         files = {"file": target, "layout": save_layout}
         print(json.dumps(files, default=str), file=running().stdout)
@@ -118,8 +118,8 @@ def _taken_by(function: Any) -> set[str]:
     return set(keywords_of("", function).flags)
 
 
-def _for(function: Any, keywords: dict[str, Any], loaded: Loaded) -> dict[str, Any]:
-    return {name: keywords[name] for name in keywords.keys() & _taken_by(function)} | loaded.options
+def _for(function: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+    return {name: keywords[name] for name in keywords.keys() & _taken_by(function)}
 
 
 def _result(
@@ -154,7 +154,7 @@ def _only_for(method: Method, methods: list[Method], solving: Keywords) -> Keywo
 
 
 def _finding(name: str, loaded: Loaded, solving: Keywords) -> Any:
-    found = gp.explain(loaded.model, **_for(gp.explain, solving.read(loaded), loaded))
+    found = gp.explain(loaded.problem, **_for(gp.explain, solving.read(loaded)))
     finding = found.find(name.replace("-", " ").replace("_", " "))
     if finding is None:
         kinds = listing([finding.kind for finding in found.findings], 12) or "nothing"

@@ -19,12 +19,10 @@ from graphplan.cli import usercode
 from graphplan.cli.answers import Loaded, answer_file, read_policy, read_state_values
 from graphplan.cli.flags import Flag, kind_of
 from graphplan.cli.values import read_list, read_number, read_pairs, split_at_commas
-from graphplan.engine.dispatch import recognised
+from graphplan.core.options import ModelOptions
 from graphplan.errors import InvalidModelError
 from graphplan.formats.answers import read_answer_file
 from graphplan.formats.names import read_name
-from graphplan.model.options import ModelOptions
-from graphplan.search.heuristics import own_heuristic
 from graphplan.study.methods import METHODS, find_method
 
 _EDGE = "An edge is 'FROM->TO' or 'FROM->ACTION->TO'."
@@ -52,7 +50,7 @@ class Keywords:
         for name, value in self.given.items():
             read = self.flags[name].read
             keywords[name] = read(value, loaded) if read else value
-        return keywords | loaded.options
+        return keywords
 
     def without(self, names: Container[str]) -> "Keywords":
         """The same, as if these had not been given."""
@@ -69,6 +67,7 @@ def keywords_of(section: str, *functions: Any, omit: str = "", only: str = "") -
     for function in functions:
         for name, parameter in inspect.signature(function).parameters.items():
             is_wanted = name in wanted if wanted else name not in unwanted
+            is_wanted = is_wanted and parameter.kind is not parameter.VAR_KEYWORD
             if is_wanted and (name not in flags or flags[name].help.startswith("As in")):
                 flags[name] = _flag(section, function, parameter)
     return Keywords(flags, {})
@@ -111,10 +110,10 @@ def read_heuristic(name: str, loaded: Loaded) -> Any:
     if "=" in name:
         return read_state_values([name], loaded)
     if Path(name).suffix:
-        return gp.read_heuristic(name, recognised(loaded.model, loaded.options)[0])
+        return gp.read_heuristic(name, loaded.problem)
     if name != "own":
         raise InvalidModelError(f"--heuristic takes {_HEURISTICS}, not {name!r}.")
-    heuristic = own_heuristic(loaded.model, **loaded.options)
+    heuristic = loaded.problem.heuristic
     if heuristic is None:
         raise InvalidModelError("this model has no heuristic. Use --heuristic file.py:name.")
     return heuristic

@@ -15,6 +15,7 @@ from graphplan.cli.flags import Flag, argument, as_setting
 from graphplan.cli.keywords import Keywords, keywords_of
 from graphplan.cli.messages import working
 from graphplan.cli.values import read_pairs, read_value
+from graphplan.core.options import Kind
 from graphplan.errors import GraphPlanError, InvalidModelError, Option
 from graphplan.problems import catalogue
 from graphplan.problems.catalogue import DISCOUNTS
@@ -29,6 +30,7 @@ _NOT_FLAGS = "path format legend fail_probability walking_cost swamp_cost pit_co
 """A grid's options go through --set, as those of the built-in grids do."""
 _SET = "An argument of the problem, or an option of a file's reader. Repeat for more."
 _WEIGHT = "The column or attribute with the costs; 'none' counts steps."
+_KIND = "What bare numbers are, such as those of a matrix: costs, or else probabilities."
 _FROM = "A file's format, if its suffix does not tell."
 
 
@@ -42,6 +44,7 @@ class Source:
     goal: Annotated[list[str] | None, flag("A state to end in. Repeat for more.", "STATE")] = None
     weight: Annotated[str | None, flag(_WEIGHT, "NAME")] = None
     max_states: Annotated[int | None, flag("How far to explore a problem of unknown size.")] = None
+    kind: Annotated[Kind | None, flag(_KIND)] = None
     file_format: Annotated[str | None, Flag(_FROM, "FORMAT", ("--from",), "Data files")] = None
     reader: Annotated[Keywords, keywords_of("Data files", gp.read, omit=_NOT_FLAGS)]
 
@@ -60,7 +63,7 @@ class Source:
             with suppress(InvalidModelError):  # A goal may be a label, which only the reader knows.
                 loaded = replace(self, goal=None).load()
                 goals = [loaded.state(goal, "goal") for goal in self.goal]
-                return loaded._replace(options={**loaded.options, "goals": goals})
+                return replace(loaded, options={**loaded.options, "goals": goals})
         return self.load()
 
     def load_with(self, **more_settings: Any) -> Loaded:
@@ -99,6 +102,8 @@ class Source:
             question["goals"] = [state(goal, "goal") for goal in self.goal]
         if self.weight is not None:
             question["weight"] = None if self.weight.lower() == "none" else self.weight
+        if self.kind is not None:
+            question["kind"] = self.kind
         return question
 
     def _path(self) -> Path:

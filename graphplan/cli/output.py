@@ -1,7 +1,6 @@
 """Where a command's result goes, and in which format."""
 
 import os
-from collections.abc import Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,16 +13,19 @@ from graphplan.cli.answers import Loaded
 from graphplan.cli.flags import Flag
 from graphplan.cli.keywords import Keywords, keywords_of
 from graphplan.cli.messages import running, say, working
-from graphplan.display.charts import is_charted
+from graphplan.display.charts import chart_in
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.display.tables.choose import MAX_ROWS
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.atomic import write_atomically
 from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import text_of
-from graphplan.search.plan import Call
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
+from graphplan.search.traces import Call
+from graphplan.study.results import as_result, carried_result
 from graphplan.text import FORMATS as TABLE_FORMATS
-from graphplan.text import LazyRows, Table, Tabular, as_cell
+from graphplan.text import LazyRows, Table, Tabular
 
 TERMINAL_ROWS = 60
 SUFFIXES = {
@@ -79,6 +81,7 @@ class Output:
 
         `layout` has keywords of `table`.
         """
+        result = None if result is None else as_result(result, loaded.problem)
         format, layout = self._chosen_format(), layout | self.style.read(loaded)
         if format in TABLE_FORMATS:
             self._tabulate(loaded, result, format, layout)
@@ -90,17 +93,17 @@ class Output:
         """Save the figure that `--draw` asks for. A grid too large for nodes is drawn as cells."""
         if self.draw is None:
             return
-        result = result.values if isinstance(result, ByState) else result
-        result = result[1] if isinstance(result, tuple) else result
+        problem = _problem_of(loaded, carried_result(result))
         with working("drawing"):
-            looks = self.looks.without(["decimals"] * is_charted(result)).read(loaded)
+            looks = self.looks.without([] if chart_in(result) is None else ["decimals"]).read(
+                loaded
+            )
             try:
-                figure = (gp.draw_grid if grid else gp.draw)(loaded.model, result, **looks)
+                figure = (gp.draw_grid if grid else gp.draw)(problem, result, **looks)
             except LimitError:
-                packed = loaded.packed()
-                if grid or packed.model.scenery.terrain is None:
+                if grid or problem.size is None or not (problem.grid and problem.grid.is_map):
                     raise
-                figure = gp.draw_grid(packed.model, result, **self.looks.read(packed))
+                figure = gp.draw_grid(problem, result, **looks)
             gp.save_figure(figure, self.draw)
 
     def _chosen_format(self) -> str:
@@ -127,11 +130,11 @@ class Output:
         return int(self.max_rows)
 
     def _tabulate(self, loaded: Loaded, result: Any, format: str, layout: dict[str, Any]) -> None:
-        if isinstance(result, Tabular) and not isinstance(result, gp.Plan | gp.Solution):
-            result = _Spelt(result)
+        if result is not None and not result.suits_a_grid:
+            result = _Spelt(result, problem=result.problem)
         with working("tabulating"):
             most = self._most_rows()
-            text = gp.table(loaded.model, result, format, max_rows=most, **layout)
+            text = gp.table(_problem_of(loaded, result), result, format, max_rows=most, **layout)
         if self.output:
             write_atomically(self.output, text + "\n")
             return
@@ -146,15 +149,13 @@ class Output:
             raise InvalidModelError(f"an explanation does not fit in {format}. Use text or json.")
         has_steps = layout.get("steps") and not isinstance(result, gp.Schedule)
         with working("writing"):
-            if layout.get("show") or (format != "json" and (has_steps or _is_by_state(result))):
+            if layout.get("show") or (format != "json" and has_steps):
                 listed: Any = layout | {"grid": False, "max_rows": 1}
-                result = gp.table(loaded.model, result, **listed).as_table()
+                result = gp.table(_problem_of(loaded, result), result, **listed).as_table()
             elif result is None:
-                result = loaded.packed().model
+                result = gp.pack(loaded.problem)
             elif has_steps:
-                result = _Traced(result, list(map(_step_data, result.trace)))
-            elif _is_by_state(result):
-                result = ByState("value", result[1] if isinstance(result, tuple) else result)
+                result = _Traced(result, list(map(_step_data, result.traced.trace)))
             if self.output:
                 gp.write(result, self.output, format=format)
                 return
@@ -162,15 +163,15 @@ class Output:
         print(text, end="", file=running().stdout, flush=True)
 
 
+def _problem_of(loaded: Loaded, result: Result | None) -> Problem:
+    return loaded.problem if result is None else result.problem
+
+
 def _step_data(step: Any) -> Any:
     """A step of a trace with its parts by name."""
     if isinstance(step, gp.SearchStep):
         return {"state": step.state, "cost": step.cost, "updates": step.updates, **vars(step)}
     return step._asdict() if isinstance(step, Call) else step
-
-
-def _is_by_state(result: Any) -> bool:
-    return isinstance(result, Mapping | tuple)
 
 
 def check_targets(*targets: Path | None) -> None:
@@ -192,10 +193,10 @@ def check_targets(*targets: Path | None) -> None:
 
 
 @dataclass(frozen=True, repr=False)
-class _Spelt(Tabular):
+class _Spelt(Result):
     """The table of a study, with the options that its notes name as flags."""
 
-    result: Tabular
+    result: Result
 
     def as_table(self) -> Table:
         def spelt(cell: Any) -> Any:
@@ -212,14 +213,3 @@ class _Traced(Tabular):
 
     result: Any
     trace: Any
-
-
-@dataclass(frozen=True, repr=False)
-class ByState(Tabular):
-    """A number for each state, and what it measures."""
-
-    measure: str
-    values: Mapping[Any, Any]
-
-    def as_table(self) -> Table:
-        return Table(["state", self.measure], [(as_cell(s), x) for s, x in self.values.items()])

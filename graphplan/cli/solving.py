@@ -19,7 +19,7 @@ Objective = Annotated[
 """What counts as best, and how nearly it must be found."""
 
 
-def to_solve(source: Source, solving: Keywords) -> Loaded:
+def loaded_for(source: Source, solving: Keywords) -> Loaded:
     """The model, loaded as the method needs it."""
     method = solving.given.get("method")
     is_reach = method is not None and find_method(method).function is gp.reach_probability
@@ -32,4 +32,4 @@ def solved(loaded: Loaded, solving: Keywords, trace: bool = False) -> Any:
     if trace and "horizon" not in keywords:
         keywords["trace"] = True
     with working("solving"):
-        return gp.solve(loaded.model, **keywords)
+        return gp.solve(loaded.problem, **keywords)

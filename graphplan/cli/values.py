@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
+from graphplan.core.numbers import as_fraction
 from graphplan.errors import InvalidModelError, LimitError
-from graphplan.model.numbers import as_fraction
 from graphplan.study.sweep import MOST_VALUES
 
 _WORDS = {"true": True, "false": False, "none": None, "inf": math.inf, "-inf": -math.inf}

@@ -6,17 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.display.marks import Marks, Role
+from graphplan.core.numbers import is_number
+from graphplan.core.sorting import stable_sorted
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import Box, Curve, Points
 from graphplan.display.scene.legend import Entry, Shading, ticks_of
 from graphplan.display.scene.shapes import Edge, Label, Node, Scene
 from graphplan.display.scene.style import ACCENT, FAINT, LINE, MUTED, NAME_SIZE, PAPER, TIE
-from graphplan.display.scene.text import name_of, number_text
-from graphplan.display.transitions import Loaded, attributes_of, states_of
+from graphplan.display.scene.text import number_text
+from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.numbers import is_number
-from graphplan.model.sorting import stable_sorted
+from graphplan.model.result import Highlights, Role
+from graphplan.text import name_of
 
 MOST_POINTS = 1_000
 """Of more states, an even sample is shown, with some at which the action changes."""
@@ -26,10 +27,10 @@ MOST_ROWS = 20
 """Of more actions that are no numbers, only some are named."""
 
 
-def numeric_states(model: Loaded) -> list[Any]:
+def numeric_states(model: StateGraph) -> list[Any]:
     """The states in order, if all but a few ends such as "done" are numbers. Else none."""
     numbers, others = [], 0
-    for state in states_of(model):
+    for state in model.nodes:
         if is_number(state):
             numbers.append(state)
         elif (others := others + 1) > 3:
@@ -42,7 +43,9 @@ class AxisPlot:
 
     shading: Shading | None = None
 
-    def __init__(self, model: Loaded, shown: Sequence[Marks], options: Options, page: complex):
+    def __init__(
+        self, model: StateGraph, shown: Sequence[Highlights], options: Options, page: complex
+    ):
         states, self._options = numeric_states(model), options
         if not states or not any(marks.values or marks.policy for marks in shown):
             raise InvalidModelError(
@@ -54,7 +57,7 @@ class AxisPlot:
             chosen |= _turning_points(shown[-1].policy or {})
         self._states = [state for state in states if state in chosen]
         self._is_sample = len(self._states) < len(states)
-        self._ends = {state for state in self._states if attributes_of(model, state)["end"]}
+        self._ends = {state for state in self._states if model.nodes[state]["end"]}
         self._across = _range_of(self._states)
         self._values = _range_of(value for marks in shown for _, value in self._valued(marks))
         actions = {a for marks in shown for s in self._states for a in marks.roles_of_actions(s)}
@@ -63,12 +66,12 @@ class AxisPlot:
         self._has_actions, width = bool(actions), min(page.real - 60, 400)
         self._size = complex(width, min(0.33 * width, (page.imag - 70) / (1 + bool(actions))))
 
-    def _valued(self, marks: Marks) -> list[tuple[Any, Any]]:
+    def _valued(self, marks: Highlights) -> list[tuple[Any, Any]]:
         """An end is worth 0 by convention, which would only put a spike in the curve."""
         values = marks.values or {}
         return [(s, values[s]) for s in self._states if s in values and s not in self._ends]
 
-    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+    def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result shown, and its legend."""
         scene, entries = Scene(self._options.theme), list[Entry]()
         box = Box(self._size / 2, self._size / 2)
@@ -81,7 +84,7 @@ class AxisPlot:
         scene.labels.append(Label.beside(bottom, -1j, scene.theme.text("state", NAME_SIZE)))
         return scene, entries + [Entry("a sample of the states")] * self._is_sample
 
-    def _plot_values(self, scene: Scene, box: Box, marks: Marks) -> list[Entry]:
+    def _plot_values(self, scene: Scene, box: Box, marks: Highlights) -> list[Entry]:
         ticks = {
             tick: number_text(tick, 10)
             for tick in ticks_of(*self._values, max(box.size.imag / 22, 3))
@@ -98,7 +101,7 @@ class AxisPlot:
             scene.nodes.append(Node(Box.circle(point, 2), fill=ACCENT, color=None))
         return [] if is_finite.all() else [Entry("infinite values left out")]
 
-    def _plot_actions(self, scene: Scene, box: Box, marks: Marks) -> list[Entry]:
+    def _plot_actions(self, scene: Scene, box: Box, marks: Highlights) -> list[Entry]:
         names = dict(list(enumerate(map(name_of, self._rows)))[:: len(self._rows) // MOST_ROWS + 1])
         whole = ticks_of(*self._actions, max(box.size.imag / 22, 3), integer=True)
         ticks: dict[Any, str] = names or {tick: number_text(tick, 10) for tick in whole}

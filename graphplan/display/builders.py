@@ -2,44 +2,40 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Protocol
 
-import networkx as nx
-import numpy as np
-
+from graphplan.core.numbers import is_number
+from graphplan.core.options import Query
+from graphplan.core.validation import check_integer
 from graphplan.display.axis import AxisPlot, numeric_states
 from graphplan.display.graph.diagram import Diagram, make_diagram
 from graphplan.display.graph.excerpt import (
     MOST_STATES,
     Excerpt,
     choose_excerpt,
+    drawable,
     goal_reached,
-    load_to_draw,
 )
 from graphplan.display.graph.labelled import LabelledGraph
 from graphplan.display.graph.sketch import Sketch
-from graphplan.display.grid.cells import MOST_CELLS, Cells, check_cell_count, is_pair
+from graphplan.display.grid.cells import Cells, check_cell_count
 from graphplan.display.grid.heatmap import HeatMap
 from graphplan.display.layout.arranging import Source, read_source
 from graphplan.display.layout.positions import Positions, own_positions, projected
 from graphplan.display.layout.saved import Layout
-from graphplan.display.marks import Marks, read_result, replay
 from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options
-from graphplan.display.pairing import check_result, recognised_for, shape_of, solved_mdp
+from graphplan.display.replay import replay
 from graphplan.display.scene.geometry import Box, fit
 from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading, captioned
 from graphplan.display.scene.shapes import Scene
 from graphplan.display.scene.text import amount_text
-from graphplan.display.transitions import Loaded, attributes_of, edge_count, states_of
-from graphplan.engine.dispatch import load
-from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.mdp.envelope import PartialSolution
-from graphplan.model.mistakes import OUTCOMES, has_method
-from graphplan.model.numbers import is_number
-from graphplan.model.validation import check_integer
-from graphplan.search.heuristics import own_heuristic
+from graphplan.engine.view import StateGraph
+from graphplan.errors import InvalidModelError, Option
+from graphplan.model.grids import MOST_CELLS
+from graphplan.model.problem import Problem
+from graphplan.model.result import Highlights, Result
+from graphplan.study.results import paired
 
 CLASS_SIZED_EDGES = 60
 MOST_LABELLED_STATES = 50
@@ -58,52 +54,58 @@ class Builder(Protocol):
 
     shading: Shading | None
 
-    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+    def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result shown, and its legend."""
         ...
 
 
 def prepare(
-    model: Any,
-    results: Sequence[Any],
+    problem: Problem,
+    results: Sequence[Result | None],
     options: Options,
     *,
     grid: bool | None,
     steps: Sequence[int] = (),
     across: int = 1,
-) -> tuple[Builder, list[Marks]]:
-    """Lay a model out, with room for `across` panels in a row, and read what to show on it.
+) -> tuple[Builder, list[Highlights]]:
+    """Lay a problem out, with room for `across` panels in a row, and read what to show on it.
 
     That is each of the results, or some `steps` of the first.
     """
-    asked, *_ = [check_result(model, result, options.model) for result in results]
-    model, asked = recognised_for(model, results[0], asked)
-    options = replace(options, model={"weight": None, **asked} if _has_no_costs(model) else asked)
+    if not problem.has_numbers:  # It can be drawn as it is, though solving needs `weight=None`.
+        problem = problem.asked(Query(weight=None))
+    options, first = replace(options, query=problem.query), results[0]
     if grid is None:
         is_open = not options.given(GRAPH_ONLY)
-        grid = bool(options.given(GRID_ONLY)) or (is_open and _suits_cells(model, results))
-    for name in options.given(GRAPH_ONLY if grid else GRID_ONLY):
+        grid = bool(options.given(GRID_ONLY)) or (is_open and _suits_cells(problem, results))
+    if misplaced := options.given(GRAPH_ONLY if grid else GRID_ONLY):
         kinds = "nodes and edges, not of a grid" if grid else "a grid, not of nodes and edges"
-        raise InvalidModelError(Option(name), f" is for a figure of {kinds}.")
-    loaded = _load(model, results, options, grid)
-    options.check_names(loaded)
-    shown = list(replay(results[0], steps)) if steps else [read_result(loaded, r) for r in results]
+        raise InvalidModelError(Option(misplaced[0]), f" is for a figure of {kinds}.")
+    final = [Highlights() if result is None else result.highlights() for result in results]
+    shown = list(replay(first, steps)) if steps else final
     if options.heuristic is not None and options.heuristic is not False:
-        estimate = _estimator(model, options)
+        estimate = _estimator(problem, options)
         shown = [replace(marks, estimate=estimate) for marks in shown]
     if options.hides("values", "policy"):  # "No path" or "step 2: expand Arad" would tell.
         shown = [replace(marks, note="", title=marks.title.partition(":")[0]) for marks in shown]
-    page, goals = options.page, goal_reached(loaded, results)
+    for marks in shown:
+        marks.note = marks.note or problem.reading
+    if first is not None:
+        problem = first.shown_on(problem, MOST_CELLS if grid and problem.size else MOST_STATES)
+    if grid:
+        check_cell_count(problem.size or 0)
+    elif options.view != "axis":
+        problem = drawable(problem, final, options)
+    options.check_names(problem.graph)
+    page, goals = options.page, goal_reached(problem, final)
     if across > 1:
         page = complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
     if grid:
-        shape = shape_of(loaded, {}).aimed(None, goals)
-        return HeatMap(Cells.of(loaded, shape), shown, options, page), shown
-    if options.view == "axis" or _suits_an_axis(loaded, shown[0], options):
-        return AxisPlot(loaded, shown, options, page), shown
-    is_undirected = isinstance(model, nx.Graph) and not model.is_directed()
-    excerpt = choose_excerpt(loaded, shown[-1], options, goals, is_undirected)
-    source = read_source(options.layout, excerpt) or projected(own_positions(excerpt), model)
+        return HeatMap(Cells.of(problem, goals), shown, options, page), shown
+    if options.view == "axis" or _suits_an_axis(problem.graph, shown[0], options):
+        return AxisPlot(problem.graph, shown, options, page), shown
+    excerpt = choose_excerpt(problem, shown[-1], options, goals)
+    source = read_source(options.layout, excerpt) or projected(own_positions(excerpt), problem)
     if getattr(source, "kind", None) == "line":  # Lines go one above the other.
         page = options.page
     if diagram := _labelled_diagram(excerpt, source, options):
@@ -120,59 +122,30 @@ def prepare(
     return Sketch(make_diagram(excerpt, False, is_sketch=True), shown, options, source, page), shown
 
 
-def _has_no_costs(model: Any) -> bool:
-    """A graph without any costs can be drawn as it is, though solving it needs `weight=None`."""
-    if not isinstance(model, nx.Graph) or not model.size():
-        return False
-    amounts = ("cost", "weight", "probability", "reward")
-    return all(edge.keys().isdisjoint(amounts) for *_, edge in model.edges(data=True))
-
-
-def _load(model: Any, results: Sequence[Any], options: Options, grid: bool) -> Loaded:
-    if isinstance(part := results[0], PartialSolution):
-        if getattr(model, "state_count", 0) <= (MOST_CELLS if grid else MOST_STATES):
-            with suppress(LimitError):
-                return load(model, {"max_states": MOST_STATES, **options.model})
-        # Of a vast model only what was touched is known. Its unexpanded states are no ends.
-        return part.explored.aimed(None, (s for s in part.values if s not in part.policy))
-    if grid:
-        check_cell_count(getattr(model, "state_count", 0))
-    solved = solved_mdp(results[0])
-    if solved is not None and solved.state_count > MOST_STATES:
-        # It has been found to be the same, and packing it again would take longer than drawing.
-        return load(solved, {"start": options.model.get("start")}, symbols=True)
-    if grid or options.view == "axis":
-        return load(model, options.model, symbols=True)
-    return load_to_draw(model, results, options)
-
-
-def _suits_cells(model: Any, results: Sequence[Any]) -> bool:
+def _suits_cells(problem: Problem, results: Sequence[Result | None]) -> bool:
     """Cells suit those grids whose edges would be a tangle in a panel: an MDP's, or a large one."""
-    solved = next(filter(None, map(solved_mdp, results)), None)
-    terrain = getattr(getattr(solved or model, "scenery", model), "terrain", None)
-    if isinstance(terrain, np.ndarray):
-        return bool(solved) or has_method(model, OUTCOMES) or terrain.size > 20
-    states = solved.states[:50] if solved else []
-    return sum(map(is_pair, states)) > max(0.75 * len(states), 5)
+    if problem.size is None or problem.size > MOST_CELLS or (grid := problem.grid) is None:
+        return False
+    is_solved = any(result is not None and result.highlights().q_values for result in results)
+    if grid.found_by == "model":
+        return is_solved or problem.kind != "search" or grid.terrain.size > 20
+    return is_solved and grid.found_by != "positions" and problem.size > 5
 
 
-def _suits_an_axis(model: Loaded, marks: Marks, options: Options) -> bool:
+def _suits_an_axis(model: StateGraph, marks: Highlights, options: Options) -> bool:
     """Whether values or a policy on numbered states would be lost in a ball of edges."""
-    is_ball = edge_count(model) > max(MOST_LABELLED_LINKS, 3 * len(states_of(model)))
-    is_ball = is_ball or len(states_of(model)) > MOST_STATES
+    is_ball = model.number_of_edges() > max(MOST_LABELLED_LINKS, 3 * len(model.nodes))
+    is_ball = is_ball or len(model.nodes) > MOST_STATES
     if options.given(GRAPH_ONLY) or not (marks.values or marks.policy) or not is_ball:
         return False
     states = numeric_states(model)
-    is_map = (
-        len({attributes_of(model, state).get("y") for state in states[:: len(states) // 50 + 1]})
-        > 1
-    )
+    is_map = len({model.nodes[state].get("y") for state in states[:: len(states) // 50 + 1]}) > 1
     return bool(states) and not marks.states and not is_map
 
 
-def _estimator(model: Any, options: Options) -> Callable[[Any], Any]:
+def _estimator(problem: Problem, options: Options) -> Callable[[Any], Any]:
     given = options.heuristic
-    if given is True and (given := own_heuristic(model, **options.model)) is None:
+    if given is True and (given := problem.heuristic) is None:
         raise InvalidModelError(
             "the model has no heuristic. Pass one as ", Option("heuristic"), "."
         )
@@ -223,7 +196,12 @@ def finished(builder: Builder, scene: Scene, entries: Sequence[Entry], options: 
     return captioned(scene, entries if options.legend else (), options.title)
 
 
-def titled_scenes(builder: Builder, shown: Sequence[Marks]) -> tuple[list[Scene], list[Entry]]:
+def single(builder: Builder, marks: Highlights, options: Options) -> Scene:
+    """The whole figure of one result."""
+    return finished(builder, *builder.scene(marks), options)
+
+
+def titled_scenes(builder: Builder, shown: Sequence[Highlights]) -> tuple[list[Scene], list[Entry]]:
     """A scene for each frame, all with the same bounds, and the legend that they share."""
     scenes, legends = zip(*map(builder.scene, shown), strict=True)
     _equalise(scenes)
@@ -247,7 +225,9 @@ def panels_across(count: int, per_row: int | None) -> int:
     return per_row or min(count, 2)
 
 
-def sheet(builder: Builder, shown: Sequence[Marks], per_row: int | None, options: Options) -> Scene:
+def sheet(
+    builder: Builder, shown: Sequence[Highlights], per_row: int | None, options: Options
+) -> Scene:
     """One scene with a panel for each of the marks."""
     panels, entries = titled_scenes(builder, shown)
     cell, count = panels[0].bounds(0).size + GUTTER, len(panels)
@@ -265,15 +245,23 @@ def sheet(builder: Builder, shown: Sequence[Marks], per_row: int | None, options
 
 
 def side_by_side(
-    model: Any,
-    results: Mapping[str, Any],
+    model: object,
+    results: Mapping[Any, Any],
     options: Options,
     per_row: int | None = None,
     grid: bool | None = None,
 ) -> Scene:
     """One scene with a panel for each result, under its title."""
     across = panels_across(len(results), per_row)
-    builder, shown = prepare(model, list(results.values()), options, grid=grid, across=across)
+    first, *others = results.values()
+    problem, first = (
+        paired(first, None, options.query) if model is None else paired(model, first, options.query)
+    )
+    listed = [
+        first,
+        *(paired(problem if model is None else model, each, options.query)[1] for each in others),
+    ]
+    builder, shown = prepare(problem, listed, options, grid=grid, across=across)
     for title, marks in zip(results, shown, strict=True):
         marks.title = str(title)
         # The panels share a legend, so what differs between them goes in their titles.

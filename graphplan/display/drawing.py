@@ -2,34 +2,37 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Unpack
 
+from graphplan.core.numbers import is_number
+from graphplan.core.public import public
 from graphplan.display.builders import (
     finished,
     panels_across,
     prepare,
     sheet,
     side_by_side,
+    single,
     titled_scenes,
 )
-from graphplan.display.charts import draw_chart, is_charted
+from graphplan.display.charts import chart_in, draw_chart
+from graphplan.display.graph.labelled import LabelledGraph
+from graphplan.display.graph.sketch import Sketch
 from graphplan.display.layout.saved import Layout
-from graphplan.display.marks import chosen_steps
 from graphplan.display.options import (
-    BlankOption,
-    ByName,
-    HeuristicOption,
-    LayoutOption,
+    DrawGridOptions,
+    DrawOptions,
+    FrameOptions,
+    LayoutOptions,
     Options,
-    ViewOption,
+    PanelOptions,
 )
+from graphplan.display.replay import chosen_steps
 from graphplan.display.saving import Animation
 from graphplan.display.scene.shapes import Scene
-from graphplan.display.scene.theme import ThemeOption
-from graphplan.engine.dispatch import Model
 from graphplan.errors import InvalidModelError
-from graphplan.model.numbers import is_number
-from graphplan.model.options import Weight, WeightOption, public
+from graphplan.model.loading import Model
+from graphplan.study.results import Shown, paired
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,46 +40,23 @@ if TYPE_CHECKING:
 
 @public
 def draw(
-    model: Any,
-    result: Any = None,
+    model: "Model | Shown",
+    result: Shown | None = None,
     *,
-    ax: "Axes | None" = None,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-    legend: bool = True,
-    digits: int = 3,
-    decimals: int | None = None,
-    blank: BlankOption = None,
-    heuristic: HeuristicOption = None,
-    node_labels: ByName = None,
-    node_colors: ByName = None,
-    view: ViewOption = None,
-    around: Any = None,
-    radius: int | None = None,
-    chance_nodes: bool | None = None,
-    keep_goal_edges: bool = False,
-    layout: LayoutOption = None,
-    node_widths: ByName = None,
-    edge_labels: ByName = None,
-    edge_colors: ByName = None,
-    edge_widths: ByName = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    policy: Mapping[Any, Any] | None = None,
+    values: Mapping[Any, Any] | None = None,
+    **options: Unpack[DrawOptions],
 ) -> "Axes":
     """Draw a model as nodes and edges, with a result picked out on it.
 
     Parameters
     ----------
-    model : problem, mapping, graph or packed model
-        It can be left out before the result of a study.
+    $subject
     result : optional
-        A plan, a solution, a policy, values, a `CycleError`, an `UndefinedValueError`, or what
-        `explain` or `check` returned. The result of a study is drawn as its chart, and so is a
-        list of learners' results, or a dict of such lists by name.
+        A result, a `CycleError` or an `UndefinedValueError`. Or your own answer: a list of states,
+        `(cost, states, actions)`, `(policy, values)` or one of those two. The result of a study is
+        drawn as its chart, and so is a list of learners' results, or a dict of such lists by name.
+    $policy_and_values
     $axes
     $figure_options
     $graph_options
@@ -92,42 +72,22 @@ def draw(
     >>> [text.get_text() for text in ax.texts][-3:]
     ['start', 'goal', 'plan, cost 4']
     """
-    options = Options.read(locals())
-    if result is None and is_charted(model):
-        model, result = None, model
-    if is_charted(result):
-        return draw_chart(model, result, options)
-    builder, [marks] = prepare(model, [result], options, grid=False)
-    return _painted(finished(builder, *builder.scene(marks), options), ax)
+    looks = Options.read(options)
+    if (charted := chart_in(model if result is None else result)) is not None:
+        return draw_chart(charted, None if result is None else model, looks)
+    problem, shown = paired(model, result, looks.query, policy, values)
+    builder, [marks] = prepare(problem, [shown], looks, grid=False)
+    return _painted(single(builder, marks, looks), looks.ax)
 
 
 @public
 def draw_grid(
-    model: Model,
-    result: Any = None,
+    model: "Model | Shown",
+    result: Shown | None = None,
     *,
-    ax: "Axes | None" = None,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-    legend: bool = True,
-    digits: int = 3,
-    decimals: int | None = None,
-    blank: BlankOption = None,
-    heuristic: HeuristicOption = None,
-    node_labels: ByName = None,
-    node_colors: ByName = None,
-    rewards: bool | None = None,
-    q_values: bool = False,
-    trajectory: Any = None,
-    origin: Literal["top", "bottom"] = "top",
-    count_from: int = 0,
-    axis_labels: tuple[str, str] | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    policy: Mapping[Any, Any] | None = None,
+    values: Mapping[Any, Any] | None = None,
+    **options: Unpack[DrawGridOptions],
 ) -> "Axes":
     """Draw a model of `(row, col)` states as cells, with values, best actions or a path.
 
@@ -135,9 +95,10 @@ def draw_grid(
 
     Parameters
     ----------
-    model : problem, mapping, graph or packed model
+    $subject
     result : optional
         As for `draw`.
+    $policy_and_values
     $axes
     $figure_options
     $grid_options
@@ -153,57 +114,27 @@ def draw_grid(
     >>> round(float(ax.images[0].get_array()[2, 0]), 4)
     0.7053
     """
-    options = Options.read(locals())
-    builder, [marks] = prepare(model, [result], options, grid=True)
-    return _painted(finished(builder, *builder.scene(marks), options), ax)
+    looks = Options.read(options)
+    problem, shown = paired(model, result, looks.query, policy, values)
+    builder, [marks] = prepare(problem, [shown], looks, grid=True)
+    return _painted(single(builder, marks, looks), looks.ax)
 
 
 @public
 def draw_steps(
-    model: Model,
-    result: Any,
+    model: "Model | Shown",
+    result: Shown | None = None,
     *,
     frames: int | Iterable[int] | None = None,
     per_row: int | None = None,
     grid: bool | None = None,
-    ax: "Axes | None" = None,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-    legend: bool = True,
-    digits: int = 3,
-    decimals: int | None = None,
-    blank: BlankOption = None,
-    heuristic: HeuristicOption = None,
-    node_labels: ByName = None,
-    node_colors: ByName = None,
-    view: ViewOption = None,
-    around: Any = None,
-    radius: int | None = None,
-    chance_nodes: bool | None = None,
-    keep_goal_edges: bool = False,
-    layout: LayoutOption = None,
-    node_widths: ByName = None,
-    edge_labels: ByName = None,
-    edge_colors: ByName = None,
-    edge_widths: ByName = None,
-    rewards: bool | None = None,
-    q_values: bool = False,
-    trajectory: Any = None,
-    origin: Literal["top", "bottom"] = "top",
-    count_from: int = 0,
-    axis_labels: tuple[str, str] | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[PanelOptions],
 ) -> "Axes":
     """Draw the steps of an algorithm as panels.
 
     Parameters
     ----------
-    model : problem, mapping, graph or packed model
+    $subject
     result : Plan or Solution
         One that was solved with `trace=True`.
     frames : int or list of int, optional
@@ -227,57 +158,28 @@ def draw_steps(
     >>> [text.get_text() for text in ax.texts if text.get_text().startswith("step")]
     ['step 1: expand 2', 'step 2: expand 3']
     """
-    options, steps = Options.read(locals()), chosen_steps(result, frames, 6)
+    looks = Options.read(options)
+    problem, traced = paired(model, result, looks.query)
+    steps = chosen_steps(traced, frames, 6)
     across = panels_across(len(steps), per_row)
-    builder, shown = prepare(model, [result], options, grid=grid, steps=steps, across=across)
-    return _painted(sheet(builder, shown, per_row, options), ax)
+    builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps, across=across)
+    return _painted(sheet(builder, shown, per_row, looks), looks.ax)
 
 
 @public
 def draw_side_by_side(
-    model: Model,
-    results: Mapping[str, Any],
+    model: "Model | Mapping[str, Shown]",
+    results: Mapping[str, Shown] | None = None,
     *,
     per_row: int | None = None,
     grid: bool | None = None,
-    ax: "Axes | None" = None,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-    legend: bool = True,
-    digits: int = 3,
-    decimals: int | None = None,
-    blank: BlankOption = None,
-    heuristic: HeuristicOption = None,
-    node_labels: ByName = None,
-    node_colors: ByName = None,
-    view: ViewOption = None,
-    around: Any = None,
-    radius: int | None = None,
-    chance_nodes: bool | None = None,
-    keep_goal_edges: bool = False,
-    layout: LayoutOption = None,
-    node_widths: ByName = None,
-    edge_labels: ByName = None,
-    edge_colors: ByName = None,
-    edge_widths: ByName = None,
-    rewards: bool | None = None,
-    q_values: bool = False,
-    trajectory: Any = None,
-    origin: Literal["top", "bottom"] = "top",
-    count_from: int = 0,
-    axis_labels: tuple[str, str] | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[PanelOptions],
 ) -> "Axes":
     """Draw several results of one model as panels on one layout.
 
     Parameters
     ----------
-    model : problem, mapping, graph or packed model
+    $subject
     results : dict
         Each panel's result, by its title.
     per_row : int, optional
@@ -299,57 +201,28 @@ def draw_side_by_side(
     >>> "cheapest" in [text.get_text() for text in gp.draw_side_by_side(tram, plans).texts]
     True
     """
-    options = Options.read(locals())
-    if not isinstance(results, Mapping) or not results:
+    looks, panels = Options.read(options), model if results is None else results
+    if not isinstance(panels, Mapping) or not panels:
         raise InvalidModelError("pass the results as a dict from each panel's title to its result.")
-    return _painted(side_by_side(model, results, options, per_row, grid), ax)
+    scene = side_by_side(None if results is None else model, panels, looks, per_row, grid)
+    return _painted(scene, looks.ax)
 
 
 @public
 def animate(
-    model: Model,
-    result: Any,
+    model: "Model | Shown",
+    result: Shown | None = None,
     *,
     seconds: float = 0.8,
     frames: int | Iterable[int] | None = None,
     grid: bool | None = None,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-    legend: bool = True,
-    digits: int = 3,
-    decimals: int | None = None,
-    blank: BlankOption = None,
-    heuristic: HeuristicOption = None,
-    node_labels: ByName = None,
-    node_colors: ByName = None,
-    view: ViewOption = None,
-    around: Any = None,
-    radius: int | None = None,
-    chance_nodes: bool | None = None,
-    keep_goal_edges: bool = False,
-    layout: LayoutOption = None,
-    node_widths: ByName = None,
-    edge_labels: ByName = None,
-    edge_colors: ByName = None,
-    edge_widths: ByName = None,
-    rewards: bool | None = None,
-    q_values: bool = False,
-    trajectory: Any = None,
-    origin: Literal["top", "bottom"] = "top",
-    count_from: int = 0,
-    axis_labels: tuple[str, str] | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[FrameOptions],
 ) -> Animation:
     """Make a frame of each step of an algorithm, for a GIF, slides or a page with a slider.
 
     Parameters
     ----------
-    model : problem, mapping, graph or packed model
+    $subject
     result : Plan or Solution
         One that was solved with `trace=True`.
     seconds : float, default 0.8
@@ -379,52 +252,33 @@ def animate(
     >>> gp.animate(tram, gp.uniform_cost_search(tram, trace=True), frames=3)
     <Animation of 3 frames>
     """
-    options, steps = Options.read(locals()), chosen_steps(result, frames, 40)
+    looks = Options.read(options)
+    problem, traced = paired(model, result, looks.query)
+    steps = chosen_steps(traced, frames, 40)
     if not is_number(seconds) or not 0.02 <= seconds <= 60:
         raise InvalidModelError(f"seconds is {seconds!r}; it must be a number from 0.02 to 60.")
-    builder, shown = prepare(model, [result], options, grid=grid, steps=steps)
+    builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps)
     scenes, entries = titled_scenes(builder, shown)
-    return Animation([finished(builder, s, entries, options) for s in scenes], float(seconds))
+    return Animation([finished(builder, s, entries, looks) for s in scenes], float(seconds))
 
 
 @public
 def find_layout(
-    model: Model,
-    result: Any = None,
+    model: "Model | Shown",
+    result: Shown | None = None,
     *,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-    legend: bool = True,
-    digits: int = 3,
-    decimals: int | None = None,
-    blank: BlankOption = None,
-    heuristic: HeuristicOption = None,
-    node_labels: ByName = None,
-    node_colors: ByName = None,
-    view: ViewOption = None,
-    around: Any = None,
-    radius: int | None = None,
-    chance_nodes: bool | None = None,
-    keep_goal_edges: bool = False,
-    layout: LayoutOption = None,
-    node_widths: ByName = None,
-    edge_labels: ByName = None,
-    edge_colors: ByName = None,
-    edge_widths: ByName = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    policy: Mapping[Any, Any] | None = None,
+    values: Mapping[Any, Any] | None = None,
+    **options: Unpack[LayoutOptions],
 ) -> Layout:
     """The layout of nodes that `draw` would use, to save, edit and pass back as `layout=`.
 
     Parameters
     ----------
-    model : problem, mapping, graph or packed model
+    $subject
     result : optional
         As for `draw`.
+    $policy_and_values
     $figure_options
     $graph_options
     $model_options
@@ -445,10 +299,12 @@ def find_layout(
     >>> layout[2] < layout[3]
     True
     """
-    options = replace(Options.read(locals()), view="policy" if view == "policy" else "full")
-    builder: Any = prepare(model, [result], options, grid=False)[0]
-    found: Layout = builder.layout
-    return found
+    looks = Options.read(options)
+    looks = replace(looks, view="policy" if looks.view == "policy" else "full")
+    problem, shown = paired(model, result, looks.query, policy, values)
+    builder, _ = prepare(problem, [shown], looks, grid=False)
+    assert isinstance(builder, LabelledGraph | Sketch)
+    return builder.layout
 
 
 def _painted(scene: Scene, ax: "Axes | None") -> "Axes":

@@ -2,20 +2,24 @@
 
 import math
 import os
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypedDict, cast
 
+from graphplan.core.numbers import is_number
+from graphplan.core.options import ModelOptions, Query
+from graphplan.core.public import SHARED_DOCS, Default, with_defaults
+from graphplan.core.states import unknown_state
+from graphplan.core.validation import check_integer
 from graphplan.display.layout.saved import Layout
 from graphplan.display.render.canvas import backgrounds_of, check_axes, room_in
 from graphplan.display.scene.text import number_text
 from graphplan.display.scene.theme import Theme, ThemeOption, checked_color
-from graphplan.display.transitions import Loaded, Transition, leaving, states_of
+from graphplan.display.transitions import Transition, leaving
+from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.mistakes import unknown_state
-from graphplan.model.numbers import is_number
-from graphplan.model.options import SHARED_DOCS, ModelOptions, model_options
-from graphplan.model.validation import check_integer
+from graphplan.study.results import Shown
 from graphplan.text import listing
 
 if TYPE_CHECKING:
@@ -28,11 +32,85 @@ HeuristicOption: TypeAlias = Callable[[Any], Any] | Mapping[Any, Any] | bool | N
 ByName: TypeAlias = Mapping[Any, Any] | None
 
 BLANKS = ("costs", "probabilities", "values", "policy")
-GRAPH_ONLY = (
-    *("view", "around", "radius", "chance_nodes", "keep_goal_edges", "layout"),
-    *("node_widths", "edge_labels", "edge_colors", "edge_widths"),
-)
-GRID_ONLY = ("rewards", "q_values", "trajectory", "origin", "count_from", "axis_labels")
+
+
+class AxesOptions(TypedDict, total=False):
+    """Where to draw."""
+
+    ax: "Axes | None"
+
+
+class TreeOptions(TypedDict, total=False):
+    """The looks that every figure of states has."""
+
+    theme: ThemeOption
+    math: Annotated[bool, Default(False)]
+    title: str | None
+    legend: Annotated[bool, Default(True)]
+    digits: Annotated[int, Default(3)]
+    decimals: int | None
+    blank: BlankOption
+    node_labels: ByName
+    node_colors: ByName
+
+
+class FigureOptions(TreeOptions, total=False):
+    """Those of a figure of a whole model."""
+
+    heuristic: HeuristicOption
+
+
+class GraphOptions(TypedDict, total=False):
+    """Those of a figure of nodes and edges."""
+
+    view: ViewOption
+    around: Hashable
+    radius: int | None
+    chance_nodes: bool | None
+    keep_goal_edges: Annotated[bool, Default(False)]
+    layout: LayoutOption
+    node_widths: ByName
+    edge_labels: ByName
+    edge_colors: ByName
+    edge_widths: ByName
+
+
+class GridOptions(TypedDict, total=False):
+    """Those of a figure of cells."""
+
+    rewards: bool | None
+    q_values: Annotated[bool, Default(False)]
+    trajectory: Shown | bool | None
+    origin: Annotated[Literal["top", "bottom"], Default("top")]
+    count_from: Annotated[int, Default(0)]
+    axis_labels: tuple[str, str] | None
+
+
+class LayoutOptions(FigureOptions, GraphOptions, ModelOptions, total=False):
+    """The keywords of `find_layout`."""
+
+
+class DrawOptions(AxesOptions, LayoutOptions, total=False):
+    """The keywords of `draw`."""
+
+
+class DrawGridOptions(AxesOptions, FigureOptions, GridOptions, ModelOptions, total=False):
+    """The keywords of `draw_grid`."""
+
+
+class DrawTreeOptions(AxesOptions, TreeOptions, ModelOptions, total=False):
+    """The keywords of `draw_tree`."""
+
+
+class FrameOptions(FigureOptions, GraphOptions, GridOptions, ModelOptions, total=False):
+    """The keywords of `animate`."""
+
+
+class PanelOptions(AxesOptions, FrameOptions, total=False):
+    """The keywords of a figure with several panels, which are all that there are."""
+
+
+GRAPH_ONLY, GRID_ONLY = tuple(GraphOptions.__annotations__), tuple(GridOptions.__annotations__)
 
 SHARED_DOCS["$axes"] = """
     ax : matplotlib.axes.Axes, optional
@@ -149,40 +227,42 @@ class Overrides:
 class Options:
     """The keywords of one call, checked. Their meanings are in `SHARED_DOCS`."""
 
-    model: ModelOptions
+    query: Query
     theme: Theme
-    ax: "Axes | None" = None
-    title: str | None = None
-    legend: bool = True
-    digits: int = 3
-    decimals: int | None = None
-    blank: Mapping[str, Overrides] = field(default_factory=dict)
-    heuristic: HeuristicOption = None
-    node_labels: Overrides = Overrides()
-    node_colors: Overrides = Overrides()
-    node_widths: Overrides = Overrides()
-    edge_labels: Overrides = Overrides()
-    edge_colors: Overrides = Overrides()
-    edge_widths: Overrides = Overrides()
-    view: ViewOption = None
-    around: Any = None
-    radius: int | None = None
-    chance_nodes: bool | None = None
-    keep_goal_edges: bool = False
-    layout: LayoutOption = None
-    rewards: bool | None = None
-    q_values: bool = False
-    trajectory: Any = None
-    origin: str = "top"
-    count_from: int = 0
-    axis_labels: tuple[str, str] | None = None
+    ax: "Axes | None"
+    title: str | None
+    legend: bool
+    digits: int
+    decimals: int | None
+    blank: Mapping[str, Overrides]
+    heuristic: HeuristicOption
+    node_labels: Overrides
+    node_colors: Overrides
+    node_widths: Overrides
+    edge_labels: Overrides
+    edge_colors: Overrides
+    edge_widths: Overrides
+    view: ViewOption
+    around: Hashable
+    radius: int | None
+    chance_nodes: bool | None
+    keep_goal_edges: bool
+    layout: LayoutOption
+    rewards: bool | None
+    q_values: bool
+    trajectory: Any
+    origin: str
+    count_from: int
+    axis_labels: tuple[str, str] | None
 
     @classmethod
-    def read(cls, keywords: Mapping[str, Any]) -> "Options":
-        """The options among the `locals()` of a drawing function."""
+    def read(cls, options: Mapping[str, Any]) -> "Options":
+        """The keywords of a drawing function, with the defaults of the rest."""
+        keywords = with_defaults(options, PanelOptions)
         given = {f.name: keywords[f.name] for f in fields(cls) if f.name in keywords}
-        given["model"] = model_options(*map(keywords.__getitem__, ModelOptions.__annotations__))
-        given["theme"] = chosen_theme(keywords["theme"], keywords["math"], keywords.get("ax"))
+        query = Query.of(cast(ModelOptions, options))
+        given["query"] = query._replace(passes_goals=bool(keywords["keep_goal_edges"]))
+        given["theme"] = chosen_theme(keywords["theme"], keywords["math"], keywords["ax"])
         given["blank"] = _read_blank(keywords["blank"])
         for name in [name for name in given if name.startswith(("node_", "edge_"))]:
             given[name] = _read_overrides(name, given[name])
@@ -222,14 +302,14 @@ class Options:
 
     @property
     def has_costs(self) -> bool:
-        return self.model.get("weight", "") is not None
+        return self.query.weight is not None
 
     def given(self, names: Iterable[str]) -> list[str]:
         """Those of these options that differ from their defaults."""
         return [
             name
             for name in names
-            if (value := getattr(self, name)) is not (default := getattr(Options, name))
+            if (value := getattr(self, name)) is not (default := getattr(_defaults(), name))
             and not (type(value) is type(default) and value == default)
         ]
 
@@ -244,10 +324,10 @@ class Options:
     def value_text(self, value: Any) -> str:
         return number_text(value, self.digits, self.decimals)
 
-    def check_names(self, model: Loaded) -> None:
+    def check_names(self, model: StateGraph) -> None:
         """Refuse an override or a blank for a state or an edge that the model lacks."""
         own = {name: value for name, value in vars(self).items() if isinstance(value, Overrides)}
-        states = states_of(model)
+        states = model.nodes
         for name, chosen in {**own, **self.blank}.items():
             option = "blank" if name in BLANKS else name
             for key in chosen.values:
@@ -255,6 +335,11 @@ class Options:
                     _check_edge(model, key, option)
                 elif key not in states:
                     raise unknown_state(key, f"{option} entry", states)
+
+
+@cache
+def _defaults() -> Options:
+    return Options.read({})
 
 
 def chosen_theme(theme: ThemeOption, math: bool, ax: "Axes | None") -> Theme:
@@ -272,8 +357,8 @@ def _check_choice(name: str, value: Any, choices: tuple[Any, ...], rule: str = "
         raise InvalidModelError(f"{name} is {value!r}; it must be {rule}.")
 
 
-def _check_edge(model: Loaded, key: Any, option: str) -> None:
-    is_named = isinstance(key, tuple) and len(key) in (2, 3) and key[0] in states_of(model)
+def _check_edge(model: StateGraph, key: Any, option: str) -> None:
+    is_named = isinstance(key, tuple) and len(key) in (2, 3) and key[0] in model.nodes
     if not (is_named and Overrides({key: True}).of_edges(leaving(model, key[0]))):
         raise InvalidModelError(
             f"the entry {key!r} of ",
@@ -303,7 +388,7 @@ def _width(width: Any, where: str) -> float:
 
 def _read_blank(blank: Any) -> dict[str, Overrides]:
     if isinstance(blank, bool):
-        blank = ["values", "policy"] * blank
+        blank = ["values", "policy"] if blank else []
     elif isinstance(blank, str):
         blank = [blank]
     if not isinstance(blank, Collection | None) or any(kind not in BLANKS for kind in blank or ()):

@@ -9,13 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from graphplan.core.public import public
 from graphplan.display.render.dot import dot_source
 from graphplan.display.render.tikz import tikz_document, tikz_picture
 from graphplan.display.scene.shapes import Scene
 from graphplan.display.scene.text import TYPESETTING
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import FilePath, write_atomically
-from graphplan.model.options import public
 from graphplan.text import counted, listing
 
 if TYPE_CHECKING:

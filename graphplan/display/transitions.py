@@ -1,17 +1,15 @@
-"""The states and edges of a loaded model, in the user's own names and numbers."""
+"""The edges of a problem's graph, in the user's own names and numbers."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
-import networkx as nx
-
-from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
-from graphplan.model.schema import is_mdp
-
-Loaded: TypeAlias = "nx.MultiDiGraph[Any] | PackedGraph"
-"""A class-sized model is a graph. Only a large one is packed."""
+from graphplan.core.protocols import Action
+from graphplan.display.scene.text import amount_text
+from graphplan.engine.view import StateGraph
+from graphplan.model.result import Choice, Highlights, Role
 
 
 @dataclass(eq=False, slots=True)
@@ -37,34 +35,8 @@ class Transition:
         return math.nan if isinstance(self.amount, str) else float(self.amount)
 
 
-def states_of(model: Loaded) -> Collection[Any]:
-    return model.states if isinstance(model, PackedGraph) else model.nodes
-
-
-def edge_count(model: Loaded) -> int:
-    return model.edge_count if isinstance(model, PackedGraph) else model.number_of_edges()
-
-
-def has_outcomes(model: Loaded) -> bool:
-    """Whether a model is an MDP or a chain."""
-    if isinstance(model, PackedGraph):
-        return isinstance(model, PackedMDP)
-    return is_mdp(model)
-
-
-def attributes_of(model: Loaded, state: Any) -> Mapping[str, Any]:
-    """A state's marks and drawing hints, as the graph schema spells them."""
-    if not isinstance(model, PackedGraph):
-        return model.nodes[state]
-    number = model.number(state)
-    marks = {"start": number == model.start, "end": bool(model.is_end[number])}
-    return marks | model.scenery.node_attributes(number, state)
-
-
-def leaving(model: Loaded, state: Any) -> list[Transition]:
+def leaving(model: StateGraph, state: Any) -> list[Transition]:
     """The edges out of a state."""
-    if isinstance(model, PackedGraph):
-        return list(_unpacked(model, state))
     return [
         Transition(
             state,
@@ -86,16 +58,30 @@ def by_choice(edges: Iterable[Transition]) -> dict[tuple[Any, Any], list[Transit
     return choices
 
 
-def _unpacked(packed: PackedGraph, state: Any) -> Iterator[Transition]:
-    for choice in packed.choices(packed.number(state)):
-        action = packed.action_of(choice)
-        if isinstance(packed, PackedSearch):
-            target = packed.states[packed.target.item(choice)]
-            yield Transition(state, action, target, 1, packed.cost.item(choice))
-            continue
-        assert isinstance(packed, PackedMDP)
-        rewards = packed.outcome_reward
-        for edge in range(packed.outcome_start[choice], packed.outcome_start[choice + 1]):
-            reward = packed.reward.item(choice) if rewards is None else rewards.item(edge)
-            target = packed.states[packed.target.item(edge)]
-            yield Transition(state, action, target, packed.probability.item(edge), reward)
+def roles_of_edges(
+    shown: Highlights, edges: Iterable[Transition], is_mdp: bool
+) -> dict[Transition, Role]:
+    """Those of some edges that stand out."""
+    named: dict[tuple[Hashable, Action], list[Transition]] = defaultdict(list)
+    for edge in edges:
+        named[edge.state, edge.action].append(edge)
+        if not is_mdp:  # A policy tells roads of one name apart by their targets.
+            named[edge.state, (edge.action, edge.target)].append(edge)
+    moves = dict(shown.choices)
+    for state in dict.fromkeys(state for state, _ in named) if shown.policy else ():
+        moves |= {Choice(state, a): role for a, role in shown.roles_of_actions(state).items()}
+    roles: dict[Transition, Role] = {}
+    for move, role in moves.items():
+        found = [e for e in named.get(move[:2], ()) if move.target in (..., e.target)]
+        if not is_mdp:  # Of parallel roads, the one with the move's cost, else the cheapest.
+            found.sort(key=lambda e: e.size if move.cost is None else abs(e.size - move.cost))
+            found = list({edge.target: edge for edge in reversed(found)}.values())
+        roles |= dict.fromkeys(found, role)
+    return roles
+
+
+def caption_of(shown: Highlights, role: Role, with_cost: bool) -> str:
+    """What a role means, for the legend."""
+    if role is Role.ANSWER and shown.cost is not None and with_cost:
+        return f"{shown.captions[role]}, cost {amount_text(shown.cost)}"
+    return shown.captions[role]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import (
     AHEAD,
@@ -21,7 +22,6 @@ from graphplan.engine.kernels import (
 from graphplan.engine.ordering import Order
 from graphplan.engine.process import Numbers, Process
 from graphplan.engine.rows import Floats, Indices, Mask
-from graphplan.model.numbers import EPSILON
 
 FINEST_CHANGE = 16 * EPSILON
 """A relative change that rounding alone can cause."""

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
 from graphplan.engine.kernels import Kernel, helper, in_parts, row_product, signed
 from graphplan.engine.process import Process
 from graphplan.engine.rows import Floats, Indices, Mask
-from graphplan.model.numbers import EPSILON
 
 FAR = 1e-5
 """Relative to the largest value and reward. It dwarfs the rounding of a plain sum."""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
 from graphplan.engine.backup import FINEST_CHANGE, pessimistic_value, solve_in_turn
 from graphplan.engine.bounds import Bracket, bracket, slack_process
 from graphplan.engine.linear_solve import MOST_FILL, eliminated
@@ -14,7 +15,6 @@ from graphplan.engine.ordering import Order
 from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import Numbers, Process, Work, last_marked
 from graphplan.engine.rows import Floats, Indices, Mask
-from graphplan.model.numbers import EPSILON
 
 REFINEMENTS = 3
 """Each refinement gains up to 15 digits, so three reach past any tolerance."""

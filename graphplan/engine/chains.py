@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
 from graphplan.engine import thresholds
 from graphplan.engine.backup import q_values_of
 from graphplan.engine.edges import edges_from, steps_from
@@ -17,7 +18,6 @@ from graphplan.engine.kernels import Kernel, in_parts
 from graphplan.engine.process import Numbers, Process
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, lengths_of, owners
 from graphplan.engine.strong_components import strong_components
-from graphplan.model.numbers import EPSILON
 
 RARELY = 1e3
 """An anchor that is visited this many times less than another state gives way to that one."""

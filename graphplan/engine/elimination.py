@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
 from graphplan.engine import thresholds
 from graphplan.engine.exact import evaluate_exactly
 from graphplan.engine.kernels import Kernel, interruptibly
 from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen, owners, starts_from
 from graphplan.errors import LimitError, Option
-from graphplan.model.numbers import EPSILON
 
 NARROW = 2_500
 """State reduction beats a sparse LU up to this many operations for each state."""

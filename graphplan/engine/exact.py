@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.numbers import as_fraction, simplest_between
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers, Process, Work, process_of
 from graphplan.engine.rows import Indices, lengths_of
 from graphplan.errors import LimitError, Option
-from graphplan.model.numbers import as_fraction, simplest_between
 
 MOST_EDGES = 50_000
 MOST_EFFORT = 10_000_000

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
 from graphplan.engine import thresholds
 from graphplan.engine.backup import FINEST_CHANGE
 from graphplan.engine.end_components import EndComponents, end_components, no_end_components
@@ -28,7 +29,6 @@ from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.reachability import ChoiceGraph
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of
 from graphplan.errors import LimitError, Option
-from graphplan.model.numbers import EPSILON
 
 INPUT_NOISE = Fraction(1, 2**50)
 FLOAT_NOISE = 1e-11

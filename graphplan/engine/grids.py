@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.grid import Cell, Terrain
 from graphplan.engine.kernels import Kernel
 from graphplan.engine.labels import CellLabels
 from graphplan.engine.packed import PackedMDP, PackedSearch
 from graphplan.engine.rows import Floats, Indices, Mask, lengths_of, starts_from
 from graphplan.engine.scenery import Scenery
-from graphplan.model.grid import Cell, Terrain
 from graphplan.problems.isle import COMPASS, Manhattan, slip_chances
 
 BLOCKED = np.uint32(2**32 - 1)

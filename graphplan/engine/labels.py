@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.model.grid import is_cell
+from graphplan.core.grid import is_cell
 
 
 class Labels(Sequence[Any]):

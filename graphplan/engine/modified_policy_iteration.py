@@ -9,6 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON, Number
 from graphplan.engine import thresholds
 from graphplan.engine.backup import FINEST_CHANGE, Backups, Rule
 from graphplan.engine.exact import evaluate_exactly
@@ -19,7 +20,6 @@ from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.reachability import ChoiceGraph, is_proper, make_proper
 from graphplan.engine.rows import Floats, Indices, Mask
 from graphplan.errors import LimitError
-from graphplan.model.numbers import EPSILON, Number
 
 MOST_SOLVES = 1_000
 USUAL_SOLVES = 5

@@ -15,11 +15,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import COST_ROUNDING
 from graphplan.engine.edges import NOWHERE, Edges, edges_from, follow, size_of
 from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.rows import Floats, Indices, Mask, owners
 from graphplan.engine.strong_components import strong_components
-from graphplan.model.numbers import COST_ROUNDING
 
 # Where the kernel keeps its counts between calls.
 EXPANDED, GENERATED, COMPONENT, FRONT, QUEUED, CYCLE = range(6)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON, as_fraction
+from graphplan.core.options import Settings
 from graphplan.engine import thresholds
 from graphplan.engine.analysis import Analysis, analyse
 from graphplan.engine.bounding_mdps import solve_between_bounds
@@ -25,8 +27,6 @@ from graphplan.engine.reduction import Reduction
 from graphplan.engine.rows import Mask
 from graphplan.engine.ties import ImproperTies
 from graphplan.errors import LimitError, Option, UndefinedValueError
-from graphplan.model.numbers import EPSILON, as_fraction
-from graphplan.model.settings import Settings
 from graphplan.text import listing
 
 LOOSEST = 1e-3

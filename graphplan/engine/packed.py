@@ -1,17 +1,22 @@
 """The packed form: a model's graph as compressed rows, which is what the solvers read."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import Number
+from graphplan.core.options import NO_QUERY, Query
+from graphplan.core.states import unknown_state
+from graphplan.core.validation import describe_choice
 from graphplan.engine.labels import Labels
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen, lengths_of
 from graphplan.engine.scenery import Scenery
-from graphplan.model.mistakes import unknown_state
-from graphplan.model.validation import describe_choice
+
+CHAIN_ACTION = "go"
+"""The one action of a Markov chain, which has no choices to make."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -37,6 +42,11 @@ class PackedGraph:
     has_goals: bool = False
     """Whether goals were named, even if none of them is among the states."""
     scenery: Scenery = field(default_factory=Scenery)
+    discount: Number = 1.0
+    is_chain: bool = False
+    """Whether the model was given as a Markov chain, with no actions."""
+    query: Query = NO_QUERY
+    """What was asked of the model that these arrays were read from."""
 
     def __post_init__(self) -> None:
         self._freeze(np.uint32, "choice_start", "action", "target")
@@ -81,6 +91,9 @@ class PackedGraph:
                 is_end[self.number(goal, "goal")] = True
             is_end.setflags(write=False)
             vars(copy)["has_goals"] = True
+            has_estimates = self.scenery.estimates is not None
+            if has_estimates and self.is_end.any() and (self.is_end != is_end).any():
+                vars(copy)["scenery"] = replace(self.scenery, estimates=None)  # Aimed elsewhere.
         if start is not None:
             vars(copy).update(start=self.number(start, "start"), start_distribution=None)
         return copy
@@ -121,6 +134,15 @@ class PackedGraph:
             attributes = dict(zip(columns, numbers, strict=True))
             yield names[source], names[target], {"action": actions[action], **attributes}
 
+    @property
+    def edge_start(self) -> Indices:
+        """Where each state's edges start, whichever choices they belong to."""
+        raise NotImplementedError
+
+    def edges_of(self, choice: int) -> list[tuple[int, dict[str, Number]]]:
+        """The next state's number and the named numbers of each of a choice's edges."""
+        raise NotImplementedError
+
     def _edge_choices(self) -> NDArray[np.intp]:
         raise NotImplementedError
 
@@ -147,6 +169,8 @@ class PackedSearch(PackedGraph):
     """The costs as they were given, where some are ints or fractions."""
     fits_floats: bool = True
     """False if sums of `cost` could rank paths otherwise than exact sums, so kernels must not."""
+    is_bare: bool = False
+    """True if nothing names the numbers as costs, so that they may yet be probabilities."""
     derived: dict[str, Any] = field(default_factory=dict, init=False)
     """What has been worked out from the edges alone, and so serves every start and goal."""
 
@@ -166,6 +190,13 @@ class PackedSearch(PackedGraph):
             with np.errstate(over="ignore", invalid="ignore"):
                 summary = float(cost.min()), float(cost.mean()), float(cost.max())
             object.__setattr__(self, "cost_summary", summary)
+
+    @property
+    def edge_start(self) -> Indices:
+        return self.choice_start
+
+    def edges_of(self, choice: int) -> list[tuple[int, dict[str, Number]]]:
+        return [(self.target.item(choice), {"cost": self.own_costs()[choice]})]
 
     def _edge_choices(self) -> NDArray[np.intp]:
         return np.arange(self.edge_count)
@@ -194,6 +225,8 @@ class PackedMDP(PackedGraph):
     """The expected absolute reward of each choice, which sets the rounding error of `reward`."""
     as_given: NDArray[np.object_] | None = None
     """Each edge's `(probability, reward)`, kept where floats would lose exact numbers."""
+    as_costs: PackedSearch | None = None
+    """For bare numbers that only look like a chain's, the search problem that they may yet be."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -215,6 +248,25 @@ class PackedMDP(PackedGraph):
         if self.as_given is None:
             return self.probability, self.edge_rewards()
         return self.as_given[:, 0], self.as_given[:, 1]
+
+    @property
+    def edge_start(self) -> Indices:
+        return self.outcome_start[self.choice_start]
+
+    def branches(self, choice: int) -> list[tuple[int, Number, Number]]:
+        """The next state's number, the probability and the reward of a choice's outcomes."""
+        edges = self.outcomes(choice)
+        if self.as_given is not None:
+            chances, rewards = self.as_given[edges].T.tolist()
+        elif self.outcome_reward is not None:
+            chances, rewards = self.probability[edges].tolist(), self.outcome_reward[edges].tolist()
+        else:
+            chances = self.probability[edges].tolist()
+            rewards = [self.reward.item(choice)] * len(chances)
+        return list(zip(self.target[edges].tolist(), chances, rewards, strict=True))
+
+    def edges_of(self, choice: int) -> list[tuple[int, dict[str, Number]]]:
+        return [(to, {"probability": p, "reward": r}) for to, p, r in self.branches(choice)]
 
     def _edge_choices(self) -> NDArray[np.intp]:
         return np.repeat(np.arange(len(self.action)), lengths_of(self.outcome_start))

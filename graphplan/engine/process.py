@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import as_fraction
 from graphplan.engine.kernels import UNSIGNED, Kernel, in_parts, signed
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import (
@@ -20,7 +21,6 @@ from graphplan.engine.rows import (
     owners,
     starts_from,
 )
-from graphplan.model.numbers import as_fraction
 
 P = ParamSpec("P")
 R = TypeVar("R")

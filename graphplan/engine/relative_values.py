@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
 from graphplan.engine.backup import q_values_of
 from graphplan.engine.chains import Recurrence, best_of_each, reduce_by
 from graphplan.engine.elimination import Budget
@@ -20,7 +21,6 @@ from graphplan.engine.ordering import nearness
 from graphplan.engine.process import Numbers, Process, best_choices, chain_of, last_marked
 from graphplan.engine.reachability import ChoiceGraph
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, lengths_of
-from graphplan.model.numbers import EPSILON
 
 SWEEPS, PATIENCE = 6, 4
 """Each improvement is followed by this many sweeps, for as long as this many improvements halve the

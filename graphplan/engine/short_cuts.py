@@ -1,20 +1,22 @@
 """Pack a large built-in problem without calling its methods. Tests hold both ways equal."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
+from graphplan.core.grid import Cell, Terrain
+from graphplan.core.numbers import is_number
+from graphplan.core.options import Query
+from graphplan.core.states import check_size
+from graphplan.engine import thresholds
 from graphplan.engine.grids import BLOCKED, neighbours, slippery_grid, walking_grid
 from graphplan.engine.labels import CellLabels, RangeLabels
-from graphplan.engine.loader import checked_mdp
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packing import aimed, checked_mdp
 from graphplan.engine.rows import Indices, Integers, owners, starts_from
 from graphplan.engine.scenery import Scenery
-from graphplan.model.grid import Cell, Terrain
-from graphplan.model.limits import check_size
-from graphplan.model.numbers import is_number
 from graphplan.problems.gridworld import DONE, REWARDS, STEPS, GridWorld
 from graphplan.problems.inventory import InventoryMDP
 from graphplan.problems.isle import MDPSwampIsle, SwampIsleProblem
@@ -24,22 +26,26 @@ from graphplan.problems.tram import MagicTramProblem, MDPMagicTram
 Tram = MagicTramProblem | MDPMagicTram
 
 
-def most_edges(problem: Any) -> int:
-    """About how many edges a built-in has. A subclass may change the rules, and counts as 0."""
-    return int(_SHORT_CUTS[type(problem)][1](problem)) if type(problem) in _SHORT_CUTS else 0
+def short_cut(problem: Any, query: Query) -> PackedGraph | None:
+    """A large built-in's arrays, unless they would lose an exact number or lack a named state.
 
-
-def short_cut(problem: Any, start: Any, goals: Collection[Any] | None) -> PackedGraph | None:
-    """A built-in's arrays, unless they would lose an exact number or lack one of these states."""
+    A subclass may change the rules, and so has none.
+    """
+    if type(problem) not in _SHORT_CUTS:
+        return None
+    pack, edge_count = _SHORT_CUTS[type(problem)]
+    if edge_count(problem) < thresholds.SHORT_CUT:
+        return None
     numbers = filter(is_number, (getattr(problem, field.name) for field in fields(problem)))
     if any(float(number) != number for number in numbers):
         return None
-    packed = _SHORT_CUTS[type(problem)][0](problem)
-    is_aimed_within = all(s is None or s in packed.states for s in [start, *(goals or ())])
+    packed, goals = pack(problem), query.goals
+    if not all(state is None or state in packed.states for state in [query.start, *(goals or ())]):
+        return None
     # Other end states would give an MDP's own end states moves, which its arrays do not have.
-    return (
-        packed if is_aimed_within and (goals is None or isinstance(packed, PackedSearch)) else None
-    )
+    if goals is not None and isinstance(packed, PackedMDP) and not query.keeps_ends:
+        return None
+    return aimed(packed, query)
 
 
 def _rides(line: Tram) -> int:

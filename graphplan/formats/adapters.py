@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from graphplan.core.options import Query, Weight
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.arrays import from_matrix, is_matrix
 from graphplan.formats.grids import is_maze, read_grid
 from graphplan.formats.sheets import is_frame
 from graphplan.formats.tables import read_edge_table
 from graphplan.model.adapters import register_adapter
-from graphplan.model.options import ModelOptions, Weight
 
 READER_OPTIONS = {"columns", "reward", "decimal", "format", "legend", "match_case"}
 
@@ -24,26 +24,24 @@ def _read(reader: Any, source: Any, **options: Any) -> Any:
         raise InvalidModelError(*error.args, hint) from None
 
 
-def _from_frame(frame: Any, options: ModelOptions) -> Any:
-    weight = options.get("weight", Weight.DEFAULT)
-    return _read(read_edge_table, frame, goals=options.get("goals"), weight=weight)
+def _from_frame(frame: Any, query: Query) -> Any:
+    return _read(read_edge_table, frame, goals=query.goals, weight=query.weight)
 
 
-def _from_maze(rows: Any, options: ModelOptions) -> Any:
-    if (weight := options.get("weight")) not in (None, Weight.DEFAULT):
+def _from_maze(rows: Any, query: Query) -> Any:
+    if (weight := query.weight) not in (None, Weight.DEFAULT):
         raise InvalidModelError(
             "a maze has no attributes. Leave out ", Option("weight", weight), "."
         )
-    return _read(read_grid, rows, start=options.get("start"), goals=options.get("goals"))
+    return _read(read_grid, rows, start=query.start, goals=query.goals)
 
 
-def _from_array(array: Any, options: ModelOptions) -> Any:
+def _from_array(array: Any, query: Query) -> Any:
     """A matrix's states are numbers, so an array of symbols or with cells for states is a maze."""
-    ends = [options.get("start"), *(options.get("goals") or ())]
+    ends = [query.start, *(query.goals or ())]
     if array.dtype.kind == "U" or any(isinstance(end, tuple) for end in ends):
-        return _from_maze(array, options)
-    weight = options.get("weight", Weight.DEFAULT)
-    return from_matrix(array, goals=options.get("goals"), weight=weight)
+        return _from_maze(array, query)
+    return from_matrix(array, goals=query.goals, weight=query.weight)
 
 
 register_adapter("a DataFrame of edges or transitions, or a square one", is_frame, _from_frame)

@@ -1,12 +1,14 @@
 """Answers and estimates in files: what `solve` wrote, or a student's own JSON or spreadsheet."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
-from graphplan.engine.dispatch import Model, pack
+from graphplan.core.options import NO_QUERY, ModelOptions
+from graphplan.core.public import public
+from graphplan.core.states import unknown_state
 from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import FilePath
@@ -15,12 +17,17 @@ from graphplan.formats.delimited import open_sheet
 from graphplan.formats.files import File, quoted, reading, suffix_of
 from graphplan.formats.headers import role_of
 from graphplan.formats.jsontext import parse_json
-from graphplan.formats.names import find_state, name_reader, states_of, with_tuples, write_name
+from graphplan.formats.names import (
+    find_state,
+    is_lazy,
+    name_reader,
+    states_in,
+    with_tuples,
+    write_name,
+)
 from graphplan.formats.numerals import as_number, has_number, read_number
 from graphplan.formats.sheets import Header, Sheet, usual_width
-from graphplan.model.adapters import is_search_problem
-from graphplan.model.mistakes import unknown_state
-from graphplan.model.options import Weight, WeightOption, model_options, public
+from graphplan.model.loading import Model, pack, problem_of
 
 BY_STEP = "it has a policy for each step; give one for all steps."
 JSON_FORMS = (
@@ -70,11 +77,7 @@ def read_policy(
     encoding: str | None = None,
     delimiter: str | None = None,
     sheet: str | int | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Mapping[Any, Any]:
     """Read a policy from a table or a JSON file, as `write` saves a solution or a plan.
 
@@ -109,7 +112,7 @@ def read_policy(
     {'in': 'quit'}
     """
     written = read_answer_file(path, encoding, delimiter, sheet)
-    packed = pack(model, **model_options(start, goal, goals, weight, max_states))
+    packed = pack(model, **options)
     with reading(path):
         policy = policy_of(written.decisions(), packed)
         if not written.values:
@@ -341,7 +344,8 @@ def _cost(text: str) -> Any:
 
 def _by_state(pairs: Sequence[tuple[str, Any]], model: Any) -> dict[Any, Any]:
     """Each pair's item under the state that its text spells. An endless model is not explored."""
-    states = None if is_search_problem(model) else states_of(model)
+    problem = problem_of(model, NO_QUERY)
+    states = None if is_lazy(problem) else states_in(problem)
     # Most names are written as `str` has them, and are then found all at once.
     printed = {str(state): state for state in states or ()}
     items = dict(pairs)
@@ -350,7 +354,7 @@ def _by_state(pairs: Sequence[tuple[str, Any]], model: Any) -> dict[Any, Any]:
         return dict(zip(map(printed.get, items), items.values(), strict=True))
     read, found = name_reader(states or ()), {}
     for text, item in pairs:
-        state = find_state(model, text) if states is None else read(text)
+        state = find_state(problem, text) if states is None else read(text)
         if states is not None and state not in states:
             raise unknown_state(state, "state", list(islice(states, 3)))
         if state in found:

@@ -3,24 +3,25 @@
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, Unpack, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.dispatch import Model, pack_mdp
+from graphplan.core.numbers import LARGEST_EXACT
+from graphplan.core.options import ModelOptions, Query, Weight, WeightOption
+from graphplan.core.public import public
+from graphplan.core.states import check_size
 from graphplan.engine.labels import Labels, ListLabels, RangeLabels, numbered
-from graphplan.engine.loader import checked_mdp
-from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packing import checked_mdp
 from graphplan.engine.rows import Floats, Integers, any_in_row, lengths_of, owners, starts_from
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.edges import EdgeList, refuse_for_mdp, stable_order
 from graphplan.formats.files import advice
 from graphplan.formats.numerals import number_array
-from graphplan.model.limits import check_size
-from graphplan.model.numbers import LARGEST_EXACT
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.schema import CHAIN_ACTION
+from graphplan.model.bare import NEARLY_ONE, guessed_chain
+from graphplan.model.loading import Model, problem_of
 
 MDPForm: TypeAlias = Literal["quantecon", "quantecon_dense", "mdptoolbox"]
 MatrixForm: TypeAlias = Literal["chain", "costs"]
@@ -31,8 +32,6 @@ SHAPES = (
 )
 MOST_DENSE = 100_000_000
 """The most numbers in a dense array that is made from a sparse model: 800 MB."""
-NEARLY_ONE = 1e-3
-"""Rows this close to summing to 1 are meant as probabilities, and are then checked as such."""
 
 
 class Rows(NamedTuple):
@@ -112,12 +111,7 @@ def from_arrays(
 def to_arrays(
     model: Model,
     form: MDPForm = "quantecon",
-    *,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> tuple[Any, ...]:
     """A model as the arguments of `from_arrays`, in which an end state has a free self-loop.
 
@@ -149,7 +143,7 @@ def to_arrays(
     ([[0.0, 1.0], [0.0, 1.0]], [10.0, 0.0])
     """
     _check_form(form, get_args(MDPForm))
-    mdp = pack_mdp(model, **model_options(start, goal, goals, weight, max_states))
+    mdp = problem_of(model, Query.of(options)).as_mdp()
     rows = _rows_of(mdp)
     return rows if form == "quantecon" else _by_action(rows, max(len(mdp.actions), 1), form)
 
@@ -175,14 +169,10 @@ def from_matrix(
     goals: Iterable[Any] | None = None,
     weight: WeightOption = Weight.DEFAULT,
     undirected: bool = False,
-) -> PackedMDP | PackedSearch:
-    """A Markov chain if the rows sum to 1 and no path is asked for, and else a search problem."""
+) -> PackedGraph:
+    """A chain or a search problem. Unless `is_chain` says which, the numbers stay bare."""
     size, source, target, numbers = _entries(matrix)
     labels, floats = _labels(states, size, "states"), numbers.astype(float)
-    if is_chain is None:
-        is_stochastic = (np.abs(np.bincount(source, floats, size) - 1) < NEARLY_ONE).all()
-        is_search = goals is not None or weight is None or undirected
-        is_chain = bool(is_stochastic and (floats > 0).all()) and not is_search
     is_end = np.bincount(source, minlength=size) == 0 if is_chain else np.zeros(size, bool)
     edges = EdgeList(labels, labels, source, target, target, is_end).with_goals(goals)
     if is_chain:
@@ -193,12 +183,17 @@ def from_matrix(
                 f"rewards has the shape {table.shape}; for a chain it must be ({size},) or "
                 f"{size, size}. {SHAPES}"
             )
-        chain = replace(edges, actions=[CHAIN_ACTION], action=0 * target)
+        chain = replace(edges, actions=[CHAIN_ACTION], action=0 * target, is_chain=True)
         return chain.mdp(numbers, table[(source, target)[: table.ndim]])
     if rewards is not None or weight not in (None, Weight.DEFAULT, "cost", "weight"):
         option = Option("weight" if rewards is None else "rewards")
         raise InvalidModelError("a matrix holds its costs itself. Leave out ", option, ".")
-    return edges.search(np.ones(len(source)) if weight is None else numbers, undirected)
+    search = edges.search(np.ones(len(source)) if weight is None else numbers, undirected)
+    if is_chain is False or weight is not Weight.DEFAULT or undirected:
+        return search
+    search = replace(search, is_bare=True)
+    is_stochastic = (np.abs(np.bincount(source, floats, size) - 1) < NEARLY_ONE).all()
+    return guessed_chain(search) if is_stochastic and goals is None else search
 
 
 def _entries(given: Any) -> tuple[int, Integers, Integers, NDArray[Any]]:

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import LARGEST_EXACT
 from graphplan.engine.labels import Labels, ListLabels, RangeLabels
 from graphplan.engine.rows import Integers, Mask
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import Part, advice, quoted
 from graphplan.formats.names import MISSING, SPOILT, are_plain, read_name
 from graphplan.formats.numerals import as_number, as_numbers, joined_numbers, read_numbers, readings
-from graphplan.model.numbers import LARGEST_EXACT
 
 WHOLE_NUMBER = re.compile("|0|[1-9][0-9]{0,17}")
 

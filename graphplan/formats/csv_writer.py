@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any
@@ -22,6 +23,11 @@ from graphplan.text import Table, Tabular, printable
 
 def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
     """A row for each edge, and one for each state that no edge touches."""
+    if packed.discount != 1:
+        advice = "Pass it again when you solve the file, or write JSON or GraphML, which keep it."
+        warnings.warn(
+            f"a table has no place for the discount {packed.discount}. {advice}", stacklevel=2
+        )
     choice, numbers = edge_columns(packed)
     source = owners(packed.choice_start)[choice]
     states = np.array(distinct_texts(packed.states, write_name), object)

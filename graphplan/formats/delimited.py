@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.numbers import LARGEST_EXACT
 from graphplan.engine.rows import Integers
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.columns import Column
@@ -33,7 +34,6 @@ from graphplan.formats.sheets import (
     is_comment,
     worksheet,
 )
-from graphplan.model.numbers import LARGEST_EXACT
 
 DELIMITERS = ";\t|, "
 """In order of trust: a comma may be a decimal mark, and a space may be part of a name."""

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import LARGEST_EXACT
+from graphplan.core.states import check_size
 from graphplan.engine.labels import RangeLabels
 from graphplan.engine.packed import PackedSearch
 from graphplan.formats.edges import EdgeList
 from graphplan.formats.files import File, check_count, error_in
 from graphplan.formats.lines import Block, blocks
 from graphplan.formats.numerals import as_number, has_long_decimal, number_array
-from graphplan.model.limits import check_size
-from graphplan.model.numbers import LARGEST_EXACT
 
 COMMENTS = re.compile(r"(?:\s*+c.*+)*+\s*+")
 PROBLEM = re.compile(r"p[ \t]+sp[ \t]+([0-9]{1,30})[ \t]+([0-9]{1,30})[ \t]*$", re.MULTILINE)

@@ -8,13 +8,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.states import check_size
 from graphplan.engine.labels import RangeLabels
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import Integers, Mask, owners
@@ -24,7 +25,6 @@ from graphplan.formats.files import File, Part, check_count, error_at, error_in,
 from graphplan.formats.lines import Block, blocks, parse_all, parse_records
 from graphplan.formats.names import read_name
 from graphplan.formats.numerals import has_long_decimal, joined_numbers, plain_numbers, sum_of
-from graphplan.model.limits import check_size
 from graphplan.text import listing
 
 OTHER, STATE, ACTION, TRANSITION = range(4)
@@ -57,6 +57,7 @@ class Header:
     placeholders: dict[str, str]
     end: int
     """Where the header's text ends."""
+    is_chain: bool
 
     def numbers(self, texts: list[str]) -> NDArray[Any]:
         """Decimals, fractions or `$placeholders`. Raises ValueError."""
@@ -108,7 +109,9 @@ def read_header(text: str) -> Header:
     check_size("the file's header", states, choices or 0)
     placeholders = dict(re.findall(r"(\$\w+)\s*:\s*(.+)", sections.get("placeholders", "")))
     rewards = _reward_models(text, sections.get("reward_models", ""), model.end())
-    return Header(states, choices, rewards, placeholders, model.end())
+    return Header(
+        states, choices, rewards, placeholders, model.end(), sections["type"].upper() == "DTMC"
+    )
 
 
 def _reward_models(text: str, section: str, body: int) -> list[str]:
@@ -190,6 +193,7 @@ def read_drn(file: File, *, goals: list[Any] | None = None, reward: str | None =
     source, choice = owners(choice_start), owners(outcome_start)
     is_end = marks.states_with(goals or [])
     edges = EdgeList(numbers, names, source[choice], action[choice], target, is_end, marks.start())
+    edges = replace(edges, is_chain=header.is_chain)
     rewards = sum_of(state_reward[source], action_reward)[choice]
     return edges.mdp(probability, rewards, lambda k, *message: error(ACTION, choice[k], *message))
 

@@ -7,18 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import Number
+from graphplan.core.options import Weight, WeightOption
+from graphplan.core.states import check_size
+from graphplan.core.validation import sum_to_one
 from graphplan.engine.labels import Labels, numbered
-from graphplan.engine.loader import checked_mdp, checked_search
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packing import checked_mdp, checked_search
 from graphplan.engine.rows import Floats, Integers, Mask, any_in_row, owners, starts_from
 from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import advice
 from graphplan.formats.names import find_state
 from graphplan.formats.numerals import number_array
-from graphplan.model.limits import check_size
-from graphplan.model.options import Weight, WeightOption
-from graphplan.model.validation import sum_to_one
 
 ErrorAt = Callable[..., InvalidModelError]
 """Makes an error from the number of the item at fault and the parts of a message."""
@@ -45,6 +46,8 @@ class EdgeList:
     has_goals: bool = False
     key: NDArray[np.object_] | None = None
     """What tells each edge from those parallel to it."""
+    discount: Number = 1.0
+    is_chain: bool = False
 
     def with_goals(self, goals: Iterable[Any] | None) -> "EdgeList":
         """With these states, or those that these texts spell, as further end states."""
@@ -126,6 +129,8 @@ class EdgeList:
             start_distribution=self.start_distribution,
             has_goals=self.has_goals,
             scenery=self.scenery,
+            discount=self.discount,
+            is_chain=self.is_chain,
         )
 
     def with_terminations(

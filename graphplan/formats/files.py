@@ -13,9 +13,9 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
+from graphplan.core.public import SHARED_DOCS
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.atomic import FilePath
-from graphplan.model.options import SHARED_DOCS
 
 MOST_BYTES = 2_000_000_000
 """The largest file, once unpacked. The road map of the whole USA has 1.3 GB."""

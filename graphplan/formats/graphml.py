@@ -12,16 +12,16 @@ from xml.etree.ElementTree import Element
 
 import networkx as nx
 
-from graphplan.engine.loader import unpack
+from graphplan.core.options import Weight, WeightOption
 from graphplan.engine.packed import PackedGraph
+from graphplan.engine.view import Attributes
 from graphplan.formats.edges import edge_columns, edge_keys
 from graphplan.formats.files import File, quoted
 from graphplan.formats.names import distinct_texts, plain_name, read_name
 from graphplan.formats.networks import FLAGS, Edge, Network, parse_xml, with_arrows
 from graphplan.formats.numerals import read_decimal, written_number
-from graphplan.model.options import Weight, WeightOption
+from graphplan.model.loading import to_graph
 from graphplan.model.schema import Graph
-from graphplan.model.transitions import Attributes
 
 OURS = "graphplan_names"
 """Marks a graph whose text spells numbers and tuples as `read_name` reads them."""
@@ -145,7 +145,7 @@ def _drawn_in_yed(data: Element) -> Attributes:
 
 def write_graphml(packed: PackedGraph) -> str:
     """The graph of `to_graph`, with its names as text, which is all that GraphML has."""
-    source, has_keys = unpack(packed).graph(), bool(edge_keys(packed))
+    source, has_keys = to_graph(packed), bool(edge_keys(packed))
     ids = dict(zip(source, distinct_texts(source, plain_name), strict=True))
     distinct_texts(packed.actions, plain_name)
 
@@ -155,15 +155,24 @@ def write_graphml(packed: PackedGraph) -> str:
         for name, column in edge_columns(packed)[1].items()
     }
 
+    are_floats = all(isinstance(h, int | float) for h in packed.scenery.estimates or ())
+    as_estimate: Callable[[Any], Any] = float if are_floats else str
+
     def spelt(attributes: Attributes) -> Attributes:
         names = {key: plain_name(attributes[key]) for key in SPELT & attributes.keys()}
+        if "h" in attributes:
+            names["h"] = as_estimate(attributes["h"])
         return (
             attributes
             | names
             | {key: numbers[key](attributes[key]) for key in numbers.keys() & attributes}
         )
 
-    plain: Any = {name: value for name, value in source.graph.items() if isinstance(value, int)}
+    plain: Any = dict(source.graph)
+    if "discount" in plain:
+        plain["discount"] = written_number(plain["discount"])
+    if getattr(packed, "is_bare", False):
+        plain["bare"] = True
     graph: Any = nx.MultiDiGraph(**plain, **{OURS: True})
     graph.add_nodes_from((ids[node], spelt(data)) for node, data in source.nodes(data=True))
     for number, (u, v, key, data) in enumerate(source.edges(keys=True, data=True)):

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.dispatch import pack
+from graphplan.core.grid import Cell, Terrain, checked_cell
+from graphplan.core.states import check_size
+from graphplan.core.validation import check_finite, check_probability
 from graphplan.engine.grids import slippery_grid, walking_grid
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.engine.rows import lengths_of
@@ -19,9 +21,7 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import File, Part, advice, error_at
 from graphplan.formats.jsontext import checked_outline
 from graphplan.formats.names import read_name
-from graphplan.model.grid import Cell, Terrain, checked_cell
-from graphplan.model.limits import check_size
-from graphplan.model.validation import check_finite, check_probability
+from graphplan.model.loading import pack
 from graphplan.problems.gridworld import GridWorld, Rules
 from graphplan.text import listing
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.public import public
 from graphplan.engine.labels import RangeLabels
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError
 from graphplan.formats.edges import DONE, EdgeList
-from graphplan.model.options import public
 
 FORM = "{state: {action: [(probability, next_state, reward, terminated), ...]}}"
 TERRAIN = {b"H": "pit", b"G": "goal"}

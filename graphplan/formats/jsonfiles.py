@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.dispatch import pack
+from graphplan.core.options import Weight, WeightOption
 from graphplan.engine.labels import ListLabels, numbered
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.formats.edges import EdgeList, refuse_for_mdp
@@ -18,7 +18,7 @@ from graphplan.formats.names import with_tuples
 from graphplan.formats.networks import Edge, Network
 from graphplan.formats.numerals import as_numbers
 from graphplan.formats.stored import FORMAT, read_stored
-from graphplan.model.options import Weight, WeightOption
+from graphplan.model.loading import pack
 from graphplan.model.schema import Graph
 
 TUPLES = frozenset({"id", "source", "target", "action", "key", "pos", "color"})
@@ -53,7 +53,7 @@ def _neighbours(data: dict[str, Any], error: ErrorByPath) -> Network:
     edges = [Edge(u, v, {"cost": c}) for u, row in data.items() for v, c in (row or {}).items()]
     nodes = dict.fromkeys([*data, *(edge.target for edge in edges)])
     return Network(
-        {},
+        {"bare": True},
         [(node, {}) for node in nodes],
         edges,
         lambda _, k, *message: error(edges[k][:2], *message),

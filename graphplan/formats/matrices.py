@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.options import Weight, WeightOption
 from graphplan.engine.labels import numbered
-from graphplan.engine.packed import PackedMDP, PackedSearch
+from graphplan.engine.packed import PackedGraph
 from graphplan.formats.arrays import from_matrix
 from graphplan.formats.columns import text_of
 from graphplan.formats.delimited import open_sheet
 from graphplan.formats.names import read_name
 from graphplan.formats.numerals import has_number, joined_numbers, read_number
 from graphplan.formats.sheets import HEAD_ROWS, FrameSheet, Header, Sheet, is_comment, usual_width
-from graphplan.model.options import Weight, WeightOption
 
 NO_EDGE = {"", "-", "–", "—", "x", "X", "NA", "nan", "NaN"}
 """What people put in a matrix for no edge, besides 0 and infinity."""
@@ -29,7 +29,7 @@ def read_matrix(
     decimal: str | None = None,
     delimiter: str | None = None,
     sheet: str | int | None = None,
-) -> PackedSearch | PackedMDP:
+) -> PackedGraph:
     """A square table, with names on both sides, above it or nowhere."""
     rows = open_sheet(source, lambda _: False, delimiter, sheet, decimal)
     header = matrix_header(rows)
@@ -78,7 +78,7 @@ def _counts(names: list[str]) -> bool:
 
 def matrix_model(
     sheet: Sheet, header: Header, goals: list[Any] | None, weight: WeightOption, undirected: bool
-) -> PackedSearch | PackedMDP:
+) -> PackedGraph:
     """The model of a square table. If its first column has no name, that names the rows."""
     columns = sheet.columns(header, [0], range(len(header.names))[not header.names[0] :])
     beside = None if header.names[0] else columns.pop(0)

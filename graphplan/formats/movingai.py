@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.grid import Cell, Terrain
+from graphplan.core.states import check_size
 from graphplan.engine.grids import neighbours
 from graphplan.engine.labels import CellLabels
 from graphplan.engine.packed import PackedSearch
@@ -14,8 +16,6 @@ from graphplan.engine.rows import Mask, starts_from
 from graphplan.engine.scenery import Scenery
 from graphplan.formats.files import File, check_count, error_at
 from graphplan.formats.grids import read_terrain
-from graphplan.model.grid import Cell, Terrain
-from graphplan.model.limits import check_size
 
 HEADER = re.compile(
     r"\s*+type\s+octile\s+(?=(?:width\s+\d+\s+)?height\s+(?P<rows>\d{1,30})\s)"

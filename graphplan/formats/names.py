@@ -4,21 +4,22 @@ import ast
 import re
 import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
 from numbers import Real
-from typing import Any
+from typing import Any, TypeGuard
 
 import networkx as nx
 
-from graphplan.engine.dispatch import pack, recognised
+from graphplan.core.numbers import LARGEST_EXACT
+from graphplan.core.options import NO_QUERY
+from graphplan.core.states import unknown_state
 from graphplan.engine.labels import CellLabels, Labels, ListLabels, RangeLabels
-from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError
-from graphplan.model.adapters import is_search_problem
-from graphplan.model.mistakes import unknown_state
-from graphplan.model.numbers import LARGEST_EXACT
+from graphplan.model.forms import ClassProblem, GraphProblem
+from graphplan.model.loading import problem_of
+from graphplan.model.problem import Problem
 from graphplan.text import format_name
 
 _WHOLE = r"(?:0|[-−]?[1-9][0-9]{0,999})"
@@ -166,13 +167,16 @@ def find_state(model: Any, text: Any, role: str = "state") -> Any:
     ((0, 1), '3')
     """
     readings = [text, read_name(text), text.strip()] if isinstance(text, str) else [text, str(text)]
-    if is_search_problem(model) and isinstance(text, str):
+    if not isinstance(model, Labels):
+        problem = problem_of(model, NO_QUERY)
+        model = problem.source if is_lazy(problem) else states_in(problem)
+    if not isinstance(model, Labels | nx.Graph) and isinstance(text, str):
         start = getattr(model, "starting", None)
         if start is None or isinstance(start, str | int | float | tuple):
             return _unexplored_state(
                 model, text if isinstance(start, str) else readings[1], readings, role
             )
-    states = states_of(model)
+    states = model if isinstance(model, Labels | nx.Graph) else problem.states
     for reading in readings:
         if reading in states:
             return reading
@@ -191,6 +195,16 @@ def find_state(model: Any, text: Any, role: str = "state") -> Any:
     raise unknown_state(readings[1] if isinstance(text, str) else text, role, examples)
 
 
+def is_lazy(problem: Problem) -> TypeGuard[ClassProblem]:
+    """Whether a problem is a search problem's class, which may be too large to list."""
+    return isinstance(problem, ClassProblem) and problem.kind == "search"
+
+
+def states_in(problem: Problem) -> Collection[Hashable]:
+    """A problem's states. A graph has them without its costs or goals being known."""
+    return problem.source if isinstance(problem, GraphProblem) else problem.states
+
+
 def _unexplored_state(problem: Any, likeliest: Any, readings: list[Any], role: str) -> Any:
     """A state of a problem that is not explored, since it may be endless."""
     if not hasattr(problem, "has_state"):
@@ -199,15 +213,6 @@ def _unexplored_state(problem: Any, likeliest: Any, readings: list[Any], role: s
         if problem.has_state(reading):
             return reading
     raise unknown_state(likeliest, role)
-
-
-def states_of(model: Any) -> Any:
-    """A model's states, as a container."""
-    if isinstance(model, Mapping):  # A state may be only a target, and not a key.
-        model = recognised(model, {})[0]
-    if isinstance(model, nx.Graph | Labels):
-        return model
-    return (model if isinstance(model, PackedGraph) else pack(model)).states
 
 
 def _loosely(text: str) -> str:

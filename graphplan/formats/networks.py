@@ -15,6 +15,8 @@ from xml.parsers import expat
 import networkx as nx
 import numpy as np
 
+from graphplan.core.options import Weight, WeightOption
+from graphplan.engine.view import Attributes
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.edges import NAME_THE_COSTS, default_cost, distribution_total, refuse_for_mdp
 from graphplan.formats.files import (
@@ -29,9 +31,7 @@ from graphplan.formats.files import (
 )
 from graphplan.formats.names import read_name
 from graphplan.formats.numerals import as_number, as_numbers, read_decimal
-from graphplan.model.options import Weight, WeightOption
 from graphplan.model.schema import MDP_ATTRIBUTES, Graph
-from graphplan.model.transitions import Attributes
 from graphplan.text import listing
 
 NAMES = frozenset({"action", "label", "name", "ref", "id", "osmid", "key"})
@@ -68,10 +68,14 @@ class Network:
 
     def graph(self, weight: WeightOption, undirected: bool, has_made_up_ids: bool = False) -> Graph:
         """A multigraph with numbers where the file has text, and `weight` as each edge's cost."""
-        self._read_numbers(weight, undirected)
+        is_bare = self._read_numbers(weight, undirected)
         one_way = any(edge.is_directed for edge in self.edges) and not undirected
         graph: Any = nx.MultiDiGraph() if one_way else nx.MultiGraph()
         graph.graph.update(self.attributes)
+        if is_bare:
+            graph.graph["bare"] = True
+        if isinstance(discount := graph.graph.get("discount"), str):
+            graph.graph["discount"] = as_numbers([discount]).item()
         names = self._names(has_made_up_ids)
         for place, (node, attributes) in enumerate(self.nodes):
             self._read_node(place, attributes)
@@ -109,7 +113,8 @@ class Network:
                 return dict(zip(ids, names, strict=True))
         return ids
 
-    def _read_numbers(self, weight: WeightOption, undirected: bool) -> None:
+    def _read_numbers(self, weight: WeightOption, undirected: bool) -> bool:
+        """Give each edge its cost, or its probability and reward. Say if the numbers are bare."""
         edges = [edge.attributes for edge in self.edges]
         names = set().union(*edges)
         _read_numeric_text(edges)
@@ -126,6 +131,8 @@ class Network:
             self._copy(weight, "cost")
         elif chosen := self._usual_cost(names):
             self._copy(chosen, "cost")
+            return chosen in ("weight", "label")
+        return False
 
     def _usual_cost(self, names: set[str]) -> str | None:
         """The attribute `cost`, `weight` or `length`, or else labels that are all numbers."""
@@ -173,6 +180,8 @@ class Network:
             given, attributes[name] = attributes[name], as_number(attributes[name])
             if isnan(attributes[name]) and given == given and given is not None:
                 raise self._error("node", place, f"{name} is {quoted(given)}; it must be a number.")
+        if isinstance(attributes.get("h"), str) and not isnan(as_number(attributes["h"])):
+            attributes["h"] = as_numbers([attributes["h"]]).item()
         for name in attributes.keys() & {"start", "end"}:  # The text "False" would count as true.
             if isinstance(attributes[name], str):
                 attributes[name] = FLAGS.get(attributes[name].strip().lower(), attributes[name])

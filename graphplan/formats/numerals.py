@@ -15,7 +15,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.model.numbers import LARGEST_EXACT, Number, as_fraction, is_number
+from graphplan.core.numbers import LARGEST_EXACT, Number, as_fraction, is_number
 
 UsualMark: TypeAlias = Literal[".", ",", None]
 """The decimal mark of the programs that save a table as this one is saved, if they agree."""

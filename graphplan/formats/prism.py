@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.states import check_size
 from graphplan.engine.labels import RangeLabels
-from graphplan.engine.packed import PackedMDP
+from graphplan.engine.packed import CHAIN_ACTION, PackedMDP
 from graphplan.engine.rows import starts_from
 from graphplan.errors import InvalidModelError
 from graphplan.formats.drn import StateLabels, distinct_actions
@@ -16,8 +17,6 @@ from graphplan.formats.edges import EdgeList
 from graphplan.formats.files import COMPRESSIONS, File, check_count, error_at, quoted, reading
 from graphplan.formats.lines import parse_all
 from graphplan.formats.numerals import number_array, plain_numbers, sum_of
-from graphplan.model.limits import check_size
-from graphplan.model.schema import CHAIN_ACTION
 
 
 class Entries:
@@ -67,7 +66,16 @@ def read_prism(file: File, *, goals: list[Any] | None = None) -> PackedMDP:
         action = action[choice.ravel()]
     labels = _labels(_beside(file, ".lab"), size)
     is_end = labels.states_with(goals or []) | (np.bincount(source, minlength=size) == 0)
-    edges = EdgeList(RangeLabels(size), actions, source, action, target, is_end, labels.start())
+    edges = EdgeList(
+        RangeLabels(size),
+        actions,
+        source,
+        action,
+        target,
+        is_end,
+        labels.start(),
+        is_chain=not entries.has_choices,
+    )
     by_state = _rewards(_beside(file, ".srew"), "STATE NUMBER", entries.places[:, :1])
     by_edge = _rewards(_beside(file, ".trew"), entries.form, entries.places)
     return edges.mdp(

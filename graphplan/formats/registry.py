@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import networkx as nx
 
-from graphplan.engine.dispatch import pack
+from graphplan.core.options import NO_QUERY, Kind, ModelOptions, Query, Weight, WeightOption
+from graphplan.core.public import public
 from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.atomic import FilePath, write_atomically
@@ -31,9 +32,10 @@ from graphplan.formats.results import write_result_json
 from graphplan.formats.sheets import is_frame
 from graphplan.formats.stored import write_stored
 from graphplan.formats.tables import read_edge_table
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
+from graphplan.model.loading import load, pack
 from graphplan.model.schema import Graph
 from graphplan.problems.gridworld import Rules
+from graphplan.study.results import carried_result
 from graphplan.text import Table, Tabular
 
 NETWORK_OPTIONS = "weight", "undirected"
@@ -108,6 +110,7 @@ def read(
     goal: Any = None,
     goals: Iterable[Any] | None = None,
     weight: WeightOption = Weight.DEFAULT,
+    kind: Kind | None = None,
 ) -> "PackedGraph | Graph":
     """Read a model from a file, in the format that its suffix or `format` names.
 
@@ -145,6 +148,8 @@ def read(
         Several goals, in place of `goal`.
     weight : str, function or None, optional
         The column or attribute with the costs. None counts steps.
+    kind : {"search", "mdp", "chain"}, optional
+        What bare numbers are. Without it they stay bare, for the next question to decide.
 
     Returns
     -------
@@ -183,7 +188,9 @@ def read(
         "step_cost": step_cost,
     }
     options = {name: value for name, value in given.items() if value is not None}
-    question = model_options(start, goal, goals, weight, None)
+    question = Query.of(
+        {"start": start, "goal": goal, "goals": goals, "weight": weight, "kind": kind}
+    )
     if is_frame(path) or isinstance(path, list | tuple):
         fitting = ("csv", "matrix") if is_frame(path) else ("grid",)
         if format not in (None, *fitting):
@@ -233,13 +240,13 @@ def _by_contents(file: File, entry: Format, options: dict[str, Any]) -> Format:
 
 
 def _read(
-    source: Any, entry: Format, options: dict[str, Any], question: ModelOptions
+    source: Any, entry: Format, options: dict[str, Any], question: Query
 ) -> "PackedGraph | Graph":
     """The model, with the start, goals and weight that were asked for."""
     for name in options.keys() - set(entry.options):
         message = f"{entry.name} files have no such option as "
         raise InvalidModelError(message, Option(name), ". Leave it out.")
-    asked: dict[str, Any] = dict(question)
+    asked = {k: x for k, x in question._asdict().items() if x is not getattr(NO_QUERY, k)}
     taken = {name: asked.pop(name) for name in entry.options if name in asked}
     model: PackedGraph | Graph = entry.read(source, **options, **taken)
     if "start" in asked:
@@ -253,6 +260,10 @@ def _read(
     if "goals" in asked:
         ends = set(asked["goals"])
         nx.set_node_attributes(model, {state: state in ends for state in model}, "end")
+    if "kind" in asked and load(model).is_bare:
+        model.graph["kind"] = asked["kind"]
+    elif "kind" in asked:
+        load(model, kind=asked["kind"])  # This refuses a kind that the file contradicts.
     return model
 
 
@@ -262,11 +273,7 @@ def write(
     path: FilePath,
     *,
     format: str | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> None:
     """Write a model as JSON, GraphML or CSV, or a result as JSON or CSV, all at once.
 
@@ -294,6 +301,8 @@ def write(
     state,action,next_state,probability,reward
     in,quit,out,1.0,10.0
     """
+    if (result := carried_result(model)) is not None:
+        model = result
     is_result = isinstance(model, Tabular | Table)
     able = {n: e for n, e in FORMATS.items() if (e.write_result if is_result else e.write)}
     name = format or next((n for n in able if suffix_of(Path(path)) in able[n].suffixes), None)
@@ -303,7 +312,6 @@ def write(
             f"{'result' if is_result else 'model'} is written as one of "
             f"{', '.join(entry.suffixes[0] for entry in able.values())}."
         )
-    options = model_options(start, goal, goals, weight, max_states)
     text = text_of(model if is_result else pack(model, **options), name)
     # Without a byte-order mark, Excel reads UTF-8 as if it were its own encoding.
     is_marked = able[name].read is read_edge_table and not text.isascii()

@@ -12,37 +12,14 @@ import numpy as np
 
 from graphplan.formats.names import distinct_texts
 from graphplan.mdp.mappings import Policy
-from graphplan.mdp.solution import Schedule, Solution
-from graphplan.search.plan import Plan
+from graphplan.model.result import Result
 from graphplan.text import Table, format_name
 from graphplan.text.cells import raw_value
-
-PLAN = "method cost states actions keys costs order expanded generated largest_frontier"
-SOLUTION = (
-    "method finished_by discount minimize must_end converged iterations error_bound policy values"
-)
 
 
 def write_result_json(result: Any) -> str:
     """A result as strict JSON, on one line."""
-    return json.dumps(result_data(result), allow_nan=False) + "\n"
-
-
-def result_data(result: Any) -> Any:
-    """What a result says, without its trace and its model.
-
-    >>> data = result_data(Plan(math.inf, [], [], []))
-    >>> data["kind"], data["cost"]
-    ('plan', 'inf')
-    """
-    if isinstance(result, Plan):
-        return {"kind": "plan"} | _attributes(result, PLAN.split())
-    if not isinstance(result, Solution):
-        return json_data(result)
-    data = {"kind": "solution"} | _attributes(result, SOLUTION.split())
-    if isinstance(result, Schedule):
-        data["steps"] = [_attributes(step, ("policy", "values")) for step in result.steps]
-    return data
+    return json.dumps(json_data(result), allow_nan=False) + "\n"
 
 
 def json_data(value: Any) -> Any:
@@ -63,8 +40,8 @@ def json_data(value: Any) -> Any:
         return list(map(json_data, value))
     if isinstance(value, Mapping):
         return dict(zip(_keys(value), map(json_data, value.values()), strict=True))
-    if isinstance(value, Plan | Solution):
-        return result_data(value)
+    if isinstance(value, Result):
+        return json_data(value.as_data())
     if isinstance(value, Table):
         rows = [list(map(raw_value, row)) for row in value.rows]
         return json_data({"headers": value.headers, "rows": rows})

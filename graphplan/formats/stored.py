@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Any
@@ -11,20 +11,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.grid import Terrain
+from graphplan.core.numbers import Number, is_number, plain_number
+from graphplan.core.options import Weight
+from graphplan.core.sorting import stable_sorted
+from graphplan.core.validation import check_discount
 from graphplan.engine.labels import ListLabels, numbered
-from graphplan.engine.packed import PackedGraph, PackedMDP
+from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.rows import Integers, owners
-from graphplan.engine.scenery import Scenery
+from graphplan.engine.scenery import HINTS, Scenery
 from graphplan.errors import InvalidModelError
 from graphplan.formats.edges import EdgeList, edge_columns, edge_keys, refuse_for_mdp
 from graphplan.formats.files import MOST_DEPTH, quoted, too_deep
 from graphplan.formats.jsontext import ErrorByPath
-from graphplan.model.grid import Terrain
-from graphplan.model.options import Weight
-from graphplan.model.sorting import stable_sorted
-from graphplan.model.transitions import HINTS
+from graphplan.model.bare import guessed_chain
 
-FORMAT, VERSION = "graphplan", 1
+FORMAT, VERSION = "graphplan", 2
+SINCE_VERSION_2 = {"discount", "is_chain", "bare", "estimates"}
+"""A model that has none of these is stored as version 1, which every release reads rightly."""
 DECODERS: dict[str, Any] = {
     "float": float,
     "fraction": lambda pair: Fraction(*map(int.__index__, pair)),
@@ -42,8 +46,10 @@ def write_stored(packed: PackedGraph) -> str:
 
 def stored_data(packed: PackedGraph) -> dict[str, Any]:
     """The stored form as JSON data. States and actions are referred to by their place."""
+    if isinstance(packed, PackedMDP) and packed.as_costs is not None:
+        return stored_data(packed.as_costs) | {"bare": "chain"}
     choice, numbers = edge_columns(packed)
-    data = {
+    data: dict[str, Any] = {
         "format": FORMAT,
         "version": VERSION,
         "kind": "mdp" if isinstance(packed, PackedMDP) else "search",
@@ -62,9 +68,14 @@ def stored_data(packed: PackedGraph) -> dict[str, Any]:
     if packed.actions is not packed.states:
         data["actions"] = list(map(encode_name, packed.actions))
         data["action"] = packed.action[choice].tolist()
-    return (
-        data | {key: _encoded(column) for key, column in numbers.items()} | _looks(packed.scenery)
-    )
+    if packed.discount != 1:
+        data["discount"] = encode_name(plain_number(packed.discount))
+    if packed.is_chain:
+        data["is_chain"] = True
+    if isinstance(packed, PackedSearch) and packed.is_bare:
+        data["bare"] = "search"
+    data |= {key: _encoded(column) for key, column in numbers.items()} | _looks(packed.scenery)
+    return data | {"version": 1} if SINCE_VERSION_2.isdisjoint(data) else data
 
 
 def _encoded(numbers: NDArray[Any]) -> list[Any]:
@@ -81,6 +92,8 @@ def _looks(scenery: Scenery) -> dict[str, Any]:
     if scenery.positions is not None:
         places = scenery.positions.tolist()
         data["positions"] = [xy if all(map(math.isfinite, xy)) else None for xy in places]
+    if scenery.estimates is not None and all(map(is_number, scenery.estimates)):
+        data["estimates"] = [encode_name(plain_number(h)) for h in scenery.estimates]
     if scenery.picked_actions:
         data["picked_actions"] = list(map(_hint, scenery.picked_actions))
     if scenery.hints:
@@ -113,7 +126,9 @@ def read_stored(data: dict[str, Any], error: ErrorByPath, undirected: bool) -> P
     edges = parts.edges()
     count = len(edges.source)
     if data["kind"] == "search":
-        return edges.search(parts.numbers("cost", count), undirected)
+        search = edges.search(parts.numbers("cost", count), undirected)
+        search = replace(search, is_bare="bare" in data)
+        return guessed_chain(search) if data.get("bare") == "chain" else search
     refuse_for_mdp(Weight.DEFAULT, undirected)
     return edges.mdp(
         parts.numbers("probability", count),
@@ -161,8 +176,18 @@ class Parts:
             start_distribution=chances,
             has_goals=self.data.get("has_goals") is True,
             key=key,
+            discount=self._discount(),
+            is_chain=self.data.get("is_chain") is True,
             scenery=self._scenery(len(states)),
         )
+
+    def _discount(self) -> Number:
+        try:
+            discount: Number = _number(self.data.get("discount", 1.0))
+            check_discount(discount)
+        except (TypeError, ValueError):
+            raise self.error(("discount",), "'discount' must be a number from 0 to 1.") from None
+        return discount
 
     def numbers(self, key: str, count: int) -> NDArray[Any]:
         """A column of floats, or of Python's numbers if some are exact."""
@@ -214,6 +239,8 @@ class Parts:
         if "positions" in self.data:
             self._list("positions", states)
             found["positions"] = np.array(self._each("positions", _position, "[x, y] or null"))
+        if "estimates" in self.data:
+            found["estimates"] = self.numbers("estimates", states).tolist()
         if "picked_actions" in self.data:
             found["picked_actions"] = tuple(self._each("picked_actions", decode_name, "a name"))
         if "hints" in self.data:

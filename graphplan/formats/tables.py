@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.options import Weight, WeightOption
+from graphplan.core.validation import SUM_TOLERANCE, checked_start_distribution
 from graphplan.engine.labels import Labels, ListLabels, numbered
-from graphplan.engine.packed import PackedGraph, PackedMDP
+from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP
 from graphplan.engine.rows import Floats, Integers, Mask
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.columns import Column, check_for_twins, factorize, name_in, numbered_names
@@ -40,9 +42,6 @@ from graphplan.formats.headers import (
 from graphplan.formats.matrices import matrix_header, matrix_model
 from graphplan.formats.numerals import as_number, number_array
 from graphplan.formats.sheets import Header, Sheet
-from graphplan.model.options import Weight, WeightOption
-from graphplan.model.schema import CHAIN_ACTION
-from graphplan.model.validation import SUM_TOLERANCE, checked_start_distribution
 
 LARGEST = float(np.finfo(float).max)
 RANGES = {
@@ -103,6 +102,7 @@ class EdgeTable:
         self, sheet: Sheet, header: Header, places: Places, is_described: bool, match_case: bool
     ):
         self.sheet, self.header, self.match_case = sheet, header, match_case
+        self.is_described = is_described
         if is_german(header.names):  # LibreOffice parts cells with commas, whatever the mark.
             sheet.usual_mark = ","
         names, numbers = ([k for r in kind for k in places.get(r, ())] for kind in (NAMES, RANGES))
@@ -174,7 +174,8 @@ class EdgeTable:
             is_end[self.marked_ends] = True
         actions, action = self._actions(is_mdp)
         edges = EdgeList(self.states, actions, self.source, action, self.target, is_end, self.start)
-        return replace(edges, start_distribution=self.chances).with_goals(goals)
+        is_chain = "probability" in self.roles and "action" not in self.roles
+        return replace(edges, start_distribution=self.chances, is_chain=is_chain).with_goals(goals)
 
     def _actions(self, is_mdp: bool) -> tuple[Sequence[Any], Integers]:
         """The actions, and each row's. In a search, one with no name is named after its target."""
@@ -221,6 +222,7 @@ class EdgeTable:
 
     def search(self, edges: EdgeList, weight: WeightOption, undirected: bool) -> PackedGraph:
         """The search problem, with the costs that `weight` stands for."""
+        is_bare = False
         if callable(weight):
             cost = self._weighed(edges, weight)
         elif weight is None:
@@ -228,9 +230,10 @@ class EdgeTable:
         else:
             column = self._usual_costs() if weight is Weight.DEFAULT else self.roles["cost"]
             cost = self._numbers(cost=column)["cost"]
-        return replace(edges, key=self._keys(edges)).search(
-            cost, undirected or self._two_way(edges)
-        )
+            is_unnamed = not self.header.is_written or column.name.casefold() == "weight"
+            is_bare = is_unnamed and weight is Weight.DEFAULT and not self.is_described
+        two_way = undirected or self._two_way(edges)
+        return replace(replace(edges, key=self._keys(edges)).search(cost, two_way), is_bare=is_bare)
 
     def _usual_costs(self) -> Column:
         names, by_name = [c.name for c in self.costs], {c.name: c for c in self.costs}

@@ -12,16 +12,18 @@ to settle. Nothing here iterates a chain until it converges, which a periodic on
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 from zlib import crc32
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON
+from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.public import public
 from graphplan.engine import thresholds
 from graphplan.engine.certified import Accuracy
-from graphplan.engine.dispatch import Model, pack_mdp
 from graphplan.engine.elimination import Budget
 from graphplan.engine.end_components import EndComponents, end_components
 from graphplan.engine.optimum import reward_floor
@@ -34,9 +36,7 @@ from graphplan.engine.subproblems import among, best_stopping, floats_then_fract
 from graphplan.errors import LimitError, Option
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Solution
-from graphplan.model.numbers import EPSILON
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
+from graphplan.model.loading import Model, to_solve
 
 MOST_ROUNDS = 500
 """A policy that still changes after this many is moving by a few states a round."""
@@ -159,11 +159,7 @@ def average_reward(
     tolerance: float = 1e-6,
     minimize: bool = False,
     exact: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Solution:
     """Each state's best long-run reward per step, with a policy that earns it.
 
@@ -200,7 +196,8 @@ def average_reward(
     ('replace', {'new': 4.0, 'worn': 4.0}, {'new': 3.0, 'worn': -3.0})
     """
     settings, work = Settings(1, tolerance, minimize, exact=exact), Budget()
-    mdp = pack_mdp(model, minimize, **model_options(start, goal, goals, weight, max_states))
+    problem = to_solve(model, options)
+    mdp = problem.as_mdp(minimize)
     accuracy = Accuracy(tolerance, reward_floor(mdp))
     found = floats_then_fractions(lambda p: best_long_run(p, accuracy, work), mdp, settings, work)
     gain, bias = (0 - x if minimize else x + 0 for x in (found.gain, found.bias))
@@ -213,7 +210,8 @@ def average_reward(
         settings,
         gain,
         found.policy,
-        bias=Values(mdp.states, bias),
+        problem=problem,
+        bias=Values(mdp.states, bias, problem, "bias").for_users(),
         question="average",
         method="average_reward",
         step_name="policy",

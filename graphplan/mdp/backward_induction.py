@@ -1,20 +1,19 @@
 """Backward induction: with k steps left, the values are one backup of those with k - 1 left."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
-from graphplan.engine.dispatch import Model
+from graphplan.core.numbers import Number
+from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.public import public
+from graphplan.core.validation import check_integer
 from graphplan.errors import LimitError
 from graphplan.mdp.bellman import Bellman, bellman_of
 from graphplan.mdp.solution import Schedule, Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import Model, to_solve
 
 
 def stages(bellman: Bellman) -> Iterator[Solution]:
@@ -45,11 +44,7 @@ def backward_induction(
     *,
     minimize: bool = False,
     exact: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Schedule:
     """The best policy for each step, when at most `horizon` steps are left.
 
@@ -58,7 +53,8 @@ def backward_induction(
     model : Model
         An MDP, or a search problem to be read as one.
     horizon : int
-    discount : number, default 1
+    discount : number, optional
+        By default the model's own, else 1.
     minimize : bool, default False
         Read rewards as costs.
     exact : bool, default False
@@ -80,11 +76,18 @@ def backward_induction(
     >>> backward_induction(stay_or_quit(), horizon=3).policies
     [{'in': 'stay'}, {'in': 'stay'}, {'in': 'quit'}]
     """
+    problem = to_solve(model, options)
+    discount = problem.discount if discount is None else discount
+    return schedule_of(
+        bellman_of(problem, Settings(discount, minimize=minimize, exact=exact)), horizon
+    )
+
+
+def schedule_of(bellman: Bellman, horizon: int) -> Schedule:
+    """The stages up to a horizon, with the most steps left first."""
     check_integer("the horizon", horizon, 0)
-    settings = Settings(own_discount(model, discount), minimize=minimize, exact=exact)
-    bellman = bellman_of(model, settings, model_options(start, goal, goals, weight, max_states))
     bellman.check_room(horizon, "steps")
     solutions = list(islice(stages(bellman), horizon + 1))
-    if not exact and not np.isfinite(solutions[-1].values.array).all():
+    if not bellman.settings.exact and not np.isfinite(solutions[-1].value_array).all():
         raise LimitError("the values are too large for floats. Rescale the rewards.")
-    return Schedule(**vars(solutions[-1]), steps=solutions[:0:-1])
+    return Schedule(**solutions[-1].parts(), steps=solutions[:0:-1])

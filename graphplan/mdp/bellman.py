@@ -8,33 +8,31 @@ A class-sized MDP is backed up on its graph, and a large one on the engine's arr
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON, Number, as_fraction, is_number, plain_number
+from graphplan.core.options import Settings
+from graphplan.core.protocols import Action
+from graphplan.core.public import public
+from graphplan.core.sorting import stable_sorted
+from graphplan.core.validation import check_discount, describe_choice
 from graphplan.engine.backup import Backups, Rule, q_values_of
-from graphplan.engine.dispatch import Model, load_mdp, pack_mdp, recognised
 from graphplan.engine.exact import exact_edges, numbers_of
-from graphplan.engine.loader import unpack
+from graphplan.engine.labels import numbered
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers, best_choices, last_marked
 from graphplan.engine.rows import Indices, Mask
+from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError
-from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.solution import Iterate, Solution
-from graphplan.model.explore import explore_state
-from graphplan.model.mistakes import OUTCOMES, has_method
-from graphplan.model.numbers import EPSILON, Number, as_fraction, is_number, plain_number
-from graphplan.model.options import ModelOptions, public
-from graphplan.model.protocols import Action
-from graphplan.model.settings import Settings, check_discount
-from graphplan.model.transitions import StateGraph
-from graphplan.model.validation import describe_choice
-
-Actions: TypeAlias = dict[Action, list[tuple[Any, Number, Number]]]
-"""A state's actions, each with its outcomes: the next state, the probability and the reward."""
+from graphplan.model.loading import Model, to_solve
+from graphplan.model.problem import Choices, Problem
+from graphplan.model.spaces import is_large
+from graphplan.model.transitions import Transitions
 
 TIE = 1e-13
 """Q-values that differ by less than this share of their terms differ only by rounding."""
@@ -42,21 +40,22 @@ MOST_KEPT_VALUES = 200_000_000
 """A trace or a schedule holds at most this many values, each step counting as 200 more."""
 
 
-def actions_in(graph: StateGraph, state: Any) -> Actions:
+def actions_in(graph: StateGraph, state: Hashable) -> Choices:
     """The edges out of a state, by action. Sweeps read them often, so they are listed once."""
-    actions: Actions = defaultdict(list)
+    actions: Choices = defaultdict(list)
     for _, successor, edge in graph.out_edges(state, data=True):
         actions[edge["action"]].append((successor, edge["probability"], edge["reward"]))
-    return actions
+    return {action: actions[action] for action in stable_sorted(actions)}
 
 
 def q_values(
-    actions: Actions, values: Mapping[Any, Number], discount: Number
+    actions: Choices, values: Mapping[Hashable, Number], discount: Number
 ) -> dict[Action, Number]:
     """What each action earns now, plus the discounted value of where it leads."""
     q = {}
     for action, outcomes in actions.items():
-        now = later = 0
+        now: Number = 0
+        later: Number = 0
         for successor, probability, reward in outcomes:
             now += probability * reward
             later += probability * values[successor]
@@ -65,12 +64,12 @@ def q_values(
 
 
 def backup(
-    actions: Mapping[Any, Actions],
-    values: Mapping[Any, Number],
+    actions: Mapping[Hashable, Choices],
+    values: Mapping[Hashable, Number],
     discount: Number,
     best: Callable[..., Number] = max,
     in_place: bool = False,
-) -> dict[Any, Number]:
+) -> dict[Hashable, Number]:
     """One sweep over all the states. `in_place`, a state sees the new values before it."""
     updated = dict(values)
     for state in actions:
@@ -82,8 +81,9 @@ def backup(
 class Bellman:
     """One MDP's backup, so that each algorithm is one loop over a dict or an array of values."""
 
-    def __init__(self, mdp: PackedMDP, settings: Settings):
-        self.mdp, self.settings, self.sign = mdp, settings, -1 if settings.minimize else 1
+    def __init__(self, problem: Problem, mdp: PackedMDP, settings: Settings):
+        self.problem, self.mdp, self.settings = problem, mdp, settings
+        self.sign = -1 if settings.minimize else 1
         self.process = numbers_of(mdp, settings.discount, settings.minimize, exact=settings.exact)
         """The engine's numbers, whose rewards are always to be maximised."""
 
@@ -128,12 +128,6 @@ class Bellman:
         tie = 0 if self.settings.exact else tie
         return best_choices(self.process, -q if self.settings.minimize else q, tie)
 
-    def improved(self, policy: Indices, values: Any, tie: float) -> Indices:
-        """The greedy policy, but with each state's own choice wherever that ties for the best."""
-        is_best = self.greedy(values, tie)
-        is_kept = self.mdp.is_end | np.append(is_best, True)[policy]
-        return np.where(is_kept, policy, self.policy(is_best))
-
     def policy(self, choices: Mask) -> Indices:
         """Each state's last marked choice."""
         return last_marked(self.mdp.choice_start, choices)
@@ -151,12 +145,22 @@ class Bellman:
         moved = values != before
         change = np.abs(values[moved] - before[moved]).max(initial=0)
         change = change if self.settings.exact else float(change)
-        return Iterate(Values(self.mdp.states, values), Policy(self.mdp, policy), change, backups)
+        return Iterate(
+            problem=self.problem,
+            mdp=self.mdp,
+            value_array=values,
+            _choices=policy,
+            minimize=self.settings.minimize,
+            change=change,
+            backups=backups,
+        )
 
     def solution(self, values: Any, tied: Mask, **fields: Any) -> Solution:
         """Values that nothing has proven, with the policy of the last tied choices."""
         array, policy = self.to_array(values), self.policy(tied)
-        return Solution.of(self.mdp, self.settings, array, policy, _ties=tied, **fields)
+        return Solution.of(
+            self.mdp, self.settings, array, policy, problem=self.problem, _ties=tied, **fields
+        )
 
     def check_room(self, count: int, unit: str) -> None:
         """Refuse to keep more steps than memory holds."""
@@ -171,27 +175,46 @@ class Bellman:
 class GraphBellman(Bellman):
     """The backup on a NetworkX graph, in the user's own states."""
 
-    def __init__(self, graph: StateGraph, mdp: PackedMDP, settings: Settings):
-        super().__init__(mdp, settings)
+    def __init__(self, problem: Problem, mdp: PackedMDP, settings: Settings, graph: StateGraph):
+        super().__init__(problem, mdp, settings)
         self.graph, self.best = graph, min if settings.minimize else max
         self.actions = {state: actions_in(graph, state) for state in graph}
 
-    def backup(self, values: dict[Any, Number], in_place: bool = False) -> dict[Any, Number]:
+    def backup(
+        self, values: dict[Hashable, Number], in_place: bool = False
+    ) -> dict[Hashable, Number]:
         return backup(self.actions, values, self.process.discount, self.best, in_place)
 
-    def choice_q_values(self, values: dict[Any, Number]) -> Numbers:
+    def choice_q_values(self, values: dict[Hashable, Number]) -> Numbers:
         discount = self.process.discount
         q = {state: q_values(self.actions[state], values, discount) for state in self.graph}
         return np.array([q[s][action] for s, action in self._choices], self.process.reward.dtype)
 
-    @cached_property
-    def _choices(self) -> list[tuple[Any, Action]]:
-        return list(map(self.mdp.name_choice, range(len(self.mdp.action))))
+    def tied_actions(self, state: Hashable, q: Mapping[Action, Number], tie: float) -> list[Action]:
+        """The actions that miss the best Q-value by at most this share of their terms."""
+        best = max((self.sign * value for value in q.values() if value == value), default=-math.inf)
+        tied = []
+        for action, outcomes in self.actions[state].items():
+            terms = abs(q[action]) + 2 * abs(sum(p * reward for _, p, reward in outcomes))
+            margin = 0 if self.settings.exact or terms == math.inf else tie * terms
+            if best == -math.inf or self.sign * q[action] + margin >= best:
+                tied.append(action)
+        return tied
 
-    def to_array(self, values: dict[Any, Number]) -> Numbers:
+    def choices_of(self, policy: Mapping[Hashable, Action]) -> Indices:
+        """A policy in the numbers of the packed model."""
+        choices = np.zeros(self.mdp.state_count, np.uint32)
+        choices[~self.mdp.is_end] = [self._choices[pair] for pair in policy.items()]
+        return choices
+
+    @cached_property
+    def _choices(self) -> dict[tuple[Hashable, Action], int]:
+        return numbered(list(map(self.mdp.name_choice, range(len(self.mdp.action)))))
+
+    def to_array(self, values: dict[Hashable, Number]) -> Numbers:
         return np.array(list(values.values()), self.process.reward.dtype)
 
-    def from_array(self, array: Numbers) -> dict[Any, Number]:
+    def from_array(self, array: Numbers) -> dict[Hashable, Number]:
         return dict(zip(self.graph, array.tolist(), strict=True))
 
 
@@ -211,10 +234,17 @@ class PackedBellman(Bellman):
         self._latest = self._signed(after)
         return self._latest
 
-    def improved(self, policy: Indices, values: Numbers, tie: float) -> Indices:
-        backups = self._fresh(policy, Rule(0 if self.settings.exact else tie))
-        backups.sweep(self._signed(values), np.empty_like(values))
-        return backups.policy
+    def policies(
+        self, policy: Indices, evaluate: Callable[[Indices], Numbers], tie: float
+    ) -> Iterator[tuple[Indices, Numbers]]:
+        """Policy iteration, in which one sweep of the kernel improves every state."""
+        while True:
+            yield policy, (values := evaluate(policy))
+            backups = self._fresh(policy, Rule(0 if self.settings.exact else tie))
+            backups.sweep(self._signed(values), np.empty_like(values))
+            if np.array_equal(backups.policy, policy):
+                return
+            policy = backups.policy
 
     def _fresh(self, policy: Indices, rule: Rule) -> Backups:
         return Backups(self.process, np.arange(len(policy), dtype=np.uint32), policy.copy(), rule)
@@ -232,21 +262,23 @@ class PackedBellman(Bellman):
         return array.copy()
 
 
-def bellman_of(model: Model, settings: Settings, options: ModelOptions) -> Bellman:
-    """The backup that suits a model's size."""
-    graph, mdp = load_mdp(model, options, settings.minimize)
-    if graph is None:
-        return PackedBellman(mdp, settings)
+def bellman_of(problem: Problem, settings: Settings, mdp: PackedMDP | None = None) -> Bellman:
+    """The backup that suits the size of a problem, or of an `mdp` that was made from it."""
+    is_own = mdp is None and problem.kind != "search"
+    mdp = mdp or problem.as_mdp(settings.minimize)
+    if is_large(mdp):
+        return PackedBellman(problem, mdp, settings)
+    if is_own and not settings.exact and not problem.is_large:
+        return GraphBellman(problem, mdp, settings, problem.graph)
+    found = Transitions.of(mdp)
     if settings.exact:  # Each float becomes the fraction that it stands for.
-        found = unpack(mdp)
         found.probability, found.reward = map(list, exact_edges(mdp))
-        graph = found.graph()
-    return GraphBellman(graph, mdp, settings)
+    return GraphBellman(problem, mdp, settings, found.graph())
 
 
 @public
 def qualities_from_state(
-    mdp: Model, state: Any, values: Mapping[Any, Any] | Solution, discount: Number = 1.0
+    mdp: Model, state: Hashable, values: Mapping[Any, Any] | Solution, discount: Number = 1.0
 ) -> set[tuple[Number, Action]]:
     """The Q-values of one state, as the course writes them.
 
@@ -278,12 +310,7 @@ def qualities_from_state(
         values = values.values
     if isinstance(state, Mapping) or not hasattr(values, "__getitem__"):
         raise InvalidModelError("the arguments are (mdp, state, {state: value}, discount).")
-    problem, _ = recognised(mdp, {})
-    # Students call this in a loop over the states, so a problem is asked about this one alone.
-    if has_method(problem, OUTCOMES):
-        actions = actions_in(explore_state(problem, state).graph(), state)
-    else:
-        actions = _packed_actions(pack_mdp(problem), state)
+    actions = to_solve(mdp, {}).choices(state)
     ahead = {}
     for action, outcomes in actions.items():
         for successor, _, _ in outcomes:
@@ -294,12 +321,3 @@ def qualities_from_state(
                 message = f"the values leave out {successor!r}, where {choice} may lead."
                 raise InvalidModelError(message) from None
     return {(q, action) for action, q in q_values(actions, ahead, plain_number(discount)).items()}
-
-
-def _packed_actions(mdp: PackedMDP, state: Any) -> Actions:
-    actions, numbers = {}, mdp.own_numbers()
-    for choice in mdp.choices(mdp.number(state)):
-        edges = mdp.outcomes(choice)
-        columns = mdp.states.take(mdp.target[edges]), *(each[edges].tolist() for each in numbers)
-        actions[mdp.action_of(choice)] = list(zip(*columns, strict=True))
-    return actions

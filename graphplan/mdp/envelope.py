@@ -7,29 +7,37 @@ backups can settle on a free loop, and in a dead end they never settle. A search
 chooses what to explore, and the engine solves the envelope.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 from math import inf, isfinite
 from typing import Any, TypeAlias
 
-from graphplan.engine.loader import pack_transitions
+import numpy as np
+
+from graphplan.core.numbers import Number, as_fraction
+from graphplan.core.protocols import Action
+from graphplan.core.states import too_many_states
+from graphplan.core.validation import Branch
+from graphplan.engine import thresholds
 from graphplan.engine.packed import PackedMDP
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp.lazy import Choices, LazyMDP
+from graphplan.mdp.lazy import LazyMDP
 from graphplan.mdp.proof import best_solution
 from graphplan.mdp.solution import Solution
-from graphplan.model.limits import too_many_states
-from graphplan.model.numbers import Number, as_fraction
+from graphplan.model.loading import load
+from graphplan.model.problem import Choices, Problem
+from graphplan.model.result import Highlights, Role, mismatch
 from graphplan.model.transitions import Transitions
 from graphplan.text import counted, format_number
 
-Choice: TypeAlias = tuple[float, list[tuple[float, int]]]
+Outlook: TypeAlias = tuple[float, list[tuple[float, int]]]
 """An action's expected reward, and the probability and the number of each next state."""
 
 PATIENCE = 10
 """Solving the envelope costs about as much as this many backups of each of its states."""
-STAY: Choice = 0.0, []
+STAY: Outlook = 0.0, []
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -39,17 +47,42 @@ class PartialSolution(Solution):
     Its `mdp` has those states alone, with the actions that stay among them.
     """
 
-    touched: list[Any]
+    touched: list[Hashable]
     """Every state that the search met, in that order."""
-    _choices: Mapping[Any, Choices]
+    _expanded: Mapping[Hashable, Choices]
 
     @cached_property
     def explored(self) -> PackedMDP:
         """The touched states as an MDP, in which those that were never expanded are end states."""
-        return _packed({state: self._choices.get(state, {}) for state in self.touched})
+        return _packed({state: self._expanded.get(state, {}) for state in self.touched})
+
+    def highlights(self) -> Highlights:
+        shown = replace(super().highlights(), q_values=None)
+        shown.states = dict.fromkeys(self.touched, Role.SETTLED)
+        shown.captions[Role.SETTLED] = "touched"
+        return shown
+
+    def shown_on(self, problem: Problem, most_states: int) -> Problem:
+        """Of a vast model only what was touched is known. Its unexpanded states are no ends."""
+        if problem.fits(most_states):
+            return problem
+        return load(
+            self.explored.aimed(None, self.mdp.states.take(np.flatnonzero(self.mdp.is_end)))
+        )
+
+    def check_on(self, problem: Problem) -> None:
+        for state in islice(self.policy, thresholds.SHORT_CUT):
+            offered = problem.choices(state, self.minimize) if problem.may_have(state) else {}
+            for action, outcomes in self._expanded[state].items():
+                if _rounded(offered.get(action, [])) != _rounded(outcomes):
+                    raise mismatch(f"the actions or their outcomes differ in state {state!r}")
 
     def _summary(self) -> str:
         return f"{super()._summary()}\n{counted(len(self.touched), 'state')} touched"
+
+
+def _rounded(outcomes: list[Branch]) -> set[tuple[Hashable, str]]:
+    return {(state, f"{float(p):.9g} {float(reward) + 0:.9g}") for state, p, reward in outcomes}
 
 
 class Envelope:
@@ -60,16 +93,16 @@ class Envelope:
 
     def __init__(self, mdp: LazyMDP):
         self.mdp, self.discount = mdp, float(mdp.settings.discount)
-        self.states: list[Any] = []
-        self.numbers: dict[Any, int] = {}
+        self.states: list[Hashable] = []
+        self.numbers: dict[Hashable, int] = {}
         self.values: list[float] = []
-        self.choices: list[list[Choice] | None] = []
+        self.choices: list[list[Outlook] | None] = []
         """None on the fringe, and empty at an end state."""
-        self.greedy: list[Choice] = []
+        self.greedy: list[Outlook] = []
         self.backups = self.idle = 0
         """The edges that backups have visited, and the backups since the last expansion."""
         self._estimates: list[Number] = []
-        self._expanded: dict[Any, Choices] = {}
+        self._expanded: dict[Hashable, Choices] = {}
         self._unbounded: list[int] = []
         self.starts = list(map(self._number, mdp.starts))
         for start in self.starts:
@@ -103,7 +136,7 @@ class Envelope:
         """Whether backups have gone on for so long without a new state that solving is quicker."""
         return self.idle > PATIENCE * (len(self._expanded) + 100)
 
-    def expand(self, state: int) -> list[Choice]:
+    def expand(self, state: int) -> list[Outlook]:
         """Ask the model about a state, and put its new successors on the fringe."""
         waiting, number, sign = self._unbounded, self._number, self.mdp.sign
         waiting.append(state)
@@ -121,7 +154,7 @@ class Envelope:
         self.idle = 0
         return self.choices[state] or []
 
-    def _number(self, state: Any) -> int:
+    def _number(self, state: Hashable) -> int:
         if (number := self.numbers.get(state)) is None:
             if (number := len(self.states)) >= self.mdp.max_states:
                 raise too_many_states(self.mdp.max_states, state)
@@ -145,33 +178,32 @@ class Envelope:
         while True:
             iterations += search(self)
             has_stalled = self.is_stalled
-            best = best_solution(self._with_fringe(), self.mdp.settings)
+            best = best_solution(self.mdp.problem, self._with_fringe(), self.mdp.settings)
             self.backups += best.backups
             reached = self._reached_by(best)
             if not (tips := [s for s in reached if self.choices[s] is None]):
                 break
-            for state, value in enumerate(best.values.values()):
+            for state, value in enumerate(best.value_array.tolist()):
                 if self.choices[state]:
                     self.values[state] = self.mdp.sign * float(value)
             # Free loops hide the fringe from backups. Going further each time keeps the solves few.
             self._expand_from(tips, min(breadth, len(self.states) // 2))
             breadth *= 2
         self._refuse_pessimism(best, reached)
-        solution = best_solution(self._only(reached), self.mdp.settings)
-        own: Any = {field.name: getattr(solution, field.name) for field in fields(solution)}
-        own |= {
+        solution = best_solution(self.mdp.problem, self._only(reached), self.mdp.settings)
+        own = solution.parts() | {
             "method": method,
             "finished_by": best.method if has_stalled else None,
             "iterations": iterations,
             "backups": self.backups + solution.backups,
         }
-        return PartialSolution(**own, touched=self.states, _choices=self._expanded)
+        return PartialSolution(**own, touched=self.states, _expanded=self._expanded)
 
     def _with_fringe(self) -> PackedMDP:
         """The envelope as an MDP, in which a step onto the fringe earns the estimate and ends."""
         exactly: Any = as_fraction if self.mdp.settings.exact else float
         discount, worth = exactly(self.mdp.settings.discount), {}
-        mdp: dict[Any, Choices] = dict.fromkeys(self.states, {})  # noqa: RUF024
+        mdp: dict[Hashable, Choices] = dict.fromkeys(self.states, {})  # noqa: RUF024
         for state, choices, estimate in zip(mdp, self.choices, self._estimates, strict=True):
             if choices is None and isfinite(estimate):
                 worth[state] = discount * exactly(estimate)
@@ -186,11 +218,11 @@ class Envelope:
 
     def _reached_by(self, solution: Solution) -> list[int]:
         """The states that the policy can reach. An endless gain may rest on any action."""
-        mdp, policy = solution.mdp, solution.policy.choices
+        mdp, policy = solution.mdp, solution.choices
         reached, seen = list(self.starts), set(self.starts)
         for state in reached:
             if self.choices[state]:
-                is_endless = self.mdp.sign * solution.values.array[state] == inf
+                is_endless = self.mdp.sign * solution.value_array[state] == inf
                 for choice in mdp.choices(state) if is_endless else [policy[state]]:
                     new = set(mdp.target[mdp.outcomes(choice)].tolist()) - seen
                     seen |= new
@@ -208,7 +240,7 @@ class Envelope:
     def _refuse_pessimism(self, solution: Solution, reached: Iterable[int]) -> None:
         """A policy that earns more than the heuristic allows shows that it is no bound."""
         for state in reached:
-            value, estimate = solution.values.array.item(state), self._estimates[state]
+            value, estimate = solution.value_array.item(state), self._estimates[state]
             margin = solution.error_bound + 1e-9 * min(abs(value), abs(estimate), 1e300)
             if self.mdp.sign * (value - estimate) > margin:
                 reason = f"a policy gets {format_number(value)} from there"
@@ -216,7 +248,7 @@ class Envelope:
 
     def _only(self, reached: Iterable[int]) -> PackedMDP:
         """Some states, with the actions that stay among them."""
-        mdp: dict[Any, Choices] = {self.states[state]: {} for state in reached}
+        mdp: dict[Hashable, Choices] = {self.states[state]: {} for state in reached}
         for state, kept in mdp.items():
             for action, outcomes in self._expanded.get(state, {}).items():
                 if all(successor in mdp for successor, _, _ in outcomes):
@@ -224,7 +256,7 @@ class Envelope:
         return _packed(mdp)
 
 
-def _no_bound(state: Any, estimate: Number, reason: str) -> InvalidModelError:
+def _no_bound(state: Hashable, estimate: Number, reason: str) -> InvalidModelError:
     return InvalidModelError(
         f"the heuristic gives {format_number(estimate)} for {state!r}, but {reason}. It must be "
         "optimistic: never below a state's value or, with ",
@@ -233,29 +265,27 @@ def _no_bound(state: Any, estimate: Number, reason: str) -> InvalidModelError:
     )
 
 
-def _packed(mdp: Mapping[Any, Choices]) -> PackedMDP:
+def _packed(mdp: Mapping[Hashable, Choices]) -> PackedMDP:
     """An MDP that starts in the first state, and ends in those without choices."""
     numbers = {state: number for number, state in enumerate(mdp)}
-    choice_start, outcome_start, actions, edges = [0], [0], list[Any](), list[Any]()
+    choice_start, outcome_start, actions, edges = [0], [0], list[Action](), list[Branch]()
     for choices in mdp.values():
         actions += choices
         choice_start.append(len(actions))
         for outcomes in choices.values():
             edges += outcomes
             outcome_start.append(len(edges))
-    packed = pack_transitions(
-        Transitions(
-            states=list(mdp),
-            numbers=numbers,
-            start=0,
-            ends=[number for number, choices in enumerate(mdp.values()) if not choices],
-            choice_start=choice_start,
-            action=actions,
-            outcome_start=outcome_start,
-            target=[numbers[edge[0]] for edge in edges],
-            probability=[edge[1] for edge in edges],
-            reward=[edge[2] for edge in edges],
-        )
-    )
+    packed = Transitions(
+        states=list(mdp),
+        numbers=numbers,
+        start=0,
+        ends=[number for number, choices in enumerate(mdp.values()) if not choices],
+        choice_start=choice_start,
+        action=actions,
+        outcome_start=outcome_start,
+        target=[numbers[edge[0]] for edge in edges],
+        probability=[edge[1] for edge in edges],
+        reward=[edge[2] for edge in edges],
+    ).packed()
     assert isinstance(packed, PackedMDP)
     return packed

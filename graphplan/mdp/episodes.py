@@ -7,19 +7,21 @@ so a seed gives the same episodes whatever the size of the blocks, interpreted o
 
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.validation import check_integer, check_probability
 from graphplan.engine.kernels import Kernel
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen
 from graphplan.errors import LimitError, Option
-from graphplan.model.validation import check_integer, check_probability
-from graphplan.text import Tabular, counted, format_name, format_number, printable
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
+from graphplan.text import counted, format_name, format_number, printable
 from graphplan.text.progress import progress
 
 Counts: TypeAlias = NDArray[np.int64]
@@ -41,7 +43,7 @@ class Start(NamedTuple):
     numbers: Integers
     probability: Floats | None
     """None if the states are equally likely."""
-    state: Any
+    state: Hashable
     """The first state itself, or None if it is drawn at random."""
 
     @classmethod
@@ -62,7 +64,7 @@ class Start(NamedTuple):
         return None if math.isnan(mean) else mean
 
 
-def start_name(state: Any) -> str:
+def start_name(state: Hashable) -> str:
     """The `state` of a `Start`, for a sentence."""
     return "a random state" if state is None else printable(format_name(state))
 
@@ -110,7 +112,7 @@ class Log(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Episodes(Tabular):
+class Episodes(Result):
     """What happened in each of a number of episodes."""
 
     returns: Floats = field(repr=False)
@@ -122,7 +124,7 @@ class Episodes(Tabular):
     episodes: int
     stopped: int
     """How many episodes are `truncated`."""
-    start: Any
+    start: Hashable
     """The state in which episodes began, or None if it was drawn at random."""
     discount: float
     max_steps: int
@@ -161,6 +163,7 @@ def check_episodes(episodes: int, discount: float, seed: int | None) -> None:
 
 
 def play(
+    problem: Problem,
     loop: Kernel[..., None],
     draws_per_step: int,
     world: World,
@@ -193,6 +196,7 @@ def play(
             stopped += int(log.truncated[before:done].sum())
             steps, block = steps + block, min(2 * block, LARGEST_BLOCK)
     return Episodes(
+        problem=problem,
         returns=log.returns[:done],
         lengths=log.lengths[:done],
         truncated=log.truncated[:done],

@@ -1,31 +1,28 @@
 """Policy evaluation: what each state is worth when a given policy is followed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
-from graphplan.engine.dispatch import Model, pack_mdp
+from graphplan.core.numbers import Number
+from graphplan.core.options import MDPOptions
+from graphplan.core.public import public
+from graphplan.engine.rows import Mask
 from graphplan.mdp.bellman import bellman_of
-from graphplan.mdp.mappings import Policy, Values
-from graphplan.mdp.policies import following, policy_weights
+from graphplan.mdp.mappings import Values
+from graphplan.mdp.policies import following, policy_in, policy_weights
 from graphplan.mdp.proof import best_solution
-from graphplan.mdp.solution import Iterate, Solution
+from graphplan.mdp.solution import Iterate, PolicyResult, Solution
 from graphplan.mdp.value_iteration import sweep_from
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
+from graphplan.model.loading import Model, objective
 
 
 class Evaluation(Values):
     """The values of `policy` after sweeps. `solution` has them with their greedy policy."""
 
     def __init__(self, solution: Solution, policy: Mapping[Any, Any]):
-        super().__init__(solution.mdp.states, solution.values.array)
+        super().__init__(solution.mdp.states, solution.value_array, solution.problem)
         self.solution, self.policy = solution, policy
-
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return Evaluation, (self.solution, self.policy)
 
     @property
     def trace(self) -> list[Iterate] | None:
@@ -39,18 +36,11 @@ def evaluate_policy(
     discount: Number | None = None,
     tolerance: float = 1e-6,
     *,
-    minimize: bool = False,
-    must_end: bool = False,
-    exact: bool = False,
     sweeps: int | None = None,
     in_place: bool = False,
     initial_values: Mapping[Any, Number] | None = None,
     trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[MDPOptions],
 ) -> Values:
     """What each state is worth under a policy, which may be infinite.
 
@@ -84,24 +74,33 @@ def evaluate_policy(
     >>> evaluate_policy(stay_or_quit(), {"in": "stay"}, sweeps=1, exact=True)["in"]
     Fraction(13, 3)
     """
-    settings = Settings(own_discount(model, discount), tolerance, minimize, must_end, exact)
-    mdp = pack_mdp(model, minimize, **model_options(start, goal, goals, weight, max_states))
-    chain = following(mdp, policy_weights(mdp, policy), exact)
+    problem, settings = objective(model, discount, tolerance, options)
+    mdp = problem.as_mdp(settings.minimize)
+    chain = following(mdp, policy_weights(mdp, policy), settings.exact)
     if sweeps is None and initial_values is None and not (in_place or trace):
-        return best_solution(chain, settings).values
+        return Values(
+            mdp.states, best_solution(problem, chain, settings).value_array, problem
+        ).for_users()
     # With one choice in each state, value iteration's sweeps are those of policy evaluation.
-    swept = sweep_from(bellman_of(chain, settings, {}), initial_values, sweeps, in_place, trace)
-    whole = bellman_of(mdp, settings, {})
+    swept = sweep_from(
+        bellman_of(problem, settings, chain), initial_values, sweeps, in_place, trace
+    )
+    whole = bellman_of(problem, settings)
 
-    def greedy(values: Values) -> Any:
-        return whole.greedy(whole.from_array(values.array))
+    def greedy(step: PolicyResult) -> Mask:
+        return whole.greedy(whole.from_array(step.value_array))
 
     steps = swept.trace and [
-        replace(step, policy=Policy(mdp, whole.policy(greedy(step.values)))) for step in swept.trace
+        replace(step, mdp=mdp, _choices=whole.policy(greedy(step))) for step in swept.trace
     ]
-    tied = greedy(swept.values)
-    fields = {"_ties": tied, "_improper_ties": None, "trace": steps}
+    tied = greedy(swept)
     solution = replace(
-        swept, policy=Policy(mdp, whole.policy(tied)), method="evaluate_policy", **fields
+        swept,
+        mdp=mdp,
+        _choices=whole.policy(tied),
+        _ties=tied,
+        _improper_ties=None,
+        method="evaluate_policy",
+        trace=steps,
     )
-    return Evaluation(solution, policy.policy if isinstance(policy, Solution) else policy)
+    return Evaluation(solution, policy_in(policy)).for_users()

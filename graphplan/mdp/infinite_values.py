@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from graphplan.core.options import Settings
 from graphplan.engine.analysis import analyse
 from graphplan.engine.certified import Accuracy, Answer
 from graphplan.engine.elimination import Budget
@@ -19,7 +20,6 @@ from graphplan.engine.rows import Indices, Mask, lengths_of
 from graphplan.engine.subproblems import floats_then_fractions
 from graphplan.errors import LimitError
 from graphplan.mdp.average_reward import best_long_run
-from graphplan.model.settings import Settings
 
 
 @dataclass

@@ -4,16 +4,15 @@ This is Hansen and Zilberstein's improved form, in which one depth-first pass do
 convergence is in envelope.py.
 """
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
+from typing import Unpack
 
-from graphplan.engine.dispatch import Model
+from graphplan.core.numbers import Number
+from graphplan.core.options import MDPOptions
+from graphplan.core.public import public
 from graphplan.mdp.envelope import Envelope, PartialSolution
 from graphplan.mdp.lazy import LazyMDP
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
+from graphplan.model.loading import Model, objective
 from graphplan.search.heuristics import Heuristic
 
 
@@ -55,14 +54,7 @@ def lao_star(
     *,
     discount: Number | None = None,
     tolerance: float = 1e-6,
-    minimize: bool = False,
-    must_end: bool = False,
-    exact: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[MDPOptions],
 ) -> PartialSolution:
     """The best policy from the start, by exploring only where the best policy so far leads.
 
@@ -96,6 +88,5 @@ def lao_star(
     >>> solution.policy, round(solution.values[2], 6)
     ({2: 'walk', 3: 'tram', 6: 'tram', 12: 'walk'}, -7.0)
     """
-    settings = Settings(own_discount(model, discount), tolerance, minimize, must_end, exact)
-    mdp = LazyMDP(model, heuristic, settings, model_options(start, goal, goals, weight, max_states))
+    mdp = LazyMDP(*objective(model, discount, tolerance, options), heuristic)
     return Envelope(mdp).prove(passes, "lao_star")

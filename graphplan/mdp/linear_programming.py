@@ -7,15 +7,16 @@ The dual has one variable for each state and action: how often a best policy tak
 there, discounted. That is the occupancy measure.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from graphplan.core.numbers import Number
+from graphplan.core.options import MDPOptions
+from graphplan.core.public import public
 from graphplan.engine.chains import Recurrence
-from graphplan.engine.dispatch import Model
 from graphplan.engine.edges import NOWHERE
 from graphplan.engine.elimination import Budget, elimination
 from graphplan.engine.kernels import interruptibly
@@ -26,10 +27,7 @@ from graphplan.mdp.bellman import bellman_of
 from graphplan.mdp.markov_chain import start_weights
 from graphplan.mdp.proof import Proof
 from graphplan.mdp.solution import Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
+from graphplan.model.loading import Model, objective
 
 MOST_EDGES = 500_000
 """The time grows with about the cube of the size, and is minutes here for some models."""
@@ -75,15 +73,7 @@ def linear_programming(
     model: Model,
     discount: Number | None = None,
     tolerance: float = 1e-6,
-    *,
-    minimize: bool = False,
-    must_end: bool = False,
-    exact: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[MDPOptions],
 ) -> Solution:
     """The best policy and its values, from a linear program that SciPy's HiGHS solves.
 
@@ -115,8 +105,8 @@ def linear_programming(
     >>> round(solution.values["in"], 9), round(solution.occupancy["in", "stay"], 9)
     (13.0, 3.0)
     """
-    settings = Settings(own_discount(model, discount), tolerance, minimize, must_end, exact)
-    bellman = bellman_of(model, settings, model_options(start, goal, goals, weight, max_states))
+    problem, settings = objective(model, discount, tolerance, options)
+    bellman = bellman_of(problem, settings)
     mdp, process = bellman.mdp, bellman.process
     if mdp.edge_count > MOST_EDGES:
         raise LimitError(
@@ -125,18 +115,19 @@ def linear_programming(
             Option("method", "policy_iteration"),
             ", which gives the same values.",
         )
-    proof = Proof(bellman)
-    values, iterations = least_values(process_of(mdp, settings.discount, minimize))
-    if values is None or exact:  # HiGHS has no fractions, so the proof has to finish.
+    values, iterations = least_values(process_of(mdp, settings.discount, settings.minimize))
+    if values is None or settings.exact:  # HiGHS has no fractions, so the proof has to finish.
         values = np.full(mdp.state_count, np.nan)
     fields = {"method": "linear_programming", "step_name": "pivot", "backups": 0}
-    solution = proof.conclude(values * bellman.sign + 0, None, iterations=iterations, **fields)
+    solution = Proof(bellman).conclude(
+        values * bellman.sign + 0, None, iterations=iterations, **fields
+    )
 
     # Where actions tie, HiGHS may have taken others, so the dual is found for the policy returned.
     is_live, entry = ~mdp.is_end, start_weights(mdp, process)
     if entry is None:
         entry = (process.zeros() + is_live) / max(int(is_live.sum()), 1)
-    occupancy, policy = process.zeros(len(mdp.action)), solution.policy.choices
+    occupancy, policy = process.zeros(len(mdp.action)), solution.choices
     occupancy[policy[is_live]] = visits(process, policy, entry)[is_live]
     pairs = zip(
         mdp.states.take(owners(mdp.choice_start)),

@@ -5,19 +5,17 @@ Trials end at solved states, so they move on to the outcomes that are still open
 proven in envelope.py.
 """
 
-from collections.abc import Iterable
 from functools import partial
 from random import Random
-from typing import Any
+from typing import Unpack
 
-from graphplan.engine.dispatch import Model
+from graphplan.core.numbers import Number
+from graphplan.core.options import MDPOptions
+from graphplan.core.public import public
+from graphplan.core.validation import check_integer
 from graphplan.mdp.envelope import Envelope, PartialSolution
 from graphplan.mdp.lazy import LazyMDP
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import Model, objective
 from graphplan.search.heuristics import Heuristic
 
 
@@ -83,15 +81,8 @@ def lrtdp(
     *,
     discount: Number | None = None,
     tolerance: float = 1e-6,
-    minimize: bool = False,
-    must_end: bool = False,
-    exact: bool = False,
     seed: int | None = 0,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[MDPOptions],
 ) -> PartialSolution:
     """The best policy from the start, by greedy trials that label the states that they have solved.
 
@@ -129,6 +120,5 @@ def lrtdp(
     """
     if seed is not None:
         check_integer("the seed", seed, 0)
-    settings = Settings(own_discount(model, discount), tolerance, minimize, must_end, exact)
-    mdp = LazyMDP(model, heuristic, settings, model_options(start, goal, goals, weight, max_states))
+    mdp = LazyMDP(*objective(model, discount, tolerance, options), heuristic)
     return Envelope(mdp).prove(partial(trials, random=Random(seed and int(seed))), "lrtdp")

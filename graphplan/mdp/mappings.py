@@ -1,46 +1,63 @@
-"""Read-only mappings over arrays, so that a million values cost no million Python objects."""
+"""Values and policies: read-only mappings by state, over arrays.
 
-from collections.abc import Callable, ItemsView, Iterator, Mapping, ValuesView
-from functools import cached_property
+A million values then cost no million Python objects. Class-sized ones are real dicts as well, so
+that `json` and pandas take them as they are.
+"""
+
+from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping, ValuesView
+from functools import cache, cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import Number
+from graphplan.core.protocols import Action
+from graphplan.engine import thresholds
 from graphplan.engine.labels import Labels
 from graphplan.engine.packed import PackedMDP
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Indices, frozen
+from graphplan.model.problem import Problem
+from graphplan.model.result import NO_PROBLEM
 
 SHOWN = 20
 
 
-class _ByState(Mapping[Any, Any]):
+Item = TypeVar("Item")
+
+
+class _ByState(Mapping[Hashable, Item]):
     """Compares equal to a dict, prints as one, and lists its values without looking up keys."""
 
-    def _column(self) -> Iterator[Any]:
+    states: Labels
+    problem: Problem
+
+    def _column(self) -> Iterator[Item]:
         raise NotImplementedError
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        # pandas aligns a column by its keys only if it is a dict, and would else list the keys.
-        return dict
+    def for_users(self) -> Self:
+        """The same mapping, which is also a dict if it is class-sized."""
+        if len(self.states) > thresholds.CLASS_SIZED:
+            return self
+        return cast(Self, _filled(type(self), vars(self), dict(self.items())))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         """To NumPy and matplotlib, the values."""
         return np.fromiter(self._column(), object, len(self)).astype(dtype or object)
 
-    def copy(self) -> dict[Any, Any]:
+    def copy(self) -> dict[Hashable, Item]:
         """The same as a plain dict, which can be edited."""
         return dict(self.items())
 
-    def __or__(self, other: Mapping[Any, Any]) -> dict[Any, Any]:
+    def __or__(self, other: Mapping[Any, Item]) -> dict[Hashable, Item]:
         return self.copy() | dict(other.items())
 
-    def values(self) -> ValuesView[Any]:
+    def values(self) -> ValuesView[Item]:
         return _Values(self)
 
-    def items(self) -> ItemsView[Any, Any]:
+    def items(self) -> ItemsView[Hashable, Item]:
         return _Items(self)
 
     def __repr__(self) -> str:
@@ -48,43 +65,80 @@ class _ByState(Mapping[Any, Any]):
         return shown if len(self) <= SHOWN else f"{shown[:-1]}, ... {len(self) - SHOWN:,} more}}"
 
 
-class _Values(ValuesView[Any]):
-    _mapping: _ByState
+class _ReadOnlyDict(dict[Hashable, Any]):
+    """Goes before `Values` or `Policy`, to make a class of both."""
 
-    def __iter__(self) -> Iterator[Any]:
+    _kind: type[Any]
+
+    def _refuse(self, *args: object, **keywords: object) -> NoReturn:
+        raise TypeError(f"{self._kind.__name__} cannot be edited. Edit a copy().")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __missing__(self, state: Hashable) -> object:
+        return self._kind.__getitem__(self, state)  # Its error says why.
+
+    def __repr__(self) -> str:
+        return str(self._kind.__repr__(self))
+
+    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+        return _filled, (self._kind, vars(self), dict(self))
+
+
+@cache
+def _as_dict(kind: type) -> type:
+    return type(kind.__name__, (_ReadOnlyDict, kind), {"_kind": kind, "__module__": __name__})
+
+
+def _filled(kind: type, attributes: dict[str, Any], items: dict[Hashable, Any]) -> object:
+    made: dict[Hashable, Any] = dict.__new__(_as_dict(kind))
+    vars(made).update(attributes)
+    dict.update(made, items)
+    return made
+
+
+class _Values(ValuesView[Item]):
+    _mapping: _ByState[Item]
+
+    def __iter__(self) -> Iterator[Item]:
         return self._mapping._column()
 
     def __repr__(self) -> str:
-        return f"[{', '.join(map(repr, islice(self, SHOWN)))}{', ...' * (len(self) > SHOWN)}]"
+        return (
+            f"[{', '.join(map(repr, islice(self, SHOWN)))}{', ...' if len(self) > SHOWN else ''}]"
+        )
 
 
-class _Items(ItemsView[Any, Any]):
-    _mapping: _ByState
+class _Items(ItemsView[Hashable, Item]):
+    _mapping: _ByState[Item]
 
-    def __iter__(self) -> Iterator[tuple[Any, Any]]:
+    def __iter__(self) -> Iterator[tuple[Hashable, Item]]:
         return zip(self._mapping, self._mapping._column(), strict=True)
 
 
-class Values(_ByState):
+class Values(_ByState[Number]):
     """The value of each state. `array` holds them in the order of the packed model's states."""
 
-    def __init__(self, states: Labels, array: NDArray[Any]):
-        self.states = states
+    def __init__(
+        self, states: Labels, array: Numbers, problem: Problem = NO_PROBLEM, measure: str = "value"
+    ):
+        self.states, self.problem, self.measure = states, problem, measure
         self.array = frozen(array, array.dtype.type)
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return Values, (self.states, self.array)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.array = frozen(self.array, self.array.dtype.type)  # Pickle hands it back writable.
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.array, dtype, copy=copy)
 
-    def __getitem__(self, state: Any) -> Any:
+    def __getitem__(self, state: Hashable) -> Any:
         number = self.states.find(state)
         if number is None:
             raise KeyError(state)
         return self.array.item(number)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Hashable]:
         return iter(self.states)
 
     def __len__(self) -> int:
@@ -94,24 +148,26 @@ class Values(_ByState):
         return iter(self.array if self.array.dtype == object else self.array.data)
 
 
-class Policy(_ByState):
+class Policy(_ByState[Action]):
     """The action in each state that is not an end state.
 
     `choices` holds each state's choice in the packed model `mdp`, and means nothing at an end.
     Where they are dear to find, they may be given as a function, which is called on first use.
     """
 
-    def __init__(self, mdp: PackedMDP, choices: Indices | Callable[[], Indices]):
-        self.mdp, self._choices = mdp, choices
+    def __init__(
+        self,
+        mdp: PackedMDP,
+        choices: Indices | Callable[[], Indices],
+        problem: Problem = NO_PROBLEM,
+    ):
+        self.mdp, self.states, self._choices, self.problem = mdp, mdp.states, choices, problem
 
     @cached_property
     def choices(self) -> Indices:
         return frozen(self._choices() if callable(self._choices) else self._choices, np.uint32)
 
-    def __reduce_ex__(self, protocol: Any) -> tuple[Any, ...]:
-        return Policy, (self.mdp, self._choices)
-
-    def __getitem__(self, state: Any) -> Any:
+    def __getitem__(self, state: Hashable) -> Any:
         number = self.mdp.states.find(state)
         if number is None:
             raise KeyError(state)
@@ -119,7 +175,7 @@ class Policy(_ByState):
             raise KeyError(f"{state!r} is an end state, so it has no action")
         return self.mdp.action_of(self.choices[number])
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Hashable]:
         pairs = zip(self.mdp.states, self.mdp.is_end.data, strict=True)
         return (state for state, is_end in pairs if not is_end)
 

@@ -5,15 +5,17 @@ each, one distribution has share(s') = sum over s of share(s) × p(s' | s). From
 long-run shares are those of the classes, each weighted by the chance of ending up in it.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
+from graphplan.core.numbers import Number, as_fraction
+from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.public import SHARED_DOCS, public
 from graphplan.engine.chains import Estimate, Recurrence
-from graphplan.engine.dispatch import Model
 from graphplan.engine.elimination import Budget
 from graphplan.engine.exact import numbers_of
 from graphplan.engine.packed import PackedMDP
@@ -23,16 +25,14 @@ from graphplan.engine.subproblems import best_totals, floats_then_fractions
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.policies import following, policy_weights
-from graphplan.mdp.reach_probability import pack_with_goals
 from graphplan.mdp.solution import Solution
-from graphplan.model.numbers import as_fraction
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
-from graphplan.text import LazyRows, Table, Tabular, as_cell, counted, listing
+from graphplan.model.loading import Model, with_probabilities
+from graphplan.model.result import Result
+from graphplan.text import LazyRows, Table, as_cell, counted, listing
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarkovChain(Tabular):
+class MarkovChain(Result):
     """The structure of a chain, as `markov_chain` returns it. Each part is found when asked for.
 
     An end state is a recurrent class of its own.
@@ -52,12 +52,12 @@ class MarkovChain(Tabular):
         return self._recurrence.classes()
 
     @cached_property
-    def recurrent_classes(self) -> list[list[Any]]:
+    def recurrent_classes(self) -> list[list[Hashable]]:
         """The sets of states that all reach each other, and that are never left."""
         return [self.mdp.states.take(numbers) for numbers in self.class_numbers]
 
     @cached_property
-    def transient(self) -> list[Any]:
+    def transient(self) -> list[Hashable]:
         """The states that the chain sooner or later leaves for good."""
         return self.mdp.states.take(np.flatnonzero(~self._recurrence.is_recurrent))
 
@@ -73,13 +73,13 @@ class MarkovChain(Tabular):
         chain = chain.restrict(~self._recurrence.is_recurrent[~self.mdp.is_end])
         counting = chain.paying(chain.zeros(len(chain.reward)) + 1)
         steps = best_totals(counting, self.settings.tolerance, Budget()).answer.values
-        return Values(self.mdp.states, steps)
+        return Values(self.mdp.states, steps, self.problem, "expected steps").for_users()
 
-    def absorption(self, start: Any = None) -> list[Any]:
+    def absorption(self, start: Hashable = None) -> list[Number]:
         """For each class, the probability of ending up in it from a state, or from the start."""
         return self._by_class(self._proven(lambda found: self._absorption(found, start)))
 
-    def stationary_distribution(self, start: Any = None) -> Values:
+    def stationary_distribution(self, start: Hashable = None) -> Values:
         """The long-run share of the time in each state, from a state or from the start."""
 
         def mixture(found: Recurrence) -> Estimate:
@@ -87,9 +87,9 @@ class MarkovChain(Tabular):
             return Estimate(chances.numbers * shares.numbers, chances.error + shares.error)
 
         tolerance = self.settings.tolerance / 2
-        return Values(self.mdp.states, self._proven(mixture))
+        return Values(self.mdp.states, self._proven(mixture), self.problem, "share").for_users()
 
-    def _absorption(self, found: Recurrence, start: Any) -> Estimate:
+    def _absorption(self, found: Recurrence, start: Hashable) -> Estimate:
         entry = start_weights(self.mdp, found.chain, start)
         if entry is None and len(classes := self.class_numbers) > 1:
             firsts = [self.mdp.states[int(numbers[0])] for numbers in classes]
@@ -110,8 +110,9 @@ class MarkovChain(Tabular):
                     f"{self.settings.tolerance:g}: some states are too slow to reach from others."
                 )
                 enough = Option("tolerance", 10 ** np.ceil(np.log10(4 * found.error)).item())
-                advice = " Use a larger tolerance, such as ", enough, "."
-                raise LimitError(message, *advice * bool(found.error < 0.01))
+                if found.error < 0.01:
+                    raise LimitError(message, " Use a larger tolerance, such as ", enough, ".")
+                raise LimitError(message)
             return found.numbers if self.settings.exact else found.numbers.astype(float)
 
         work = Budget()
@@ -133,7 +134,7 @@ class MarkovChain(Tabular):
         return Table(headers, LazyRows(len(classes), row), counted(transient, "transient state"))
 
 
-def start_weights(mdp: PackedMDP, process: Process, start: Any = None) -> Numbers | None:
+def start_weights(mdp: PackedMDP, process: Process, start: Hashable = None) -> Numbers | None:
     """The probability of starting in each state, or None if neither `start` nor the model says."""
     number = mdp.start if start is None else mdp.number(start, "start")
     if number is not None:
@@ -144,6 +145,18 @@ def start_weights(mdp: PackedMDP, process: Process, start: Any = None) -> Number
     return np.asarray(weights / weights.sum())
 
 
+SHARED_DOCS["$chain"] = """
+    model : Model
+        A Markov chain, such as a matrix whose rows sum to 1, or an MDP with a `policy`.
+    policy : mapping or Solution, optional
+        Each state's action, or `{action: probability}`.
+    tolerance : float, default 1e-6
+        The most that the errors of a distribution add up to.
+    exact : bool, default False
+        Give the numbers as fractions, without any error.
+"""
+
+
 @public
 def markov_chain(
     model: Model,
@@ -151,11 +164,7 @@ def markov_chain(
     *,
     tolerance: float = 1e-6,
     exact: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> MarkovChain:
     """A chain's recurrent classes, periods, absorption probabilities and expected steps.
 
@@ -180,7 +189,6 @@ def markov_chain(
     >>> chain.recurrent_classes, chain.absorption(1), chain.expected_steps[1]
     ([[0], [3]], [Fraction(2, 3), Fraction(1, 3)], Fraction(2, 1))
     """
-    options = model_options(start, goal, goals, weight, max_states)
     return _chain(model, policy, Settings(1, tolerance, exact=exact), options)
 
 
@@ -191,11 +199,7 @@ def stationary_distribution(
     *,
     tolerance: float = 1e-6,
     exact: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Values:
     """The long-run share of the time in each state. Where that is not unique, it is from the start.
 
@@ -221,15 +225,17 @@ def stationary_distribution(
     >>> stationary_distribution(np.array([[0.9, 0.1], [0.5, 0.5]]), exact=True)
     {0: Fraction(5, 6), 1: Fraction(1, 6)}
     """
-    options = model_options(start, goal, goals, weight, max_states)
     chain = _chain(model, policy, Settings(1, tolerance, exact=exact), options)
     return chain.stationary_distribution()
 
 
-def _chain(model: Model, policy: Any, settings: Settings, options: ModelOptions) -> MarkovChain:
-    mdp = pack_with_goals(model, options)[0]
+def _chain(model: Model, policy: object, settings: Settings, options: ModelOptions) -> MarkovChain:
+    # A policy chooses among actions, so bare numbers are then the costs of those.
+    problem = with_probabilities(model, options, "chain" if policy is None else "search")
+    mdp = problem.as_mdp()
     if policy is not None:
-        return MarkovChain(following(mdp, policy_weights(mdp, policy), settings.exact), settings)
+        chain = following(mdp, policy_weights(mdp, policy), settings.exact)
+        return MarkovChain(chain, settings, problem=problem)
     if (has_choice := lengths_of(mdp.choice_start) > 1).any():
         number = int(has_choice.argmax())
         actions = listing([mdp.action_of(choice) for choice in mdp.choices(number)])
@@ -239,4 +245,4 @@ def _chain(model: Model, policy: Any, settings: Settings, options: ModelOptions)
             Option("policy"),
             " to say which to take.",
         )
-    return MarkovChain(mdp, settings)
+    return MarkovChain(mdp, settings, problem=problem)

@@ -1,37 +1,45 @@
 """Read a user's policy, and turn an MDP into the Markov chain that follows it."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from graphplan.core.numbers import EPSILON, as_fraction
+from graphplan.core.validation import SUM_TOLERANCE, check_probability
 from graphplan.engine.exact import exact_edges
-from graphplan.engine.loader import bare, checked_mdp
 from graphplan.engine.packed import PackedMDP
+from graphplan.engine.packing import checked_mdp, outline
 from graphplan.engine.rows import Floats, keep_items, starts_from, take_rows
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.mappings import Policy
-from graphplan.mdp.solution import Solution
-from graphplan.model.numbers import EPSILON, as_fraction
-from graphplan.model.validation import SUM_TOLERANCE, check_probability
+from graphplan.mdp.solution import PolicyResult
 from graphplan.text import listing
 
 
-def policy_weights(mdp: PackedMDP, policy: Any, partial: bool = False) -> Floats:
+def policy_in(answer: object) -> Mapping[Any, Any]:
+    """A policy itself, or that of a result or of the pair `policy, values`."""
+    match answer:
+        case Mapping():
+            return answer
+        case PolicyResult():
+            return answer.policy
+        case (Mapping() as policy, Mapping()):
+            return policy
+    raise InvalidModelError(
+        f"the policy is a {type(answer).__name__}; it must map each state to an action, "
+        "or to {action: probability}."
+    )
+
+
+def policy_weights(mdp: PackedMDP, policy: object, partial: bool = False) -> Floats:
     """The probability with which a policy makes each choice.
 
     A policy is a `Solution`, or maps each state to an action or to `{action: probability}`. Only a
     `partial` one may leave out states that are not end states; their choices all get 0.
     """
-    if isinstance(policy, Solution):
-        policy = policy.policy
-    if not isinstance(policy, Mapping):
-        raise InvalidModelError(
-            f"the policy is a {type(policy).__name__}; it must map each state to an action, "
-            "or to {action: probability}."
-        )
-    weights = np.zeros(len(mdp.action))
+    policy, weights = policy_in(policy), np.zeros(len(mdp.action))
     if isinstance(policy, Policy) and policy.mdp.action is mdp.action:
         weights[policy.choices[~mdp.is_end]] = 1
         return weights
@@ -57,7 +65,7 @@ def policy_weights(mdp: PackedMDP, policy: Any, partial: bool = False) -> Floats
     return weights
 
 
-def _chances(state: Any, decision: Any) -> Mapping[Any, Any]:
+def _chances(state: Hashable, decision: object) -> Mapping[Any, Any]:
     if isinstance(decision, list | set):
         raise InvalidModelError(
             f"the policy maps state {state!r} to {decision!r}; give one action, or "
@@ -93,7 +101,7 @@ def following(mdp: PackedMDP, weights: Floats, exact: bool = False) -> PackedMDP
         probability, reward = [as_fraction(a) * b for a, b in chances], list(fractions[1][edges])
     is_live = ~mdp.is_end
     shape = replace(
-        bare(mdp),
+        outline(mdp),
         actions=["the policy's"],
         choice_start=starts_from(is_live),
         action=np.zeros(np.count_nonzero(is_live), np.uint32),

@@ -3,29 +3,30 @@
 Each round is at least as good in every state, and there are finitely many policies, so it ends.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 
-from graphplan.engine.dispatch import Model
+from graphplan.core.numbers import Number
+from graphplan.core.options import MDPOptions
+from graphplan.core.protocols import Action
+from graphplan.core.public import public
+from graphplan.core.validation import check_integer
 from graphplan.engine.modified_policy_iteration import PolicyValues
 from graphplan.engine.ordering import policy_towards_the_end
 from graphplan.engine.process import Numbers, Work
 from graphplan.engine.reachability import is_proper
 from graphplan.engine.rows import Indices
 from graphplan.errors import InvalidModelError, LimitError, Option, UndefinedValueError
-from graphplan.mdp.bellman import Bellman, bellman_of
+from graphplan.mdp.bellman import Bellman, GraphBellman, PackedBellman, bellman_of, q_values
+from graphplan.mdp.mappings import Policy
 from graphplan.mdp.policies import following, policy_weights
 from graphplan.mdp.proof import Proof, best_solution
 from graphplan.mdp.solution import Iterate, Solution
 from graphplan.mdp.value_iteration import residual_bound
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import Model, objective
 
 STRICT_GAIN = 1e-12
 """A smaller relative gain may be the rounding of an evaluation."""
@@ -33,33 +34,61 @@ MOST_ROUNDS = 500
 """A policy that still changes after this many is moving by one state a round."""
 
 
-def policies(bellman: Bellman, policy: Indices, work: Work) -> Iterator[tuple[Indices, Numbers]]:
-    """Each policy with its values, until one is greedy for them."""
-    equations = PolicyValues(bellman.process, work)
+Decisions: TypeAlias = dict[Hashable, Action]
+Worths: TypeAlias = dict[Hashable, Number]
+
+
+def policies(
+    mdp: GraphBellman, policy: Decisions, evaluate: Callable[[Decisions], Worths]
+) -> Iterator[tuple[Decisions, Worths]]:
+    """Each policy with its values, until no action is better."""
     while True:
-        values = evaluate(bellman, policy, equations)
+        values = evaluate(policy)
         yield policy, values
-        improved = improve(bellman, policy, values)
-        work.backups += bellman.mdp.edge_count
-        if np.array_equal(improved, policy):
+        improved = {s: best_action(mdp, s, values, keep=policy[s]) for s in policy}
+        if improved == policy:
             return
         policy = improved
 
 
-def evaluate(bellman: Bellman, policy: Indices, equations: PolicyValues) -> Numbers:
-    """Solve V(s) = Q(s, policy(s)). If the policy may never end, some values may be infinite."""
-    process, mdp = bellman.process, bellman.mdp
-    if is_proper(process, policy):
-        return np.asarray(equations.of(policy) * bellman.sign + 0)
-    weights = np.zeros(len(mdp.action))
-    weights[policy[~mdp.is_end]] = 1
-    chain = following(mdp, weights, bellman.settings.exact)
-    return best_solution(chain, bellman.settings).values.array
+def best_action(mdp: GraphBellman, state: Hashable, values: Worths, keep: Action) -> Action:
+    """The action of the best Q-value. One changes only for a strict gain, so ties cannot cycle."""
+    q = q_values(mdp.actions[state], values, mdp.process.discount)
+    tied = mdp.tied_actions(state, q, STRICT_GAIN)
+    return keep if keep in tied else tied[-1]
 
 
-def improve(bellman: Bellman, policy: Indices, values: Numbers) -> Indices:
-    """The greedy policy. An action changes only for a strict gain, so ties cannot cycle."""
-    return bellman.improved(policy, bellman.from_array(values), STRICT_GAIN)
+class Equations:
+    """Solves V(s) = Q(s, policy(s)), a linear equation for each state, by the engine."""
+
+    def __init__(self, bellman: Bellman, work: Work):
+        self.bellman, self._solver = bellman, PolicyValues(bellman.process, work)
+
+    def solve(self, policy: Indices) -> Numbers:
+        """If the policy may never end, some values may be infinite."""
+        bellman, mdp = self.bellman, self.bellman.mdp
+        if is_proper(bellman.process, policy):
+            return np.asarray(self._solver.of(policy) * bellman.sign + 0)
+        weights = np.zeros(len(mdp.action))
+        weights[policy[~mdp.is_end]] = 1
+        chain = following(mdp, weights, bellman.settings.exact)
+        return best_solution(bellman.problem, chain, bellman.settings).value_array
+
+
+def rounds_of(bellman: Bellman, policy: Indices, work: Work) -> Iterator[tuple[Indices, Numbers]]:
+    """The rounds, by number: those of `policies`, or for a large model the engine's."""
+    equations = Equations(bellman, work)
+    if isinstance(bellman, PackedBellman):
+        return bellman.policies(policy, equations.solve, STRICT_GAIN)
+    assert isinstance(bellman, GraphBellman)
+
+    def evaluate(decisions: Decisions) -> Worths:
+        return bellman.from_array(equations.solve(bellman.choices_of(decisions)))
+
+    named = policies(bellman, Policy(bellman.mdp, policy).copy(), evaluate)
+    return (
+        (bellman.choices_of(decisions), bellman.to_array(values)) for decisions, values in named
+    )
 
 
 @public
@@ -68,17 +97,10 @@ def policy_iteration(
     discount: Number | None = None,
     tolerance: float = 1e-6,
     *,
-    minimize: bool = False,
-    must_end: bool = False,
-    exact: bool = False,
     initial_policy: Mapping[Any, Any] | None = None,
     rounds: int | None = None,
     trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[MDPOptions],
 ) -> Solution:
     """The best policy and its values, by evaluating and improving until the policy is stable.
 
@@ -115,33 +137,35 @@ def policy_iteration(
     >>> tuple(policy_iteration(stay_or_quit(), initial_policy={"in": "quit"}, rounds=1))
     ({'in': 'stay'}, {'in': 10.0, 'out': 0.0})
     """
-    settings = Settings(own_discount(model, discount), tolerance, minimize, must_end, exact)
-    bellman = bellman_of(model, settings, model_options(start, goal, goals, weight, max_states))
+    bellman = bellman_of(*objective(model, discount, tolerance, options))
     if rounds is not None:
         check_integer("rounds", rounds, 1)
     policy, values = _first_policy(bellman, initial_policy), bellman.process.zeros()
     count, steps, work = 0, list[Iterate](), Work()
-    # A policy on the way may have no value. The proof then finishes, if there is to be one.
-    with (
-        suppress(*(LimitError, UndefinedValueError) * (rounds is None)),
-        np.errstate(all="ignore"),
-    ):
-        for policy, later in policies(bellman, policy, work):  # noqa: B020
-            if trace:
-                bellman.check_room(count, "policies")
-                steps.append(bellman.iterate(values, later, policy, work.backups))
-            has_stalled = count and not _has_gained(bellman, values, later)
-            count, values = count + 1, later
-            if count == rounds or (not rounds and (has_stalled or count == MOST_ROUNDS)):
-                break
+    try:
+        with np.errstate(all="ignore"):
+            for policy, later in rounds_of(bellman, policy, work):  # noqa: B020
+                if trace:
+                    bellman.check_room(count, "policies")
+                    steps.append(bellman.iterate(values, later, policy, work.backups))
+                has_stalled = count and not _has_gained(bellman, values, later)
+                count, values = count + 1, later
+                if count == rounds or (not rounds and (has_stalled or count == MOST_ROUNDS)):
+                    break
+                work.backups += bellman.mdp.edge_count  # For the improvement.
+    except (LimitError, UndefinedValueError):
+        if rounds is not None:  # Otherwise the proof finishes for a policy that has no value.
+            raise
     fields: dict[str, Any] = {"method": "policy_iteration", "step_name": "policy"}
     fields |= {"iterations": count, "backups": work.backups, "trace": steps if trace else None}
     if rounds is None:
-        return Proof(bellman, values).conclude(values, **fields)
+        return Proof(bellman).conclude(values, **fields)
     own = bellman.from_array(values)
+    tied = bellman.greedy(own, STRICT_GAIN)
+    is_kept = bellman.mdp.is_end | np.append(tied, True)[policy]
+    improved = np.where(is_kept, policy, bellman.policy(tied))
     fields |= {"error_bound": residual_bound(bellman, own), "converged": False}
-    tied, improved = bellman.greedy(own, STRICT_GAIN), improve(bellman, policy, values)
-    return Solution.of(bellman.mdp, settings, values, improved, _ties=tied, **fields)
+    return replace(bellman.solution(own, tied, **fields), _choices=improved)
 
 
 def _first_policy(bellman: Bellman, given: Mapping[Any, Any] | None) -> Indices:

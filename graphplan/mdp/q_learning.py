@@ -10,16 +10,20 @@ The loops and their helpers come first. They share this file because Numba's cac
 a helper in another one. The public functions follow.
 """  # noqa: RUF002
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from math import sqrt
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
-from graphplan.engine.dispatch import Model, pack_mdp
+from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.protocols import Action
+from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
+from graphplan.core.validation import check_probability
 from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.packed import PackedMDP
+from graphplan.engine.packing import difference_between
 from graphplan.engine.rows import Floats, Indices, Integers, owners
 from graphplan.errors import InvalidModelError, LimitError, Option, UndefinedValueError
 from graphplan.mdp.episodes import (
@@ -38,10 +42,9 @@ from graphplan.mdp.episodes import (
 from graphplan.mdp.evaluate_policy import evaluate_policy
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.proof import best_solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.options import SHARED_DOCS, Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
-from graphplan.model.validation import check_probability
+from graphplan.model.loading import Model, to_solve
+from graphplan.model.problem import Problem
+from graphplan.model.result import NO_PROBLEM, Highlights, mismatch
 from graphplan.text import LazyRows, Table, as_cell, format_number
 
 DECAYING = -1.0
@@ -228,7 +231,7 @@ class Learning(Episodes):
     def __iter__(self) -> Iterator[Any]:
         return iter((self.policy, self.values))
 
-    def qualities(self, state: Any) -> dict[Any, float]:
+    def qualities(self, state: Hashable) -> dict[Action, float]:
         """The learned Q-value of each action in a state."""
         mdp = self.policy.mdp
         choices = mdp.choices(mdp.number(state))
@@ -247,6 +250,14 @@ class Learning(Episodes):
             f"and the optimum is {best}",
         )
 
+    def highlights(self) -> Highlights:
+        shown = Highlights.of_policy(self.policy, self.values, self.minimize)
+        return replace(shown, q_values=self.qualities, discount=self.discount)
+
+    def check_on(self, problem: Problem) -> None:
+        if difference := difference_between(problem.as_mdp(self.minimize), self.policy.mdp):
+            raise mismatch(difference)
+
     def _row(self, number: int) -> tuple[Any, ...]:
         state = self.policy.mdp.states[number]
         action = as_cell(self.policy.get(state))
@@ -256,6 +267,20 @@ class Learning(Episodes):
         states, policy = list(self.values), self.policy.copy()
         actions, estimates = list(map(policy.get, states)), self.values.array
         return {"state": states, "action": actions, "estimate": estimates, "visits": self.visits}
+
+
+class _Training(TypedDict, total=False):
+    episodes: Annotated[int, Default(5000)]
+    max_steps: int | None
+    learning_rate: float | None
+    exploration: float | None
+    random_starts: Annotated[bool, Default(False)]
+    minimize: Annotated[bool, Default(False)]
+    seed: Annotated[int | None, Default(0)]
+
+
+class LearningOptions(_Training, ModelOptions, total=False):
+    """The keywords of `q_learning` and `sarsa`."""
 
 
 SHARED_DOCS["$learning_options"] = """
@@ -282,21 +307,7 @@ SHARED_DOCS["$learning_options"] = """
 
 @public
 def q_learning(
-    model: Model,
-    discount: float | None = None,
-    *,
-    episodes: int = 5000,
-    max_steps: int | None = None,
-    learning_rate: float | None = None,
-    exploration: float | None = None,
-    random_starts: bool = False,
-    minimize: bool = False,
-    seed: int | None = 0,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    model: Model, discount: float | None = None, **options: Unpack[LearningOptions]
 ) -> Learning:
     """Learn the Q-values of the best policy, while exploring.
 
@@ -322,30 +333,12 @@ def q_learning(
     >>> learned.policy, round(learned.policy_value, 3), round(learned.optimum, 3)
     ({'in': 'stay'}, 13.0, 13.0)
     """
-    mdp = pack_mdp(model, minimize, **model_options(start, goal, goals, weight, max_states))
-    first = _start(mdp, start, random_starts)
-    discount = own_discount(model, discount)
-    how = Training(discount, episodes, max_steps, learning_rate, exploration, minimize, seed)
-    return with_true_values(train("q_learning", mdp, first, how), first)
+    return _learn("q_learning", model, discount, options)
 
 
 @public
 def sarsa(
-    model: Model,
-    discount: float | None = None,
-    *,
-    episodes: int = 5000,
-    max_steps: int | None = None,
-    learning_rate: float | None = None,
-    exploration: float | None = None,
-    random_starts: bool = False,
-    minimize: bool = False,
-    seed: int | None = 0,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    model: Model, discount: float | None = None, **options: Unpack[LearningOptions]
 ) -> Learning:
     """Learn the Q-values of the policy being followed, exploration included.
 
@@ -370,11 +363,18 @@ def sarsa(
     >>> sarsa(stay_or_quit()).policy
     {'in': 'stay'}
     """
-    mdp = pack_mdp(model, minimize, **model_options(start, goal, goals, weight, max_states))
-    first = _start(mdp, start, random_starts)
-    discount = own_discount(model, discount)
-    how = Training(discount, episodes, max_steps, learning_rate, exploration, minimize, seed)
-    return with_true_values(train("sarsa", mdp, first, how), first)
+    return _learn("sarsa", model, discount, options)
+
+
+def _learn(method: str, model: Model, discount: float | None, options: LearningOptions) -> Learning:
+    problem, given = to_solve(model, options), with_defaults(options, LearningOptions)
+    if given["random_starts"] and given["start"] is not None:
+        either = Option("start"), " or ", Option("random_starts", True)
+        raise InvalidModelError("pass ", *either, ", not both.")
+    given["discount"] = problem.discount if discount is None else discount
+    how = Training(*(given[name] for name in Training._fields))
+    first = Start.of(problem.as_mdp(how.minimize), anywhere=given["random_starts"])
+    return with_true_values(train(method, problem, first, how), first)
 
 
 LEARNERS = {"q_learning": q_learning_steps, "sarsa": sarsa_steps}
@@ -392,9 +392,10 @@ class Training(NamedTuple):
     seed: int | None
 
 
-def train(method: str, mdp: PackedMDP, start: Start, how: Training) -> Learning:
+def train(method: str, problem: Problem, start: Start, how: Training) -> Learning:
     """The learning alone, without the true values to judge it by."""
     check_episodes(how.episodes, how.discount, how.seed)
+    mdp = problem.as_mdp(how.minimize)
     agent = Agent(
         q=np.zeros(len(mdp.action)),
         tries=np.zeros(len(mdp.action)),
@@ -406,13 +407,13 @@ def train(method: str, mdp: PackedMDP, start: Start, how: Training) -> Learning:
     )
     max_steps = min(MAX_STEPS, horizon(how.discount)) if how.max_steps is None else how.max_steps
     world = World.of(mdp, mdp.is_end, how.discount, max_steps)
-    played = play(LEARNERS[method], 3, world, agent, start, how.episodes, how.seed)
-    policy, values = _greedy(mdp, agent.q)
+    played = play(problem, LEARNERS[method], 3, world, agent, start, how.episodes, how.seed)
+    choices, values = _greedy(mdp, agent.q)
     return Learning(
         **vars(played),
         method=method,
-        policy=policy,
-        values=Values(mdp.states, agent.sign * values + 0.0),
+        policy=Policy(mdp, choices, problem).for_users(),
+        values=Values(mdp.states, agent.sign * values + 0.0, problem).for_users(),
         minimize=how.minimize,
         estimates=agent.sign * agent.estimates + 0.0,
         choice_qualities=agent.sign * agent.q + 0.0,
@@ -434,15 +435,10 @@ def with_true_values(learned: Learning, start: Start) -> Learning:
     return replace(
         learned,
         policy_value=expected(lambda: evaluate_policy(mdp, policy, discount, minimize=minimize)),
-        optimum=expected(lambda: best_solution(mdp, Settings(discount, minimize=minimize)).values),
+        optimum=expected(
+            lambda: best_solution(NO_PROBLEM, mdp, Settings(discount, minimize=minimize)).values
+        ),
     )
-
-
-def _start(mdp: PackedMDP, start: Any, random_starts: bool) -> Start:
-    if random_starts and start is not None:
-        either = Option("start"), " or ", Option("random_starts", True)
-        raise InvalidModelError("pass ", *either, ", not both.")
-    return Start.of(mdp, anywhere=random_starts)
 
 
 def _rate(name: str, rate: float | None) -> float:
@@ -452,7 +448,7 @@ def _rate(name: str, rate: float | None) -> float:
     return float(rate)
 
 
-def _greedy(mdp: PackedMDP, q: Floats) -> tuple[Policy, Floats]:
+def _greedy(mdp: PackedMDP, q: Floats) -> tuple[Indices, Floats]:
     """The last of the best choices in each state, and its Q-value."""
     live = ~mdp.is_end
     firsts = mdp.choice_start[:-1][live]
@@ -460,4 +456,4 @@ def _greedy(mdp: PackedMDP, q: Floats) -> tuple[Policy, Floats]:
     values[live] = np.maximum.reduceat(q, firsts)
     is_beaten = q < values[owners(mdp.choice_start)]
     choices[live] = np.maximum.reduceat(np.where(is_beaten, 0, np.arange(len(q))), firsts)
-    return Policy(mdp, choices), values
+    return choices, values

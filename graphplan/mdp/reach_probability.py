@@ -4,31 +4,28 @@ The graph alone shows the states where it is 0 and those where it is 1 (Baier an
 10.6). Elsewhere it is the total reward of an MDP that pays 1 for entering one of the latter.
 """
 
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
-from graphplan.engine.dispatch import Model, pack, pack_mdp
+from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.public import public
 from graphplan.engine.end_components import surely_reaching
 from graphplan.engine.exact import numbers_of
-from graphplan.engine.loader import aimed
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Work, last_marked
 from graphplan.engine.reachability import ChoiceGraph, cut_traps
 from graphplan.engine.rows import Indices, Mask, lengths_of
 from graphplan.engine.subproblems import among, best_totals
 from graphplan.engine.ties import ImproperTies
-from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.mdp.backward_induction import backward_induction
-from graphplan.mdp.mappings import Policy, Values
+from graphplan.errors import InvalidModelError, Option
+from graphplan.mdp.backward_induction import schedule_of
+from graphplan.mdp.bellman import bellman_of
 from graphplan.mdp.solution import Schedule, Solution
-from graphplan.model.adapters import is_search_problem
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
+from graphplan.model.loading import Model, with_probabilities
+from graphplan.model.problem import Problem
 
 
 def never_and_surely(
@@ -94,8 +91,9 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = Fa
     )
 
 
-def within(horizon: int, mdp: PackedMDP, is_goal: Mask, settings: Settings) -> Schedule:
+def within(horizon: int, problem: Problem, is_goal: Mask, settings: Settings) -> Schedule:
     """Backward induction, with 1 paid for entering a goal."""
+    mdp = problem.as_mdp()
     paid = is_goal[mdp.target].astype(int)
     prized = replace(
         mdp,
@@ -104,23 +102,21 @@ def within(horizon: int, mdp: PackedMDP, is_goal: Mask, settings: Settings) -> S
         reward_size=None,
         as_given=None if mdp.as_given is None else np.column_stack([mdp.as_given[:, 0], paid]),
     )
-    totals = backward_induction(prized, horizon, minimize=settings.minimize, exact=settings.exact)
+    totals = schedule_of(bellman_of(problem, settings, prized), horizon)
 
     def as_probabilities(step: Solution) -> Solution:
         assert step._ahead is not None
         return replace(
             step,
-            policy=Policy(mdp, step.policy.choices),
-            values=Values(mdp.states, np.minimum(step.values.array + is_goal, 1)),
+            mdp=mdp,
+            value_array=np.minimum(step.value_array + is_goal, 1),
             question="probability",
             method="reach_probability",
             _ahead=step._ahead + is_goal,
         )
 
-    first: Any = vars(as_probabilities(totals)) | {
-        "steps": list(map(as_probabilities, totals.steps))
-    }
-    return Schedule(**first)
+    steps = list(map(as_probabilities, totals.steps))
+    return Schedule(**as_probabilities(totals).parts(), steps=steps)
 
 
 @public
@@ -131,11 +127,7 @@ def reach_probability(
     horizon: int | None = None,
     tolerance: float = 1e-6,
     exact: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Solution:
     """Each state's best chance of reaching a goal, with a policy that has it.
 
@@ -173,27 +165,11 @@ def reach_probability(
     ({1: 'bold'}, {0: 0.0, 1: 0.4, 2: 1.0})
     """
     settings = Settings(1, tolerance, minimize, exact=exact)
-    mdp, is_goal = pack_with_goals(model, model_options(start, goal, goals, weight, max_states))
+    problem = with_probabilities(model, options)
+    mdp, goals = problem.as_mdp(), problem.query.goals
+    is_goal = mdp.is_end if goals is None else mdp.aimed(None, goals).is_end
     if not is_goal.any():
         raise InvalidModelError("the model has no end state to reach. Pass ", Option("goal"), ".")
     if horizon is None:
-        return ever(mdp, is_goal, settings)
-    return within(horizon, mdp, is_goal, settings)
-
-
-def pack_with_goals(model: Model, options: ModelOptions) -> tuple[PackedMDP, Mask]:
-    """An MDP that ends at the goals as well as where it did, and which states are the goals."""
-    goals, mdp = options.get("goals"), None
-    if goals is not None and not is_search_problem(model):
-        # Some models can be read only with their goals, such as a class that would never end.
-        with suppress(InvalidModelError, LimitError):
-            rest: Any = {name: value for name, value in options.items() if name != "goals"}
-            mdp = pack(model, **rest)
-    if goals is None or not isinstance(mdp, PackedMDP):
-        mdp = pack_mdp(model, **options)
-        return mdp, mdp.is_end
-    is_goal = mdp.aimed(None, goals).is_end
-    if (is_goal & ~mdp.is_end).any() or not goals:
-        mdp = aimed(mdp, None, mdp.states.take(np.flatnonzero(is_goal | mdp.is_end)))
-        assert isinstance(mdp, PackedMDP)
-    return mdp, is_goal
+        return replace(ever(mdp, is_goal, settings), problem=problem)
+    return within(horizon, problem, is_goal, settings)

@@ -5,27 +5,35 @@
 
 The second line is `backup`, in bellman.py, and `iterates` repeats it.
 
-The textbook stops when a sweep changes little, which can return 0.001 for a true 1. Here the engine
-first encloses each true value in a proven interval, and the sweeps stop at the first iterate that
-is within the tolerance of them all.
+The sweeps stop by the textbook's rule. If the last one changed no value by more than δ, then none is
+off by more than δ × discount / (1 - discount). At discount 1 the rate at which δ shrinks stands in
+for the discount. That is evidence and no proof, so the engine proves the values afterwards.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
-from typing import Any
+from typing import Any, Unpack
 
-from graphplan.engine.dispatch import Model
+import numpy as np
+
+from graphplan.core.numbers import EPSILON, Number
+from graphplan.core.options import MDPOptions
+from graphplan.core.public import public
+from graphplan.core.validation import check_integer
+from graphplan.engine.optimum import reward_floor
+from graphplan.engine.process import Numbers
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp.bellman import Bellman, bellman_of
+from graphplan.mdp.bellman import Bellman, GraphBellman, bellman_of
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.proof import Proof
 from graphplan.mdp.solution import Iterate, Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import Model, objective
+
+MOST_SWEEPS = 200_000
+"""Enough for a discount of 0.9999."""
+PATIENCE = 1_000
+"""How many sweeps the pace is measured over."""
 
 
 def iterates(bellman: Bellman, values: Any, in_place: bool) -> Iterator[Any]:
@@ -35,26 +43,91 @@ def iterates(bellman: Bellman, values: Any, in_place: bool) -> Iterator[Any]:
         values = bellman.backup(values, in_place)
 
 
+class Evidence:
+    """What the sweeps themselves show of their error, which should be within half the tolerance."""
+
+    def __init__(self, bellman: Bellman):
+        self.discount, self.leak = float(bellman.process.discount), float(bellman.process.leak)
+        self.share = bellman.settings.tolerance / 2
+        self.floor, self.live = reward_floor(bellman.mdp), np.flatnonzero(~bellman.mdp.is_end)
+        self._changing = self._smallest = int(self.live[0]) if len(self.live) else 0
+        self._changes: dict[int, float] = {}
+
+    def allowed(self, value: Number) -> float:
+        """The largest change of a sweep that keeps a value's error within the tolerance."""
+        error = self.share * max(abs(float(value)), self.floor)
+        return error * self.leak / max(self.discount, EPSILON) if self.leak else error
+
+    def change(self, sweep: int, before: Numbers, after: Numbers) -> float:
+        """The largest change of a sweep. It is 0 once floats can show no more."""
+        changes, sizes = abs(after - before).astype(float), abs(after).astype(float)
+        self._changing = int(changes.argmax())
+        self._smallest = int(self.live[sizes[self.live].argmin()]) if len(self.live) else 0
+        is_noise = not (changes > 2 * EPSILON * sizes).any()
+        self._changes[sweep] = 0.0 if is_noise else float(changes[self._changing])
+        return self._changes[sweep]
+
+    def is_enough(self, sweep: int, before: Numbers, after: Numbers) -> bool:
+        """Whether the rule says to stop. Two states mostly tell, which spares a pass over all."""
+        moved, noise = after[self._changing] - before[self._changing], after[self._changing]
+        if abs(moved) > max(self.allowed(after[self._smallest]), 2 * EPSILON * abs(noise)):
+            return False
+        change, allowed = self.change(sweep, before, after), self.allowed(after[self._smallest])
+        if change == 0 or self.leak:
+            return change <= allowed
+        earlier = self._changes.get(sweep - 1, 0.0)
+        return change <= allowed and change * change <= allowed * (earlier - change)
+
+    def is_in_reach(self, sweep: int, before: Numbers, after: Numbers, most: int) -> bool:
+        """Whether the changes have lately shrunk fast enough to get there in `most` sweeps."""
+        change, earlier = self.change(sweep, before, after), self._changes.get(sweep - PATIENCE + 1)
+        rate = min(change / earlier, 1.0) if earlier else 1.0
+        return change * rate ** ((most - sweep) / PATIENCE) <= self.allowed(after[self._smallest])
+
+
+def until_settled(iterates: Iterator[Any], bellman: Bellman, proof: Proof) -> Iterator[Any]:
+    """Pass iterates on until their own changes say that they are near enough, or never will be."""
+    evidence, most = Evidence(bellman), _most_sweeps(bellman)
+    yield (values := next(iterates))
+    after = bellman.to_array(values)
+    for sweep, values in enumerate(islice(iterates, most), 1):
+        yield values
+        before, after = after, bellman.to_array(values)
+        if evidence.is_enough(sweep, before, after):
+            if proof.is_near(after) or not evidence.change(sweep, before, after):
+                return
+            evidence.share /= 4  # The evidence misled, so ask more of it.
+        elif sweep % PATIENCE == 1:
+            evidence.change(sweep, before, after)
+        elif sweep % PATIENCE == 0:
+            is_slow = not evidence.is_in_reach(sweep, before, after, most)
+            if is_slow and proof.rules_out(before, after, most - sweep):
+                return
+
+
+def _most_sweeps(bellman: Bellman) -> int:
+    """Fewer in plain Python, so that they take no more than a few seconds."""
+    edges = max(bellman.mdp.edge_count, 1)
+    if bellman.settings.exact:  # The fractions grow longer with each sweep.
+        return min(PATIENCE, max(100_000 // edges, 1))
+    return (
+        min(MOST_SWEEPS, 20_000_000 // edges) if isinstance(bellman, GraphBellman) else MOST_SWEEPS
+    )
+
+
 @public
 def value_iteration(
     model: Model,
     discount: Number | None = None,
     tolerance: float = 1e-6,
     *,
-    minimize: bool = False,
-    must_end: bool = False,
-    exact: bool = False,
     sweeps: int | None = None,
     in_place: bool = False,
     initial_values: Mapping[Any, Number] | None = None,
     trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[MDPOptions],
 ) -> Solution:
-    """The best policy and its values, by sweeps until they are proven to be within the tolerance.
+    """The best policy and its values, by sweeps that stop on their own evidence and are then proven.
 
     Parameters
     ----------
@@ -92,8 +165,7 @@ def value_iteration(
     >>> value_iteration(stay_or_quit(), sweeps=2).values
     {'in': 11.0, 'out': 0.0}
     """
-    settings = Settings(own_discount(model, discount), tolerance, minimize, must_end, exact)
-    bellman = bellman_of(model, settings, model_options(start, goal, goals, weight, max_states))
+    bellman = bellman_of(*objective(model, discount, tolerance, options))
     return sweep_from(bellman, initial_values, sweeps, in_place, trace)
 
 
@@ -108,23 +180,24 @@ def sweep_from(
     first = bellman.initial(initial_values)
     stream, proof = iterates(bellman, first, in_place), None
     if sweeps is None:
-        stream = (proof := Proof(bellman)).until_near(stream)
+        stream = until_settled(stream, bellman, proof := Proof(bellman))
     else:
         _check_sweeps(bellman, sweeps, trace)
         stream = islice(stream, sweeps + 1)
     values, count, steps = first, 0, list[Iterate]()
-    for count, (before, values) in enumerate(pairwise(stream), 1):
-        if trace:
-            bellman.check_room(count, "sweeps")
-            arrays = bellman.to_array(before), bellman.to_array(values)
-            policy = bellman.policy(bellman.greedy(values))
-            steps.append(bellman.iterate(*arrays, policy, count * bellman.mdp.edge_count))
+    with np.errstate(all="ignore"):  # An overflow shows as a failed proof.
+        for count, (before, values) in enumerate(pairwise(stream), 1):
+            if trace:
+                bellman.check_room(count, "sweeps")
+                arrays = bellman.to_array(before), bellman.to_array(values)
+                policy = bellman.policy(bellman.greedy(values))
+                steps.append(bellman.iterate(*arrays, policy, count * bellman.mdp.edge_count))
     fields: dict[str, Any] = {
         "method": "value_iteration",
         "iterations": count,
         "in_place": in_place,
         "backups": count * bellman.mdp.edge_count,
-        "initial": Values(bellman.mdp.states, bellman.to_array(first)),
+        "initial": Values(bellman.mdp.states, bellman.to_array(first), bellman.problem).for_users(),
         "trace": steps if trace else None,
     }
     if proof is not None:

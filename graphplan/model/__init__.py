@@ -1,37 +1,7 @@
-"""Protocols, the graph schema, exploring and validation."""
+"""A model, read once into a `Problem`, and what all results of one have in common."""
 
-from graphplan.model.options import Weight
-from graphplan.model.protocols import (
-    Action,
-    ActionPath,
-    Cost,
-    MDPFromMapping,
-    MDPMapping,
-    MDPProblem,
-    Outcome,
-    Outcomes,
-    PolicyMapping,
-    Reward,
-    State,
-    StatePath,
-    StateProblem,
-    ValuesMapping,
-)
+from graphplan.model.loading import Model, load, pack, to_graph
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
 
-__all__ = [
-    "Action",
-    "ActionPath",
-    "Cost",
-    "MDPFromMapping",
-    "MDPMapping",
-    "MDPProblem",
-    "Outcome",
-    "Outcomes",
-    "PolicyMapping",
-    "Reward",
-    "State",
-    "StatePath",
-    "StateProblem",
-    "ValuesMapping",
-    "Weight",
-]
+__all__ = ["Model", "Problem", "Result", "load", "pack", "to_graph"]

@@ -2,18 +2,26 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import networkx as nx
 
+from graphplan.core.numbers import Number, is_number
+from graphplan.core.options import NO_QUERY, Query, Weight
+from graphplan.core.protocols import Action, MDPFromMapping
+from graphplan.core.sorting import stable_sorted
+from graphplan.core.states import check_hashable
+from graphplan.engine import thresholds
+from graphplan.engine.packed import PackedGraph
+from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError
-from graphplan.model.mistakes import OUTCOME, OUTCOMES, check_hashable, has_method, not_a_model
-from graphplan.model.numbers import is_number
-from graphplan.model.options import ModelOptions
-from graphplan.model.protocols import MDPFromMapping
-from graphplan.model.sorting import stable_sorted
+from graphplan.model.bare import guessed_chain, look_like_chances, row_total
+from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
+from graphplan.model.schema import Graph, read_graph
 
 
 class Adapter(NamedTuple):
@@ -21,39 +29,27 @@ class Adapter(NamedTuple):
 
     description: str
     accepts: Callable[[Any], bool]
-    convert: Callable[[Any, ModelOptions], Any]
+    convert: Callable[[Any, Query], Any]
 
 
 _ADAPTERS: list[Adapter] = []
 
 
 def register_adapter(
-    description: str, accepts: Callable[[Any], bool], convert: Callable[[Any, ModelOptions], Any]
+    description: str, accepts: Callable[[Any], bool], convert: Callable[[Any, Query], Any]
 ) -> None:
     """Let every function take one more form of model. `convert` deals with the option `weight`."""
     _ADAPTERS.append(Adapter(description, accepts, convert))
 
 
-def adapted(model: Any, options: ModelOptions) -> Any:
+def adapted(model: Any, query: Query) -> Any:
     """A model as a NetworkX graph, a packed graph or an object that follows a protocol."""
     if isinstance(model, nx.Graph) or has_method(model, OUTCOME) or has_method(model, OUTCOMES):
         return model
     for adapter in reversed(_ADAPTERS):  # Later ones are more particular.
         if adapter.accepts(model):
-            return adapter.convert(model, options)
+            return adapter.convert(model, query)
     raise not_a_model(model, [adapter.description for adapter in _ADAPTERS])
-
-
-def is_search_problem(model: Any) -> bool:
-    """Whether a model is a class of a search problem, whose states can be made as they are met."""
-    return has_method(model, OUTCOME) or _is_aima(model) or _is_cs221_search(model)
-
-
-def own_discount(model: Any, discount: Any) -> Any:
-    """The discount that was asked for, else that of a CS221 MDP, else 1."""
-    if discount is None and _is_cs221_mdp(model) and hasattr(model, "discount"):
-        return _value_of(model, "discount")
-    return 1.0 if discount is None else discount
 
 
 def _value_of(problem: Any, name: str) -> Any:
@@ -62,14 +58,14 @@ def _value_of(problem: Any, name: str) -> Any:
     return member() if inspect.ismethod(member) else member
 
 
-def _from_mapping(mapping: Mapping[Any, Any], options: ModelOptions) -> Any:
+def _from_mapping(mapping: Mapping[Any, Any], query: Query) -> Any:
     """An MDP if actions map to outcomes, and otherwise the graph of each state's neighbours."""
     for row in mapping.values():
         if not isinstance(row, Mapping):
-            return _from_neighbours(mapping, options)
+            return _from_neighbours(mapping, query)
         for entry in row.values():
             is_outcomes = isinstance(entry, Mapping) and not _is_attributes(entry)
-            return MDPFromMapping(mapping) if is_outcomes else _from_neighbours(mapping, options)
+            return MDPFromMapping(mapping) if is_outcomes else _from_neighbours(mapping, query)
     return MDPFromMapping(mapping)
 
 
@@ -77,7 +73,7 @@ def _is_attributes(entry: Mapping[Any, Any]) -> bool:
     return any(is_number(entry.get(name)) for name in ("cost", "weight", "probability"))
 
 
-def _from_neighbours(mapping: Mapping[Any, Any], options: ModelOptions) -> Any:
+def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
     edges: list[tuple[Any, ...]] = []
     for state, row in mapping.items():
         if isinstance(row, Mapping):
@@ -90,7 +86,7 @@ def _from_neighbours(mapping: Mapping[Any, Any], options: ModelOptions) -> Any:
                 f"state {state!r} maps to {row!r}; it must map to {{next_state: cost}}, to "
                 "[(next_state, cost)], or to {action: {next_state: (probability, reward)}}."
             )
-    return _graph_of(mapping, edges, options)
+    return _graph_of(mapping, edges, query)
 
 
 def _neighbour(mapping: Mapping[Any, Any], entry: Any) -> Sequence[Any]:
@@ -107,7 +103,7 @@ def _is_edge_list(model: Any) -> bool:
     return is_list and all(isinstance(edge, tuple | list) for edge in model)
 
 
-def _from_edge_list(edges: Any, options: ModelOptions) -> Any:
+def _from_edge_list(edges: Any, query: Query) -> Any:
     edges = stable_sorted(edges) if isinstance(edges, Set) else edges
     for edge in edges:
         if len(edge) not in (2, 3):
@@ -121,32 +117,32 @@ def _from_edge_list(edges: Any, options: ModelOptions) -> Any:
             f"{edges!r} may be a matrix or a list of edges. Pass a matrix as a NumPy array, and "
             "write edges as tuples."
         )
-    return _graph_of((), edges, options)
+    return _graph_of((), edges, query)
 
 
-def _graph_of(states: Iterable[Any], edges: Sequence[Sequence[Any]], options: ModelOptions) -> Any:
-    """The graph of edges `(u, v, number)`. As with a matrix, they may be a Markov chain's."""
-    graph: nx.MultiDiGraph[Any] = nx.MultiDiGraph()
+def _graph_of(
+    states: Iterable[Hashable], edges: Sequence[Sequence[Any]], query: Query
+) -> "Graph | PackedGraph":
+    """The graph of edges `(u, v, number)`, or the chain that those bare numbers seem to make."""
+    graph: StateGraph = nx.MultiDiGraph()
     graph.add_nodes_from(states)
-    name = "probability" if "goals" not in options and _are_distributions(edges) else "cost"
+    rows: dict[Hashable, list[Any]] = defaultdict(list)
     for state, target, *rest in edges:
         for node in (state, target):
             check_hashable(node, "the state")
             if node is None:
                 raise InvalidModelError("None cannot be a state, since NetworkX has no such node.")
-        data = {} if not rest else rest[0] if isinstance(rest[0], Mapping) else {name: rest[0]}
-        graph.add_edges_from([(state, target, dict(data))])
+        if rest and not isinstance(rest[0], Mapping):
+            rows[state].append(rest[0])
+            rest = [{"cost": rest[0]}]
+        graph.add_edges_from([(state, target, dict(*rest))])
+    if sum(map(len, rows.values())) < len(edges) or not edges:
+        return graph
+    graph.graph["bare"] = True
+    is_open = query.goals is None and query.weight is Weight.DEFAULT
+    if is_open and look_like_chances(map(row_total, rows.values())):
+        return guessed_chain(read_graph(graph, NO_QUERY).packed())
     return graph
-
-
-def _are_distributions(edges: Sequence[Sequence[Any]]) -> bool:
-    totals: dict[Any, float] = {}
-    for state, _, *rest in edges:
-        if not (rest and is_number(rest[0]) and 0 <= rest[0] <= 1):
-            return False
-        check_hashable(state, "the state")
-        totals[state] = totals.get(state, 0) + float(rest[0])
-    return len(totals) < len(edges) and all(abs(total - 1) < 1e-3 for total in totals.values())
 
 
 def _has(model: Any, *names: str) -> bool:
@@ -233,17 +229,25 @@ class CS221MDP:
         self.problem, self.starting = problem, _value_of(problem, "startState")
         if getattr(problem, "states", None) is not None:
             self.states = _value_of(problem, "states")
+        self.discount: Number = (
+            _value_of(problem, "discount") if hasattr(problem, "discount") else 1.0
+        )
+        # The test of an end asks for the outcomes, some time before they are wanted themselves.
+        self._choices = lru_cache(thresholds.CLASS_SIZED)(self._ask)
 
-    def actions_from_state(self, state: Any) -> Any:
-        return self.problem.actions(state)
+    def _ask(self, state: Hashable) -> dict[Action, _Outcomes]:
+        problem = self.problem
+        return {a: _Outcomes(problem.succProbReward(state, a)) for a in problem.actions(state)}
 
-    def outcomes_from_state_and_action(self, state: Any, action: Any) -> _Outcomes:
-        return _Outcomes(self.problem.succProbReward(state, action))
+    def actions_from_state(self, state: Hashable) -> list[Action]:
+        return stable_sorted(self._choices(state))
 
-    def is_end_state(self, state: Any) -> bool:
+    def outcomes_from_state_and_action(self, state: Hashable, action: Action) -> _Outcomes:
+        return self._choices(state)[action]
+
+    def is_end_state(self, state: Hashable) -> bool:
         is_end = hasattr(self.problem, "isEnd") and self.problem.isEnd(state)
-        outcomes = self.outcomes_from_state_and_action
-        return is_end or not any(outcomes(state, action) for action in self.problem.actions(state))
+        return is_end or not any(self._choices(state).values())
 
 
 register_adapter(

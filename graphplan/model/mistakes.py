@@ -1,13 +1,13 @@
 """What can be wrong with a problem class, and how to say it to the person who wrote it."""
 
 import inspect
-from collections.abc import Callable, Collection, Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from functools import lru_cache
-from itertools import islice
 from typing import Any
 
+from graphplan.core.protocols import MDPProblem, StateProblem
+from graphplan.core.states import check_hashable, lookalike
 from graphplan.errors import GraphPlanError, InvalidModelError, Option
-from graphplan.model.protocols import MDPProblem, StateProblem
 from graphplan.text import Tabular, misspelling
 
 OUTCOME, OUTCOMES = "outcome_from_state_and_action", "outcomes_from_state_and_action"
@@ -110,17 +110,6 @@ def not_a_model(model: Any, other_forms: list[str]) -> InvalidModelError:
     return InvalidModelError(message)
 
 
-def check_hashable(value: Any, what: str) -> None:
-    """Refuse a state or an action that cannot be a dictionary key."""
-    try:
-        hash(value)
-    except TypeError:
-        raise InvalidModelError(
-            f"{what} {value!r} is not hashable. Use a tuple for a list, a frozenset for a set, "
-            "and frozen=True on a dataclass."
-        ) from None
-
-
 def bad_actions(state: Any, offered: Any) -> InvalidModelError:
     """The error for actions that are no collection."""
     return InvalidModelError(
@@ -162,40 +151,6 @@ def bad_outcomes(
 
 def _no_return(answer: Any) -> str:
     return " Is a `return` missing?" if answer is None else ""
-
-
-def no_actions(state: Any) -> InvalidModelError:
-    """The error for a state of an MDP in which the process can neither go on nor end."""
-    return InvalidModelError(
-        f"state {state!r} has no actions but is not an end state. Give it an action, or make it an "
-        "end state."
-    )
-
-
-def unknown_state(state: Any, role: str, states: Collection[Any] = ()) -> InvalidModelError:
-    """The error for a name that is not among a model's states."""
-    examples = list(islice(states, 3))
-    hint = f" Its states look like {', '.join(map(repr, examples))}." if examples else ""
-    return InvalidModelError(
-        f"the {role} {state!r} is not a state of the model.{lookalike(state, examples) or hint}"
-    )
-
-
-def lookalike(state: Any, others: Collection[Any]) -> str:
-    """A sentence on why a state is not equal to one that looks the same, if that may be so."""
-    kind: Any = type(state)
-    for other in map(type, others):
-        if other is not kind and repr(other) == repr(kind):
-            return (
-                f" The class {kind.__name__} has been defined twice, as when a cell is run again. "
-                "Run again the cells that use it."
-            )
-    if state is not None and kind.__hash__ is object.__hash__:
-        return (
-            f" No two {kind.__name__} objects are equal, even with the same contents. "
-            "Use tuples, or a dataclass with frozen=True."
-        )
-    return ""
 
 
 def note_state(error: Exception, state: Any, start: Any = None) -> None:

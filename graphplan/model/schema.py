@@ -9,28 +9,28 @@ import math
 from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import accumulate, chain, compress, count, pairwise, repeat
 from operator import contains, itemgetter, methodcaller
 from typing import Any, TypeAlias
 
 import networkx as nx
 
+from graphplan.core.numbers import Number, is_number
+from graphplan.core.options import Query, Weight, WeightOption
+from graphplan.core.states import check_hashable, unknown_state
+from graphplan.core.validation import check_discount, checked_start_distribution
+from graphplan.engine.packed import CHAIN_ACTION
+from graphplan.engine.scenery import Scenery, read_scenery
+from graphplan.engine.view import START_PROBABILITY, Attributes
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.mistakes import check_hashable, unknown_state
-from graphplan.model.numbers import is_number
-from graphplan.model.options import Weight, WeightOption
-from graphplan.model.transitions import START_PROBABILITY, Attributes, Transitions
-from graphplan.model.validation import checked_start_distribution
+from graphplan.model.transitions import Transitions
 from graphplan.text import listing
 
 Graph: TypeAlias = "nx.Graph[Any]"
-Adjacency: TypeAlias = dict[Any, Mapping[Any, Any]]
 
-CHAIN_ACTION = "go"
-"""The one action of a Markov chain, which has no choices to make."""
 MDP_ATTRIBUTES = frozenset({"probability", "reward"})
-GRAPH_HINTS = "rows", "cols"
 BATCH = 1024
 """Passes go over this many nodes at a time, which stay in the processor's cache for the next."""
 
@@ -39,14 +39,11 @@ def is_mdp(graph: Graph, weight: WeightOption = Weight.DEFAULT) -> bool:
     """Whether a graph's edges are outcomes. A road with a cost may well have a `reward` too."""
     if weight is not Weight.DEFAULT:
         return False
-    for _, row in graph.adjacency():
-        for edge in edges_in([row], graph.is_multigraph()):
-            found = MDP_ATTRIBUTES.intersection(edge)
-            has_cost = "cost" in edge or "weight" in edge
-            if has_cost and found == {"probability"}:
-                _refuse_costs_of_outcomes(graph)
-            return found == MDP_ATTRIBUTES or (bool(found) and not has_cost)
-    return False
+    edge = _first_edge(graph)
+    found, has_cost = MDP_ATTRIBUTES.intersection(edge), "cost" in edge or "weight" in edge
+    if has_cost and found == {"probability"}:
+        _refuse_costs_of_outcomes(graph)
+    return found == MDP_ATTRIBUTES or (bool(found) and not has_cost)
 
 
 def _refuse_costs_of_outcomes(graph: Graph) -> None:
@@ -65,14 +62,6 @@ def _refuse_costs_of_outcomes(graph: Graph) -> None:
             Option("weight"),
             ".",
         )
-
-
-def is_chain(graph: "nx.MultiDiGraph[Any]") -> bool:
-    """Whether the graph of a model is a Markov chain: an MDP with one action in each state."""
-    actions = (
-        {edge["action"] for *_, edge in graph.out_edges(state, data=True)} for state in graph
-    )
-    return is_mdp(graph) and all(len(offered) <= 1 for offered in actions)
 
 
 def edges_in(rows: Iterable[Mapping[Any, Any]], is_multigraph: bool) -> Iterator[Attributes]:
@@ -177,11 +166,55 @@ def action_of(edge: Attributes, target: Any) -> Any:
     return target if action is None else action
 
 
-def read_graph(
-    graph: Graph, start: Any, goals: Collection[Any] | None, weight: WeightOption
-) -> Transitions:
+def has_bare_numbers(graph: Graph, weight: WeightOption) -> bool:
+    """Whether nothing names a graph's numbers as costs: they are a `weight`, or marked `bare`."""
+    if weight is not Weight.DEFAULT or graph.graph.get("kind") == "search":
+        return False
+    first = _first_edge(graph)
+    return bool(graph.graph.get("bare")) or ("weight" in first and "cost" not in first)
+
+
+def _first_edge(graph: Graph) -> Attributes:
+    rows = map(itemgetter(1), graph.adjacency())
+    return next(edges_in(rows, graph.is_multigraph()), {})
+
+
+def discount_of(graph: Graph) -> Number:
+    """The discount that an MDP's graph carries, else 1."""
+    discount: Number = graph.graph.get("discount", 1.0)
+    check_discount(discount)
+    return discount
+
+
+def estimates_of(graph: Graph, query: Query) -> dict[Hashable, Number] | None:
+    """Each node's `h`, or 0 without one. They are for the graph's own goals and costs alone."""
+    if not any(map(contains, _nodes(graph), repeat("h"))):
+        return None
+    if query.weight is not Weight.DEFAULT:
+        usual = [name for name in ("cost", "weight") if name in _first_edge(graph)]
+        if query.weight is None or usual[:1] not in ([], [query.weight]):
+            return None
+    if query.goals is not None:
+        marked = {node for node, is_end in graph.nodes(data="end") if is_end is True}
+        if marked and marked != set(query.goals):
+            return None
+    return dict(graph.nodes(data="h", default=0))
+
+
+def _scenery_of(graph: Graph, states: list[Hashable], query: Query) -> Scenery:
+    size = graph.graph.get("rows", 0), graph.graph.get("cols", 0)
+    is_grid = all(isinstance(side, int) and side > 0 for side in size)
+    estimates = estimates_of(graph, query)
+    return replace(
+        read_scenery(states, map(graph.nodes.__getitem__, states), size if is_grid else None),
+        picked_actions=tuple(graph.graph.get("picked_actions", ())),
+        estimates=None if estimates is None else [estimates[state] for state in states],
+    )
+
+
+def read_graph(graph: Graph, query: Query) -> Transitions:
     """The transitions of a user's graph: an MDP's if its edges are outcomes, else a search's."""
-    start, goals = start_of(graph, start), goals_of(graph, goals)
+    start, goals, weight = start_of(graph, query.start), goals_of(graph, query.goals), query.weight
     states = list(graph)
     numbers = dict(zip(states, count()))
     choice_start, target, edges, rows = _edge_columns(graph, states, numbers)
@@ -200,16 +233,25 @@ def read_graph(
         target=target,
         key=_keys(rows, choice_start) if graph.is_multigraph() else None,
         edge_hints=edges,
-        node_hints=lambda: map(graph.nodes.__getitem__, states),
-        graph_hints={name: graph.graph[name] for name in GRAPH_HINTS if name in graph.graph},
+        read_scenery=lambda: _scenery_of(graph, states, query),
     )
-    if is_mdp(graph, weight):
-        _gather_outcomes(found, edges)
-        if start is None:
-            found.start_distribution = _random_start(graph, states)
-    else:
+    if not is_mdp(graph, weight):
         name = cost_attribute(edges) if weight is Weight.DEFAULT else weight
         found.cost = _column(found, edges, name, cost_function(name, graph))
+        found.is_bare = query.kind is None and has_bare_numbers(graph, weight)
+        return found
+    _gather_outcomes(found, edges)
+    if not found.ends or query.keeps_ends:
+        # With no marks, the process ends where it has no way on, as in a mapping.
+        own = [numbers[end] for end in goals_of(graph, None) or ()] if query.keeps_ends else []
+        rows_of = enumerate(pairwise(found.choice_start))
+        own = own or [number for number, (first, last) in rows_of if first == last]
+        found.ends = [*found.ends, *own]
+    if start is None:
+        found.start_distribution = _random_start(graph, states)
+    found.discount = discount_of(graph)
+    is_said = graph.graph.get("kind") == "chain" or not any(map(contains, edges, repeat("action")))
+    found.is_chain = is_said and set(found.action) == {CHAIN_ACTION}
     return found
 
 
@@ -331,8 +373,6 @@ def _gather_outcomes(found: Transitions, edges: list[Attributes]) -> None:
             outcome_start.append(len(order))
         actions += outcomes
         choice_start.append(len(actions))
-    if not found.ends:  # With no marks, the process ends where it has no way on, as in a mapping.
-        found.ends = [s for s, (first, last) in enumerate(pairwise(choice_start)) if first == last]
     found.choice_start, found.action, found.outcome_start = choice_start, actions, outcome_start
     found.has_goals, found.key = True, None
     old: list[Any] = [found.target, probability, reward, edges]

@@ -1,25 +1,27 @@
-"""A model's transitions as they were read, and the NetworkX graph that they make."""
+"""A model's transitions as they were read, and the graph and the arrays that they make."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any, TypeAlias
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import count, pairwise
+from typing import Any
 
 import networkx as nx
+import numpy as np
 
-from graphplan.errors import InvalidModelError
-from graphplan.model.grid import is_cell
-from graphplan.model.mistakes import check_hashable, no_actions
-from graphplan.model.sorting import stable_sorted
-from graphplan.model.validation import checked_cost, checked_outcomes
-
-StateGraph: TypeAlias = "nx.MultiDiGraph[Any]"
-Attributes: TypeAlias = dict[str, Any]
-
-HINTS = ("label", "color", "terrain", "reward")
-"""The node attributes, besides positions, that stay with a model."""
-START_PROBABILITY = "start_probability"
+from graphplan.core.numbers import Number
+from graphplan.core.protocols import Action
+from graphplan.core.sorting import stable_sorted
+from graphplan.core.states import check_hashable, no_actions
+from graphplan.core.validation import checked_cost, checked_outcomes
+from graphplan.engine.labels import ListLabels, numbered
+from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packing import checked_mdp, checked_search
+from graphplan.engine.rows import Indices
+from graphplan.engine.scenery import Scenery
+from graphplan.engine.view import Attributes, StateGraph, graph_attributes, node_attributes
 
 
 @dataclass(kw_only=True)
@@ -28,11 +30,11 @@ class Transitions:
 
     States have choices, and choices have edges: one in a search problem, and one for each outcome
     in an MDP. Columns are cheap to fill, so reading need not know whether the model will be small
-    enough for `graph`, or is to be packed.
+    enough for `graph`, or is to be `packed`.
     """
 
-    states: list[Any]
-    numbers: dict[Any, int]
+    states: list[Hashable]
+    numbers: dict[Hashable, int]
     """The place of each state in `states`, by which the columns name it."""
     start: int | None
     start_distribution: Sequence[float] | None = None
@@ -42,53 +44,100 @@ class Transitions:
     """False for a search that was never told its goals, unlike one that cannot reach them."""
     choice_start: Sequence[int]
     """State `s` has the choices `choice_start[s]:choice_start[s + 1]`."""
-    action: Sequence[Any]
+    action: Sequence[Action]
     outcome_start: Sequence[int] | None = None
     """In an MDP, choice `c` has the edges `outcome_start[c]:outcome_start[c + 1]`."""
     target: Sequence[int]
     cost: Sequence[Any] = ()
     probability: Sequence[Any] = ()
     reward: Sequence[Any] = ()
-    key: Sequence[Any] | None = None
+    key: Sequence[Hashable] | None = None
     """Each edge's key in the multigraph that it came from."""
     edge_hints: Sequence[Attributes] | None = None
-    node_hints: Callable[[], Iterable[Attributes]] | None = None
-    graph_hints: Attributes = field(default_factory=dict)
-    picked_actions: tuple[Any, ...] = ()
-    heuristic: Callable[[Any, Any], Any] | None = None
+    read_scenery: Callable[[], Scenery] = Scenery
+    """Hints take a pass over the states, which one large search can do without."""
+    heuristic: Callable[[Any, Any], float] | None = None
+    discount: Number = 1.0
+    is_chain: bool = False
+    is_bare: bool = False
 
-    def name_choice(self, choice: int) -> tuple[Any, Any]:
-        """The state and the action of a choice."""
-        return self.states[bisect_right(self.choice_start, choice) - 1], self.action[choice]
+    @classmethod
+    def of(cls, packed: PackedGraph) -> "Transitions":
+        """A packed model in its own names and numbers."""
+        states = list(packed.states)
+        found = cls(
+            states=states,
+            numbers=numbered(states),
+            start=packed.start,
+            ends=np.flatnonzero(packed.is_end).tolist(),
+            choice_start=packed.choice_start.tolist(),
+            action=packed.actions_of(np.arange(len(packed.action))),
+            target=packed.target.tolist(),
+            read_scenery=lambda: packed.scenery,
+            discount=packed.discount,
+            is_chain=packed.is_chain,
+        )
+        if packed.start_distribution is not None:
+            found.start_distribution = packed.start_distribution.tolist()
+        if isinstance(packed, PackedMDP):
+            found.outcome_start = packed.outcome_start.tolist()
+            found.probability, found.reward = (column.tolist() for column in packed.own_numbers())
+        elif isinstance(packed, PackedSearch):
+            found.cost, found.key = packed.own_costs(), packed.key
+            found.has_goals = packed.knows_its_goals
+        return found
+
+    @cached_property
+    def outline(self) -> PackedGraph:
+        """The states, choices, targets and hints as arrays, whatever the numbers are."""
+        return self._outline(*_numbered_actions(self.action), self.read_scenery())
+
+    def packed(self) -> PackedGraph:
+        """The validated arrays."""
+        if self.outcome_start is not None:
+            return checked_mdp(self.outline, self.outcome_start, self.probability, self.reward)
+        return self._with_costs(self.outline, self.key and list(self.key))
+
+    def packed_for_one_search(self) -> PackedSearch:
+        """Arrays that have no hints, and name actions and keys on demand."""
+        choices = np.arange(len(self.action), dtype=np.uint32)
+        return self._with_costs(self._outline(self.action, choices, Scenery()), self.key)
+
+    def _with_costs(self, shape: PackedGraph, key: Sequence[Hashable] | None) -> PackedSearch:
+        search = checked_search(shape, self.cost)
+        return replace(search, key=key, heuristic=self.heuristic, is_bare=self.is_bare)
+
+    def _outline(self, actions: Sequence[Action], action: Indices, scenery: Scenery) -> PackedGraph:
+        is_end, chances = np.zeros(len(self.states), bool), self.start_distribution
+        is_end[list(self.ends)] = True
+        return PackedGraph(
+            states=ListLabels(self.states, self.numbers),
+            actions=actions,
+            choice_start=np.asarray(self.choice_start, np.uint32),
+            action=action,
+            target=np.asarray(self.target, np.uint32),
+            is_end=is_end,
+            start=self.start,
+            start_distribution=np.array(chances) if chances else None,
+            has_goals=self.has_goals,
+            scenery=scenery,
+            discount=self.discount,
+            is_chain=self.is_chain,
+        )
 
     def graph(self, symbols: bool = False) -> StateGraph:
         """The validated graph, in the user's own states and numbers. `symbols` lets text pass."""
-        graph: StateGraph = nx.MultiDiGraph(**self.graph_hints)
+        graph: StateGraph = nx.MultiDiGraph(**graph_attributes(self.outline))
         if self.has_goals and not self.ends and self.outcome_start is None:
             graph.graph["has_goals"] = True
-        self._add_states(graph)
-        for action in self.action:
-            check_hashable(action, "the action")
+        for number, state in enumerate(self.states):
+            graph.add_node(state, **node_attributes(self.outline, number))
         add_choices = self._add_moves if self.outcome_start is None else self._add_outcomes
         for state, choices in zip(self.states, pairwise(self.choice_start), strict=True):
             add_choices(graph, state, range(*choices), symbols)
         return graph
 
-    def _add_states(self, graph: StateGraph) -> None:
-        ends, size = set(self.ends), grid_shape(self.graph_hints)
-        all_hints = self.node_hints() if self.node_hints else [{}] * len(self.states)
-        for number, (state, hints) in enumerate(zip(self.states, all_hints, strict=True)):
-            node: dict[str, Any] = {"start": number == self.start, "end": number in ends}
-            if self.start_distribution and self.start_distribution[number]:
-                node[START_PROBABILITY] = self.start_distribution[number]
-            place = position(state, hints)
-            if place is None and size and is_cell(state, *size):
-                place = float(state[1]), float(-state[0])
-            if place is not None:
-                node["x"], node["y"] = place
-            graph.add_node(state, **node, **{name: hints[name] for name in HINTS if name in hints})
-
-    def _add_moves(self, graph: StateGraph, state: Any, edges: range, symbols: bool) -> None:
+    def _add_moves(self, graph: StateGraph, state: Hashable, edges: range, symbols: bool) -> None:
         for edge in edges:
             action, target, cost = (
                 self.action[edge],
@@ -100,7 +149,9 @@ class Transitions:
             key = action if self.key is None or action != target else self.key[edge]
             _add_edge(graph, state, target, key, action=action, cost=cost, **self._label(edge))
 
-    def _add_outcomes(self, graph: StateGraph, state: Any, choices: range, symbols: bool) -> None:
+    def _add_outcomes(
+        self, graph: StateGraph, state: Hashable, choices: range, symbols: bool
+    ) -> None:
         assert self.outcome_start is not None
         if graph.nodes[state]["end"]:
             return
@@ -124,26 +175,19 @@ class Transitions:
         return {"label": hints["label"]} if "label" in hints else {}
 
 
-def _add_edge(graph: StateGraph, state: Any, target: Any, key: Any, **attributes: Any) -> None:
+def _add_edge(
+    graph: StateGraph, state: Hashable, target: Hashable, key: Hashable, **attributes: object
+) -> None:
     # Parallel edges may share a name, and neither may be lost.
     graph.add_edge(state, target, None if graph.has_edge(state, target, key) else key, **attributes)
 
 
-def grid_shape(graph_hints: Attributes) -> tuple[int, int] | None:
-    """The rows and columns that a graph's attributes give, if it is a grid."""
-    size: Any = graph_hints.get("rows"), graph_hints.get("cols")
-    return size if all(isinstance(side, int) and side > 0 for side in size) else None
-
-
-def position(state: Any, hints: Mapping[str, Any]) -> tuple[float, float] | None:
-    """A state's two coordinates, also from text (OSMnx, Graphviz) and from a point in space."""
-    place = (hints["x"], hints["y"]) if "x" in hints and "y" in hints else hints.get("pos")
-    if place is None:
-        return None
+def _numbered_actions(names: Sequence[Action]) -> tuple[list[Action], Indices]:
+    numbers: dict[Action, int] = defaultdict(count().__next__)
     try:
-        x, y, *_ = place.rstrip("!").split(",") if isinstance(place, str) else place
-        return float(x), float(y)
-    except (TypeError, ValueError):
-        raise InvalidModelError(
-            f"state {state!r} has the position {place!r}; it must be two numbers."
-        ) from None
+        action = array("I", list(map(numbers.__getitem__, names)))
+    except TypeError:
+        for name in names:
+            check_hashable(name, "the action")
+        raise
+    return list(numbers), np.asarray(action)

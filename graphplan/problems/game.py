@@ -1,6 +1,6 @@
 """The stay-or-quit game."""
 
-from graphplan.model.protocols import MDPFromMapping
+from graphplan.core.protocols import MDPFromMapping
 
 
 def stay_or_quit() -> MDPFromMapping[str]:

@@ -4,8 +4,8 @@ import random
 from collections.abc import Collection
 from typing import NamedTuple
 
+from graphplan.core.grid import Cell, Terrain
 from graphplan.errors import InvalidModelError
-from graphplan.model.grid import Cell, Terrain
 from graphplan.problems.gridworld import GridWorld
 
 SYMBOLS = {Terrain.OPEN: ".", Terrain.WALL: "#", Terrain.PIT: "P", Terrain.GOAL: "G"}

@@ -8,12 +8,12 @@ from typing import Any, ClassVar, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.grid import Cell, Terrain, checked_cell, checked_cells
+from graphplan.core.numbers import Number, split
+from graphplan.core.protocols import Outcomes
+from graphplan.core.states import check_size
+from graphplan.core.validation import check_finite, check_integer, check_probability
 from graphplan.errors import InvalidModelError
-from graphplan.model.grid import Cell, Terrain, checked_cell, checked_cells
-from graphplan.model.limits import check_size
-from graphplan.model.numbers import Number, split
-from graphplan.model.protocols import Outcomes
-from graphplan.model.validation import check_finite, check_integer, check_probability
 
 Rules = Literal["episodic", "continuing", "textbook"]
 

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from graphplan.model.limits import check_size
-from graphplan.model.protocols import Outcomes
-from graphplan.model.validation import check_finite, check_integer
+from graphplan.core.protocols import Outcomes
+from graphplan.core.states import check_size
+from graphplan.core.validation import check_finite, check_integer
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.grid import Cell, Terrain, checked_cell, checked_cells, is_cell
+from graphplan.core.numbers import Number, split
+from graphplan.core.protocols import Outcome, Outcomes
+from graphplan.core.states import check_size
+from graphplan.core.validation import check_finite, check_integer, check_probability
 from graphplan.errors import InvalidModelError
-from graphplan.model.grid import Cell, Terrain, checked_cell, checked_cells, is_cell
-from graphplan.model.limits import check_size
-from graphplan.model.numbers import Number, split
-from graphplan.model.protocols import Outcome, Outcomes
-from graphplan.model.validation import check_finite, check_integer, check_probability
 
 COURSE_SWAMPS = ((0, 2), (0, 3), (1, 1), (1, 2), (2, 2))
 

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from graphplan.core.protocols import Outcome
 from graphplan.errors import InvalidModelError
-from graphplan.model.protocols import Outcome
 
 Board = tuple[int, ...]
 STEPS = {"down": (1, 0), "left": (0, -1), "right": (0, 1), "up": (-1, 0)}

@@ -7,10 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.protocols import Outcomes
+from graphplan.core.states import check_size
+from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError
-from graphplan.model.limits import check_size
-from graphplan.model.protocols import Outcomes
-from graphplan.model.validation import check_integer
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
+from graphplan.core.protocols import Outcome
 from graphplan.errors import InvalidModelError
-from graphplan.model.protocols import Outcome
 
 
 class City(NamedTuple):

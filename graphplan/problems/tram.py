@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.numbers import Number, split
+from graphplan.core.protocols import Outcome, Outcomes
+from graphplan.core.states import check_size
+from graphplan.core.validation import check_finite, check_integer, check_probability
 from graphplan.errors import InvalidModelError
-from graphplan.model.limits import check_size
-from graphplan.model.numbers import Number, split
-from graphplan.model.protocols import Outcome, Outcomes
-from graphplan.model.validation import check_finite, check_integer, check_probability
 
 
 class _TramLine:

@@ -8,7 +8,8 @@ from graphplan.search.costs import future_costs, past_costs
 from graphplan.search.dynamic_programming import dynamic_programming
 from graphplan.search.heuristics import Heuristic
 from graphplan.search.ida_star import ida_star
-from graphplan.search.plan import Call, Plan, SearchNode, SearchStep
+from graphplan.search.plan import Plan
+from graphplan.search.traces import Call, SearchNode, SearchStep
 from graphplan.search.uninformed import (
     breadth_first_search,
     depth_first_search,

@@ -4,39 +4,42 @@ It allows both cycles and negative costs. If the rounds never end, the edges tha
 state come to form a cycle, and only a negative cycle can do that.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable
 from fractions import Fraction
 from itertools import count
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple, Unpack
 
 import networkx as nx
 
-from graphplan.engine.dispatch import Model
-from graphplan.model.numbers import COST_ROUNDING, Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.transitions import StateGraph
+from graphplan.core.numbers import COST_ROUNDING, Number
+from graphplan.core.options import ModelOptions
+from graphplan.core.protocols import Action
+from graphplan.core.public import public
+from graphplan.engine.view import StateGraph
+from graphplan.errors import answering
+from graphplan.model.loading import Model, to_search
+from graphplan.model.spaces import StateSpace
 from graphplan.search import on_arrays
-from graphplan.search.instance import Instance, search_instance
 from graphplan.search.plan import Cycle, Plan, negative_cycle
 
 
 class Relaxed(NamedTuple):
     """The cheapest paths from the sources, as each state's last edge, and what they took."""
 
-    cost: dict[Any, Number]
-    last_edge: dict[Any, tuple[Any, Any, Number]]
+    cost: dict[Hashable, Number]
+    last_edge: dict[Hashable, tuple[Hashable, Action, Number]]
     """The state before, the action, and its cost."""
     rounds: int
-    cycle: list[Any] | None = None
+    cycle: list[Hashable] | None = None
     """The states of a negative cycle, if one was found."""
 
 
-def relax(graph: StateGraph, sources: Collection[Any]) -> Relaxed:
+def relax(graph: StateGraph, sources: Collection[Hashable]) -> Relaxed:
     """Run Bellman-Ford from states that cost 0."""
     edges = [(u, v, _exact(edge["cost"]), edge) for u, v, edge in graph.edges(data=True)]
-    cost: dict[Any, Number] = dict.fromkeys(sources, 0)
-    last_edge: dict[Any, tuple[Any, Any, Number]] = {}
+    cost: dict[Hashable, Number] = dict.fromkeys(sources, 0)
+    last_edge: dict[Hashable, tuple[Hashable, Action, Number]] = {}
     for rounds in count(1):
         has_improved = False
         for state, successor, step_cost, edge in edges:
@@ -60,15 +63,7 @@ def _exact(cost: Number) -> Number:
 
 
 @public
-def bellman_ford(
-    model: Model,
-    *,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> Plan:
+def bellman_ford(model: Model, **options: Unpack[ModelOptions]) -> Plan:
     """The cheapest path, whatever the costs.
 
     Parameters
@@ -91,20 +86,21 @@ def bellman_ford(
     >>> bellman_ford([("s", "g", 2), ("s", "a", 5), ("a", "g", -4)], start="s", goal="g").states
     ['s', 'a', 'g']
     """
-    options = model_options(start, goal, goals, weight, max_states)
-    return plan_by_relaxation(search_instance(model, options, in_full=True))
+    problem = to_search(model, options)
+    with answering(problem):
+        return plan_by_relaxation(problem.space(in_full=True))
 
 
-def plan_by_relaxation(problem: Instance) -> Plan:
-    """As `bellman_ford`, for an instance."""
-    if problem.arrays is not None:
-        return on_arrays.bellman_ford(problem.arrays)
-    graph = problem.reachable_graph()
-    ends = list(filter(problem.is_goal, graph))
+def plan_by_relaxation(space: StateSpace) -> Plan:
+    """As `bellman_ford`, on a state space."""
+    if space.arrays is not None:
+        return on_arrays.bellman_ford(space.problem, space.arrays)
+    graph = space.reachable_graph()
+    ends = list(filter(space.is_goal, graph))
     # A cycle from which no goal can be reached does no harm.
     hopeful = set().union(*nx.bfs_layers(graph.reverse(copy=False), ends))
     graph.remove_nodes_from([state for state in graph if state not in hopeful])
-    cost, last_edge, rounds, cycle = relax(graph, [problem.start])
+    cost, last_edge, rounds, cycle = relax(graph, [space.start])
     if cycle:
         nearest = cycle.index(next(filter(set(cycle).__contains__, graph)))
         states = cycle[nearest:] + cycle[:nearest]
@@ -112,12 +108,9 @@ def plan_by_relaxation(problem: Instance) -> Plan:
         raise negative_cycle(Cycle(states, list(actions)), sum(costs))
     work = {"expanded": rounds * len(graph), "generated": rounds * graph.number_of_edges()}
     if not ends:
-        return problem.plan(None, "bellman_ford", **work)
+        return Plan.along(space, None, "bellman_ford", **work)
     states = [min(ends, key=cost.__getitem__)]
     while states[-1] in last_edge:
         states.append(last_edge[states[-1]][0])
-    path, total = [], 0
-    for state in states[-2::-1]:
-        _, action, step_cost = last_edge[state]
-        path.append((action, state, total := total + step_cost))
-    return problem.plan(path, "bellman_ford", **work)
+    path = [(last_edge[state][1], state, last_edge[state][2]) for state in states[-2::-1]]
+    return Plan.along(space, path, "bellman_ford", **work)

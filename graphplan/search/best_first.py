@@ -2,79 +2,122 @@
 
 Uniform cost search (Dijkstra's algorithm) ranks a path by its cost g. A* ranks it by f = g + h,
 where h estimates the cost still ahead. Greedy search ranks it by h alone.
+
+As in NetworkX, `edges(state)` gives each neighbour with the edge to it, which costs `edge[weight]`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Collection, Hashable, Iterator
+from functools import partial
 from heapq import heappop, heappush
+from itertools import count
 from math import inf
-from typing import Any, NamedTuple, TypeAlias
+from typing import TypeAlias, Unpack
 
-from graphplan.engine.dispatch import Model
-from graphplan.model.limits import too_many_states
-from graphplan.model.numbers import Number, differ_by_rounding
-from graphplan.model.options import Weight, WeightOption, model_options, public
+from graphplan.core.numbers import Number, differ_by_rounding
+from graphplan.core.public import public
+from graphplan.core.states import too_many_states
+from graphplan.model.estimates import Estimate
+from graphplan.model.loading import Model, to_search
+from graphplan.model.spaces import Edge, Move, Neighbours, StateSpace
 from graphplan.search import on_arrays
-from graphplan.search.conventions import DEFAULT, Convention, GoalTest, Prune, Ties
+from graphplan.search.conventions import DEFAULT, Convention, SearchOptions, convention_of
 from graphplan.search.frontier import Strategy, frontier_search
 from graphplan.search.heuristics import Heuristic, chosen_heuristic
-from graphplan.search.instance import Instance, Move, check_sums, search_instance
-from graphplan.search.plan import Plan
+from graphplan.search.plan import Plan, check_sums
 
-Node: TypeAlias = tuple[Number, Number, int, Any, Number, Any, Any]
-"""A path: its f, h and age, by which it sorts, its last state, g and edge, and the node before."""
-
-
-class Searched(NamedTuple):
-    """Where a search ended, and what it took."""
-
-    goal: Node | None
-    reached: dict[Any, Number]
-    order: list[Any]
-    generated: int
-    largest_frontier: int
+Path: TypeAlias = "tuple[Path, Edge, Hashable] | None"
+"""The path before, the last edge and the last state. Copying whole paths would be quadratic."""
 
 
-def best_first(problem: Instance, h: Callable[[Any], Number] | None = None) -> Searched:
-    """Expand the path of least g + h until it ends in a goal. Without h, this is uniform cost."""
-    start, is_goal, edges_from, cost = problem.start, problem.is_goal, problem.edges, problem.cost
-    reached: dict[Any, Number] = {start: 0}  # The least cost known for each state.
-    frontier: list[Node] = [(h(start) if h else 0, 0, 0, start, 0, None, None)]
-    closed, order, generated, age, largest = set(), [], 0, 0, 1
+class Reached:
+    """The states that a search has reached, each with the cheapest path to it so far."""
+
+    def __init__(self, start: Hashable):
+        self.start = start
+        self.cost_to: dict[Hashable, Number] = {start: 0}
+        self.path_to: dict[Hashable, Path] = {start: None}
+        self.waiting = {start}
+        """The states on the frontier. Its heap also holds older entries for them."""
+
+
+def uniform_cost(reached: Reached, edges: Neighbours, weight: int | str) -> Iterator[Hashable]:
+    """Each state as it is expanded, the cheapest first. Of equal costs, the older goes first."""
+    cost_to, path_to, waiting, age = reached.cost_to, reached.path_to, reached.waiting, count()
+    frontier = [(cost_to[reached.start], next(age), reached.start)]
     while frontier:
-        _, _, _, state, so_far, _, _ = node = heappop(frontier)
-        if so_far > reached[state]:  # A cheaper path to this state has been found since.
-            continue
-        closed.add(state)
+        so_far, _, state = heappop(frontier)
+        if state in waiting:
+            waiting.remove(state)
+            yield state
+            for successor, edge in edges(state):
+                g = so_far + edge[weight]
+                if g < cost_to.get(successor, inf):
+                    cost_to[successor] = g
+                    path_to[successor] = path_to[state], edge, successor
+                    waiting.add(successor)
+                    heappush(frontier, (g, next(age), successor))
+
+
+def least_f_first(
+    reached: Reached, edges: Neighbours, weight: int | str, h: Estimate
+) -> Iterator[Hashable]:
+    """A*: the same by f = g + h, and then by h. A cheaper path reopens an expanded state."""
+    cost_to, path_to, waiting, age = reached.cost_to, reached.path_to, reached.waiting, count()
+    frontier = [(h(reached.start), h(reached.start), next(age), reached.start)]
+    while frontier:
+        state = heappop(frontier)[-1]
+        if state in waiting:
+            waiting.remove(state)
+            yield state
+            so_far = cost_to[state]
+            for successor, edge in edges(state):
+                g, known = so_far + edge[weight], cost_to.get(successor, inf)
+                if g >= known:
+                    continue
+                if known < inf and successor not in waiting and differ_by_rounding(g, known):
+                    continue  # Rounding alone must not reopen a state.
+                estimate = h(successor)
+                if g + estimate < inf:
+                    cost_to[successor] = g
+                    path_to[successor] = path_to[state], edge, successor
+                    waiting.add(successor)
+                    heappush(frontier, (g + estimate, estimate, next(age), successor))
+
+
+def until_a_goal(space: StateSpace, h: Estimate | None, method: str) -> Plan:
+    """Run one of the two until it expands a goal, and count its work."""
+    reached, edges_from, is_goal = Reached(space.start), space.edges, space.is_goal
+    cost_to, waiting, max_states = reached.cost_to, reached.waiting, space.max_states
+    order, generated, largest, moves = [], 0, 1, None
+
+    def edges(state: Hashable) -> Collection[tuple[Hashable, Edge]]:
+        nonlocal generated
+        generated += len(found := edges_from(state))
+        return found
+
+    search = partial(least_f_first, h=h) if h else uniform_cost
+    for state in search(reached, edges, space.cost):
         order.append(state)
+        if len(waiting) >= largest:
+            largest = len(waiting) + 1
+        if len(cost_to) > max_states:
+            raise too_many_states(max_states, state)
         if is_goal(state):
-            return Searched(node, reached, order, generated, largest)
-        for successor, edge in (edges := edges_from(state)):
-            if (g := so_far + edge[cost]) >= (known := reached.get(successor, inf)):
-                continue
-            if h and known < inf and successor in closed:
-                if differ_by_rounding(g, known):
-                    continue  # A cheaper path reopens an expanded state, but rounding must not.
-                closed.remove(successor)
-            estimate = h(successor) if h else 0
-            if (f := g + estimate) < inf:
-                reached[successor], age = g, age + 1
-                heappush(frontier, (f, estimate, age, successor, g, edge, node))
-        generated += len(edges)
-        if len(reached) - len(closed) > largest:
-            largest = len(reached) - len(closed)
-        if len(reached) > problem.max_states:
-            raise too_many_states(problem.max_states, state)
-    return Searched(None, reached, order, generated, largest)
+            moves = moves_along(reached.path_to[state], space)
+            break
+    else:
+        check_sums(cost_to.values(), space)
+    work = {"expanded": len(order), "generated": generated, "largest_frontier": largest}
+    return Plan.along(space, moves, method, order=order, convention=DEFAULT, **work)
 
 
-def path_to(node: Node, problem: Instance) -> list[Move]:
-    """The steps from the start to a node. Nodes point back, as copying paths would be quadratic."""
-    steps = []
-    _, _, _, state, g, edge, parent = node
-    while parent is not None:
-        steps.append((problem.action(edge, state), state, g))
-        _, _, _, state, g, edge, parent = parent
-    return steps[::-1]
+def moves_along(path: Path, space: StateSpace) -> list[Move]:
+    """The moves of a path, from the start."""
+    moves = []
+    while path is not None:
+        path, edge, state = path
+        moves.append((space.action(edge, state), state, edge[space.cost]))
+    return moves[::-1]
 
 
 UNIFORM_COST = Strategy("uniform_cost_search", lambda node: node.g, reopens=True)
@@ -83,47 +126,23 @@ GREEDY = Strategy("greedy_search", lambda node: node.h)
 
 
 def cheapest_plan(
-    problem: Instance,
-    h: Callable[[Any], Number] | None = None,
+    space: StateSpace,
+    h: Estimate | None = None,
     convention: Convention = DEFAULT,
     trace: bool = False,
 ) -> Plan:
-    """Run uniform cost search or A*: by the loop above, unless the case calls for another."""
+    """Run uniform cost search or A*: by the loops above, unless the case calls for another."""
     strategy = A_STAR if h else UNIFORM_COST
-    problem.refuse_negative_costs(strategy.name)
+    space.refuse_negative_costs(strategy.name)
     if trace or convention != DEFAULT:
-        return frontier_search(problem, strategy, h, convention, trace)
-    if problem.arrays is not None and not h:
-        return on_arrays.uniform_cost_search(problem.arrays)
-    goal, reached, order, generated, largest = best_first(problem, h)
-    if goal is None:
-        check_sums(reached.values(), problem)
-    return problem.plan(
-        goal and path_to(goal, problem),
-        strategy.name,
-        expanded=len(order),
-        generated=generated,
-        largest_frontier=largest,
-        order=order,
-        convention=convention,
-    )
+        return frontier_search(space, strategy, h, convention, trace)
+    if space.arrays is not None and not h:
+        return on_arrays.uniform_cost_search(space.problem, space.arrays)
+    return until_a_goal(space, h, strategy.name)
 
 
 @public
-def uniform_cost_search(
-    model: Model,
-    *,
-    ties: Ties = "oldest",
-    prune: Prune = "dominated",
-    goal_test: GoalTest = "expand",
-    depth_limit: int | None = None,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> Plan:
+def uniform_cost_search(model: Model, **options: Unpack[SearchOptions]) -> Plan:
     """The cheapest path, by always expanding the cheapest path so far.
 
     Parameters
@@ -151,28 +170,15 @@ def uniform_cost_search(
     >>> cost, actions
     (6.0, ['walk', 'tram', 'tram', 'walk'])
     """
-    convention = Convention(ties, prune, goal_test, depth_limit)
-    options = model_options(start, goal, goals, weight, max_states)
-    is_plain = convention == DEFAULT and not trace
-    problem = search_instance(model, options, trial=best_first if is_plain else None)
-    return cheapest_plan(problem, None, convention, trace)
+    convention, trace = convention_of(options), options.get("trace", False)
+    problem = to_search(model, options)
+    space = problem.space_for_dijkstra() if convention == DEFAULT and not trace else problem.space()
+    return cheapest_plan(space, None, convention, trace)
 
 
 @public
 def a_star(
-    model: Model,
-    heuristic: Heuristic | None = None,
-    *,
-    ties: Ties = "oldest",
-    prune: Prune = "dominated",
-    goal_test: GoalTest = "expand",
-    depth_limit: int | None = None,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    model: Model, heuristic: Heuristic | None = None, **options: Unpack[SearchOptions]
 ) -> Plan:
     """The cheapest path, by always expanding the path whose cost plus estimate is least.
 
@@ -204,28 +210,14 @@ def a_star(
     >>> plan.cost, plan.order[:3]
     (418.0, ['Arad', 'Sibiu', 'Rimnicu Vilcea'])
     """
-    convention = Convention(ties, prune, goal_test, depth_limit)
-    problem = search_instance(model, model_options(start, goal, goals, weight, max_states))
-    return cheapest_plan(
-        problem, chosen_heuristic(heuristic, problem, least=0.0), convention, trace
-    )
+    convention, space = convention_of(options), to_search(model, options).space()
+    h = chosen_heuristic(heuristic, space, least=0.0)
+    return cheapest_plan(space, h, convention, options.get("trace", False))
 
 
 @public
 def greedy_search(
-    model: Model,
-    heuristic: Heuristic | None = None,
-    *,
-    ties: Ties = "oldest",
-    prune: Prune = "dominated",
-    goal_test: GoalTest = "expand",
-    depth_limit: int | None = None,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    model: Model, heuristic: Heuristic | None = None, **options: Unpack[SearchOptions]
 ) -> Plan:
     """Some path, by always expanding the state that seems nearest to a goal.
 
@@ -255,6 +247,6 @@ def greedy_search(
     >>> greedy_search(RomaniaProblem()).states
     ['Arad', 'Sibiu', 'Fagaras', 'Bucharest']
     """
-    convention = Convention(ties, prune, goal_test, depth_limit)
-    problem = search_instance(model, model_options(start, goal, goals, weight, max_states))
-    return frontier_search(problem, GREEDY, chosen_heuristic(heuristic, problem), convention, trace)
+    convention, space = convention_of(options), to_search(model, options).space()
+    h = chosen_heuristic(heuristic, space)
+    return frontier_search(space, GREEDY, h, convention, options.get("trace", False))

@@ -4,30 +4,30 @@ The first state that both sides reach need not lie on a cheapest path. They go o
 cheapest open paths together cost as much as the best meeting so far.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from heapq import heappop, heappush
-from itertools import accumulate
 from math import inf
-from typing import Any
+from typing import Unpack
 
-from graphplan.engine.dispatch import Model
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.search.instance import Edges, Instance, check_sums, search_instance
-from graphplan.search.plan import Plan
+from graphplan.core.numbers import Number
+from graphplan.core.options import ModelOptions
+from graphplan.core.public import public
+from graphplan.model.loading import Model, to_search
+from graphplan.model.spaces import Edge, Neighbours, StateSpace
+from graphplan.search.plan import Plan, check_sums
 
 
 class Side:
     """One of the two searches."""
 
-    def __init__(self, sources: Iterable[Any], edges: Edges):
-        self.edges, self.parent = edges, dict[Any, Any]()
-        self.reached: dict[Any, Number] = dict.fromkeys(sources, 0)
-        self.queue: list[tuple[Number, int, Any]] = [
+    def __init__(self, sources: Iterable[Hashable], edges: Neighbours):
+        self.edges, self.parent = edges, dict[Hashable, tuple[Hashable, Edge]]()
+        self.reached: dict[Hashable, Number] = dict.fromkeys(sources, 0)
+        self.queue: list[tuple[Number, int, Hashable]] = [
             (0, age, state) for age, state in enumerate(self.reached, -len(self.reached))
         ]
 
-    def way_back(self, state: Any) -> Iterator[tuple[Any, Any, Any]]:
+    def way_back(self, state: Hashable) -> Iterator[tuple[Hashable, Hashable, Edge]]:
         """Each state on the way to this side's source, with the next and the edge between them."""
         while state in self.parent:
             before, edge = self.parent[state]
@@ -35,14 +35,14 @@ class Side:
             state = before
 
 
-def meet(problem: Instance) -> Plan:
+def meet(space: StateSpace) -> Plan:
     """Expand the side with the smaller frontier, until no cheaper meeting is possible."""
-    problem.refuse_negative_costs("bidirectional_search")
-    forward = Side([problem.start], problem.edges)
-    backward = Side(problem.goals or (), problem.reversed_edges)
-    best, meeting = (0 if problem.is_goal(problem.start) else inf), problem.start
+    space.refuse_negative_costs("bidirectional_search")
+    forward = Side([space.start], space.edges)
+    backward = Side(space.problem.goals or (), space.reversed_edges)
+    best, meeting = (0 if space.is_goal(space.start) else inf), space.start
     ahead, behind, order, generated, largest = forward.queue, backward.queue, [], 0, 0
-    cost = problem.cost
+    cost = space.cost
     while ahead and behind and ahead[0][0] + behind[0][0] < best:
         side, other = (forward, backward) if len(ahead) <= len(behind) else (backward, forward)
         queue, reached, opposite = side.queue, side.reached, other.reached
@@ -61,27 +61,18 @@ def meet(problem: Instance) -> Plan:
             largest = len(ahead) + len(behind)
     work = {"expanded": len(order), "generated": generated, "largest_frontier": largest}
     if best == inf:
-        check_sums([*forward.reached.values(), *backward.reached.values()], problem)
+        check_sums([*forward.reached.values(), *backward.reached.values()], space)
         # Only if the start's side ran out do its states show why there is no path.
         shut_in = None if ahead else list(forward.reached)
-        return problem.plan(None, "bidirectional_search", order=shut_in, **work)
+        return Plan.along(space, None, "bidirectional_search", order=shut_in, **work)
     steps = [(edge, state) for state, _, edge in forward.way_back(meeting)][::-1]
     steps += [(edge, state) for _, state, edge in backward.way_back(meeting)]
-    totals = accumulate(edge[cost] for edge, _ in steps)
-    path = [(problem.action(*step), step[1], g) for step, g in zip(steps, totals, strict=True)]
-    return problem.plan(path, "bidirectional_search", order=order, **work)
+    path = [(space.action(edge, state), state, edge[cost]) for edge, state in steps]
+    return Plan.along(space, path, "bidirectional_search", order=order, **work)
 
 
 @public
-def bidirectional_search(
-    model: Model,
-    *,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> Plan:
+def bidirectional_search(model: Model, **options: Unpack[ModelOptions]) -> Plan:
     """The cheapest path, by searching from both ends until the searches meet.
 
     Parameters
@@ -107,5 +98,4 @@ def bidirectional_search(
     >>> bidirectional_search(RomaniaProblem()).states
     ['Arad', 'Sibiu', 'Rimnicu Vilcea', 'Pitesti', 'Bucharest']
     """
-    options = model_options(start, goal, goals, weight, max_states)
-    return meet(search_instance(model, options, in_full=True, in_place=True))
+    return meet(to_search(model, options).space_in_place())

@@ -1,12 +1,15 @@
 """Where courses differ: how a search breaks ties, prunes, and tests for goals."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, TypedDict
 
+from graphplan.core.options import ModelOptions
+from graphplan.core.public import SHARED_DOCS, Default
+from graphplan.core.sorting import sort_key
+from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.sorting import sort_key
-from graphplan.model.validation import check_integer
+from graphplan.model.spaces import Move
 from graphplan.text import counted, listing
 
 Ties: TypeAlias = Literal["oldest", "alphabetical", "path"] | Callable[[Any], Any]
@@ -52,18 +55,19 @@ class Convention:
             if not (
                 value in meanings if isinstance(value, str) else name == "ties" and callable(value)
             ):
-                known = listing(list(meanings)) + ", or a sort key for states" * (name == "ties")
+                known = listing(list(meanings))
+                known += ", or a sort key for states" if name == "ties" else ""
                 raise InvalidModelError(
                     Option(name, value), f" is unknown. It must be one of {known}."
                 )
         if self.depth_limit is not None:
             check_integer("the depth limit", self.depth_limit, 0)
 
-    def key(self, state: Any) -> Any:
+    def key(self, state: Hashable) -> Any:
         """What a state sorts by, where ties do not go to the older path."""
         return self.ties(state) if callable(self.ties) else sort_key(state)
 
-    def in_order(self, moves: list[Any]) -> list[Any]:
+    def in_order(self, moves: list[Move]) -> list[Move]:
         """A state's moves, in the order in which a search that goes by depth takes them."""
         return moves if self.ties == "oldest" else sorted(moves, key=lambda m: self.key(m[1]))
 
@@ -79,3 +83,46 @@ class Convention:
 
 
 DEFAULT = Convention()
+
+
+class ConventionOptions(TypedDict, total=False):
+    """The keywords that make a `Convention`."""
+
+    ties: Annotated[Ties, Default("oldest")]
+    prune: Annotated[Prune, Default("dominated")]
+    goal_test: Annotated[GoalTest, Default("expand")]
+    depth_limit: int | None
+
+
+class _Traced(TypedDict, total=False):
+    trace: Annotated[bool, Default(False)]
+
+
+class SearchOptions(ConventionOptions, _Traced, ModelOptions, total=False):
+    """The keywords of every search with one frontier."""
+
+
+SHARED_DOCS["$convention"] = """
+    ties : {"oldest", "alphabetical", "path"} or function, default "oldest"
+        Which of equal priorities goes first: the lower estimate and then the older path, the
+        state that sorts first, or the path that does. A function is a sort key for states.
+    prune : {"dominated", "closed", "path", "none"}, default "dominated"
+        Which paths are dropped: all but the best to a state, those to an expanded state (graph
+        search), those that revisit one of their own states, or none (tree search).
+    goal_test : {"expand", "generate"}, default "expand"
+        Whether a goal counts when it leaves the frontier, or as soon as it is generated.
+    depth_limit : int, optional
+        No path grows longer than this many steps.
+    trace : bool, default False
+        Keep every step in the plan's `trace`.
+"""
+
+
+def convention_of(options: ConventionOptions) -> Convention:
+    """The convention among a function's keywords."""
+    return Convention(
+        options.get("ties", DEFAULT.ties),
+        options.get("prune", DEFAULT.prune),
+        options.get("goal_test", DEFAULT.goal_test),
+        options.get("depth_limit"),
+    )

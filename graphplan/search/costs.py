@@ -1,33 +1,36 @@
 """The least cost of every state at once: from the start, or to a goal."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable
 from math import inf
-from typing import Any
+from typing import Literal, Unpack
 
 import networkx as nx
 
-from graphplan.engine.dispatch import Model
-from graphplan.model.numbers import Number
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
-from graphplan.model.transitions import StateGraph
+from graphplan.core.numbers import Number
+from graphplan.core.options import ModelOptions
+from graphplan.core.public import public
+from graphplan.engine.view import StateGraph
+from graphplan.errors import answering
+from graphplan.model.loading import Model, with_costs
+from graphplan.model.problem import Problem
+from graphplan.model.spaces import Edge, StateSpace
 from graphplan.search import on_arrays
 from graphplan.search.bellman_ford import relax
-from graphplan.search.best_first import best_first
+from graphplan.search.best_first import Reached, uniform_cost
 from graphplan.search.dynamic_programming import cycle_through
-from graphplan.search.instance import GraphInstance, Instance, partial_instance, what_is_missing
 from graphplan.search.plan import negative_cycle
 
 
+class Costs(dict[Hashable, Number]):
+    """Each state's least cost, as a dict that knows its `problem`."""
+
+    problem: Problem
+    measure: str
+    """Either "future cost" or "past cost"."""
+
+
 @public
-def future_costs(
-    model: Model,
-    *,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> dict[Any, Number]:
+def future_costs(model: Model, **options: Unpack[ModelOptions]) -> Costs:
     """Each state's least cost to a goal, which is the perfect heuristic.
 
     Parameters
@@ -52,24 +55,11 @@ def future_costs(
     >>> future_costs(MagicTramProblem(2, 6))
     {2: 3.0, 3: 2.0, 4: 2.0, 5: 1.0, 6: 0}
     """
-    problem = _instance(model, model_options(start, goal, goals, weight, max_states), "goal")
-    if problem.arrays is not None:
-        costs = on_arrays.costs_to_goal(problem.arrays, from_anywhere=True)
-        return dict(zip(problem.states, costs.tolist(), strict=True))
-    graph = _whole_graph(problem, past_goals=False)
-    return _least_costs(graph, problem.goals or (), backward=True)
+    return _all_costs(with_costs(model, options), "goal")
 
 
 @public
-def past_costs(
-    model: Model,
-    *,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> dict[Any, Number]:
+def past_costs(model: Model, **options: Unpack[ModelOptions]) -> Costs:
     """Each state's least cost from the start, which is the table that Dijkstra's algorithm fills.
 
     Parameters
@@ -94,37 +84,51 @@ def past_costs(
     >>> past_costs({"a": {"b": 1, "c": 5}, "b": {"c": 2}}, start="a")
     {'a': 0, 'b': 1, 'c': 3}
     """
-    problem = _instance(model, model_options(start, goal, goals, weight, max_states), "start")
-    if problem.arrays is not None:
-        costs = on_arrays.costs_from_start(problem.arrays)
-        return dict(zip(problem.states, costs.tolist(), strict=True))
-    return _least_costs(_whole_graph(problem, past_goals=True), [problem.start], backward=False)
+    return _all_costs(with_costs(model, options), "start")
 
 
-def _instance(model: Model, options: ModelOptions, role: str) -> Instance:
-    problem = partial_instance(model, options, in_full=True)
-    if missing := what_is_missing(problem, role):
+def _all_costs(problem: Problem, end: Literal["start", "goal"]) -> Costs:
+    """The least costs to a goal, or from the start."""
+    space, is_backward = problem.space(in_full=True), end == "goal"
+    if missing := problem.missing(end):
         raise missing
-    return problem
+    with answering(problem):
+        if space.arrays is None:
+            sources = (problem.goals or []) if is_backward else [space.start]
+            costs = Costs(_least_costs(_whole_graph(space, not is_backward), sources, is_backward))
+        elif is_backward:
+            array = on_arrays.costs_to_goal(space.arrays, from_anywhere=True)
+            costs = Costs(zip(space.states, array.tolist(), strict=True))
+        else:
+            array = on_arrays.costs_from_start(space.arrays)
+            costs = Costs(zip(space.states, array.tolist(), strict=True))
+    costs.problem, costs.measure = problem, "future cost" if is_backward else "past cost"
+    return costs
 
 
-def _whole_graph(problem: Instance, past_goals: bool) -> StateGraph:
+def _whole_graph(space: StateSpace, past_goals: bool) -> StateGraph:
     graph: StateGraph = nx.MultiDiGraph()
-    graph.add_nodes_from(problem.states)
-    for state in problem.states:
-        moves = problem.successors(state) if past_goals else problem.open_moves(state)
+    graph.add_nodes_from(space.states)
+    for state in space.states:
+        moves = space.successors(state) if past_goals else space.open_moves(state)
         graph.add_edges_from((state, to, {"action": a, "cost": c}) for a, to, c in moves if c < inf)
     return graph
 
 
-def _least_costs(graph: StateGraph, sources: Collection[Any], backward: bool) -> dict[Any, Number]:
+def _least_costs(
+    graph: StateGraph, sources: Collection[Hashable], backward: bool
+) -> dict[Hashable, Number]:
     """Search from a new state that leads to each source for free."""
     origin, searched = object(), graph.reverse() if backward else graph.copy()
     searched.add_node(origin)
     searched.add_edges_from((origin, source, {"action": None, "cost": 0}) for source in sources)
-    problem = GraphInstance(searched, {"start": origin, "goals": []})
-    if problem.least_cost >= 0:
-        costs = best_first(problem).reached
+    if all(cost >= 0 for *_, cost in searched.edges(data="cost")):
+        reached = Reached(origin)
+
+        def edges(state: Hashable) -> list[tuple[Hashable, Edge]]:
+            return [(to, edge) for _, to, edge in searched.out_edges(state, data=True)]
+
+        costs = {state: reached.cost_to[state] for state in uniform_cost(reached, edges, "cost")}
         return {state: costs.get(state, inf) for state in graph}
     _, last_edge, _, cycle = relax(searched, [origin])
     if cycle:

@@ -6,29 +6,33 @@ Memoised recursion finishes the states in reverse topological order. Taking them
 needs no recursion, and a graph that has no such order has a cycle.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable
 from math import inf
-from typing import Any
+from typing import Any, Unpack
 
 import networkx as nx
 
-from graphplan.engine.dispatch import Model
-from graphplan.errors import CycleError, Option
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.transitions import StateGraph
+from graphplan.core.numbers import Number
+from graphplan.core.options import ModelOptions
+from graphplan.core.public import public
+from graphplan.engine.view import StateGraph
+from graphplan.errors import CycleError, Option, answering
+from graphplan.model.loading import Model, to_search
+from graphplan.model.spaces import Move, StateSpace
 from graphplan.search import on_arrays
-from graphplan.search.instance import Instance, Move, search_instance
-from graphplan.search.plan import Call, Cycle, Plan, overflow
+from graphplan.search.plan import Cycle, Plan, overflow
+from graphplan.search.traces import Call
 from graphplan.text import format_name
 
 
-def fill_table(problem: Instance, graph: StateGraph) -> tuple[dict[Any, Number], dict[Any, Move]]:
+def fill_table(
+    space: StateSpace, graph: StateGraph
+) -> tuple[dict[Hashable, Number], dict[Hashable, Move]]:
     """Each state's future cost, and the first move of a path that costs no more."""
-    future_cost: dict[Any, Number] = {}
-    best_move: dict[Any, Move] = {}
+    future_cost: dict[Hashable, Number] = {}
+    best_move: dict[Hashable, Move] = {}
     for state in reversed(list(nx.topological_sort(graph))):
-        future_cost[state] = 0 if problem.is_goal(state) else inf
+        future_cost[state] = 0 if space.is_goal(state) else inf
         for _, successor, edge in graph.out_edges(state, data=True):
             if edge["cost"] + future_cost[successor] < future_cost[state]:
                 future_cost[state] = edge["cost"] + future_cost[successor]
@@ -36,25 +40,18 @@ def fill_table(problem: Instance, graph: StateGraph) -> tuple[dict[Any, Number],
     return future_cost, best_move
 
 
-def follow(best_move: dict[Any, Move], state: Any) -> list[Move]:
-    """The best moves from a state to a goal, each with the cost so far."""
-    path, total = [], 0
+def follow(best_move: dict[Hashable, Move], state: Hashable) -> list[Move]:
+    """The best moves from a state to a goal."""
+    moves = []
     while state in best_move:
-        action, state, cost = best_move[state]
-        path.append((action, state, total := total + cost))
-    return path
+        moves.append(best_move[state])
+        _, state, _ = best_move[state]
+    return moves
 
 
 @public
 def dynamic_programming(
-    model: Model,
-    *,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    model: Model, *, trace: bool = False, **options: Unpack[ModelOptions]
 ) -> Plan:
     """The cheapest path where the start can reach no cycle, in linear time. Costs may be negative.
 
@@ -82,29 +79,29 @@ def dynamic_programming(
     >>> cost, states
     (6.0, [2, 3, 6, 12, 13])
     """
-    problem = search_instance(
-        model, model_options(start, goal, goals, weight, max_states), in_full=True
-    )
-    return plan_in_topological_order(problem, trace)
+    problem = to_search(model, options)
+    with answering(problem):
+        return plan_in_topological_order(problem.space(in_full=True), trace)
 
 
-def plan_in_topological_order(problem: Instance, trace: bool = False) -> Plan:
-    """As `dynamic_programming`, for an instance."""
-    if problem.arrays is not None and not trace:
-        return on_arrays.dynamic_programming(problem.arrays, _cycle_error)
-    graph = problem.reachable_graph()
+def plan_in_topological_order(space: StateSpace, trace: bool = False) -> Plan:
+    """As `dynamic_programming`, on a state space."""
+    if space.arrays is not None and not trace:
+        return on_arrays.dynamic_programming(space.problem, space.arrays, _cycle_error)
+    graph = space.reachable_graph()
     if not nx.is_directed_acyclic_graph(graph):
         raise _cycle_error(nearest_cycle(graph))
-    future_cost, best_move = fill_table(problem, graph)
-    has_path = future_cost[problem.start] < inf
-    if not has_path and any(map(problem.is_goal, graph)):
+    future_cost, best_move = fill_table(space, graph)
+    has_path = future_cost[space.start] < inf
+    if not has_path and any(map(space.is_goal, graph)):
         raise overflow()
-    return problem.plan(
-        follow(best_move, problem.start) if has_path else None,
+    return Plan.along(
+        space,
+        follow(best_move, space.start) if has_path else None,
         "dynamic_programming",
         expanded=len(graph),
         generated=graph.number_of_edges(),
-        trace=recursion(graph, problem, future_cost) if trace else None,
+        trace=recursion(graph, space, future_cost) if trace else None,
     )
 
 
@@ -119,20 +116,22 @@ def nearest_cycle(graph: StateGraph) -> Cycle:
     return cycle_through(graph, [state, *min(reversed(onward), key=len)[:-1]])
 
 
-def cycle_through(graph: StateGraph, states: list[Any]) -> Cycle:
+def cycle_through(graph: StateGraph, states: list[Hashable]) -> Cycle:
     """The cycle through these states, by its cheapest edges."""
     parallel = (graph[a][b].values() for a, b in zip(states, [*states[1:], states[0]], strict=True))
     return Cycle(states, [min(edges, key=lambda e: e["cost"])["action"] for edges in parallel])
 
 
-def recursion(graph: StateGraph, problem: Instance, future_cost: dict[Any, Number]) -> list[Call]:
+def recursion(
+    graph: StateGraph, space: StateSpace, future_cost: dict[Hashable, Number]
+) -> list[Call]:
     """The calls of the memoised recursion on a graph without cycles, in the order they are made."""
     calls: list[Call] = []
-    cache: set[Any] = set()
-    stack: list[tuple[Any, ...]] = [(None, None, problem.start, 0)]
+    cache: set[Hashable] = set()
+    stack: list[tuple[Any, ...]] = [(None, None, space.start, 0)]
     while stack:
         caller, action, state, cost = stack.pop()
-        kind: Any = "cached" if state in cache else "goal" if problem.is_goal(state) else "computed"
+        kind: Any = "cached" if state in cache else "goal" if space.is_goal(state) else "computed"
         if kind == "computed":
             edges = reversed(list(graph.out_edges(state, data=True)))
             stack += [(len(calls), edge["action"], to, edge["cost"]) for _, to, edge in edges]

@@ -4,18 +4,20 @@ A strategy says which path to take next, and a convention which paths to keep.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
+from graphplan.core.numbers import differ_by_rounding
+from graphplan.core.states import MAX_STATES, too_many_states
 from graphplan.errors import LimitError, Option
-from graphplan.model.limits import MAX_STATES, too_many_states
-from graphplan.model.numbers import Number, differ_by_rounding
+from graphplan.model.estimates import Estimate
+from graphplan.model.spaces import StateSpace
 from graphplan.search.conventions import Convention
-from graphplan.search.instance import Instance
-from graphplan.search.plan import Cycle, Plan, SearchNode, SearchStep
+from graphplan.search.plan import Cycle, Plan
+from graphplan.search.traces import SearchNode, SearchStep
 
 LONGEST_STALL = 1_000_000
 """Tree search gives up once its paths since the last new state have this many steps in all."""
@@ -27,7 +29,7 @@ class Strategy(NamedTuple):
     """What tells the searches apart."""
 
     name: str
-    priority: Callable[[Any], Number]
+    priority: Callable[[SearchNode], Any]
     """Of a node. The frontier gives up the least first."""
     by_depth: bool = False
     """Whether priorities count steps. Ties are then settled by the order of the successors."""
@@ -42,7 +44,7 @@ class Frontier:
         self.strategy, self.convention, self.size = strategy, convention, 0
         self._queue: list[tuple[Any, ...]] = []
         self._ages = count()
-        self._paths: dict[Any, list[SearchNode]] = defaultdict(list)
+        self._paths: dict[Hashable, list[SearchNode]] = defaultdict(list)
         """For each state, the paths to it that a new one is compared with."""
 
     def add(self, node: SearchNode, replaced: list[SearchNode]) -> None:
@@ -107,30 +109,28 @@ class Frontier:
         return bool(one.g < other.g or (one.g == other.g and one.place < other.place))
 
 
-def expansions(
-    problem: Instance, frontier: Frontier, h: Callable[[Any], Number] | None
-) -> Iterator[SearchStep]:
+def expansions(space: StateSpace, frontier: Frontier, h: Estimate | None) -> Iterator[SearchStep]:
     """Take one path after another off the frontier, add its children, and end with a goal."""
     convention = frontier.convention
     limit, tests_early = convention.depth_limit, convention.goal_test == "generate"
-    frontier.add(SearchNode(problem.start, 0, h and h(problem.start)), [])
+    frontier.add(SearchNode(space.start, 0, h and h(space.start)), [])
     while frontier.size:
         replaced: list[SearchNode] = []
         node = frontier.take(replaced)
         step = SearchStep(node, [], replaced, limit)
-        if problem.is_goal(node.state):
+        if space.is_goal(node.state):
             yield step
             return
-        moves = problem.successors(node.state) if node.depth != limit else []
+        moves = space.successors(node.state) if node.depth != limit else []
         moves = convention.in_order(moves) if frontier.strategy.by_depth else moves
         for action, state, cost in moves:
             if cost < inf:
                 child = SearchNode(
-                    state, node.g + cost, h and h(state), action, node, node.depth + 1
+                    state, node.g + cost, h and h(state), action, node, node.depth + 1, cost
                 )
                 step.children.append(child)
                 frontier.add(child, replaced)
-                if tests_early and child.fate == "waiting" and problem.is_goal(state):
+                if tests_early and child.fate == "waiting" and space.is_goal(state):
                     child.fate = "expanded"
                     yield from (step, SearchStep(child, [], [], limit))
                     return
@@ -138,28 +138,29 @@ def expansions(
 
 
 def frontier_search(
-    problem: Instance,
+    space: StateSpace,
     strategy: Strategy,
-    h: Callable[[Any], Number] | None,
+    h: Estimate | None,
     convention: Convention,
     trace: bool,
-    depths: dict[Any, int] | None = None,
+    depths: dict[Hashable, int] | None = None,
 ) -> Plan:
     """The plan that the expansions lead to. `depths` receives the least depth of each state."""
     frontier, depths = Frontier(strategy, convention), {} if depths is None else depths
-    limits = TreeLimits(strategy.name, problem, convention)
+    limits = TreeLimits(strategy.name, space, convention)
     steps, order, largest = [], [], 1
-    for step in expansions(problem, frontier, h):
+    for step in expansions(space, frontier, h):
         limits.check(step)
         node, largest = step.node, max(largest, frontier.size)
         depths[node.state] = min(node.depth, depths.get(node.state, node.depth))
         order.append(node.state)
         if trace:
             steps.append(step)
-        if not limits.apply and len(depths) + frontier.size > problem.max_states:
-            raise too_many_states(problem.max_states, node.state)
-    return problem.plan(
-        node.path() if problem.is_goal(node.state) else None,
+        if not limits.apply and len(depths) + frontier.size > space.max_states:
+            raise too_many_states(space.max_states, node.state)
+    return Plan.along(
+        space,
+        node.moves() if space.is_goal(node.state) else None,
         strategy.name,
         expanded=len(order),
         generated=limits.paths,
@@ -173,11 +174,11 @@ def frontier_search(
 class TreeLimits:
     """Stops a search that keeps many paths to a state, once it loops or has made too many."""
 
-    def __init__(self, method: str, problem: Instance, convention: Convention):
+    def __init__(self, method: str, space: StateSpace, convention: Convention):
         self.method, self.paths, self.apply = method, 0, convention.prune in ("path", "none")
-        self._most_paths = problem.options.get("max_states") or MAX_STATES
+        self._most_paths = space.problem.query.max_states or MAX_STATES
         self._can_loop = convention.prune == "none" and convention.depth_limit is None
-        self._seen: set[Any] = set()
+        self._seen: set[Hashable] = set()
         self._stall = 0
 
     def check(self, step: SearchStep) -> None:
@@ -201,7 +202,7 @@ class TreeLimits:
                 self._stall = 0  # A path without a loop may yet lead somewhere.
 
     def _refuse_loop(self, nodes: list[SearchNode]) -> None:
-        places: dict[Any, int] = {}
+        places: dict[Hashable, int] = {}
         for place, node in enumerate(nodes):
             if (first := places.setdefault(node.state, place)) < place:
                 states = [each.state for each in nodes[first:place]]

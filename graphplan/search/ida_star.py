@@ -4,48 +4,53 @@ Each round raises the bound to the least f that was cut off, so the first goal f
 one. Only the current path and the children of its states are kept.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from itertools import count
 from math import inf
-from typing import Any
+from typing import Unpack
 
-from graphplan.engine.dispatch import Model
+from graphplan.core.numbers import differ_by_rounding
+from graphplan.core.options import ModelOptions
+from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.numbers import differ_by_rounding
-from graphplan.model.options import Weight, WeightOption, model_options, public
+from graphplan.model.estimates import Estimate
+from graphplan.model.loading import Model, to_search
+from graphplan.model.spaces import StateSpace
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.search.frontier import TreeLimits
-from graphplan.search.heuristics import Estimate, Heuristic, chosen_heuristic
-from graphplan.search.instance import Instance, search_instance
-from graphplan.search.plan import Plan, SearchNode, SearchStep
+from graphplan.search.heuristics import Heuristic, chosen_heuristic
+from graphplan.search.plan import Plan
+from graphplan.search.traces import SearchNode, SearchStep
 
 MOST_LISTED = 10_000
 """An untraced plan lists no longer an order, which would take the memory that IDA* saves."""
 
 
-def rounds(problem: Instance, h: Estimate, convention: Convention) -> Iterator[SearchStep]:
+def rounds(space: StateSpace, h: Estimate, convention: Convention) -> Iterator[SearchStep]:
     """The expansions of one bounded search after another, up to that of a goal."""
-    bound, limit, ages = h(problem.start), convention.depth_limit, count()
+    bound, limit, ages = h(space.start), convention.depth_limit, count()
     while bound < inf:
-        stack = [SearchNode(problem.start, 0, h(problem.start), priority=h(problem.start))]
-        path: list[Any] = []
+        stack = [SearchNode(space.start, 0, h(space.start), priority=h(space.start))]
+        path: list[Hashable] = []
         next_bound = inf
         while stack:
             node = stack.pop()
             path[node.depth :] = [node.state]
             step = SearchStep(node, depth_limit=limit, bound=bound)
             node.fate = "expanded"
-            if problem.is_goal(node.state):
+            if space.is_goal(node.state):
                 yield step
                 return
-            moves = problem.open_moves(node.state) if node.depth != limit else []
+            moves = space.open_moves(node.state) if node.depth != limit else []
             for action, state, cost in convention.in_order(moves):
-                child = SearchNode(state, node.g + cost, h(state), action, node, node.depth + 1)
+                child = SearchNode(
+                    state, node.g + cost, h(state), action, node, node.depth + 1, cost
+                )
                 child.priority, child.place = child.g + child.h, (-child.depth, next(ages))
                 step.children.append(child)
                 if child.h == inf or (convention.prune == "path" and state in path):
                     child.fate = "pruned"
-                elif convention.goal_test == "generate" and problem.is_goal(state):
+                elif convention.goal_test == "generate" and space.is_goal(state):
                     child.fate = "expanded"
                     yield from (step, SearchStep(child, depth_limit=limit, bound=bound))
                     return
@@ -66,11 +71,7 @@ def ida_star(
     goal_test: GoalTest = "expand",
     depth_limit: int | None = None,
     trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Plan:
     """The cheapest path in memory linear in its length, by iterative deepening on g + h.
 
@@ -117,11 +118,11 @@ def ida_star(
             Option("method", "a_star", "a_star"),
             ".",
         )
-    problem = search_instance(model, model_options(start, goal, goals, weight, max_states))
-    problem.refuse_negative_costs("ida_star")
-    h, limits = chosen_heuristic(heuristic, problem, 0), TreeLimits("ida_star", problem, convention)
+    space = to_search(model, options).space()
+    space.refuse_negative_costs("ida_star")
+    h, limits = chosen_heuristic(heuristic, space, 0), TreeLimits("ida_star", space, convention)
     steps, order, expanded, waiting, largest, node = [], [], 0, 0, 1, None
-    for step in rounds(problem, h, convention):
+    for step in rounds(space, h, convention):
         limits.check(step)
         node, expanded = step.node, expanded + 1
         waiting += sum(child.fate != "pruned" for child in step.children) - (node.depth > 0)
@@ -130,8 +131,9 @@ def ida_star(
             order.append(node.state)
         if trace:
             steps.append(step)
-    return problem.plan(
-        node.path() if node and problem.is_goal(node.state) else None,
+    return Plan.along(
+        space,
+        node.moves() if node and space.is_goal(node.state) else None,
         "ida_star",
         expanded=expanded,
         generated=limits.paths,

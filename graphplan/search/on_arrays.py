@@ -27,12 +27,13 @@ from graphplan.engine.packed import PackedSearch
 from graphplan.engine.rows import Floats, Indices, Integers, frozen
 from graphplan.engine.strong_components import strong_components
 from graphplan.errors import CycleError, NegativeCycleError
+from graphplan.model.problem import Problem
 from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
 
 LARGEST_SUM = 1e307
 
 
-def uniform_cost_search(graph: PackedSearch, may_meet: bool = False) -> Plan:
+def uniform_cost_search(problem: Problem, graph: PackedSearch, may_meet: bool = False) -> Plan:
     """The twin of the best-first loop. No cost may be negative.
 
     If it `may_meet` a search back from the goal, it starts one where the frontier keeps pace with
@@ -43,22 +44,24 @@ def uniform_cost_search(graph: PackedSearch, may_meet: bool = False) -> Plan:
     if may_meet and not search.advance(thresholds.FIRST_LOOK + graph.state_count / 2):
         is_widening = 2 * search.counts[EXPANDED] < search.counts[SEEN] < graph.state_count / 2
         if is_widening and graph.cost_summary[0] >= 0 and np.count_nonzero(graph.is_end) == 1:
-            return _from_both_ends(graph, search)
+            return _from_both_ends(problem, graph, search)
     goal, *work = search.finished().counts.tolist()[:SEEN]
-    return plan_along(graph, search.path_to(goal), "uniform_cost_search", *work)
+    return plan_along(problem, graph, search.path_to(goal), "uniform_cost_search", *work)
 
 
-def _from_both_ends(graph: PackedSearch, forward: Search) -> Plan:
+def _from_both_ends(problem: Problem, graph: PackedSearch, forward: Search) -> Plan:
     if "reversed" not in graph.derived:
         graph.derived["reversed"] = reversed_edges(forward.edges)
     nowhere = frozen(np.zeros(graph.state_count, bool), np.bool_)
     goal, edges = int(graph.is_end.argmax()), edges_from(*graph.derived["reversed"])
     path = meeting_path(forward, backward := Search(edges, goal, nowhere, graph.cost_summary))
     work = (forward.counts + backward.counts).tolist()[EXPANDED:SEEN]
-    return plan_along(graph, path, "bidirectional_search", *work)
+    return plan_along(problem, graph, path, "bidirectional_search", *work)
 
 
-def dynamic_programming(graph: PackedSearch, refusal: Callable[[Cycle], CycleError]) -> Plan:
+def dynamic_programming(
+    problem: Problem, graph: PackedSearch, refusal: Callable[[Cycle], CycleError]
+) -> Plan:
     """Without cycles, the engine relaxes each edge once, in topological order."""
     assert graph.start is not None
     _refuse_overflow(graph)
@@ -66,10 +69,12 @@ def dynamic_programming(graph: PackedSearch, refusal: Callable[[Cycle], CycleErr
     components = strong_components(edges.first, edges.target)
     if (is_cyclic := on_cycles(edges, components)).any():
         raise refusal(named_cycle(graph, shortest_cycle(edges, nearest(is_cyclic, steps))))
-    return _to_cheapest_goal(graph, relax(edges, graph.start, components), "dynamic_programming")
+    return _to_cheapest_goal(
+        problem, graph, relax(edges, graph.start, components), "dynamic_programming"
+    )
 
 
-def bellman_ford(graph: PackedSearch) -> Plan:
+def bellman_ford(problem: Problem, graph: PackedSearch) -> Plan:
     """The engine relaxes one component after another, so only cycles cost repeated passes."""
     assert graph.start is not None
     _refuse_overflow(graph)
@@ -77,7 +82,7 @@ def bellman_ford(graph: PackedSearch) -> Plan:
     found = relax(_on_the_way(edges, graph), graph.start)
     if found.cycle is not None:
         raise _negative_cycle(graph, found.cycle, steps)
-    return _to_cheapest_goal(graph, found, "bellman_ford")
+    return _to_cheapest_goal(problem, graph, found, "bellman_ford")
 
 
 def costs_to_goal(graph: PackedSearch, from_anywhere: bool = False) -> Floats:
@@ -120,6 +125,7 @@ def _least_costs(
 
 
 def plan_along(
+    problem: Problem,
     graph: PackedSearch,
     states: Integers | None,
     method: str,
@@ -131,14 +137,20 @@ def plan_along(
     work = method, expanded, generated, largest_frontier
     if states is None:
         _refuse_overflow(graph)
-        return Plan(math.inf, [], [], [], *work)
+        return Plan(math.inf, [], [], [], *work, problem=problem)
     chosen = edges_along(edges_of(graph), states)
     edges = chosen.tolist()
     costs = list(accumulate(map(graph.own_costs().__getitem__, edges), initial=0))
     costs[0] = type(costs[-1])()
     keys = None if graph.key is None else list(map(graph.key.__getitem__, edges))
     return Plan(
-        costs[-1], graph.states.take(states), graph.actions_of(chosen), costs, *work, keys=keys
+        costs[-1],
+        graph.states.take(states),
+        graph.actions_of(chosen),
+        costs,
+        *work,
+        keys=keys,
+        problem=problem,
     )
 
 
@@ -148,11 +160,11 @@ def named_cycle(graph: PackedSearch, states: Integers) -> Cycle:
     return Cycle(graph.states.take(states), graph.actions_of(chosen))
 
 
-def _to_cheapest_goal(graph: PackedSearch, found: Relaxed, method: str) -> Plan:
+def _to_cheapest_goal(problem: Problem, graph: PackedSearch, found: Relaxed, method: str) -> Plan:
     goal_costs = np.where(graph.is_end, found.cost, math.inf)
     goal = int(goal_costs.argmin())
     path = follow(found.parent, goal)[::-1] if goal_costs[goal] < math.inf else None
-    return plan_along(graph, path, method, found.expanded, found.generated)
+    return plan_along(problem, graph, path, method, found.expanded, found.generated)
 
 
 def _on_the_way(edges: Edges, graph: PackedSearch) -> Edges:

@@ -1,18 +1,24 @@
-"""The result of a search, and the steps of its trace."""
+"""The result of a search, and the errors that say why there is none."""
 
-from bisect import bisect_left, insort
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+import sys
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from math import inf, isfinite
+from typing import Any, ClassVar, NamedTuple
 
+from graphplan.core.numbers import EPSILON, Number
+from graphplan.core.protocols import Action
 from graphplan.errors import LimitError, NegativeCycleError, Option
-from graphplan.model.numbers import Number
+from graphplan.model.problem import Problem
+from graphplan.model.result import Choice, Highlights, Result, Role, check_states, mismatch
+from graphplan.model.spaces import Move, StateSpace
 from graphplan.search.conventions import Convention
+from graphplan.search.traces import SearchStep
 from graphplan.text import (
+    AnswerKey,
     LazyRows,
     Table,
-    Tabular,
     as_cell,
     counted,
     format_name,
@@ -21,114 +27,22 @@ from graphplan.text import (
 )
 
 SHOWN_STEPS = 8
-
-
-@dataclass(slots=True, eq=False)
-class SearchNode:
-    """A node of the search tree: a path, known by its last state and the path before that."""
-
-    state: Any
-    g: Number
-    """The cost of the path."""
-    h: Number | None = None
-    """The estimate of the cost ahead, in a search that has a heuristic."""
-    action: Any = None
-    parent: "SearchNode | None" = field(default=None, repr=False)
-    depth: int = 0
-    priority: Number = 0
-    """What the frontier is ordered by, such as f = g + h for A*."""
-    place: tuple[Any, ...] = field(default=(), repr=False)
-    """The priority and the tie-breaks. The least is taken first."""
-    fate: Literal["waiting", "expanded", "pruned", "replaced"] = "waiting"
-    """By the end of the search. A replaced path waited until another to its state beat it."""
-
-    def lineage(self) -> list["SearchNode"]:
-        """The nodes of the path, from the start."""
-        nodes = [self]
-        while nodes[-1].parent is not None:
-            nodes.append(nodes[-1].parent)
-        return nodes[::-1]
-
-    def path(self) -> list[tuple[Any, Any, Number]]:
-        """The action, the state and the cost so far of each step from the start."""
-        return [(node.action, node.state, node.g) for node in self.lineage()[1:]]
-
-    def __getstate__(self) -> Any:
-        # Pickle would recurse along a deep path. A step restores its children's parent instead.
-        return None, {name: getattr(self, name) for name in self.__slots__} | {"parent": None}
-
-
-@dataclass(frozen=True)
-class SearchStep:
-    """One expansion: the node taken off the frontier, and what became of its children."""
-
-    node: SearchNode
-    children: list[SearchNode] = field(default_factory=list)
-    replaced: list[SearchNode] = field(default_factory=list)
-    """The nodes that left the frontier in this step without being expanded."""
-    depth_limit: int | None = None
-    bound: Number | None = None
-    """In IDA*, the greatest f that this round expands."""
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        for child in self.children:
-            child.parent = self.node
-
-    @property
-    def state(self) -> Any:
-        return self.node.state
-
-    @property
-    def cost(self) -> Number:
-        return self.node.g
-
-    @property
-    def estimate(self) -> Number | None:
-        return self.node.h
-
-    @property
-    def updates(self) -> dict[Any, tuple[Number, Any, Number]]:
-        """The states put on the frontier, with `(cost, action, priority)` for each."""
-        kept = (child for child in self.children if child.fate != "pruned")
-        return {child.state: (child.g, child.action, child.priority) for child in kept}
-
-
-def frontiers(trace: Sequence[SearchStep]) -> Iterator[list[SearchNode]]:
-    """The frontier after each step, next to be taken first. It is one list, changed in place."""
-    frontier: list[SearchNode] = []
-    place = attrgetter("place")
-    for step in trace:
-        if step.node.depth == 0:  # Iterative deepening starts afresh.
-            frontier[:] = [step.node]
-        for child in step.children:
-            if child.fate != "pruned":
-                insort(frontier, child, key=place)
-        for node in [step.node, *step.replaced]:
-            del frontier[bisect_left(frontier, node.place, key=place)]
-        yield frontier
-
-
-class Call(NamedTuple):
-    """One call of the memoised recursion that dynamic programming stands for."""
-
-    state: Any
-    caller: int | None
-    """The place in the trace of the call that made this one."""
-    action: Any
-    cost: Number
-    """The cost of the action that leads here from the caller's state."""
-    future_cost: Number | None
-    """What the call returns. It is None for a call that never does."""
-    kind: Literal["computed", "goal", "cached", "waiting"]
-    """A waiting call asks for a state whose own call has not returned, which closes a cycle."""
+MOST_CHECKED = 20_000
+"""Of a longer path, this many steps are checked, so that showing it stays quicker than solving."""
+CAPTIONS = {
+    Role.ALERT: "being expanded",
+    Role.SETTLED: "settled",
+    Role.FRONTIER: "frontier",
+    Role.TREE: "best way so far",
+    Role.ANSWER: "plan",
+}
 
 
 class Cycle(NamedTuple):
     """Each state once. `actions[i]` leaves `states[i]`, and the last leads back to the first."""
 
-    states: list[Any]
-    actions: list[Any]
+    states: list[Hashable]
+    actions: list[Action]
 
     def __str__(self) -> str:
         steps = zip(self.states[:SHOWN_STEPS], self.actions, strict=False)
@@ -141,7 +55,7 @@ class Cycle(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Plan(Tabular):
+class Plan(Result):
     """A path from the start to a goal. It acts as the tuple `cost, states, actions`.
 
     With no path it is falsy, and unpacks as `inf, [], []`.
@@ -156,8 +70,8 @@ class Plan(Tabular):
     """
 
     cost: Number
-    states: list[Any]
-    actions: list[Any]
+    states: list[Hashable]
+    actions: list[Action]
     costs: list[Number]
     """The cumulated cost on arriving at each of the states, from 0 at the start."""
     method: str = ""
@@ -169,11 +83,43 @@ class Plan(Tabular):
     """The most paths that waited at once. It is 0 for a method that keeps no frontier."""
     trace: list[Any] | None = None
     """With `trace=True`, each `SearchStep` or, from dynamic programming, each `Call`."""
-    order: list[Any] | None = None
+    order: list[Hashable] | None = None
     """The states as they were taken up, the goal included. A search on arrays leaves it None."""
     convention: Convention | None = None
-    keys: list[Any] | None = None
+    keys: list[Hashable] | None = None
     """On a multigraph, the key of the edge that each step takes."""
+
+    suits_a_grid: ClassVar[bool] = True
+
+    @classmethod
+    def along(
+        cls, space: StateSpace, moves: Sequence[Move] | None, method: str = "", **work: Any
+    ) -> "Plan":
+        """The plan that makes these moves from the start or, with None, says there is no path."""
+        if moves is None:
+            return cls(inf, [], [], [], method, problem=space.problem, **work)
+        states = [space.start, *(target for _, target, _ in moves)]
+        costs: list[Number] = list(accumulate((cost for _, _, cost in moves), initial=0))
+        costs[0] = type(costs[-1])()
+        if isinstance(costs[-1], float) and not isfinite(costs[-1]):
+            raise overflow()
+        keys = []
+        for state, (action, target, cost) in zip(states, moves, strict=False):
+            if not (parallel := space.keyed_moves(state, target)):
+                break
+            misses = [(name != action, abs(amount - cost)) for _, name, amount in parallel]
+            keys.append(parallel[misses.index(min(misses))][0])
+        actions = [action for action, _, _ in moves]
+        return cls(
+            costs[-1],
+            states,
+            actions,
+            costs,
+            method,
+            keys=keys or None,
+            problem=space.problem,
+            **work,
+        )
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.cost, self.states, self.actions))
@@ -188,32 +134,56 @@ class Plan(Tabular):
         return bool(self.states)
 
     @property
-    def edges(self) -> list[tuple[Any, ...]]:
+    def edges(self) -> list[tuple[Hashable, ...]]:
         """The path's edges as NetworkX names them, so that `graph.edges[edge]` has their data."""
         keys = [] if self.keys is None else [self.keys]
         return list(zip(self.states, self.states[1:], *keys, strict=False))
 
     @property
-    def reached(self) -> list[Any]:
+    def reached(self) -> list[Hashable]:
         """With no path, the first few states that the search met, which often show why."""
         return [] if self else list(dict.fromkeys(self.order or ()))[:SHOWN_STEPS]
 
-    def as_columns(self) -> dict[str, list[Any]]:
+    def as_columns(self) -> dict[str, Sequence[object]]:
         """One row for each state of the path, with the edges' keys where they tell more."""
-        pairs, last = zip(self.keys or (), self.actions, strict=False), [None] * bool(self)
-        columns = {"state": self.states, "action": [*self.actions, *last]}
+        last = [None] if self else []
+        columns: dict[str, Sequence[object]] = {"state": self.states, "action": self.actions + last}
+        pairs = zip(self.keys or (), self.actions, strict=False)
         if self.keys and any(key not in (0, action) for key, action in pairs):
-            columns["key"] = [*self.keys, *last]
+            columns["key"] = self.keys + last
         return columns | {"cumulated cost": self.costs}
 
     def as_table(self) -> Table:
         columns = self.as_columns()
         *names, costs = columns.values()
 
-        def row(step: int) -> list[Any]:
+        def row(step: int) -> list[object]:
             return [*(as_cell(column[step]) for column in names), costs[step]]
 
-        return Table(list(columns), LazyRows(len(self.states), row), self._summary())
+        holds = ["path", *["policy"] * (len(names) - 1), "costs"]
+        rows = LazyRows(len(self.states), row)
+        return AnswerKey(list(columns), rows, self._summary(), holds=holds)
+
+    def as_data(self) -> dict[str, object]:
+        names = "method cost states actions keys costs order expanded generated largest_frontier"
+        return {"kind": "plan"} | {name: getattr(self, name) for name in names.split()}
+
+    def highlights(self) -> Highlights:
+        """The path, over what the search explored if it kept a trace."""
+        shown = Highlights(path=self.states, path_costs=self.costs, cost=self.cost)
+        shown.captions, shown.note = CAPTIONS, "" if self else "no path"
+        for step in self.trace or ():
+            shown.states[step.state] = Role.SETTLED
+            if isinstance(step, SearchStep):
+                shown.states |= dict.fromkeys(step.updates, Role.FRONTIER)
+        shown.states |= dict.fromkeys(self.states, Role.ANSWER)
+        steps = zip(pairwise(self.states), self.actions, pairwise(self.costs), strict=True)
+        for (state, target), action, (before, after) in steps:
+            shown.choices[Choice(state, action, target, float(after - before))] = Role.ANSWER
+        return shown
+
+    def check_on(self, problem: Problem) -> None:
+        check_path(problem, self.states, self.actions, self.costs)
 
     def _summary(self) -> str:
         work = f" ({self.method}, {self.expanded:,} expanded)" if self.method else ""
@@ -224,8 +194,40 @@ class Plan(Tabular):
         if reached := self.reached if limit is None else None:
             more = len(set(self.order or ())) - len(reached)
             work += f"\nthe start reaches only {listing(reached, len(reached))}"
-            work += f" and {more:,} more" * (more > 0)
+            work += f" and {more:,} more" if more > 0 else ""
         return f"no path leads to a goal{within}{work}"
+
+
+def check_path(
+    problem: Problem,
+    states: Sequence[Hashable],
+    actions: Sequence[Action],
+    costs: Sequence[Number] | None = None,
+) -> None:
+    """Refuse a path that cannot be walked on a problem, or not at these cumulated costs."""
+    if problem.kind != "search":
+        raise mismatch("it is a path, and the model's actions have random outcomes")
+    check_states(problem, [*states[:1], *states[-1:]])
+    space = problem.space()
+    for step in range(0, len(actions), len(actions) // MOST_CHECKED + 1):
+        state, action, target = states[step], actions[step], states[step + 1]
+        moves = space.successors(state) if problem.may_have(state) else []
+        offered = [cost for name, to, cost in moves if (name, to) == (action, target)]
+        if not offered:
+            raise mismatch(f"the action {action!r} does not lead from {state!r} to {target!r}")
+        if costs is not None:
+            before, after = float(costs[step]), float(costs[step + 1])
+            slack = 1e-9 * max(abs(before), abs(after))
+            if all(abs(before + cost - after) > slack for cost in offered):
+                cost = format_number(costs[step + 1] - costs[step])
+                raise mismatch(f"the step from {state!r} to {target!r} does not cost {cost}")
+
+
+def check_sums(costs: Iterable[Number], space: StateSpace) -> None:
+    """Before saying that there is no path, make sure that no sum of finite costs overflowed."""
+    may_overflow = max(costs) > sys.float_info.max * EPSILON / 4  # Less would be lost in rounding.
+    if may_overflow and any(map(space.is_goal, space.reachable_graph())):
+        raise overflow()
 
 
 def overflow() -> LimitError:

@@ -1,16 +1,20 @@
 """Breadth-first, depth-first and iterative deepening search, which count steps, not costs."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable
 from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import Unpack
 
-from graphplan.engine.dispatch import Model
+from graphplan.core.public import public
 from graphplan.errors import LimitError, Option
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
+from graphplan.model.loading import Model, to_search
+from graphplan.model.spaces import StateSpace
+from graphplan.search.conventions import (
+    Convention,
+    SearchOptions,
+    convention_of,
+)
 from graphplan.search.frontier import Strategy, frontier_search
-from graphplan.search.instance import Instance, search_instance
 from graphplan.search.plan import Plan
 
 # Taking the shallowest path first makes the frontier a queue, and the deepest first a stack.
@@ -18,20 +22,20 @@ BREADTH_FIRST = Strategy("breadth_first_search", lambda node: node.depth, by_dep
 DEPTH_FIRST = Strategy("depth_first_search", lambda node: -node.depth, by_depth=True)
 
 
-def deepen(problem: Instance, convention: Convention, trace: bool) -> Plan:
+def deepen(space: StateSpace, convention: Convention, trace: bool) -> Plan:
     """Search depth first to a limit of 0, 1, 2, ... steps, until a goal is within it."""
     rounds: list[Plan] = []
     paths = 0
     for limit in count():
-        depths: dict[Any, int] = {}
+        depths: dict[Hashable, int] = {}
         limited = replace(convention, depth_limit=limit)
-        rounds.append(frontier_search(problem, DEPTH_FIRST, None, limited, trace, depths))
+        rounds.append(frontier_search(space, DEPTH_FIRST, None, limited, trace, depths))
         # If no state needs all of these steps, no state needs more.
         if rounds[-1] or limit == convention.depth_limit or limit not in depths.values():
             break
-        if (paths := paths + rounds[-1].generated) > problem.max_states:
+        if (paths := paths + rounds[-1].generated) > space.max_states:
             raise LimitError(
-                f"iterative_deepening_search has made more than {problem.max_states:,} paths, up "
+                f"iterative_deepening_search has made more than {space.max_states:,} paths, up "
                 f"to a depth of {limit:,}, and the problem may be endless. Set ",
                 Option("depth_limit"),
                 ", or raise the limit with ",
@@ -51,20 +55,7 @@ def deepen(problem: Instance, convention: Convention, trace: bool) -> Plan:
 
 
 @public
-def breadth_first_search(
-    model: Model,
-    *,
-    ties: Ties = "oldest",
-    prune: Prune = "dominated",
-    goal_test: GoalTest = "expand",
-    depth_limit: int | None = None,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> Plan:
+def breadth_first_search(model: Model, **options: Unpack[SearchOptions]) -> Plan:
     """A path with the fewest steps, by always expanding the path that has waited longest.
 
     Parameters
@@ -89,26 +80,12 @@ def breadth_first_search(
     >>> breadth_first_search(RomaniaProblem()).states
     ['Arad', 'Sibiu', 'Fagaras', 'Bucharest']
     """
-    convention = Convention(ties, prune, goal_test, depth_limit)
-    problem = search_instance(model, model_options(start, goal, goals, weight, max_states))
-    return frontier_search(problem, BREADTH_FIRST, None, convention, trace)
+    convention, space = convention_of(options), to_search(model, options).space()
+    return frontier_search(space, BREADTH_FIRST, None, convention, options.get("trace", False))
 
 
 @public
-def depth_first_search(
-    model: Model,
-    *,
-    ties: Ties = "oldest",
-    prune: Prune = "dominated",
-    goal_test: GoalTest = "expand",
-    depth_limit: int | None = None,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> Plan:
+def depth_first_search(model: Model, **options: Unpack[SearchOptions]) -> Plan:
     """Some path, by always expanding the deepest path, and each state's first action first.
 
     Parameters
@@ -133,26 +110,12 @@ def depth_first_search(
     >>> depth_first_search(MagicTramProblem(2, 9)).states
     [2, 4, 8, 9]
     """
-    convention = Convention(ties, prune, goal_test, depth_limit)
-    problem = search_instance(model, model_options(start, goal, goals, weight, max_states))
-    return frontier_search(problem, DEPTH_FIRST, None, convention, trace)
+    convention, space = convention_of(options), to_search(model, options).space()
+    return frontier_search(space, DEPTH_FIRST, None, convention, options.get("trace", False))
 
 
 @public
-def iterative_deepening_search(
-    model: Model,
-    *,
-    ties: Ties = "oldest",
-    prune: Prune = "dominated",
-    goal_test: GoalTest = "expand",
-    depth_limit: int | None = None,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-) -> Plan:
+def iterative_deepening_search(model: Model, **options: Unpack[SearchOptions]) -> Plan:
     """A path with the fewest steps, by depth-first searches with a growing depth limit.
 
     Parameters
@@ -178,6 +141,5 @@ def iterative_deepening_search(
     >>> iterative_deepening_search(MagicTramProblem(2, 6)).order
     [2, 2, 4, 3, 2, 4, 5, 3, 6]
     """
-    convention = Convention(ties, prune, goal_test, depth_limit)
-    problem = search_instance(model, model_options(start, goal, goals, weight, max_states))
-    return deepen(problem, convention, trace)
+    convention, space = convention_of(options), to_search(model, options).space()
+    return deepen(space, convention, options.get("trace", False))

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.numbers import Number, is_number, plain_number
 from graphplan.errors import InvalidModelError
-from graphplan.model.numbers import Number, is_number, plain_number
 from graphplan.text import format_name
 
 UNKNOWN: Any = object()

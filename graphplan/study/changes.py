@@ -65,7 +65,7 @@ class Ranking(NamedTuple):
     @classmethod
     def of(cls, solution: Solution) -> "Ranking":
         mdp = solution.mdp
-        values = solution.values.array[owners(mdp.choice_start)]
+        values = solution.value_array[owners(mdp.choice_start)]
         with np.errstate(invalid="ignore"):
             regret = np.nan_to_num(abs(values - solution.choice_qualities), False, np.inf, np.inf)
         # A free wait is not optimal. It would tie throughout, and so hide every change.

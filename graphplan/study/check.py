@@ -1,39 +1,52 @@
 """`check` judges one answer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from statistics import fmean
-from typing import Any
+from typing import Annotated, Any, TypedDict, Unpack
 
-from graphplan.engine.dispatch import Model, recognised
+from graphplan.core.numbers import Number
+from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
+from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp import Learning, PartialSolution, Schedule, Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import (
-    SHARED_DOCS,
-    ModelOptions,
-    Weight,
-    WeightOption,
-    model_options,
-    public,
-)
-from graphplan.model.settings import Settings
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import Model, to_solve
+from graphplan.model.problem import Problem
 from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.search.heuristics import Heuristic
-from graphplan.search.instance import partial_instance, what_is_missing
 from graphplan.study.answers import (
     read_pairs,
 )
 from graphplan.study.messages import named
 from graphplan.study.methods import Method, find_method
+from graphplan.study.results import is_policy_and_values
 from graphplan.study.search_key import SearchKey
-from graphplan.study.solve import is_search
 from graphplan.study.value_key import ValueKey
 from graphplan.study.verdict import Verdict
+
+
+class _Asking(TypedDict, total=False):
+    method: str | None
+    ties: Ties | None
+    prune: Prune | None
+    goal_test: GoalTest | None
+    depth_limit: int | None
+    decimals: int | None
+    policy: Mapping[Any, Any] | None
+    sweeps: int | None
+    in_place: Annotated[bool, Default(False)]
+    initial_values: Mapping[Any, Number] | None
+    horizon: int | None
+    minimize: Annotated[bool, Default(False)]
+    must_end: Annotated[bool, Default(False)]
+
+
+class CheckOptions(_Asking, ModelOptions, total=False):
+    """The keywords with which `check` and `mark` say what was asked."""
+
 
 SHARED_DOCS["$question"] = """
     discount : number, optional
@@ -74,11 +87,10 @@ SHARED_DOCS["$question"] = """
 
 
 @dataclass(frozen=True)
-class Question:
-    """A model and what is asked of it, with an answer key for each kind of answer."""
+class Judge:
+    """A problem and what is asked of it, with an answer key for each kind of answer."""
 
-    model: Model
-    options: ModelOptions
+    problem: Problem
     settings: Settings
     method: str | None
     of_search: dict[str, Any]
@@ -86,19 +98,26 @@ class Question:
     decimals: int | None
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Question":
-        """The question that the keywords of `check` or `mark` ask."""
+    def of(
+        cls,
+        problem: Problem,
+        discount: Number | None,
+        tolerance: float,
+        heuristic: Heuristic | None,
+        options: CheckOptions,
+    ) -> "Judge":
+        """The judge of what the keywords of `check` or `mark` ask."""
+        given = with_defaults(options, CheckOptions) | {"heuristic": heuristic}
 
         def picked(*names: str) -> dict[str, Any]:
             return {n: given[n] for n in names if given[n] is not None and given[n] is not False}
 
         if given["decimals"] is not None:
             check_integer("decimals", given["decimals"], 0)
-        discount = own_discount(given["model"], given["discount"])
+        discount = problem.discount if discount is None else discount
         return cls(
-            given["model"],
-            model_options(*(given[n] for n in ("start", "goal", "goals", "weight", "max_states"))),
-            Settings(discount, given["tolerance"], given["minimize"], given["must_end"]),
+            problem,
+            Settings(discount, tolerance, given["minimize"], given["must_end"]),
             given["method"],
             picked("heuristic", "ties", "prune", "goal_test", "depth_limit"),
             picked("policy", "sweeps", "in_place", "initial_values", "horizon"),
@@ -107,11 +126,11 @@ class Question:
 
     @cached_property
     def search_key(self) -> SearchKey:
-        return SearchKey(self.model, self.options, self.of_search)
+        return SearchKey(self.problem, self.of_search)
 
     @cached_property
     def value_key(self) -> ValueKey:
-        return ValueKey(self.model, self.options, self.settings, self.of_values, self.is_as_mdp)
+        return ValueKey(self.problem, self.settings, self.of_values, self.is_as_mdp)
 
     @property
     def is_as_mdp(self) -> bool:
@@ -121,9 +140,8 @@ class Question:
     @cached_property
     def has_paths(self) -> bool:
         """Whether answers are paths from a start, where a loop is no answer."""
-        if self.is_as_mdp or not is_search(*recognised(self.model, self.options)):
-            return False
-        return not what_is_missing(partial_instance(self.model, self.options), "start")
+        is_search = self.problem.kind == "search" and not self.is_as_mdp
+        return is_search and self.problem.start is not None
 
     def search_method(self) -> Method:
         default = "a_star" if "heuristic" in self.of_search else "uniform_cost_search"
@@ -154,27 +172,10 @@ def check(
     discount: Number | None = None,
     tolerance: float = 1e-6,
     *,
-    order: Iterable[Any] | str | None = None,
+    order: Iterable[Hashable] | str | None = None,
     values: Mapping[Any, Any] | str | None = None,
-    method: str | None = None,
     heuristic: Heuristic | None = None,
-    ties: Ties | None = None,
-    prune: Prune | None = None,
-    goal_test: GoalTest | None = None,
-    depth_limit: int | None = None,
-    decimals: int | None = None,
-    policy: Mapping[Any, Any] | None = None,
-    sweeps: int | None = None,
-    in_place: bool = False,
-    initial_values: Mapping[Any, Number] | None = None,
-    horizon: int | None = None,
-    minimize: bool = False,
-    must_end: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Verdict:
     """Judge a path, a policy, an order of expansion or some values. Every tie is accepted.
 
@@ -183,7 +184,8 @@ def check(
     model : Model
     answer : optional
         A path: a `Plan`, a list of states or of actions, or text such as "S-A-G". Or a policy: a
-        `Solution`, or each state's action or `{action: probability}`.
+        `Solution`, or each state's action or `{action: probability}`. Of `(cost, states, actions)`
+        and `(policy, values)`, every part is judged.
     order : list or str, optional
         The states in their order of expansion, the goal included.
     values : mapping or str, optional
@@ -216,11 +218,14 @@ def check(
     is_solved = isinstance(answer, Solution | Learning)
     if is_solved:
         discount = answer.discount if discount is None else discount
-        minimize = minimize or answer.minimize
-        must_end = must_end or (isinstance(answer, Solution) and answer.must_end)
+        options["minimize"] = options.get("minimize") or answer.minimize
+        options["must_end"] = options.get("must_end") or getattr(answer, "must_end", False)
+    elif is_policy_and_values(answer):
+        answer, values = answer[0], answer[1] if values is None else values
     if values is None and (values := getattr(answer, "claimed_values", None) or None):
         answer = answer or None  # A file may hold nothing but values.
-    question, verdicts = Question.of(locals()), []
+    problem, verdicts = to_solve(model, options), []
+    question = Judge.of(problem, discount, tolerance, heuristic, options)
     if isinstance(answer, PartialSolution):
         verdicts.append(question.value_key.judge_partial_policy(answer.policy))
     elif is_solved:
@@ -230,11 +235,12 @@ def check(
     if order is not None:
         verdicts.append(question.search_key.judge_order(order, question.search_method()))
     if values is not None:
-        verdicts.append(question.value_key.judge_values(values, decimals))
+        verdicts.append(question.value_key.judge_values(values, question.decimals))
     if all(verdicts):
-        return replace(verdicts[0], message="; ".join(v.message[:-1] for v in verdicts) + ".")
+        message = "; ".join(verdict.message[:-1] for verdict in verdicts) + "."
+        return replace(verdicts[0], message=message, problem=problem)
     first_wrong = next(verdict for verdict in verdicts if not verdict)
-    return replace(first_wrong, share=fmean(verdict.share for verdict in verdicts))
+    return replace(first_wrong, share=fmean(verdict.share for verdict in verdicts), problem=problem)
 
 
 def _refuse_other_forms(answer: Any, order: Any, values: Any) -> None:
@@ -247,5 +253,3 @@ def _refuse_other_forms(answer: Any, order: Any, values: Any) -> None:
         raise InvalidModelError(f"to check a file, pass read_policy({str(answer)!r}, model).")
     if isinstance(answer, Schedule):
         raise InvalidModelError("check takes one policy for all steps, not one for each step.")
-    if isinstance(answer, tuple) and answer and isinstance(answer[0], Mapping):
-        raise InvalidModelError("check takes the policy alone. Unpack `policy, values` first.")

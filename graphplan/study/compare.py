@@ -3,18 +3,20 @@
 import inspect
 import math
 import reprlib
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias, Unpack, cast
 
 import networkx as nx
 import numpy as np
 
+from graphplan.core.numbers import Number, is_number
+from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.public import public
 from graphplan.engine import thresholds
-from graphplan.engine.dispatch import Model, pack, pack_mdp, recognised
 from graphplan.engine.edges import first_negative_edge, open_edges
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP, PackedSearch
@@ -25,20 +27,18 @@ from graphplan.mdp.episodes import Start, start_name
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.proof import best_solution
 from graphplan.mdp.q_learning import LEARNERS, Training, train
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number, is_number
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
+from graphplan.model.loading import Model, load, pack, to_solve
+from graphplan.model.problem import Problem
+from graphplan.model.result import NO_PROBLEM, Result
 from graphplan.search import Plan, uniform_cost_search
-from graphplan.search.heuristics import Heuristic, own_heuristic
-from graphplan.search.instance import search_instance
+from graphplan.search.heuristics import Heuristic
 from graphplan.search.on_arrays import plan_along
 from graphplan.study.jobs import Failure, Job, attempt, best_time, run_jobs, timed
 from graphplan.study.messages import Message, named
 from graphplan.study.methods import METHODS, Method, find_method
 from graphplan.study.search_key import SearchKey
-from graphplan.study.solve import is_search, solve
-from graphplan.text import Table, Tabular, counted, format_number, listing, printable
+from graphplan.study.solve import solve
+from graphplan.text import Table, counted, format_number, listing, printable
 from graphplan.text.progress import progress
 
 Functions: TypeAlias = (
@@ -82,7 +82,7 @@ class Run:
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Comparison(Tabular):
+class Comparison(Result):
     """One `Run` for each method. `comparison["a_star"]` picks one out."""
 
     kind: Literal["search", "mdp"]
@@ -163,11 +163,7 @@ def compare(
     must_end: bool = False,
     seed: int | None = 0,
     executor: Executor | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Comparison:
     """Run the methods for a model's kind, and measure each one's answer, work and time.
 
@@ -212,14 +208,17 @@ def compare(
     >>> comparison.optimum, comparison["dynamic_programming"].gap
     (6.0, 0)
     """
-    settings = Settings(own_discount(model, discount), tolerance, minimize, must_end)
-    options = model_options(start, goal, goals, weight, max_states)
-    known, rest = recognised(model, options)
+    problem = to_solve(model, options)
+    settings = Settings(
+        problem.discount if discount is None else discount, tolerance, minimize, must_end
+    )
     runner: SearchRunner | MDPRunner
-    if is_search(known, rest) and settings.discount == 1 and not must_end:
-        runner = SearchRunner.of(known, rest, heuristic)
+    if problem.kind == "search" and settings.discount == 1 and not must_end:
+        runner = SearchRunner.of(
+            problem.with_both_ends(), heuristic, partial(load, model, **options)
+        )
     else:
-        runner = MDPRunner.of(model, options, heuristic, settings, seed)
+        runner = MDPRunner.of(problem, heuristic, settings, seed)
     jobs = _chosen(runner.jobs(are_named=methods is not None), methods)
     for name, function in _by_name(extra).items():
         name = f"{name} (yours)" if name in jobs else name
@@ -230,6 +229,7 @@ def compare(
             for outcome, name in zip(run_jobs(jobs.values(), executor, advance), jobs, strict=True)
         ]
     return Comparison(
+        problem=problem,
         kind=runner.kind,
         start=runner.start,
         optimum=runner.optimum,
@@ -293,27 +293,30 @@ class SearchRunner:
 
     kind: ClassVar[Literal["search"]] = "search"
     error_bound: ClassVar[float] = 0.0
-    model: Model
-    options: ModelOptions
+    problem: Problem
     graph: PackedSearch | Failure
     """Packed once, so that no time includes exploring. An endless problem is searched as it is."""
+    afresh: Callable[[], Problem] | None
+    """Loads an endless problem for each run, so that none finds answers that another left."""
     heuristic: Heuristic | None
-    start: Any
     optimum: Number | None
 
     @classmethod
-    def of(cls, model: Model, options: ModelOptions, heuristic: Heuristic | None) -> Self:
-        graph: Any
+    def of(
+        cls, problem: Problem, heuristic: Heuristic | None, afresh: Callable[[], Problem]
+    ) -> Self:
         try:
-            graph = pack(model, **options)
+            graph = cast(PackedSearch, pack(problem))
         except LimitError as error:
-            graph, start = Failure(Message(*error.args)), search_instance(model, options).start
-            best: Any = attempt(partial(uniform_cost_search, model, **options))
-        else:
-            start, best = search_instance(graph, {}).start, attempt(partial(solve, graph))
-            if isinstance(model, nx.Graph):  # Only a class can bring a heuristic that arrays lack.
-                model, options = graph, {}
-        return cls(model, options, graph, heuristic, start, getattr(best, "cost", None))
+            best = attempt(partial(uniform_cost_search, problem))
+            optimum = None if isinstance(best, Failure) else best.cost
+            return cls(problem, Failure(Message(*error.args)), afresh, heuristic, optimum)
+        solved = attempt(partial(solve, graph))
+        return cls(problem, graph, None, heuristic, getattr(solved, "cost", None))
+
+    @property
+    def start(self) -> Hashable:
+        return self.problem.start
 
     def jobs(self, are_named: bool) -> Jobs:
         edges = math.inf if isinstance(self.graph, Failure) else self.graph.edge_count
@@ -324,12 +327,10 @@ class SearchRunner:
         keywords: dict[str, Any] = {}
         if method.takes("heuristic"):
             is_own = self.heuristic is None
-            keywords["heuristic"] = (
-                own_heuristic(self.model, **self.options) if is_own else self.heuristic
-            )
-        if isinstance(self.graph, Failure) and "finitely many states" not in method.needs:
-            lazy: Callable[..., Any] = partial(method.function, self.model, **self.options)
-            return self._row(method.name, *best_time(partial(lazy, **keywords), 0))
+            keywords["heuristic"] = self.problem.heuristic if is_own else self.heuristic
+        if (afresh := self.afresh) and "finitely many states" not in method.needs:
+            lazy: Callable[..., Any] = partial(method.function, **keywords)
+            return self._row(method.name, *best_time(lambda: lazy(afresh()), 0))
         graph = self._finite_graph()
         search: Callable[..., Any] = partial(method.function, graph, **keywords)
         plan, seconds = best_time(search, graph.edge_count)
@@ -363,7 +364,7 @@ class SearchRunner:
 
         path, seconds = best_time(dijkstra, 0)
         dijkstra(counting)
-        return self._row(name, plan_along(packed, path, name, 0, looked_at), seconds)
+        return self._row(name, plan_along(self.problem, packed, path, name, 0, looked_at), seconds)
 
     def run_yours(self, name: str, function: Callable[..., Any], model: Model) -> Run:
         """The cost is added up again, since a function under study may be wrong about it."""
@@ -377,7 +378,7 @@ class SearchRunner:
             ) from None
         error = None
         if isinstance(self.graph, PackedSearch) and (states or claimed < math.inf):
-            verdict = SearchKey(self.graph, {}, {}).judge_path((claimed, states, actions), None)
+            verdict = SearchKey(load(self.graph), {}).judge_path((claimed, states, actions), None)
             if (cost := verdict.achieved) in (None, math.inf):
                 raise InvalidModelError(verdict.message)
             if _excess(claimed, cost):
@@ -429,24 +430,17 @@ class MDPRunner:
 
     @classmethod
     def of(
-        cls,
-        model: Model,
-        options: ModelOptions,
-        heuristic: Any,
-        settings: Settings,
-        seed: int | None,
+        cls, problem: Problem, heuristic: Heuristic | None, settings: Settings, seed: int | None
     ) -> Self:
-        is_own_discount = settings.discount == own_discount(model, None)
-        model, options = recognised(model, options)
-        if is_search(model, options):
+        if problem.kind == "search":
             if heuristic is not None:
                 reason = " estimates a path's cost, and this search problem is solved as an MDP."
                 raise InvalidModelError(Option("heuristic"), reason)
-        elif heuristic is None and "goals" not in options and is_own_discount:
-            heuristic = getattr(model, "heuristic", None)  # It is for the model's own question.
-        mdp = pack_mdp(model, settings.minimize, **options)
+        elif heuristic is None and settings.discount == problem.discount:
+            heuristic = problem.heuristic  # It is for the model's own question.
+        mdp = problem.as_mdp(settings.minimize)
         mdp = mdp.aimed(Start.of(mdp).state, None)
-        best = attempt(partial(best_solution, mdp, settings))
+        best = attempt(partial(best_solution, NO_PROBLEM, mdp, settings))
         extras = {"heuristic": heuristic, "seed": seed}
         return cls(mdp, settings, extras, None if isinstance(best, Failure) else best)
 
@@ -457,7 +451,7 @@ class MDPRunner:
     @property
     def optimum(self) -> float | None:
         best = self.reference
-        return None if best is None else Start.of(self.mdp).expected(best.values.array)
+        return None if best is None else Start.of(self.mdp).expected(best.value_array)
 
     @property
     def error_bound(self) -> float:
@@ -513,12 +507,13 @@ class MDPRunner:
             settings.discount, 0, MAX_STEPS, None, None, settings.minimize, self.extras["seed"]
         )
         learners = [
-            partial(train, name, self.mdp, anywhere, how._replace(episodes=k)) for k in EPISODES
+            partial(train, name, load(self.mdp), anywhere, how._replace(episodes=k))
+            for k in EPISODES
         ]
         learned, seconds = best_time(learners.pop(), self.mdp.edge_count)
         earned = self._earned(learned.policy)
         if self.reference and not isinstance(earned, Failure):
-            true = anywhere.expected(earned), anywhere.expected(self.reference.values.array)
+            true = anywhere.expected(earned), anywhere.expected(self.reference.value_array)
             learned = replace(learned, policy_value=true[0], optimum=true[1])
         run = self._row(name, learned, int(learned.lengths.sum()), seconds, earned)
         earlier = [learner() for learner in learners]
@@ -568,8 +563,8 @@ class MDPRunner:
     def _earned(self, policy: Any) -> Floats | Failure:
         best = self.reference
         is_ours = isinstance(policy, Policy) and policy.mdp.action is self.mdp.action
-        if best and is_ours and (policy.choices == best.policy.choices)[~self.mdp.is_end].all():
-            return best.values.array
+        if best and is_ours and (policy.choices == best.choices)[~self.mdp.is_end].all():
+            return best.value_array
         return attempt(lambda: evaluate_policy(self.mdp, policy, **asdict(self.settings)).array)
 
     def _array(self, values: Mapping[Any, Any], may_be_partial: bool = True) -> Floats:
@@ -588,7 +583,7 @@ class MDPRunner:
         """The largest error, leaving out those that this relative tolerance would explain."""
         if self.reference is None:
             return None
-        best = self.reference.values.array
+        best = self.reference.value_array
         is_off = ~np.isclose(values, best, tolerance, tolerance * reward_floor(self.mdp))
         is_off &= ~np.isnan(values)
         return float(np.abs(values[is_off] - best[is_off]).max(initial=0))

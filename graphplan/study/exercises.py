@@ -7,22 +7,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from random import Random
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 import networkx as nx
 
+from graphplan.core.numbers import Number, as_fraction
+from graphplan.core.public import public
+from graphplan.core.validation import check_discount, check_integer
+from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.numbers import Number, as_fraction
-from graphplan.model.options import public
-from graphplan.model.settings import check_discount
-from graphplan.model.transitions import StateGraph
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import load
+from graphplan.model.spaces import StateSpace
 from graphplan.search import future_costs
 from graphplan.search.best_first import A_STAR, GREEDY, UNIFORM_COST
 from graphplan.search.conventions import Convention
 from graphplan.search.frontier import Strategy, frontier_search
-from graphplan.search.instance import Instance, search_instance
-from graphplan.search.plan import Plan, SearchNode, frontiers
+from graphplan.search.plan import Plan
+from graphplan.search.traces import SearchNode, frontiers
 from graphplan.search.uninformed import BREADTH_FIRST, DEPTH_FIRST
 from graphplan.text import listing
 
@@ -125,26 +126,26 @@ def _search_exercises(rng: Random, kind: HeuristicKind) -> Iterator[SearchExerci
     is_optimal = [kind != "inadmissible", kind == "consistent", kind != "inadmissible"]
     while True:
         graph = _random_graph(rng)
-        problem = search_instance(graph, {})
-        taken = [list(_paths(problem, each)) for each in (BREADTH_FIRST, DEPTH_FIRST)]
+        space = load(graph).space()  # It reads the graph in place, and so sees each new cost.
+        taken = [list(_paths(space, each)) for each in (BREADTH_FIRST, DEPTH_FIRST)]
         if not _are_new(taken[0], taken[1:]):
             continue
         for _ in range(TRIES):  # Mending a tie is far quicker than hoping for costs without one.
-            if not (tied := _tied(_search(problem, UNIFORM_COST, None, TREE_SEARCH))):
+            if not (tied := _tied(_search(space, UNIFORM_COST, None, TREE_SEARCH))):
                 break
             before, last = rng.choice(tied).lineage()[-2:]
             graph.edges[before.state, last.state]["cost"] = _random_cost(rng, last.state)
-        taken.append(cheapest := list(_paths(problem, UNIFORM_COST)))
+        taken.append(cheapest := list(_paths(space, UNIFORM_COST)))
         if not _are_new(cheapest, taken[:2]):
             continue
-        least, steps = future_costs(graph), list(pairwise(cheapest[0][1:]))
+        least, steps = cast(Estimates, future_costs(graph)), list(pairwise(cheapest[0][1:]))
         if kind == "admissible":
             steps = [step for step in steps if _has_rival(graph, step, least["S"])]
         for step in steps * TRIES:
             h = _random_heuristic(rng, graph, least, kind, step)
-            found = zip(_paths(problem, A_STAR, h), cheapest, is_optimal, strict=True)
+            found = zip(_paths(space, A_STAR, h), cheapest, is_optimal, strict=True)
             if all(path and (path == best) == should for path, best, should in found) and _are_new(
-                _paths(problem, GREEDY, h), taken
+                _paths(space, GREEDY, h), taken
             ):
                 nx.set_node_attributes(graph, h, "h")
                 yield graph
@@ -168,8 +169,8 @@ def _random_cost(rng: Random, target: str) -> int:
     return rng.randint(4 if target == "G" else 1, DEAREST)
 
 
-def _search(problem: Instance, strategy: Strategy, h: Estimates | None, rules: Convention) -> Plan:
-    return frontier_search(problem, strategy, h.get if h else None, rules, trace=True)
+def _search(space: StateSpace, strategy: Strategy, h: Estimates | None, rules: Convention) -> Plan:
+    return frontier_search(space, strategy, h.get if h else None, rules, trace=True)
 
 
 def _tied(plan: Plan) -> Sequence[SearchNode]:
@@ -178,10 +179,10 @@ def _tied(plan: Plan) -> Sequence[SearchNode]:
     return next((pair for pair in pairs if pair[0].priority == pair[1].priority), ())
 
 
-def _paths(problem: Instance, strategy: Strategy, h: Estimates | None = None) -> Iterator[Path]:
+def _paths(space: StateSpace, strategy: Strategy, h: Estimates | None = None) -> Iterator[Path]:
     """The path that a search finds under each convention, or an empty one if priorities tie."""
     for convention in CONVENTIONS:
-        plan = _search(problem, strategy, h, convention)
+        plan = _search(space, strategy, h, convention)
         yield plan.states if strategy.by_depth or not _tied(plan) else []
 
 

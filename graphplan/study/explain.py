@@ -1,15 +1,16 @@
 """`explain`: what kind of model this is, what may surprise in it, and which methods apply."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
-import networkx as nx
 import numpy as np
 
+from graphplan.core.numbers import LARGEST_EXACT, Number
+from graphplan.core.options import ModelOptions, Query, Settings
+from graphplan.core.public import public
 from graphplan.engine.analysis import Diagnosis, diagnose
-from graphplan.engine.dispatch import Model, pack, pack_mdp, recognised
 from graphplan.engine.edges import (
     NOWHERE,
     Edges,
@@ -26,18 +27,20 @@ from graphplan.engine.edges import (
 )
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, any_in_row, lengths_of, owners
-from graphplan.errors import InvalidModelError, LimitError, NegativeCycleError
+from graphplan.errors import InvalidModelError, LimitError, NegativeCycleError, Option
 from graphplan.mdp import MarkovChain, Solution, markov_chain
 from graphplan.mdp.episodes import Start, start_name
-from graphplan.model.numbers import LARGEST_EXACT, Number
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
-from graphplan.search.heuristics import Estimate, Heuristic, chosen_heuristic, heuristic_of
-from graphplan.search.instance import PackedInstance, what_is_missing
+from graphplan.model.estimates import Estimate
+from graphplan.model.loading import Model, problem_of
+from graphplan.model.problem import Problem
+from graphplan.model.result import Highlights, Result
+from graphplan.model.spaces import PackedSpace
+from graphplan.search.heuristics import Heuristic, chosen_heuristic
 from graphplan.search.on_arrays import costs_to_goal
 from graphplan.search.plan import Cycle
 from graphplan.study.messages import Message
 from graphplan.study.methods import METHODS, Method
-from graphplan.text import Table, Tabular, counted, format_name, format_number, listing, printable
+from graphplan.text import Table, counted, format_name, format_number, listing, printable
 
 WITNESSES = 1_000
 """A finding lists at most this many of a set of states or choices, except inconsistent edges."""
@@ -55,7 +58,7 @@ KINDS = (
 
 
 @dataclass(frozen=True, repr=False)
-class Finding(Tabular):
+class Finding(Result):
     """One fact about a model, with a witness that `draw` can pick out."""
 
     kind: str
@@ -70,6 +73,10 @@ class Finding(Tabular):
 
     def as_table(self) -> Table:
         return Table([], [], Message(self.kind, ": ", self.message))
+
+    def highlights(self) -> Highlights:
+        shown = Highlights.of_witness(self.states, self.choices, self.kind)
+        return replace(shown, estimate=self.estimates.get)
 
     def as_columns(self) -> dict[str, Any]:
         if not self.choices:
@@ -87,7 +94,7 @@ class Advice:
 
 
 @dataclass(frozen=True, repr=False)
-class Explanation(Tabular):
+class Explanation(Result):
     """A model's size, what its graph shows, and which methods apply."""
 
     kind: Literal["search", "mdp"]
@@ -99,6 +106,8 @@ class Explanation(Tabular):
     methods: list[Advice]
     chain: MarkovChain | None = field(default=None, repr=False, compare=False)
     """For a model without choices, or under a policy, all the numbers behind those findings."""
+    reading: str = field(default="", repr=False)
+    """What bare numbers were taken to be."""
 
     @property
     def summary(self) -> str:
@@ -122,9 +131,19 @@ class Explanation(Tabular):
     def as_table(self) -> Table:
         shown = [row for row in self.methods if row.reason != NEEDS_A_POLICY]
         rows = [(row.method, "yes" if row.applies else "no", row.reason) for row in shown]
-        lines = [self.summary, *(found.as_table().summary for found in self.findings)]
+        lines = [
+            *filter(None, [self.summary, self.reading]),
+            *(found.as_table().summary for found in self.findings),
+        ]
         lines += [f"No search applies: {NEEDS_A_POLICY}."] * (len(shown) < len(self.methods))
         return Table(["method", "applies", "why"], rows, Message.lines(*lines))
+
+    def highlights(self) -> Highlights:
+        """The gravest finding. Several at once could not be told apart."""
+        mild = ("cycle", "unreachable", "dead end", "negative cost", "free loop")
+        witnessed = [finding for finding in self.findings if finding.states]
+        gravest = max(witnessed, key=lambda f: (*mild, f.kind).index(f.kind), default=None)
+        return Highlights() if gravest is None else gravest.highlights()
 
     def as_columns(self) -> dict[str, Any]:
         fields = {"method": "method", "applies": "applies", "why": "reason"}
@@ -141,11 +160,7 @@ def explain(
     heuristic: Heuristic | bool | None = None,
     policy: Mapping[Any, Any] | Solution | None = None,
     minimize: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Explanation:
     """A model's size, cycles, dead ends and endless loops, and the methods that suit it.
 
@@ -178,37 +193,50 @@ def explain(
     >>> explain(SwampIsleProblem(2, 2, (0, 0), (1, 1))).find("cycle")
     cycle: 3 states can be visited again, as in (0, 0) -S-> (1, 0) -N-> (0, 0).
     """
-    model, options = recognised(model, model_options(start, goal, goals, weight, max_states))
-    packed, heuristic = pack(model, **options), None if heuristic is False else heuristic
-    chain = None
+    problem = problem_of(model, Query.of(options))
+    heuristic = None if heuristic is False else heuristic
+    if heuristic is not None or policy is not None:  # Only actions with costs have either.
+        problem = problem.read_as("search")
+    packed, chain = problem.arrays, None
     if policy is not None:
-        chain = markov_chain(pack_mdp(packed, minimize), policy)
+        chain = replace(markov_chain(problem.as_mdp(minimize), policy), problem=problem)
         packed = chain.mdp
+    elif problem.kind != "search" and (lengths_of(packed.choice_start) <= 1).all():
+        chain = MarkovChain(problem.as_mdp(), Settings(), problem=problem)
     if isinstance(packed, PackedSearch):
-        findings, unmet = _explain_search(model, options, packed, heuristic)
+        findings, unmet = _explain_search(problem, packed, heuristic)
     else:
         assert isinstance(packed, PackedMDP)
         if heuristic is not None:
             raise InvalidModelError("a heuristic belongs to a search problem, and this is an MDP.")
         findings, unmet = _mdp_findings(packed, minimize), {"search": NEEDS_A_POLICY}
-        if not callable(getattr(model, "heuristic", None)):
-            unmet["a heuristic"] = "needs a heuristic"
-        if (lengths_of(packed.choice_start) <= 1).all():
-            chain = chain or markov_chain(packed)
+        if chain is not None:
             if policy is not None or not packed.edge_rewards().any():  # Its classes say the rest.
                 kept = "undefined", "endless reward", "endless cost", "unreachable"
                 findings = [replace(found, choices=[]) for found in findings if found.kind in kept]
             findings[:0] = _chain_findings(chain)
     if packed.start is None and packed.start_distribution is None:
         unmet["a start"] = "needs a start"
+    if heuristic is None and problem.heuristic is None:
+        unmet["a heuristic"] = "needs a heuristic"
     unmet |= dict(BREAKS[finding.kind] for finding in findings if finding.kind in BREAKS)
     return Explanation(
         "search" if isinstance(packed, PackedSearch) else "mdp",
         *(packed.state_count, len(packed.action), packed.edge_count, int(packed.is_end.sum())),
-        findings,
+        [replace(finding, problem=problem) for finding in findings],
         [_advice(method, unmet) for method in METHODS.values()],
         chain,
+        _reading(problem),
+        problem=problem,
     )
+
+
+def _reading(problem: Problem) -> str:
+    """What bare numbers were taken to be, and how to have them taken otherwise."""
+    if not problem.is_bare:
+        return ""
+    other, kind = ("probabilities", "chain") if problem.kind == "search" else ("costs", "search")
+    return Message(f"{problem.reading.capitalize()}. For {other}, pass ", Option("kind", kind), ".")
 
 
 BREAKS = {
@@ -229,22 +257,20 @@ def _advice(method: Method, unmet: dict[str, str]) -> Advice:
 
 
 def _explain_search(
-    model: Model, options: ModelOptions, graph: PackedSearch, heuristic: Any
+    problem: Problem, graph: PackedSearch, heuristic: Heuristic | Literal[True] | None
 ) -> tuple[list[Finding], dict[str, str]]:
     """The findings, and the needs that are unmet without one.
 
     All but the unreachable states concern only what a path from the start can meet.
     """
-    reached, missing = reach(graph), what_is_missing(problem := PackedInstance(graph))
+    reached, missing = reach(graph), problem.missing()
     findings = [Finding("incomplete", Message(*missing.args))] if missing else []
-    # A class may bring a heuristic that its arrays lack.
-    problem.model, problem.options = (
-        (graph, {}) if isinstance(model, nx.Graph) else (model, options)
-    )
     if heuristic is not None:
         if missing and not graph.knows_its_goals:
             raise missing
-        estimate = chosen_heuristic(None if heuristic is True else heuristic, problem)
+        estimate = chosen_heuristic(
+            None if heuristic is True else heuristic, PackedSpace(problem, graph)
+        )
         findings[:0] = _heuristic_findings(graph, reached, estimate)
     findings += _negative_costs(graph, reached)
     findings += _cycle(
@@ -255,11 +281,9 @@ def _explain_search(
         findings += _dead_ends(graph, reached)
     findings += _unreachable(graph, reached.steps)
     unmet = {}
-    if heuristic is None and heuristic_of(problem) is None:
-        unmet["a heuristic"] = "needs a heuristic"
     if not (graph.is_end | any_in_row(graph.choice_start, graph.cost < np.inf)).all():
         unmet["mdp"] = "a state that is not a goal has no actions"
-    elif graph.cost_summary[0] < 0 and diagnose(pack_mdp(graph)).undefined.any():
+    elif graph.cost_summary[0] < 0 and diagnose(problem.as_mdp()).undefined.any():
         unmet.update([BREAKS["undefined"]])
     return findings, unmet
 

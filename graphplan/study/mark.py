@@ -1,22 +1,18 @@
 """`mark` judges a table of answers, with a row for each student."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from statistics import fmean
-from typing import Any
+from typing import Any, Unpack
 
-from graphplan.engine.dispatch import Model
+from graphplan.core.numbers import Number
+from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.numbers import Number
-from graphplan.model.options import (
-    Weight,
-    WeightOption,
-    public,
-)
-from graphplan.search.conventions import GoalTest, Prune, Ties
+from graphplan.model.loading import to_solve
+from graphplan.model.result import Result
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.answers import (
     UNKNOWN,
@@ -26,19 +22,19 @@ from graphplan.study.answers import (
     read_number,
     read_pairs,
 )
-from graphplan.study.check import Question
+from graphplan.study.check import CheckOptions, Judge
 from graphplan.study.exercises import HeuristicKind
 from graphplan.study.messages import Message
 from graphplan.study.methods import find_method
-from graphplan.study.variants import Variant, check_variants, numbered_variants
+from graphplan.study.variants import ModelOrKind, Variant, check_variants, numbered_variants
 from graphplan.study.verdict import Verdict
-from graphplan.text import Table, Tabular, as_cell, counted, format_number, listing
+from graphplan.text import Table, as_cell, counted, format_number, listing
 
 IMPROVED = "improved policy"
 
 
 @dataclass(frozen=True, repr=False)
-class Marks(Tabular):
+class Marks(Result):
     """Each student's verdict on each question."""
 
     students: dict[str, list[Any]]
@@ -67,32 +63,15 @@ class Marks(Tabular):
 
 @public
 def mark(
-    model: Model,
+    model: ModelOrKind,
     answers: Any,
     discount: Number | None = None,
     tolerance: float = 1e-6,
     *,
     variants: int | None = None,
     seed: int = 0,
-    method: str | None = None,
     heuristic: Heuristic | HeuristicKind | None = None,
-    ties: Ties | None = None,
-    prune: Prune | None = None,
-    goal_test: GoalTest | None = None,
-    depth_limit: int | None = None,
-    decimals: int | None = None,
-    policy: Mapping[Any, Any] | None = None,
-    sweeps: int | None = None,
-    in_place: bool = False,
-    initial_values: Mapping[Any, Number] | None = None,
-    horizon: int | None = None,
-    minimize: bool = False,
-    must_end: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[CheckOptions],
 ) -> Marks:
     """Mark a table of answers, with a row for each student, as `check` would.
 
@@ -129,14 +108,22 @@ def mark(
     >>> mark(MagicTramProblem(2, 6), sheet).totals
     [1.0, 0.0]
     """
-    given, columns = dict(locals()), _columns(answers)
+    columns = _columns(answers)
     check_variants(variants, seed)
     numbers = _variant_numbers(columns, variants)
     by_row: dict[int, dict[str, Verdict]] = {}
-    for number, question in _questions(given, dict.fromkeys(numbers or [1])).items():
+    if variants is None and not isinstance(model, str):
+        made = {1: Variant(model, to_solve(model, options), heuristic)}
+    else:
+        asked, minimize = dict.fromkeys(numbers or [1]), options.get("minimize", False)
+        made = numbered_variants(model, heuristic, asked, seed, discount, minimize, options)
+    for number, variant in made.items():
+        question = Judge.of(variant.problem, discount, tolerance, variant.heuristic, options)
         rows = [row for row, own in enumerate(numbers) if own == number]
         part = {header: [cells[row] for row in rows] for header, cells in columns.items()}
         judged, carried = _judged(question, part)
+        for verdict in {id(each): each for column in judged.values() for each in column}.values():
+            object.__setattr__(verdict, "problem", variant.problem)  # Nothing else has seen it yet.
         for place, row in enumerate(rows):
             by_row[row] = {name: column[place] for name, column in judged.items()}
     by_student = [by_row[row] for row in range(len(numbers))]
@@ -147,6 +134,7 @@ def mark(
         {name: [verdict.share for verdict in column] for name, column in verdicts.items()},
         [round(fmean(verdict.share for verdict in row.values()), 12) for row in by_student],
         list(map(_first_mistake, by_student)),
+        problem=next(iter(made.values())).problem,
     )
 
 
@@ -180,26 +168,8 @@ def _is_variant(header: str) -> bool:
     return header.strip().lower() == "variant"
 
 
-def _questions(given: dict[str, Any], numbers: Collection[int]) -> dict[int, Question]:
-    """What was asked on each of these variants."""
-    asked = Question.of(given)
-    if given["variants"] is None and not isinstance(asked.model, str):
-        return {1: asked}
-    original, settings = Variant(asked.model, asked.options, given["heuristic"]), asked.settings
-    made = numbered_variants(original, numbers, given["seed"], settings.discount, settings.minimize)
-    return {
-        number: replace(
-            asked,
-            model=model,
-            options=options,
-            of_search=Question.of(given | {"heuristic": heuristic}).of_search,
-        )
-        for number, (model, options, heuristic) in made.items()
-    }
-
-
 def _judged(
-    question: Question, columns: dict[str, list[Any]]
+    question: Judge, columns: dict[str, list[Any]]
 ) -> tuple[dict[str, list[Verdict]], list[str]]:
     """The verdicts on each question, and the headers that are none."""
     verdicts: dict[str, list[Verdict]] = {}
@@ -248,7 +218,7 @@ def _columns(answers: Any) -> dict[str, list[Any]]:
     )
 
 
-def _judge_of_column(question: Question, header: str) -> Callable[[Any], Verdict] | None:
+def _judge_of_column(question: Judge, header: str) -> Callable[[Any], Verdict] | None:
     """What judges the cells under a header such as `path` or `A* order`, if it is one."""
     if re.sub(r"[\W_]+", " ", header.lower()).strip() == IMPROVED:
         return partial(_on_improvement, question)
@@ -273,7 +243,7 @@ def _judge_of_column(question: Question, header: str) -> Callable[[Any], Verdict
     return partial(_on_answer, question)
 
 
-def _entry_of_column(question: Question, header: str) -> tuple[str, Any] | None:
+def _entry_of_column(question: Judge, header: str) -> tuple[str, Any] | None:
     """The question that a column such as `V(in)` is part of, and its key there."""
     found = re.fullmatch(
         rf"(v|q|{IMPROVED}|policy|pi|π)[*\d_]*\s*(\(.*\))", header.strip(), re.IGNORECASE
@@ -294,11 +264,11 @@ def _on_cell(judge: Callable[[Any], Verdict], cell: Any) -> Verdict:
         return Verdict("unreadable", Message(*error.args))
 
 
-def _on_answer(question: Question, cell: Any) -> Verdict:
+def _on_answer(question: Judge, cell: Any) -> Verdict:
     return question.judge(cell if question.has_paths else _as_policy(cell))
 
 
-def _on_improvement(question: Question, cell: Any) -> Verdict:
+def _on_improvement(question: Judge, cell: Any) -> Verdict:
     if "policy" not in question.of_values:
         rule = ", the policy that was to be improved."
         raise InvalidModelError(f"the column {IMPROVED!r} needs ", Option("policy"), rule)
@@ -311,7 +281,7 @@ def _as_policy(cell: Any) -> Any:
     return read_pairs(cell) if isinstance(cell, str) else cell
 
 
-def _on_cost(question: Question, method: Any, cell: Any) -> Verdict:
+def _on_cost(question: Judge, method: Any, cell: Any) -> Verdict:
     key, (given, typed) = question.search_key, read_number(cell)
     true = key.plan(method).cost if method else key.cost_ahead(key.problem.start)
     if given is UNKNOWN:

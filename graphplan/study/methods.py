@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from graphplan import mdp, search
+from graphplan.core.options import ModelOptions
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Solution
-from graphplan.model.options import ModelOptions
 from graphplan.search.plan import Plan
 from graphplan.text import suggestion
 

@@ -10,15 +10,14 @@ from functools import cache, cached_property
 from itertools import accumulate, product, zip_longest
 from typing import Any, NamedTuple
 
-from graphplan.engine.dispatch import Model, pack
+from graphplan.core.numbers import EPSILON, LARGEST_EXACT, Number, is_number
+from graphplan.core.states import lookalike
 from graphplan.errors import InvalidModelError, LimitError
-from graphplan.model.mistakes import lookalike
-from graphplan.model.numbers import EPSILON, LARGEST_EXACT, Number, is_number
-from graphplan.model.options import ModelOptions
+from graphplan.model.loading import pack
+from graphplan.model.problem import Problem
+from graphplan.model.spaces import Move
 from graphplan.search import Plan, a_star, future_costs, uniform_cost_search
 from graphplan.search.conventions import DEFAULT, MEANINGS
-from graphplan.search.heuristics import heuristic_of
-from graphplan.search.instance import Move, has_no_negative_costs, search_instance
 from graphplan.search.on_arrays import costs_to_goal
 from graphplan.study.answers import (
     UNKNOWN,
@@ -31,7 +30,7 @@ from graphplan.study.answers import (
 )
 from graphplan.study.methods import Method
 from graphplan.study.solve import solve
-from graphplan.study.verdict import Kind, Verdict, either, under_another_convention
+from graphplan.study.verdict import Verdict, VerdictKind, either, under_another_convention
 from graphplan.text import counted, format_name, format_number, listing
 
 BY_HAND = 3_000
@@ -44,36 +43,36 @@ class Walk(NamedTuple):
     states: list[Any]
     moves: list[Move]
     obstacle: str | None = None
-    kind: Kind = "illegal"
+    kind: VerdictKind = "illegal"
     """The kind of the obstacle."""
 
 
 class SearchKey:
     """Judges paths and orders of expansion. `keywords` are the heuristic and the convention."""
 
-    def __init__(self, model: Model, options: ModelOptions, keywords: Mapping[str, Any]):
-        self.model, self.options, self.keywords = model, options, keywords
-        self.problem, self.is_finite = search_instance(model, options), False
-        if not has_no_negative_costs(model, options):
+    def __init__(self, problem: Problem, keywords: Mapping[str, Any]):
+        self.problem, self.keywords = problem.with_both_ends(), keywords
+        self.space, self.is_finite = problem.space(), False
+        if not problem.vouches_for_its_costs:
             with suppress(LimitError):
-                self.problem, self.is_finite = search_instance(model, options, in_full=True), True
-        self.states = Names(self.problem.states)
+                self.space, self.is_finite = problem.space(in_full=True), True
+        self.states = Names(self.space.states)
         self.plan = cache(self._plan)
         self.other_plans = cache(self._other_plans)
 
     @cached_property
     def cost_ahead(self) -> Callable[[Any], Number]:
         """The least cost to a goal: from one pass back, or a search each where that is too much."""
-        problem = self.problem
-        if (arrays := problem.arrays) is not None:
+        space = self.space
+        if (arrays := space.arrays) is not None:
             costs = costs_to_goal(arrays)
             return lambda state: costs.item(arrays.number(state))
         if self.is_finite:
-            graph = problem.reachable_graph()
-            return future_costs(graph, goals=list(filter(problem.is_goal, graph))).__getitem__
-        is_guided = has_no_negative_costs(self.model, self.options)
+            graph = space.reachable_graph()
+            return future_costs(graph, goals=list(filter(space.is_goal, graph))).__getitem__
+        is_guided = self.problem.vouches_for_its_costs
         search: Callable[..., Plan] = a_star if is_guided else uniform_cost_search
-        return cache(lambda state: search(self.model, **{**self.options, "start": state}).cost)
+        return cache(lambda state: search(self.problem, start=state).cost)
 
     def judge_path(self, answer: Any, method: Method | None) -> Verdict:
         """Whether a path is a cheapest one or, given a method, the one that it returns."""
@@ -89,7 +88,7 @@ class SearchKey:
         return replace(verdict, kind="wrong", message=message, share=0.5)
 
     def _as_cheapest(self, walk: Walk) -> Verdict:
-        best = self.cost_ahead(self.problem.start)
+        best = self.cost_ahead(self.space.start)
         if best == math.inf and not walk.moves and not walk.obstacle:
             return Verdict("optimal", "no path leads to a goal.", achieved=best, best=best)
         costs = list(accumulate((cost for _, _, cost in walk.moves), initial=0))
@@ -124,7 +123,7 @@ class SearchKey:
         )
 
     def _is_complete(self, walk: Walk) -> bool:
-        return walk.obstacle is None and bool(self.problem.is_goal(walk.states[-1]))
+        return walk.obstacle is None and bool(self.space.is_goal(walk.states[-1]))
 
     def _wrong_step(self, walk: Walk, step: int) -> Verdict:
         state, (action, target, cost) = walk.states[step - 1], walk.moves[step - 1]
@@ -134,7 +133,7 @@ class SearchKey:
             if loss < math.inf
             else "reaches no goal, unlike"
         )
-        better = self._best_actions(state, _rounding(walk, self.cost_ahead(self.problem.start)))
+        better = self._best_actions(state, _rounding(walk, self.cost_ahead(self.space.start)))
         message = f"step {step}, {action!r} in {state!r}, {harm} {either(better)}."
         witness: dict[str, Any] = {"states": [state, target], "choices": [(state, action)]}
         return Verdict("suboptimal", message, step, state, action, better, loss, **witness)
@@ -148,7 +147,7 @@ class SearchKey:
 
     def _best_actions(self, state: Any, rounding: Number) -> list[Any]:
         least, best = self.cost_ahead(state), []
-        for action, target, cost in self.problem.open_moves(state) if least < math.inf else ():
+        for action, target, cost in self.space.open_moves(state) if least < math.inf else ():
             # In an endless space, a search from a state that leads nowhere runs into its limit.
             with suppress(LimitError):
                 if cost + self.cost_ahead(target) <= least + rounding:
@@ -217,7 +216,7 @@ class SearchKey:
             f"{f'expands {either(better)}' if better else 'has stopped'}. "
             f"{round(share * len(places))} of {len(places)} places are right."
         )
-        kind: Kind = "wrong" if wrong else "incomplete"
+        kind: VerdictKind = "wrong" if wrong else "incomplete"
         state = [*wrong, *better][0]
         verdict = Verdict(
             kind, message, place + 1, state, None, better, states=[state], share=share
@@ -229,21 +228,21 @@ class SearchKey:
 
     def _states_in(self, reader: Reader) -> tuple[list[Any], list[Any]]:
         """The states that can be read, and what follows them."""
-        found, met = [], {self.problem.start}
+        found, met = [], {self.space.start}
         while (state := reader.take(self.states if self.is_finite else Names(met))) is not UNKNOWN:
             found.append(state)
-            met.update(target for _, target, _ in self.problem.open_moves(state))
+            met.update(target for _, target, _ in self.space.open_moves(state))
         return found, reader.rest()
 
     def _plan(self, method: Method) -> Plan:
-        keywords: dict[str, Any] = {**self.keywords, **self.options, "method": method.name}
+        keywords: dict[str, Any] = {**self.keywords, "method": method.name}
         if not method.takes("heuristic"):  # A sheet may ask about several methods on one graph.
             keywords.pop("heuristic", None)
-        plan = solve(self.model, **keywords)
+        plan = solve(self.problem, **keywords)
         if not isinstance(plan, Plan):
             raise InvalidModelError(f"{method.name} returns a policy, not a path.")
         if plan.order is None and method.takes("prune"):  # A search on arrays keeps no order.
-            return solve(self.model, **keywords, trace=True)  # type: ignore[return-value]
+            return solve(self.problem, **keywords, trace=True)  # type: ignore[return-value]
         return plan
 
     def _or_another_convention(
@@ -260,10 +259,10 @@ class SearchKey:
         if not method.takes("heuristic"):
             asked.pop("heuristic", None)
         elif asked.get("heuristic") is None:
-            asked["heuristic"] = heuristic_of(self.problem)
+            asked["heuristic"] = self.problem.heuristic
         # Once a model is packed, max_states limits only the paths of a tree search.
-        model = pack(self.model, **self.options) if self.is_finite else self.model
-        asked |= ({} if self.is_finite else self.options) | {"max_states": BY_HAND}
+        model = pack(self.problem) if self.is_finite else self.problem
+        asked["max_states"] = BY_HAND
         for values in product(*MEANINGS.values()):
             pairs = zip(MEANINGS, values, strict=True)
             if changed := {name: value for name, value in pairs if value != asked[name]}:
@@ -280,7 +279,7 @@ class SearchKey:
         )
         _check_sequence(answer, "answer", forms)
         items: Any = answer if isinstance(answer, str) else listed(answer)
-        if _is_cost_states_actions(items, self.problem.start):
+        if _is_cost_states_actions(items, self.space.start):
             claimed, states, actions = items
             if len(actions) != max(len(states) - 1, 0):
                 raise InvalidModelError(
@@ -297,7 +296,7 @@ class SearchKey:
         by_states = [(reader, True) for reader in readers(items) if reader.rest()]
         by_actions = [(reader, False) for reader in readers(items)]
         # Types are compared by name, since a notebook may have defined the same class twice.
-        is_like_start = len(items) and type(items[0]).__name__ == type(self.problem.start).__name__
+        is_like_start = len(items) and type(items[0]).__name__ == type(self.space.start).__name__
         attempts = []
         for reader, has_states in (
             by_states + by_actions if is_like_start else by_actions + by_states
@@ -310,14 +309,14 @@ class SearchKey:
 
     def _follow(self, policy: Mapping[Any, Any]) -> Walk:
         """The path that a policy takes from the start, until it ends or comes round again."""
-        walk, seen = Walk([self.problem.start], []), set()
+        walk, seen = Walk([self.space.start], []), set()
         # A key that is not a state may be text that spells one.
         spelt = {
             tokens(key.casefold()): key
             for key in policy
-            if isinstance(key, str) and key not in self.problem.states
+            if isinstance(key, str) and key not in self.space.states
         }
-        while not walk.obstacle and not self.problem.is_goal(state := walk.states[-1]):
+        while not walk.obstacle and not self.space.is_goal(state := walk.states[-1]):
             key = (
                 state
                 if state in policy
@@ -334,7 +333,7 @@ class SearchKey:
 
     def _walk(self, states: Reader | None, actions: Reader | None) -> Walk:
         """Follow a list of states, a list of actions, or both."""
-        start, leader = self.problem.start, states or actions
+        start, leader = self.space.start, states or actions
         walk = Walk([start], [])
         if states and states.take(Names([start], self.states)) is UNKNOWN:
             first, kind = self._named(states, self.states)
@@ -346,9 +345,9 @@ class SearchKey:
 
     def _step(self, walk: Walk, states: Reader | None, actions: Reader | None) -> Walk:
         """Add the cheapest move that fits the next names, or else the obstacle."""
-        if self.problem.is_goal(state := walk.states[-1]):
+        if self.space.is_goal(state := walk.states[-1]):
             return walk._replace(obstacle=f"the path goes on past the goal {state!r}.")
-        moves, by = self.problem.open_moves(state), "no action leads"
+        moves, by = self.space.open_moves(state), "no action leads"
         if actions:
             offered = [action for action, _, _ in moves]
             if (action := actions.take(Names(offered, self._actions))) is UNKNOWN:
@@ -368,7 +367,7 @@ class SearchKey:
         walk.states.append(walk.moves[-1][1])
         return walk
 
-    def _named(self, reader: Reader, names: Names) -> tuple[Any, Kind]:
+    def _named(self, reader: Reader, names: Names) -> tuple[Any, VerdictKind]:
         """A name that is not on offer is illegal if the model has it elsewhere, or might."""
         if (name := reader.take(names)) is not UNKNOWN:
             return name, "illegal"
@@ -376,10 +375,10 @@ class SearchKey:
 
     @cached_property
     def _actions(self) -> Names:
-        problem = self.problem
-        if problem.arrays is not None:
-            return Names(problem.arrays.actions)
-        return Names(move[0] for state in problem.states for move in problem.successors(state))
+        space = self.space
+        if space.arrays is not None:
+            return Names(space.arrays.actions)
+        return Names(move[0] for state in space.states for move in space.successors(state))
 
 
 def _check_sequence(answer: Any, role: str, forms: str) -> None:

@@ -1,27 +1,29 @@
 """`simulate`: Monte Carlo evaluation of a policy, from seeded episodes."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from graphplan.engine.dispatch import Model, pack_mdp
+from graphplan.core.numbers import Number, is_number
+from graphplan.core.options import ModelOptions
+from graphplan.core.public import public
 from graphplan.engine.edges import NOWHERE, can_reach, steps_from
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import Floats, Mask, any_in_row, frozen
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.episodes import Episodes, Start, World, check_episodes, horizon, play
-from graphplan.mdp.policies import policy_weights
-from graphplan.mdp.q_learning import Learning, rollout_steps
-from graphplan.mdp.solution import Schedule, Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number, is_number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.search import Plan
+from graphplan.mdp.policies import policy_in, policy_weights
+from graphplan.mdp.q_learning import rollout_steps
+from graphplan.mdp.solution import Schedule
+from graphplan.model.loading import Model, to_solve
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
 from graphplan.study.explain import moves_of
 from graphplan.study.messages import named
+from graphplan.study.results import Shown, as_result
 from graphplan.text import Table, as_cell, format_number, listing
 
 USUAL_EPISODES, FEWEST_EPISODES, ENOUGH_STEPS = 1_000, 10, 200_000_000
@@ -61,18 +63,14 @@ class Simulation(Episodes):
 @public
 def simulate(
     model: Model,
-    policy: Mapping[Any, Any] | Solution | Learning | Plan,
+    policy: Mapping[Any, Any] | Shown,
     discount: Number | None = None,
     *,
     episodes: int | None = None,
     max_steps: int | None = None,
     seed: int | None = 0,
     confidence: float = 0.95,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Simulation:
     """Estimate what a policy earns from the start, by playing it.
 
@@ -113,17 +111,16 @@ def simulate(
     >>> low < 13 < high
     True
     """
-    if discount is None:
-        discount = policy.discount if isinstance(policy, Solution | Learning) else None
-    discount = own_discount(model, discount)
+    problem = to_solve(model, options)
+    if discount is None:  # A result brings the discount that it was found at.
+        discount = getattr(policy, "discount", problem.discount)
     count = USUAL_EPISODES if episodes is None else episodes
     check_episodes(count, discount, seed)
     if not is_number(confidence) or not 0 < confidence < 1:
         rule = f" is {confidence!r}; it must be between 0 and 1."
         raise InvalidModelError(named("confidence"), rule)
-    are_costs = isinstance(policy, Solution | Learning) and policy.minimize
-    mdp = pack_mdp(model, are_costs, **model_options(start, goal, goals, weight, max_states))
-    weights, first = policy_weights(mdp, _as_mapping(policy), partial=True), Start.of(mdp)
+    mdp = problem.as_mdp(getattr(policy, "minimize", False))
+    weights, first = policy_weights(mdp, _as_mapping(policy, problem), partial=True), Start.of(mdp)
     is_terminal = _terminal_states(mdp, weights > 0, first, max_steps is None and discount == 1)
     limit = min(horizon(discount), LONGEST_EPISODE) if max_steps is None else max_steps
     must_not_stop = max_steps is None and limit < horizon(discount)
@@ -133,7 +130,7 @@ def simulate(
         return has_played_long or (must_not_stop and stopped > 0)
 
     world, agent = World.of(mdp, is_terminal, discount, limit), frozen(weights, np.float64)
-    played = play(rollout_steps, 2, world, agent, first, count, seed, is_enough)
+    played = play(problem, rollout_steps, 2, world, agent, first, count, seed, is_enough)
     if must_not_stop and played.stopped:
         raise _too_long(f"an episode was still going after {limit:,} steps")
     mean, margin = _mean_and_margin(played.returns, float(confidence))
@@ -141,15 +138,22 @@ def simulate(
     return Simulation(**vars(played), mean=mean, interval=interval, confidence=float(confidence))
 
 
-def _as_mapping(policy: Mapping[Any, Any] | Solution | Learning | Plan) -> Mapping[Any, Any]:
+def _as_mapping(policy: Mapping[Any, Any] | Shown, problem: Problem) -> Mapping[Any, Any]:
+    if isinstance(policy, Mapping):
+        return policy
     if isinstance(policy, Schedule):
         raise InvalidModelError(
             "simulate takes one policy for all steps, not one for each step. To play the first "
             "step's throughout, pass its .policy."
         )
-    if isinstance(policy, Plan):
-        return dict(zip(policy.states, policy.actions, strict=False))
-    return policy.policy if isinstance(policy, Solution | Learning) else policy
+    if not isinstance(policy, Result | tuple):
+        return policy_in(policy)
+    shown = as_result(policy, problem).highlights()
+    return (
+        {step.state: step.action for step in shown.choices}
+        if shown.policy is None
+        else shown.policy
+    )
 
 
 def _terminal_states(mdp: PackedMDP, is_made: Mask, start: Start, is_unlimited: bool) -> Mask:

@@ -1,76 +1,94 @@
 """`solve`: the quickest way to a proven answer, or the method that is asked for."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any, TypedDict, Unpack, cast, overload
 
-import networkx as nx
-
-from graphplan.engine import thresholds
-from graphplan.engine.dispatch import Model, pack_mdp, recognised
-from graphplan.engine.packed import PackedGraph, PackedMDP
-from graphplan.errors import CycleError, InvalidModelError, LimitError, Option, OptionError
+from graphplan.core.numbers import Number
+from graphplan.core.options import MDPOptions, ModelOptions, Settings
+from graphplan.core.public import Default, extensible, unknown_option
+from graphplan.core.validation import check_discount
+from graphplan.errors import (
+    CycleError,
+    InvalidModelError,
+    LimitError,
+    Option,
+    OptionError,
+    answering,
+)
 from graphplan.mdp.proof import best_solution
 from graphplan.mdp.solution import Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.mistakes import OUTCOME, has_method
-from graphplan.model.numbers import Number
-from graphplan.model.options import (
-    ModelOptions,
-    Weight,
-    WeightOption,
-    model_options,
-    public,
-    unknown_option,
-)
-from graphplan.model.schema import is_mdp
-from graphplan.model.settings import Settings, check_discount
+from graphplan.model.loading import MDPModel, Model, SearchModel, are_nodes_of, to_solve
+from graphplan.model.problem import Problem
+from graphplan.model.spaces import StateSpace
 from graphplan.search.bellman_ford import plan_by_relaxation
 from graphplan.search.best_first import cheapest_plan
 from graphplan.search.bidirectional import meet
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.search.dynamic_programming import plan_in_topological_order
 from graphplan.search.heuristics import Heuristic
-from graphplan.search.instance import (
-    GraphInstance,
-    Instance,
-    has_no_negative_costs,
-    search_instance,
-)
 from graphplan.search.on_arrays import uniform_cost_search
 from graphplan.search.plan import Plan
 from graphplan.study.methods import METHODS, OBJECTIVE, Method, find_method
 
 
-@public
+class _ForAPath(TypedDict, total=False):
+    heuristic: Heuristic | None
+    ties: Ties | None
+    prune: Prune | None
+    goal_test: GoalTest | None
+    depth_limit: int | None
+    trace: Annotated[bool, Default(False)]
+
+
+class _ForAPolicy(TypedDict, total=False):
+    method: str | Callable[..., Plan | Solution] | None
+    horizon: int | None
+    sweeps: int | None
+    in_place: Annotated[bool, Default(False)]
+    initial_values: Mapping[Any, Number] | None
+    initial_policy: Mapping[Any, Any] | None
+    rounds: int | None
+    seed: int | None
+
+
+class PathOptions(_ForAPath, ModelOptions, total=False):
+    """The keywords with which `solve` finds a path in a search problem."""
+
+
+class SolveOptions(_ForAPolicy, _ForAPath, MDPOptions, total=False):
+    """All the keywords of `solve`."""
+
+
+@overload
+def solve(  # type: ignore[overload-overlap]
+    model: Problem,
+    discount: Number | None = None,
+    tolerance: float | None = None,
+    **options: Unpack[SolveOptions],
+) -> Plan | Solution: ...
+@overload
+def solve(
+    model: MDPModel,
+    discount: Number | None = None,
+    tolerance: float | None = None,
+    **options: Unpack[SolveOptions],
+) -> Solution: ...
+@overload
+def solve(model: SearchModel, **options: Unpack[PathOptions]) -> Plan: ...
+@overload
 def solve(
     model: Model,
     discount: Number | None = None,
     tolerance: float | None = None,
-    *,
-    method: str | Callable[..., Any] | None = None,
-    minimize: bool = False,
-    must_end: bool = False,
-    exact: bool = False,
-    heuristic: Heuristic | None = None,
-    horizon: int | None = None,
-    ties: Ties | None = None,
-    prune: Prune | None = None,
-    goal_test: GoalTest | None = None,
-    depth_limit: int | None = None,
-    sweeps: int | None = None,
-    in_place: bool = False,
-    initial_values: Mapping[Any, Number] | None = None,
-    initial_policy: Mapping[Any, Any] | None = None,
-    rounds: int | None = None,
-    seed: int | None = None,
-    trace: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
-    **method_options: Any,
+    **options: Unpack[SolveOptions],
+) -> Plan | Solution: ...
+@extensible
+def solve(
+    model: Model,
+    discount: Number | None = None,
+    tolerance: float | None = None,
+    **options: Unpack[SolveOptions],
 ) -> Plan | Solution:
     """The cheapest path of a search problem, or the best policy of an MDP.
 
@@ -119,74 +137,66 @@ def solve(
     >>> solve(stay_or_quit(), discount=0.5).policy
     {'in': 'quit'}
     """
+    given: dict[str, Any] = {"discount": discount, "tolerance": tolerance, **options}
+    asked = cast(ModelOptions, {name: given.pop(name) for name in options.keys() & _OF_THE_MODEL})
+    method = given.pop("method", None)
+    for name in given:
+        if name not in _OWN and not any(other.takes(name) for other in METHODS.values()):
+            raise unknown_option(name, [*_OWN, *_OF_THE_MODEL])
     given = {
-        name: value
-        for name, value in locals().items()
-        if value is not None and value is not False and name in _METHOD_OPTIONS
+        name: value for name, value in given.items() if value is not None and value is not False
     }
-    for name in method_options:
-        if not any(other.takes(name) for other in METHODS.values()):
-            raise unknown_option(name, [*_METHOD_OPTIONS, *ModelOptions.__annotations__, "method"])
-    given |= method_options
     if discount is not None:
-        if isinstance(model, nx.Graph) and discount in model and tolerance in model:
+        if tolerance is not None and are_nodes_of(model, discount, tolerance):
             # NetworkX's own searches take their two nodes in these places.
             named = Option("start", discount), ", ", Option("goal", tolerance)
             raise InvalidModelError("the start and the goal are passed by name: ", *named, ".")
         check_discount(discount)
-    options = model_options(start, goal, goals, weight, max_states)
     if method is not None:
-        return _run(find_method(method), model, given, options)
-    known, rest = recognised(model, options)
-    if is_search(known, rest) and given.get("discount", 1) == 1 and horizon is None:
-        return _solve_search(known, given, rest)
+        return _run(find_method(method), model, given, asked)
+    problem = to_solve(model, asked)
+    if problem.kind == "search" and given.get("discount", 1) == 1 and "horizon" not in given:
+        return _solve_search(problem.with_both_ends(), given)
     if given.keys() <= set(OBJECTIVE):
-        settings = Settings(**given | {"discount": own_discount(model, discount)})
-        return best_solution(pack_mdp(known, minimize, **rest), settings)
-    return _run(_first_with(given, "mdp"), model, given, options)
+        settings = Settings(**{"discount": problem.discount} | given)
+        return best_solution(problem, problem.as_mdp(settings.minimize), settings)
+    return _run(_first_with(given, "mdp"), problem, given, {})
 
 
-_METHOD_OPTIONS = frozenset(name for method in METHODS.values() for name in method.options)
+_OF_THE_MODEL = ModelOptions.__annotations__.keys()
+_OWN = {"discount", "tolerance", *SolveOptions.__annotations__}
 
 
-def is_search(model: Any, options: ModelOptions) -> bool:
-    if isinstance(model, PackedGraph):
-        return not isinstance(model, PackedMDP)
-    if isinstance(model, nx.Graph):
-        return not is_mdp(model, options.get("weight", Weight.DEFAULT))
-    return has_method(model, OUTCOME)
+def _solve_search(problem: Problem, given: Mapping[str, Any]) -> Plan | Solution:
+    if "heuristic" in given or problem.vouches_for_its_costs:
+        return _run(METHODS["a_star"], problem, given, {})
+    has_options = not all(_is_moot(name, given[name], "search") for name in given)
+
+    def run(name: str, quickest: Callable[[StateSpace], Plan]) -> Plan | Solution:
+        """Without options, the space at hand spares reading the costs again."""
+        return _run(METHODS[name], problem, given, {}) if has_options else quickest(space)
+
+    space = _surveyed(problem)
+    if space.negative_move() is None:
+        if (arrays := space.arrays) is not None:
+            return run(
+                "uniform_cost_search", lambda _: uniform_cost_search(problem, arrays, may_meet=True)
+            )
+        return run("uniform_cost_search", meet if space.suits_both_ends else cheapest_plan)
+    if space.arrays is None:
+        space = problem.space(in_full=True)
+    with answering(problem):
+        with suppress(CycleError):
+            return run("dynamic_programming", plan_in_topological_order)
+        return run("bellman_ford", plan_by_relaxation)
 
 
-def _solve_search(model: Model, given: dict[str, Any], options: ModelOptions) -> Plan | Solution:
-    if "heuristic" in given or has_no_negative_costs(model, options):
-        return _run(METHODS["a_star"], model, given, options)
-    has_options = given and not all(_is_moot(name, given[name], "search") for name in given)
-    is_graph = isinstance(model, nx.Graph)
-    two_way = is_graph and len(model) >= thresholds.TWO_WAY  # type: ignore[arg-type]
-
-    def run(name: str, quickest: Callable[[Instance], Plan]) -> Plan | Solution:
-        """Without options, the instance at hand spares reading the model again."""
-        return _run(METHODS[name], model, given, options) if has_options else quickest(problem)
-
-    problem = _surveyed(model, options)
-    if problem.negative_move() is None:
-        if (arrays := problem.arrays) is not None:
-            return run("uniform_cost_search", lambda _: uniform_cost_search(arrays, may_meet=True))
-        two_way = two_way and isinstance(problem, GraphInstance)
-        return run("uniform_cost_search", meet if two_way else cheapest_plan)
-    if is_graph and problem.arrays is None:
-        problem = search_instance(model, options, in_full=True)
-    with suppress(CycleError):
-        return run("dynamic_programming", plan_in_topological_order)
-    return run("bellman_ford", plan_by_relaxation)
-
-
-def _surveyed(model: Model, options: ModelOptions) -> Instance:
-    """The instance with all its costs known."""
+def _surveyed(problem: Problem) -> StateSpace:
+    """The state space, with all its costs known."""
     try:
-        return search_instance(model, options, in_full=True, trial=meet)
+        return problem.space_for_dijkstra(both_ways=True)
     except LimitError as error:
-        if hasattr(model, "state_count"):
+        if problem.size is not None:
             raise
         raise LimitError(
             *error.args,
@@ -218,7 +228,7 @@ def _run(
     for name, value in given.items():
         if not method.takes(name) and not _is_moot(name, value, method.kind):
             others = ", ".join(other.name for other in METHODS.values() if other.takes(name))
-            why = ", as it has no frontier of paths" * (name in Convention.__annotations__)
+            why = ", as it has no frontier of paths" if name in Convention.__annotations__ else ""
             refusal = f"the method {method.name} does not take "
             raise OptionError(refusal, Option(name), f"{why}. It is an option of {others}.")
     for name in method.requires:

@@ -7,23 +7,23 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from graphplan.engine.dispatch import Model, pack, pack_mdp
+from graphplan.core.options import ModelOptions, Query, Settings
+from graphplan.core.public import public
+from graphplan.core.sorting import stable_sorted
+from graphplan.core.validation import check_integer
 from graphplan.engine.edges import can_reach, edges_of, only, open_edges
-from graphplan.engine.loader import bare
-from graphplan.engine.packed import PackedSearch
+from graphplan.engine.packed import PackedMDP, PackedSearch
+from graphplan.engine.packing import outline, pack_search_as_mdp
 from graphplan.engine.rows import keep_items
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.episodes import Start, start_name
 from graphplan.mdp.solution import Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
-from graphplan.model.settings import Settings
-from graphplan.model.sorting import stable_sorted
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import Model, to_solve
+from graphplan.model.result import NO_PROBLEM, Result
 from graphplan.search.plan import Plan
 from graphplan.study.changes import (
     Change,
@@ -40,7 +40,7 @@ from graphplan.study.jobs import Failure, Job, attempt, run_jobs
 from graphplan.study.messages import Message, named
 from graphplan.study.methods import find_method
 from graphplan.study.solve import solve
-from graphplan.text import LazyRows, Table, Tabular, as_cell, counted, format_name, printable
+from graphplan.text import LazyRows, Table, as_cell, counted, format_name, printable
 from graphplan.text.progress import progress
 
 MOST_VALUES = 100_000
@@ -50,7 +50,7 @@ EDGE_BUDGET, FEWEST_SOLVES, MOST_SOLVES = 50_000_000, 32, 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Sweep(Tabular):
+class Sweep(Result):
     """A model solved at each value of a parameter. The lists follow the order of `parameters`."""
 
     name: str
@@ -124,11 +124,7 @@ def sweep(
     must_end: bool = False,
     max_solves: int | None = None,
     executor: Executor | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> Sweep:
     """Solve a model at each value of a parameter, and locate where its best policy changes.
 
@@ -180,7 +176,8 @@ def sweep(
     if max_solves is not None:
         check_integer("max_solves", max_solves, 0)
     Settings(1.0 if discount is None else discount, tolerance, minimize, must_end)  # Checks them.
-    options = model_options(start, goal, goals, weight, max_states)
+    if (goals := Query.of(options).goals) is not None:  # An iterator would serve one model alone.
+        options |= {"goal": None, "goals": goals}
     method = method and find_method(method).name
     job = _job_maker(make_model, Request(discount, tolerance, method, minimize, must_end, options))
     numbering, curve = Numbering(), dict[Any, Any]()
@@ -212,10 +209,12 @@ def sweep(
         places = {float(value): place for place, (value, _) in enumerate(series)}
         position = {k: places[float(parameters[k])] for k in given}
     by_gap = changes_by_gap(series, numbering, is_real)
+    results = [point.result if isinstance(point, Point) else None for point in outcomes]
     return Sweep(
+        problem=next((each.problem for each in results if each is not None), NO_PROBLEM),
         name=name or _parameter_name(make_model),
         parameters=parameters,
-        results=[point.result if isinstance(point, Point) else None for point in outcomes],
+        results=results,
         values=from_start,
         errors=[point.reason if isinstance(point, Failure) else None for point in outcomes],
         actions={
@@ -314,26 +313,26 @@ def _job_maker(make_model: Any, request: Request) -> Callable[[Any, bool], Job[P
             Option("discount"),
             " out. To vary something else, pass a function from the value to the model.",
         )
-    mdp = pack_mdp(make_model, request.minimize, **request.options)
+    mdp = to_solve(make_model, request.options).as_mdp(request.minimize)
     request = request._replace(options={})
     return lambda value, keeps: partial(_solve, mdp, request._replace(discount=value), keeps)
 
 
 def _solve(model: Model, request: Request, keeps_result: bool) -> Point:
     discount, tolerance, method, minimize, must_end, options = request
-    packed, discount = pack(model, **options), own_discount(model, discount)
+    problem = to_solve(model, options)
+    packed, discount = problem.arrays, problem.discount if discount is None else discount
     start = Start.of(packed)
     wants_values = method is not None and find_method(method).kind == "mdp"
     wants_values = wants_values or discount != 1 or must_end
     if isinstance(packed, PackedSearch) and not wants_values:
-        # A method may need the heuristic of the problem, which its arrays lack.
-        result = solve(packed) if method is None else solve(model, method=method, **options)
+        result = solve(problem, method=method)
         assert isinstance(result, Plan)
         value: Any = result.cost
         solution = solve(_towards_the_goals(packed), 1, tolerance, must_end=True)
     else:
         result = solution = solve(
-            pack_mdp(packed, request.minimize),
+            problem.as_mdp(minimize),
             discount,
             tolerance,
             method=method,
@@ -341,22 +340,23 @@ def _solve(model: Model, request: Request, keeps_result: bool) -> Point:
             must_end=must_end,
         )
         assert isinstance(solution, Solution)
-        value = Start.of(solution.mdp).expected(solution.values.array)
+        value = Start.of(solution.mdp).expected(solution.value_array)
+        result = solution if problem.kind == "search" else replace(solution, problem=problem)
     assert isinstance(solution, Solution)
     kept = result if keeps_result else None
     return Point(kept, start.state, value, packed.edge_count, Ranking.of(solution))
 
 
-def _towards_the_goals(graph: PackedSearch) -> Model:
+def _towards_the_goals(graph: PackedSearch) -> PackedMDP:
     """A search as an MDP, in which the states that can reach no goal count as end states."""
     is_open = open_edges(graph)
     is_hopeful = can_reach(only(edges_of(graph), is_open), graph.is_end)
     keep = is_open & is_hopeful[graph.target]
     shape = replace(
-        bare(graph),
+        outline(graph),
         choice_start=keep_items(graph.choice_start, keep),
         action=graph.action[keep],
         target=graph.target[keep],
         is_end=graph.is_end | ~is_hopeful,
     )
-    return pack_mdp(PackedSearch(**vars(shape), cost=graph.cost[keep]))
+    return pack_search_as_mdp(PackedSearch(**vars(shape), cost=graph.cost[keep]), False)

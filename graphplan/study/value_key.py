@@ -9,8 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphplan.core.numbers import Number
+from graphplan.core.options import Settings
+from graphplan.core.states import unknown_state
 from graphplan.engine import thresholds
-from graphplan.engine.dispatch import Model, pack, pack_mdp
 from graphplan.engine.edges import on_cycles, steps_from
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP
@@ -25,12 +27,8 @@ from graphplan.mdp import (
     qualities_from_state,
 )
 from graphplan.mdp.policies import following, policy_weights
-from graphplan.model.mistakes import unknown_state
-from graphplan.model.numbers import Number
-from graphplan.model.options import ModelOptions
-from graphplan.model.settings import Settings
+from graphplan.model.problem import Problem
 from graphplan.search import future_costs
-from graphplan.search.instance import search_instance
 from graphplan.study.answers import (
     UNKNOWN,
     Names,
@@ -44,7 +42,7 @@ from graphplan.study.answers import (
 )
 from graphplan.study.explain import WITNESSES, moves_of, named_choices, written_loop
 from graphplan.study.solve import solve
-from graphplan.study.verdict import Kind, Verdict, either, under_another_convention
+from graphplan.study.verdict import Verdict, VerdictKind, either, under_another_convention
 from graphplan.text import counted, format_name, format_number, listing
 
 
@@ -71,20 +69,20 @@ class ValueKey:
 
     def __init__(
         self,
-        model: Model,
-        options: ModelOptions,
+        problem: Problem,
         settings: Settings,
         keywords: Mapping[str, Any],
         as_mdp: bool,
     ):
-        self.packed, self.settings, self.keywords = pack(model, **options), settings, keywords
-        self.has_costs = not (as_mdp or keywords or isinstance(self.packed, PackedMDP))
+        self.problem, self.packed = problem, problem.arrays
+        self.settings, self.keywords = settings, keywords
+        self.has_costs = not (as_mdp or keywords or problem.kind != "search")
         self.states, self.actions = Names(self.packed.states), Names(self.packed.actions)
         self._truth = cache(self._true_numbers)
 
     @cached_property
     def mdp(self) -> PackedMDP:
-        return pack_mdp(self.packed, self.settings.minimize)
+        return self.problem.as_mdp(self.settings.minimize)
 
     @cached_property
     def solution(self) -> Solution:
@@ -117,7 +115,7 @@ class ValueKey:
                 "right", f"the {counted(len(entries), 'value')} given {are} right{to_places}."
             )
         first, share = wrong[0], 1 - len(wrong) / len(entries)
-        kind: Kind = "wrong"
+        kind: VerdictKind = "wrong"
         message = f"{first} is {format_number(truth(first), places)}"
         if first.number is not UNKNOWN:
             message += f", not {first.text.strip() if isinstance(first.text, str) else first.text}."
@@ -188,11 +186,11 @@ class ValueKey:
         if is_swept_otherwise:
             keywords["in_place"] = "in_place" not in keywords
         if self.has_costs:
-            costs = future_costs(self.packed)
-            problem = search_instance(self.packed, {"start": self.packed.states[0]})
+            costs = future_costs(self.problem)
+            space = self.problem.space(in_full=True)
 
             def q(state: Any, action: Any) -> Number:
-                return min(c + costs[to] for a, to, c in problem.successors(state) if a == action)
+                return min(c + costs[to] for a, to, c in space.successors(state) if a == action)
 
             return lambda e: costs[e.state] if e.action is UNKNOWN else q(e.state, e.action)
         if "policy" in keywords:
@@ -292,7 +290,9 @@ class ValueKey:
             elif (found := Names(offered, self.actions).find(action)) is not UNKNOWN:
                 playable[state] = found
             elif not faults:
-                kind: Kind = "unreadable" if self.actions.find(action) is UNKNOWN else "illegal"
+                kind: VerdictKind = (
+                    "unreadable" if self.actions.find(action) is UNKNOWN else "illegal"
+                )
                 kind, takes = (
                     ("incomplete", "has no action")
                     if is_blank(action)
@@ -309,12 +309,12 @@ class ValueKey:
     def _by_earnings(self, policy: Mapping[Any, Any], weights: Floats) -> Verdict:
         mdp, solution, settings = self.mdp, self.solution, self.settings
         is_made, owner = weights > 0, owners(mdp.choice_start)
-        sign, best = -1 if settings.minimize else 1, solution.values.array
+        sign, best = -1 if settings.minimize else 1, solution.value_array
         if self.keywords.keys() - {"policy"}:  # After so many steps, a policy need only be greedy.
             if (is_worse := is_made & ~solution.tied_choices).any():
                 return self._worse_action(is_made, is_worse, None)
             return Verdict("right", "the policy takes a best action in every state.")
-        if is_made.sum() == is_made[solution.policy.choices[~mdp.is_end]].sum():
+        if is_made.sum() == is_made[solution.choices[~mdp.is_end]].sum():
             return self._optimal(best)
         # Both sets of values may err by the tolerance, and an optimal policy must still pass.
         slack = settings.tolerance * np.maximum(np.nan_to_num(abs(best), posinf=0), self._floor)
@@ -360,13 +360,13 @@ class ValueKey:
             -1 if settings.minimize else 1,
             settings.tolerance * np.maximum(abs(best), self._floor),
         )
-        falls_short = np.isinf(solution.values.array) & (sign * gain < sign * best - slack)
+        falls_short = np.isinf(solution.value_array) & (sign * gain < sign * best - slack)
         if not falls_short.any():
             return None
         # To blame is a step into a poorer part of the model, or else a worse one that is repeated.
         is_made, owner = weights > 0, owners(mdp.choice_start)
         is_suspect = (
-            is_made & falls_short[owner] & (solution.policy.choices[owner] != np.arange(len(owner)))
+            is_made & falls_short[owner] & (solution.choices[owner] != np.arange(len(owner)))
         )
         best_ahead = np.add.reduceat(mdp.probability * best[mdp.target], mdp.outcome_start[:-1])
         is_recurrent = np.isin(owner, np.concatenate(markov_chain(chains[0]).class_numbers))
@@ -388,7 +388,7 @@ class ValueKey:
         message, start = "the policy earns the best value in every state.", self.mdp.start
         if start is None:
             return Verdict("optimal", message)
-        best = self.solution.values.array.item(start)
+        best = self.solution.value_array.item(start)
         return Verdict("optimal", message, achieved=earned.item(start), best=best)
 
     def _first_met(self, is_made: Mask, marked: Mask) -> int:
@@ -423,9 +423,7 @@ class ValueKey:
         loop = np.flatnonzero(is_suspect)
         pairs = named_choices(mdp, loop[:WITNESSES])
         # The step to change is one where the solver's own policy does something else.
-        state, action = mdp.name_choice(
-            loop[(solution.policy.choices[owner[loop]] != loop).argmax()]
-        )
+        state, action = mdp.name_choice(loop[(solution.choices[owner[loop]] != loop).argmax()])
         better = [other for other in solution.preferred_actions(state) if other != action]
         achieved, best = earned.item(mdp.number(state)), solution.values[state]
         message = (

@@ -1,20 +1,23 @@
 """A model for each student. `worksheet` and `mark` make the same ones from the same seed."""
 
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Hashable
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from graphplan.engine.dispatch import Model, load
-from graphplan.engine.packed import PackedGraph
+import networkx as nx
+
+from graphplan.core.numbers import Number, as_fraction
+from graphplan.core.options import ModelOptions
+from graphplan.core.validation import check_integer
+from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.model.numbers import Number, as_fraction
-from graphplan.model.options import ModelOptions
-from graphplan.model.transitions import StateGraph
-from graphplan.model.validation import check_integer
+from graphplan.model.loading import Model, load, to_solve
+from graphplan.model.problem import Problem
 from graphplan.search.heuristics import chosen_heuristic
-from graphplan.search.instance import search_instance
 from graphplan.study.exercises import random_exercise
+
+ModelOrKind: TypeAlias = "Model | Literal['search', 'mdp']"
+"""A model, or a kind of random exercise."""
 
 MOST_STATES = 50
 """A figure of more has no labels, and nobody would work it by hand."""
@@ -22,10 +25,10 @@ MOST_VARIANTS = 1_000
 
 
 class Variant(NamedTuple):
-    """A model, with the keywords to pass along with it."""
+    """The model on one sheet, its problem, and the heuristic that was asked for."""
 
-    model: Any
-    options: ModelOptions
+    model: Model
+    problem: Problem
     heuristic: Any
 
 
@@ -38,52 +41,55 @@ def check_variants(variants: int | None, seed: int) -> None:
 
 
 def numbered_variants(
-    original: Variant, numbers: Collection[int], seed: int, discount: Number, minimize: bool
+    model: "Model | str",
+    heuristic: Any,
+    numbers: Collection[int],
+    seed: int,
+    discount: Number | None,
+    minimize: bool,
+    options: ModelOptions,
 ) -> dict[int, Variant]:
     """The variants with these numbers, from 1, of a model or of a kind of random exercise."""
-    model, options, heuristic = original
     if isinstance(model, str):
-        return {n: _random_variant(original, seed + n - 1, discount) for n in numbers}
-    graph = small_graph(model, options)
-    graphs: list[Any] = variants_of(graph, max(numbers, default=0), seed, minimize)
-    if estimates := estimates_of(original, graph):
+        return {
+            n: _random_variant(model, heuristic, seed + n - 1, discount, options) for n in numbers
+        }
+    problem = to_solve(model, options)
+    graphs = variants_of(small_graph(problem), max(numbers, default=0), seed, minimize)
+    if estimates := estimates_for(problem, heuristic):
         heuristic = None if heuristic is None else estimates
-        for each in graphs:
-            each.heuristic = estimates.get
-    return {n: Variant(graphs[n - 1], {}, heuristic) for n in numbers}
+        for graph in graphs:
+            nx.set_node_attributes(graph, estimates, "h")
+    return {n: Variant(graphs[n - 1], load(graphs[n - 1]), heuristic) for n in numbers}
 
 
-def _random_variant(original: Variant, seed: int, discount: Number) -> Variant:
-    kind, options, heuristic = original
-    wishes: Any = {"heuristic": heuristic} if isinstance(heuristic, str) else {}
-    wishes |= {"discount": discount} if kind == "mdp" else {}
-    drawn: Any = random_exercise(kind, seed, **wishes)
-    if "heuristic" in wishes:
-        heuristic = None if "goals" in options else drawn.heuristic
-    return Variant(drawn, options, heuristic)
+def _random_variant(
+    kind: Any, heuristic: Any, seed: int, discount: Number | None, options: ModelOptions
+) -> Variant:
+    wishes: dict[str, Any] = {"heuristic": heuristic} if isinstance(heuristic, str) else {}
+    drawn = random_exercise(kind, seed, discount=discount if kind == "mdp" else None, **wishes)
+    problem = to_solve(drawn, options)
+    if wishes:
+        heuristic = problem.heuristic if problem.query.goals is None else None
+    return Variant(drawn, problem, heuristic)
 
 
-def small_graph(model: Model, options: ModelOptions) -> StateGraph:
-    """The graph of a model that can be worked by hand."""
-    with suppress(LimitError):
-        graph = load(model, {**options, "max_states": MOST_STATES})
-        if not isinstance(graph, PackedGraph) and len(graph) <= MOST_STATES:
-            return graph
+def small_graph(problem: Problem) -> StateGraph:
+    """The graph of a problem that can be worked by hand."""
+    if problem.fits(MOST_STATES) and not problem.is_large:
+        return problem.new_graph()
     raise LimitError(
         f"the model is too large to work by hand: a worksheet takes up to {MOST_STATES} states."
     )
 
 
-def estimates_of(variant: Variant, graph: StateGraph) -> dict[Any, Number]:
+def estimates_for(problem: Problem, heuristic: Any) -> dict[Hashable, Number]:
     """A heuristic as a table. One that is derived from positions has no round numbers to set."""
-    model, options, heuristic = variant
-    name = "heuristic_between" if "goals" in options else "heuristic"
-    has_own = callable(getattr(model, name, None))
+    has_own = problem.kind == "search" and problem.has_a_given_heuristic
     if heuristic is False or (heuristic is None and not has_own):
         return {}
-    own = None if heuristic is True else heuristic
-    estimate = chosen_heuristic(own, search_instance(model, options))
-    return {state: estimate(state) for state in graph}
+    estimate = chosen_heuristic(None if heuristic is True else heuristic, problem.space())
+    return {state: estimate(state) for state in problem.states}
 
 
 def variants_of(graph: StateGraph, number: int, seed: int, minimize: bool) -> list[StateGraph]:

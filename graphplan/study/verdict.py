@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
-from graphplan.errors import Option
-from graphplan.model.numbers import Number
+from graphplan.core.numbers import Number
+from graphplan.errors import Option, joined
+from graphplan.model.result import Highlights, Result
 from graphplan.study.messages import Message
-from graphplan.text import Table, Tabular
+from graphplan.text import Table
 
-Kind: TypeAlias = Literal[
+VerdictKind: TypeAlias = Literal[
     "optimal",
     "right",
     "suboptimal",
@@ -22,10 +23,10 @@ Kind: TypeAlias = Literal[
 
 
 @dataclass(frozen=True, repr=False)
-class Verdict(Tabular):
+class Verdict(Result):
     """Whether an answer is right, and if not, where it first goes wrong. It is falsy if not."""
 
-    kind: Kind
+    kind: VerdictKind
     message: str
     step: int | None = None
     """The first wrong step of a path or place in an order, counted from 1."""
@@ -65,6 +66,10 @@ class Verdict(Tabular):
     def as_table(self) -> Table:
         return Table([], [], Message(self.headline, ": ", self.message))
 
+    def highlights(self) -> Highlights:
+        shown = Highlights.of_witness(self.states, self.choices, "first wrong step")
+        return replace(shown, note=self.message)
+
     def as_columns(self) -> dict[str, Any]:
         names = "kind", "share", "step", "state", "action", "better", "loss", "achieved", "best"
         return {name: [getattr(self, name)] for name in (*names, "message")}
@@ -72,7 +77,7 @@ class Verdict(Tabular):
 
 def under_another_convention(verdict: Verdict, keywords: dict[str, Any]) -> Verdict:
     """The verdict on a wrong answer that would be right under these keywords."""
-    options = [part for pair in keywords.items() for part in (" and ", Option(*pair))][1:]
+    options = joined(" and ", (Option(*pair) for pair in keywords.items()))
     message = Message("it is right under ", *options, ". As asked, ", verdict.message)
     return replace(verdict, kind="another convention", message=message, convention=keywords)
 

@@ -1,15 +1,16 @@
 """Names and numbers as words, and rows as a table in plain text, Markdown, LaTeX or HTML."""
 
-from graphplan.text.cells import Blank, Box, Phrase, as_amount, as_cell
+from graphplan.text.cells import Blank, Box, Phrase, action_cell, as_amount, as_cell
 from graphplan.text.latex import escape_latex, glyph_guard
 from graphplan.text.layouts import FORMATS, escape_markdown
-from graphplan.text.tables import LazyRows, Table, Tabular
+from graphplan.text.tables import AnswerKey, LazyRows, Table, Tabular
 from graphplan.text.words import (
     counted,
     format_name,
     format_number,
     listing,
     misspelling,
+    name_of,
     printable,
     split_math,
     suggestion,
@@ -17,12 +18,14 @@ from graphplan.text.words import (
 
 __all__ = [
     "FORMATS",
+    "AnswerKey",
     "Blank",
     "Box",
     "LazyRows",
     "Phrase",
     "Table",
     "Tabular",
+    "action_cell",
     "as_amount",
     "as_cell",
     "counted",
@@ -33,6 +36,7 @@ __all__ = [
     "glyph_guard",
     "listing",
     "misspelling",
+    "name_of",
     "printable",
     "split_math",
     "suggestion",

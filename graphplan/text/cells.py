@@ -1,6 +1,6 @@
 """What a cell of a table can hold, besides None, a number and text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -102,3 +102,10 @@ def raw_values(cells: list[Any]) -> list[Any]:
     """The same for a column, which mostly needs no change."""
     is_raw = {Name, Blank, Box, Phrase}.isdisjoint(map(type, cells))
     return cells if is_raw else list(map(raw_value, cells))
+
+
+def action_cell(action: object) -> object:
+    """An action, or the mix of actions in a randomised policy."""
+    if not isinstance(action, Mapping):
+        return as_cell(action)
+    return Phrase.join(", ", (Phrase.of(f"{format_name(a)}: ", p) for a, p in action.items()))

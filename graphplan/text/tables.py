@@ -143,3 +143,13 @@ def _abridged(count: int, most: int | None) -> list[int | None]:
     if most is None or count <= most:
         return list(range(count))
     return [*range(most - most // 2), None, *range(count - most // 2, count)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnswerKey(Table):
+    """A table that says which of its cells are answers."""
+
+    holds: Sequence[str]
+    """The kinds of answer in each column, or in each line of a grid's cell; "" if it is given."""
+    given_rows: int = 0
+    """How many rows belong to the question, as V₀ does."""

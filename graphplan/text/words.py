@@ -109,3 +109,15 @@ def misspelling(wanted: Iterable[str], present: list[str]) -> str:
     """
     matches = [match for name in wanted for match in get_close_matches(name, present, 1, 0.65)]
     return "".join(f" Is `{match}` misspelt?" for match in matches[:1])
+
+
+def name_of(item: object) -> str:
+    """A state or an action as text, the same in every process.
+
+    >>> name_of("Arad"), name_of((0, 1)), name_of(frozenset("ba"))
+    ('Arad', '(0, 1)', "{'a', 'b'}")
+    """
+    text = format_name(item)
+    return (
+        text if isinstance(item, str) else re.sub(r"<(?:\S+\.)?(\w+) object at \w+>", r"\1", text)
+    )

@@ -8,7 +8,6 @@ import graphplan as gp
 from graphplan.display.render.painter import scenes_on
 from graphplan.search.conventions import Convention
 from graphplan.search.frontier import Strategy, frontier_search
-from graphplan.search.instance import search_instance
 from tests.display.measuring import faults, texts_of
 from tests.support import built_in, need_tex
 
@@ -247,7 +246,7 @@ def test_a_slide_shows_a_deep_search_down_to_its_goal():
 
 def test_f_is_the_priority_of_a_strategy_of_ones_own():
     weighted = Strategy("weighted_a_star", lambda node: node.g + 2 * node.h, reopens=True)
-    problem = search_instance(ROMANIA, {})
+    problem = gp.load(ROMANIA).space()
     plan = frontier_search(problem, weighted, ROMANIA.heuristic, Convention(), trace=True)
     root, sibiu = "Arad | f = 732 | g = 0, h = 366", "Sibiu | f = 646 | g = 140, h = 253"
     edges = outline(gp.draw_tree(ROMANIA, plan))

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import graphplan as gp
+from graphplan.core.sorting import stable_sorted
 from graphplan.engine.rows import starts_from
 from graphplan.engine.strong_components import strong_components
-from graphplan.model.sorting import stable_sorted
 from tests.support import built_in, contents
 
 

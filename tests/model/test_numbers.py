@@ -11,7 +11,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import graphplan as gp
-from graphplan.model.numbers import as_fraction
+from graphplan.core.numbers import as_fraction
 from tests.mdp.brute_force import Chain
 from tests.support import built_in
 

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import graphplan as gp
-from graphplan.search.heuristics import own_heuristic
 from tests.search.models import Counting, Listed, graph_of
 from tests.support import built_in
 
@@ -190,7 +189,7 @@ def test_positions_in_any_unit_give_a_heuristic(goal_count):
     assert guided.cost == pytest.approx(blind.cost)
     assert guided.expanded < blind.expanded / 2
     del graph.nodes[start]["pos"]
-    assert own_heuristic(graph, **options) is None
+    assert gp.load(graph, **options).heuristic is None
 
 
 def test_plans_print_briefly_and_as_text():

@@ -12,7 +12,7 @@ import pytest
 
 import graphplan as gp
 from graphplan.search import frontier
-from graphplan.search.plan import frontiers
+from graphplan.search.traces import frontiers
 from graphplan.study.methods import find_method
 from tests.search import whole_paths
 from tests.search.models import Counting

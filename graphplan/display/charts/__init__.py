@@ -1,6 +1,6 @@
 """Charts of the results of studies, which `draw` turns to."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
@@ -10,44 +10,49 @@ from graphplan.display.charts.sweep import draw_sweep
 from graphplan.display.options import Options
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.q_learning import Learning
-from graphplan.study import Comparison, Simulation, Sweep
+from graphplan.study.compare import Comparison
+from graphplan.study.simulate import Simulation
+from graphplan.study.sweep import Sweep
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["draw_chart", "draw_convergence", "is_charted"]
+__all__ = ["chart_in", "draw_chart", "draw_convergence"]
 
 
-def is_charted(result: Any) -> bool:
-    """Whether a result is a study's, or those of several learners."""
-    return isinstance(result, Comparison | Learning | Simulation | Sweep) or bool(_learners(result))
+class Learners(dict[Hashable, list[Learning]]):
+    """The runs of each learner, by its name."""
 
 
-def _learners(result: Any) -> dict[Any, list[Learning]]:
-    """The runs of each learner, from a list of them or a dict by name. Of anything else, none."""
-    named: dict[Any, list[Learning]] = {}
-    if type(result) not in (dict, list, tuple):
-        return named
-    for name, runs in result.items() if isinstance(result, Mapping) else [(None, result)]:
+CHARTS: dict[type, Callable[[Any, Options], "Axes"]] = {
+    Learners: draw_learners,
+    Learning: draw_learning,
+    Simulation: draw_simulation,
+    Sweep: draw_sweep,
+}
+"""How to draw each kind of result that is a chart, and is not picked out on its problem."""
+
+
+def chart_in(shown: object) -> object | None:
+    """What has a chart: a study's result, or a list of learners' runs or a dict of such lists."""
+    if type(shown) in (*CHARTS, Comparison):
+        return shown
+    named = Learners()
+    if type(shown) not in (dict, list, tuple):
+        return None
+    for name, runs in shown.items() if isinstance(shown, dict) else [(None, shown)]:
         for run in runs if isinstance(runs, list | tuple) else [runs]:
             if not isinstance(run, Learning):
-                return {}
+                return None
             named.setdefault(run.method if name is None else name, []).append(run)
-    return named
+    return named or None
 
 
-def draw_chart(model: Any, result: Any, options: Options) -> "Axes":
+def draw_chart(result: object, model: object, options: Options) -> "Axes":
     """The chart of a result. Only a comparison of searches looks at the model and its options."""
     if isinstance(result, Comparison):
         return draw_comparison(model, result, options)
-    taken = ("model", "theme", "ax", "title", "blank")
-    others = options.given(field.name for field in fields(options) if field.name not in taken)
-    for name in others + ["blank"] * bool(options.blank):
-        raise InvalidModelError(Option(name), " is for drawing a model, not a chart.")
-    if isinstance(result, Sweep):
-        return draw_sweep(result, options)
-    if isinstance(result, Simulation):
-        return draw_simulation(result, options)
-    if isinstance(result, Learning):
-        return draw_learning(result, options)
-    return draw_learners(_learners(result), options)
+    taken = ("query", "theme", "ax", "title")
+    if others := options.given(each.name for each in fields(options) if each.name not in taken):
+        raise InvalidModelError(Option(others[0]), " is for drawing a model, not a chart.")
+    return CHARTS[type(result)](result, options)

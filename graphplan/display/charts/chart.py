@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from graphplan.display.render.canvas import backgrounds_of, new_figure, shown_as_figure
 from graphplan.display.scene.style import INK, LABEL_SIZE, NAME_SIZE, TITLE_SIZE
-from graphplan.display.scene.text import name_of
 from graphplan.display.scene.theme import Theme
-from graphplan.text import printable
+from graphplan.text import name_of, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,16 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from graphplan.core.public import public
 from graphplan.display.builders import side_by_side
 from graphplan.display.charts.chart import Chart
 from graphplan.display.options import Options, chosen_theme
-from graphplan.display.pairing import solution_of
 from graphplan.display.scene.style import ACCENT, ALERT, DASHES, MARKERS, MUTED, THIN
 from graphplan.display.scene.text import number_text
 from graphplan.display.scene.theme import ThemeOption
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.solution import Solution
-from graphplan.model.options import public
 from graphplan.study import Comparison
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ def draw_convergence(
     >>> ax.lines[0].get_ydata().round(2).tolist()
     [10.0, 1.0, 0.67]
     """
-    solution = solution_of(solution)
+    solution = getattr(solution, "solution", solution)  # An evaluation holds its sweeps so.
     if not isinstance(solution, Solution) or not solution.trace:
         raise InvalidModelError(
             "a convergence plot needs a solution with its sweeps. Solve with ",

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from graphplan.core.numbers import is_number
 from graphplan.display.graph.diagram import Diagram
 from graphplan.display.graph.excerpt import Excerpt
 from graphplan.display.graph.styling import EDGE_STYLES, Styler, picked_last
@@ -11,13 +12,12 @@ from graphplan.display.graph.wording import UNLABELLED, Wording
 from graphplan.display.grid.cells import named_direction
 from graphplan.display.layout.arranging import Source, arrange
 from graphplan.display.layout.positions import Positions, own_positions
-from graphplan.display.marks import Marks, Role
 from graphplan.display.options import Options
 from graphplan.display.scene.legend import Entry, Shading
 from graphplan.display.scene.shapes import Edge, Label, Node, Scene
 from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, MUTED, NAME_SIZE, PAPER
 from graphplan.display.scene.text import BLANK, amount_text
-from graphplan.model.numbers import is_number
+from graphplan.model.result import Highlights, Role
 
 USUAL_VALUE = "−8.88"
 """The states of an MDP have room for this, so that it is laid out the same before it is solved."""
@@ -31,7 +31,7 @@ class LabelledGraph:
     def __init__(
         self,
         diagram: Diagram,
-        shown: Sequence[Marks],
+        shown: Sequence[Highlights],
         options: Options,
         source: Source,
         page: complex,
@@ -60,7 +60,7 @@ class LabelledGraph:
             self._placed = arrange(partial(word, keeps_amounts=True), self._placed.layout, page, 0)
         self.layout, self.scale_on = self._placed.layout, self._placed.scale_on
 
-    def _lines_below(self, shown: Sequence[Marks]) -> list[list[str]]:
+    def _lines_below(self, shown: Sequence[Highlights]) -> list[list[str]]:
         """For each state, the widest of what any of the results writes under its name."""
         excerpt, width = self._diagram.excerpt, self._options.theme.typeface.width
         values = [[self._value(marks, state) for marks in shown] for state in excerpt.states]
@@ -73,18 +73,18 @@ class LabelledGraph:
             below.append(list(filter(None, [estimate, value])))
         return below
 
-    def _estimate(self, marks: Marks, state: Any) -> str:
+    def _estimate(self, marks: Highlights, state: Any) -> str:
         estimate = marks.estimate(state)
         return "" if estimate is None else f"h = {self._options.value_text(estimate)}"
 
-    def _value(self, marks: Marks, state: Any) -> str:
+    def _value(self, marks: Highlights, state: Any) -> str:
         if marks.values is None or state not in marks.values:
             return ""
         text = self._options.value_text
         terms = "+".join(map(text, marks.terms.get(state, ())))
         return text(marks.values[state]) + f"={terms}" * bool(terms)
 
-    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+    def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result picked out, and its legend."""
         placed, excerpt = self._placed, self._diagram.excerpt
         styler = Styler(self._diagram, marks, self._options, placed.layout.kind == "grid")
@@ -98,7 +98,7 @@ class LabelledGraph:
         scene.extent = [placed.bounds.low, placed.bounds.high]
         return scene, styler.entries + self._notes(marks)
 
-    def _node(self, place: int, marks: Marks, styler: Styler) -> Node:
+    def _node(self, place: int, marks: Highlights, styler: Styler) -> Node:
         state, theme = self._diagram.excerpt.states[place], self._options.theme
         node = styler.node(state, self._placed.boxes[place])
         ink = theme.ink_on(node.fill)
@@ -108,7 +108,7 @@ class LabelledGraph:
         node.lines = lines + [theme.text(t, color=color) for t in self._answers(state, marks) if t]
         return node
 
-    def _answers(self, state: Any, marks: Marks) -> list[str]:
+    def _answers(self, state: Any, marks: Highlights) -> list[str]:
         """A state's value, and its action where the arrows cannot tell it."""
         words, blanks = self._placed.words, self._options.blanks
         is_blank = blanks("values").of_state(state) and self._has_values
@@ -135,7 +135,7 @@ class LabelledGraph:
             edge.label = Label(placed.labels[k], lines)
         return edge
 
-    def _notes(self, marks: Marks) -> list[Entry]:
+    def _notes(self, marks: Highlights) -> list[Entry]:
         """How to read the labels."""
         words, excerpt, notes = self._placed.words, self._diagram.excerpt, []
         has_dots = len(self._diagram.vertices) > len(excerpt.states)

@@ -14,7 +14,6 @@ from graphplan.display.layout.graphviz import dot_layout
 from graphplan.display.layout.positions import Positions
 from graphplan.display.layout.saved import Layout
 from graphplan.display.layout.spacing import joined_pairs, spring_points
-from graphplan.display.marks import Marks, Role
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import (
     Box,
@@ -28,9 +27,9 @@ from graphplan.display.scene.geometry import (
 from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading
 from graphplan.display.scene.shapes import Edge, Label, Node, Scene
 from graphplan.display.scene.style import ACCENT, ALERT, INK, LINE, MUTED, PAPER
-from graphplan.display.scene.text import name_of
 from graphplan.engine.rows import Floats
-from graphplan.text import counted
+from graphplan.model.result import Highlights, Role
+from graphplan.text import counted, name_of
 
 MOST_PLACED = 500
 MOST_PLACED_PAIRS = 5_000
@@ -47,7 +46,7 @@ class Sketch:
     def __init__(
         self,
         diagram: Diagram,
-        shown: Sequence[Marks],
+        shown: Sequence[Highlights],
         options: Options,
         source: Source,
         page: complex,
@@ -73,12 +72,12 @@ class Sketch:
         """Whether opposite edges are drawn apart, and as wide as they are dear."""
         self._pairs = {(link.source, link.target) for link in diagram.links}
 
-    def _values(self, marks: Marks) -> Floats:
+    def _values(self, marks: Highlights) -> Floats:
         values, is_blank = marks.values or {}, self._options.blanks("values").of_state
         states = self._diagram.excerpt.states if values else []
         return np.array([np.nan if is_blank(s) else values.get(s, np.nan) for s in states], float)
 
-    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+    def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result picked out, and its legend."""
         diagram, theme = self._diagram, self._options.theme
         styler = Styler(diagram, marks, self._options, self._is_roomy)

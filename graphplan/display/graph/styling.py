@@ -6,15 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from graphplan.display.graph.diagram import Diagram, Link
-from graphplan.display.marks import Marks, Role
 from graphplan.display.options import Options
 from graphplan.display.scene import style
 from graphplan.display.scene.geometry import Box, Curve
 from graphplan.display.scene.legend import Entry
 from graphplan.display.scene.shapes import Edge, Node
-from graphplan.display.scene.text import amount_text, name_of
+from graphplan.display.scene.text import amount_text
 from graphplan.display.scene.theme import checked_color
-from graphplan.display.transitions import Transition
+from graphplan.display.transitions import Transition, caption_of, roles_of_edges
+from graphplan.model.result import Highlights, Role
+from graphplan.text import name_of
 
 EDGE_STYLES = {
     Role.TREE: (style.ACCENT, 1.7),
@@ -36,10 +37,12 @@ DEAREST = 2.3
 class Styler:
     """Styles the nodes and edges of a diagram, and collects a legend of what it has used."""
 
-    def __init__(self, diagram: Diagram, marks: Marks, options: Options, widths_show_cost: bool):
+    def __init__(
+        self, diagram: Diagram, marks: Highlights, options: Options, widths_show_cost: bool
+    ):
         self._diagram, self._marks, self._options = diagram, marks, options
         self._excerpt = excerpt = diagram.excerpt
-        self._roles = marks.roles_of_edges(excerpt.edges, excerpt.is_mdp)
+        self._roles = roles_of_edges(marks, excerpt.edges, excerpt.is_mdp)
         self._edge_roles = set(self._roles.values())
         self._entries: dict[Entry, int] = {}
         self._costs = sorted({edge.size for edge in excerpt.edges if math.isfinite(edge.size)})
@@ -159,7 +162,7 @@ class Styler:
             self.explain(entry, 4 + role)
 
     def _caption(self, role: Role) -> str:
-        text = self._marks.caption(role, not self._options.hides("costs", "values"))
+        text = caption_of(self._marks, role, not self._options.hides("costs", "values"))
         is_partial = self._diagram.is_bundled and role is Role.ANSWER
         return text + " (to its likeliest outcome)" * is_partial
 

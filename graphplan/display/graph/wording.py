@@ -20,16 +20,9 @@ from graphplan.display.scene.geometry import Box
 from graphplan.display.scene.legend import Entry
 from graphplan.display.scene.shapes import RING
 from graphplan.display.scene.style import DASHES, NAME_SIZE
-from graphplan.display.scene.text import (
-    BLANK,
-    Line,
-    abbreviations,
-    amount_text,
-    half_size,
-    key_of,
-    name_of,
-)
+from graphplan.display.scene.text import BLANK, Line, abbreviations, amount_text, half_size, key_of
 from graphplan.display.transitions import Transition
+from graphplan.text import name_of
 
 UNLABELLED = 3
 LONGEST_NAME = 80

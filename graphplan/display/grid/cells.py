@@ -1,25 +1,27 @@
 """Read a model as a grid: which cell each state is, which way each action points, what it pays."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.display.scene.text import amount_text, name_of
-from graphplan.display.transitions import Loaded, Transition, attributes_of, by_choice, leaving
+from graphplan.core.grid import is_index, is_pair
+from graphplan.display.scene.text import amount_text
+from graphplan.display.transitions import Transition, by_choice, leaving
 from graphplan.engine.packed import PackedGraph
 from graphplan.engine.rows import Floats
+from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.mappings import Values
-from graphplan.model.grid import Terrain
+from graphplan.model.grids import MOST_CELLS
+from graphplan.model.problem import Problem
+from graphplan.text import name_of
 
-MOST_CELLS = 2_048**2
 SAMPLE = 400
 """What the actions do is read from about this many states."""
 WAYS = {
@@ -37,16 +39,6 @@ def named_direction(action: Any) -> complex | None:
     return _NAMED.get(name.lower()) if isinstance(name, str) else None
 
 
-def is_pair(name: Any) -> bool:
-    """Whether a state could be a `(row, col)`."""
-    return isinstance(name, tuple) and len(name) == 2 and all(map(is_index, name))
-
-
-def is_index(name: Any) -> bool:
-    """Whether a state is a whole number that could be a coordinate."""
-    return isinstance(name, Integral) and not isinstance(name, bool) and abs(int(name)) < 2**50
-
-
 def check_cell_count(cells: int) -> None:
     """Refuse a grid with more cells than a picture has pixels."""
     if cells > MOST_CELLS:
@@ -62,7 +54,7 @@ def check_cell_count(cells: int) -> None:
 class Cells:
     """The grid under a model."""
 
-    model: Loaded
+    model: StateGraph
     shape: PackedGraph
     """The model's states, start and ends as arrays."""
     terrain: NDArray[np.uint8]
@@ -74,32 +66,16 @@ class Cells:
     """Whether its first row is drawn at the bottom."""
 
     @classmethod
-    def of(cls, model: Loaded, shape: PackedGraph) -> "Cells":
-        """The model's own grid, else that of its `(row, col)` states or whole-number positions."""
-        scenery = shape.scenery
-        if scenery.terrain is not None:
-            check_cell_count(scenery.terrain.size)
-            return cls(model, shape, scenery.terrain, scenery.cells(shape.states))
-        cells = np.array([s if is_pair(s) else (np.nan, np.nan) for s in shape.states], float)
-        if np.isnan(cells).all() and scenery.positions is not None:
-            cells = scenery.positions[:, ::-1] * (-1, 1)
-        is_cell = (cells == cells.round()).all(axis=-1)
-        if np.count_nonzero(is_cell) < max(0.75 * shape.state_count, 1):
+    def of(cls, problem: Problem, goals: list[Hashable] | None) -> "Cells":
+        """The grid of a problem, perhaps with other goals."""
+        if (grid := problem.grid) is None:
             raise InvalidModelError(
-                "a grid needs (row, col) states, and those of this model look like "
-                f"{shape.states[:1]}. Draw it as nodes and edges."
+                f"a grid needs (row, col) states, on at most {MOST_CELLS:,} cells, and those of "
+                f"this model look like {problem.states[:1]}. Draw it as nodes and edges."
             )
-        top, left = map(int, corner := cells[is_cell].min(axis=0))
-        rows, cols = map(int, cells[is_cell].max(axis=0) - corner + 1)
-        check_cell_count(rows * cols)
-        places = np.where(is_cell, (cells - corner) @ (cols, 1), -1).astype(np.intp)
-        terrain = np.full(rows * cols, Terrain.WALL, np.uint8)
-        terrain[places[is_cell]] = Terrain.OPEN
-        for number, hints in scenery.hints.items():
-            if is_cell[number]:
-                name = str(hints.get("terrain")).upper()
-                terrain[places[number]] = Terrain.__members__.get(name, Terrain.OPEN)
-        return cls(model, shape, terrain.reshape(rows, cols), places, (top, left))
+        check_cell_count(grid.terrain.size)
+        shape = problem.outline.aimed(None, goals)
+        return cls(problem.graph, shape, grid.terrain, grid.cells, grid.corner)
 
     def flipped(self) -> "Cells":
         """The same grid with its first row at the bottom."""
@@ -241,7 +217,7 @@ class Cells:
                     if counted is moving:
                         notes.append(f"for staying in it: {amount_text(*bumps)}")
                     return own, notes
-        hints = {state: attributes_of(self.model, state).get("reward") for state in states}
+        hints = {state: self.model.nodes[state].get("reward") for state in states}
         own = {state: reward for state, reward in hints.items() if reward is not None}
         others = {edge.amount for edge in edges} - {*own.values()}
         listed = " or ".join(sorted(map(amount_text, others)))

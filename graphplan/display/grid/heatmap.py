@@ -7,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.grid import Terrain
+from graphplan.core.numbers import is_number
 from graphplan.display.graph.styling import EDGE_STYLES, NODE_STYLES
 from graphplan.display.grid.cells import Cells
-from graphplan.display.marks import Marks, Role
 from graphplan.display.options import Options
 from graphplan.display.scene import style
 from graphplan.display.scene.geometry import Box, Curve, Points, fit, unit
 from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading, ticks_of
 from graphplan.display.scene.shapes import Edge, Label, Node, Polygon, Raster, Scene
 from graphplan.display.scene.style import INK, PAPER
-from graphplan.display.scene.text import BLANK, abbreviations, amount_text, name_of, number_text
-from graphplan.display.transitions import has_outcomes
+from graphplan.display.scene.text import BLANK, abbreviations, amount_text, number_text
+from graphplan.display.transitions import caption_of
 from graphplan.engine.rows import Floats, Integers, Mask
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.model.grid import Terrain
-from graphplan.model.numbers import is_number
-from graphplan.text import counted
+from graphplan.model import schema
+from graphplan.model.result import Highlights, Role
+from graphplan.text import counted, name_of
 
 LARGEST_CELL = 52.0
 Q_CELL = 80.0
@@ -40,12 +41,12 @@ FRAMES = {"swamp": "-", "pit": "--", "water": ":", "cliff": "--"}
 class HeatMap:
     """One grid and one colour scale, on which any of several results can be shown."""
 
-    def __init__(self, cells: Cells, shown: Sequence[Marks], options: Options, page: complex):
+    def __init__(self, cells: Cells, shown: Sequence[Highlights], options: Options, page: complex):
         has_moves = cells.shape.scenery.terrain is not None or bool(cells.directions)
         self.cells = cells = (
             cells.flipped() if options.origin == "bottom" and not has_moves else cells
         )
-        self.options, self.is_mdp = options, has_outcomes(cells.model)
+        self.options, self.is_mdp = options, schema.is_mdp(cells.model)
         self.noun = shown[0].amount_name if self.is_mdp else "cost"
         for name in options.given(["q_values"]) + ["rewards"] * bool(options.rewards):
             if cells.terrain.size > MOST_WRITTEN:
@@ -61,7 +62,7 @@ class HeatMap:
         side = min(fit(complex(cols, rows), room - 36 - 36j), LARGEST_CELL)
         self.side = Q_CELL if options.q_values else max(side, WORDY_CELL * bool(options.rewards))
 
-    def shades(self, marks: Marks) -> Floats:
+    def shades(self, marks: Highlights) -> Floats:
         """What the colour scale shows: the values, else a policy's numbers, else nothing."""
         cells, options = self.cells, self.options
         if marks.states or options.hides("values"):
@@ -76,14 +77,14 @@ class HeatMap:
         is_shaded = is_shaded and all(map(is_number, (marks.policy or {}).values()))
         return cells.by_cell(marks.policy or {}) if is_shaded else np.empty(0)
 
-    def q_values(self, marks: Marks, state: Any) -> Mapping[Any, Any]:
+    def q_values(self, marks: Highlights, state: Any) -> Mapping[Any, Any]:
         if marks.q_values is None:
             raise InvalidModelError(
                 Option("q_values", True), " needs a solution or a learner's result."
             )
         return marks.q_values(state)
 
-    def scene(self, marks: Marks) -> tuple[Scene, list[Entry]]:
+    def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result shown, and its legend."""
         picture = _Picture(self, marks)
         (top, left), side = self.cells.corner, self.side
@@ -99,7 +100,7 @@ class HeatMap:
 class _Picture:
     """The scene of one result on a grid whose top left cell is at the origin, and its legend."""
 
-    def __init__(self, grid: HeatMap, marks: Marks):
+    def __init__(self, grid: HeatMap, marks: Highlights):
         self._grid, self._cells, self._side, self._marks = grid, grid.cells, grid.side, marks
         self._options, self._theme = grid.options, grid.options.theme
         self.scene, self.entries = Scene(self._theme), list[Entry]()
@@ -276,7 +277,7 @@ class _Picture:
         marks, options = self._marks, self._options
         if len(marks.path) > 1 and not options.hides("policy"):
             role = marks.states[marks.path[0]]
-            caption = marks.caption(role, not options.hides("costs", "values"))
+            caption = caption_of(marks, role, not options.hides("costs", "values"))
             points = self._cells.points(marks.path) * self._side
             self._draw_route(points, caption, EDGE_STYLES[role][0], "-", 3 * (role is Role.ALERT))
         routes = self._trajectories()
@@ -305,7 +306,7 @@ class _Picture:
                 )
                 routes[f"{name}, {length}"] = listed
                 continue
-            path = route.path if isinstance(route, Marks) else getattr(route, "states", route)
+            path = route.path if isinstance(route, Highlights) else getattr(route, "states", route)
             if not isinstance(path, Iterable) or not (listed := list(path)):
                 raise InvalidModelError(
                     Option("trajectory"), " takes a list of states, a policy or a result."

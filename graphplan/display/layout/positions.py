@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import networkx as nx
 import numpy as np
 
+from graphplan.core.grid import is_index, is_pair
 from graphplan.display.graph.excerpt import Excerpt
-from graphplan.display.grid.cells import is_index, is_pair
 from graphplan.display.scene.geometry import Points
+from graphplan.model.problem import Problem
 
 
 class Positions(NamedTuple):
@@ -38,10 +38,9 @@ def own_positions(excerpt: Excerpt) -> Positions | None:
     return None
 
 
-def projected(positions: Positions | None, model: Any) -> Positions | None:
+def projected(positions: Positions | None, problem: Problem) -> Positions | None:
     """Undo the stretch of longitudes and latitudes, which OSMnx marks with a graph's `crs`."""
-    crs = model.graph.get("crs") if isinstance(model, nx.Graph) else None
-    if positions is None or str(crs).lower() != "epsg:4326":
+    if positions is None or not problem.is_geographic:
         return positions
     points = positions.points.copy()
     points.real *= np.cos(np.radians(points.imag.mean()))

@@ -13,24 +13,12 @@ from unicodedata import east_asian_width
 
 from graphplan.display.scene.style import INK, LABEL_SIZE, LEADING
 from graphplan.errors import InvalidModelError, Option
-from graphplan.text import format_name, format_number, printable, split_math
+from graphplan.text import format_number, name_of, printable, split_math
 
 TYPESETTING = RLock()
 """Held while matplotlib sets text or writes a file. Its parser and its settings are global."""
 BLANK = "___"
 """What stands for a number that the reader is to fill in."""
-
-
-def name_of(item: Any) -> str:
-    """A state or an action as text, the same in every process.
-
-    >>> name_of("Arad"), name_of((0, 1)), name_of(frozenset("ba"))
-    ('Arad', '(0, 1)', "{'a', 'b'}")
-    """
-    text = format_name(item)
-    return (
-        text if isinstance(item, str) else re.sub(r"<(?:\S+\.)?(\w+) object at \w+>", r"\1", text)
-    )
 
 
 def key_of(item: Any) -> str:

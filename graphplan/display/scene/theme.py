@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from graphplan.core.numbers import is_number
 from graphplan.display.scene.style import INK, LABEL_SIZE, PAPER
 from graphplan.display.scene.text import Font, Line
 from graphplan.errors import InvalidModelError
-from graphplan.model.numbers import is_number
 from graphplan.text import listing, suggestion
 
 ThemeOption: TypeAlias = "Theme | str | os.PathLike[str] | None"

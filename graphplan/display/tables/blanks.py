@@ -1,11 +1,21 @@
 """Turn a table into an exercise, by leaving its answers blank."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from graphplan.errors import InvalidModelError, Option
-from graphplan.text import Blank, Box, LazyRows, Phrase, Table, format_name, listing, suggestion
+from graphplan.text import (
+    AnswerKey,
+    Blank,
+    Box,
+    LazyRows,
+    Phrase,
+    Table,
+    format_name,
+    listing,
+    suggestion,
+)
 
 Blanks: TypeAlias = bool | str | Iterable[str] | Mapping[str, Any] | None
 
@@ -20,25 +30,15 @@ _HOLDS = {
 """The kind of answer under each usual header, by the name that `blank=` has for it in figures."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Key(Table):
-    """A table that says which of its cells are answers."""
-
-    holds: Sequence[str]
-    """The kinds of answer in each column, or in each line of a grid's cell; "" if it is given."""
-    given_rows: int = 0
-    """How many rows belong to the question, as V₀ does."""
-
-
 def with_blanks(table: Table, blank: Blanks) -> Table:
     """The table with lines to write on. It picks nothing out, which would give answers away."""
     usual = [_HOLDS.get(str(header), "") for header in table.headers]
-    holds = table.holds if isinstance(table, Key) else usual
+    holds = table.holds if isinstance(table, AnswerKey) else usual
     names = [{*kinds.split()} for kinds in holds]
     for column, header in zip(names, () if table.ruled else table.headers, strict=False):
         column.add(format_name(header))
     asked = _asked(blank, holds, {name for column in names for name in column})
-    given_rows = table.given_rows if isinstance(table, Key) else 0
+    given_rows = table.given_rows if isinstance(table, AnswerKey) else 0
     _check_keys(table, [key for keys in asked.values() for key in keys or ()])
 
     def blanked(cells: Sequence[Any], keys: set[str]) -> list[Any]:

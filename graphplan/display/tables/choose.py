@@ -2,41 +2,30 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, Unpack
 
-import networkx as nx
-
-from graphplan.display.pairing import check_result
+from graphplan.core.options import ModelOptions, Query
+from graphplan.core.public import public
+from graphplan.core.validation import check_integer
 from graphplan.display.tables.blanks import Blanks, with_blanks
-from graphplan.display.tables.grids import Notes, grid_table
-from graphplan.display.tables.lists import (
-    cycle_table,
-    model_table,
-    plan_table,
-    policy_and_values,
-    solution_table,
-    state_table,
-    symbol_table,
-)
+from graphplan.display.tables.edges import model_table, symbol_table
+from graphplan.display.tables.grids import grid_table
 from graphplan.display.tables.steps import step_table
 from graphplan.display.tables.working import working_table
-from graphplan.engine.dispatch import load, pack
-from graphplan.engine.packed import PackedGraph
-from graphplan.errors import CycleError, InvalidModelError, Option, UndefinedValueError
-from graphplan.mdp import Evaluation, PartialSolution
+from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.solution import Schedule, Solution
-from graphplan.model.options import ModelOptions, Weight, WeightOption, model_options, public
-from graphplan.model.validation import check_integer
-from graphplan.search.plan import Plan
-from graphplan.text import Table, Tabular, as_cell, format_name, listing, printable
+from graphplan.model.loading import Model
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
+from graphplan.study.results import Shown, paired
+from graphplan.text import Table, Tabular, format_name, listing
 
 MAX_ROWS = 1_000
 MOST_DECIMALS = 100
-_STANDS_ALONE = Tabular, Evaluation, CycleError, UndefinedValueError
 
 
 class TableText(str, Tabular):
@@ -80,10 +69,12 @@ class TableText(str, Tabular):
 
 @public
 def table(
-    model: Any,
-    result: Any = None,
+    model: "Model | Shown",
+    result: Shown | None = None,
     format: str = "text",
     *,
+    policy: Mapping[Any, Any] | None = None,
+    values: Mapping[Any, Any] | None = None,
     show: Literal["q_values", "backups", "equations"] | None = None,
     steps: bool = False,
     grid: bool | None = None,
@@ -98,23 +89,18 @@ def table(
     pick: Any = ...,
     max_rows: int | None = MAX_ROWS,
     color: bool = True,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[ModelOptions],
 ) -> TableText:
     """A model, a result on it, or the working behind that result, as a table.
 
     Parameters
     ----------
-    model : model
-        Any model. A result can stand here alone, but a plan is then not shown on its grid.
+    $subject
     result : optional
-        What a solver or a study returned, an error that names states, a policy, values, or a pair
-        of a policy and values.
+        A result, or an error that names states. Or your own answer, as for `draw`.
     format : {"text", "markdown", "latex", "html"}
         How to write the table.
+    $policy_and_values
     show : {"q_values", "backups", "equations"}, optional
         An MDP's working: its Q-values, each Bellman backup with its numbers put in, or the linear
         equations of the policy.
@@ -165,31 +151,32 @@ def table(
     in       Q(in, stay) = 2/3 · (4 + 10) + 1/3 · (5 + 0) = 11
     in       V(in) = max(10, 11) = 11
     """
-    options = model_options(start, goal, goals, weight, max_states)
     for name, count, least in ("max_rows", max_rows, 1), ("decimals", decimals, 0):
         if count is not None:
             check_integer(name, count, least)
     if decimals is not None and decimals > MOST_DECIMALS:
         raise InvalidModelError(Option("decimals"), f" can be at most {MOST_DECIMALS}.")
-    if result is None and isinstance(model, _STANDS_ALONE):
-        model, result = None, model
-    options = check_result(model, result, options)
-    solution = result.solution if isinstance(result, Evaluation) else result
-    if exact and isinstance(solution, Solution) and solution.values.array.dtype != object:
+    if isinstance(result, str):
+        raise InvalidModelError(
+            "str is not a result. The format is the third argument, or format=."
+        )
+    problem, result = paired(model, result, Query.of(options), policy, values)
+    solution = None if result is None else result.traced
+    if exact and isinstance(solution, Solution) and solution.value_array.dtype != object:
         raise InvalidModelError("these values are floats. Solve with ", Option("exact", True), ".")
     if show is not None and grid:
         raise InvalidModelError(Option("show"), " gives a list. Leave out ", Option("grid"), ".")
     if show is not None:
-        chosen = working_table(model, result, show, steps, discount, minimize, exact, options)
+        chosen = working_table(problem, result, show, steps, discount, minimize, exact)
     elif steps:
         chosen = step_table(solution, bool(grid))
     else:
-        chosen = _choose(model, result, grid, exact, options)
+        chosen = _choose(problem, result, grid, exact)
     has_blanks = blank is not None and blank is not False
     if has_blanks:
         chosen = with_blanks(chosen, blank)
     elif "action" in chosen.headers and not chosen.picked:
-        chosen = _picking(chosen, _picked_actions(model, result) if pick is ... else pick)
+        chosen = _picking(chosen, list(problem.picked_actions) if pick is ... else pick)
     if footer is False or (footer is None and has_blanks):
         chosen = replace(chosen, summary="")
     if headers is not None:
@@ -197,48 +184,22 @@ def table(
     return TableText.of(chosen, format, color, max_rows=max_rows, decimals=decimals, math=math)
 
 
-def _choose(
-    model: Any, result: Any, grid: bool | None, exact: bool, options: ModelOptions
-) -> Table:
-    if isinstance(result, CycleError):
-        return cycle_table(result)
-    if isinstance(result, UndefinedValueError):
-        return Table(["state"], [[as_cell(s)] for s in result.states], printable(str(result)))
+def _choose(problem: Problem, result: Result | None, grid: bool | None, exact: bool) -> Table:
     if isinstance(result, Schedule) and not grid:
         return step_table(result)
-    if isinstance(result, Plan):
-        notes = Notes(plan_table(result), plan=result)
-    elif isinstance(result, Solution):
-        numbers: Any = {result.value_name: result.values, "bias": result.bias or {}}
-        whole = None if isinstance(result, PartialSolution) else result.mdp
-        notes = Notes(solution_table(result), whole, result.policy, numbers)
-    elif isinstance(result, Tabular):
-        return result.as_table()
-    elif isinstance(result, Evaluation):
-        mdp, summary = result.solution.mdp, result.solution.as_table().summary
-        listed = replace(state_table(mdp, result.policy, result), summary=summary)
-        notes = Notes(listed, mdp, result.policy, {"value": result})
-    elif result is None:
-        try:
-            packed = pack(model, **options)
-        except InvalidModelError:  # Arrays hold no symbols. Any other fault is raised again.
-            graph: Any = load(model, options, symbols=True)
-            return symbol_table(graph)
-        notes = Notes(model_table(packed, exact), packed)
+    if result is not None:
+        listed = result.as_key()
+        if not result.suits_a_grid:
+            return listed
     else:
-        packed = pack(model, **options)
-        policy, values = policy_and_values(packed, result)
-        notes = Notes(state_table(packed, policy, values), packed, policy, {"value": values})
-    return (grid is not False and grid_table(model, notes, bool(grid), options)) or notes.listed
-
-
-def _picked_actions(model: Any, result: Any) -> list[Any]:
-    """The actions that a problem, its graph or its packed form asks to have picked out."""
-    model = getattr(result, "mdp", None) if model is None else model
-    if isinstance(model, nx.Graph):
-        return list(model.graph.get("picked_actions", ()))
-    source = model.scenery if isinstance(model, PackedGraph) else model
-    return list(getattr(source, "picked_actions", None) or ())
+        try:
+            listed = model_table(problem.arrays, exact)
+        except InvalidModelError:  # Arrays hold no symbols. Any other fault is raised again.
+            return symbol_table(problem.graph)
+    chosen = (grid is not False and grid_table(problem, result, listed, bool(grid))) or listed
+    if result is None and problem.reading:
+        return replace(chosen, key="\n".join(filter(None, [chosen.key, problem.reading])))
+    return chosen
 
 
 def _picking(table: Table, actions: Any) -> Table:

@@ -1,22 +1,17 @@
 """A model whose states are `(row, col)` cells, as the map that it is."""
 
-from collections.abc import Mapping, Sized
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
-import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.display.tables.blanks import Key
-from graphplan.display.tables.lists import action_cell
-from graphplan.engine.dispatch import pack
-from graphplan.engine.packed import PackedGraph, PackedMDP
-from graphplan.errors import InvalidModelError, LimitError
-from graphplan.model.adapters import is_search_problem
-from graphplan.model.grid import Terrain, is_cell
-from graphplan.model.options import ModelOptions
-from graphplan.search.plan import Plan
-from graphplan.text import Box, Table, as_amount, format_name, printable
+from graphplan.core.grid import Terrain, is_pair
+from graphplan.engine.packed import PackedGraph
+from graphplan.errors import InvalidModelError
+from graphplan.model.problem import Problem
+from graphplan.model.result import Highlights, Result
+from graphplan.text import AnswerKey, Box, Table, action_cell, as_amount, format_name, printable
 
 USUAL_SHAPE = (40, 16)
 """A larger grid than this is listed, unless the user asks for the grid."""
@@ -24,40 +19,26 @@ LARGEST_SHAPE = (200, 200)
 TINTS = {Terrain.SWAMP: "green", Terrain.PIT: "red", Terrain.WATER: "blue"}
 
 
-class Notes(NamedTuple):
-    """A result as a list, and by state, from which to fill in a grid."""
-
-    listed: Table
-    packed: PackedGraph | None = None
-    """The model, unless it would have to be packed just for this."""
-    policy: Mapping[Any, Any] = {}
-    numbers: Mapping[str, Mapping[Any, Any]] = {}
-    """Values and their like, by what they are called."""
-    plan: Plan | None = None
-
-
-def grid_table(model: Any, notes: Notes, forced: bool, options: ModelOptions) -> Table | None:
-    """The grid with the notes in its cells, or None for a model that is not a small grid."""
-    largest = LARGEST_SHAPE if forced else USUAL_SHAPE
-    packed = notes.packed
-    if notes.plan is not None:
-        packed = _packed_if_small(model, notes.plan.states, largest, options)
-    elif packed is None and (forced or hasattr(model, "state_count")):
-        # A model that was solved only in part may be too large even to list its states.
-        packed = _packed_if_small(model, list(notes.policy), largest, options)
-    terrain = None if packed is None else _terrain(model, packed, largest, forced)
-    if packed is not None and terrain is not None:
-        # Exploring from the start cannot tell a wall from a cell that lies behind the goal.
-        is_explored = is_search_problem(model) and packed.scenery.terrain is None
-        return _filled(packed, terrain, notes, "unreached" if is_explored else "wall")
-    if forced:
-        raise _no_grid()
-    return None
+def grid_table(
+    problem: Problem, result: Result | None, listed: Table, forced: bool
+) -> Table | None:
+    """The grid with a result's highlights in its cells, or None unless it is a small grid."""
+    terrain = _terrain(problem, LARGEST_SHAPE if forced else USUAL_SHAPE, forced)
+    if terrain is None:
+        if forced:
+            raise _no_grid()
+        return None
+    # Exploring from the start cannot tell a wall from a cell that lies behind the goal.
+    is_unsure = (
+        problem.kind == "search" and problem.is_explored and problem.outline.scenery.terrain is None
+    )
+    shown = Highlights() if result is None else result.highlights()
+    return _filled(problem, terrain, shown, listed.summary, "unreached" if is_unsure else "wall")
 
 
-def grid_shape(packed: PackedGraph) -> tuple[int, ...]:
+def grid_shape(problem: Problem) -> tuple[int, ...]:
     """The rows and columns of a model that the user asks to see as a grid."""
-    terrain = _terrain(None, packed, LARGEST_SHAPE, forced=True)
+    terrain = _terrain(problem, LARGEST_SHAPE, forced=True)
     if terrain is None:
         raise _no_grid()
     return terrain.shape
@@ -70,66 +51,30 @@ def _no_grid() -> InvalidModelError:
     )
 
 
-def _packed_if_small(
-    model: Any, states: list[Any], largest: tuple[int, int], options: ModelOptions
-) -> PackedGraph | None:
-    """The model of some states, explored no further than a grid table could show."""
-    most = largest[0] * largest[1]
-    size = len(model) if isinstance(model, Sized) else getattr(model, "state_count", 0)
-    if model is None or size > most or not all(is_cell(s, *largest) for s in states):
+def _terrain(problem: Problem, largest: tuple[int, int], forced: bool) -> NDArray[np.uint8] | None:
+    """What lies on each cell from (0, 0) on, if a table can show it."""
+    if problem.start is not None and not is_pair(problem.start):
         return None
-    options = {**options, "max_states": most}
-    if isinstance(model, nx.Graph):
-        options["weight"] = None  # Only the shape is needed, whichever attribute was the cost.
-    elif states and is_search_problem(model) and not hasattr(model, "starting"):
-        options["start"] = states[0]
-    try:
-        return pack(model, **options)
-    except LimitError:
+    if not problem.fits(largest[0] * largest[1] + 1) or (grid := problem.grid) is None:
         return None
-
-
-def _terrain(
-    model: Any, packed: PackedGraph, largest: tuple[int, int], forced: bool
-) -> NDArray[np.uint8] | None:
-    """What lies on each cell. A user's own class may say so as the course's isle does."""
-    known = packed.scenery.terrain
-    if known is not None:
-        return known if is_cell(tuple(side - 1 for side in known.shape), *largest) else None
-    if packed.state_count > largest[0] * largest[1] + 1:
+    is_named = grid.is_map or (forced and grid.found_by == "names")
+    if not is_named or min(grid.corner) < 0 or (np.add(grid.corner, grid.shape) > largest).any():
         return None
-    cells = {state for state in packed.states if is_cell(state, *largest)}
-    others = [n for n, state in enumerate(packed.states) if state not in cells]
-    if not cells or not packed.is_end[others].all() or len(others) > 1:
+    if grid.found_by != "model" and not problem.outline.is_end[grid.cells < 0].all():
         return None
-    if not forced and not _steps_are_short(packed, cells):
-        return None
-    terrain = np.full(np.max(list(cells), axis=0) + 1, Terrain.WALL, np.uint8)
-    swamps = getattr(model, "swamp_spots", None) or ()
-    for cell in cells:
-        hint = str(packed.scenery.hints.get(packed.number(cell), {}).get("terrain")).upper()
-        usual = Terrain.SWAMP if cell in swamps else Terrain.OPEN
-        terrain[cell] = Terrain.__members__.get(hint, usual)
-    return terrain
+    return np.pad(grid.terrain, [(side, 0) for side in grid.corner], constant_values=Terrain.WALL)
 
 
-def _steps_are_short(packed: PackedGraph, cells: set[Any]) -> bool:
-    """Whether each move goes to a neighbouring cell. The levels of two jugs are no grid."""
-    return all(
-        abs(state[0] - target[0]) <= 1 and abs(state[1] - target[1]) <= 1
-        for state, target, _ in packed.edges()
-        if state in cells and target in cells
-    )
-
-
-def _filled(packed: PackedGraph, terrain: NDArray[np.uint8], notes: Notes, wall: str) -> Table:
-    rows, cols = terrain.shape
+def _filled(
+    problem: Problem, terrain: NDArray[np.uint8], shown: Highlights, summary: str, wall: str
+) -> Table:
+    packed, (rows, cols) = problem.outline, terrain.shape
     start = None if packed.start is None else packed.states[packed.start]
     ends = set(packed.states.take(np.flatnonzero(packed.is_end)))
-    path = notes.plan.states if notes.plan else []
+    path = shown.path
     if path:
         start, ends = path[0], ends if path[-1] in ends else {path[-1]}
-    contents, remark = _contents(packed, notes)
+    contents, remark = _contents(problem, shown)
 
     def box(cell: tuple[int, int]) -> Box:
         kind = Terrain(terrain[cell])
@@ -143,10 +88,10 @@ def _filled(packed: PackedGraph, terrain: NDArray[np.uint8], notes: Notes, wall:
     on_path = set(path)
     boxes = [[row, *(box((row, col)) for col in range(cols))] for row in range(rows)]
     meanings = ", ".join(["what lies there", *(meaning for meaning, _, _ in contents)])
-    return Key(
+    return AnswerKey(
         ["", *range(cols)],
         boxes,
-        notes.listed.summary,
+        summary,
         ruled=True,
         key=printable(f"each cell shows {meanings}{remark}"),
         holds=["", *(kind for _, kind, _ in contents)],
@@ -154,27 +99,28 @@ def _filled(packed: PackedGraph, terrain: NDArray[np.uint8], notes: Notes, wall:
 
 
 def _contents(
-    packed: PackedGraph, notes: Notes
+    problem: Problem, shown: Highlights
 ) -> tuple[list[tuple[str, str, Mapping[Any, Any]]], str]:
     """Each line of the cells, with its meaning and its kind of answer; and a remark on them all."""
     lines: list[tuple[str, str, Mapping[Any, Any]]] = []
-    if notes.plan is not None:
-        _, states, actions = notes.plan
-        taken = dict(zip(states, map(action_cell, actions), strict=False))
-        costs = dict(zip(states, map(as_amount, notes.plan.costs), strict=True))
+    packed = problem.outline
+    if shown.path_costs is not None:
+        taken = {step.state: action_cell(step.action) for step in shown.choices}
+        costs = dict(zip(shown.path, map(as_amount, shown.path_costs), strict=True))
         lines = [("the action taken", "policy", taken), ("the cumulated cost", "costs", costs)]
-        return lines if states else [], ""
+        return lines if shown.path else [], ""
     menus, remark = _menus(packed), ""
     if len(set(menus.values())) == 1 and len(menus) > 1:
         remark = f"; the actions are {next(iter(menus.values()))}"
-    elif isinstance(packed, PackedMDP) or packed.actions is not packed.states:
+    elif problem.kind != "search" or packed.actions is not packed.states:
         lines.append(("the actions on offer", "", menus))
-    if notes.policy:
-        chosen = {state: f"[{_chosen(packed, state, a)}]" for state, a in notes.policy.items()}
+    if shown.policy:
+        chosen = {state: f"[{_chosen(packed, state, a)}]" for state, a in shown.policy.items()}
         lines.append(("[the action taken]", "policy", chosen))
-    for name, numbers in notes.numbers.items():
-        amounts = {state: as_amount(number) for state, number in numbers.items()}
-        lines += [(f"the {name}", "values", amounts)] * bool(amounts)
+    for name, numbers in (shown.value_name, shown.values), ("bias", shown.bias):
+        if numbers:
+            amounts = {state: as_amount(number) for state, number in numbers.items()}
+            lines.append((f"the {name}", "values", amounts))
     return lines, remark
 
 

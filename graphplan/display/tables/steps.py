@@ -2,17 +2,21 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import singledispatch
 from itertools import islice
 from operator import attrgetter
 from typing import Any
 
 from graphplan.display.records import shared_fields, without_fields
-from graphplan.display.tables.blanks import Key
 from graphplan.display.tables.grids import grid_shape
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.solution import Schedule, Solution
-from graphplan.search.plan import Call, Plan, SearchNode, SearchStep, frontiers
+from graphplan.model.loading import load
+from graphplan.model.result import Result
+from graphplan.search.plan import Plan
+from graphplan.search.traces import Call, SearchNode, SearchStep, frontiers
 from graphplan.text import (
+    AnswerKey,
     LazyRows,
     Phrase,
     Table,
@@ -28,29 +32,48 @@ MOST_COLUMNS = 16
 """Up to this many states get a column each. More get a row each, at every step."""
 
 
-def step_table(result: Any, grid: bool = False) -> Table:
+@singledispatch
+def step_table(result: Result | None, grid: bool = False) -> Table:
     """The trace of a search, or of value or policy iteration, which may be one grid a step."""
-    if isinstance(result, Schedule):
-        steps: list[Any] = [(step.values, step.policy) for step in result.steps]
-        return _by_step(result, "step", steps, {"steps left": range(len(steps), 0, -1)}, grid)
-    trace = trace_of(result)
-    if isinstance(result, Plan):
-        if grid:
-            raise InvalidModelError("the steps of a search are a list, or a figure, not a grid.")
-        table = _call_table(trace) if isinstance(trace[0], Call) else _search_table(result, trace)
-        return replace(table, summary=result.as_table().summary)
-    initial: list[Any] = [] if result.initial is None else [(result.initial, {})]
+    raise _no_trace()
+
+
+@step_table.register
+def _of_a_schedule(schedule: Schedule, grid: bool = False) -> Table:
+    steps = [(step.values, step.policy) for step in schedule.steps]
+    return _by_step(schedule, "step", steps, {"steps left": range(len(steps), 0, -1)}, grid)
+
+
+@step_table.register
+def _of_a_plan(plan: Plan, grid: bool = False) -> Table:
+    trace = trace_of(plan)
+    if grid:
+        raise InvalidModelError("the steps of a search are a list, or a figure, not a grid.")
+    table = _call_table(trace) if isinstance(trace[0], Call) else _search_table(plan, trace)
+    return replace(table, summary=plan.as_table().summary)
+
+
+@step_table.register
+def _of_a_solution(solution: Solution, grid: bool = False) -> Table:
+    trace = trace_of(solution)
+    initial: list[Any] = [] if solution.initial is None else [(solution.initial, {})]
     steps = [(step.values, {} if initial else step.policy) for step in trace]
     changes = [*[None] * len(initial), *(step.change for step in trace)]
-    return _by_step(result, result.step_name, initial + steps, {"largest change": changes}, grid)
+    return _by_step(
+        solution, solution.step_name, initial + steps, {"largest change": changes}, grid
+    )
 
 
-def trace_of(result: Any) -> list[Any]:
+def trace_of(result: Plan | Solution) -> list[Any]:
     """The trace of a result, which must have one."""
-    if getattr(result, "trace", None) is None:
-        message = "a table of steps needs a result that was solved with "
-        raise InvalidModelError(message, Option("trace", True), ".")
-    return list(result.trace)
+    if result.trace is None:
+        raise _no_trace()
+    return result.trace
+
+
+def _no_trace() -> InvalidModelError:
+    message = "a table of steps needs a result that was solved with "
+    return InvalidModelError(message, Option("trace", True), ".")
 
 
 def summary_of(solution: Solution) -> str:
@@ -118,7 +141,7 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
         printable(f"states: {fields}") * bool(fields),
     ]
     last = "path" if is_tree else "closed"
-    return Key(
+    return AnswerKey(
         ["step", *limits, "state", *numbers, "frontier", last],
         LazyRows(len(trace), row),
         key="\n".join(key),
@@ -146,7 +169,7 @@ def _call_table(calls: list[Call]) -> Table:
         asked = [None] * 3 if caller is None else [caller + 1, as_cell(action), cost]
         return [number + 1, as_cell(state), *asked, future_cost, kind]
 
-    return Key(
+    return AnswerKey(
         ["call", "state", "called by", "action", "cost", "future cost", "answer"],
         LazyRows(len(calls), row),
         holds=["", "", "", "", "", "values costs", "answer"],
@@ -190,7 +213,9 @@ def _by_step(
     answers = "policy values" if has_policy else "values"
     row: Callable[[int], list[Any]]
     if grid:
-        height, width = grid_shape(result.mdp)
+        height, width = grid_shape(
+            load(result.mdp) if result.problem.size is None else result.problem
+        )
         row, columns = grid_row, [("row", ""), *((str(col), answers) for col in range(width))]
     elif len(states) <= MOST_COLUMNS:
         height, row, columns = 1, wide_row, [(format_name(state), answers) for state in states]
@@ -198,7 +223,7 @@ def _by_step(
         height, row = len(states), long_row
         columns = [("state", ""), *[("action", "policy")] * has_policy, ("value", "values")]
     columns += [(name, "" if isinstance(extra[name], range) else "values") for name in extra]
-    return Key(
+    return AnswerKey(
         [unit, *(header for header, _ in columns)],
         LazyRows(len(steps) * height, row),
         summary_of(result),

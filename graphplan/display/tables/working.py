@@ -11,23 +11,24 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.display.tables.blanks import Key
-from graphplan.display.tables.lists import action_cell, edge_numbers, policy_and_values
+from graphplan.core.numbers import as_fraction
+from graphplan.core.validation import check_discount
+from graphplan.display.tables.edges import edge_numbers
 from graphplan.display.tables.steps import summary_of, trace_of
-from graphplan.engine.dispatch import pack_mdp
 from graphplan.engine.packed import PackedMDP
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp import Evaluation, PartialSolution, evaluate_policy
+from graphplan.mdp import PartialSolution, evaluate_policy
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Schedule, Solution
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import as_fraction
-from graphplan.model.options import ModelOptions
-from graphplan.model.settings import check_discount
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
+from graphplan.study.results import Assignment
 from graphplan.text import (
+    AnswerKey,
     LazyRows,
     Phrase,
     Table,
+    action_cell,
     as_amount,
     as_cell,
     format_name,
@@ -62,7 +63,7 @@ class Backups:
     @classmethod
     def on(cls, solution: Solution, values: Mapping[Any, Any]) -> "Backups":
         """The backups on some values, for the question that a solution answers."""
-        is_exact = solution.values.array.dtype == object
+        is_exact = solution.value_array.dtype == object
         discount = as_fraction(solution.discount) if is_exact else solution.discount
         has_rewards = solution.question != "probability"
         return cls(
@@ -152,21 +153,20 @@ class Backups:
 
 
 def working_table(
-    model: Any,
-    result: Any,
+    problem: Problem,
+    result: Result | None,
     show: str,
     steps: bool,
     discount: Any,
     minimize: bool,
     exact: bool,
-    options: ModelOptions,
 ) -> Table:
     """The working of a solution or of each of its steps, or that on a user's policy or values."""
     if show not in WORKING:
         raise InvalidModelError(Option("show", show), f" is none of {listing(list(WORKING))}.")
     evaluated = None
-    if isinstance(result, Evaluation):
-        result, evaluated = result.solution, result.policy
+    if isinstance(result, Assignment) and result.swept is not None:
+        result, evaluated = result.swept, result.policy
     if isinstance(result, Solution):
         if discount not in (None, result.discount) or minimize > result.minimize:
             raise InvalidModelError("a solution brings its own question. Pass only its values.")
@@ -186,14 +186,14 @@ def working_table(
         if isinstance(result, PartialSolution):
             whole = replace(whole, key="actions that lead out of these states are left out")
         return replace(whole, summary=summary_of(result) if steps else result.as_table().summary)
-    if steps or not isinstance(result, Mapping | tuple):
+    if steps or not isinstance(result, Assignment):
         needed = "the steps of an MDP's solver" if steps else "an MDP's solution, policy or values"
         advice = f" needs {needed}. A search problem is solved as an MDP with "
         raise InvalidModelError(Option("show"), advice, Option("method", "value_iteration"), ".")
-    discount = own_discount(model, discount)
+    discount = problem.discount if discount is None else discount
     check_discount(discount)
-    mdp = pack_mdp(model, minimize, **options)
-    policy, values = policy_and_values(mdp, result)
+    mdp = problem.as_mdp(minimize)
+    policy, values = result.policy or {}, result.values or {}
     if show == "equations" and not policy:
         raise InvalidModelError(Option("show", show), " needs a policy, and these are values.")
     exact = exact or Fraction in {type(discount), *map(type, values.values())}
@@ -206,7 +206,7 @@ def working_table(
 def _rounds(solution: Solution, steps: bool) -> list[Backups]:
     """The backups that each step of a solver made. A schedule without `steps` has its first."""
     if isinstance(solution, Schedule):
-        at_the_end = Values(solution.mdp.states, solution.values.array * solution.mdp.is_end)
+        at_the_end = Values(solution.mdp.states, solution.value_array * solution.mdp.is_end)
         later = [*(step.values for step in solution.steps[1:]), at_the_end]
         return [Backups.on(solution, values) for values in later[: None if steps else 1]]
     values = [step.values for step in trace_of(solution)]
@@ -237,7 +237,7 @@ def _policies(solution: Solution, steps: bool, evaluated: Any) -> list[Backups]:
     return [replace(Backups.on(solution, solution.values), policy=evaluated or solution.policy)]
 
 
-def q_value_table(backups: Backups) -> Key:
+def q_value_table(backups: Backups) -> AnswerKey:
     """The Q-values by state and action, and the best actions."""
     mdp = backups.mdp
     numbers = np.flatnonzero(~mdp.is_end)
@@ -261,12 +261,14 @@ def q_value_table(backups: Backups) -> Key:
     if len(actions) <= MOST_ACTIONS and len(actions) == len(np.unique(mdp.action)):
         headers = ["state", *(f"Q({format_name(action)})" for action in actions), "best"]
         holds = ["", *["values"] * len(actions), "policy"]
-        return Key(headers, LazyRows(len(numbers), wide_row), holds=holds)
+        return AnswerKey(headers, LazyRows(len(numbers), wide_row), holds=holds)
     rows = LazyRows(len(mdp.action), long_row)
-    return Key(["state", "action", "Q-value", "best"], rows, holds=["", "", "values", "policy"])
+    return AnswerKey(
+        ["state", "action", "Q-value", "best"], rows, holds=["", "", "values", "policy"]
+    )
 
 
-def backup_table(backups: Backups) -> Key:
+def backup_table(backups: Backups) -> AnswerKey:
     """Each Q-value with its numbers put in, and after a state's actions its new value."""
     mdp = backups.mdp
     counts = np.diff(mdp.choice_start.astype(np.int64))
@@ -300,10 +302,10 @@ def backup_table(backups: Backups) -> Key:
         number = int(starts.searchsorted(place, "right")) - 1
         return [as_cell(mdp.states[number]), lines(number)[place - starts[number]]]
 
-    return Key(["state", "backup"], LazyRows(int(starts[-1]), row), holds=["", "values"])
+    return AnswerKey(["state", "backup"], LazyRows(int(starts[-1]), row), holds=["", "values"])
 
 
-def equation_table(backups: Backups) -> Key:
+def equation_table(backups: Backups) -> AnswerKey:
     """The linear equation of each state under the policy, and its solution."""
     mdp = backups.mdp
 
@@ -326,10 +328,10 @@ def equation_table(backups: Backups) -> Key:
         ]
 
     headers = ["state", "action", "equation", "cost" if backups.minimize else "value"]
-    return Key(headers, LazyRows(mdp.state_count, row), holds=["", "", "equations", "values"])
+    return AnswerKey(headers, LazyRows(mdp.state_count, row), holds=["", "", "equations", "values"])
 
 
-def _by_step(name: str, tables: Sequence[Key]) -> Table:
+def _by_step(name: str, tables: Sequence[AnswerKey]) -> Table:
     """The working of several steps as one table, with the step's number in the first column."""
     first = tables[0]
     size = len(first.rows)
@@ -347,7 +349,7 @@ def _term(value: Any) -> Any:
     return Phrase.of("(", as_amount(value), ")") if value < 0 else as_amount(value)
 
 
-WORKING: dict[str, Callable[[Backups], Key]] = {
+WORKING: dict[str, Callable[[Backups], AnswerKey]] = {
     "q_values": q_value_table,
     "backups": backup_table,
     "equations": equation_table,

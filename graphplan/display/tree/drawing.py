@@ -1,28 +1,29 @@
 """`draw_tree`: choose the tree that a result stands for, and fit it to the page."""
 
-from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import singledispatch
+from typing import TYPE_CHECKING, Unpack
 
-from graphplan.display.graph.excerpt import load_to_draw
-from graphplan.display.options import BlankOption, ByName, Options
-from graphplan.display.pairing import check_result
+from graphplan.core.options import Query
+from graphplan.core.public import public
+from graphplan.core.validation import check_integer
+from graphplan.display.graph.excerpt import MOST_STATES
+from graphplan.display.options import DrawTreeOptions, Options
 from graphplan.display.scene.legend import Entry, captioned
 from graphplan.display.scene.shapes import Scene
-from graphplan.display.scene.theme import ThemeOption
 from graphplan.display.tree.expectimax import expectimax_tree
 from graphplan.display.tree.layout import fitted
 from graphplan.display.tree.nodes import Tree
 from graphplan.display.tree.recursion import endless_recursion, recursion_tree
 from graphplan.display.tree.search import search_tree
-from graphplan.engine.dispatch import Model
-from graphplan.errors import CycleError, InvalidModelError, LimitError, Option
+from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.solution import Schedule
-from graphplan.model.options import Weight, WeightOption, public
-from graphplan.model.validation import check_integer
-from graphplan.search.instance import partial_instance
-from graphplan.search.plan import Call, Plan
+from graphplan.model.loading import Model
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
+from graphplan.search.plan import Plan
+from graphplan.search.traces import Call
+from graphplan.study.results import CycleFound, Shown, paired
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,32 +31,18 @@ if TYPE_CHECKING:
 
 @public
 def draw_tree(
-    model: Model,
-    result: Plan | Schedule | CycleError,
+    model: "Model | Shown",
+    result: Shown | None = None,
     *,
     depth: int | None = None,
     pruned: bool | None = None,
-    ax: "Axes | None" = None,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-    legend: bool = True,
-    digits: int = 3,
-    decimals: int | None = None,
-    blank: BlankOption | bool = None,
-    node_labels: ByName = None,
-    node_colors: ByName = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[DrawTreeOptions],
 ) -> "Axes":
     """Draw a search tree, a recursion tree or an expectimax tree, from the top down.
 
     Parameters
     ----------
-    model : Model
+    $subject
     result : Plan, Schedule or CycleError
         A search or `dynamic_programming` with `trace=True`, the error that the latter raised, or
         what `backward_induction` returned.
@@ -101,17 +88,19 @@ def draw_tree(
     >>> [text.get_text() for text in ax.texts][:4]
     ['in', '11', '10', '11']
     """
-    if isinstance(blank, bool):
-        blank = ["values", "policy"] * blank
-    scene = tree_scene(model, result, Options.read(locals()), depth, pruned)
+    looks = Options.read(options)
+    # A schedule covers every state, so `start` only says where its tree is rooted.
+    is_rooted = isinstance(model if result is None else result, Schedule)
+    query = looks.query._replace(start=None) if is_rooted else looks.query
+    scene = tree_scene(*paired(model, result, query), looks, depth, pruned)
     from graphplan.display.render.painter import paint  # Only now is matplotlib needed.
 
-    return paint(scene, ax)
+    return paint(scene, looks.ax)
 
 
 def tree_scene(
-    model: Model,
-    result: Any,
+    problem: Problem,
+    result: Result | None,
     options: Options,
     depth: int | None = None,
     pruned: bool | None = None,
@@ -119,8 +108,13 @@ def tree_scene(
     """The figure that `draw_tree` paints."""
     if depth is not None:
         check_integer("depth", depth, 1)
-    tried = []
-    for tree in _trees(model, result, options, pruned):
+    names = (
+        options.node_labels or options.node_colors or any(b.values for b in options.blank.values())
+    )
+    if names and problem.fits(MOST_STATES):  # A vast problem cannot list its states.
+        options.check_names(problem.graph)
+    options, tried = replace(options, query=problem.query.updated(options.query)), []
+    for tree in _trees(result, problem, options, pruned):
         tried.append((tree, figure := fitted(tree, options.theme, options.page, depth)))
         if not figure.is_cut or depth is not None:
             break
@@ -133,35 +127,49 @@ def tree_scene(
     return captioned(figure.scene, entries, options.title)
 
 
-def _trees(model: Model, result: Any, options: Options, pruned: bool | None) -> list[Tree]:
+@singledispatch
+def _trees(
+    result: Result | None, problem: Problem, options: Options, pruned: bool | None
+) -> list[Tree]:
     """A result's tree, and perhaps smaller ones in case that does not fit."""
-    if not isinstance(result, Schedule | CycleError) and not (
-        isinstance(result, Plan) and result.trace
-    ):
-        raise InvalidModelError(
-            "a tree needs a search or dynamic programming with ",
-            Option("trace", True),
-            ", or an MDP solved with ",
-            Option("horizon"),
-            ".",
-        )
-    if options.node_labels or options.node_colors or any(b.values for b in options.blank.values()):
-        with suppress(LimitError):  # A vast problem cannot list its states.
-            options.check_names(load_to_draw(model, [], options))
-    if isinstance(result, Schedule):
-        # A schedule covers every state, so `start` only says where the tree is rooted.
-        check_result(model, result, {k: v for k, v in options.model.items() if k != "start"})  # type: ignore[arg-type]
-        return [expectimax_tree(model, result, options)]
-    options = replace(options, model=check_result(model, result, options.model))
-    problem = partial_instance(model, options.model)
-    if isinstance(result, CycleError):
-        if problem.start is None:
-            problem = partial_instance(model, {**options.model, "start": result.cycle[0]})
-        return [endless_recursion(problem, result, options)]
-    if result and not problem.is_goal(result.states[-1]):  # It was solved for another goal.
-        problem = partial_instance(model, {**options.model, "goals": result.states[-1:]})
-    if isinstance((result.trace or [])[0], Call):
-        return [recursion_tree(problem, result, options)]
+    raise _no_tree()
+
+
+@_trees.register
+def _of_a_schedule(
+    schedule: Schedule, problem: Problem, options: Options, pruned: bool | None
+) -> list[Tree]:
+    return [expectimax_tree(problem, schedule, options)]
+
+
+@_trees.register
+def _of_a_cycle(
+    found: CycleFound, problem: Problem, options: Options, pruned: bool | None
+) -> list[Tree]:
+    if problem.start is None:
+        problem = problem.asked(Query(found.error.cycle[0]))
+    return [endless_recursion(problem.space(), found.error, options)]
+
+
+@_trees.register
+def _of_a_plan(plan: Plan, problem: Problem, options: Options, pruned: bool | None) -> list[Tree]:
+    if not plan.trace:
+        raise _no_tree()
+    if plan and not problem.is_end_state(plan.states[-1]):  # Another form had another goal.
+        problem = problem.asked(Query(goals=plan.states[-1:]))
+    space = problem.space()
+    if isinstance(plan.trace[0], Call):
+        return [recursion_tree(space, plan, options)]
     ways = (True, False) if pruned is None else (pruned,)
     shapes = (False, True) if options.page.real > options.page.imag else (False,)
-    return [search_tree(problem, result, options, way, flat) for way in ways for flat in shapes]
+    return [search_tree(space, plan, options, way, flat) for way in ways for flat in shapes]
+
+
+def _no_tree() -> InvalidModelError:
+    return InvalidModelError(
+        "a tree needs a search or dynamic programming with ",
+        Option("trace", True),
+        ", or an MDP solved with ",
+        Option("horizon"),
+        ".",
+    )

@@ -2,25 +2,29 @@
 
 from typing import Any
 
-from graphplan.display.marks import Role
 from graphplan.display.options import Options
 from graphplan.display.scene.legend import Entry
 from graphplan.display.scene.style import FAINT
-from graphplan.display.scene.text import amount_text, name_of
+from graphplan.display.scene.text import amount_text
 from graphplan.display.transitions import Transition, by_choice, leaving
 from graphplan.display.tree.nodes import Tree, TreeNode, Words, edge_look, node_look
-from graphplan.engine.dispatch import load
 from graphplan.mdp.solution import Schedule
+from graphplan.model.loading import load
+from graphplan.model.problem import Problem
+from graphplan.model.result import Role
+from graphplan.text import name_of
 
 CHANCE = Entry("chance node, with its Q-value", "node", fill=FAINT)
 
 
-def expectimax_tree(model: Any, schedule: Schedule, options: Options) -> Tree:
+def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> Tree:
     """All that can happen within the horizon, from the start or else the first state that acts."""
     mdp, horizon = schedule.mdp, len(schedule.steps)
     first = int(mdp.is_end.argmin()) if mdp.start is None else mdp.start
-    start = mdp.states[mdp.number(options.model.get("start", mdp.states[first]))]
-    words, loaded = Words(model, start, options), load(mdp, {})
+    start = mdp.states[
+        mdp.number(mdp.states[first] if options.query.start is None else options.query.start)
+    ]
+    words, loaded = Words(problem, start, options), load(mdp).graph
 
     def decision(state: Any, step: int, edge_lines: list[str]) -> TreeNode:
         is_end = bool(mdp.is_end[mdp.number(state)])

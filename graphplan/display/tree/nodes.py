@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import networkx as nx
-
 from graphplan.display.graph.diagram import is_implied
 from graphplan.display.graph.styling import EDGE_STYLES, NODE_STYLES
-from graphplan.display.marks import Role
 from graphplan.display.options import Options
 from graphplan.display.records import shared_fields, without_fields
 from graphplan.display.scene.legend import Entry
 from graphplan.display.scene.style import MUTED
-from graphplan.display.scene.text import BLANK, amount_text, name_of
+from graphplan.display.scene.text import BLANK, amount_text
 from graphplan.display.transitions import Transition
+from graphplan.model.problem import Problem
+from graphplan.model.result import Role
+from graphplan.text import name_of
 
 PLAIN_NODE, PLAIN_EDGE = Entry("", "node"), Entry("", "line")
 FADED_NODE, FADED_EDGE = Entry("", "node", MUTED, dash=":"), Entry("", "line", MUTED, dash=":")
@@ -83,18 +83,15 @@ class Tree:
 class Words:
     """A model's states and numbers as the options would have them written, or left blank."""
 
-    def __init__(self, model: Any, start: Any, options: Options):
-        self._model, self._options = model, options
+    def __init__(self, problem: Problem, start: Any, options: Options):
+        self._problem, self._options = problem, options
         self._fields = shared_fields([start])
         self.notes = [f"states: {self._fields}"] if self._fields else []
 
     def name(self, state: Any) -> str:
         if (given := self._options.node_labels.of_state(state)) is not None:
             return str(given)
-        if isinstance(self._model, nx.Graph):
-            hints = self._model.nodes.get(state, {})
-        else:
-            hints = getattr(self._model, "drawing_hints", lambda _: {})(state)
+        hints = self._problem.hints(state)
         is_short = self._fields and shared_fields([state]) == self._fields
         return str(hints.get("label", name_of(without_fields(state) if is_short else state)))
 

@@ -3,9 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from graphplan.display.marks import Role
 from graphplan.display.options import Options
-from graphplan.display.pairing import mismatch
 from graphplan.display.scene.text import BLANK
 from graphplan.display.tree.nodes import (
     FADED_EDGE,
@@ -17,14 +15,16 @@ from graphplan.display.tree.nodes import (
     node_look,
 )
 from graphplan.errors import CycleError
-from graphplan.search.instance import Instance, Move
-from graphplan.search.plan import Call, Plan
+from graphplan.model.result import Role, mismatch
+from graphplan.model.spaces import Move, StateSpace
+from graphplan.search.plan import Plan
+from graphplan.search.traces import Call
 
 
-def recursion_tree(problem: Instance, plan: Plan, options: Options) -> Tree:
+def recursion_tree(space: StateSpace, plan: Plan, options: Options) -> Tree:
     """The calls of a traced `dynamic_programming`, each with what it returns."""
     calls: list[Call] = plan.trace or []
-    words = Words(problem.model, problem.start, options)
+    words = Words(space.problem, space.start, options)
     made_by: dict[int | None, list[int]] = defaultdict(list)
     for place, call in enumerate(calls):
         made_by[call.caller].append(place)
@@ -36,7 +36,7 @@ def recursion_tree(problem: Instance, plan: Plan, options: Options) -> Tree:
         made = words.node(
             call.state,
             lines=[f"returns {words.value(call.state, call.future_cost)}"],
-            end="goal" * bool(problem.is_goal(call.state)),
+            end="goal" * bool(space.is_goal(call.state)),
             step=BLANK,
             grow=lambda: map(drawn, made_by[place]),
         )
@@ -60,11 +60,11 @@ def recursion_tree(problem: Instance, plan: Plan, options: Options) -> Tree:
     return Tree([drawn(0)], notes + words.notes)
 
 
-def endless_recursion(problem: Instance, error: CycleError, options: Options) -> Tree:
+def endless_recursion(space: StateSpace, error: CycleError, options: Options) -> Tree:
     """The calls on the way into a cycle and round it, until one asks for a state that waits."""
-    words = Words(problem.model, problem.start, options)
-    descent = _descent(problem, error)
-    states = [problem.start, *(target for _, target, _ in descent)]
+    words = Words(space.problem, space.start, options)
+    descent = _descent(space, error)
+    states = [space.start, *(target for _, target, _ in descent)]
     calls: dict[int, TreeNode] = {}
 
     def call(depth: int) -> TreeNode:
@@ -88,7 +88,7 @@ def endless_recursion(problem: Instance, error: CycleError, options: Options) ->
     def asked(depth: int) -> list[TreeNode]:
         if depth == len(descent):
             return []
-        others = list(problem.open_moves(states[depth]))
+        others = list(space.open_moves(states[depth]))
         others.remove(descent[depth])
         return [call(depth + 1), *(unmade(states[depth], move) for move in others)]
 
@@ -96,7 +96,7 @@ def endless_recursion(problem: Instance, error: CycleError, options: Options) ->
         return words.node(
             move[1],
             look=FADED_NODE._replace(text="never gets its turn"),
-            end="goal" * bool(problem.is_goal(move[1])),
+            end="goal" * bool(space.is_goal(move[1])),
             edge_lines=words.move(state, *move),
             edge_look=FADED_EDGE,
         )
@@ -104,15 +104,15 @@ def endless_recursion(problem: Instance, error: CycleError, options: Options) ->
     return Tree([call(0)], ["circles: the order of the calls", *words.notes], hangs_left=True)
 
 
-def _descent(problem: Instance, error: CycleError) -> list[Move]:
+def _descent(space: StateSpace, error: CycleError) -> list[Move]:
     """The fewest moves from the start to the cycle, and then those that go round it."""
     onward = zip(error.actions, [*error.cycle[1:], *error.cycle[:1]], strict=True)
     steps = dict(zip(error.cycle, onward, strict=True))
-    came_by: dict[Any, tuple[Any, Move] | None] = {problem.start: None}
-    for entry in (queue := [problem.start]):
+    came_by: dict[Any, tuple[Any, Move] | None] = {space.start: None}
+    for entry in (queue := [space.start]):
         if entry in steps:
             break
-        for move in problem.open_moves(entry):
+        for move in space.open_moves(entry):
             if move[1] not in came_by:
                 came_by[move[1]] = entry, move
                 queue.append(move[1])
@@ -124,7 +124,7 @@ def _descent(problem: Instance, error: CycleError) -> list[Move]:
         moves.append(last[1])
     moves.reverse()
     for _ in steps:
-        offered = [move for move in problem.open_moves(entry) if move[:2] == steps[entry]]
+        offered = [move for move in space.open_moves(entry) if move[:2] == steps[entry]]
         if not offered:
             raise mismatch(f"the recursion ends at {entry!r}")
         moves.append(min(offered, key=lambda move: move[2]))

@@ -1,6 +1,5 @@
 """The search tree: a node for each path that a search made."""
 
-from graphplan.display.marks import Role
 from graphplan.display.options import Options
 from graphplan.display.scene.text import BLANK, amount_text
 from graphplan.display.tree.nodes import (
@@ -12,8 +11,10 @@ from graphplan.display.tree.nodes import (
     edge_look,
     node_look,
 )
-from graphplan.search.instance import Instance
-from graphplan.search.plan import Plan, SearchNode, SearchStep
+from graphplan.model.result import Role
+from graphplan.model.spaces import StateSpace
+from graphplan.search.plan import Plan
+from graphplan.search.traces import SearchNode, SearchStep
 
 FATES = {
     "waiting": node_look(Role.FRONTIER, "still on the frontier"),
@@ -23,11 +24,11 @@ FATES = {
 
 
 def search_tree(
-    problem: Instance, plan: Plan, options: Options, with_pruned: bool, is_flat: bool
+    space: StateSpace, plan: Plan, options: Options, with_pruned: bool, is_flat: bool
 ) -> Tree:
     """The tree of a traced search, or one tree for each of its rounds."""
     trace: list[SearchStep] = plan.trace or []
-    words = Words(problem.model, problem.start, options)
+    words = Words(space.problem, space.start, options)
     nodes = [trace[0].node, *(child for step in trace for child in step.children)]
     is_informed = trace[0].node.h is not None
     is_greedy = is_informed and all(node.priority == node.h for node in nodes)
@@ -54,7 +55,7 @@ def search_tree(
         made = words.node(
             state,
             lines=lines(node),
-            end="goal" * bool(problem.is_goal(state)),
+            end="goal" * bool(space.is_goal(state)),
             grow=lambda: (drawn(c) for c in children if with_pruned or c.fate != "pruned"),
         )
         if parent:

@@ -5,27 +5,28 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from graphplan.display.builders import CLASS_SIZED_EDGES, finished, prepare
+from graphplan.core.numbers import as_fraction
+from graphplan.core.sorting import stable_sorted
+from graphplan.display.builders import CLASS_SIZED_EDGES, prepare, single
 from graphplan.display.graph.labelled import LabelledGraph
 from graphplan.display.options import Options, Overrides
 from graphplan.display.scene.text import amount_text
 from graphplan.display.tables import table
-from graphplan.display.tables.blanks import Key, with_blanks
+from graphplan.display.tables.blanks import with_blanks
 from graphplan.display.transitions import by_choice, leaving
 from graphplan.display.tree.drawing import tree_scene
 from graphplan.display.worksheets.documents import Answer, Block, Figure, Room
+from graphplan.engine.view import StateGraph
 from graphplan.errors import CycleError
-from graphplan.model import schema
-from graphplan.model.numbers import as_fraction
-from graphplan.model.sorting import stable_sorted
-from graphplan.model.transitions import StateGraph, grid_shape
+from graphplan.model.loading import Model
+from graphplan.model.problem import Problem
 from graphplan.search import future_costs
 from graphplan.search.conventions import Convention
-from graphplan.search.instance import search_instance
 from graphplan.search.plan import Plan
 from graphplan.study import explain
 from graphplan.study.methods import METHODS
-from graphplan.text import Table, as_cell, counted, format_name
+from graphplan.study.results import as_result
+from graphplan.text import AnswerKey, Table, as_cell, counted, format_name
 
 SHORT_DENOMINATOR, DECIMALS = 100, 2
 """Answers are fractions if those of a policy are this simple, and else have so many decimals."""
@@ -53,7 +54,8 @@ class Question(NamedTuple):
 class Exercise:
     """A model, and what all the questions about it have in common."""
 
-    model: Any
+    model: Model
+    problem: Problem
     graph: StateGraph
     options: Options
     given: Mapping[str, Any]
@@ -64,22 +66,28 @@ class Exercise:
     def run(self, name: str, **keywords: Any) -> Any:
         method = METHODS[name]
         taken = {key: value for key, value in self.given.items() if method.takes(key)}
-        return method.function(self.model, **taken | keywords, **self.options.model)
+        return method.function(self.problem, **taken | keywords)
 
     def table(self, result: Any = None, **keywords: Any) -> Table:
-        return table(self.model, result, **keywords, **self.options.model).as_table()
+        return table(self.problem, result, **keywords).as_table()
 
     def figure(self, result: Any, description: str) -> tuple[Figure, bool]:
         """The model with a result on it, and whether that is sure to show all its numbers."""
         heuristic = self.given.get("heuristic") if result is None else None
         options = replace(self._numbered, heuristic=heuristic)
-        builder, [marks] = prepare(self.model, [result], options, grid=self._is_in_cells)
+        builder, [marks] = prepare(self.problem, [result], options, grid=self._is_in_cells)
         is_labelled = isinstance(builder, LabelledGraph) and self.graph.size() <= CLASS_SIZED_EDGES
-        return Figure(finished(builder, *builder.scene(marks), options), description), is_labelled
+        return Figure(single(builder, marks, options), description), is_labelled
 
     def tree(self, result: Any, description: str, **changes: Any) -> Figure:
-        scene = tree_scene(self.model, result, replace(self._numbered, **changes))
+        scene = tree_scene(
+            self.problem, as_result(result, self.problem), replace(self._numbered, **changes)
+        )
         return Figure(scene, description)
+
+    @property
+    def has_outcomes(self) -> bool:
+        return self.problem.kind != "search"
 
     @property
     def _numbered(self) -> Options:
@@ -87,7 +95,8 @@ class Exercise:
 
     @cached_property
     def _is_in_cells(self) -> bool:
-        return schema.is_mdp(self.graph) and grid_shape(self.graph.graph) is not None
+        grid = self.problem.grid
+        return self.has_outcomes and grid is not None and grid.found_by == "model"
 
     @cached_property
     def objective(self) -> dict[str, Any]:
@@ -113,7 +122,7 @@ class Exercise:
         h = self.given.get("heuristic", {})
         if self.is_as_mdp:
             aim = "least expected cost" if self.given.get("minimize") else "most expected reward"
-            is_negated = not (schema.is_mdp(self.graph) or self.given.get("minimize"))
+            is_negated = not (self.has_outcomes or self.given.get("minimize"))
             yield " ".join(
                 [f"The aim is the {aim}, at discount {amount_text(self.objective['discount'])}."]
                 + ["A reward is minus the cost that is shown."] * is_negated
@@ -134,7 +143,7 @@ class Exercise:
 
     def _transitions(self) -> Table:
         """A row for each action. The numbers are text, so that they are never rounded."""
-        is_mdp, rows = schema.is_mdp(self.graph), []
+        is_mdp, rows = self.has_outcomes, []
         for state in self.graph:
             for (_, action), edges in by_choice(leaving(self.graph, state)).items():
                 outcomes = (
@@ -155,8 +164,8 @@ class Exercise:
             by_depth = " A search that goes by depth takes successors in the order of the ties."
             yield text + by_depth * bool(searches & BY_DEPTH)
             return
-        problem = search_instance(self.model, self.options.model)
-        moves = {state: problem.open_moves(state) for state in self.graph}
+        space = self.problem.space()
+        moves = {state: space.open_moves(state) for state in self.graph}
         names, actions = ([[move[k] for move in row] for row in moves.values()] for k in (1, 0))
         if all(row == stable_sorted(row) for row in names):
             yield f"{text} Successors are generated in the sorted order of their names."
@@ -205,14 +214,14 @@ def frontier_search(name: str, exercise: Exercise) -> Question:
 
 
 def heuristic(exercise: Exercise) -> Question:
-    h, options = exercise.given["heuristic"], exercise.options.model
-    least = future_costs(exercise.model, **options)
-    found = {each.kind: each for each in explain(exercise.model, heuristic=h, **options).findings}
+    h = exercise.given["heuristic"]
+    least = future_costs(exercise.problem)
+    found = {each.kind: each for each in explain(exercise.problem, heuristic=h).findings}
     rows = [
         [as_cell(state), amount_text(h[state]), least.get(state, float("inf"))]
         for state in exercise.graph
     ]
-    costs = Key(["state", "h", "least cost"], rows, holds=["", "", "values"])
+    costs = AnswerKey(["state", "h", "least cost"], rows, holds=["", "", "values"])
     key: list[Block] = [costs]
     for kind in "admissible", "consistent":
         first, *more = (found.get(kind) or found[f"in{kind}"]).message.split("\n")

@@ -4,36 +4,49 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
-from graphplan.display.options import Options, chosen_theme
+from graphplan.core.numbers import Number
+from graphplan.core.options import ModelOptions
+from graphplan.core.public import Default, public
+from graphplan.display.options import Options
 from graphplan.display.scene.theme import ThemeOption
 from graphplan.display.worksheets.documents import Answer, Block, Figure, Heading, kind_of_document
 from graphplan.display.worksheets.questions import FOR_MDP, FOR_SEARCH, SEARCHES, Exercise
-from graphplan.engine.dispatch import Model
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.atomic import FilePath, write_atomically
-from graphplan.model.adapters import own_discount
-from graphplan.model.numbers import Number
-from graphplan.model.options import Weight, WeightOption, model_options, public
-from graphplan.model.schema import is_mdp
+from graphplan.model.loading import Model, to_solve
 from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.exercises import HeuristicKind
 from graphplan.study.methods import METHODS, find_method
 from graphplan.study.variants import (
+    ModelOrKind,
     Variant,
     check_variants,
-    estimates_of,
+    estimates_for,
     numbered_variants,
     small_graph,
 )
 from graphplan.text import counted, suggestion
 
-METHOD_OPTIONS = (
-    *("ties", "prune", "goal_test", "depth_limit"),
-    *("discount", "minimize", "sweeps", "horizon", "initial_policy"),
-)
+
+class _OfMethods(TypedDict, total=False):
+    ties: Ties | None
+    prune: Prune | None
+    goal_test: GoalTest | None
+    depth_limit: int | None
+    discount: Number | None
+    minimize: Annotated[bool, Default(False)]
+    sweeps: int | None
+    horizon: int | None
+    initial_policy: Mapping[Any, Any] | None
+
+
+class WorksheetOptions(_OfMethods, ModelOptions, total=False):
+    """The keywords that `worksheet` hands on to the methods that it asks about."""
+
+
 RUNS = {"heuristic": "a_star", "solution": "policy_iteration"}
 """The questions that are no method's name, and the method whose needs they share."""
 
@@ -48,7 +61,7 @@ class Worksheet(NamedTuple):
 
 @public
 def worksheet(
-    model: Model,
+    model: ModelOrKind,
     path: FilePath,
     *,
     questions: str | Iterable[str] | None = None,
@@ -58,24 +71,11 @@ def worksheet(
     intro: str | None = None,
     transitions: bool | None = None,
     heuristic: Heuristic | HeuristicKind | bool | None = None,
-    ties: Ties | None = None,
-    prune: Prune | None = None,
-    goal_test: GoalTest | None = None,
-    depth_limit: int | None = None,
-    discount: Number | None = None,
-    minimize: bool = False,
-    sweeps: int | None = None,
-    horizon: int | None = None,
-    initial_policy: Mapping[Any, Any] | None = None,
     decimals: int | None = None,
     title: str | None = None,
     theme: ThemeOption = None,
     math: bool = False,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    max_states: int | None = None,
+    **options: Unpack[WorksheetOptions],
 ) -> list[Worksheet]:
     """Write an exercise sheet and its worked key, with their tables and figures.
 
@@ -104,8 +104,8 @@ def worksheet(
         admissible or inadmissible.
     ties, prune, goal_test, depth_limit : optional
         The convention of the searches, as in `uniform_cost_search`. The sheet states it.
-    discount : number, default 1
-        What a reward one step later is worth.
+    discount : number, optional
+        What a reward one step later is worth. By default the model's own, else 1.
     minimize : bool, default False
         Read rewards as costs.
     sweeps : int, default 2
@@ -145,15 +145,15 @@ def worksheet(
     >>> made[1].sheet.name, made[1].key.name
     ('quiz-2.tex', 'quiz-2-key.tex')
     """
-    keywords = locals()
-    given = {n: keywords[n] for n in METHOD_OPTIONS if keywords[n] is not None}
-    given = {name: value for name, value in given.items() if value is not False}
+    given = {name: value for name, value in options.items() if name in _OfMethods.__annotations__}
+    given = {
+        name: value for name, value in given.items() if value is not None and value is not False
+    }
     path = Path(path).expanduser()
     document = kind_of_document(path)
-    asked = model_options(start, goal, goals, weight, max_states)
-    options = Options(model=asked, theme=chosen_theme(theme, math, None), decimals=decimals)
+    looks = Options.read({"theme": theme, "math": math, "decimals": decimals})
     check_variants(variants, seed)
-    exercises = list(_exercises(model, options, given, heuristic, variants, seed))
+    exercises = list(_exercises(model, options, looks, given, heuristic, variants, seed))
     names = _chosen(questions, exercises[0], given)
     is_as_mdp = not FOR_MDP.keys().isdisjoint(names)
     exercises = [replace(exercise, is_as_mdp=is_as_mdp) for exercise in exercises]
@@ -172,7 +172,7 @@ def worksheet(
             parts.setdefault(file, []).append(blocks)
     files: dict[Path, str | bytes] = {}
     for file, pages_of_file in parts.items():
-        files |= document(file, decimals, options.theme.math).files(title, pages_of_file)
+        files |= document(file, decimals, looks.theme.math).files(title, pages_of_file)
     for file, contents in files.items():
         with suppress(OSError):  # Writing the file then says what is wrong.
             if file.parent != path.parent:
@@ -182,27 +182,29 @@ def worksheet(
 
 
 def _exercises(
-    model: Any,
-    options: Options,
+    model: "Model | str",
+    options: ModelOptions,
+    looks: Options,
     given: Mapping[str, Any],
     heuristic: Any,
     variants: int | None,
     seed: int,
 ) -> Iterator[Exercise]:
     """Each variant, with its discount and its estimates settled."""
-    given = {**given, "discount": own_discount(model, given.get("discount"))}
-    models = [Variant(model, options.model, heuristic)]
-    if variants is not None or isinstance(model, str):
-        numbers, minimize = range(1, (variants or 1) + 1), "minimize" in given
-        models = [
-            *numbered_variants(models[0], numbers, seed, given["discount"], minimize).values()
-        ]
-    for each in models:
-        graph = small_graph(each.model, each.options)
-        estimates = estimates_of(each, graph)
-        keywords = {**given, "heuristic": estimates} if estimates else given
-        asked = replace(options, model=each.options)
-        yield Exercise(each.model, graph, asked, keywords, is_mdp(graph))
+    if variants is None and not isinstance(model, str):
+        made = {1: Variant(model, to_solve(model, options), heuristic)}
+    else:
+        numbers, discount = range(1, (variants or 1) + 1), given.get("discount")
+        made = numbered_variants(
+            model, heuristic, numbers, seed, discount, "minimize" in given, options
+        )
+    for each in made.values():
+        graph, keywords = small_graph(each.problem), {"discount": each.problem.discount, **given}
+        if estimates := estimates_for(each.problem, each.heuristic):
+            keywords["heuristic"] = estimates
+        yield Exercise(
+            each.model, each.problem, graph, looks, keywords, each.problem.kind != "search"
+        )
 
 
 def _chosen(questions: Any, exercise: Exercise, given: Mapping[str, Any]) -> list[str]:

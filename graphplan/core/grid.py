@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from enum import IntEnum
-from typing import Any
+from numbers import Integral
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class Terrain(IntEnum):
     CLIFF = 6
 
 
-def is_cell(label: Any, rows: int, cols: int) -> bool:
+def is_cell(label: object, rows: int, cols: int) -> TypeGuard[Cell]:
     """Whether a name is a `(row, col)` on a grid of this size."""
     return bool(
         isinstance(label, tuple)
@@ -64,3 +65,13 @@ def checked_cells(name: str, cells: Any, rows: int, cols: int) -> np.ndarray[Any
         table = np.array([checked_cell(f"in {name},", cell, rows, cols) for cell in listed], int)
     marked[tuple(table.reshape(-1, 2).T)] = True
     return marked
+
+
+def is_pair(name: object) -> TypeGuard[Cell]:
+    """Whether a state could be a `(row, col)`."""
+    return isinstance(name, tuple) and len(name) == 2 and all(map(is_index, name))
+
+
+def is_index(name: object) -> bool:
+    """Whether a state is a whole number that could be a coordinate."""
+    return isinstance(name, Integral) and not isinstance(name, bool) and abs(int(name)) < 2**50

@@ -1,21 +1,25 @@
-"""Turn columns of numbers into a validated packed graph, and back.
+"""Turn columns of numbers into a validated packed graph, and one such graph into another.
 
 Every way to the engine ends here: classes, NetworkX graphs, arrays and files. Rows are screened all
-at once, and `model.validation` says what is wrong with the first that fails.
+at once, and `core.validation` says what is wrong with the first that fails.
 """
 
 from array import array
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import count
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphplan.engine.labels import ListLabels, numbered
+from graphplan.core.numbers import EPSILON, LARGEST_EXACT, is_number, plain_number
+from graphplan.core.options import Query
+from graphplan.core.protocols import Action
+from graphplan.core.sorting import stable_sorted
+from graphplan.core.states import no_actions
+from graphplan.core.validation import checked_cost, checked_outcomes, sum_to_one
+from graphplan.engine.labels import numbered
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.rows import (
     Floats,
@@ -26,13 +30,7 @@ from graphplan.engine.rows import (
     owners,
     take_rows,
 )
-from graphplan.engine.scenery import Scenery, read_scenery
 from graphplan.errors import InvalidModelError
-from graphplan.model.mistakes import check_hashable, no_actions
-from graphplan.model.numbers import EPSILON, LARGEST_EXACT, is_number, plain_number
-from graphplan.model.sorting import stable_sorted
-from graphplan.model.transitions import Transitions, grid_shape
-from graphplan.model.validation import checked_cost, checked_outcomes, sum_to_one
 
 Column: TypeAlias = Sequence[Any] | NDArray[Any]
 
@@ -40,99 +38,28 @@ MOST_EXACT_EDGES = 200_000
 """A larger MDP keeps only floats, since it is far too large to be solved in fractions."""
 
 
-def pack_transitions(found: Transitions, for_one_search: bool = False) -> PackedGraph:
-    """Pack what was read. Arrays `for_one_search` have no hints, and name actions on demand."""
-    states, is_end = ListLabels(found.states, found.numbers), np.zeros(len(found.states), bool)
-    is_end[list(found.ends)] = True
-    if for_one_search:
-        actions, action, scenery = (
-            found.action,
-            np.arange(len(found.action), dtype=np.uint32),
-            Scenery(),
-        )
-    else:
-        actions, action = _numbered_actions(found.action)
-        hints = found.node_hints() if found.node_hints else ()
-        scenery = read_scenery(states, hints, grid_shape(found.graph_hints))
-        scenery = replace(scenery, picked_actions=found.picked_actions)
-    shape = PackedGraph(
-        states=states,
-        actions=actions,
-        choice_start=np.asarray(found.choice_start, np.uint32),
-        action=action,
-        target=np.asarray(found.target, np.uint32),
-        is_end=is_end,
-        start=found.start,
-        start_distribution=np.array(chances) if (chances := found.start_distribution) else None,
-        has_goals=found.has_goals,
-        scenery=scenery,
-    )
-    if found.outcome_start is not None:
-        return checked_mdp(shape, found.outcome_start, found.probability, found.reward)
-    key = found.key if for_one_search or found.key is None else list(found.key)
-    return replace(checked_search(shape, found.cost), key=key, heuristic=found.heuristic)
-
-
-def _numbered_actions(names: Sequence[Any]) -> tuple[list[Any], NDArray[Any]]:
-    numbers: dict[Any, int] = defaultdict(count().__next__)
-    try:
-        action = array("I", list(map(numbers.__getitem__, names)))
-    except TypeError:
-        for name in names:
-            check_hashable(name, "the action")
-        raise
-    return list(numbers), np.asarray(action)
-
-
-def unpack(packed: PackedGraph) -> Transitions:
-    """A packed model in its own names and numbers, from which its graph can be made."""
-    states, scenery = list(packed.states), packed.scenery
-    size = () if scenery.terrain is None else scenery.terrain.shape
-    look: dict[str, Any] = dict(zip(("rows", "cols"), size, strict=False))
-    found = Transitions(
-        states=states,
-        numbers=numbered(states),
-        start=packed.start,
-        ends=np.flatnonzero(packed.is_end).tolist(),
-        choice_start=packed.choice_start.tolist(),
-        action=packed.actions_of(np.arange(len(packed.action))),
-        target=packed.target.tolist(),
-        node_hints=lambda: map(scenery.node_attributes, count(), states),
-        graph_hints=look,
-        picked_actions=scenery.picked_actions,
-    )
-    if packed.start_distribution is not None:
-        found.start_distribution = packed.start_distribution.tolist()
-    if isinstance(packed, PackedMDP):
-        found.outcome_start = packed.outcome_start.tolist()
-        found.probability, found.reward = (column.tolist() for column in packed.own_numbers())
-    elif isinstance(packed, PackedSearch):
-        found.cost, found.key = packed.own_costs(), packed.key
-        found.has_goals = packed.knows_its_goals
-    return found
-
-
-def aimed(
-    packed: PackedGraph, start: Any, goals: Collection[Any] | None, counts_steps: bool = False
-) -> PackedGraph:
+def aimed(packed: PackedGraph, query: Query) -> PackedGraph:
     """A packed model with another start, other goals, or a cost of 1 for each step."""
-    if counts_steps and isinstance(packed, PackedSearch):
-        packed = PackedSearch(**vars(bare(packed)), cost=np.ones(packed.edge_count), key=packed.key)
-    if goals is None or not isinstance(packed, PackedMDP):
-        return packed if start is None and goals is None else packed.aimed(start, goals)
-    return checked_mdp(
-        bare(packed).aimed(start, goals), packed.outcome_start, *packed.own_numbers()
-    )
+    start, goals = query.start, query.goals
+    if query.weight is None and isinstance(packed, PackedSearch):
+        shape = replace(outline(packed), scenery=replace(packed.scenery, estimates=None))
+        packed = PackedSearch(**vars(shape), cost=np.ones(packed.edge_count), key=packed.key)
+    if goals is not None and isinstance(packed, PackedMDP):
+        ends = packed.states.take(np.flatnonzero(packed.is_end)) if query.keeps_ends else []
+        shape = outline(packed).aimed(start, [*goals, *ends])
+        if (shape.is_end != packed.is_end).any():
+            return checked_mdp(shape, packed.outcome_start, *packed.own_numbers())
+        goals = None
+    return packed if start is None and goals is None else packed.aimed(start, goals)
 
 
-def bare(packed: PackedGraph) -> PackedGraph:
+def outline(packed: PackedGraph) -> PackedGraph:
     """The states, choices and targets alone."""
     return PackedGraph(**{name: getattr(packed, name) for name in PackedGraph.__annotations__})
 
 
-def pack_search_as_mdp(search: PackedGraph, minimize: bool) -> PackedMDP:
+def pack_search_as_mdp(search: PackedSearch, minimize: bool) -> PackedMDP:
     """An MDP of certain outcomes, whose rewards are minus the costs unless to `minimize`."""
-    assert isinstance(search, PackedSearch)
     shape, edges = _named_apart(search)
     cost = search.cost if search.fits_floats else np.array(search.own_costs(), object)
     reward = cost[edges] if minimize else 0 - cost[edges]
@@ -147,7 +74,7 @@ def _named_apart(search: PackedSearch) -> tuple[PackedGraph, Integers | slice]:
     """
     key = owners(search.choice_start).astype(np.int64) * len(search.actions) + search.action
     if (np.diff(np.sort(key, kind="stable")) > 0).all() and search.cost_summary[2] < np.inf:
-        return bare(search), slice(None)
+        return outline(search), slice(None)
     cost = search.cost if search.fits_floats else np.argsort(np.argsort(search.own_costs()))
     order = np.lexsort((cost, search.target, key))
     is_cheapest = np.append(True, (np.diff(key[order]) > 0) | (np.diff(search.target[order]) > 0))
@@ -160,11 +87,11 @@ def _named_apart(search: PackedSearch) -> tuple[PackedGraph, Integers | slice]:
         action[edge] = numbers.setdefault(name, len(numbers))
     choice_start = np.searchsorted(key[kept] // len(search.actions), range(search.state_count + 1))
     columns: Any = {"choice_start": choice_start, "action": action, "target": target}
-    return replace(bare(search), actions=list(numbers), **columns), kept
+    return replace(outline(search), actions=list(numbers), **columns), kept
 
 
 def checked_search(shape: PackedGraph, cost: Column) -> PackedSearch:
-    """Give the edges of a bare `PackedGraph` their costs. Ints and fractions are kept as well."""
+    """Give the edges of an outline their costs. Ints and fractions are kept as well."""
     costs, given = as_floats(cost), exact_numbers(cost)
     graph = PackedSearch(**vars(shape), cost=costs, as_given=given)
     if not graph.cost_summary[0] > -np.inf:
@@ -211,7 +138,7 @@ def exact_numbers(numbers: Column) -> Sequence[Any] | None:
 def checked_mdp(
     shape: PackedGraph, outcome_start: ArrayLike, probability: Column, reward: Column
 ) -> PackedMDP:
-    """Give the choices of a bare `PackedGraph` their outcomes, with a reward for each edge.
+    """Give the choices of an outline their outcomes, with a reward for each edge.
 
     Choices of end states are dropped unread. Actions are put in order, repeated outcomes are
     merged, impossible ones dropped, and rounded probabilities rescaled.
@@ -339,3 +266,31 @@ def _with_expected_rewards(
         reward_size=size if size is not None and reward.min() < 0 < reward.max() else None,
         as_given=np.column_stack(exact) if exact else None,
     )
+
+
+def difference_between(own: PackedMDP, solved: PackedMDP) -> str:
+    """Where two MDPs differ, whatever the order of their states, or nothing."""
+    if own is solved:
+        return ""
+    numbers: list[Any] = list(map(own.states.find, solved.states))
+    if None in numbers:
+        return f"{solved.states[numbers.index(None)]!r} is not one of its states"
+    if len(numbers) < own.state_count:
+        return f"it has {own.state_count:,} states, and the result {len(numbers):,}"
+    # As in Freivalds' check of a product, one random backup tells two matrices apart.
+    random = np.random.default_rng(0).random
+    values = 1 + random(own.state_count)
+    weights = {action: 1 + random() for action in (*own.actions, *solved.actions)}
+    ours, theirs = _checksums(own, values, weights), _checksums(solved, values[numbers], weights)
+    is_alike = np.isclose(ours[:, numbers], theirs, rtol=1e-9, atol=1e-14).all(axis=0)
+    if is_alike.all():
+        return ""
+    return f"the actions or their outcomes differ in state {solved.states[is_alike.argmin()]!r}"
+
+
+def _checksums(mdp: PackedMDP, values: Floats, weights: Mapping[Action, float]) -> Floats:
+    """For each state, weighted sums over its actions of the next value and of the reward."""
+    weight = np.array([weights[action] for action in mdp.actions])[mdp.action]
+    ahead = np.bincount(owners(mdp.outcome_start), mdp.probability * values[mdp.target])
+    state = owners(mdp.choice_start)
+    return np.array([np.bincount(state, weight * x, mdp.state_count) for x in (ahead, mdp.reward)])

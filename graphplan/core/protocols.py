@@ -1,7 +1,8 @@
 """The vocabulary of the course, and the two protocols that a problem class can follow.
 
 A class follows a protocol by having its methods; inheriting is optional. The manual's page on
-models lists the optional members, such as `heuristic` and `drawing_hints`.
+models lists the optional members, such as `heuristic` and `drawing_hints`. A parameter that takes
+an action is `Any`, so that a class may give its own actions any type.
 """
 
 from collections.abc import Collection, Hashable, Mapping
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
 State = TypeVar("State", bound=Hashable)
-Action: TypeAlias = Any
+Action: TypeAlias = Hashable
 Cost: TypeAlias = float
 Reward: TypeAlias = float
 Probability: TypeAlias = float
@@ -17,7 +18,7 @@ Outcome: TypeAlias = tuple[State, Cost]
 Outcomes: TypeAlias = Mapping[State, tuple[Probability, Reward]]
 StatePath: TypeAlias = list[State]
 ActionPath: TypeAlias = list[Action]
-MDPMapping: TypeAlias = Mapping[State, Mapping[Action, Outcomes[State]]]
+MDPMapping: TypeAlias = Mapping[State, Mapping[Any, Outcomes[State]]]
 PolicyMapping: TypeAlias = Mapping[State, Action]
 ValuesMapping: TypeAlias = Mapping[State, float]
 
@@ -37,7 +38,7 @@ class StateProblem(Protocol[State]):
     def actions_from_state(self, state: State) -> Collection[Action]:
         """The actions on offer in a state."""
 
-    def outcome_from_state_and_action(self, state: State, action: Action) -> Outcome[State]:
+    def outcome_from_state_and_action(self, state: State, action: Any) -> Outcome[State]:
         """The next state, and the cost of getting there."""
 
     def is_end_state(self, state: State) -> bool:
@@ -55,7 +56,7 @@ class MDPProblem(Protocol[State]):
     def actions_from_state(self, state: State) -> Collection[Action]:
         """The actions on offer in a state."""
 
-    def outcomes_from_state_and_action(self, state: State, action: Action) -> Outcomes[State]:
+    def outcomes_from_state_and_action(self, state: State, action: Any) -> Outcomes[State]:
         """The probability and reward of each next state."""
 
     def is_end_state(self, state: State) -> bool:

@@ -9,8 +9,8 @@ from functools import lru_cache
 from numbers import Integral, Rational
 from typing import Any, TypeAlias
 
-Number: TypeAlias = Any
-"""An `int`, a `float` or a `Fraction`. Python's types have no one name for the three."""
+Number: TypeAlias = float | Fraction
+"""An `int`, a `float` or a `Fraction`. To a type checker, an `int` is a `float`."""
 
 EPSILON = sys.float_info.epsilon
 LARGEST_EXACT = 2**53

@@ -2,16 +2,16 @@
 
 import math
 import reprlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import EPSILON, Number, is_number, plain_number
 from graphplan.errors import InvalidModelError
-from graphplan.model.numbers import EPSILON, Number, is_number, plain_number
 
-Branch: TypeAlias = tuple[Any, Number, Number]
+Branch: TypeAlias = tuple[Hashable, Number, Number]
 """One outcome of an action: the next state, its probability and the reward."""
 
 SUM_TOLERANCE = 1e-5
@@ -197,3 +197,8 @@ def _shown_digits(numbers: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDAr
         shorter, rest = np.divmod(mantissa, 10**zeros)
         mantissa, digits = np.where(rest, mantissa, shorter), digits - zeros * (rest == 0)
     return exponent.astype(np.int64), digits
+
+
+def check_discount(discount: Any) -> None:
+    """Refuse a discount outside [0, 1]."""
+    check_probability("the discount", discount)
