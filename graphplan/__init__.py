@@ -15,6 +15,7 @@ from graphplan import (
     display,
     engine,
     errors,
+    exam,
     formats,
     mdp,
     model,
@@ -27,6 +28,7 @@ from graphplan.core import *
 from graphplan.display import *
 from graphplan.engine import *
 from graphplan.errors import *
+from graphplan.exam import *
 from graphplan.formats import *
 from graphplan.mdp import *
 from graphplan.model import *
@@ -47,6 +49,7 @@ __all__ += mdp.__all__
 __all__ += study.__all__
 __all__ += formats.__all__
 __all__ += display.__all__
+__all__ += exam.__all__
 
 if not TYPE_CHECKING:  # A type checker would take any misspelt name for one that exists.
 

@@ -21,8 +21,8 @@ import graphplan as gp
 from graphplan.cli import main as run_command
 from graphplan.problems.catalogue import BUILT_INS
 
-SEARCHES = "ucs astar ida bi dp bf bfs dfs ids greedy".split()
-SOLVERS = "vi pi lao rtdp lp average reach".split()
+SEARCHES = ["ucs", "astar", "ida", "bi", "dp", "bf", "bfs", "dfs", "ids", "greedy"]
+SOLVERS = ["vi", "pi", "lao", "rtdp", "lp", "average", "reach"]
 COMMANDS = [
     "solve {}",
     "solve {} --steps",

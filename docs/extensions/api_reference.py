@@ -13,14 +13,16 @@ import graphplan
 from graphplan.text import Tabular
 
 TITLES = {
-    "model": "Protocols and types",
-    "engine": "Graphs and packed models",
+    "core": "Protocols and types",
+    "model": "Problems and results",
+    "engine": "Packed models",
     "problems": "Built-in problems",
     "search": "Searches",
     "mdp": "MDP solvers",
     "study": "Solving and studies",
     "formats": "Files and arrays",
     "display": "Tables and figures",
+    "exam": "Exercises and exams",
     "errors": "Errors",
 }
 PUBLIC = [getattr(graphplan, name) for name in graphplan.__all__]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import graphplan as gp
 from graphplan.cli.messages import say
@@ -13,11 +13,11 @@ from graphplan.cli.values import read_pairs, read_value
 from graphplan.core.numbers import is_number
 from graphplan.core.options import ModelOptions
 from graphplan.errors import InvalidModelError
+from graphplan.exam.answers import read_pairs as pairs_in
 from graphplan.formats.answers import Written, policy_of, read_answer_file
 from graphplan.formats.files import suffix_of
 from graphplan.formats.names import find_state, is_lazy
 from graphplan.model.problem import Problem
-from graphplan.study.answers import read_pairs as pairs_in
 
 SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".ods")
 
@@ -37,7 +37,7 @@ class Loaded:
 
     def state(self, text: str, role: str = "state") -> Hashable:
         """The state that some text stands for."""
-        return find_state(self.problem, text, role)
+        return cast(Hashable, find_state(self.problem, text, role))
 
 
 def answer_file(words: list[str] | None) -> Path | None:

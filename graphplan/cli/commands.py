@@ -18,7 +18,7 @@ from graphplan.cli.values import read_values
 from graphplan.errors import CycleError, InvalidModelError, UndefinedValueError
 from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS
-from graphplan.study.results import Assignment
+from graphplan.study.results import Assignment, Shown
 
 _WRITTEN = {suffix: e.name for e in FORMATS.values() if e.write for suffix in e.suffixes}
 _FILE = f"The file to write: {', '.join(_WRITTEN)}, also with .gz or .xz."
@@ -72,7 +72,7 @@ def table(
     """
     output.check()
     loaded = source.load()
-    shown = ({}, read_state_values(values, loaded)) if values else None
+    shown: Shown | None = ({}, read_state_values(values, loaded)) if values else None
     output.report(loaded, shown, **layout.read(loaded))
 
 

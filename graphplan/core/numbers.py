@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 from functools import lru_cache
 from numbers import Integral, Rational
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 Number: TypeAlias = float | Fraction
 """An `int`, a `float` or a `Fraction`. To a type checker, an `int` is a `float`."""
@@ -38,7 +38,7 @@ def plain_number(number: Any) -> Number:
     (Fraction(1, 10), 1)
     """
     if type(number) in (float, int, Fraction):
-        return number
+        return cast(Number, number)
     if isinstance(number, Integral):
         return int(number)
     if isinstance(number, Rational):
@@ -48,7 +48,7 @@ def plain_number(number: Any) -> Number:
 
 def differ_by_rounding(one: Number, other: Number) -> bool:
     """Whether two sums of floats are the same but for the order in which they were added."""
-    return isinstance(one - other, float) and abs(one - other) <= 1e-14 * abs(other)
+    return isinstance(one - other, float) and math.fabs(one - other) <= 1e-14 * math.fabs(other)
 
 
 def as_fraction(number: Any) -> Fraction:

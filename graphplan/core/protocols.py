@@ -9,18 +9,20 @@ from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
+from graphplan.core.numbers import Number
+
 State = TypeVar("State", bound=Hashable)
 Action: TypeAlias = Hashable
-Cost: TypeAlias = float
-Reward: TypeAlias = float
-Probability: TypeAlias = float
+Cost: TypeAlias = Number
+Reward: TypeAlias = Number
+Probability: TypeAlias = Number
 Outcome: TypeAlias = tuple[State, Cost]
 Outcomes: TypeAlias = Mapping[State, tuple[Probability, Reward]]
 StatePath: TypeAlias = list[State]
 ActionPath: TypeAlias = list[Action]
 MDPMapping: TypeAlias = Mapping[State, Mapping[Any, Outcomes[State]]]
 PolicyMapping: TypeAlias = Mapping[State, Action]
-ValuesMapping: TypeAlias = Mapping[State, float]
+ValuesMapping: TypeAlias = Mapping[State, Number]
 
 
 class StateProblem(Protocol[State]):

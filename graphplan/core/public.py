@@ -6,7 +6,7 @@ A group of keywords is a `TypedDict`, which a function takes as `**options: Unpa
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
 from inspect import Parameter, cleandoc, signature
-from typing import Annotated, Any, NamedTuple, ParamSpec, TypeVar, Unpack, get_args, get_origin
+from typing import Any, NamedTuple, ParamSpec, TypeVar, get_args
 
 from graphplan.errors import OptionError
 from graphplan.text import suggestion
@@ -30,7 +30,7 @@ def keywords_in(group: type) -> tuple[Parameter, ...]:
     keywords = []
     for name, kind in group.__annotations__.items():
         default = None
-        if get_origin(kind) is Annotated:
+        if hasattr(kind, "__metadata__"):
             kind, (default,) = get_args(kind)
         keywords.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind))
     return tuple(keywords)
@@ -54,7 +54,7 @@ def extensible(function: Callable[P, R]) -> Callable[P, R]:
 def _published(function: Callable[P, R], takes_more: bool) -> Callable[P, R]:
     own, parameters = signature(function), list[Parameter]()
     for parameter in own.parameters.values():
-        if get_origin(parameter.annotation) is Unpack:
+        if parameter.kind is parameter.VAR_KEYWORD:
             parameters += keywords_in(*get_args(parameter.annotation))
         else:
             parameters.append(parameter)

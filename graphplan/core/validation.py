@@ -100,7 +100,7 @@ def checked_outcomes(state: Any, action: Any, outcomes: Iterable[Branch]) -> lis
     for target, probability, reward in rows:
         if probability:
             merged[target, reward] = merged.get((target, reward), 0) + probability
-    is_off = abs(total - 1) > EPSILON * len(rows)
+    is_off = math.fabs(total - 1) > EPSILON * len(rows)
     return [(target, p / total if is_off else p, reward) for (target, reward), p in merged.items()]
 
 

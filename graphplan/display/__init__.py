@@ -19,14 +19,12 @@ from graphplan.display.saving import Animation, save_figure
 from graphplan.display.scene.theme import Theme
 from graphplan.display.tables import TableText, table
 from graphplan.display.tree import draw_tree
-from graphplan.display.worksheets import Worksheet, worksheet
 
 __all__ = [
     "Animation",
     "Layout",
     "TableText",
     "Theme",
-    "Worksheet",
     "animate",
     "draw",
     "draw_convergence",
@@ -37,5 +35,4 @@ __all__ = [
     "find_layout",
     "save_figure",
     "table",
-    "worksheet",
 ]

@@ -82,7 +82,7 @@ def prepare(
         kinds = "nodes and edges, not of a grid" if grid else "a grid, not of nodes and edges"
         raise InvalidModelError(Option(misplaced[0]), f" is for a figure of {kinds}.")
     final = [Highlights() if result is None else result.highlights() for result in results]
-    shown = list(replay(first, steps)) if steps else final
+    shown = list(replay(first, steps)) if steps and first is not None else final
     if options.heuristic is not None and options.heuristic is not False:
         estimate = _estimator(problem, options)
         shown = [replace(marks, estimate=estimate) for marks in shown]
@@ -126,7 +126,9 @@ def _suits_cells(problem: Problem, results: Sequence[Result | None]) -> bool:
     """Cells suit those grids whose edges would be a tangle in a panel: an MDP's, or a large one."""
     if problem.size is None or problem.size > MOST_CELLS or (grid := problem.grid) is None:
         return False
-    is_solved = any(result is not None and result.highlights().q_values for result in results)
+    is_solved = any(
+        result is not None and result.traced.highlights().q_values for result in results
+    )
     if grid.found_by == "model":
         return is_solved or problem.kind != "search" or grid.terrain.size > 20
     return is_solved and grid.found_by != "positions" and problem.size > 5

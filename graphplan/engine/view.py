@@ -49,10 +49,14 @@ class ArrayView(nx.MultiDiGraph):  # type: ignore[type-arg]
     def of(cls, packed: PackedGraph) -> "ArrayView":
         view = cls(**graph_attributes(packed))
         view._packed = packed
-        # These three are where NetworkX's own views put their mappings.
-        view._node = _ByState(packed.states, partial(node_attributes, packed))
-        view._succ = view._adj = _ByState(packed.states, view._successors)
-        view._pred = _ByState(packed.states, view._predecessors)
+        # These are where NetworkX's own views put their mappings.
+        successors = _ByState(packed.states, view._successors)
+        vars(view).update(
+            _node=_ByState(packed.states, partial(node_attributes, packed)),
+            _succ=successors,
+            _adj=successors,
+            _pred=_ByState(packed.states, view._predecessors),
+        )
         nx.freeze(view)
         return view
 

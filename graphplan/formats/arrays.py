@@ -13,7 +13,7 @@ from graphplan.core.options import ModelOptions, Query, Weight, WeightOption
 from graphplan.core.public import public
 from graphplan.core.states import check_size
 from graphplan.engine.labels import Labels, ListLabels, RangeLabels, numbered
-from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP
 from graphplan.engine.packing import checked_mdp
 from graphplan.engine.rows import Floats, Integers, any_in_row, lengths_of, owners, starts_from
 from graphplan.errors import InvalidModelError, LimitError, Option
@@ -53,7 +53,7 @@ def from_arrays(
     states: Iterable[Any] | None = None,
     actions: Iterable[Any] | None = None,
     form: MDPForm | MatrixForm | None = None,
-) -> PackedMDP | PackedSearch:
+) -> PackedGraph:
     """A model from dense or sparse arrays.
 
     Parameters

@@ -8,6 +8,7 @@ import numpy as np
 
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.columns import Column, factorize
+from graphplan.formats.edges import distribution_total
 from graphplan.formats.files import Part, advice
 from graphplan.formats.matrices import looks_like_matrix
 from graphplan.formats.numerals import has_number
@@ -314,6 +315,11 @@ def check_bare_table(sheet: Sheet, header: Header, cells: list[Column], is_descr
     kinds = ([(has_number([cell]), cell.isdecimal()) for cell in row[:2]] for row in rows)
     if len(cells) == 3 and all(kind[:1] != kind[1:] for kind in kinds):
         raise _unclear_columns(sheet, row, 3)
+    last = cells[-1].numbers(sheet.decimal_mark(cells[-1:])) if len(cells) == 3 else None
+    if last is not None and distribution_total(factorize(cells[0].cells)[0], last) == 1:
+        ways = (Option("columns", f"from,to,{role}") for role in ("probability", "cost"))
+        how = advice("this column sums to 1 over the targets of each state. Pass {} or {}.", *ways)
+        raise sheet.error(row, 3, *how)
 
 
 def header_error(sheet: Sheet, header: Header, *message: Part) -> InvalidModelError:

@@ -233,7 +233,8 @@ class EdgeTable:
             is_unnamed = not self.header.is_written or column.name.casefold() == "weight"
             is_bare = is_unnamed and weight is Weight.DEFAULT and not self.is_described
         two_way = undirected or self._two_way(edges)
-        return replace(replace(edges, key=self._keys(edges)).search(cost, two_way), is_bare=is_bare)
+        search = replace(edges, key=self._keys(edges)).search(cost, two_way)
+        return replace(search, is_bare=is_bare)
 
     def _usual_costs(self) -> Column:
         names, by_name = [c.name for c in self.costs], {c.name: c for c in self.costs}

@@ -195,7 +195,9 @@ class GraphBellman(Bellman):
         best = max((self.sign * value for value in q.values() if value == value), default=-math.inf)
         tied = []
         for action, outcomes in self.actions[state].items():
-            terms = abs(q[action]) + 2 * abs(sum(p * reward for _, p, reward in outcomes))
+            terms = math.fabs(q[action]) + 2 * math.fabs(
+                sum(p * reward for _, p, reward in outcomes)
+            )
             margin = 0 if self.settings.exact or terms == math.inf else tie * terms
             if best == -math.inf or self.sign * q[action] + margin >= best:
                 tied.append(action)

@@ -7,6 +7,7 @@ backups can settle on a free loop, and in a dead end they never settle. A search
 chooses what to explore, and the engine solves the envelope.
 """
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -191,7 +192,8 @@ class Envelope:
             breadth *= 2
         self._refuse_pessimism(best, reached)
         solution = best_solution(self.mdp.problem, self._only(reached), self.mdp.settings)
-        own = solution.parts() | {
+        own = solution.parts()
+        own |= {
             "method": method,
             "finished_by": best.method if has_stalled else None,
             "iterations": iterations,
@@ -241,7 +243,7 @@ class Envelope:
         """A policy that earns more than the heuristic allows shows that it is no bound."""
         for state in reached:
             value, estimate = solution.value_array.item(state), self._estimates[state]
-            margin = solution.error_bound + 1e-9 * min(abs(value), abs(estimate), 1e300)
+            margin = solution.error_bound + 1e-9 * min(abs(value), math.fabs(estimate), 1e300)
             if self.mdp.sign * (value - estimate) > margin:
                 reason = f"a policy gets {format_number(value)} from there"
                 raise _no_bound(self.states[state], estimate, reason)

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import Number
 from graphplan.core.validation import check_integer, check_probability
 from graphplan.engine.kernels import Kernel
 from graphplan.engine.packed import PackedGraph, PackedMDP
@@ -84,7 +85,7 @@ class World(NamedTuple):
     max_steps: int
 
     @classmethod
-    def of(cls, mdp: PackedMDP, is_terminal: Mask, discount: float, max_steps: int) -> "World":
+    def of(cls, mdp: PackedMDP, is_terminal: Mask, discount: Number, max_steps: int) -> "World":
         check_integer("max_steps", max_steps, 1)
         return cls(
             mdp.choice_start,
@@ -144,14 +145,14 @@ class Episodes(Result):
         )
 
 
-def horizon(discount: float) -> int:
+def horizon(discount: Number) -> int:
     """The steps after which the discount leaves nothing to gain."""
     if discount == 1:
         return sys.maxsize
     return max(100, math.ceil(math.log(NEGLIGIBLE, discount)) if discount else 0)
 
 
-def check_episodes(episodes: int, discount: float, seed: int | None) -> None:
+def check_episodes(episodes: int, discount: Number, seed: int | None) -> None:
     """Refuse settings that make no sense, or a log that would not fit."""
     check_probability("the discount", discount)
     check_integer("episodes", episodes, 1)

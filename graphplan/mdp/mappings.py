@@ -78,8 +78,11 @@ class _ReadOnlyDict(dict[Hashable, Any]):
     def __missing__(self, state: Hashable) -> object:
         return self._kind.__getitem__(self, state)  # Its error says why.
 
+    def values(self) -> Any:
+        return _Values(self)
+
     def __repr__(self) -> str:
-        return str(self._kind.__repr__(self))
+        return _ByState.__repr__(cast(_ByState[Any], self))
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return _filled, (self._kind, vars(self), dict(self))

@@ -17,6 +17,7 @@ from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
+from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.protocols import Action
 from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
@@ -383,7 +384,7 @@ LEARNERS = {"q_learning": q_learning_steps, "sarsa": sarsa_steps}
 class Training(NamedTuple):
     """The options of `q_learning` and `sarsa`."""
 
-    discount: float
+    discount: Number
     episodes: int
     max_steps: int | None
     learning_rate: float | None

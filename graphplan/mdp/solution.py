@@ -291,7 +291,7 @@ class Solution(PolicyResult):
         return {self.value_name: self.value_array, **bias}
 
     def as_key(self) -> Table:
-        """With any occupancy, and the ties: a key must not make an equally good action look wrong."""
+        """With any occupancy, and the ties: no equally good action must look wrong in a key."""
         listed = self.as_table()
         if self.occupancy is not None:
             listed = self._with_occupancy(listed, self.occupancy)

@@ -5,15 +5,15 @@
 
 The second line is `backup`, in bellman.py, and `iterates` repeats it.
 
-The sweeps stop by the textbook's rule. If the last one changed no value by more than δ, then none is
-off by more than δ × discount / (1 - discount). At discount 1 the rate at which δ shrinks stands in
-for the discount. That is evidence and no proof, so the engine proves the values afterwards.
+The sweeps stop by the textbook's rule. If the last one changed no value by more than δ, then none
+is off by more than δ × discount / (1 - discount). At discount 1 the rate at which δ shrinks stands
+in for the discount. That is evidence and no proof, so the engine proves the values afterwards.
 """
 
 import math
 from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -82,7 +82,9 @@ class Evidence:
         """Whether the changes have lately shrunk fast enough to get there in `most` sweeps."""
         change, earlier = self.change(sweep, before, after), self._changes.get(sweep - PATIENCE + 1)
         rate = min(change / earlier, 1.0) if earlier else 1.0
-        return change * rate ** ((most - sweep) / PATIENCE) <= self.allowed(after[self._smallest])
+        return change * math.pow(rate, (most - sweep) / PATIENCE) <= self.allowed(
+            after[self._smallest]
+        )
 
 
 def until_settled(iterates: Iterator[Any], bellman: Bellman, proof: Proof) -> Iterator[Any]:
@@ -127,7 +129,7 @@ def value_iteration(
     trace: bool = False,
     **options: Unpack[MDPOptions],
 ) -> Solution:
-    """The best policy and its values, by sweeps that stop on their own evidence and are then proven.
+    """The best policy and its values, by sweeps that stop on their own evidence, then proven.
 
     Parameters
     ----------
@@ -161,7 +163,7 @@ def value_iteration(
     >>> from graphplan import stay_or_quit
     >>> solution = value_iteration(stay_or_quit())
     >>> solution.policy, round(solution.values["in"], 4), solution.iterations
-    ({'in': 'stay'}, 13.0, 32)
+    ({'in': 'stay'}, 13.0, 34)
     >>> value_iteration(stay_or_quit(), sweeps=2).values
     {'in': 11.0, 'out': 0.0}
     """
@@ -213,7 +215,7 @@ def residual_bound(bellman: Bellman, values: Any) -> Number:
     if not bellman.process.leak:
         return math.inf
     change = abs(bellman.to_array(bellman.backup(values)) - bellman.to_array(values)).max()
-    return (change + bellman.rounding(values)) / bellman.process.leak
+    return cast(Number, (change + bellman.rounding(values)) / bellman.process.leak)
 
 
 def _check_sweeps(bellman: Bellman, sweeps: int, trace: bool) -> None:

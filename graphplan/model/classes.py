@@ -13,7 +13,7 @@ from collections.abc import (
 from dataclasses import replace
 from functools import partial
 from itertools import count, islice
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import Query
@@ -45,12 +45,14 @@ from graphplan.model.mistakes import (
 )
 from graphplan.model.transitions import Transitions
 
-Answer: TypeAlias = tuple[Sequence[Action], list[Any]]
+Reply: TypeAlias = tuple[Sequence[Action], list[Any]]
 """A state's actions, and what the class returned for each. An MDP's outcomes are listed items."""
 
 MOST_REMEMBERED = 200_000
 """A reader remembers about this many edges, and as many tests of an end. Remembering them all would
-take more memory than a search does, and far more than IDA* may."""
+take more memory than a search does."""
+LITTLE = 200
+"""As much for IDA*, whose point is that it keeps next to nothing."""
 
 
 class ClassReader:
@@ -59,9 +61,13 @@ class ClassReader:
     def __init__(self, model: Any):
         self.model, self.is_search = model, has_method(model, OUTCOME)
         self._menus: dict[Collection[Action], Sequence[Action]] = {}
-        self._answers: dict[Hashable, Answer] = {}
+        self._answers: dict[Hashable, Reply] = {}
         self._ends: dict[Hashable, bool] = {}
-        self._room = MOST_REMEMBERED
+        self._room = self._most_ends = MOST_REMEMBERED
+
+    def remember_little(self) -> None:
+        """From now on, remember no more than an exercise has."""
+        self._room, self._most_ends = min(self._room, LITTLE), LITTLE
 
     def is_end(self, state: Hashable) -> bool:
         """Whether the class says that a state is an end state."""
@@ -71,11 +77,11 @@ class ClassReader:
             except Exception as error:
                 self._note(error, state)
                 raise
-            if len(self._ends) < MOST_REMEMBERED:
+            if len(self._ends) < self._most_ends:
                 self._ends[state] = is_end
         return is_end
 
-    def ask(self, state: Hashable) -> Answer:
+    def ask(self, state: Hashable) -> Reply:
         """A state's actions in an order that never changes, and the outcomes of each."""
         if state in self._answers:
             return self._answers[state]
@@ -131,7 +137,7 @@ class ClassReader:
         if query.start is not None:
             return query.start
         if self.is_search:
-            return own_start(self.model)
+            return cast(Hashable, own_start(self.model))
         return getattr(self.model, "starting", getattr(self.model, "starting_point", None))
 
     def check(self, query: Query) -> None:
@@ -229,7 +235,7 @@ def explore_search(
     numbers = reader.listed_states(limit) if is_listed else {}
     numbers.setdefault(start, len(numbers))
     states, passes_goals = list(numbers), is_listed or query.passes_goals
-    choice_start, actions, targets, costs, ends = [0], list[Action](), [], [], []
+    choice_start, actions, targets, costs, ends = [0], list[Action](), [], list[object](), []
     for state in states:  # The list grows as new states are met.
         if is_end := is_goal(state):
             ends.append(numbers[state])

@@ -33,6 +33,9 @@ from graphplan.model.schema import Graph
 from graphplan.model.spaces import ClassSpace, GraphSpace, PackedSpace, StateSpace
 from graphplan.model.transitions import Transitions
 
+MOST_COMPARED = 1_000
+"""So many costs of a graph are kept with a plan, to notice an edit. Of more, a sample is."""
+
 
 class _ReadOnce(Problem):
     """What the forms do alike, and that takes one of them to do."""
@@ -256,17 +259,23 @@ class ClassProblem(_MayBringAHeuristic):
         menu, outcomes = self._reader.ask(state)
         return {a: branches_of(state, a, given) for a, given in zip(menu, outcomes, strict=True)}
 
+    def check_first_state(self) -> None:
+        if self.start is not None:
+            self.choices(self.start)
+
     @cached_property
     def _lazy_space(self) -> StateSpace:
         return self.space() if self.query.weight is None else ClassSpace(self, self._checked)
 
     def __reduce__(self) -> str | tuple[Any, ...]:
-        """One that is too large to list pickles as its class, if that can be pickled."""
-        if self._is_read or self.fits(thresholds.CLASS_SIZED):
+        """One that has not been read in full pickles as its class, if that can be pickled."""
+        if self._is_read:
             return super().__reduce__()
         try:
             pickle.dumps(self._origin)
         except (pickle.PicklingError, AttributeError, TypeError):
+            if self.kind == "search" and self.fits(thresholds.CLASS_SIZED):
+                return super().__reduce__()
             reason = (
                 f"the class {type(self._origin).__name__} could not be pickled with this result."
             )
@@ -279,7 +288,7 @@ class ClassProblem(_MayBringAHeuristic):
 
 
 class GraphProblem(_MayBringAHeuristic):
-    """A NetworkX graph, which is searched in place. Nothing is kept on it, since it may be edited."""
+    """A NetworkX graph, which is searched in place. Nothing is kept on it, as it may be edited."""
 
     def __init__(self, graph: Graph, query: Query):
         self._graph = self.source = graph
@@ -296,7 +305,7 @@ class GraphProblem(_MayBringAHeuristic):
 
     @cached_property
     def start(self) -> Hashable:
-        return schema.start_of(self._graph, self.query.start)
+        return cast(Hashable, schema.start_of(self._graph, self.query.start))
 
     @cached_property
     def goals(self) -> list[Hashable] | None:
@@ -424,7 +433,7 @@ class GraphProblem(_MayBringAHeuristic):
 
 def _fingerprint(costs: Sequence[Number], summary: object) -> object:
     """All of a class-sized graph's costs, or a sample of more, with a summary of them all."""
-    return len(costs), repr(summary), costs[:: len(costs) // thresholds.CLASS_SIZED + 1]
+    return len(costs), repr(summary), costs[:: len(costs) // MOST_COMPARED + 1]
 
 
 def _refuse_change(before: object, now: object) -> None:

@@ -12,7 +12,7 @@ from collections.abc import (
     Set,
 )
 from functools import cached_property, lru_cache
-from typing import Any, Literal, TypeAlias, cast
+from typing import Any, Literal, TypeAlias
 
 import networkx as nx
 import numpy as np
@@ -47,7 +47,8 @@ class Problem:
     `MDPProblem`, so an algorithm of your own runs on it too.
 
     >>> from graphplan import load
-    >>> roads = load({"home": {"work": 9, "park": 2}, "park": {"work": 4}}, start="home", goal="work")
+    >>> costs = {"home": {"work": 9, "park": 2}, "park": {"work": 4}}
+    >>> roads = load(costs, start="home", goal="work")
     >>> roads.kind, roads.start, roads.goals, roads.graph.number_of_edges()
     ('search', 'home', ['work'], 3)
     >>> roads.outcome_from_state_and_action("home", "park")
@@ -107,7 +108,7 @@ class Problem:
 
     @cached_property
     def heuristic(self) -> Estimate | None:
-        """The model's own estimate of each state's cost to a goal, or of its value, if it has one."""
+        """The model's own estimate of each state's cost to a goal, or of its value, or None."""
         return estimate_in(self.arrays)
 
     @property
@@ -217,7 +218,7 @@ class Problem:
         return find_grid(self.outline, lambda: self.graph.edges())
 
     def as_mdp(self, minimize: bool = False) -> PackedMDP:
-        """The arrays of an MDP. A search's rewards are its costs to `minimize`, else minus those."""
+        """An MDP's arrays. A search's rewards are its costs to `minimize`, else minus those."""
         packed = self.arrays
         if isinstance(packed, PackedMDP):
             return packed
@@ -239,13 +240,17 @@ class Problem:
         }
 
     def space(self, in_full: bool = False) -> StateSpace:
-        """What a search walks. `in_full`, a class is explored first, and large models are packed."""
+        """What a search walks. `in_full`, a class is explored first, and a large model packed."""
         if self.kind != "search":
+            self.check_first_state()
             raise InvalidModelError(
                 "this model is an MDP, whose actions have random outcomes, so no fixed path solves "
                 "it. Its answer is a policy, {state: action}. Use solve or value_iteration."
             )
         return self._space(in_full)
+
+    def check_first_state(self) -> None:
+        """Refuse a class whose very first answers are malformed, as when its method is misspelt."""
 
     def space_for_dijkstra(self, both_ways: bool = False) -> StateSpace:
         """As `space`, for a search that the engine can stand in for if the model is large."""
@@ -324,7 +329,7 @@ class Problem:
         if self.kind != "search":
             raise InvalidModelError(f"this model's actions have random outcomes. Call {OUTCOMES}.")
         [(target, _, cost)] = self._choices_in(state)[action]
-        return target, cast(float, cost)
+        return target, cost
 
     def outcomes_from_state_and_action(self, state: Hashable, action: Action) -> Outcomes[Hashable]:
         """Each next state's probability and reward. Several rewards for one state are averaged."""

@@ -195,7 +195,7 @@ def estimates_of(graph: Graph, query: Query) -> dict[Hashable, Number] | None:
         if query.weight is None or usual[:1] not in ([], [query.weight]):
             return None
     if query.goals is not None:
-        marked = {node for node, is_end in graph.nodes(data="end") if is_end is True}
+        marked = {node for node, hints in graph.nodes(data=True) if hints.get("end") in (True, 1)}
         if marked and marked != set(query.goals):
             return None
     return dict(graph.nodes(data="h", default=0))

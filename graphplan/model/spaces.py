@@ -7,7 +7,7 @@ packed arrays, and it is dropped with the search, so that a plan keeps no copy o
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache, cached_property
@@ -112,6 +112,9 @@ class StateSpace:
         if found := self.negative_move():
             raise _negative_cost(method, *found)
 
+    def remember_little(self) -> None:
+        """Ask a class again, rather than keep all its answers."""
+
     def keyed_moves(
         self, state: Hashable, target: Hashable
     ) -> list[tuple[Hashable, Action, Number]]:
@@ -184,7 +187,8 @@ class GraphSpace(StateSpace):
 
         Their sum tells at once: text fails to add, and NaN or another type shows in the total.
         """
-        name, rows = self._weight, self._adjacency.values()
+        name = self._weight
+        rows: Iterable[Mapping[Hashable, Any]] = self._adjacency.values()
         if self._is_multigraph:
             rows = (bundle for row in rows for bundle in row.values())
         try:
@@ -236,6 +240,9 @@ class ClassSpace(StateSpace):
         """The states may be endless, so only the costs that a search meets can be refused."""
         self._refuser, self._sound_cost = method, 0
 
+    def remember_little(self) -> None:
+        self._reader.remember_little()
+
     def edges(self, state: Hashable) -> list[tuple[Hashable, Edge]]:
         menu, outcomes = self._reader.ask(state)
         edges: list[tuple[Hashable, Edge]] = []
@@ -254,10 +261,10 @@ class ClassSpace(StateSpace):
     def _checked_cost(self, state: Hashable, action: Action, outcome: Any) -> Number:
         if isinstance(outcome, set):  # It unpacks, but in the order of its hashes.
             raise bad_outcome(state, action, outcome)
-        target, cost = outcome
-        if (type(cost) is float or type(cost) is int) and 0 <= cost <= _MODEST:
-            return cost
-        cost = checked_cost(state, action, cost)
+        target, given = outcome
+        if (type(given) is float or type(given) is int) and 0 <= given <= _MODEST:
+            return given
+        cost = checked_cost(state, action, given)
         if type(cost) is Fraction or (type(cost) is int and cost > _MODEST):
             self.fits_floats = False
         if cost < 0 and self._refuser:

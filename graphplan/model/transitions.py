@@ -126,7 +126,7 @@ class Transitions:
         )
 
     def graph(self, symbols: bool = False) -> StateGraph:
-        """The validated graph, in the user's own states and numbers. `symbols` lets text pass."""
+        """The validated graph, in the user's own numbers. One to be shown may hold `symbols`."""
         graph: StateGraph = nx.MultiDiGraph(**graph_attributes(self.outline))
         if self.has_goals and not self.ends and self.outcome_start is None:
             graph.graph["has_goals"] = True
@@ -155,7 +155,7 @@ class Transitions:
         assert self.outcome_start is not None
         if graph.nodes[state]["end"]:
             return
-        if not choices:
+        if not choices and not symbols:
             raise no_actions(state)
         choice_of = {self.action[choice]: choice for choice in choices}
         for action in stable_sorted(choice_of):

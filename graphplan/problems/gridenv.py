@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from graphplan.core.grid import Cell, Terrain
+from graphplan.core.numbers import Number
 from graphplan.errors import InvalidModelError
 from graphplan.problems.gridworld import GridWorld
 
@@ -17,7 +18,7 @@ class Transition(NamedTuple):
     state: Cell
     action: str
     next_state: Cell
-    reward: float
+    reward: Number
     termination: bool
 
 

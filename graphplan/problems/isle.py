@@ -157,7 +157,7 @@ class MDPSwampIsle(_Isle):
         check_probability("fail_probability", self.fail_probability)
 
     @cached_property
-    def _chances(self) -> list[tuple[float, float]]:
+    def _chances(self) -> list[tuple[Number, Number]]:
         return [slip_chances(self.fail_probability, count) for count in range(5)]
 
     def outcomes_from_state_and_action(self, state: Cell, action: str) -> Outcomes[Cell]:

@@ -122,7 +122,7 @@ def _least_costs(
     origin, searched = object(), graph.reverse() if backward else graph.copy()
     searched.add_node(origin)
     searched.add_edges_from((origin, source, {"action": None, "cost": 0}) for source in sources)
-    if all(cost >= 0 for *_, cost in searched.edges(data="cost")):
+    if all(edge["cost"] >= 0 for edge in searched.edges.values()):
         reached = Reached(origin)
 
         def edges(state: Hashable) -> list[tuple[Hashable, Edge]]:

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from graphplan.core.numbers import Number, as_fraction, is_number, plain_number
 from graphplan.errors import InvalidModelError, Option
@@ -41,20 +41,20 @@ def checked_heuristic(
     def estimate(state: Hashable) -> Number:
         value = function(state)
         if (costs.fits_floats if type(value) is float else type(value) is int) and value >= least:
-            return value
+            return cast(Number, value)
         if not is_number(value) or value != value:
             raise InvalidModelError(
                 f"the heuristic gives {value!r} for state {state!r}; it must give a number."
             )
-        value = max(plain_number(value), least)
+        number = max(plain_number(value), least)
         # Adding a float would round a sum of exact costs.
-        return value if costs.fits_floats or abs(value) == math.inf else as_fraction(value)
+        return number if costs.fits_floats or abs(number) == math.inf else as_fraction(number)
 
     return estimate
 
 
-def _looked_up(table: Mapping[Any, float]) -> Callable[[Any], Any]:
-    def look_up(state: Hashable) -> float:
+def _looked_up(table: Mapping[Any, Number]) -> Callable[[Any], Any]:
+    def look_up(state: Hashable) -> Number:
         try:
             return table[state]
         except KeyError:

@@ -9,7 +9,7 @@ from itertools import count
 from math import inf
 from typing import Unpack
 
-from graphplan.core.numbers import differ_by_rounding
+from graphplan.core.numbers import Number, differ_by_rounding
 from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, Option
@@ -32,7 +32,7 @@ def rounds(space: StateSpace, h: Estimate, convention: Convention) -> Iterator[S
     while bound < inf:
         stack = [SearchNode(space.start, 0, h(space.start), priority=h(space.start))]
         path: list[Hashable] = []
-        next_bound = inf
+        next_bound: Number = inf
         while stack:
             node = stack.pop()
             path[node.depth :] = [node.state]
@@ -46,7 +46,7 @@ def rounds(space: StateSpace, h: Estimate, convention: Convention) -> Iterator[S
                 child = SearchNode(
                     state, node.g + cost, h(state), action, node, node.depth + 1, cost
                 )
-                child.priority, child.place = child.g + child.h, (-child.depth, next(ages))
+                child.priority, child.place = child.g + (child.h or 0), (-child.depth, next(ages))
                 step.children.append(child)
                 if child.h == inf or (convention.prune == "path" and state in path):
                     child.fate = "pruned"
@@ -120,6 +120,7 @@ def ida_star(
         )
     space = to_search(model, options).space()
     space.refuse_negative_costs("ida_star")
+    space.remember_little()
     h, limits = chosen_heuristic(heuristic, space, 0), TreeLimits("ida_star", space, convention)
     steps, order, expanded, waiting, largest, node = [], [], 0, 0, 1, None
     for step in rounds(space, h, convention):

@@ -108,7 +108,6 @@ class Call(NamedTuple):
     action: Action
     cost: Number
     """The cost of the action that leads here from the caller's state."""
-    future_cost: Number | None
-    """What the call returns. It is None for a call that never does."""
-    kind: Literal["computed", "goal", "cached", "waiting"]
-    """A waiting call asks for a state whose own call has not returned, which closes a cycle."""
+    future_cost: Number
+    """What the call returns."""
+    kind: Literal["computed", "goal", "cached"]

@@ -15,6 +15,7 @@ import numpy as np
 
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.engine import thresholds
 from graphplan.engine.edges import first_negative_edge, open_edges
@@ -27,7 +28,7 @@ from graphplan.mdp.episodes import Start, start_name
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.proof import best_solution
 from graphplan.mdp.q_learning import LEARNERS, Training, train
-from graphplan.model.loading import Model, load, pack, to_solve
+from graphplan.model.loading import Model, load, pack, problem_of, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM, Result
 from graphplan.search import Plan, uniform_cost_search
@@ -36,7 +37,6 @@ from graphplan.search.on_arrays import plan_along
 from graphplan.study.jobs import Failure, Job, attempt, best_time, run_jobs, timed
 from graphplan.study.messages import Message, named
 from graphplan.study.methods import METHODS, Method, find_method
-from graphplan.study.search_key import SearchKey
 from graphplan.study.solve import solve
 from graphplan.text import Table, counted, format_number, listing, printable
 from graphplan.text.progress import progress
@@ -215,7 +215,7 @@ def compare(
     runner: SearchRunner | MDPRunner
     if problem.kind == "search" and settings.discount == 1 and not must_end:
         runner = SearchRunner.of(
-            problem.with_both_ends(), heuristic, partial(load, model, **options)
+            problem.with_both_ends(), heuristic, partial(problem_of, model, problem.query)
         )
     else:
         runner = MDPRunner.of(problem, heuristic, settings, seed)
@@ -378,9 +378,7 @@ class SearchRunner:
             ) from None
         error = None
         if isinstance(self.graph, PackedSearch) and (states or claimed < math.inf):
-            verdict = SearchKey(load(self.graph), {}).judge_path((claimed, states, actions), None)
-            if (cost := verdict.achieved) in (None, math.inf):
-                raise InvalidModelError(verdict.message)
+            cost = _cost_of(self.problem, states, actions)
             if _excess(claimed, cost):
                 error = Message(f"it gave the cost of its path as {format_number(claimed)}")
         work = getattr(answer, "generated", 0) or None
@@ -392,6 +390,28 @@ class SearchRunner:
         return Run(
             method=name, value=plan.cost, gap=gap, work=plan.generated, seconds=seconds, result=plan
         )
+
+
+def _cost_of(problem: Problem, states: list[Hashable], actions: list[Action]) -> Number:
+    """What a path really costs. It must lead from the start to the first goal that it meets."""
+    if len(actions) != len(states) - 1:
+        raise InvalidModelError(
+            "(cost, states, actions) needs one action for each state but the last."
+        )
+    if states[0] != problem.start:
+        raise InvalidModelError(f"the path begins at {states[0]!r}, not at {problem.start!r}.")
+    space, cost = problem.space(in_full=True), cast(Number, 0)
+    for step, (state, action, target) in enumerate(
+        zip(states, actions, states[1:], strict=False), 1
+    ):
+        costs = [c for name, to, c in space.open_moves(state) if (name, to) == (action, target)]
+        if not costs:
+            fault = f"action {action!r} does not lead from {state!r} to {target!r}"
+            raise InvalidModelError(f"at step {step}, {fault}.")
+        cost += min(costs)
+    if not space.is_goal(states[-1]):
+        raise InvalidModelError(f"the path stops at {states[-1]!r}, short of a goal.")
+    return cost
 
 
 def _excess(cost: Number, least: Number) -> Number:

@@ -132,9 +132,11 @@ class Explanation(Result):
         shown = [row for row in self.methods if row.reason != NEEDS_A_POLICY]
         rows = [(row.method, "yes" if row.applies else "no", row.reason) for row in shown]
         lines = [
-            *filter(None, [self.summary, self.reading]),
+            self.summary,
             *(found.as_table().summary for found in self.findings),
         ]
+        if self.reading:
+            lines.append(self.reading)
         lines += [f"No search applies: {NEEDS_A_POLICY}."] * (len(shown) < len(self.methods))
         return Table(["method", "applies", "why"], rows, Message.lines(*lines))
 

@@ -6,7 +6,7 @@ This is the one place that knows what students return, and what a bare dict may 
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, pairwise
+from itertools import chain, pairwise
 from math import inf
 from operator import itemgetter
 from typing import Any, ClassVar, TypeAlias, cast
@@ -16,7 +16,6 @@ from graphplan.core.options import Query
 from graphplan.core.protocols import Action
 from graphplan.core.public import SHARED_DOCS
 from graphplan.core.states import MAX_STATES, check_hashable
-from graphplan.engine import thresholds
 from graphplan.errors import (
     CycleError,
     InvalidModelError,
@@ -208,7 +207,7 @@ def as_result(shown: object, problem: Problem) -> Result:
         case (cost, [*states], [*actions]) if is_number(cost) and len(actions) == max(
             len(states) - 1, 0
         ):
-            return _plan_through(problem, states, actions, cost)
+            return _plan_through(problem, states, actions, plain_number(cost))
         case [_, *_]:
             return _plan_through(problem, list(shown))
     raise InvalidModelError(
@@ -223,24 +222,20 @@ def _checked(result: Result) -> Result:
 
 
 def _holds_actions(mapping: Mapping[Any, Any], problem: Problem) -> bool:
-    """Whether a dict is a policy. Numbers are values, unless the actions are such numbers too."""
+    """Whether a dict is a policy. Numbers are values, unless each is also the name of an action."""
     if not all(map(is_number, mapping.values())):
         return True
     if not mapping or not problem.fits(MAX_STATES):
         return False
-    kinds = {_kind_of_number(entry) for entry in mapping.values()}
-    actions = islice(problem.outline.actions, thresholds.CLASS_SIZED)
-    if kinds <= {_kind_of_number(action) for action in actions if is_number(action)}:
+    # The value 2.0 is not the action 2.
+    actions = {(action, isinstance(action, float)) for action in problem.outline.actions}
+    if all((entry, isinstance(entry, float)) in actions for entry in mapping.values()):
         raise InvalidModelError(
             "this model's actions are numbers, so the dict may be a policy or values. Pass it as ",
             *joined(" or ", [Option("policy"), Option("values")]),
             ".",
         )
     return False
-
-
-def _kind_of_number(number: object) -> type:
-    return type(plain_number(number))
 
 
 def _plan_through(
@@ -291,6 +286,11 @@ def paired(
     """
     if shown is None and (alone := carried_result(model)) is not None:
         model, shown = alone.problem, alone
+    elif carried_result(model) is not None:
+        raise InvalidModelError(
+            "a result stands alone, or after its model, which comes first, as in draw(result) or "
+            "draw(model, result)."
+        )
     if policy is not None or values is not None:
         if shown is not None:
             either = joined(" and ", [Option("policy"), Option("values")])

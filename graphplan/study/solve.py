@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Annotated, Any, TypedDict, Unpack, cast, overload
 
 from graphplan.core.numbers import Number
@@ -61,7 +62,7 @@ class SolveOptions(_ForAPolicy, _ForAPath, MDPOptions, total=False):
 
 
 @overload
-def solve(  # type: ignore[overload-overlap]
+def solve(
     model: Problem,
     discount: Number | None = None,
     tolerance: float | None = None,
@@ -158,7 +159,7 @@ def solve(
     if problem.kind == "search" and given.get("discount", 1) == 1 and "horizon" not in given:
         return _solve_search(problem.with_both_ends(), given)
     if given.keys() <= set(OBJECTIVE):
-        settings = Settings(**{"discount": problem.discount} | given)
+        settings = replace(Settings(problem.discount), **given)
         return best_solution(problem, problem.as_mdp(settings.minimize), settings)
     return _run(_first_with(given, "mdp"), problem, given, {})
 

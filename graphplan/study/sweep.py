@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
+from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions, Query, Settings
 from graphplan.core.public import public
 from graphplan.core.sorting import stable_sorted
@@ -117,7 +118,7 @@ def sweep(
     values: Iterable[Any],
     *,
     name: str | None = None,
-    discount: float | None = None,
+    discount: Number | None = None,
     tolerance: float = 1e-6,
     method: str | None = None,
     minimize: bool = False,
@@ -277,7 +278,7 @@ def _actions_along(by_gap: list[list[Change]]) -> dict[Any, list[Any]]:
 class Request(NamedTuple):
     """How each model of a sweep is to be solved."""
 
-    discount: float | None
+    discount: Number | None
     tolerance: float
     method: str | None
     minimize: bool
@@ -291,7 +292,7 @@ class Point(NamedTuple):
     result: Plan | Solution | None
     """Left out for a point of the bisection, which then has far less to send back."""
     start: Any
-    value: float | None
+    value: Number | None
     edges: int
     ranking: Ranking
 
@@ -328,7 +329,7 @@ def _solve(model: Model, request: Request, keeps_result: bool) -> Point:
     if isinstance(packed, PackedSearch) and not wants_values:
         result = solve(problem, method=method)
         assert isinstance(result, Plan)
-        value: Any = result.cost
+        value: Number | None = result.cost
         solution = solve(_towards_the_goals(packed), 1, tolerance, must_end=True)
     else:
         result = solution = solve(

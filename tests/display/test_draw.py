@@ -112,7 +112,7 @@ def test_the_game_has_chance_nodes_or_compact_edges():
 def test_a_dict_is_drawn_as_values_unless_its_numbers_are_actions():
     model = {"s": {1: {"end": (1, 5)}, 2: {"end": (1, 7)}}, "end": {}}
     assert words(nodes(gp.draw(model, {"s": 7, "end": 0}))["s"]) == "s 7"
-    assert ("s", None, "2") in edges(gp.draw(model, {"s": 2}), ACCENT)
+    assert ("s", None, "2") in edges(gp.draw(model, policy={"s": 2}), ACCENT)
 
 
 def test_rewards_that_were_minimised_are_called_costs():
@@ -120,7 +120,7 @@ def test_rewards_that_were_minimised_are_called_costs():
     assert {"edges: probability, cost", "in each state: its cost"} <= set(texts)
 
 
-def test_a_result_needs_its_model():
+def test_a_model_comes_before_its_result():
     with pytest.raises(gp.InvalidModelError, match=r"draw\(model, result\)"):
         gp.draw(gp.solve(GAME), GAME)
 
@@ -336,7 +336,7 @@ def test_positions_are_kept_up_to_scale():
         ({"layout": {2: (0, 0)}}, "the position of 3"),
         ({"layout": gp.Layout()}, "no position for 2"),
         ({"ax": "left"}, "one matplotlib Axes"),
-        ({"result": "plan"}, "cannot draw a str"),
+        ({"result": "plan"}, "str is not a result"),
         ({"result": gp.solve(gp.MagicTramProblem(2, 13))}, "does not belong to this model"),
         ({"result": {2: "fly"}}, "'fly' in state 2 is not on offer"),
     ],

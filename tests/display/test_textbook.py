@@ -172,7 +172,7 @@ def test_numbers_of_cars_are_written_and_not_drawn_as_arrows(origin):
 
     model = {cars: {m: after(*cars, m) for m in (-1, 0, 1)} for cars in np.ndindex(4, 4)}
     policy = {(a, b): int(np.sign(a - b)) for a, b in model}
-    ax = gp.draw_grid(model, policy, origin=origin)
+    ax = gp.draw_grid(model, policy=policy, origin=origin)
     assert not arrows(ax)
     assert [in_cell(ax, *cell) for cell in ((0, 3), (1, 1), (3, 0))] == [["−1"], ["0"], ["1"]]
     assert ax.yaxis_inverted() == (origin == "top")

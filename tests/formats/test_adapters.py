@@ -35,10 +35,11 @@ def test_a_square_matrix_holds_costs(matrix):
 
 
 @pytest.mark.parametrize("convert", [np.array, sparse.csr_array, pd.DataFrame])
-def test_rows_that_sum_to_one_are_a_chain_unless_a_goal_is_asked_for(convert):
+def test_rows_that_sum_to_one_are_shown_as_a_chain_and_searched_as_costs(convert):
     edge = gp.to_graph(convert(CHAIN))[0][1]["go"]
     assert edge == {"action": "go", "probability": 0.25, "reward": 0}
-    assert gp.solve(convert(CHAIN), start=0, goal=1).cost == 0.25
+    assert gp.uniform_cost_search(convert(CHAIN), start=0, goal=1).cost == 0.25
+    assert gp.solve(convert(CHAIN), start=0, goal=1, kind="search").cost == 0.25
 
 
 def test_a_matrix_keeps_exact_numbers():

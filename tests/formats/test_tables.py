@@ -104,10 +104,10 @@ def test_a_large_matrix_is_networkxs(read):
     assert costs(read("a.txt", bare, format="matrix")) == expected
 
 
-def test_a_matrix_is_a_chain_unless_a_goal_is_asked_for(read):
+def test_a_matrix_is_a_chain_unless_it_is_called_a_search(read):
     text = ",dry,wet\ndry,3/4,1/4\nwet,0.5,0.5\n"
     assert gp.to_graph(read("a.csv", text))["dry"]["wet"]["go"]["probability"] == 0.25
-    assert gp.solve(read("a.csv", text, start="dry", goal="wet")).cost == 0.25
+    assert gp.solve(read("a.csv", text, start="dry", goal="wet", kind="search")).cost == 0.25
 
 
 @pytest.mark.parametrize(

@@ -114,7 +114,7 @@ def test_json_keeps_exact_numbers_and_plain_forms_of_names(tmp_path):
 @pytest.mark.parametrize(
     ("key", "value", "message"),
     [
-        ("version", 2, "line 3, column 13: the format version is 2"),
+        ("version", 3, "line 3, column 13: the format version is 3"),
         ("kind", "graph", "'kind' must be"),
         ("states", ["a", "a"], "repeated"),
         ("states", [{"eval": "1"}], "expected a name"),

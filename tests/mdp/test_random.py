@@ -1,6 +1,7 @@
 """Thousands of tiny random MDPs against the brute-force solver."""
 
 import random
+import sys
 from fractions import Fraction
 from math import inf
 
@@ -120,8 +121,8 @@ def kinds_met(seeds, **options):
 @pytest.fixture(autouse=True)
 def little_patience(monkeypatch):
     """Many of these models are made to defeat sweeps, which need not be watched for long."""
-    monkeypatch.setattr("graphplan.mdp.proof.PATIENCE", 40)
-    monkeypatch.setattr("graphplan.mdp.proof.MOST_SWEEPS", 400)
+    monkeypatch.setattr(sys.modules["graphplan.mdp.value_iteration"], "PATIENCE", 40)
+    monkeypatch.setattr(sys.modules["graphplan.mdp.value_iteration"], "MOST_SWEEPS", 400)
 
 
 def test_the_graph_agrees_with_brute_force():
@@ -129,9 +130,7 @@ def test_the_graph_agrees_with_brute_force():
 
 
 def test_the_arrays_agree_with_brute_force(monkeypatch):
-    monkeypatch.setattr(
-        "graphplan.engine.dispatch.is_for_engine", lambda model: hasattr(model, "target")
-    )
+    monkeypatch.setattr("graphplan.mdp.bellman.is_large", lambda mdp: True)
     assert kinds_met([*range(2100, 2400), 7242, *range(300)]) == KINDS
 
 
@@ -164,9 +163,7 @@ def test_methods_for_large_models_agree_too(monkeypatch):
 @pytest.mark.parametrize("many_edges", [0, 1_000])
 def test_sweeps_in_two_halves_agree_too(monkeypatch, many_edges):
     """On arrays and on two threads, as a well-mixed model and as an ordered one."""
-    monkeypatch.setattr(
-        "graphplan.engine.dispatch.is_for_engine", lambda model: hasattr(model, "target")
-    )
+    monkeypatch.setattr("graphplan.mdp.bellman.is_large", lambda mdp: True)
     for name in ("EVERY_TIE", "DENSE", "WORTH_A_THREAD"):
         monkeypatch.setattr(f"graphplan.engine.thresholds.{name}", 0)
     monkeypatch.setattr("graphplan.engine.ordering.MANY_EDGES", many_edges)

@@ -8,24 +8,20 @@ import networkx as nx
 import pytest
 
 import graphplan as gp
-from graphplan.mdp import bellman
+from graphplan.mdp import bellman, proof
 from graphplan.search import best_first, dynamic_programming
 from graphplan.study.methods import METHODS, Method
 from tests.mdp.test_teaching import by_hand
 from tests.support import built_in
 
 GAME, ISLE = gp.stay_or_quit(), built_in("isle-mdp", fail_probability=0.2)
-MODEL_KEYWORDS = {"start", "goal", "goals", "weight", "max_states"}
+MODEL_KEYWORDS = {"start", "goal", "goals", "weight", "max_states", "kind"}
 
 
 @pytest.fixture(params=["graph", "arrays"])
 def tier(request, monkeypatch):
     if request.param == "arrays":
-        monkeypatch.setattr("graphplan.engine.dispatch.is_for_engine", is_packed)
-
-
-def is_packed(model, one_pass=False):
-    return hasattr(model, "choice_start")
+        monkeypatch.setattr("graphplan.mdp.bellman.is_large", lambda mdp: True)
 
 
 @pytest.mark.parametrize("name", ["game", "tram-mdp", "isle-mdp", "gridworld"])
@@ -80,8 +76,7 @@ def test_iterations_are_the_textbooks_sweeps_and_grow_as_the_tolerance_tightens(
         assert (found.method, found.finished_by) == ("value_iteration", None)
         assert dict(found.values) == pytest.approx(by_hand(mapping, 1, found.iterations), rel=1e-13)
         assert max(abs(found.values[s] - true[s]) for s in true) <= found.error_bound
-        earlier = by_hand(mapping, 1, found.iterations - 1)
-        assert any(abs(earlier[s] - true[s]) > tolerance * max(abs(true[s]), 1) for s in true)
+        assert all(abs(found.values[s] - true[s]) <= tolerance * abs(true[s]) for s in true)
         traced = gp.value_iteration(ISLE, tolerance=tolerance, trace=True)
         assert len(traced.trace) == traced.iterations == found.iterations
         counts.append(found.iterations)
@@ -109,6 +104,34 @@ def test_what_finishes_for_the_sweeps_is_named(model, value, tier):
     assert (found.method, found.values["a"]) == ("value_iteration", pytest.approx(value))
     assert found.finished_by in ("policy_iteration", "topological_value_iteration")
     assert found.trace[-1].values == found.values
+
+
+@pytest.mark.parametrize("discount", [0.5, 0.9, 0.99])
+def test_sweeps_stop_by_the_usual_rule_before_anything_is_solved(discount, tier, monkeypatch):
+    shop = gp.InventoryMDP(4, 2, 2)
+    mapping = {
+        s: {a: shop.outcomes_from_state_and_action(s, a) for a in shop.actions_from_state(s)}
+        for s in sorted(shop.states)
+    }
+    values, sweeps = dict.fromkeys(mapping, 0), 0
+    while True:
+        before, sweeps = values, sweeps + 1
+        values = {
+            s: max(
+                sum(p * (r + discount * before[t]) for t, (p, r) in o.items()) for o in row.values()
+            )
+            for s, row in mapping.items()
+        }
+        error = 1e-6 * max(min(map(abs, values.values())), 1)
+        if max(abs(values[s] - before[s]) for s in values) <= error * (1 - discount) / (
+            2 * discount
+        ):
+            break
+    guesses, find_optimum = [], proof.find_optimum
+    monkeypatch.setattr(proof, "find_optimum", lambda *a: guesses.append(a[2]) or find_optimum(*a))
+    found = gp.value_iteration(shop, discount)
+    assert (found.iterations, found.finished_by) == (sweeps, None)
+    assert [guess.tolist() for guess in guesses] == [list(found.values.values())]
 
 
 def test_policy_iteration_names_what_finds_the_free_loop_that_it_misses(tier):

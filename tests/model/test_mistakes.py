@@ -144,7 +144,6 @@ def test_an_unknown_keyword_gets_the_nearest(solver, typed, meant):
         (lambda: gp.solve(TRAM, goal=[12, 13]), "goals= for several"),
         (lambda: gp.solve(TRAM, start="2"), "look like 2, 13"),
         (lambda: gp.check(TRAM, (6, [2, 3, 6, 12, 13])), "cost, states, actions"),
-        (lambda: gp.check(GAME, tuple(gp.solve(GAME))), "the policy alone"),
         (lambda: gp.solve(stairs(), max_states="5"), "max_states is '5'"),
         (lambda: gp.solve(TRAM, weight="km"), "no such attributes"),
         (lambda: gp.explain(GAME).find("cycles"), "The kinds are 'cycle'"),

@@ -130,4 +130,6 @@ def test_values_and_policies_never_turn_into_their_keys():
     assert np.mean(solution.values) == pytest.approx(sum(values.values()) / len(values))
     [line] = Figure().subplots().plot(solution.values)
     assert line.get_ydata().tolist() == list(values.values())
-    assert type(pickle.loads(pickle.dumps(solution.values))) is gp.Values
+    again = pickle.loads(pickle.dumps(solution.values))
+    assert (type(again), again) == (type(solution.values), values)
+    assert isinstance(again, gp.Values)

@@ -5,6 +5,7 @@ import random
 import pytest
 
 import graphplan as gp
+from graphplan.core.options import NO_QUERY
 from graphplan.engine.short_cuts import short_cut
 from tests.support import built_in, contents
 
@@ -43,9 +44,12 @@ def random_problems(seed):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_short_cut_equals_exploring(seed):
+def test_short_cut_equals_exploring(seed, monkeypatch):
     for problem in random_problems(seed):
-        assert without_rewards(short_cut(problem, None, None)) == without_rewards(problem), problem
+        with monkeypatch.context() as patched:
+            patched.setattr("graphplan.engine.thresholds.SHORT_CUT", 0)
+            packed = short_cut(problem, NO_QUERY)
+        assert without_rewards(packed) == without_rewards(problem), problem
         assert contents(gp.pack(gp.to_graph(problem))) == contents(problem), problem
 
 

@@ -26,6 +26,10 @@ COSTS = {
 }
 
 
+def by_kernel(packed):
+    return uniform_cost_by_kernel(gp.load(packed), packed)
+
+
 @pytest.fixture(params=["interpreted", "compiled"])
 def kernels(request, monkeypatch):
     monkeypatch.setenv("GRAPHPLAN_KERNELS", request.param)
@@ -57,7 +61,7 @@ def test_the_bucket_kernel(costs, kernels, monkeypatch):
     monkeypatch.setattr(dijkstra, "MOST_BUCKETS", 64)
     for seed in range(25):
         case = random_case(seed, COSTS[costs], most_states=60)
-        plan = uniform_cost_by_kernel(gp.pack(graph_of(*case)))
+        plan = by_kernel(gp.pack(graph_of(*case)))
         assert_optimal(plan, case, least_cost(*case))
 
 
@@ -69,7 +73,7 @@ def test_the_bucket_kernel_from_both_ends(costs, kernels, monkeypatch):
         packed = gp.pack(graph_of(*(case := (edges, start, [goal]))))
         forward = dijkstra.Search(edges_of(packed), packed.start, packed.is_end, None)
         forward.advance(0)
-        plan = _from_both_ends(packed, forward)
+        plan = _from_both_ends(gp.load(packed), packed, forward)
         assert_optimal(plan, case, least_cost(*case))
         assert len(set(plan.states)) == len(plan.states)
 
@@ -105,7 +109,7 @@ def test_the_bucket_kernel_pauses_and_goes_on(monkeypatch):
 def test_the_bucket_kernel_bounds_its_repeats(kernels):
     # One dear edge puts all else in one bucket, where the path of most steps is the cheapest.
     edges = [(u, v, v, 2 * (v - u) - 1) for u in range(60) for v in range(u + 1, 60)]
-    plan = uniform_cost_by_kernel(gp.pack(graph_of([*edges, (0, "dear", 59, 1e15)], 0, [59])))
+    plan = by_kernel(gp.pack(graph_of([*edges, (0, "dear", 59, 1e15)], 0, [59])))
     assert plan.cost == 59
     assert plan.generated < 3 * len(edges)
 
@@ -219,7 +223,7 @@ def test_the_bucket_kernel_on_dense_graphs(kernels):
         rng = random.Random(0)
         edges = [(u, v, v, costs(rng)) for u in range(30) for v in range(rng.choice([5, 30]))]
         case = [*edges, (0, "far", 29, 1e13)], 0, [29]
-        assert_optimal(uniform_cost_by_kernel(gp.pack(graph_of(*case))), case, least_cost(*case))
+        assert_optimal(by_kernel(gp.pack(graph_of(*case))), case, least_cost(*case))
 
 
 def test_bellman_ford_passes_once_over_what_has_no_cycles():

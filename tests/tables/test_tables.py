@@ -141,8 +141,12 @@ def test_a_model_alone_lists_every_edge():
 
 def test_plain_policies_and_values_are_told_apart():
     mdp = {"a": {0: {"b": (1, 1)}, 1: {"b": (1, 0)}}, "b": {}}
-    assert rows(mdp, {"a": 1})[:2] == [["state", "action"], ["a", "1"]]
-    assert rows(mdp, {"a": 1.0})[0] == rows(mdp, {"a": 1, "b": 0})[0] == ["state", "value"]
+    assert rows(mdp, None, policy={"a": 1})[:2] == [["state", "action"], ["a", "1"]]
+    assert (
+        rows(mdp, {"a": 1.0})[0]
+        == rows(mdp, None, values={"a": 1, "b": 0})[0]
+        == ["state", "value"]
+    )
     assert rows(mdp, {"a": {0: 0.25, 1: 0.75}})[1] == ["a", "0: 0.25, 1: 0.75"]
     assert rows(mdp, tuple(gp.solve(mdp))) == rows(mdp, gp.solve(mdp))
     with pytest.raises(gp.InvalidModelError, match="'c' is not one of its states"):

@@ -55,6 +55,8 @@ def _terrain(problem: Problem, largest: tuple[int, int], forced: bool) -> NDArra
     """What lies on each cell from (0, 0) on, if a table can show it."""
     if problem.start is not None and not is_pair(problem.start):
         return None
+    if problem.size is None and problem.kind != "search" and not forced:
+        return None  # An MDP that was solved only in part may be too large even to list its states.
     if not problem.fits(largest[0] * largest[1] + 1) or (grid := problem.grid) is None:
         return None
     is_named = grid.is_map or (forced and grid.found_by == "names")

@@ -12,20 +12,18 @@ from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
 from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, Option
+from graphplan.exam.answers import read_pairs
+from graphplan.exam.search_key import SearchKey
+from graphplan.exam.value_key import ValueKey
+from graphplan.exam.verdict import Verdict
 from graphplan.mdp import Learning, PartialSolution, Schedule, Solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.search.heuristics import Heuristic
-from graphplan.study.answers import (
-    read_pairs,
-)
 from graphplan.study.messages import named
 from graphplan.study.methods import Method, find_method
 from graphplan.study.results import is_policy_and_values
-from graphplan.study.search_key import SearchKey
-from graphplan.study.value_key import ValueKey
-from graphplan.study.verdict import Verdict
 
 
 class _Asking(TypedDict, total=False):
@@ -107,7 +105,8 @@ class Judge:
         options: CheckOptions,
     ) -> "Judge":
         """The judge of what the keywords of `check` or `mark` ask."""
-        given = with_defaults(options, CheckOptions) | {"heuristic": heuristic}
+        given = with_defaults(options, CheckOptions)
+        given["heuristic"] = heuristic
 
         def picked(*names: str) -> dict[str, Any]:
             return {n: given[n] for n in names if given[n] is not None and given[n] is not False}

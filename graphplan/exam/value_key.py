@@ -19,17 +19,7 @@ from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import Floats, Mask, any_in_row, owners
 from graphplan.engine.strong_components import strong_components
 from graphplan.errors import InvalidModelError, LimitError, UndefinedValueError
-from graphplan.mdp import (
-    Solution,
-    average_reward,
-    evaluate_policy,
-    markov_chain,
-    qualities_from_state,
-)
-from graphplan.mdp.policies import following, policy_weights
-from graphplan.model.problem import Problem
-from graphplan.search import future_costs
-from graphplan.study.answers import (
+from graphplan.exam.answers import (
     UNKNOWN,
     Names,
     Reader,
@@ -40,9 +30,19 @@ from graphplan.study.answers import (
     read_pairs,
     tokens,
 )
+from graphplan.exam.verdict import Verdict, VerdictKind, either, under_another_convention
+from graphplan.mdp import (
+    Solution,
+    average_reward,
+    evaluate_policy,
+    markov_chain,
+    qualities_from_state,
+)
+from graphplan.mdp.policies import following, policy_weights
+from graphplan.model.problem import Problem
+from graphplan.search import future_costs
 from graphplan.study.explain import WITNESSES, moves_of, named_choices, written_loop
 from graphplan.study.solve import solve
-from graphplan.study.verdict import Verdict, VerdictKind, either, under_another_convention
 from graphplan.text import counted, format_name, format_number, listing
 
 
@@ -214,7 +214,7 @@ class ValueKey:
         return lambda e: values[e.state] if e.action is UNKNOWN else q(e.state, e.action)
 
     def _is_near(self, given: Number, true: Number, decimals: int | None) -> bool:
-        size = abs(true) if abs(true) < math.inf else 0
+        size = math.fabs(true) if math.isfinite(true) else 0.0
         if decimals is not None:  # A value too close to call may be rounded either way.
             is_proven = not (self.has_costs or self.keywords)
             return is_near(
@@ -255,7 +255,7 @@ class ValueKey:
             offered = map(mdp.action_of, mdp.choices(mdp.number(state)))
             q = {each: truth(Entry(state, each, None, 0)) for each in offered}
             best = max(q.values(), key=lambda value: sign * value)
-            slack = self.settings.tolerance * max(abs(best), self._floor)
+            slack = self.settings.tolerance * max(math.fabs(best), self._floor)
             better = [each for each in q if is_near(q[each], best, None, slack)]
             if action in better:
                 right += 1

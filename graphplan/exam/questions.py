@@ -15,15 +15,15 @@ from graphplan.display.tables import table
 from graphplan.display.tables.blanks import with_blanks
 from graphplan.display.transitions import by_choice, leaving
 from graphplan.display.tree.drawing import tree_scene
-from graphplan.display.worksheets.documents import Answer, Block, Figure, Room
 from graphplan.engine.view import StateGraph
 from graphplan.errors import CycleError
+from graphplan.exam.documents import Answer, Block, Figure, Room
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.search import future_costs
 from graphplan.search.conventions import Convention
 from graphplan.search.plan import Plan
-from graphplan.study import explain
+from graphplan.study.explain import explain
 from graphplan.study.methods import METHODS
 from graphplan.study.results import as_result
 from graphplan.text import AnswerKey, Table, as_cell, counted, format_name

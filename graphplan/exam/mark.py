@@ -11,10 +11,7 @@ from typing import Any, Unpack
 from graphplan.core.numbers import Number
 from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, Option
-from graphplan.model.loading import to_solve
-from graphplan.model.result import Result
-from graphplan.search.heuristics import Heuristic
-from graphplan.study.answers import (
+from graphplan.exam.answers import (
     UNKNOWN,
     UnreadableError,
     is_blank,
@@ -22,12 +19,15 @@ from graphplan.study.answers import (
     read_number,
     read_pairs,
 )
-from graphplan.study.check import CheckOptions, Judge
-from graphplan.study.exercises import HeuristicKind
+from graphplan.exam.check import CheckOptions, Judge
+from graphplan.exam.exercises import HeuristicKind
+from graphplan.exam.variants import ModelOrKind, Variant, check_variants, numbered_variants
+from graphplan.exam.verdict import Verdict
+from graphplan.model.loading import to_solve
+from graphplan.model.result import Result
+from graphplan.search.heuristics import Heuristic
 from graphplan.study.messages import Message
 from graphplan.study.methods import find_method
-from graphplan.study.variants import ModelOrKind, Variant, check_variants, numbered_variants
-from graphplan.study.verdict import Verdict
 from graphplan.text import Table, as_cell, counted, format_number, listing
 
 IMPROVED = "improved policy"

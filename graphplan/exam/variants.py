@@ -11,10 +11,10 @@ from graphplan.core.options import ModelOptions
 from graphplan.core.validation import check_integer
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
+from graphplan.exam.exercises import random_exercise
 from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
 from graphplan.search.heuristics import chosen_heuristic
-from graphplan.study.exercises import random_exercise
 
 ModelOrKind: TypeAlias = "Model | Literal['search', 'mdp']"
 """A model, or a kind of random exercise."""

@@ -3,7 +3,7 @@
 An exercise is drawn again and again until it has every property that is promised.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from random import Random
@@ -28,7 +28,7 @@ from graphplan.search.uninformed import BREADTH_FIRST, DEPTH_FIRST
 from graphplan.text import listing
 
 HeuristicKind: TypeAlias = Literal["consistent", "admissible", "inadmissible"]
-Path: TypeAlias = list[str]
+Path: TypeAlias = list[Any]
 Estimates: TypeAlias = dict[str, int]
 
 PLACES = {
@@ -55,7 +55,7 @@ class SearchExercise(nx.DiGraph):  # type: ignore[type-arg]
     """A NetworkX graph whose nodes hold their estimates as `h`, which A* takes as its own."""
 
     def heuristic(self, state: Any) -> Number:
-        return self.nodes[state]["h"]
+        return cast(Number, self.nodes[state]["h"])
 
 
 @public
@@ -164,13 +164,13 @@ def _random_graph(rng: Random) -> SearchExercise:
     return graph
 
 
-def _random_cost(rng: Random, target: str) -> int:
+def _random_cost(rng: Random, target: Hashable) -> int:
     """A dear last step keeps a search going, and leaves room to mislead it."""
     return rng.randint(4 if target == "G" else 1, DEAREST)
 
 
 def _search(space: StateSpace, strategy: Strategy, h: Estimates | None, rules: Convention) -> Plan:
-    return frontier_search(space, strategy, h.get if h else None, rules, trace=True)
+    return frontier_search(space, strategy, h.__getitem__ if h else None, rules, trace=True)
 
 
 def _tied(plan: Plan) -> Sequence[SearchNode]:

@@ -8,29 +8,21 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache, cached_property
 from itertools import accumulate, product, zip_longest
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from graphplan.core.numbers import EPSILON, LARGEST_EXACT, Number, is_number
 from graphplan.core.states import lookalike
 from graphplan.errors import InvalidModelError, LimitError
+from graphplan.exam.answers import UNKNOWN, Names, Reader, UnreadableError, listed, readers, tokens
+from graphplan.exam.verdict import Verdict, VerdictKind, either, under_another_convention
 from graphplan.model.loading import pack
 from graphplan.model.problem import Problem
 from graphplan.model.spaces import Move
 from graphplan.search import Plan, a_star, future_costs, uniform_cost_search
 from graphplan.search.conventions import DEFAULT, MEANINGS
 from graphplan.search.on_arrays import costs_to_goal
-from graphplan.study.answers import (
-    UNKNOWN,
-    Names,
-    Reader,
-    UnreadableError,
-    listed,
-    readers,
-    tokens,
-)
 from graphplan.study.methods import Method
 from graphplan.study.solve import solve
-from graphplan.study.verdict import Verdict, VerdictKind, either, under_another_convention
 from graphplan.text import counted, format_name, format_number, listing
 
 BY_HAND = 3_000
@@ -80,7 +72,7 @@ class SearchKey:
         if walk.obstacle and walk.kind == "unreadable":
             return self._unfinished(walk)
         verdict = self._as_cheapest(walk) if method is None else self._as_found_by(method, walk)
-        if claimed is None or not verdict or _is_same_cost(claimed, verdict.achieved, walk):
+        if claimed is None or not verdict or _is_same_cost(claimed, verdict.achieved or 0, walk):
             return verdict
         message = (
             f"{verdict.message[:-1]}, but the answer gives its cost as {format_number(claimed)}."
@@ -242,7 +234,7 @@ class SearchKey:
         if not isinstance(plan, Plan):
             raise InvalidModelError(f"{method.name} returns a policy, not a path.")
         if plan.order is None and method.takes("prune"):  # A search on arrays keeps no order.
-            return solve(self.problem, **keywords, trace=True)  # type: ignore[return-value]
+            return cast(Plan, solve(self.problem, **keywords, trace=True))
         return plan
 
     def _or_another_convention(
@@ -398,7 +390,7 @@ def _rounding(walk: Walk, best: Number) -> Number:
     numbers = [best, *(cost for _, _, cost in walk.moves)]
     if best == math.inf or not any(isinstance(number, float) for number in numbers):
         return 0
-    size = sum(map(abs, numbers))
+    size = sum(map(math.fabs, numbers))
     are_whole = size < LARGEST_EXACT and all(number % 1 == 0 for number in numbers)
     return 0 if are_whole else (512 + len(numbers)) * EPSILON * size
 

@@ -11,16 +11,11 @@ from graphplan.core.options import ModelOptions
 from graphplan.core.public import Default, public
 from graphplan.display.options import Options
 from graphplan.display.scene.theme import ThemeOption
-from graphplan.display.worksheets.documents import Answer, Block, Figure, Heading, kind_of_document
-from graphplan.display.worksheets.questions import FOR_MDP, FOR_SEARCH, SEARCHES, Exercise
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.atomic import FilePath, write_atomically
-from graphplan.model.loading import Model, to_solve
-from graphplan.search.conventions import GoalTest, Prune, Ties
-from graphplan.search.heuristics import Heuristic
-from graphplan.study.exercises import HeuristicKind
-from graphplan.study.methods import METHODS, find_method
-from graphplan.study.variants import (
+from graphplan.exam.documents import Answer, Block, Figure, Heading, kind_of_document
+from graphplan.exam.exercises import HeuristicKind
+from graphplan.exam.questions import FOR_MDP, FOR_SEARCH, SEARCHES, Exercise
+from graphplan.exam.variants import (
     ModelOrKind,
     Variant,
     check_variants,
@@ -28,6 +23,11 @@ from graphplan.study.variants import (
     numbered_variants,
     small_graph,
 )
+from graphplan.formats.atomic import FilePath, write_atomically
+from graphplan.model.loading import Model, to_solve
+from graphplan.search.conventions import GoalTest, Prune, Ties
+from graphplan.search.heuristics import Heuristic
+from graphplan.study.methods import METHODS, find_method
 from graphplan.text import counted, suggestion
 
 

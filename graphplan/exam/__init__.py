@@ -1,0 +1,18 @@
+"""Exercises and exams: make them, set them on a sheet with its key, and mark the answers."""
+
+from graphplan.exam.check import check
+from graphplan.exam.exercises import SearchExercise, random_exercise
+from graphplan.exam.mark import Marks, mark
+from graphplan.exam.verdict import Verdict
+from graphplan.exam.worksheet import Worksheet, worksheet
+
+__all__ = [
+    "Marks",
+    "SearchExercise",
+    "Verdict",
+    "Worksheet",
+    "check",
+    "mark",
+    "random_exercise",
+    "worksheet",
+]
