@@ -21,6 +21,7 @@ from graphplan.core.numbers import EPSILON, Number
 from graphplan.core.options import MDPOptions
 from graphplan.core.public import public
 from graphplan.core.validation import check_integer
+from graphplan.engine.analysis import diagnose
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.process import Numbers
 from graphplan.errors import InvalidModelError, Option
@@ -99,12 +100,22 @@ def until_settled(iterates: Iterator[Any], bellman: Bellman, proof: Proof) -> It
             if proof.is_near(after) or not evidence.change(sweep, before, after):
                 return
             evidence.share /= 4  # The evidence misled, so ask more of it.
+        elif sweep == PATIENCE // 10 and _is_endless(bellman):
+            return
         elif sweep % PATIENCE == 1:
             evidence.change(sweep, before, after)
         elif sweep % PATIENCE == 0:
             is_slow = not evidence.is_in_reach(sweep, before, after, most)
             if is_slow and proof.rules_out(before, after, most - sweep):
                 return
+
+
+def _is_endless(bellman: Bellman) -> bool:
+    """Whether the graph shows that some value is infinite or undefined, so sweeps never settle."""
+    if bellman.process.leak:
+        return False
+    found = diagnose(bellman.mdp, bellman.settings.minimize)
+    return bool((found.gains | found.loses | found.undefined).any())
 
 
 def _most_sweeps(bellman: Bellman) -> int:

@@ -2,6 +2,7 @@
 
 from graphplan.model.loading import Model, load, pack, to_graph
 from graphplan.model.problem import Problem
-from graphplan.model.result import Result
+from graphplan.model.result import Highlights, Result
+from graphplan.text import Table
 
-__all__ = ["Model", "Problem", "Result", "load", "pack", "to_graph"]
+__all__ = ["Highlights", "Model", "Problem", "Result", "Table", "load", "pack", "to_graph"]

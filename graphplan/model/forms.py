@@ -508,7 +508,7 @@ class ChainProblem(_ReadOnce):
         return replace(as_chain(self._bare.arrays), is_chain=self._kind == "chain")
 
     def _with(self, query: Query) -> Problem:
-        bare = self._bare.asked(query._replace(kind=None))
+        bare = self._bare.asked(query)
         if not self.is_bare:
             return ChainProblem(bare, self._kind)
         guess = guessed_chain(bare.arrays) if bare.query.goals is None else None

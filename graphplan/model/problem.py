@@ -264,8 +264,13 @@ class Problem:
 
     def asked(self, query: Query) -> "Problem":
         """The same model with another start, other goals or other costs."""
-        problem = self if self.query.updated(query) == self.query else self._with(query)
-        return problem if query.kind is None else problem._as_kind(query.kind)
+        kind, query = query.kind, query._replace(kind=None)
+        problem = self
+        if self.query.updated(query) != self.query:
+            problem = self._with(query)
+            if not self.is_bare:
+                problem = problem.read_as(self.kind)
+        return problem if kind is None else problem._as_kind(kind)
 
     def _as_kind(self, kind: Kind) -> "Problem":
         if self.is_bare:
