@@ -61,6 +61,8 @@ def describe_choice(state: Any, action: Any) -> str:
 
 def checked_cost(state: Any, action: Any, cost: Any) -> Number:
     """The cost of an action as a plain number. It may be `inf`, which closes the edge."""
+    if (type(cost) is float or type(cost) is int) and -1e300 < cost < 1e300:
+        return cost
     number = _checked_number(cost, f"the cost of {describe_choice(state, action)}")
     if not number > -math.inf:
         raise InvalidModelError(
@@ -73,7 +75,7 @@ def checked_cost(state: Any, action: Any, cost: Any) -> Number:
 def _checked_number(value: Any, what: str) -> Number:
     if not is_number(value):
         is_symbol = isinstance(value, str) and any(map(str.isalpha, value))
-        hint = " A symbol can be drawn and listed, but not solved with." * is_symbol
+        hint = " A symbol can be drawn and listed, but not solved with." if is_symbol else ""
         raise InvalidModelError(f"{what} is {value!r}; it must be a number.{hint}")
     return plain_number(value)
 
@@ -125,9 +127,8 @@ def _checked_total(choice: str, rows: Sequence[Branch]) -> Number:
     equation = f"{written} = {float(total):.{digits}g}" if len(terms) > 1 else written
     hint = _likely_slip(chances, rewards)
     if abs(total - 1) <= SUM_TOLERANCE:
-        hint = " Rounding does not explain the difference." + " Is an outcome missing?" * (
-            total < 1
-        )
+        hint = " Rounding does not explain the difference."
+        hint += " Is an outcome missing?" if total < 1 else ""
     raise InvalidModelError(
         f"the outcomes of {choice} have probabilities {equation}; they must sum to 1.{hint}"
     )

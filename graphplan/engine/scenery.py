@@ -1,5 +1,6 @@
 """What a model says beside its edges: positions, terrain, other drawing hints, and estimates."""
 
+import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -39,7 +40,7 @@ class Scenery:
             attributes.update(x=float(state[1]), y=float(-state[0]))
             if kind := self.terrain[state]:
                 attributes["terrain"] = Terrain(kind).name.lower()
-        if self.positions is not None and not np.isnan(self.positions[number, 0]):
+        if self.positions is not None and not math.isnan(self.positions.item(number, 0)):
             attributes["x"], attributes["y"] = self.positions[number].tolist()
         if self.estimates is not None:
             attributes["h"] = self.estimates[number]

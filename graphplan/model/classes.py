@@ -11,7 +11,7 @@ from collections.abc import (
     Set,
 )
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from itertools import count, islice
 from typing import Any, TypeAlias, cast
 
@@ -48,11 +48,14 @@ from graphplan.model.transitions import Transitions
 Reply: TypeAlias = tuple[Sequence[Action], list[Any]]
 """A state's actions, and what the class returned for each. An MDP's outcomes are listed items."""
 
-MOST_REMEMBERED = 200_000
-"""A reader remembers about this many edges, and as many tests of an end. Remembering them all would
-take more memory than a search does."""
-LITTLE = 200
+MOST_REMEMBERED = 1_024
+"""A reader remembers its last answers for this many states, which is all of a class-sized problem.
+A larger one is explored in one pass, and remembering it would take more memory than a search."""
+LITTLE = 32
 """As much for IDA*, whose point is that it keeps next to nothing."""
+
+
+_AS_KEY: dict[type, type] = {set: frozenset, frozenset: frozenset, list: tuple, tuple: tuple}
 
 
 class ClassReader:
@@ -61,53 +64,40 @@ class ClassReader:
     def __init__(self, model: Any):
         self.model, self.is_search = model, has_method(model, OUTCOME)
         self._menus: dict[Collection[Action], Sequence[Action]] = {}
-        self._answers: dict[Hashable, Reply] = {}
-        self._ends: dict[Hashable, bool] = {}
-        self._room = self._most_ends = MOST_REMEMBERED
+        self.remember(MOST_REMEMBERED)
 
-    def remember_little(self) -> None:
-        """From now on, remember no more than an exercise has."""
-        self._room, self._most_ends = min(self._room, LITTLE), LITTLE
+    def remember(self, states: int) -> None:
+        """Forget all answers, and from now on keep those for so many states."""
+        self._remembering = lru_cache(states)
+        for name in ("is_end", "ask"):
+            vars(self).pop(name, None)
 
-    def is_end(self, state: Hashable) -> bool:
+    @cached_property
+    def is_end(self) -> Callable[[Hashable], bool]:
         """Whether the class says that a state is an end state."""
-        if (is_end := self._ends.get(state)) is None:
-            try:
-                is_end = bool(self.model.is_end_state(state))
-            except Exception as error:
-                self._note(error, state)
-                raise
-            if len(self._ends) < self._most_ends:
-                self._ends[state] = is_end
-        return is_end
+        return self._remembering(self.model.is_end_state)
 
-    def ask(self, state: Hashable) -> Reply:
+    @cached_property
+    def ask(self) -> Callable[[Hashable], Reply]:
         """A state's actions in an order that never changes, and the outcomes of each."""
-        if state in self._answers:
-            return self._answers[state]
-        model, outcomes = self.model, []
-        try:
-            offered = model.actions_from_state(state)
+        model, menus, is_search = self.model, self._menus, self.is_search
+        offered_in, outcome_of = (
+            model.actions_from_state,
+            getattr(model, OUTCOME if is_search else OUTCOMES),
+        )
+
+        def ask(state: Hashable) -> Reply:
+            offered, outcomes = offered_in(state), []
             try:
-                menu = self._menus[frozenset(offered) if type(offered) is set else offered]
+                menu = menus[_AS_KEY[type(offered)](offered)]
             except (KeyError, TypeError):
                 menu = self._in_order(state, offered)
-            if self.is_search:
-                for action in menu:
-                    outcomes.append(model.outcome_from_state_and_action(state, action))
-            else:
-                for action in menu:
-                    given = model.outcomes_from_state_and_action(state, action)
-                    if not hasattr(given, "items"):
-                        raise bad_outcomes(state, action, given, None)
-                    outcomes.append([*given.items()])
-        except Exception as error:
-            self._note(error, state)
-            raise
-        if self._room > 0:
-            self._room -= 1 + (len(outcomes) if self.is_search else sum(map(len, outcomes)))
-            self._answers[state] = menu, outcomes
-        return menu, outcomes
+            for action in menu:
+                given = outcome_of(state, action)
+                outcomes.append(given if is_search else _listed(state, action, given))
+            return menu, outcomes
+
+        return self._remembering(ask)
 
     def _in_order(self, state: Hashable, offered: object) -> Sequence[Action]:
         """A set is sorted, since its own order depends on the process. Others keep their own."""
@@ -119,9 +109,6 @@ class ClassReader:
             is_set = isinstance(key, frozenset)
             self._menus[key] = stable_sorted(key) if is_set else list(dict.fromkeys(key))
         return self._menus[key]
-
-    def _note(self, error: Exception, state: Hashable) -> None:
-        note_state(error, state, getattr(self.model, "starting", None) if self.is_search else None)
 
     def goal_test(self, query: Query) -> Callable[[Hashable], bool]:
         """Where paths or episodes end: at the goals that were named, or where the class says."""
@@ -212,6 +199,14 @@ class ClassReader:
         return replace(scenery, picked_actions=tuple(getattr(model, "picked_actions", None) or ()))
 
 
+def _listed(state: Hashable, action: Action, outcomes: Any) -> list[Any]:
+    """A copy of an action's outcomes, since a class may fill the same dict for the next."""
+    try:
+        return [*outcomes.items()]
+    except AttributeError:
+        raise bad_outcomes(state, action, outcomes, None) from None
+
+
 def _mapping_states(mapping: Mapping[Any, Any]) -> list[Hashable]:
     for state, actions in mapping.items():
         if not isinstance(actions, Mapping):
@@ -236,28 +231,32 @@ def explore_search(
     numbers.setdefault(start, len(numbers))
     states, passes_goals = list(numbers), is_listed or query.passes_goals
     choice_start, actions, targets, costs, ends = [0], list[Action](), [], list[object](), []
-    for state in states:  # The list grows as new states are met.
-        if is_end := is_goal(state):
-            ends.append(numbers[state])
-        if (passes_goals or not is_end) and (within is None or state in within):
-            menu, outcomes = ask(state)
-            actions += menu
-            for outcome in outcomes:
-                try:
-                    target, cost = outcome
-                    number = numbers.get(target)
-                except (TypeError, ValueError):
-                    raise bad_outcome(state, actions[len(costs)], outcome) from None
-                if type(outcome) is set:  # It unpacks, but in the order of its hashes.
-                    raise bad_outcome(state, actions[len(costs)], outcome)
-                if number is None:
-                    number = numbers[target] = len(states)
-                    states.append(target)
-                    if number >= limit:
-                        raise too_many_states(limit, target)
-                targets.append(number)
-                costs.append(cost)
-        choice_start.append(len(actions))
+    try:
+        for state in states:  # The list grows as new states are met.
+            if is_end := is_goal(state):
+                ends.append(numbers[state])
+            if (passes_goals or not is_end) and (within is None or state in within):
+                menu, outcomes = ask(state)
+                actions += menu
+                for outcome in outcomes:
+                    try:
+                        target, cost = outcome
+                        number = numbers.get(target)
+                    except (TypeError, ValueError):
+                        raise bad_outcome(state, actions[len(costs)], outcome) from None
+                    if type(outcome) is set:  # It unpacks, but in the order of its hashes.
+                        raise bad_outcome(state, actions[len(costs)], outcome)
+                    if number is None:
+                        number = numbers[target] = len(states)
+                        states.append(target)
+                        if number >= limit:
+                            raise too_many_states(limit, target)
+                    targets.append(number)
+                    costs.append(cost)
+            choice_start.append(len(actions))
+    except Exception as error:
+        note_state(error, state, start)
+        raise
     _refuse_none(numbers)
     counts_steps = query.weight is None
     knows_bounds = is_listed and not counts_steps
@@ -292,26 +291,33 @@ def explore_mdp(reader: ClassReader, query: Query, discount: Number) -> Transiti
         states.append(target)
         return numbers.setdefault(target, len(numbers))
 
-    for number, state in enumerate(states):
-        if is_end(state):
-            ends.append(number)
-        else:
-            menu, answers = ask(state)
-            actions += menu
-            for outcomes in answers:
-                try:
-                    for target, (probability, reward) in outcomes:
-                        known = numbers.get(target)
-                        if known is None and not is_listed and probability == 0:
-                            continue
-                        targets.append(meet(target) if known is None else known)
-                        probabilities.append(probability)
-                        rewards.append(reward)
-                except (KeyError, TypeError, ValueError):
-                    action, listed = actions[len(outcome_start) - 1], numbers if is_listed else None
-                    raise bad_outcomes(state, action, dict(outcomes), listed) from None
-                outcome_start.append(len(targets))
-        choice_start.append(len(actions))
+    try:
+        for number, state in enumerate(states):
+            if is_end(state):
+                ends.append(number)
+            else:
+                menu, answers = ask(state)
+                actions += menu
+                for outcomes in answers:
+                    try:
+                        for target, (probability, reward) in outcomes:
+                            known = numbers.get(target)
+                            if known is None and not is_listed and probability == 0:
+                                continue
+                            targets.append(meet(target) if known is None else known)
+                            probabilities.append(probability)
+                            rewards.append(reward)
+                    except (KeyError, TypeError, ValueError):
+                        action, listed = (
+                            actions[len(outcome_start) - 1],
+                            numbers if is_listed else None,
+                        )
+                        raise bad_outcomes(state, action, dict(outcomes), listed) from None
+                    outcome_start.append(len(targets))
+            choice_start.append(len(actions))
+    except Exception as error:
+        note_state(error, state)
+        raise
     for role, state in [("start", start), *(("goal", goal) for goal in query.goals or ())]:
         if state is not None and state not in numbers:
             raise unknown_state(state, role, states)

@@ -26,11 +26,18 @@ from graphplan.errors import InvalidModelError, LimitError, Option, joined
 from graphplan.model import schema
 from graphplan.model.adapters import CS221MDP, adapted
 from graphplan.model.bare import as_chain, guessed_chain, row_total
-from graphplan.model.classes import ClassReader, branches_of, explore_mdp, explore_search
+from graphplan.model.classes import (
+    MOST_REMEMBERED,
+    ClassReader,
+    branches_of,
+    explore_mdp,
+    explore_search,
+)
 from graphplan.model.estimates import Estimate, estimate_in, to_nearest
+from graphplan.model.mistakes import note_state
 from graphplan.model.problem import Choices, Problem
 from graphplan.model.schema import Graph
-from graphplan.model.spaces import ClassSpace, GraphSpace, PackedSpace, StateSpace
+from graphplan.model.spaces import ClassSpace, GraphSpace, PackedSpace, StateSpace, is_large
 from graphplan.model.transitions import Transitions
 
 MOST_COMPARED = 1_000
@@ -213,9 +220,14 @@ class ClassProblem(_MayBringAHeuristic):
         reader = self._checked
         if (packed := short_cut(self.source, query)) is not None:
             return packed
-        if reader.is_search:
-            return explore_search(reader, query)
-        return explore_mdp(reader, query, self.discount)
+        found = (
+            explore_search(reader, query)
+            if reader.is_search
+            else explore_mdp(reader, query, self.discount)
+        )
+        if is_large(found):
+            reader.remember(MOST_REMEMBERED)  # What was read now answers, so its memory can go.
+        return found
 
     def fits(self, most_states: int) -> bool:
         if self.size is None:
@@ -254,9 +266,11 @@ class ClassProblem(_MayBringAHeuristic):
         if self._reader.is_search:
             sign, moves = 1 if minimize else -1, self._lazy_space.open_moves(state)
             return {action: [(target, 1, sign * cost)] for action, target, cost in moves}
-        if self.is_end_state(state):
-            return {}
-        menu, outcomes = self._reader.ask(state)
+        try:
+            menu, outcomes = ((), []) if self.is_end_state(state) else self._reader.ask(state)
+        except Exception as error:
+            note_state(error, state)
+            raise
         return {a: branches_of(state, a, given) for a, given in zip(menu, outcomes, strict=True)}
 
     def check_first_state(self) -> None:

@@ -32,8 +32,8 @@ from graphplan.engine.rows import group_by_state, owners
 from graphplan.engine.view import Attributes, StateGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model import schema
-from graphplan.model.classes import ClassReader
-from graphplan.model.mistakes import bad_outcome
+from graphplan.model.classes import LITTLE, ClassReader
+from graphplan.model.mistakes import bad_outcome, note_state
 from graphplan.model.schema import Graph
 from graphplan.model.transitions import Transitions
 from graphplan.text import format_number
@@ -227,7 +227,7 @@ class ClassSpace(StateSpace):
     """A problem class, whose states are made only when a search meets them."""
 
     def __init__(self, problem: Problem, reader: ClassReader):
-        self.problem, self.is_goal = problem, reader.goal_test(problem.query)
+        self.problem, self._is_goal = problem, reader.goal_test(problem.query)
         self._reader, self._refuser = reader, ""
         self._sound_cost: Number = 0
         """The last cost that was checked. Most problems give the very same number every time."""
@@ -241,10 +241,22 @@ class ClassSpace(StateSpace):
         self._refuser, self._sound_cost = method, 0
 
     def remember_little(self) -> None:
-        self._reader.remember_little()
+        self._reader.remember(LITTLE)
+        self._is_goal = self._reader.goal_test(self.problem.query)
+
+    def is_goal(self, state: Hashable) -> bool:
+        try:
+            return self._is_goal(state)
+        except Exception as error:
+            note_state(error, state, self.start)
+            raise
 
     def edges(self, state: Hashable) -> list[tuple[Hashable, Edge]]:
-        menu, outcomes = self._reader.ask(state)
+        try:
+            menu, outcomes = self._reader.ask(state)
+        except Exception as error:
+            note_state(error, state, self.start)
+            raise
         edges: list[tuple[Hashable, Edge]] = []
         for outcome in outcomes:
             action = menu[len(edges)]

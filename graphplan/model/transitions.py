@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count, pairwise
 from typing import Any
 
@@ -130,8 +130,8 @@ class Transitions:
         graph: StateGraph = nx.MultiDiGraph(**graph_attributes(self.outline))
         if self.has_goals and not self.ends and self.outcome_start is None:
             graph.graph["has_goals"] = True
-        for number, state in enumerate(self.states):
-            graph.add_node(state, **node_attributes(self.outline, number))
+        nodes = map(partial(node_attributes, self.outline), range(len(self.states)))
+        graph.add_nodes_from(zip(self.states, nodes, strict=True))
         add_choices = self._add_moves if self.outcome_start is None else self._add_outcomes
         for state, choices in zip(self.states, pairwise(self.choice_start), strict=True):
             add_choices(graph, state, range(*choices), symbols)

@@ -30,64 +30,64 @@ Path: TypeAlias = "tuple[Path, Edge, Hashable] | None"
 
 
 class Reached:
-    """The states that a search has reached, each with the cheapest path to it so far."""
+    """What a search knows so far: the least cost of each state met, and those it has expanded."""
 
     def __init__(self, start: Hashable):
         self.start = start
         self.cost_to: dict[Hashable, Number] = {start: 0}
-        self.path_to: dict[Hashable, Path] = {start: None}
-        self.waiting = {start}
-        """The states on the frontier. Its heap also holds older entries for them."""
+        self.closed: set[Hashable] = set()
 
 
-def uniform_cost(reached: Reached, edges: Neighbours, weight: int | str) -> Iterator[Hashable]:
-    """Each state as it is expanded, the cheapest first. Of equal costs, the older goes first."""
-    cost_to, path_to, waiting, age = reached.cost_to, reached.path_to, reached.waiting, count()
-    frontier = [(cost_to[reached.start], next(age), reached.start)]
+def uniform_cost(
+    reached: Reached, edges: Neighbours, weight: int | str
+) -> Iterator[tuple[Hashable, Path]]:
+    """Each state with its path as it is expanded: the cheapest first, and of equals the older."""
+    cost_to, closed, age = reached.cost_to, reached.closed, count()
+    frontier: list[tuple[Number, int, Hashable, Path]] = [(0, next(age), reached.start, None)]
     while frontier:
-        so_far, _, state = heappop(frontier)
-        if state in waiting:
-            waiting.remove(state)
-            yield state
-            for successor, edge in edges(state):
-                g = so_far + edge[weight]
-                if g < cost_to.get(successor, inf):
-                    cost_to[successor] = g
-                    path_to[successor] = path_to[state], edge, successor
-                    waiting.add(successor)
-                    heappush(frontier, (g, next(age), successor))
+        so_far, _, state, path = heappop(frontier)
+        if state in closed:  # A cheaper path to it came off the frontier before.
+            continue
+        closed.add(state)
+        yield state, path
+        for successor, edge in edges(state):
+            g = so_far + edge[weight]
+            if g < cost_to.get(successor, inf):
+                cost_to[successor] = g
+                heappush(frontier, (g, next(age), successor, (path, edge, successor)))
 
 
 def least_f_first(
     reached: Reached, edges: Neighbours, weight: int | str, h: Estimate
-) -> Iterator[Hashable]:
+) -> Iterator[tuple[Hashable, Path]]:
     """A*: the same by f = g + h, and then by h. A cheaper path reopens an expanded state."""
-    cost_to, path_to, waiting, age = reached.cost_to, reached.path_to, reached.waiting, count()
-    frontier = [(h(reached.start), h(reached.start), next(age), reached.start)]
+    cost_to, closed, age = reached.cost_to, reached.closed, count()
+    frontier: list[tuple[Number, Number, int, Number, Hashable, Path]]
+    frontier = [(h(reached.start), 0, next(age), 0, reached.start, None)]
     while frontier:
-        state = heappop(frontier)[-1]
-        if state in waiting:
-            waiting.remove(state)
-            yield state
-            so_far = cost_to[state]
-            for successor, edge in edges(state):
-                g, known = so_far + edge[weight], cost_to.get(successor, inf)
-                if g >= known:
+        _, _, _, so_far, state, path = heappop(frontier)
+        if so_far > cost_to[state]:  # A cheaper path to it has been found since.
+            continue
+        closed.add(state)
+        yield state, path
+        for successor, edge in edges(state):
+            g, known = so_far + edge[weight], cost_to.get(successor, inf)
+            if g >= known:
+                continue
+            if known < inf and successor in closed:
+                if differ_by_rounding(g, known):  # Rounding alone must not reopen a state.
                     continue
-                if known < inf and successor not in waiting and differ_by_rounding(g, known):
-                    continue  # Rounding alone must not reopen a state.
-                estimate = h(successor)
-                if g + estimate < inf:
-                    cost_to[successor] = g
-                    path_to[successor] = path_to[state], edge, successor
-                    waiting.add(successor)
-                    heappush(frontier, (g + estimate, estimate, next(age), successor))
+                closed.remove(successor)
+            estimate = h(successor)
+            if (f := g + estimate) < inf:
+                cost_to[successor] = g
+                heappush(frontier, (f, estimate, next(age), g, successor, (path, edge, successor)))
 
 
 def until_a_goal(space: StateSpace, h: Estimate | None, method: str) -> Plan:
     """Run one of the two until it expands a goal, and count its work."""
     reached, edges_from, is_goal = Reached(space.start), space.edges, space.is_goal
-    cost_to, waiting, max_states = reached.cost_to, reached.waiting, space.max_states
+    cost_to, closed, max_states = reached.cost_to, reached.closed, space.max_states
     order, generated, largest, moves = [], 0, 1, None
 
     def edges(state: Hashable) -> Collection[tuple[Hashable, Edge]]:
@@ -96,14 +96,14 @@ def until_a_goal(space: StateSpace, h: Estimate | None, method: str) -> Plan:
         return found
 
     search = partial(least_f_first, h=h) if h else uniform_cost
-    for state in search(reached, edges, space.cost):
+    for state, path in search(reached, edges, space.cost):
         order.append(state)
-        if len(waiting) >= largest:
-            largest = len(waiting) + 1
-        if len(cost_to) > max_states:
+        if (met := len(cost_to)) - len(closed) >= largest:
+            largest = met - len(closed) + 1
+        if met > max_states:
             raise too_many_states(max_states, state)
         if is_goal(state):
-            moves = moves_along(reached.path_to[state], space)
+            moves = moves_along(path, space)
             break
     else:
         check_sums(cost_to.values(), space)

@@ -128,7 +128,7 @@ def _least_costs(
         def edges(state: Hashable) -> list[tuple[Hashable, Edge]]:
             return [(to, edge) for _, to, edge in searched.out_edges(state, data=True)]
 
-        costs = {state: reached.cost_to[state] for state in uniform_cost(reached, edges, "cost")}
+        costs = {state: reached.cost_to[state] for state, _ in uniform_cost(reached, edges, "cost")}
         return {state: costs.get(state, inf) for state in graph}
     _, last_edge, _, cycle = relax(searched, [origin])
     if cycle:

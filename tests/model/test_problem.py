@@ -251,6 +251,12 @@ def test_the_graph_of_a_large_model_is_a_view_of_the_same_edges(model):
         view.add_edge(*some[:2])
 
 
+def cycle_error():
+    with pytest.raises(gp.CycleError) as caught:
+        gp.dynamic_programming(built_in("isle"))
+    return caught.value
+
+
 RESULTS = {
     "plan": lambda: gp.solve(built_in("isle")),
     "trace": lambda: gp.a_star(gp.to_graph(built_in("romania")), trace=True),
@@ -272,7 +278,7 @@ RESULTS = {
     "verdict": lambda: gp.check(built_in("tram"), [2, 4, 8, 9, 10, 11, 12, 13]),
     "comparison": lambda: gp.compare(built_in("tram"), methods=["ucs", "bfs"]),
     "sweep": lambda: gp.sweep(built_in("game"), [0.5, 1]),
-    "cycle": lambda: pytest.raises(gp.CycleError, gp.dynamic_programming, built_in("isle")).value,
+    "cycle": cycle_error,
 }
 
 
