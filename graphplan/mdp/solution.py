@@ -1,6 +1,6 @@
 """The results of solving an MDP."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
@@ -289,6 +289,9 @@ class Solution(PolicyResult):
     def _numbers(self) -> dict[str, Numbers]:
         bias = {} if self.bias is None else {"bias": self.bias.array}
         return {self.value_name: self.value_array, **bias}
+
+    def trace_as_data(self) -> Iterable[object] | None:
+        return self.trace
 
     def as_key(self) -> Table:
         """With any occupancy, and the ties: no equally good action must look wrong in a key."""

@@ -133,6 +133,10 @@ class Result(Tabular):
         """What JSON holds. The fields that are left out of a dataclass's repr are bulk."""
         return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
 
+    def trace_as_data(self) -> Iterable[object] | None:
+        """What JSON holds of each step of the algorithm, or None if it kept no trace."""
+        return None
+
     def highlights(self) -> Highlights:
         """What a figure, or a table of a grid, picks out."""
         return Highlights()

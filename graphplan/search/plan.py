@@ -168,6 +168,9 @@ class Plan(Result):
         names = "method cost states actions keys costs order expanded generated largest_frontier"
         return {"kind": "plan"} | {name: getattr(self, name) for name in names.split()}
 
+    def trace_as_data(self) -> Iterable[object] | None:
+        return None if self.trace is None else (step.as_data() for step in self.trace)
+
     def highlights(self) -> Highlights:
         """The path, over what the search explored if it kept a trace."""
         shown = Highlights(path=self.states, path_costs=self.costs, cost=self.cost)

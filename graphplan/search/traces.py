@@ -83,6 +83,10 @@ class SearchStep:
         kept = (child for child in self.children if child.fate != "pruned")
         return {child.state: (child.g, child.action, child.priority) for child in kept}
 
+    def as_data(self) -> dict[str, object]:
+        """What JSON holds."""
+        return {"state": self.state, "cost": self.cost, "updates": self.updates, **vars(self)}
+
 
 def frontiers(trace: Sequence[SearchStep]) -> Iterator[list[SearchNode]]:
     """The frontier after each step, next to be taken first. It is one list, changed in place."""
@@ -111,3 +115,7 @@ class Call(NamedTuple):
     future_cost: Number
     """What the call returns."""
     kind: Literal["computed", "goal", "cached"]
+
+    def as_data(self) -> dict[str, object]:
+        """What JSON holds."""
+        return self._asdict()
