@@ -5,7 +5,7 @@ since its last change is best any longer. So a tie, at a point or over a range, 
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.protocols import Action
 from graphplan.engine.labels import Labels
 from graphplan.engine.rows import Floats, Indices, Mask, owners
 from graphplan.mdp.solution import Solution
@@ -43,9 +44,9 @@ class Change:
     """As the parameter rises past `parameter`, the best action in `state` changes."""
 
     parameter: Any
-    state: Any
-    before: Any
-    after: Any
+    state: Hashable
+    before: Action
+    after: Action
     within: float = 0.0
     """The most by which `parameter` can be off."""
     between: tuple[Any, Any] = field(default=(None, None), compare=False)
@@ -56,7 +57,7 @@ class Ranking(NamedTuple):
     """How good each choice of one model is, in that model's own numbering."""
 
     states: Labels
-    actions: Sequence[Any]
+    actions: Sequence[Action]
     choice_start: Indices
     action: Indices
     regret: Floats
@@ -101,9 +102,9 @@ class Numbering:
     """Numbers states and actions by name, since models may differ in them or in their order."""
 
     def __init__(self) -> None:
-        self.states: dict[Any, int] = {}
-        self.actions: dict[Any, int] = {}
-        self._last_names: list[Any] = []
+        self.states: dict[Hashable, int] = {}
+        self.actions: dict[Action, int] = {}
+        self._last_names: list[Hashable] = []
         self._last_numbers: Keys = np.empty(0, np.int64)
         self._last_keys: Keys = np.empty(0, np.int64)
 
@@ -122,13 +123,13 @@ class Numbering:
             self._last_keys = keys
         return Snapshot(self._last_keys, regret)
 
-    def acts(self, snapshot: Snapshot, state: Any) -> bool:
+    def acts(self, snapshot: Snapshot, state: Hashable) -> bool:
         """Whether a state has any choice in a snapshot."""
         first = self.states[state] * ACTIONS
         return bool(np.diff(snapshot.keys.searchsorted([first, first + ACTIONS])).item())
 
 
-def _numbers(names: Iterable[Any], known: dict[Any, int]) -> Keys:
+def _numbers(names: Iterable[Hashable], known: dict[Hashable, int]) -> Keys:
     return np.array([known.setdefault(name, len(known)) for name in names], np.int64)
 
 
@@ -199,7 +200,7 @@ def _last_of_each_state(keys: Keys) -> Keys:
     return np.compress(np.diff(keys // ACTIONS, append=-1) != 0, keys)
 
 
-def is_quantity(value: Any) -> bool:
+def is_quantity(value: object) -> bool:
     """Whether a parameter lies on the number line, unlike a name or a truth value."""
     return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
 
@@ -230,7 +231,8 @@ def bisect_gaps(
     is_real, left = not all(isinstance(value, int) for value in known), max_solves
     # Whole numbers may be prices or sizes. Prices leave the model's shape alone, and can be halved.
     if not is_real and len({id(snapshot.keys) for snapshot in known.values()}) == 1:
-        add([min(known) + 0.5][:left])
+        if left > 0:
+            add([min(known) + 0.5])
         is_real, left = not failed, left - 1
     should_scan = max_solves >= 10 * SCAN
     while (values := _next_values(known, failed, is_real, should_scan)) and left > 0:

@@ -3,7 +3,7 @@
 import inspect
 import math
 import reprlib
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -21,13 +21,14 @@ from graphplan.engine import thresholds
 from graphplan.engine.edges import first_negative_edge, open_edges
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP, PackedSearch
-from graphplan.engine.rows import Floats, owners
+from graphplan.engine.rows import Floats, Integers, owners
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp import Solution, evaluate_policy
 from graphplan.mdp.episodes import Start, start_name
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.proof import best_solution
 from graphplan.mdp.q_learning import LEARNERS, Training, train
+from graphplan.mdp.solution import Iterate
 from graphplan.model.loading import Model, load, pack, problem_of, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM, Result
@@ -41,9 +42,9 @@ from graphplan.study.solve import solve
 from graphplan.text import Table, counted, format_number, listing, printable
 from graphplan.text.progress import progress
 
-Functions: TypeAlias = (
-    Callable[..., Any] | Iterable[Callable[..., Any]] | Mapping[str, Callable[..., Any]]
-)
+Solver: TypeAlias = Callable[..., Any]
+"""A user's own function of a model, which may return anything."""
+Functions: TypeAlias = Solver | Iterable[Solver] | Mapping[str, Solver]
 Jobs: TypeAlias = dict[str, "Job[Run] | Failure"]
 
 MOST_TRACED_STATES = 20_000
@@ -86,7 +87,7 @@ class Comparison(Result):
     """One `Run` for each method. `comparison["a_star"]` picks one out."""
 
     kind: Literal["search", "mdp"]
-    start: Any
+    start: Hashable
     optimum: Number | None
     """The least cost or the best value from the start, or None if there is none to be had."""
     runs: list[Run]
@@ -106,7 +107,7 @@ class Comparison(Result):
         def own(name: str) -> list[Any]:
             return [getattr(run, name) for run in self.runs]
 
-        def count(name: str) -> list[Any]:
+        def count(name: str) -> list[int | None]:
             return [getattr(run.result, name, 0) or None for run in self.runs]
 
         if self.kind == "search":
@@ -256,7 +257,7 @@ def _chosen(jobs: Jobs, methods: Iterable[str] | None) -> Jobs:
     return chosen
 
 
-def _by_name(extra: Functions) -> dict[str, Callable[..., Any]]:
+def _by_name(extra: Functions) -> dict[str, Solver]:
     if isinstance(extra, Mapping):
         found = {str(name): function for name, function in extra.items()}
     else:
@@ -324,15 +325,15 @@ class SearchRunner:
         return jobs | {"networkx_dijkstra": self.run_networkx}
 
     def run(self, method: Method) -> Run:
-        keywords: dict[str, Any] = {}
+        function, keywords = cast(Callable[..., Plan], method.function), {}
         if method.takes("heuristic"):
             is_own = self.heuristic is None
             keywords["heuristic"] = self.problem.heuristic if is_own else self.heuristic
         if (afresh := self.afresh) and "finitely many states" not in method.needs:
-            lazy: Callable[..., Any] = partial(method.function, **keywords)
+            lazy = partial(function, **keywords)
             return self._row(method.name, *best_time(lambda: lazy(afresh()), 0))
         graph = self._finite_graph()
-        search: Callable[..., Any] = partial(method.function, graph, **keywords)
+        search = partial(function, graph, **keywords)
         plan, seconds = best_time(search, graph.edge_count)
         if (
             method.takes("trace")
@@ -349,11 +350,11 @@ class SearchRunner:
 
     def run_networkx(self) -> Run:
         packed, looked_at, name = self._finite_graph(), 0, "networkx_dijkstra"
-        graph = _networkx_graph(packed)
+        graph, start = _networkx_graph(packed), cast(int, packed.start)
 
-        def dijkstra(weight: Any = "cost") -> Any:
+        def dijkstra(weight: Any = "cost") -> Integers | None:
             try:
-                return np.array(nx.dijkstra_path(graph, packed.start, ANY_GOAL, weight)[:-1])
+                return np.array(nx.dijkstra_path(graph, start, ANY_GOAL, weight)[:-1])
             except nx.NetworkXNoPath:
                 return None
 
@@ -366,7 +367,7 @@ class SearchRunner:
         dijkstra(counting)
         return self._row(name, plan_along(self.problem, packed, path, name, 0, looked_at), seconds)
 
-    def run_yours(self, name: str, function: Callable[..., Any], model: Model) -> Run:
+    def run_yours(self, name: str, function: Solver, model: Model) -> Run:
         """The cost is added up again, since a function under study may be wrong about it."""
         answer, seconds = timed(partial(function, model))
         try:
@@ -377,7 +378,7 @@ class SearchRunner:
                 f"it returned {reprlib.repr(answer)}; it must return cost, states, actions."
             ) from None
         error = None
-        if isinstance(self.graph, PackedSearch) and (states or claimed < math.inf):
+        if not isinstance(self.graph, Failure) and (states or claimed < math.inf):
             cost = _cost_of(self.problem, states, actions)
             if _excess(claimed, cost):
                 error = Message(f"it gave the cost of its path as {format_number(claimed)}")
@@ -420,7 +421,7 @@ def _excess(cost: Number, least: Number) -> Number:
     return 0 if cost == least or (are_rounded and math.isclose(cost, least)) else cost - least
 
 
-def _networkx_graph(packed: PackedSearch) -> "nx.DiGraph[Any]":
+def _networkx_graph(packed: PackedSearch) -> "nx.DiGraph[int]":
     if (edge := first_negative_edge(packed)) is not None:
         raise InvalidModelError(f"{packed.describe(edge)} has a negative cost.")
     if packed.edge_count > MOST_NETWORKX_EDGES:
@@ -430,7 +431,7 @@ def _networkx_graph(packed: PackedSearch) -> "nx.DiGraph[Any]":
     edges = edges[np.argsort(-packed.cost[edges], kind="stable")]
     ends = owners(packed.choice_start)[edges].tolist(), packed.target[edges].tolist()
     costs = map(packed.own_costs().__getitem__, edges.tolist())
-    graph: nx.DiGraph[Any] = nx.DiGraph()
+    graph: nx.DiGraph[int] = nx.DiGraph()
     graph.add_nodes_from(range(ANY_GOAL, packed.state_count))
     graph.add_weighted_edges_from(zip(*ends, costs, strict=True), "cost")
     graph.add_edges_from(((g, ANY_GOAL) for g in np.flatnonzero(packed.is_end).tolist()), cost=0)
@@ -444,8 +445,8 @@ class MDPRunner:
     kind: ClassVar[Literal["mdp"]] = "mdp"
     mdp: PackedMDP
     settings: Settings
-    extras: dict[str, Any]
-    """The heuristic and the seed, for the methods that take them."""
+    heuristic: Heuristic | None
+    seed: int | None
     reference: Solution | None
 
     @classmethod
@@ -461,11 +462,10 @@ class MDPRunner:
         mdp = problem.as_mdp(settings.minimize)
         mdp = mdp.aimed(Start.of(mdp).state, None)
         best = attempt(partial(best_solution, NO_PROBLEM, mdp, settings))
-        extras = {"heuristic": heuristic, "seed": seed}
-        return cls(mdp, settings, extras, None if isinstance(best, Failure) else best)
+        return cls(mdp, settings, heuristic, seed, None if isinstance(best, Failure) else best)
 
     @property
-    def start(self) -> Any:
+    def start(self) -> Hashable:
         return Start.of(self.mdp).state
 
     @property
@@ -487,23 +487,24 @@ class MDPRunner:
             jobs[name] = TOO_SLOW if edges > MOST_SAMPLED_EDGES else partial(self.run_learner, name)
         return jobs
 
-    def _keywords(self, takes: Callable[[str], bool]) -> dict[str, Any]:
+    def _keywords(self, takes: Callable[[str], bool]) -> dict[str, object]:
         return {
             name: value
             for name, value in asdict(self.settings).items()
             if takes(name) and name != "exact"
         }
 
-    def run(self, method: Method, name: str | None = None, **variant: Any) -> Run:
+    def run(self, method: Method, name: str | None = None, **variant: bool) -> Run:
         for option in ("minimize", "must_end"):
             if getattr(self.settings, option) and not method.takes(option):
                 raise InvalidModelError("it does not take ", Option(option, True))
-        extras = {key: value for key, value in self.extras.items() if method.takes(key)}
-        solver: Callable[..., Any] = partial(
-            method.function, self.mdp, **self._keywords(method.takes), **extras, **variant
-        )
+        extras = {"heuristic": self.heuristic, "seed": self.seed}
+        extras = {key: value for key, value in extras.items() if method.takes(key)}
+        function = cast(Callable[..., Solution], method.function)
+        solver = partial(function, self.mdp, **self._keywords(method.takes), **extras, **variant)
         solution, seconds = best_time(solver, self.mdp.edge_count)
         run = self._row(name or method.name, solution, solution.backups or None, seconds)
+        steps: Sequence[Iterate | Solution]
         if method.takes("trace") and solution.backups <= MOST_TRACED_WORK:
             steps = solver(trace=True).trace or []
         elif method.takes("sweeps") and not self.settings.must_end:
@@ -523,9 +524,7 @@ class MDPRunner:
         if self.settings.must_end:
             raise InvalidModelError("it does not take ", Option("must_end", True))
         anywhere, settings = Start.of(self.mdp, anywhere=True), self.settings
-        how = Training(
-            settings.discount, 0, MAX_STEPS, None, None, settings.minimize, self.extras["seed"]
-        )
+        how = Training(settings.discount, 0, MAX_STEPS, None, None, settings.minimize, self.seed)
         learners = [
             partial(train, name, load(self.mdp), anywhere, how._replace(episodes=k))
             for k in EPISODES
@@ -539,7 +538,7 @@ class MDPRunner:
         earlier = [learner() for learner in learners]
         return self._with_curve(run, [(int(one.lengths.sum()), one.values) for one in earlier])
 
-    def run_yours(self, name: str, function: Callable[..., Any], model: Model) -> Run:
+    def run_yours(self, name: str, function: Solver, model: Model) -> Run:
         keywords = self._keywords(inspect.signature(function).parameters.__contains__)
         answer, seconds = timed(partial(function, model, **keywords))
         parts = tuple(islice(answer, 3)) if isinstance(answer, Iterable) else ()
@@ -552,14 +551,14 @@ class MDPRunner:
     def _row(
         self,
         name: str,
-        answer: Any,
+        answer: Iterable[Any],
         work: int | None,
         seconds: float,
         earned: Floats | Failure | None = None,
     ) -> Run:
         policy, values = answer
         # A heuristic search answers only for the states that its policy can reach.
-        array = self._array(values, may_be_partial=isinstance(answer, Solution))
+        array = self._array(values, may_be_partial=isinstance(answer, Result))
         if (is_left_out := np.isnan(array)).any() and self.reference:
             policy = self.reference.policy | policy
         earned = self._earned(policy) if earned is None else earned
@@ -587,7 +586,7 @@ class MDPRunner:
             return best.value_array
         return attempt(lambda: evaluate_policy(self.mdp, policy, **asdict(self.settings)).array)
 
-    def _array(self, values: Mapping[Any, Any], may_be_partial: bool = True) -> Floats:
+    def _array(self, values: Mapping[Hashable, Number], may_be_partial: bool = True) -> Floats:
         """Values in the order of the states, with NaN for those left out."""
         if isinstance(values, Values) and values.states is self.mdp.states:
             return np.asarray(values.array, float)
@@ -608,7 +607,7 @@ class MDPRunner:
         is_off &= ~np.isnan(values)
         return float(np.abs(values[is_off] - best[is_off]).max(initial=0))
 
-    def _with_curve(self, run: Run, steps: list[tuple[int, Mapping[Any, Any]]]) -> Run:
+    def _with_curve(self, run: Run, steps: list[tuple[int, Mapping[Hashable, Number]]]) -> Run:
         earlier = [
             (work, self._error(self._array(v))) for work, v in steps if work < (run.work or 0)
         ]

@@ -1,14 +1,15 @@
 """`explain`: what kind of model this is, what may surprise in it, and which methods apply."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, cast
 
 import numpy as np
 
 from graphplan.core.numbers import LARGEST_EXACT, Number
 from graphplan.core.options import ModelOptions, Query, Settings
+from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.engine.analysis import Diagnosis, diagnose
 from graphplan.engine.edges import (
@@ -63,12 +64,12 @@ class Finding(Result):
 
     kind: str
     message: str
-    states: list[Any] = field(default_factory=list)
-    choices: list[tuple[Any, Any]] = field(default_factory=list)
+    states: list[Hashable] = field(default_factory=list)
+    choices: list[tuple[Hashable, Action]] = field(default_factory=list)
     """`(state, action)` pairs. Those of a cycle are in order."""
     count: int = 1
     """How many states, edges or loops of this kind there are in all."""
-    estimates: dict[Any, Number] = field(default_factory=dict)
+    estimates: dict[Hashable, Number] = field(default_factory=dict)
     """For a heuristic, its value in the witness and in the states nearest the start."""
 
     def as_table(self) -> Table:
@@ -78,7 +79,7 @@ class Finding(Result):
         shown = Highlights.of_witness(self.states, self.choices, self.kind)
         return replace(shown, estimate=self.estimates.get)
 
-    def as_columns(self) -> dict[str, Any]:
+    def as_columns(self) -> dict[str, object]:
         if not self.choices:
             return {"state": self.states}
         return {"state": [s for s, _ in self.choices], "action": [a for _, a in self.choices]}
@@ -131,13 +132,11 @@ class Explanation(Result):
     def as_table(self) -> Table:
         shown = [row for row in self.methods if row.reason != NEEDS_A_POLICY]
         rows = [(row.method, "yes" if row.applies else "no", row.reason) for row in shown]
-        lines = [
-            self.summary,
-            *(found.as_table().summary for found in self.findings),
-        ]
+        lines = [self.summary, *(found.as_table().summary for found in self.findings)]
         if self.reading:
             lines.append(self.reading)
-        lines += [f"No search applies: {NEEDS_A_POLICY}."] * (len(shown) < len(self.methods))
+        if len(shown) < len(self.methods):
+            lines.append(f"No search applies: {NEEDS_A_POLICY}.")
         return Table(["method", "applies", "why"], rows, Message.lines(*lines))
 
     def highlights(self) -> Highlights:
@@ -147,7 +146,7 @@ class Explanation(Result):
         gravest = max(witnessed, key=lambda f: (*mild, f.kind).index(f.kind), default=None)
         return Highlights() if gravest is None else gravest.highlights()
 
-    def as_columns(self) -> dict[str, Any]:
+    def as_columns(self) -> dict[str, object]:
         fields = {"method": "method", "applies": "applies", "why": "reason"}
         return {head: [getattr(row, name) for row in self.methods] for head, name in fields.items()}
 
@@ -200,15 +199,16 @@ def explain(
     if heuristic is not None or policy is not None:  # Only actions with costs have either.
         problem = problem.read_as("search")
     packed, chain = problem.arrays, None
-    if policy is not None:
-        chain = replace(markov_chain(problem.as_mdp(minimize), policy), problem=problem)
-        packed = chain.mdp
-    elif problem.kind != "search" and (lengths_of(packed.choice_start) <= 1).all():
-        chain = MarkovChain(problem.as_mdp(), Settings(), problem=problem)
-    if isinstance(packed, PackedSearch):
-        findings, unmet = _explain_search(problem, packed, heuristic)
+    is_search = problem.kind == "search" and policy is None
+    if is_search:
+        findings, unmet = _explain_search(problem, cast(PackedSearch, packed), heuristic)
     else:
-        assert isinstance(packed, PackedMDP)
+        packed = problem.as_mdp(minimize)
+        if policy is not None:
+            chain = replace(markov_chain(packed, policy), problem=problem)
+            packed = chain.mdp
+        elif (lengths_of(packed.choice_start) <= 1).all():
+            chain = MarkovChain(packed, Settings(), problem=problem)
         if heuristic is not None:
             raise InvalidModelError("a heuristic belongs to a search problem, and this is an MDP.")
         findings, unmet = _mdp_findings(packed, minimize), {"search": NEEDS_A_POLICY}
@@ -223,7 +223,7 @@ def explain(
         unmet["a heuristic"] = "needs a heuristic"
     unmet |= dict(BREAKS[finding.kind] for finding in findings if finding.kind in BREAKS)
     return Explanation(
-        "search" if isinstance(packed, PackedSearch) else "mdp",
+        "search" if is_search else "mdp",
         *(packed.state_count, len(packed.action), packed.edge_count, int(packed.is_end.sum())),
         [replace(finding, problem=problem) for finding in findings],
         [_advice(method, unmet) for method in METHODS.values()],
@@ -461,10 +461,10 @@ def _chain_findings(chain: MarkovChain) -> Iterator[Finding]:
     def steps(start: Start) -> str:
         return format_number(start.expected(chain.expected_steps.array))
 
-    parts = [("absorption", "the probability of ending up in each class,", absorption)]
-    parts = parts * (len(classes) > 1) + [
-        ("expected steps", "the mean number of steps to a recurrent class,", steps)
-    ]
+    parts = []
+    if len(classes) > 1:
+        parts.append(("absorption", "the probability of ending up in each class,", absorption))
+    parts.append(("expected steps", "the mean number of steps to a recurrent class,", steps))
     for kind, opening, measure in parts:
         try:
             lines = [f"from {start_name(start.state)}: {measure(start)}" for start in starts]
@@ -491,7 +491,7 @@ def _endless(
     mdp: PackedMDP, kind: str, marked: Mask, loops: list[Integers], is_negative: bool
 ) -> Iterator[Finding]:
     owner, states = owners(mdp.choice_start), np.flatnonzero(marked)
-    message = f"at discount 1 the value of {{}} is {'-' * is_negative}inf"
+    message = "at discount 1 the value of {} is " + ("-inf" if is_negative else "inf")
     if (loop := next((loop for loop in loops if marked[owner[loop[0]]]), None)) is None:
         yield from _at_states(kind, mdp, marked, message + ".")
     else:
@@ -504,7 +504,8 @@ def _endless(
 def _free_loops(mdp: PackedMDP, loops: list[Integers]) -> Iterator[Finding]:
     if loops:
         message = f"{written_loop(mdp, loops[0])} can be repeated for ever, which is worth 0."
-        message += f" There are {counted(len(loops), 'such loop')}." * (len(loops) > 1)
+        if len(loops) > 1:
+            message += f" There are {counted(len(loops), 'such loop')}."
         yield _at_choices("free loop", message, mdp, loops[0], len(loops))
 
 
@@ -551,7 +552,7 @@ def _some(graph: PackedGraph, states: Integers, most: int = 5) -> str:
     return shown if len(states) <= most else f"{shown} and {len(states) - most:,} more"
 
 
-def named_choices(graph: PackedGraph, choices: Integers) -> list[tuple[Any, Any]]:
+def named_choices(graph: PackedGraph, choices: Integers) -> list[tuple[Hashable, Action]]:
     """The `(state, action)` of the choices with these numbers."""
     states = graph.choice_start.searchsorted(choices.astype(np.uint32), "right") - 1
     return list(zip(graph.states.take(states), graph.actions_of(choices), strict=True))

@@ -3,13 +3,13 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pickle import PicklingError
 from time import perf_counter
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import Kernel
@@ -67,7 +67,7 @@ def _run_here(job: Job[T] | Failure) -> T | Failure:
 
 
 def _run_on(executor: Executor, jobs: Iterable[Job[T] | Failure]) -> Iterator[T | Failure]:
-    waiting: deque[tuple[Job[T] | Failure, Future[Any]]] = deque()
+    waiting: deque[tuple[Job[T] | Failure, Future[T | Failure]]] = deque()
     try:
         for job in jobs:
             waiting.append((job, _submit(executor, job)))
@@ -80,8 +80,8 @@ def _run_on(executor: Executor, jobs: Iterable[Job[T] | Failure]) -> Iterator[T 
             future.cancel()
 
 
-def _submit(executor: Executor, job: Job[T] | Failure) -> Future[Any]:
-    future: Future[Any] = Future()
+def _submit(executor: Executor, job: Job[T] | Failure) -> Future[T | Failure]:
+    future: Future[T | Failure] = Future()
     try:
         if not isinstance(job, Failure):
             return executor.submit(attempt, job)
@@ -125,7 +125,7 @@ def best_time(solver: Callable[[], T], edges: int) -> tuple[T, float]:
 
 
 @contextmanager
-def _compilations() -> Iterator[list[Any]]:
+def _compilations() -> Iterator[Sized]:
     """A list that grows whenever Numba compiles a function or loads one from its cache."""
     if "numba" not in sys.modules:
         yield []

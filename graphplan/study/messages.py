@@ -1,6 +1,6 @@
 """Text kept in a result, which may name options as an error does."""
 
-from typing import Any, Self
+from typing import Self
 
 from graphplan.errors import Option
 
@@ -16,7 +16,7 @@ class Message(str):
     args: tuple[str | Option, ...]
     """Text and options, like the `args` of a `GraphPlanError`."""
 
-    def __new__(cls, *parts: Any) -> Self:
+    def __new__(cls, *parts: object) -> Self:
         message = super().__new__(cls, "".join(map(str, parts)))
         nested = (part.args if isinstance(part, Message) else [part] for part in parts)
         message.args = tuple(p if isinstance(p, Option) else str(p) for ps in nested for p in ps)

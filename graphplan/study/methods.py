@@ -1,9 +1,11 @@
 """Each algorithm with what it needs and can do. `solve`, `explain` and `compare` read only this."""
 
+import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from functools import cached_property
+from typing import Literal, TypeAlias
 
 from graphplan import mdp, search
 from graphplan.core.options import ModelOptions
@@ -34,8 +36,6 @@ class Method:
     kind: Literal["search", "mdp"]
     finds: str
     """What it returns, for people to read."""
-    options: tuple[str, ...] = ()
-    """Its keywords, besides those of every function that takes a model."""
     requires: tuple[str, ...] = ()
     """The options that it cannot do without."""
     needs: tuple[Need, ...] = ()
@@ -49,12 +49,18 @@ class Method:
     def name(self) -> str:
         return self.function.__name__
 
+    @cached_property
+    def options(self) -> tuple[str, ...]:
+        """Its keywords, besides those of every function that takes a model."""
+        _, *keywords = inspect.signature(self.function).parameters.values()
+        names = (keyword.name for keyword in keywords if keyword.kind is not keyword.VAR_KEYWORD)
+        return tuple(name for name in names if name not in ModelOptions.__annotations__)
+
     def takes(self, keyword: str) -> bool:
         """Whether the method has this option."""
         return keyword in self.options or keyword in ModelOptions.__annotations__
 
 
-FRONTIER = "ties", "prune", "goal_test", "depth_limit", "trace"
 OBJECTIVE = "discount", "tolerance", "minimize", "must_end", "exact"
 
 _METHODS = (
@@ -63,7 +69,6 @@ _METHODS = (
         "ucs",
         "search",
         "a cheapest path",
-        FRONTIER,
         needs=("no negative cost",),
     ),
     Method(
@@ -71,7 +76,6 @@ _METHODS = (
         "astar",
         "search",
         "a cheapest path",
-        ("heuristic", *FRONTIER),
         needs=("no negative cost", "a heuristic", "an admissible heuristic"),
     ),
     Method(
@@ -79,7 +83,6 @@ _METHODS = (
         "ida",
         "search",
         "a cheapest path, in little memory",
-        ("heuristic", *FRONTIER),
         needs=("no negative cost", "a heuristic", "an admissible heuristic"),
         most_edges=100,
     ),
@@ -95,7 +98,6 @@ _METHODS = (
         "dp",
         "search",
         "a cheapest path",
-        ("trace",),
         needs=("no cycle", "finitely many states"),
     ),
     Method(
@@ -110,16 +112,14 @@ _METHODS = (
         "bfs",
         "search",
         "a path of the fewest steps",
-        FRONTIER,
         is_optimal=False,
     ),
-    Method(search.depth_first_search, "dfs", "search", "some path", FRONTIER, is_optimal=False),
+    Method(search.depth_first_search, "dfs", "search", "some path", is_optimal=False),
     Method(
         search.iterative_deepening_search,
         "ids",
         "search",
         "a path of the fewest steps",
-        FRONTIER,
         is_optimal=False,
         most_edges=2_000,
     ),
@@ -128,7 +128,6 @@ _METHODS = (
         "greedy",
         "search",
         "some path, guided by the heuristic",
-        ("heuristic", *FRONTIER),
         needs=("a heuristic",),
         is_optimal=False,
     ),
@@ -137,7 +136,6 @@ _METHODS = (
         "vi",
         "mdp",
         "a best policy",
-        (*OBJECTIVE, "sweeps", "in_place", "initial_values", "trace"),
         needs=("defined values", "finitely many states"),
     ),
     Method(
@@ -145,7 +143,6 @@ _METHODS = (
         "pi",
         "mdp",
         "a best policy",
-        (*OBJECTIVE, "initial_policy", "rounds", "trace"),
         needs=("defined values", "finitely many states"),
     ),
     Method(
@@ -153,7 +150,6 @@ _METHODS = (
         "lao",
         "mdp",
         "a best policy from the start",
-        (*OBJECTIVE, "heuristic"),
         needs=("defined values", "a start"),
         most_edges=20_000,
     ),
@@ -162,7 +158,6 @@ _METHODS = (
         "rtdp",
         "mdp",
         "a best policy from the start",
-        (*OBJECTIVE, "heuristic", "seed"),
         needs=("defined values", "a start"),
         most_edges=20_000,
     ),
@@ -171,7 +166,6 @@ _METHODS = (
         "horizon",
         "mdp",
         "a best policy for each of a fixed number of steps",
-        ("horizon", "discount", "minimize", "exact"),
         requires=("horizon",),
         needs=("finitely many states",),
         question="finite horizon",
@@ -181,7 +175,6 @@ _METHODS = (
         "lp",
         "mdp",
         "a best policy",
-        OBJECTIVE,
         needs=("defined values", "finitely many states"),
         most_edges=20_000,
     ),
@@ -190,7 +183,6 @@ _METHODS = (
         "average",
         "mdp",
         "a best policy for the long-run reward per step",
-        ("tolerance", "minimize", "exact"),
         needs=("finitely many states",),
         question="average",
     ),
@@ -199,7 +191,6 @@ _METHODS = (
         "reach",
         "mdp",
         "the best chance of reaching a goal",
-        ("horizon", "tolerance", "minimize", "exact"),
         needs=("finitely many states",),
         question="probability",
     ),
@@ -207,7 +198,7 @@ _METHODS = (
 METHODS = {method.name: method for method in _METHODS}
 
 
-def find_method(name: Any) -> Method:
+def find_method(name: object) -> Method:
     """The method with this name, short name or function.
 
     >>> find_method("a-star").name, find_method("BFS").name

@@ -1,9 +1,9 @@
 """`simulate`: Monte Carlo evaluation of a policy, from seeded episodes."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 
@@ -56,14 +56,14 @@ class Simulation(Episodes):
             cells["stopped"] = self.stopped
         return Table(list(cells), [list(cells.values())], self._summary())
 
-    def as_columns(self) -> dict[str, Any]:
+    def as_columns(self) -> dict[str, object]:
         return {"return": self.returns, "steps": self.lengths, "truncated": self.truncated}
 
 
 @public
 def simulate(
     model: Model,
-    policy: Mapping[Any, Any] | Shown,
+    policy: Shown,
     discount: Number | None = None,
     *,
     episodes: int | None = None,
@@ -138,7 +138,7 @@ def simulate(
     return Simulation(**vars(played), mean=mean, interval=interval, confidence=float(confidence))
 
 
-def _as_mapping(policy: Mapping[Any, Any] | Shown, problem: Problem) -> Mapping[Any, Any]:
+def _as_mapping(policy: Shown, problem: Problem) -> Mapping[Hashable, object]:
     if isinstance(policy, Mapping):
         return policy
     if isinstance(policy, Schedule):
@@ -149,11 +149,9 @@ def _as_mapping(policy: Mapping[Any, Any] | Shown, problem: Problem) -> Mapping[
     if not isinstance(policy, Result | tuple):
         return policy_in(policy)
     shown = as_result(policy, problem).highlights()
-    return (
-        {step.state: step.action for step in shown.choices}
-        if shown.policy is None
-        else shown.policy
-    )
+    if shown.policy is not None:
+        return shown.policy
+    return {step.state: step.action for step in shown.choices}
 
 
 def _terminal_states(mdp: PackedMDP, is_made: Mask, start: Start, is_unlimited: bool) -> Mask:

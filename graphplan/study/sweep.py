@@ -1,18 +1,19 @@
 """`sweep`: solve a model over a range of one parameter, and find where its best policy changes."""
 
 import inspect
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import Executor
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import Any, NamedTuple, Unpack
+from typing import Any, Literal, NamedTuple, Unpack, cast
 
 import numpy as np
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions, Query, Settings
+from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.validation import check_integer
@@ -58,14 +59,14 @@ class Sweep(Result):
     parameters: list[Any]
     results: list[Plan | Solution | None] = field(repr=False)
     """None where the point failed."""
-    values: list[Any]
+    values: list[Number | None]
     """The value or the cost from the start, and None where the point failed."""
     errors: list[Message | None]
-    actions: dict[Any, list[Any]]
+    actions: dict[Hashable, list[Action]]
     """If at most six states change, a best action of each at each of the `parameters`."""
     changes: list[Change]
     """In rising order of the parameter, if it is a number."""
-    curve: list[tuple[Any, Any]] = field(repr=False)
+    curve: list[tuple[float, Number | None]] = field(repr=False)
     """`(parameter, value)` at every point that was tried, those of the bisection too, in rising
     order. It is empty if the parameter is not a number."""
     measure: str
@@ -79,16 +80,17 @@ class Sweep(Result):
         pairs = zip(self.parameters, self.results, strict=True)
         return all(is_quantity(value) for value, result in pairs if result is not None)
 
-    def changing_states(self, most: int) -> list[Any] | None:
+    def changing_states(self, most: int) -> list[Hashable] | None:
         """The states whose best action changes, or None if there are more than `most`."""
         states = list(dict.fromkeys(change.state for change in self.changes))
         return states if len(states) <= most else None
 
     def as_table(self) -> Table:
         headers = [self.name, self.measure, *(f"best in {format_name(s)}" for s in self.actions)]
-        headers += ["error"] * any(self.errors)
+        if any(self.errors):
+            headers.append("error")
 
-        def row(place: int) -> list[Any]:
+        def row(place: int) -> list[object]:
             actions = [as_cell(column[place]) for column in self.actions.values()]
             cells = [self.parameters[place], self.values[place], *actions, self.errors[place]]
             return cells[: len(headers)]
@@ -115,7 +117,7 @@ class Sweep(Result):
 @public
 def sweep(
     make_model: "Callable[[Any], Model] | Model",
-    values: Iterable[Any],
+    values: Iterable[object],
     *,
     name: str | None = None,
     discount: Number | None = None,
@@ -181,13 +183,13 @@ def sweep(
         options |= {"goal": None, "goals": goals}
     method = method and find_method(method).name
     job = _job_maker(make_model, Request(discount, tolerance, method, minimize, must_end, options))
-    numbering, curve = Numbering(), dict[Any, Any]()
+    numbering, curve = Numbering(), dict[float, Number | None]()
 
-    def solve_at(at: Sequence[Any], are_given: bool) -> Generator[Any, None, None]:
+    def solve_at(at: Sequence[object], are_given: bool) -> Generator[Point | Failure, None, None]:
         with progress("solving" if are_given else "locating changes", len(at)) as advance:
             yield from run_jobs((job(value, are_given) for value in at), executor, advance)
 
-    def snapshots_at(at: Sequence[Any]) -> Iterator[Snapshot | None]:
+    def snapshots_at(at: Sequence[float]) -> Iterator[Snapshot | None]:
         with closing(solve_at(at, False)) as outcomes:  # So that Ctrl-C cancels the waiting jobs.
             for value, point in zip(at, outcomes, strict=True):
                 if isinstance(point, Point):
@@ -232,7 +234,7 @@ def sweep(
     )
 
 
-def _listed(values: Iterable[Any]) -> list[Any]:
+def _listed(values: Iterable[object]) -> list[Any]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InvalidModelError(f"values is {values!r}; it must be a list such as [0, 0.5, 1].")
     listed = [v.item() if isinstance(v, np.generic) else v for v in islice(values, MOST_VALUES + 1)]
@@ -246,7 +248,7 @@ def _listed(values: Iterable[Any]) -> list[Any]:
     return stable_sorted(listed) if isinstance(values, Set) else listed
 
 
-def _parameter_name(make_model: Any) -> str:
+def _parameter_name(make_model: object) -> str:
     if not callable(make_model):
         return "discount"
     signature = attempt(partial(inspect.signature, make_model))
@@ -255,14 +257,14 @@ def _parameter_name(make_model: Any) -> str:
 
 
 def _measure(points: Sequence["Point"]) -> str:
-    quantity = "cost" if points and isinstance(points[0].result, Plan) else "value"
+    quantity = points[0].quantity if points else "value"
     starts = {point.start for point in points}
     return f"{quantity} from {start_name(*starts) if len(starts) == 1 else 'the start'}"
 
 
-def _actions_along(by_gap: list[list[Change]]) -> dict[Any, list[Any]]:
+def _actions_along(by_gap: list[list[Change]]) -> dict[Hashable, list[Action]]:
     """If few states change, the action that each holds at each solved point."""
-    firsts: dict[Any, Any] = {}
+    firsts: dict[Hashable, Action] = {}
     for change in (change for changes in by_gap for change in changes):
         firsts.setdefault(change.state, change.before)
     if len(firsts) > TABLED_STATES:
@@ -291,22 +293,26 @@ class Point(NamedTuple):
 
     result: Plan | Solution | None
     """Left out for a point of the bisection, which then has far less to send back."""
-    start: Any
+    start: Hashable
+    quantity: Literal["cost", "value"]
     value: Number | None
     edges: int
     ranking: Ranking
 
 
-def _job_maker(make_model: Any, request: Request) -> Callable[[Any, bool], Job[Point] | Failure]:
+def _job_maker(
+    make_model: "Callable[[Any], Model] | Model", request: Request
+) -> Callable[[Any, bool], Job[Point] | Failure]:
     """Models are made in the caller, since a lambda could not be sent to another process."""
 
-    def job(value: Any, keeps_result: bool) -> Job[Point] | Failure:
-        model = attempt(partial(make_model, value))
-        return (
-            model if isinstance(model, Failure) else partial(_solve, model, request, keeps_result)
-        )
-
     if callable(make_model):
+
+        def job(value: object, keeps_result: bool) -> Job[Point] | Failure:
+            model = attempt(partial(make_model, value))
+            if isinstance(model, Failure):
+                return model
+            return partial(_solve, model, request, keeps_result)
+
         return job
     if request.discount is not None:
         raise InvalidModelError(
@@ -323,29 +329,24 @@ def _solve(model: Model, request: Request, keeps_result: bool) -> Point:
     discount, tolerance, method, minimize, must_end, options = request
     problem = to_solve(model, options)
     packed, discount = problem.arrays, problem.discount if discount is None else discount
-    start = Start.of(packed)
     wants_values = method is not None and find_method(method).kind == "mdp"
-    wants_values = wants_values or discount != 1 or must_end
-    if isinstance(packed, PackedSearch) and not wants_values:
-        result = solve(problem, method=method)
-        assert isinstance(result, Plan)
-        value: Number | None = result.cost
-        solution = solve(_towards_the_goals(packed), 1, tolerance, must_end=True)
+    result: Plan | Solution
+    value: Number | None
+    quantity: Literal["cost", "value"]
+    if problem.kind == "search" and not (wants_values or discount != 1 or must_end):
+        result = cast(Plan, solve(problem, method=method))
+        quantity, value = "cost", result.cost
+        towards = _towards_the_goals(cast(PackedSearch, packed))
+        solution = solve(towards, 1, tolerance, must_end=True)
     else:
-        result = solution = solve(
-            problem.as_mdp(minimize),
-            discount,
-            tolerance,
-            method=method,
-            minimize=minimize,
-            must_end=must_end,
+        mdp = problem.as_mdp(minimize)
+        solution = solve(
+            mdp, discount, tolerance, method=method, minimize=minimize, must_end=must_end
         )
-        assert isinstance(solution, Solution)
-        value = Start.of(solution.mdp).expected(solution.value_array)
+        quantity, value = "value", Start.of(solution.mdp).expected(solution.value_array)
         result = solution if problem.kind == "search" else replace(solution, problem=problem)
-    assert isinstance(solution, Solution)
-    kept = result if keeps_result else None
-    return Point(kept, start.state, value, packed.edge_count, Ranking.of(solution))
+    kept, start = result if keeps_result else None, Start.of(packed).state
+    return Point(kept, start, quantity, value, packed.edge_count, Ranking.of(solution))
 
 
 def _towards_the_goals(graph: PackedSearch) -> PackedMDP:

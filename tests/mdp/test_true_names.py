@@ -173,16 +173,17 @@ def test_minimising_a_search_problem_keeps_its_costs(solver, tier):
 
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
-def test_a_method_declares_its_own_keywords(method):
+def test_a_method_takes_the_keywords_of_a_model_and_its_own(method):
     keywords = list(inspect.signature(method.function).parameters)[1:]
-    assert set(keywords) - MODEL_KEYWORDS == set(method.options)
+    assert set(keywords) == MODEL_KEYWORDS | set(method.options)
+    assert MODEL_KEYWORDS.isdisjoint(method.options)
 
 
 def test_solve_hands_a_registered_method_its_own_keyword(monkeypatch):
     def weighted_a_star(model, heuristic=None, *, factor=1, **options):
         return gp.a_star(model, lambda state: factor * model.heuristic(state), **options)
 
-    method = Method(weighted_a_star, "wastar", "search", "some path", ("heuristic", "factor"))
+    method = Method(weighted_a_star, "wastar", "search", "some path")
     monkeypatch.setitem(METHODS, method.name, method)
     costs = [gp.solve(built_in("romania"), method="wastar", factor=f).cost for f in (1, 5)]
     assert costs == [418, 450]

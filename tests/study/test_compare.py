@@ -241,7 +241,7 @@ def test_a_newly_registered_method_is_compared_and_explained(monkeypatch):
         return gp.solve(near, discount)
 
     monkeypatch.setitem(METHODS, "lucky", Method(lucky, "l", "search", "luck", needs=("no cycle",)))
-    partial = Method(from_the_start, "f", "mdp", "a part", ("discount",))
+    partial = Method(from_the_start, "f", "mdp", "a part")
     monkeypatch.setitem(METHODS, "from_the_start", partial)
     assert gp.compare(ISLE)["lucky"].value == gp.depth_first_search(ISLE).cost
     assert gp.Advice("lucky", False, "the start can reach a cycle") in gp.explain(ISLE).methods
