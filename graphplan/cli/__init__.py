@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 from graphplan.cli import usercode
 from graphplan.cli.app import run
-from graphplan.cli.messages import INTERRUPTED, exit_status
-from graphplan.cli.processes import exit_at_once, stop_on_ctrl_c
+from graphplan.cli.process import INTERRUPTED, exit_at_once, exit_status, stop_on_ctrl_c
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -5,9 +5,9 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
-from dataclasses import is_dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any, get_args
+from typing import Annotated, TypeVar, get_args, get_origin
 
 import click
 
@@ -15,16 +15,18 @@ import graphplan
 from graphplan.cli.commands import COMMANDS
 from graphplan.cli.flags import ARGUMENTS, Flag, kind_of, spelt
 from graphplan.cli.keywords import Keywords
-from graphplan.cli.messages import Running
 from graphplan.cli.models import BUILT_INS
+from graphplan.cli.process import Running
 from graphplan.cli.usercode import place_in_user_code
 from graphplan.errors import GraphPlanError, Option
+
+T = TypeVar("T")
 
 KEYWORD_FLAGS = {"goals": "goal", "trace": "steps", "method": "methods", "methods": "method"}
 """The flag that stands in for a keyword in a command that has none of that name."""
 
 
-def flags_of(function: Any) -> dict[str, Flag]:
+def flags_of(function: Callable[..., object]) -> dict[str, Flag]:
     """The flags that a function's parameters declare. Of two with one name, the first holds.
 
     A parameter is annotated with a `Flag`, with `Keywords`, or with a dataclass whose fields are.
@@ -32,7 +34,7 @@ def flags_of(function: Any) -> dict[str, Flag]:
 
     def declared() -> Iterator[Flag]:
         for name, parameter in inspect.signature(function).parameters.items():
-            if is_dataclass(parameter.annotation):
+            if get_origin(parameter.annotation) is not Annotated:
                 yield from flags_of(parameter.annotation).values()
                 continue
             kind, note = get_args(parameter.annotation)
@@ -48,11 +50,11 @@ def flags_of(function: Any) -> dict[str, Flag]:
     return flags
 
 
-def _called(function: Any, given: Mapping[str, Any]) -> Any:
+def _called(function: Callable[..., T], given: Mapping[str, object]) -> T:
     """Call a function with the flags that were given, gathered as its parameters declare them."""
-    keywords = {}
+    keywords: dict[str, object] = {}
     for name, parameter in inspect.signature(function).parameters.items():
-        if is_dataclass(parameter.annotation):
+        if get_origin(parameter.annotation) is not Annotated:
             keywords[name] = _called(parameter.annotation, given)
         elif isinstance(note := get_args(parameter.annotation)[1], Keywords):
             keywords[name] = replace(note, given={k: given[k] for k in note.flags if k in given})
@@ -83,9 +85,10 @@ class Command(click.Command):
         ]
         return super().parse_args(ctx, spaced)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        for word in ctx.args:
-            hint = f" Did you mean --set {word}?" * ("=" in word)
+    def invoke(self, ctx: click.Context) -> int | None:
+        if ctx.args:
+            word = ctx.args[0]
+            hint = f" Did you mean --set {word}?" if "=" in word else ""
             ctx.fail(f"{word!r} is one argument too many.{hint}")
         given = {
             name: list(value) if self.flags[name].kind == list[str] else value
@@ -104,7 +107,7 @@ class Command(click.Command):
                 error.args = (self.spell(error.args),)
             raise
 
-    def spell(self, parts: Sequence[Any]) -> str:
+    def spell(self, parts: Sequence[object]) -> str:
         """A message with its options as this command's flags, or else as those of another."""
         flags, notes = _with_aliases(self.flags), ""
         for name, function in COMMANDS.items():

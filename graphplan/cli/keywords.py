@@ -1,4 +1,4 @@
-"""Flags for the keywords of the library's functions.
+"""Flags for the keywords of the library's functions, and their values in a model's own names.
 
 A keyword gets its flag from its name, its annotation and its docstring, so that a new keyword or a
 newly registered method needs nothing here. `SPECIAL` holds the exceptions: the keywords whose
@@ -7,23 +7,129 @@ values name parts of the model or a file, or are spelt otherwise.
 
 import inspect
 import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from fractions import Fraction
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import graphplan as gp
 from graphplan.cli import usercode
-from graphplan.cli.answers import Loaded, answer_file, read_policy, read_state_values
-from graphplan.cli.flags import Flag, kind_of
-from graphplan.cli.values import read_list, read_number, read_pairs, split_at_commas
+from graphplan.cli.flags import (
+    Flag,
+    kind_of,
+    read_list,
+    read_number,
+    read_pairs,
+    read_value,
+    split_at_commas,
+)
+from graphplan.cli.process import say
+from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import ModelOptions
 from graphplan.errors import InvalidModelError
-from graphplan.formats.answers import read_answer_file
-from graphplan.formats.names import read_name
+from graphplan.exam.answers import read_pairs as pairs_in
+from graphplan.formats.answers import Written, policy_of, read_answer_file
+from graphplan.formats.files import suffix_of
+from graphplan.formats.names import find_state, is_lazy, read_name
+from graphplan.model.estimates import Estimate
+from graphplan.model.loading import Model
+from graphplan.model.problem import Problem
+from graphplan.search.heuristics import Heuristic
 from graphplan.study.methods import METHODS, find_method
+
+SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".ods")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A model, what is asked of it, and the discount that it is usually solved at."""
+
+    model: Model
+    """As it was made or read, for the user's own functions, which `compare` hands it to."""
+    options: ModelOptions
+    discount: float | None = None
+
+    @cached_property
+    def problem(self) -> Problem:
+        """What every step of a command works on, so that the model is read once."""
+        return gp.load(self.model, **self.options)
+
+    def state(self, text: str, role: str = "state") -> Hashable:
+        """The state that some text stands for."""
+        return cast(Hashable, find_state(self.problem, text, role))
+
+
+def answer_file(words: list[str] | None) -> Path | None:
+    """The file that the arguments name, if they do."""
+    is_file = words and len(words) == 1 and suffix_of(Path(words[0])) in SUFFIXES
+    return Path(words[0]) if words and is_file else None
+
+
+def read_answer(words: list[str], discount: float, loaded: Loaded) -> dict[str, Any]:
+    """The keywords of `check` for an answer. It matches the text to the model's names itself."""
+    written = _written(words)
+    # A file does not get to set the question by which it is judged.
+    if read_value(str(written.discount)) not in (None, discount):
+        say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
+    if written.policy and (file := answer_file(words)) and not is_lazy(loaded.problem):
+        # A file that `solve` wrote spells names exactly, also 1 beside "1".
+        return {"answer": gp.read_policy(file, loaded.problem)}
+    values = {"values": dict(written.values)} if written.values else {}
+    if written.policy is not None:
+        return {"answer": _distinct(written.policy) or None, **values}
+    if written.steps is None:
+        # The first state tells a plan from three names, if its cost happens to be the start's.
+        first = [loaded.state(state) for state in written.states[:1]]
+        return {"answer": (written.cost, [*first, *written.states[1:]], list(written.actions))}
+    return {"answer": written.steps[0] if len(written.steps) == 1 else written.steps}
+
+
+def read_policy(words: list[str], loaded: Loaded) -> Mapping[Hashable, object]:
+    """A policy in the model's own names. "random" takes each action on offer equally often."""
+    packed = loaded.problem.read_as("search").arrays
+    if words != ["random"]:
+        return policy_of(_written(words).decisions(), packed)
+    offers = (packed.choices(number) for number in range(packed.state_count))
+    return {
+        state: {packed.action_of(choice): Fraction(1, len(choices)) for choice in choices}
+        for state, choices, is_end in zip(packed.states, offers, packed.is_end, strict=True)
+        if choices and not is_end
+    }
+
+
+def read_state_values(words: list[str], loaded: Loaded) -> dict[Hashable, Number]:
+    """Values by the model's own states."""
+    written = _written(words)
+    pairs = written.values if answer_file(words) and written.values else written.policy
+    numbers = {state: read_value(str(text)) for state, text in _distinct(pairs or []).items()}
+    if not numbers or not all(map(is_number, numbers.values())):
+        raise InvalidModelError(
+            f"values are STATE=NUMBER pairs or a file with a value column, not {' '.join(words)!r}."
+        )
+    return {loaded.state(state): number for state, number in numbers.items()}
+
+
+def _written(words: list[str]) -> Written:
+    if file := answer_file(words):
+        return read_answer_file(file)
+    if len(words) == 1 and words[0].count("=") > 1 and (pairs := pairs_in(words[0])):
+        return Written(policy=list(pairs.items()))
+    if any("=" in word.replace("=>", "") for word in words):
+        return Written(policy=read_pairs(words, "a policy", "STATE=ACTION"))
+    return Written(steps=words)
+
+
+def _distinct(pairs: Iterable[tuple[str, object]]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    for state, item in pairs:
+        if state in found:
+            raise InvalidModelError(f"the state {state} is named twice.")
+        found[state] = item
+    return found
+
 
 _EDGE = "An edge is 'FROM->TO' or 'FROM->ACTION->TO'."
 _HEURISTICS = "'own', a table's file, 'A=3; B=1', or file.py:name for a function or a mapping"
@@ -42,7 +148,7 @@ class Keywords:
 
     def read(self, loaded: Loaded) -> dict[str, Any]:
         """The keywords for a call on this model."""
-        keywords = {}
+        keywords: dict[str, object] = {}
         if "discount" in self.flags and loaded.discount is not None:
             method = self.given.get("method")  # A built-in's discount is for methods that have one.
             if method is None or find_method(method).takes("discount"):
@@ -57,7 +163,9 @@ class Keywords:
         return replace(self, given={k: x for k, x in self.given.items() if k not in names})
 
 
-def keywords_of(section: str, *functions: Any, omit: str = "", only: str = "") -> Keywords:
+def keywords_of(
+    section: str, *functions: Callable[..., object], omit: str = "", only: str = ""
+) -> Keywords:
     """Flags for the keywords of these functions. `omit` or `only` lists some, with spaces.
 
     The first function with a keyword describes it, unless it merely refers to another.
@@ -73,7 +181,7 @@ def keywords_of(section: str, *functions: Any, omit: str = "", only: str = "") -
     return Keywords(flags, {})
 
 
-def _flag(section: str, function: Any, parameter: inspect.Parameter) -> Flag:
+def _flag(section: str, function: Callable[..., object], parameter: inspect.Parameter) -> Flag:
     name, annotation, default = parameter.name, parameter.annotation, parameter.default
     flag = SPECIAL.get(name, Flag())
     kind = flag.kind or kind_of(annotation)
@@ -85,7 +193,7 @@ def _flag(section: str, function: Any, parameter: inspect.Parameter) -> Flag:
 
 
 @cache
-def _documented(function: Any) -> dict[str, str]:
+def _documented(function: Callable[..., object]) -> dict[str, str]:
     """What a NumPy-style docstring says of each parameter."""
     entries = re.findall(r"^( *)([\w, ]+) : .*\n((?:\1 +\S.*\n?)+)", function.__doc__ or "", re.M)
     return {
@@ -95,7 +203,7 @@ def _documented(function: Any) -> dict[str, str]:
     }
 
 
-def _edge(text: str, loaded: Loaded) -> tuple[Any, ...]:
+def _edge(text: str, loaded: Loaded) -> tuple[Hashable, ...]:
     first, *rest = (part.strip() for part in text.split("->"))
     if len(rest) not in (1, 2):
         raise InvalidModelError(f"{text!r} is not an edge. {_EDGE} Quote it in a shell.")
@@ -103,51 +211,55 @@ def _edge(text: str, loaded: Loaded) -> tuple[Any, ...]:
     return loaded.state(first), loaded.state(last), *map(read_name, action)
 
 
-def read_heuristic(name: str, loaded: Loaded) -> Any:
+def read_heuristic(name: str, loaded: Loaded) -> Heuristic:
     """The function or the estimates that `--heuristic` names."""
     if usercode.is_reference(name):
-        return usercode.find(name)
+        return cast(Heuristic, usercode.find(name))
     if "=" in name:
         return read_state_values([name], loaded)
     if Path(name).suffix:
         return gp.read_heuristic(name, loaded.problem)
     if name != "own":
         raise InvalidModelError(f"--heuristic takes {_HEURISTICS}, not {name!r}.")
-    heuristic = loaded.problem.heuristic
-    if heuristic is None:
+    return own_heuristic(loaded.problem)
+
+
+def own_heuristic(problem: Problem) -> Estimate:
+    """A model's own heuristic, which it must have."""
+    if problem.heuristic is None:
         raise InvalidModelError("this model has no heuristic. Use --heuristic file.py:name.")
-    return heuristic
+    return problem.heuristic
 
 
-def _claimed_values(words: list[str], loaded: Loaded) -> Any:
+def _claimed_values(words: list[str], loaded: Loaded) -> dict[str, str] | str:
     """These stay text, since the decimals that were typed are those that count."""
     file = answer_file(words)
     return dict(read_answer_file(file).values or ()) if file else "; ".join(words)
 
 
-def _functions(references: list[str], loaded: Loaded) -> dict[str, Any]:
+def _functions(references: list[str], loaded: Loaded) -> dict[str, object]:
     return {usercode.split(name)[1]: usercode.find(name) for name in references}
 
 
-def _blanks(texts: list[str], loaded: Loaded) -> Any:
+def _blanks(texts: list[str], loaded: Loaded) -> bool | Mapping[str, object]:
     """For each kind of blank, True for all of them or else the chosen states, steps or edges."""
     whole = read_list(text for text in texts if "=" not in text)
-    chosen: dict[str, Any] = {}
+    chosen: dict[str, list[Hashable]] = {}
     for what, name in read_pairs((text for text in texts if "=" in text), "--blank", "WHAT=NAME"):
-        key = _edge(name, loaded) if "->" in name else read_name(name)
+        key: Hashable = _edge(name, loaded) if "->" in name else read_name(name)
         with suppress(InvalidModelError):  # It may be the number of a step.
             key = loaded.state(name)
         chosen.setdefault(what, []).append(key)
     return "all" in whole or chosen | dict.fromkeys(whole, True)
 
 
-def _headers(texts: list[str], loaded: Loaded) -> Any:
+def _headers(texts: list[str], loaded: Loaded) -> dict[str, str] | list[str]:
     if all("=" in text for text in texts):
         return dict(read_pairs(texts, "--headers", "USUAL=OWN"))
     return texts if texts[1:] else texts[0].split(",")
 
 
-def _trajectory(text: str, loaded: Loaded) -> Any:
+def _trajectory(text: str, loaded: Loaded) -> bool | list[Hashable]:
     return text == "own" or [loaded.state(word) for word in split_at_commas(text)]
 
 
@@ -167,10 +279,10 @@ def _width(text: str) -> float:
         raise InvalidModelError(f"a width is a number of points, not {text!r}.") from None
 
 
-def _override(help: str, name: str, shape: str, convert: Callable[[str], Any] = str) -> Flag:
+def _override(help: str, name: str, shape: str, convert: Callable[[str], object] = str) -> Flag:
     """A flag that gives one state or one edge a look of its own, and can be repeated."""
 
-    def read(texts: list[str], loaded: Loaded) -> dict[Any, Any]:
+    def read(texts: list[str], loaded: Loaded) -> dict[Hashable, object]:
         find = partial(_edge, loaded=loaded) if shape.startswith("EDGE") else loaded.state
         return {find(key): convert(text) for key, text in read_pairs(texts, name, shape)}
 

@@ -1,7 +1,7 @@
-"""The model of a command: a built-in, `file.py:name` or a data file, and the options on it."""
+"""The model of a command: a built-in, `file.py:name` or a data file, and how it is solved."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,19 +10,19 @@ from typing import Annotated, Any
 
 import graphplan as gp
 from graphplan.cli import usercode
-from graphplan.cli.answers import Loaded
-from graphplan.cli.flags import Flag, argument, as_setting
-from graphplan.cli.keywords import Keywords, keywords_of
-from graphplan.cli.messages import working
-from graphplan.cli.values import read_pairs, read_value
-from graphplan.core.options import Kind
+from graphplan.cli.flags import Flag, argument, as_setting, read_pairs, read_value
+from graphplan.cli.keywords import Keywords, Loaded, keywords_of
+from graphplan.cli.process import working
+from graphplan.core.options import Kind, ModelOptions
 from graphplan.errors import GraphPlanError, InvalidModelError, Option
+from graphplan.model.loading import Model
 from graphplan.problems import catalogue
 from graphplan.problems.catalogue import DISCOUNTS
+from graphplan.study.methods import METHODS, find_method
 from graphplan.text import suggestion
 
 EXERCISES = {kind: partial(gp.random_exercise, kind) for kind in ("search", "mdp")}
-BUILT_INS: dict[str, partial[Any]] = catalogue.BUILT_INS | EXERCISES
+BUILT_INS: dict[str, "partial[Model]"] = {**catalogue.BUILT_INS, **EXERCISES}
 
 flag = partial(Flag, section="Model")
 _MODEL = f"A built-in ({', '.join(BUILT_INS)}), file.py:name, or a data file."
@@ -57,31 +57,36 @@ class Source:
         with working("loading"):
             return self.load_with()
 
-    def load_beside_ends(self) -> Loaded:
-        """As `load`, for a question whose goals do not replace a file's other end states."""
-        if self.goal and self.is_data_file:
+    def load_for(self, solving: Keywords) -> Loaded:
+        """As `load`. The goals of `reach_probability` do not replace a file's other end states."""
+        method = solving.given.get("method")
+        is_reach = method is not None and find_method(method).function is gp.reach_probability
+        if is_reach and self.goal and self.is_data_file:
             with suppress(InvalidModelError):  # A goal may be a label, which only the reader knows.
                 loaded = replace(self, goal=None).load()
                 goals = [loaded.state(goal, "goal") for goal in self.goal]
                 return replace(loaded, options={**loaded.options, "goals": goals})
         return self.load()
 
-    def load_with(self, **more_settings: Any) -> Loaded:
+    def load_with(self, **more_settings: object) -> Loaded:
         """As `load`, with further settings and without a sign of life."""
         pairs = read_pairs(self.settings, "--set", "NAME=VALUE")
         settings = {name.replace("-", "_"): read_value(text) for name, text in pairs}
         settings |= more_settings
-        reader: dict[str, Any] = {"format": self.file_format} if self.file_format else {}
+        reader: dict[str, object] = {"format": self.file_format} if self.file_format else {}
         reader |= self.reader.given
-        options: Any = {} if self.max_states is None else {"max_states": self.max_states}
+        options: ModelOptions = {} if self.max_states is None else {"max_states": self.max_states}
         if self.is_data_file:
-            keywords = settings | reader | self._question(lambda text, role: text)
+            keywords: dict[str, Any] = {
+                **settings,
+                **reader,
+                **self._question(lambda text, role: text),
+            }
             with _spelling(_reader_option):
                 return Loaded(gp.read(self._path(), **keywords), options)
-        for name in reader:
-            raise InvalidModelError(
-                _reader_option(Option(name)), f" is for data files, not for {self.model}."
-            )
+        if reader:
+            option = _reader_option(Option(next(iter(reader))))
+            raise InvalidModelError(option, f" is for data files, not for {self.model}.")
         if built_in := BUILT_INS.get(self.model):
             with _spelling(as_setting):
                 model = self._made(built_in, fitted(built_in.keywords, settings))
@@ -94,8 +99,8 @@ class Source:
             settings.get("discount") if self.model in EXERCISES else DISCOUNTS.get(self.model),
         )
 
-    def _question(self, state: Callable[[str, str], Any]) -> dict[str, Any]:
-        question: dict[str, Any] = {}
+    def _question(self, state: Callable[[str, str], Hashable]) -> ModelOptions:
+        question: ModelOptions = {}
         if self.start is not None:
             question["start"] = state(self.start, "start")
         if self.goal:
@@ -115,7 +120,7 @@ class Source:
             )
         return path
 
-    def _made(self, maker: Any, settings: dict[str, Any]) -> Any:
+    def _made(self, maker: "Callable[..., Model] | Model", settings: Mapping[str, object]) -> Model:
         """A model as it is, or what a class or a function makes of the settings."""
         if callable(maker):
             _check_settings(self.model, maker, settings)
@@ -129,7 +134,7 @@ class Source:
 
 
 @contextmanager
-def _spelling(spell: Callable[[Option], Any]) -> Iterator[None]:
+def _spelling(spell: Callable[[Option], Option | str]) -> Iterator[None]:
     """Spell the options in an error here, where they are known to be a reader's or a problem's."""
     try:
         yield
@@ -138,14 +143,16 @@ def _spelling(spell: Callable[[Option], Any]) -> Iterator[None]:
         raise
 
 
-def _reader_option(option: Option) -> Any:
+def _reader_option(option: Option) -> Option | str:
     """A reader's `legend` is not the figure's, nor is its `format` the table's."""
     if option.name == "format":
         return Option("file_format", option.value)
     return as_setting(option) if option.name in _NOT_FLAGS.split() else option
 
 
-def _check_settings(name: str, maker: Callable[..., Any], settings: Mapping[str, Any]) -> None:
+def _check_settings(
+    name: str, maker: Callable[..., object], settings: Mapping[str, object]
+) -> None:
     parameters = inspect.signature(maker).parameters.values()
     named = [p for p in parameters if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)]
     known = [p.name for p in named]
@@ -181,9 +188,29 @@ def fitted(usual: Mapping[str, Any], settings: dict[str, Any]) -> dict[str, Any]
     return {n: x for n, x in (moved | kept).items() if n not in settings} | settings
 
 
-def _is_cell(value: Any) -> bool:
+def _is_cell(value: object) -> bool:
     return isinstance(value, tuple) and list(map(type, value)) == [int, int]
 
 
 def _moved(place: int, old_side: int, new_side: int) -> int:
     return new_side - 1 if place == old_side - 1 else place
+
+
+_SOLVERS = gp.solve, *(method.function for method in METHODS.values())
+
+Solving = Annotated[Keywords, keywords_of("Solving", *_SOLVERS)]
+"""The method, and the options of all methods."""
+Objective = Annotated[
+    Keywords, keywords_of("Solving", *_SOLVERS, only="discount tolerance minimize must_end")
+]
+"""What counts as best, and how nearly it must be found."""
+
+
+def solved(loaded: Loaded, solving: Keywords, trace: bool = False) -> gp.Plan | gp.Solution:
+    """A plan or a solution. One with a horizon has its steps without a trace."""
+    keywords = solving.read(loaded)
+    if trace and "horizon" not in keywords:
+        keywords["trace"] = True
+    with working("solving"):
+        result: gp.Plan | gp.Solution = gp.solve(loaded.problem, **keywords)
+    return result

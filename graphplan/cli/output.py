@@ -9,10 +9,9 @@ from typing import Annotated, Any, Literal
 
 import graphplan as gp
 from graphplan.cli import usercode
-from graphplan.cli.answers import Loaded
 from graphplan.cli.flags import Flag
-from graphplan.cli.keywords import Keywords, keywords_of
-from graphplan.cli.messages import running, say, working
+from graphplan.cli.keywords import Keywords, Loaded, keywords_of
+from graphplan.cli.process import running, say, working
 from graphplan.display.charts import chart_in
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.display.tables.choose import MAX_ROWS
@@ -22,10 +21,9 @@ from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import text_of
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
-from graphplan.search.traces import Call
-from graphplan.study.results import as_result, carried_result
+from graphplan.study.results import Shown, as_result
 from graphplan.text import FORMATS as TABLE_FORMATS
-from graphplan.text import LazyRows, Table, Tabular
+from graphplan.text import LazyRows, Table
 
 TERMINAL_ROWS = 60
 SUFFIXES = {
@@ -67,37 +65,34 @@ class Output:
             raise InvalidModelError(f"for an animation, use: graphplan draw MODEL {self.draw}")
         if "theme" in self.looks.given and self.draw is None:
             raise InvalidModelError("--theme is for the figure of --draw FILE.")
-        if self._chosen_format() in TABLE_FORMATS:
+        if self.chosen_format() in TABLE_FORMATS:
             self._most_rows()
         elif self.max_rows not in (None, "all"):
-            raise InvalidModelError(f"{self._chosen_format()} has every row; leave out --max-rows.")
-        else:
-            for name in self.style.without(self.looks.flags if self.draw else ()).given:
-                advice = f" shapes a table for reading, and {self._chosen_format()} is plain data."
-                raise InvalidModelError(Option(name), advice)
+            raise InvalidModelError(f"{self.chosen_format()} has every row; leave out --max-rows.")
+        elif styles := self.style.without(self.looks.flags if self.draw else ()).given:
+            advice = f" shapes a table for reading, and {self.chosen_format()} is plain data."
+            raise InvalidModelError(Option(next(iter(styles))), advice)
 
-    def report(self, loaded: Loaded, result: Any, **layout: Any) -> None:
-        """Give a result and then its figure, so that no refused figure loses it.
+    def report(self, loaded: Loaded, shown: Shown | None, **layout: object) -> None:
+        """Give a result, or else the model, and then its figure, so that a refusal loses only that.
 
         `layout` has keywords of `table`.
         """
-        result = None if result is None else as_result(result, loaded.problem)
-        format, layout = self._chosen_format(), layout | self.style.read(loaded)
+        result = None if shown is None else as_result(shown, loaded.problem)
+        problem = loaded.problem if result is None else result.problem
+        format, layout = self.chosen_format(), layout | self.style.read(loaded)
         if format in TABLE_FORMATS:
-            self._tabulate(loaded, result, format, layout)
+            self._tabulate(problem, result, format, layout)
         else:
-            self._export(loaded, result, format, layout)
-        self.save_drawing(loaded, result, bool(layout.get("grid")))
+            self._export(problem, result, format, layout)
+        self.save_drawing(problem, result, bool(layout.get("grid")))
 
-    def save_drawing(self, loaded: Loaded, result: Any, grid: bool = False) -> None:
+    def save_drawing(self, problem: Problem, result: Result | None, grid: bool = False) -> None:
         """Save the figure that `--draw` asks for. A grid too large for nodes is drawn as cells."""
         if self.draw is None:
             return
-        problem = _problem_of(loaded, carried_result(result))
+        looks = self.looks.without([] if chart_in(result) is None else ["decimals"]).given
         with working("drawing"):
-            looks = self.looks.without([] if chart_in(result) is None else ["decimals"]).read(
-                loaded
-            )
             try:
                 figure = (gp.draw_grid if grid else gp.draw)(problem, result, **looks)
             except LimitError:
@@ -106,7 +101,8 @@ class Output:
                 figure = gp.draw_grid(problem, result, **looks)
             gp.save_figure(figure, self.draw)
 
-    def _chosen_format(self) -> str:
+    def chosen_format(self) -> str:
+        """The format that `--format` names, or else the suffix of `--output`."""
         suffix = suffix_of(self.output) if self.output else ""
         if self.output and SUFFIXES.get(suffix) in TABLE_FORMATS:
             suffix = self.output.suffix.lower()  # Only data is compressed.
@@ -129,12 +125,14 @@ class Output:
             raise InvalidModelError(f"--max-rows takes a count or 'all', not {self.max_rows!r}.")
         return int(self.max_rows)
 
-    def _tabulate(self, loaded: Loaded, result: Any, format: str, layout: dict[str, Any]) -> None:
+    def _tabulate(
+        self, problem: Problem, result: Result | None, format: str, layout: dict[str, Any]
+    ) -> None:
         if result is not None and not result.suits_a_grid:
-            result = _Spelt(result, problem=result.problem)
+            result = _WithFlags(result, problem=problem)
         with working("tabulating"):
             most = self._most_rows()
-            text = gp.table(_problem_of(loaded, result), result, format, max_rows=most, **layout)
+            text = gp.table(problem, result, format, max_rows=most, **layout)
         if self.output:
             write_atomically(self.output, text + "\n")
             return
@@ -143,35 +141,27 @@ class Output:
         if self.max_rows is None and most and len(text.as_table().rows) > most:
             say("the table is abridged. --max-rows all prints it whole, and -o FILE saves it.")
 
-    def _export(self, loaded: Loaded, result: Any, format: str, layout: dict[str, Any]) -> None:
+    def _export(
+        self, problem: Problem, result: Result | None, format: str, layout: dict[str, Any]
+    ) -> None:
         """Give a result, or else the model, with every row and every digit."""
-        if format != "json" and isinstance(result, gp.Explanation):
-            raise InvalidModelError(f"an explanation does not fit in {format}. Use text or json.")
-        has_steps = layout.get("steps") and not isinstance(result, gp.Schedule)
+        steps = (
+            result.traced.trace_as_data() if result is not None and layout.get("steps") else None
+        )
         with working("writing"):
-            if layout.get("show") or (format != "json" and has_steps):
-                listed: Any = layout | {"grid": False, "max_rows": 1}
-                result = gp.table(_problem_of(loaded, result), result, **listed).as_table()
+            data: object = result
+            if layout.get("show") or (steps is not None and format != "json"):
+                listed: dict[str, Any] = layout | {"grid": False, "max_rows": 1}
+                data = gp.table(problem, result, **listed).as_table()
             elif result is None:
-                result = gp.pack(loaded.problem)
-            elif has_steps:
-                result = _Traced(result, list(map(_step_data, result.traced.trace)))
+                data = gp.pack(problem)
+            elif steps is not None:
+                data = _WithTrace(result, list(steps), problem=problem)
             if self.output:
-                gp.write(result, self.output, format=format)
+                gp.write(data, self.output, format=format)
                 return
-            text = text_of(result, format)
+            text = text_of(data, format)
         print(text, end="", file=running().stdout, flush=True)
-
-
-def _problem_of(loaded: Loaded, result: Result | None) -> Problem:
-    return loaded.problem if result is None else result.problem
-
-
-def _step_data(step: Any) -> Any:
-    """A step of a trace with its parts by name."""
-    if isinstance(step, gp.SearchStep):
-        return {"state": step.state, "cost": step.cost, "updates": step.updates, **vars(step)}
-    return step._asdict() if isinstance(step, Call) else step
 
 
 def check_targets(*targets: Path | None) -> None:
@@ -193,13 +183,13 @@ def check_targets(*targets: Path | None) -> None:
 
 
 @dataclass(frozen=True, repr=False)
-class _Spelt(Result):
+class _WithFlags(Result):
     """The table of a study, with the options that its notes name as flags."""
 
     result: Result
 
     def as_table(self) -> Table:
-        def spelt(cell: Any) -> Any:
+        def spelt(cell: str) -> str:
             return running().spell(cell.args) if isinstance(cell, gp.Message) else cell
 
         table = self.result.as_table()
@@ -208,8 +198,8 @@ class _Spelt(Result):
 
 
 @dataclass(frozen=True, repr=False)
-class _Traced(Tabular):
+class _WithTrace(Result):
     """A result with its steps, for JSON."""
 
-    result: Any
-    trace: Any
+    result: Result
+    trace: list[object]

@@ -21,7 +21,9 @@ def is_reference(text: str) -> bool:
 
 def split(reference: str) -> tuple[str, str]:
     """The file and the name in `file.py:name`."""
-    file, _, name = (reference + ":" * reference.endswith(".py")).rpartition(":")
+    if reference.endswith(".py"):
+        return reference, ""
+    file, _, name = reference.rpartition(":")
     return file, name
 
 
@@ -50,7 +52,7 @@ def load(path: Path) -> ModuleType:
     return loaded[path]
 
 
-def _is_own(key: str, value: Any, module: ModuleType) -> bool:
+def _is_own(key: str, value: object, module: ModuleType) -> bool:
     is_imported = callable(value) and getattr(value, "__module__", None) != module.__name__
     return not (key.startswith("_") or is_imported or isinstance(value, ModuleType))
 
@@ -63,5 +65,6 @@ def place_in_user_code(error: BaseException) -> str | None:
     folders = {path.parent for path in loaded}
     for file, line, function in reversed(places):
         if Path(file).is_absolute() and Path(file).parent in folders:
-            return f"{Path(file).name}, line {line}" + f", in {function}" * (function != "<module>")
+            place = f"{Path(file).name}, line {line}"
+            return place if function == "<module>" else f"{place}, in {function}"
     return None

@@ -1,9 +1,8 @@
 """Exercises and exams: make them, set them on a sheet with its key, and mark the answers."""
 
-from graphplan.exam.check import check
+from graphplan.exam.answers import Verdict
 from graphplan.exam.exercises import SearchExercise, random_exercise
-from graphplan.exam.mark import Marks, mark
-from graphplan.exam.verdict import Verdict
+from graphplan.exam.marking import Marks, check, mark
 from graphplan.exam.worksheet import Worksheet, worksheet
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""Read an answer as people write it, such as `S → A → G`, `(0,0) (0,1)` or `in = 4 1/3`.
+"""Answers as people write them, such as `S → A → G` or `in = 4 1/3`, and the verdict on one.
 
 Text is not split at any one separator, since names may hold spaces, commas and dashes themselves.
 It is cut into tokens, and each step takes the longest run of them that spells a name on offer.
@@ -6,17 +6,21 @@ It is cut into tokens, and each step takes the longest run of them that spells a
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from graphplan.core.numbers import Number, is_number, plain_number
-from graphplan.errors import InvalidModelError
-from graphplan.text import format_name
+from graphplan.core.protocols import Action
+from graphplan.errors import InvalidModelError, Option, joined
+from graphplan.model.result import Highlights, Result
+from graphplan.study.messages import Message
+from graphplan.text import Table, format_name
 
 UNKNOWN: Any = object()
 """In place of a name or a number that could not be read."""
@@ -54,17 +58,17 @@ class Names:
     not spell one of the others.
     """
 
-    def __init__(self, names: Iterable[Any], within: "Names | None" = None):
+    def __init__(self, names: Iterable[Hashable], within: "Names | None" = None):
         self._names, self._within = names, within
 
     @cached_property
-    def exact(self) -> dict[Any, Any]:
+    def exact(self) -> dict[Hashable, Hashable]:
         return {name: name for name in self._names}
 
     @cached_property
-    def spellings(self) -> dict[tuple[str, ...], list[Any]]:
+    def spellings(self) -> dict[tuple[str, ...], list[Hashable]]:
         """The names with each spelling in lower case, since spreadsheets add capitals."""
-        found: dict[tuple[str, ...], list[Any]] = {}
+        found: dict[tuple[str, ...], list[Hashable]] = {}
         for name in self.exact:
             for text in {format_name(name), *([name.name] if isinstance(name, Enum) else [])}:
                 found.setdefault(tokens(text.casefold()), []).append(name)
@@ -74,7 +78,7 @@ class Names:
     def longest(self) -> int:
         return max(map(len, self.spellings), default=0)
 
-    def spelt(self, words: tuple[str, ...]) -> Any:
+    def spelt(self, words: tuple[str, ...]) -> object:
         """The one name that these tokens spell, or `UNKNOWN`."""
         alike = self.spellings.get(tuple(word.casefold() for word in words), [])
         if len(same := [name for name in alike if tokens(format_name(name)) == words]) == 1:
@@ -83,7 +87,7 @@ class Names:
             return UNKNOWN
         return alike[0]
 
-    def find(self, item: Any) -> Any:
+    def find(self, item: object) -> object:
         """The name that an item is, or spells."""
         if isinstance(item, Hashable) and item in self.exact:
             return self.exact[item]
@@ -96,11 +100,12 @@ class Reader:
     def __init__(self, items: Sequence[Any], are_tokens: bool = False):
         self.items, self.are_tokens, self.place = items, are_tokens, 0
 
-    def take(self, names: Names) -> Any:
+    def take(self, names: Names) -> object:
         """The next name if it is one of these, and otherwise `UNKNOWN` without moving on."""
         if not self.are_tokens:
             name = names.find(self.items[self.place]) if self.rest() else UNKNOWN
-            self.place += name is not UNKNOWN
+            if name is not UNKNOWN:
+                self.place += 1
             return name
         for first in range(self.place, len(self.items)):
             for last in range(min(first + names.longest, len(self.items)), first, -1):
@@ -116,13 +121,13 @@ class Reader:
         """The share of the items that have been taken."""
         return self.place / max(len(self.items), 1)
 
-    def rest(self) -> list[Any]:
+    def rest(self) -> list[object]:
         """The next item that is no mere separator, in a list, or an empty list at the end."""
         ahead = (self.items[k] for k in range(self.place, len(self.items)))
         return next(([x] for x in ahead if not (self.are_tokens and x in _SEPARATORS)), [])
 
 
-def readers(answer: str | Iterable[Any]) -> list[Reader]:
+def readers(answer: str | Iterable[object]) -> list[Reader]:
     """The ways to read a sequence of names, the most literal first."""
     items = [answer] if isinstance(answer, str) else listed(answer)
     ways = [] if isinstance(answer, str) else [Reader(items)]
@@ -134,7 +139,7 @@ def readers(answer: str | Iterable[Any]) -> list[Reader]:
     return ways
 
 
-def listed(items: Iterable[Any]) -> list[Any]:
+def listed(items: Iterable[object]) -> list[Any]:
     """Names as a list. A cell that came through JSON or NumPy is a tuple again."""
     items = items.tolist() if isinstance(items, np.ndarray) else items
     return [tuple(listed(item)) if isinstance(item, list) else item for item in items]
@@ -152,7 +157,7 @@ def read_pairs(text: str) -> dict[str, str] | None:
     return pairs if pairs and place == len(text) else None
 
 
-def read_number(item: Any) -> tuple[Any, int]:
+def read_number(item: object) -> tuple[Number, int]:
     """A number or `UNKNOWN`, and how many decimals were typed.
 
     >>> read_number("4 1/3"), read_number("−8,30"), read_number("lots")[0] is UNKNOWN
@@ -170,7 +175,7 @@ def read_number(item: Any) -> tuple[Any, int]:
     return sign * (int(found["whole"] or 0) + Fraction(digits)), places
 
 
-def is_blank(cell: Any) -> bool:
+def is_blank(cell: object) -> bool:
     """Whether nothing was written. pandas has NaN for that."""
     return cell is None or cell != cell or (isinstance(cell, str) and not cell.strip())
 
@@ -183,3 +188,80 @@ def is_near(given: Number, true: Number, decimals: int | None, slack: float) -> 
         return True  # Floats tell this much sooner than fractions.
     rounding = 0 if decimals is None else Fraction(1, 2 * 10**decimals)
     return abs(Fraction(given) - Fraction(true)) <= rounding + Fraction(slack)
+
+
+VerdictKind: TypeAlias = Literal[
+    "optimal",
+    "right",
+    "suboptimal",
+    "wrong",
+    "another convention",
+    "incomplete",
+    "illegal",
+    "unreadable",
+]
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict(Result):
+    """Whether an answer is right, and if not, where it first goes wrong. It is falsy if not."""
+
+    kind: VerdictKind
+    message: str
+    step: int | None = None
+    """The first wrong step of a path or place in an order, counted from 1."""
+    state: Hashable = None
+    action: Action = None
+    better: list[Hashable] = field(default_factory=list)
+    """The best actions in that state, or the state that belongs in that place."""
+    loss: Number = 0.0
+    """What the wrong step costs, compared with a best one."""
+    achieved: Number | None = None
+    """The cost of the path, the policy's value in `state`, or the value that was given for it."""
+    best: Number | None = None
+    """The same for a right answer."""
+    states: list[Hashable] = field(default_factory=list)
+    choices: list[tuple[Hashable, Action]] = field(default_factory=list)
+    """With `states`, the witness that `draw` picks out."""
+    share: float = 0.0
+    """How much is right: the steps of a path before its first mistake, or else the entries."""
+    convention: dict[str, Any] = field(default_factory=dict)
+    """The keywords under which the answer would be right, if it follows another convention."""
+    optimal: bool = field(init=False)
+    """Whether the answer is right."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "optimal", self.kind in ("optimal", "right"))
+        if self.optimal:
+            object.__setattr__(self, "share", 1.0)
+
+    def __bool__(self) -> bool:
+        return self.optimal
+
+    @property
+    def headline(self) -> str:
+        """The kind, as it is printed."""
+        return "not optimal" if self.kind == "suboptimal" else self.kind
+
+    def as_table(self) -> Table:
+        return Table([], [], Message(self.headline, ": ", self.message))
+
+    def highlights(self) -> Highlights:
+        shown = Highlights.of_witness(self.states, self.choices, "first wrong step")
+        return replace(shown, note=self.message)
+
+    def as_columns(self) -> dict[str, object]:
+        names = "kind", "share", "step", "state", "action", "better", "loss", "achieved", "best"
+        return {name: [getattr(self, name)] for name in (*names, "message")}
+
+
+def under_another_convention(verdict: Verdict, keywords: Mapping[str, object]) -> Verdict:
+    """The verdict on a wrong answer that would be right under these keywords."""
+    options = joined(" and ", (Option(*pair) for pair in keywords.items()))
+    message = Message("it is right under ", *options, ". As asked, ", verdict.message)
+    return replace(verdict, kind="another convention", message=message, convention=dict(keywords))
+
+
+def either(names: Sequence[object]) -> str:
+    """The first few of the right alternatives, for a message."""
+    return " or ".join(map(repr, names[:3]))

@@ -26,7 +26,7 @@ class Heading(NamedTuple):
     starts_page: bool = False
 
 
-class Answer(NamedTuple):
+class AnswerLine(NamedTuple):
     """What is asked for, with a line to write on or, in a key, the answer."""
 
     prompt: str
@@ -44,7 +44,7 @@ class Room(NamedTuple):
     centimetres: float
 
 
-Block: TypeAlias = str | Heading | Answer | Table | Figure | Room
+Block: TypeAlias = str | Heading | AnswerLine | Table | Figure | Room
 
 
 @dataclass
@@ -73,9 +73,10 @@ class Document:
                 yield self.no_break
             match block:
                 case Heading(text, level, starts_page):
-                    yield self.new_page * starts_page
+                    if starts_page:
+                        yield self.new_page
                     yield self.heading(self.text(text), level)
-                case Answer(prompt, text):
+                case AnswerLine(prompt, text):
                     yield self.answer(self.text(prompt), text and self.text(text))
                 case Figure(scene, description):
                     yield self.figure(scene, description)

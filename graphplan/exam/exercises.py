@@ -1,27 +1,30 @@
-"""Random exercises to work by hand, each with a single right answer.
+"""Random exercises, and a variant of a model for each student.
 
-An exercise is drawn again and again until it has every property that is promised.
+`worksheet` and `mark` make the same ones from the same seed.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 from random import Random
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args
 
 import networkx as nx
 
 from graphplan.core.numbers import Number, as_fraction
+from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.core.validation import check_discount, check_integer
 from graphplan.engine.view import StateGraph
-from graphplan.errors import InvalidModelError, Option
-from graphplan.model.loading import load
+from graphplan.errors import InvalidModelError, LimitError, Option
+from graphplan.model.loading import Model, load, to_solve
+from graphplan.model.problem import Problem
 from graphplan.model.spaces import StateSpace
 from graphplan.search import future_costs
 from graphplan.search.best_first import A_STAR, GREEDY, UNIFORM_COST
 from graphplan.search.conventions import Convention
 from graphplan.search.frontier import Strategy, frontier_search
+from graphplan.search.heuristics import Heuristic, chosen_heuristic
 from graphplan.search.plan import Plan
 from graphplan.search.traces import SearchNode, frontiers
 from graphplan.search.uninformed import BREADTH_FIRST, DEPTH_FIRST
@@ -54,7 +57,7 @@ MDP_STATES = "A", "B", "C", "end"
 class SearchExercise(nx.DiGraph):  # type: ignore[type-arg]
     """A NetworkX graph whose nodes hold their estimates as `h`, which A* takes as its own."""
 
-    def heuristic(self, state: Any) -> Number:
+    def heuristic(self, state: Hashable) -> Number:
         return cast(Number, self.nodes[state]["h"])
 
 
@@ -211,7 +214,8 @@ def _random_heuristic(
     # What misleads A* is to hold back a state of the cheapest path, and hurry the one after it.
     state, successor = step
     if kind != "consistent":
-        h[state] = least[state] + rng.randint(1, 6) * (kind == "inadmissible")
+        excess = rng.randint(1, 6)  # Drawn for both kinds, or a seed would give another exercise.
+        h[state] = least[state] + (excess if kind == "inadmissible" else 0)
     if kind == "admissible":
         h[successor] = min(h[successor], rng.randint(1, 3))
     return h
@@ -235,7 +239,8 @@ def _mdp_exercises(rng: Random, discount: Fraction) -> Iterator[StateGraph]:
             chance = rng.choice(CHANCES)
             risky = {rng.choice([onward, end]): chance, back: 1 - chance}
             for action, outcomes in ("risky", risky), ("safe", {onward: Fraction(1)}):
-                q = values[state] - rng.randint(1, 4) * (action != policy[state])
+                regret = rng.randint(1, 4)
+                q = values[state] if action == policy[state] else values[state] - regret
                 earned[state, action] = q - discount * sum(
                     values[s] * outcomes[s] for s in outcomes
                 )
@@ -249,3 +254,126 @@ def _mdp_exercises(rng: Random, discount: Fraction) -> Iterator[StateGraph]:
         needs_foresight = any(earned[state, policy[state]] < greedy[state] for state in states)
         if needs_foresight and len(set(policy.values())) > 1:
             yield graph
+
+
+ModelOrKind: TypeAlias = "Model | Literal['search', 'mdp']"
+"""A model, or a kind of random exercise."""
+AskedHeuristic: TypeAlias = Heuristic | HeuristicKind | bool | None
+"""Estimates, their kind in a random exercise, or whether to use the model's own."""
+
+MOST_STATES = 50
+"""A figure of more has no labels, and nobody would work it by hand."""
+MOST_VARIANTS = 1_000
+
+
+class Variant(NamedTuple):
+    """The model on one sheet, its problem, and the heuristic that was asked for."""
+
+    model: Model
+    problem: Problem
+    heuristic: Heuristic | bool | None
+
+
+def check_variants(variants: int | None, seed: int) -> None:
+    check_integer("seed", seed, 0)
+    if variants is not None:
+        check_integer("variants", variants, 1)
+        if variants > MOST_VARIANTS:
+            raise LimitError(Option("variants"), f" can be at most {MOST_VARIANTS:,}.")
+
+
+def numbered_variants(
+    model: ModelOrKind,
+    heuristic: AskedHeuristic,
+    numbers: Collection[int] | None,
+    seed: int,
+    discount: Number | None,
+    minimize: bool,
+    options: ModelOptions,
+) -> dict[int, Variant]:
+    """The variants with these numbers, from 1, of a model or of a kind of random exercise.
+
+    Without numbers, a model is its own one variant.
+    """
+    if isinstance(model, str):
+        return {
+            n: _random_variant(model, heuristic, seed + n - 1, discount, options)
+            for n in numbers or [1]
+        }
+    heuristic = cast(Heuristic | bool | None, heuristic)  # A kind is refused where it is used.
+    problem = to_solve(model, options)
+    if numbers is None:
+        return {1: Variant(model, problem, heuristic)}
+    graphs = variants_of(small_graph(problem), max(numbers, default=0), seed, minimize)
+    if estimates := estimates_for(problem, heuristic):
+        heuristic = None if heuristic is None else estimates
+        for graph in graphs:
+            nx.set_node_attributes(graph, estimates, "h")
+    return {n: Variant(graphs[n - 1], load(graphs[n - 1]), heuristic) for n in numbers}
+
+
+def _random_variant(
+    kind: Literal["search", "mdp"],
+    heuristic: AskedHeuristic,
+    seed: int,
+    discount: Number | None,
+    options: ModelOptions,
+) -> Variant:
+    wish = heuristic if isinstance(heuristic, str) else None
+    drawn = random_exercise(
+        kind, seed, heuristic=wish, discount=discount if kind == "mdp" else None
+    )
+    problem = to_solve(drawn, options)
+    if isinstance(heuristic, str):
+        heuristic = problem.heuristic if problem.query.goals is None else None
+    return Variant(drawn, problem, heuristic)
+
+
+def small_graph(problem: Problem) -> StateGraph:
+    """The graph of a problem that can be worked by hand."""
+    if problem.fits(MOST_STATES) and not problem.is_large:
+        return problem.new_graph()
+    raise LimitError(
+        f"the model is too large to work by hand: a worksheet takes up to {MOST_STATES} states."
+    )
+
+
+def estimates_for(problem: Problem, heuristic: Heuristic | bool | None) -> dict[Hashable, Number]:
+    """A heuristic as a table. One that is derived from positions has no round numbers to set."""
+    has_own = problem.kind == "search" and problem.has_a_given_heuristic
+    if heuristic is False or (heuristic is None and not has_own):
+        return {}
+    estimate = chosen_heuristic(None if heuristic is True else heuristic, problem.space())
+    return {state: estimate(state) for state in problem.states}
+
+
+def variants_of(graph: StateGraph, number: int, seed: int, minimize: bool) -> list[StateGraph]:
+    """Copies of a model's graph that differ in their numbers: costs are higher, or rewards lower.
+
+    So a heuristic stays admissible or consistent, and no loop starts to pay. Amounts that were
+    equal stay so, except on roads, where each has its own for both ways.
+    """
+    name = "cost" if any("cost" in edge for edge in graph.edges.values()) else "reward"
+    sign, rng = 1 if minimize or name == "cost" else -1, Random(int(seed))
+    groups: dict[Hashable, list[tuple[Hashable, Hashable, Hashable]]] = {}
+    for key, edge in graph.edges.items():
+        road = frozenset(key[:2]) if name == "cost" and edge["action"] == key[1] else None
+        if edge[name]:  # What is free stays free: a way out, or a loop that must not cost for ever.
+            groups.setdefault((edge[name], road), []).append(key)
+    if not groups:
+        raise InvalidModelError("the model has no costs or rewards for ", Option("variants"), ".")
+    changes: dict[tuple[int, ...], None] = {}
+    spread = 4
+    while len(changes) < number:  # A variant must not depend on how many follow it.
+        if spread ** len(groups) <= 2 * len(changes):
+            spread += 1
+        changes[tuple(rng.randrange(spread) for _ in groups)] = None
+    variants = [graph.copy() for _ in changes]
+    for variant, change in zip(variants, changes, strict=True):
+        for keys, extra in zip(groups.values(), change, strict=True):
+            for key in keys:
+                amount = variant.edges[key][name]
+                variant.edges[key][name] = type(amount)(as_fraction(amount) + sign * extra)
+        for hints in variant.nodes.values():
+            hints.pop("reward", None)
+    return variants

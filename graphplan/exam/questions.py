@@ -1,6 +1,6 @@
 """The questions of a worksheet. Each is worked out once, for both the sheet and the key."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -17,15 +17,16 @@ from graphplan.display.transitions import by_choice, leaving
 from graphplan.display.tree.drawing import tree_scene
 from graphplan.engine.view import StateGraph
 from graphplan.errors import CycleError
-from graphplan.exam.documents import Answer, Block, Figure, Room
+from graphplan.exam.documents import AnswerLine, Block, Figure, Room
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
+from graphplan.model.result import Result
 from graphplan.search import future_costs
 from graphplan.search.conventions import Convention
 from graphplan.search.plan import Plan
 from graphplan.study.explain import explain
 from graphplan.study.methods import METHODS
-from graphplan.study.results import as_result
+from graphplan.study.results import Shown, as_result
 from graphplan.text import AnswerKey, Table, as_cell, counted, format_name
 
 SHORT_DENOMINATOR, DECIMALS = 100, 2
@@ -63,15 +64,15 @@ class Exercise:
     is_as_mdp: bool
     """Whether any question is for an MDP, as a search problem can also be read."""
 
-    def run(self, name: str, **keywords: Any) -> Any:
+    def run(self, name: str, **keywords: object) -> Any:
         method = METHODS[name]
         taken = {key: value for key, value in self.given.items() if method.takes(key)}
         return method.function(self.problem, **taken | keywords)
 
-    def table(self, result: Any = None, **keywords: Any) -> Table:
+    def table(self, result: Shown | None = None, **keywords: Any) -> Table:
         return table(self.problem, result, **keywords).as_table()
 
-    def figure(self, result: Any, description: str) -> tuple[Figure, bool]:
+    def figure(self, result: Result | None, description: str) -> tuple[Figure, bool]:
         """The model with a result on it, and whether that is sure to show all its numbers."""
         heuristic = self.given.get("heuristic") if result is None else None
         options = replace(self._numbered, heuristic=heuristic)
@@ -79,7 +80,7 @@ class Exercise:
         is_labelled = isinstance(builder, LabelledGraph) and self.graph.size() <= CLASS_SIZED_EDGES
         return Figure(single(builder, marks, options), description), is_labelled
 
-    def tree(self, result: Any, description: str, **changes: Any) -> Figure:
+    def tree(self, result: Shown, description: str, **changes: Any) -> Figure:
         scene = tree_scene(
             self.problem, as_result(result, self.problem), replace(self._numbered, **changes)
         )
@@ -122,17 +123,19 @@ class Exercise:
         h = self.given.get("heuristic", {})
         if self.is_as_mdp:
             aim = "least expected cost" if self.given.get("minimize") else "most expected reward"
-            is_negated = not (self.has_outcomes or self.given.get("minimize"))
-            yield " ".join(
-                [f"The aim is the {aim}, at discount {amount_text(self.objective['discount'])}."]
-                + ["A reward is minus the cost that is shown."] * is_negated
-                + ["An end state is worth 0."] * bool(ends)
-                + ["Give exact answers." if self.exact else _rounding(self.decimals or 0)]
-            )
+            discount = amount_text(self.objective["discount"])
+            sentences = [f"The aim is the {aim}, at discount {discount}."]
+            if not (self.has_outcomes or self.given.get("minimize")):
+                sentences.append("A reward is minus the cost that is shown.")
+            if ends:
+                sentences.append("An end state is worth 0.")
+            sentences.append("Give exact answers." if self.exact else _rounding(self.decimals or 0))
         else:
             goals = " or ".join(map(format_name, ends)) or "a goal"
-            estimates = " Each state has an estimate h of its cost to a goal." * bool(h)
-            yield f"Find a way from {_names(start)} to {goals}.{estimates}"
+            sentences = [f"Find a way from {_names(start)} to {goals}."]
+            if h:
+                sentences.append("Each state has an estimate h of its cost to a goal.")
+        yield " ".join(sentences)
         yield figure
         if h and not is_labelled:
             yield "; ".join(f"h({format_name(state)}) = {amount_text(h[state])}" for state in h)
@@ -146,14 +149,16 @@ class Exercise:
         is_mdp, rows = self.has_outcomes, []
         for state in self.graph:
             for (_, action), edges in by_choice(leaving(self.graph, state)).items():
-                outcomes = (
-                    f"{format_name(edge.target)}: "
-                    + _names(map(amount_text, [edge.probability] * is_mdp + [edge.amount]))
-                    for edge in edges
-                )
+                outcomes = []
+                for edge in edges:
+                    numbers = [edge.probability, edge.amount] if is_mdp else [edge.amount]
+                    outcomes.append(
+                        f"{format_name(edge.target)}: {_names(map(amount_text, numbers))}"
+                    )
                 rows.append([as_cell(state), as_cell(action), "; ".join(outcomes)])
         amount = "reward" if is_mdp and not self.given.get("minimize") else "cost"
-        return Table(["state", "action", f"next state: {'probability, ' * is_mdp}{amount}"], rows)
+        listed = f"probability, {amount}" if is_mdp else amount
+        return Table(["state", "action", f"next state: {listed}"], rows)
 
     def _convention(self, searches: Set[str]) -> Iterator[Block]:
         rules = Convention(**{k: v for k, v in self.given.items() if k in vars(Convention())})
@@ -161,8 +166,9 @@ class Exercise:
         if rules.ties not in ("oldest", "path"):  # Sorting states leaves these ties open.
             text += " If two paths to one state still tie, the one that was generated first wins."
         if rules.ties != "oldest":
-            by_depth = " A search that goes by depth takes successors in the order of the ties."
-            yield text + by_depth * bool(searches & BY_DEPTH)
+            if searches & BY_DEPTH:
+                text += " A search that goes by depth takes successors in the order of the ties."
+            yield text
             return
         space = self.problem.space()
         moves = {state: space.open_moves(state) for state in self.graph}
@@ -183,25 +189,25 @@ def _rounding(decimals: int) -> str:
     return f"Round answers, but not the steps on the way, to {counted(decimals, 'decimal')}."
 
 
-def _names(states: Iterable[Any], separator: str = ", ") -> str:
+def _names(states: Iterable[Hashable], separator: str = ", ") -> str:
     return separator.join(map(format_name, states))
 
 
-def _unanswered(answers: Iterable[Answer]) -> list[Answer]:
-    return [Answer(answer.prompt) for answer in answers]
+def _unanswered(answers: Iterable[AnswerLine]) -> list[AnswerLine]:
+    return [AnswerLine(answer.prompt) for answer in answers]
 
 
-def _path_and_cost(plan: Plan) -> list[Answer]:
+def _path_and_cost(plan: Plan) -> list[AnswerLine]:
     path = _names(plan.states, " → ") or "there is none"
-    return [Answer("Path:", path), Answer("Cost:", amount_text(plan.cost))]
+    return [AnswerLine("Path:", path), AnswerLine("Cost:", amount_text(plan.cost))]
 
 
 def frontier_search(name: str, exercise: Exercise) -> Question:
     plan, (title, best) = exercise.run(name, trace=True), SEARCHES[name]
     if plan.convention.depth_limit is not None:  # A path with fewer steps can then go further.
         best = FEWEST_STEPS if name in BY_DEPTH else f"{best}, and one with fewer steps is kept too"
-    kept = f" The best path to a state is {best}." * (plan.convention.prune == "dominated")
-    answers = [Answer("Order of expansion:", _names(plan.order)), *_path_and_cost(plan)]
+    kept = f" The best path to a state is {best}." if plan.convention.prune == "dominated" else ""
+    answers = [AnswerLine("Order of expansion:", _names(plan.order)), *_path_and_cost(plan)]
     steps = exercise.table(plan, steps=True)
     steps = replace(steps, key=steps.key.replace(str(plan.convention), ""))  # The sheet has it.
     return Question(
@@ -226,12 +232,15 @@ def heuristic(exercise: Exercise) -> Question:
     for kind in "admissible", "consistent":
         first, *more = (found.get(kind) or found[f"in{kind}"]).message.split("\n")
         more = [line.strip().replace(" -> ", " → ", 1) for line in more]
-        key += [Answer(f"{kind.title()}?", f"{'Yes' if kind in found else 'No'}: {first}"), *more]
+        key += [
+            AnswerLine(f"{kind.title()}?", f"{'Yes' if kind in found else 'No'}: {first}"),
+            *more,
+        ]
     return Question(
         "the heuristic",
         "Give each state's least cost to a goal. Is h admissible? Is it consistent? If not, name "
         "a state or an edge that shows it.",
-        [with_blanks(costs, True), *_unanswered(b for b in key if isinstance(b, Answer))],
+        [with_blanks(costs, True), *_unanswered(b for b in key if isinstance(b, AnswerLine))],
         key,
     )
 
@@ -240,18 +249,18 @@ def dynamic_programming(exercise: Exercise) -> Question:
     result: Plan | CycleError
     try:
         result = plan = exercise.run("dynamic_programming", trace=True)
-        answers = [Answer("Does it return?", "Yes."), *_path_and_cost(plan)]
+        answers = [AnswerLine("Does it return?", "Yes."), *_path_and_cost(plan)]
     except CycleError as error:
         result, cycle = error, _names([*error.cycle, error.cycle[0]], " → ")
         reason = f"No. On a cycle such as {cycle}, each call waits for the next, so none is cached."
-        answers = [Answer("Does it return?", reason)]
+        answers = [AnswerLine("Does it return?", reason)]
     return Question(
         "dynamic programming",
         "A memoised recursion computes the future cost of the start: 0 at a goal, and otherwise "
         "the least of an action's cost plus the future cost of where it leads. Draw the tree of "
         "its calls. If it returns, mark the cache hits and give a cheapest path with its cost. "
         "If it does not, say why.",
-        [Room(6), Answer("Does it return?"), Answer("Path and cost, or the reason:")],
+        [Room(6), AnswerLine("Does it return?"), AnswerLine("Path and cost, or the reason:")],
         [*answers, exercise.tree(result, "The tree of the calls")],
     )
 
@@ -276,12 +285,17 @@ def policy_iteration(exercise: Exercise) -> Question:
     equations = exercise.table((first.policy, first.values), show="equations", **asked)
     q_values = exercise.table(first.values, show="q_values", **asked)
     policy = "; ".join(f"{format_name(s)}: {format_name(a)}" for s, a in improved.policy.items())
-    answer = Answer("Improved policy:", policy)
+    answer = AnswerLine("Improved policy:", policy)
     then = "Give the Q-values under these values, and improve the policy. On a tie, keep an action."
     return Question(
         "policy iteration",
         "Write the equations of the policy in this table, and solve them.",
-        [with_blanks(equations, True), then, with_blanks(q_values, True), Answer(answer.prompt)],
+        [
+            with_blanks(equations, True),
+            then,
+            with_blanks(q_values, True),
+            AnswerLine(answer.prompt),
+        ],
         [equations, then, q_values, answer],
     )
 

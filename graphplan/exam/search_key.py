@@ -3,7 +3,7 @@
 import math
 import reprlib
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache, cached_property
@@ -11,10 +11,22 @@ from itertools import accumulate, product, zip_longest
 from typing import Any, NamedTuple, cast
 
 from graphplan.core.numbers import EPSILON, LARGEST_EXACT, Number, is_number
+from graphplan.core.protocols import Action
 from graphplan.core.states import lookalike
 from graphplan.errors import InvalidModelError, LimitError
-from graphplan.exam.answers import UNKNOWN, Names, Reader, UnreadableError, listed, readers, tokens
-from graphplan.exam.verdict import Verdict, VerdictKind, either, under_another_convention
+from graphplan.exam.answers import (
+    UNKNOWN,
+    Names,
+    Reader,
+    UnreadableError,
+    Verdict,
+    VerdictKind,
+    either,
+    listed,
+    readers,
+    tokens,
+    under_another_convention,
+)
 from graphplan.model.loading import pack
 from graphplan.model.problem import Problem
 from graphplan.model.spaces import Move
@@ -32,7 +44,7 @@ BY_HAND = 3_000
 class Walk(NamedTuple):
     """As much of a path as can be walked, and what stops the rest."""
 
-    states: list[Any]
+    states: list[Hashable]
     moves: list[Move]
     obstacle: str | None = None
     kind: VerdictKind = "illegal"
@@ -53,7 +65,7 @@ class SearchKey:
         self.other_plans = cache(self._other_plans)
 
     @cached_property
-    def cost_ahead(self) -> Callable[[Any], Number]:
+    def cost_ahead(self) -> Callable[[Hashable], Number]:
         """The least cost to a goal: from one pass back, or a search each where that is too much."""
         space = self.space
         if (arrays := space.arrays) is not None:
@@ -66,7 +78,7 @@ class SearchKey:
         search: Callable[..., Plan] = a_star if is_guided else uniform_cost_search
         return cache(lambda state: search(self.problem, start=state).cost)
 
-    def judge_path(self, answer: Any, method: Method | None) -> Verdict:
+    def judge_path(self, answer: object, method: Method | None) -> Verdict:
         """Whether a path is a cheapest one or, given a method, the one that it returns."""
         claimed, walk = self._read(answer)
         if walk.obstacle and walk.kind == "unreadable":
@@ -111,7 +123,7 @@ class SearchKey:
             better=self._best_actions(verdict.state, rounding),
             achieved=achieved,
             best=best,
-            share=(step - 1) / (len(walk.moves) + (not is_complete)),
+            share=(step - 1) / (len(walk.moves) if is_complete else len(walk.moves) + 1),
         )
 
     def _is_complete(self, walk: Walk) -> bool:
@@ -127,8 +139,17 @@ class SearchKey:
         )
         better = self._best_actions(state, _rounding(walk, self.cost_ahead(self.space.start)))
         message = f"step {step}, {action!r} in {state!r}, {harm} {either(better)}."
-        witness: dict[str, Any] = {"states": [state, target], "choices": [(state, action)]}
-        return Verdict("suboptimal", message, step, state, action, better, loss, **witness)
+        return Verdict(
+            "suboptimal",
+            message,
+            step,
+            state,
+            action,
+            better,
+            loss,
+            states=[state, target],
+            choices=[(state, action)],
+        )
 
     def _unfinished(self, walk: Walk) -> Verdict:
         state, step = walk.states[-1], len(walk.states)
@@ -137,7 +158,7 @@ class SearchKey:
         kind = walk.kind if walk.obstacle else "incomplete"
         return Verdict(kind, message, step, state, loss=math.inf, achieved=math.inf, states=[state])
 
-    def _best_actions(self, state: Any, rounding: Number) -> list[Any]:
+    def _best_actions(self, state: Hashable, rounding: Number) -> list[Action]:
         least, best = self.cost_ahead(state), []
         for action, target, cost in self.space.open_moves(state) if least < math.inf else ():
             # In an endless space, a search from a state that leads nowhere runs into its limit.
@@ -165,9 +186,9 @@ class SearchKey:
             )
         pairs = enumerate(zip_longest(walk.states, plan.states, fillvalue=UNKNOWN))
         step = next((k for k, (given, right) in pairs if given != right), len(walk.moves)) or 1
-        returned = " -> ".join(map(format_name, plan.states[:12])) + " -> ..." * (
-            len(plan.states) > 12
-        )
+        returned = " -> ".join(map(format_name, plan.states[:12]))
+        if len(plan.states) > 12:
+            returned += " -> ..."
         message = f"{method.name} returns {returned or 'no path'}."
         share = (step - 1) / max(len(walk.moves), len(plan.actions), step)
         if not is_complete:
@@ -181,11 +202,11 @@ class SearchKey:
         )
         return self._or_another_convention(verdict, method, is_plan)
 
-    def judge_order(self, answer: Any, method: Method) -> Verdict:
+    def judge_order(self, answer: object, method: Method) -> Verdict:
         """Whether states are listed as a method expands them."""
         if (right := self.plan(method).order) is None:
             raise InvalidModelError(f"{method.name} has no frontier, and so no order of expansion.")
-        _check_sequence(answer, "order", "a list of states")
+        answer = _as_sequence(answer, "order", "a list of states")
         given, rest = max(
             map(self._states_in, readers(answer)), key=lambda r: (not r[1], len(r[0]))
         )
@@ -218,7 +239,7 @@ class SearchKey:
             return replace(verdict, kind="another convention", message=message)
         return self._or_another_convention(verdict, method, lambda plan: plan.order == given)
 
-    def _states_in(self, reader: Reader) -> tuple[list[Any], list[Any]]:
+    def _states_in(self, reader: Reader) -> tuple[list[Hashable], list[object]]:
         """The states that can be read, and what follows them."""
         found, met = [], {self.space.start}
         while (state := reader.take(self.states if self.is_finite else Names(met))) is not UNKNOWN:
@@ -227,12 +248,12 @@ class SearchKey:
         return found, reader.rest()
 
     def _plan(self, method: Method) -> Plan:
-        keywords: dict[str, Any] = {**self.keywords, "method": method.name}
+        if method.kind != "search":
+            raise InvalidModelError(f"{method.name} returns a policy, not a path.")
+        keywords = {**self.keywords, "method": method.name}
         if not method.takes("heuristic"):  # A sheet may ask about several methods on one graph.
             keywords.pop("heuristic", None)
-        plan = solve(self.problem, **keywords)
-        if not isinstance(plan, Plan):
-            raise InvalidModelError(f"{method.name} returns a policy, not a path.")
+        plan = cast(Plan, solve(self.problem, **keywords))
         if plan.order is None and method.takes("prune"):  # A search on arrays keeps no order.
             return cast(Plan, solve(self.problem, **keywords, trace=True))
         return plan
@@ -243,11 +264,11 @@ class SearchKey:
         others = (keywords for keywords, plan in self.other_plans(method) if is_right(plan))
         return next((under_another_convention(verdict, keywords) for keywords in others), verdict)
 
-    def _other_plans(self, method: Method) -> list[tuple[dict[str, Any], Plan]]:
+    def _other_plans(self, method: Method) -> list[tuple[dict[str, str], Plan]]:
         """What the method returns under each other convention, the most alike first."""
         if not method.takes("prune") or self.plan(method).expanded > BY_HAND:
             return []
-        asked, found = {**asdict(DEFAULT), **self.keywords}, list[tuple[dict[str, Any], Any]]()
+        asked, found = {**asdict(DEFAULT), **self.keywords}, []
         if not method.takes("heuristic"):
             asked.pop("heuristic", None)
         elif asked.get("heuristic") is None:
@@ -259,17 +280,17 @@ class SearchKey:
             pairs = zip(MEANINGS, values, strict=True)
             if changed := {name: value for name, value in pairs if value != asked[name]}:
                 with suppress(LimitError, InvalidModelError):
-                    found.append((changed, method.function(model, **asked | changed)))
+                    found.append((changed, cast(Plan, method.function(model, **asked | changed))))
         return sorted(found, key=lambda pair: len(pair[0]))
 
-    def _read(self, answer: Any) -> tuple[Number | None, Walk]:
+    def _read(self, answer: object) -> tuple[Number | None, Walk]:
         """The cost that an answer claims, if it does, and its steps."""
         if isinstance(answer, Mapping):
             return None, self._follow(answer)
         forms = (
             "a Plan, a list of states or of actions, or a policy that maps each state to an action"
         )
-        _check_sequence(answer, "answer", forms)
+        answer = _as_sequence(answer, "answer", forms)
         items: Any = answer if isinstance(answer, str) else listed(answer)
         if _is_cost_states_actions(items, self.space.start):
             claimed, states, actions = items
@@ -299,7 +320,7 @@ class SearchKey:
             attempts.append((reader.progress, walk.kind != "unreadable", walk))
         return None, max(attempts, key=lambda attempt: attempt[:2])[2]
 
-    def _follow(self, policy: Mapping[Any, Any]) -> Walk:
+    def _follow(self, policy: Mapping[Hashable, object]) -> Walk:
         """The path that a policy takes from the start, until it ends or comes round again."""
         walk, seen = Walk([self.space.start], []), set()
         # A key that is not a state may be text that spells one.
@@ -343,23 +364,23 @@ class SearchKey:
         if actions:
             offered = [action for action, _, _ in moves]
             if (action := actions.take(Names(offered, self._actions))) is UNKNOWN:
-                action, kind = self._named(actions, self._actions)
+                given, kind = self._named(actions, self._actions)
                 on_offer = f"whose actions are {listing(offered, 8)}" if moves else "which has none"
-                obstacle = f"{action!r} is not an action in {state!r}, {on_offer}."
+                obstacle = f"{given!r} is not an action in {state!r}, {on_offer}."
                 return walk._replace(obstacle=obstacle, kind=kind)
             moves, by = [m for m in moves if m[0] == action], f"action {action!r} does not lead"
         if states:
             if (target := states.take(Names([m[1] for m in moves], self.states))) is UNKNOWN:
-                target, kind = self._named(states, self.states)
-                obstacle = f"{by} from {state!r} to {target!r}."
-                obstacle = obstacle if kind == "illegal" else f"{target!r} is not a state."
+                given, kind = self._named(states, self.states)
+                obstacle = f"{by} from {state!r} to {given!r}."
+                obstacle = obstacle if kind == "illegal" else f"{given!r} is not a state."
                 return walk._replace(obstacle=obstacle, kind=kind)
             moves = [move for move in moves if move[1] == target]
         walk.moves.append(min(moves, key=lambda move: move[2]))
         walk.states.append(walk.moves[-1][1])
         return walk
 
-    def _named(self, reader: Reader, names: Names) -> tuple[Any, VerdictKind]:
+    def _named(self, reader: Reader, names: Names) -> tuple[object, VerdictKind]:
         """A name that is not on offer is illegal if the model has it elsewhere, or might."""
         if (name := reader.take(names)) is not UNKNOWN:
             return name, "illegal"
@@ -373,12 +394,13 @@ class SearchKey:
         return Names(move[0] for state in space.states for move in space.successors(state))
 
 
-def _check_sequence(answer: Any, role: str, forms: str) -> None:
+def _as_sequence(answer: object, role: str, forms: str) -> Iterable[object]:
     if not isinstance(answer, Iterable) or isinstance(answer, Set | Mapping):
         raise UnreadableError(f"the {role} is {reprlib.repr(answer)}; it must be {forms}.")
+    return answer
 
 
-def _is_cost_states_actions(items: Any, start: Any) -> bool:
+def _is_cost_states_actions(items: Sequence[Any], start: Hashable) -> bool:
     """As opposed to three states, or three actions."""
     if len(items) != 3 or not is_number(items[0]) or {type(items[1]), type(items[2])} != {tuple}:
         return False

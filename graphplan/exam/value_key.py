@@ -2,7 +2,7 @@
 
 import math
 import reprlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, replace
 from functools import cache, cached_property
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import Settings
+from graphplan.core.protocols import Action
 from graphplan.core.states import unknown_state
 from graphplan.engine import thresholds
 from graphplan.engine.edges import on_cycles, steps_from
@@ -24,13 +25,16 @@ from graphplan.exam.answers import (
     Names,
     Reader,
     UnreadableError,
+    Verdict,
+    VerdictKind,
+    either,
     is_blank,
     is_near,
     read_number,
     read_pairs,
     tokens,
+    under_another_convention,
 )
-from graphplan.exam.verdict import Verdict, VerdictKind, either, under_another_convention
 from graphplan.mdp import (
     Solution,
     average_reward,
@@ -46,12 +50,12 @@ from graphplan.study.solve import solve
 from graphplan.text import counted, format_name, format_number, listing
 
 
-class Entry(NamedTuple):
+class GivenValue(NamedTuple):
     """One number of an answer: a state's value or, with an action, a Q-value."""
 
-    state: Any
-    action: Any
-    text: Any
+    state: Hashable
+    action: Action
+    text: object
     number: Number
 
     def __str__(self) -> str:
@@ -90,22 +94,21 @@ class ValueKey:
 
     def _solve(self, keywords: Mapping[str, Any]) -> Solution:
         keywords = {name: value for name, value in keywords.items() if name != "policy"}
-        solution = solve(self.mdp, **asdict(self.settings), **keywords)
-        assert isinstance(solution, Solution)
+        solution: Solution = solve(self.mdp, **asdict(self.settings), **keywords)
         return solution
 
-    def judge_values(self, values: Any, decimals: int | None, is_whole: bool = False) -> Verdict:
+    def judge_values(self, values: object, decimals: int | None, is_whole: bool = False) -> Verdict:
         """Whether the numbers given are right. A `is_whole` answer must leave out no state."""
         entries, typed = self._entries(values)
         if is_whole and all(entry.action is UNKNOWN for entry in entries):
             given, live = {entry.state for entry in entries}, np.flatnonzero(~self.packed.is_end)
             missing = (state for state in self.packed.states.take(live) if state not in given)
-            entries += [Entry(state, UNKNOWN, None, UNKNOWN) for state in missing]
+            entries += [GivenValue(state, UNKNOWN, None, UNKNOWN) for state in missing]
         if not entries:
             return Verdict("incomplete", "no value is given.")
         places, truth = (typed or None) if decimals is None else decimals, self._truth(False)
 
-        def mistakes(true: Callable[[Entry], Number]) -> list[Entry]:
+        def mistakes(true: Callable[[GivenValue], Number]) -> list[GivenValue]:
             return [e for e in entries if not self._is_near(e.number, true(e), places)]
 
         to_places = "" if places is None else f" to {counted(places, 'decimal')}"
@@ -143,7 +146,7 @@ class ValueKey:
             return replace(verdict, kind="another convention", message=message)
         return verdict
 
-    def _entries(self, values: Any) -> tuple[list[Entry], int]:
+    def _entries(self, values: object) -> tuple[list[GivenValue], int]:
         """The numbers of an answer, and the most decimals that any was typed with."""
         if isinstance(values, Solution):
             values = values.values
@@ -157,20 +160,22 @@ class ValueKey:
             pairs = [((key, a), q) for a, q in given.items()] if isinstance(given, Mapping) else []
             for name, text in pairs or [(key, given)]:
                 number, places = read_number(text)
-                entries.append(Entry(*self.subject(name, bool(pairs)), text, number))
+                entries.append(GivenValue(*self.subject(name, bool(pairs)), text, number))
                 typed = max(typed, places)
         return entries, typed
 
-    def subject(self, key: Any, is_pair: bool = False) -> tuple[Any, Any]:
+    def subject(self, key: object, is_pair: bool = False) -> tuple[Hashable, Action]:
         """The state that a key names, and the action or `UNKNOWN`. Text may read `Q(in, stay)`."""
         if not is_pair and (state := self.states.find(key)) is not UNKNOWN:
             return state, UNKNOWN
         ways = [Reader(key)] if isinstance(key, tuple) and len(key) == 2 else []
         if isinstance(key, str):
             words = tokens(key)
-            is_labelled = key.strip()[:1].upper() in "VQ" and "(" in key
-            ways += [Reader(words, True), *[Reader(words[1:], True)] * is_labelled]
-            ways += [Reader(words[2:], True)] * (is_labelled and words[1:2] == ("*",))
+            ways.append(Reader(words, True))
+            if key.strip()[:1].upper() in "VQ" and "(" in key:
+                ways.append(Reader(words[1:], True))
+                if words[1:2] == ("*",):
+                    ways.append(Reader(words[2:], True))
         for reader in ways:
             state, action = reader.take(self.states), reader.take(self.actions)
             if state is not UNKNOWN and not reader.rest():
@@ -180,7 +185,7 @@ class ValueKey:
                 return state, action
         raise UnreadableError(f"{key!r} is neither a state, nor a state with an action.")
 
-    def _true_numbers(self, is_swept_otherwise: bool) -> Callable[[Entry], Number]:
+    def _true_numbers(self, is_swept_otherwise: bool) -> Callable[[GivenValue], Number]:
         """Looks up what an entry should be."""
         keywords = dict(self.keywords)
         if is_swept_otherwise:
@@ -189,7 +194,7 @@ class ValueKey:
             costs = future_costs(self.problem)
             space = self.problem.space(in_full=True)
 
-            def q(state: Any, action: Any) -> Number:
+            def q(state: Hashable, action: Action) -> Number:
                 return min(c + costs[to] for a, to, c in space.successors(state) if a == action)
 
             return lambda e: costs[e.state] if e.action is UNKNOWN else q(e.state, e.action)
@@ -202,12 +207,12 @@ class ValueKey:
             else solution.qualities(e.state)[e.action]
         )
 
-    def _of_a_policy(self, keywords: dict[str, Any]) -> Callable[[Entry], Number]:
+    def _of_a_policy(self, keywords: dict[str, Any]) -> Callable[[GivenValue], Number]:
         if "horizon" in keywords:
             keywords["sweeps"] = keywords.pop("horizon")
         values = evaluate_policy(self.mdp, **asdict(self.settings), **keywords)
 
-        def q(state: Any, action: Any) -> Number:
+        def q(state: Hashable, action: Action) -> Number:
             pairs = qualities_from_state(self.mdp, state, values, self.settings.discount)
             return next(value for value, name in pairs if name == action)
 
@@ -217,9 +222,8 @@ class ValueKey:
         size = math.fabs(true) if math.isfinite(true) else 0.0
         if decimals is not None:  # A value too close to call may be rounded either way.
             is_proven = not (self.has_costs or self.keywords)
-            return is_near(
-                given, true, decimals, 1e-12 * size + (is_proven and self.solution.error_bound)
-            )
+            error_bound = self.solution.error_bound if is_proven else 0
+            return is_near(given, true, decimals, 1e-12 * size + error_bound)
         if self.has_costs:
             is_rounded = size % 1 and float in (type(given), type(true))
             return is_near(given, true, None, self.settings.tolerance * size if is_rounded else 0)
@@ -233,7 +237,7 @@ class ValueKey:
         """The size below which the tolerance is absolute."""
         return reward_floor(self.mdp)
 
-    def judge_policy(self, policy: Mapping[Any, Any]) -> Verdict:
+    def judge_policy(self, policy: Mapping[Hashable, object]) -> Verdict:
         """A policy is judged by what it earns, since actions that all tie may never collect."""
         mdp, faults = self.mdp, list[Verdict]()
         try:
@@ -247,13 +251,13 @@ class ValueKey:
         live = int(np.count_nonzero(~mdp.is_end))
         return replace(verdict, share=min(int(is_right.sum()), live - 1) / max(live, 1))
 
-    def judge_improvement(self, policy: Mapping[Any, Any]) -> Verdict:
+    def judge_improvement(self, policy: Mapping[Hashable, object]) -> Verdict:
         """Whether a policy is greedy for the values of the one in question. Any tie will do."""
         mdp, truth, sign = self.mdp, self._truth(False), -1 if self.settings.minimize else 1
         (playable, faults), right = self._playable_part(policy), 0
         for state, action in playable.items():
             offered = map(mdp.action_of, mdp.choices(mdp.number(state)))
-            q = {each: truth(Entry(state, each, None, 0)) for each in offered}
+            q = {each: truth(GivenValue(state, each, None, 0)) for each in offered}
             best = max(q.values(), key=lambda value: sign * value)
             slack = self.settings.tolerance * max(math.fabs(best), self._floor)
             better = [each for each in q if is_near(q[each], best, None, slack)]
@@ -269,15 +273,17 @@ class ValueKey:
             return Verdict("right", "the policy takes an action of the best Q-value in each state.")
         return replace(faults[0], share=right / int(np.count_nonzero(~mdp.is_end)))
 
-    def judge_partial_policy(self, policy: Mapping[Any, Any]) -> Verdict:
+    def judge_partial_policy(self, policy: Mapping[Hashable, object]) -> Verdict:
         """As `judge_policy`, for one that never leaves its own states. Elsewhere it plays best."""
         verdict = self.judge_policy(self.solution.policy | policy)
         message = "the policy earns the best value in every state that it reaches."
         return replace(verdict, message=message) if verdict else verdict
 
-    def _playable_part(self, policy: Mapping[Any, Any]) -> tuple[dict[Any, Any], list[Verdict]]:
+    def _playable_part(
+        self, policy: Mapping[Hashable, object]
+    ) -> tuple[dict[Hashable, object], list[Verdict]]:
         """The decisions that can be followed, in the model's names, and the faults of the rest."""
-        mdp, given, playable, faults = self.mdp, {}, {}, list[Verdict]()
+        mdp, given, playable, faults = self.mdp, {}, dict[Hashable, object](), list[Verdict]()
         for key, action in policy.items():
             if (state := self.states.find(key)) is UNKNOWN:
                 raise UnreadableError(*unknown_state(key, "policy's state", mdp.states).args)
@@ -306,7 +312,7 @@ class ValueKey:
                 )
         return playable, faults
 
-    def _by_earnings(self, policy: Mapping[Any, Any], weights: Floats) -> Verdict:
+    def _by_earnings(self, policy: Mapping[Hashable, object], weights: Floats) -> Verdict:
         mdp, solution, settings = self.mdp, self.solution, self.settings
         is_made, owner = weights > 0, owners(mdp.choice_start)
         sign, best = -1 if settings.minimize else 1, solution.value_array
@@ -436,7 +442,7 @@ class ValueKey:
         )
 
 
-def _shortfall(state: Any, achieved: float, best: float) -> str:
+def _shortfall(state: Hashable, achieved: float, best: float) -> str:
     return (
         f"The policy's value in {state!r} is {format_number(achieved)}, not {format_number(best)}."
     )

@@ -12,21 +12,18 @@ from graphplan.core.public import Default, public
 from graphplan.display.options import Options
 from graphplan.display.scene.theme import ThemeOption
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.documents import Answer, Block, Figure, Heading, kind_of_document
-from graphplan.exam.exercises import HeuristicKind
-from graphplan.exam.questions import FOR_MDP, FOR_SEARCH, SEARCHES, Exercise
-from graphplan.exam.variants import (
+from graphplan.exam.documents import AnswerLine, Block, Figure, Heading, kind_of_document
+from graphplan.exam.exercises import (
+    AskedHeuristic,
     ModelOrKind,
-    Variant,
     check_variants,
     estimates_for,
     numbered_variants,
     small_graph,
 )
+from graphplan.exam.questions import FOR_MDP, FOR_SEARCH, SEARCHES, Exercise
 from graphplan.formats.atomic import FilePath, write_atomically
-from graphplan.model.loading import Model, to_solve
 from graphplan.search.conventions import GoalTest, Prune, Ties
-from graphplan.search.heuristics import Heuristic
 from graphplan.study.methods import METHODS, find_method
 from graphplan.text import counted, suggestion
 
@@ -70,7 +67,7 @@ def worksheet(
     combined: bool = False,
     intro: str | None = None,
     transitions: bool | None = None,
-    heuristic: Heuristic | HeuristicKind | bool | None = None,
+    heuristic: AskedHeuristic = None,
     decimals: int | None = None,
     title: str | None = None,
     theme: ThemeOption = None,
@@ -163,10 +160,13 @@ def worksheet(
     made, parts = [], dict[Path, list[list[Block]]]()
     for number, exercise in enumerate(exercises, 1):
         exercise = replace(exercise, options=replace(exercise.options, decimals=decimals))
-        label = f"{number:0{len(str(variants))}}"
-        stem = path.stem + f"-{label}" * (variants is not None and not combined)
+        stem, heading = path.stem, title
+        if variants is not None:
+            label = f"{number:0{len(str(variants))}}"
+            heading = f"{title}, variant {label}"
+            if not combined:
+                stem = f"{stem}-{label}"
         made.append(Worksheet(path.with_stem(stem), path.with_stem(f"{stem}-key"), exercise.model))
-        heading = title + f", variant {label}" * (variants is not None)
         pages = _pages(exercise, names, heading, intro, transitions)
         for file, blocks in zip(made[-1][:2], pages, strict=True):
             parts.setdefault(file, []).append(blocks)
@@ -182,22 +182,18 @@ def worksheet(
 
 
 def _exercises(
-    model: "Model | str",
+    model: ModelOrKind,
     options: ModelOptions,
     looks: Options,
     given: Mapping[str, Any],
-    heuristic: Any,
+    heuristic: AskedHeuristic,
     variants: int | None,
     seed: int,
 ) -> Iterator[Exercise]:
     """Each variant, with its discount and its estimates settled."""
-    if variants is None and not isinstance(model, str):
-        made = {1: Variant(model, to_solve(model, options), heuristic)}
-    else:
-        numbers, discount = range(1, (variants or 1) + 1), given.get("discount")
-        made = numbered_variants(
-            model, heuristic, numbers, seed, discount, "minimize" in given, options
-        )
+    numbers = None if variants is None else range(1, variants + 1)
+    discount, minimize = given.get("discount"), "minimize" in given
+    made = numbered_variants(model, heuristic, numbers, seed, discount, minimize, options)
     for each in made.values():
         graph, keywords = small_graph(each.problem), {"discount": each.problem.discount, **given}
         if estimates := estimates_for(each.problem, each.heuristic):
@@ -207,7 +203,9 @@ def _exercises(
         )
 
 
-def _chosen(questions: Any, exercise: Exercise, given: Mapping[str, Any]) -> list[str]:
+def _chosen(
+    questions: str | Iterable[str] | None, exercise: Exercise, given: Mapping[str, object]
+) -> list[str]:
     """The full names of the questions, which between them must use every option."""
     has_heuristic = "heuristic" in exercise.given
     if questions is not None:
@@ -238,7 +236,7 @@ def _chosen(questions: Any, exercise: Exercise, given: Mapping[str, Any]) -> lis
     return names
 
 
-def _question_name(given: Any) -> str:
+def _question_name(given: object) -> str:
     known, name = [*FOR_SEARCH, *FOR_MDP], str(getattr(given, "__name__", given)).strip()
     with suppress(InvalidModelError):
         name = find_method(name).name
@@ -266,7 +264,7 @@ def _pages(
         *filter(None, paragraphs),
         *exercise.statement(SEARCHES.keys() & names, transitions),
     ]
-    sheet: list[Block] = [Heading(title, 1), Answer("Name:"), *statement]
+    sheet: list[Block] = [Heading(title, 1), AnswerLine("Name:"), *statement]
     key: list[Block] = [Heading(f"{title}: key", 1), *statement]
     for number, question in enumerate(questions, 1):
         heading = Heading(f"{number}. {question.title[0].upper()}{question.title[1:]}")

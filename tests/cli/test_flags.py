@@ -8,9 +8,8 @@ import pytest
 
 from graphplan.cli.app import Command
 from graphplan.cli.commands import COMMANDS
-from graphplan.cli.flags import as_setting
+from graphplan.cli.flags import as_setting, read_value
 from graphplan.cli.keywords import keywords_of
-from graphplan.cli.values import read_value
 from graphplan.errors import Option
 
 

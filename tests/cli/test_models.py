@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from graphplan.cli.values import read_values
+from graphplan.cli.flags import read_values
 from graphplan.problems.catalogue import BUILT_INS
 
 

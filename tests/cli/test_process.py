@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from graphplan.cli.messages import exit_status
+from graphplan.cli.process import exit_status
 
 GRAPHPLAN = [sys.executable, "-m", "graphplan"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

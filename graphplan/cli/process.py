@@ -1,23 +1,34 @@
-"""What the command says on stderr: errors in a few lines, warnings, and signs of life."""
+"""The process of a command: what it says on stderr, its status, its workers, and Ctrl-C.
+
+A `KeyboardInterrupt` alone does not end it. Numba's compiler can swallow one, and on its way out
+Python waits for the workers of `--jobs`, which cannot be stopped while the pool is listening.
+"""
 
 import io
 import logging
+import multiprocessing
 import os
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from threading import Lock, Timer
 from time import monotonic
-from typing import Any, NamedTuple, TextIO, cast
+from typing import TYPE_CHECKING, NamedTuple, NoReturn, TextIO, cast
 
 from click import UsageError, get_current_context
 
-from graphplan.cli.usercode import place_in_user_code
+from graphplan.cli import usercode
 from graphplan.engine.kernels import log
-from graphplan.errors import GraphPlanError
+from graphplan.errors import GraphPlanError, InvalidModelError
 from graphplan.text import printable
 from graphplan.text.progress import QUIET_SECONDS
+
+if TYPE_CHECKING:
+    from multiprocessing import synchronize
 
 FAILED, MISUSED, NOT_OPTIMAL, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 LONGEST_MESSAGE = 2_000
@@ -28,7 +39,7 @@ class Running(NamedTuple):
 
     stdout: TextIO
     """The true stdout, for the result. Whatever else is printed meanwhile goes to stderr."""
-    spell: Callable[[Sequence[Any]], str]
+    spell: Callable[[Sequence[object]], str]
     """The parts of a message as text, with the options that it names as the command's flags."""
     inputs: list[str]
     """The text of its arguments, any of which may name a file that it reads."""
@@ -84,7 +95,7 @@ def say(message: str) -> None:
 
 def describe(error: BaseException) -> str:
     """An error in a line or two, with its place if the user's own file has it."""
-    place = place_in_user_code(error)
+    place = usercode.place_in_user_code(error)
     if isinstance(error, GraphPlanError):
         return f"{place}: {error}" if place else str(error)
     message = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
@@ -97,11 +108,11 @@ def describe(error: BaseException) -> str:
     return f"{message}\nThis was not foreseen. GRAPHPLAN_TRACEBACK=1 shows where it happened."
 
 
-def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
+def _show_warning(message: Warning | str, *details: object, **more: object) -> None:
     say(f"warning: {message}")
 
 
-def announce_compiling(once: Any) -> logging.Handler:
+def announce_compiling(once: "Lock | synchronize.Lock") -> logging.Handler:
     """Say that kernels are being compiled. Only the first to take the lock `once` does."""
     notice = _Notice()
     notice.addFilter(lambda record: once.acquire(False))
@@ -140,3 +151,68 @@ def _spin(stack: ExitStack, description: str, began: float) -> None:
     spinner.add_task(description, total=None)
     spinner.tasks[0].start_time = began
     stack.enter_context(spinner)
+
+
+GRACE_SECONDS = 0.5
+"""How long the command has to erase its progress bar and its temporary files."""
+_SHOW_CURSOR = b"\x1b[?25h\n"
+_TRACKER_WARNINGS = "ignore::UserWarning:multiprocessing.resource_tracker"
+"""After Ctrl-C that process removes the pool's locks, and need not say so."""
+
+
+def stop_on_ctrl_c() -> None:
+    """Take over Ctrl-C, unless the process was told to ignore it, as a background job is."""
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, _interrupt)
+
+
+def _interrupt(*_: object) -> NoReturn:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.unraisablehook = lambda swallowed: None
+    Timer(GRACE_SECONDS, _give_up).start()
+    raise KeyboardInterrupt
+
+
+def _give_up() -> NoReturn:
+    if os.isatty(2):
+        os.write(2, _SHOW_CURSOR)
+    exit_at_once()
+
+
+def exit_at_once() -> NoReturn:
+    """End the process and its workers, as interrupted."""
+    for worker in multiprocessing.active_children():
+        worker.kill()
+    os._exit(INTERRUPTED)
+
+
+@contextmanager
+def executor_for(jobs: int) -> Iterator[Executor | None]:
+    """A pool that knows the user's files, or None for one job."""
+    if jobs == 1:
+        yield None
+        return
+    if jobs < 1:
+        raise InvalidModelError(f"--jobs is {jobs}; it must be at least 1.")
+    from concurrent.futures import ProcessPoolExecutor
+
+    jobs = min(jobs, os.cpu_count() or 1)
+    os.environ.setdefault("PYTHONWARNINGS", _TRACKER_WARNINGS)
+    # A forked worker can inherit a lock that the progress bar's thread holds.
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(jobs, context, _start, (list(usercode.loaded), context.Lock()))
+    # Workers that start now inherit this, and so leave Ctrl-C to us even while they load.
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for _ in range(jobs):
+        pool.submit(int)
+    signal.signal(signal.SIGINT, handler)
+    yield pool
+    pool.shutdown()  # Not on Ctrl-C, which must not wait for the jobs that are running.
+
+
+def _start(files: list[Path], notice_lock: "synchronize.Lock") -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.stdout = sys.stderr
+    announce_compiling(notice_lock)
+    for path in files:
+        usercode.load(path)
