@@ -39,7 +39,6 @@ class Method:
     requires: tuple[str, ...] = ()
     """The options that it cannot do without."""
     needs: tuple[Need, ...] = ()
-    is_optimal: bool = True
     question: str = "total"
     """What it optimises. Only methods with the same question can be compared."""
     most_edges: float = math.inf
@@ -107,20 +106,13 @@ _METHODS = (
         "a cheapest path",
         needs=("no negative cycle", "finitely many states"),
     ),
-    Method(
-        search.breadth_first_search,
-        "bfs",
-        "search",
-        "a path of the fewest steps",
-        is_optimal=False,
-    ),
-    Method(search.depth_first_search, "dfs", "search", "some path", is_optimal=False),
+    Method(search.breadth_first_search, "bfs", "search", "a path of the fewest steps"),
+    Method(search.depth_first_search, "dfs", "search", "some path"),
     Method(
         search.iterative_deepening_search,
         "ids",
         "search",
         "a path of the fewest steps",
-        is_optimal=False,
         most_edges=2_000,
     ),
     Method(
@@ -129,7 +121,6 @@ _METHODS = (
         "search",
         "some path, guided by the heuristic",
         needs=("a heuristic",),
-        is_optimal=False,
     ),
     Method(
         mdp.value_iteration,
