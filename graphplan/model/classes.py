@@ -11,9 +11,9 @@ from collections.abc import (
     Set,
 )
 from dataclasses import replace
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 from itertools import count, islice
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias, TypeVar, cast
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import Query
@@ -49,13 +49,30 @@ Reply: TypeAlias = tuple[Sequence[Action], list[Any]]
 """A state's actions, and what the class returned for each. An MDP's outcomes are listed items."""
 
 MOST_REMEMBERED = 1_024
-"""A reader remembers its last answers for this many states, which is all of a class-sized problem.
+"""A reader remembers its answers for up to this many states, which is a class-sized problem.
 A larger one is explored in one pass, and remembering it would take more memory than a search."""
 LITTLE = 32
 """As much for IDA*, whose point is that it keeps next to nothing."""
 
 
 _AS_KEY: dict[type, type] = {set: frozenset, frozenset: frozenset, list: tuple, tuple: tuple}
+
+
+Answer = TypeVar("Answer")
+
+
+def _remembering(most: int, ask: Callable[[Hashable], Answer]) -> Callable[[Hashable], Answer]:
+    """`ask` with a memory, which is given up once there prove to be more than `most` states."""
+    memory: dict[Hashable, Answer] = {}
+
+    def remembered(state: Hashable) -> Answer:
+        if len(memory) > most:
+            return ask(state)
+        if state not in memory:
+            memory[state] = ask(state)
+        return memory[state]
+
+    return remembered
 
 
 class ClassReader:
@@ -68,7 +85,7 @@ class ClassReader:
 
     def remember(self, states: int) -> None:
         """Forget all answers, and from now on keep those for so many states."""
-        self._remembering = lru_cache(states)
+        self._remembering = partial(_remembering, states)
         for name in ("is_end", "ask"):
             vars(self).pop(name, None)
 

@@ -3,7 +3,7 @@
 import inspect
 import math
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeAlias, cast
+from typing import Any, TypeAlias
 
 from graphplan.core.numbers import Number, as_fraction, is_number, plain_number
 from graphplan.errors import InvalidModelError, Option
@@ -39,9 +39,9 @@ def checked_heuristic(
     costs = space or StateSpace
 
     def estimate(state: Hashable) -> Number:
-        value = function(state)
+        value: Number = function(state)
         if (costs.fits_floats if type(value) is float else type(value) is int) and value >= least:
-            return cast(Number, value)
+            return value
         if not is_number(value) or value != value:
             raise InvalidModelError(
                 f"the heuristic gives {value!r} for state {state!r}; it must give a number."
