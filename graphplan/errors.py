@@ -61,7 +61,9 @@ class GraphPlanError(Exception):
             package = frame.f_globals.get("__name__", "").partition(".")[0]
             if package not in ("graphplan", "IPython", "contextlib", "functools"):
                 code = frame.f_code
-                place = f"line {number}" + f", in {code.co_name}" * (code.co_name != "<module>")
+                place = f"line {number}"
+                if code.co_name != "<module>":
+                    place += f", in {code.co_name}"
                 lines.append(f"{place}: {linecache.getline(code.co_filename, number).strip()}")
         return [*lines, f"{type(self).__name__}: {self}", *getattr(self, "__notes__", ())]
 

@@ -102,7 +102,9 @@ def from_arrays(
     if form in get_args(MatrixForm) or (form is None and not _is_stack(transitions)):
         if actions is not None:
             raise InvalidModelError("a matrix has no actions. Leave out ", Option("actions"), ".")
-        is_chain = form == "chain" if form else rewards is not None or None
+        if form is None and rewards is not None:
+            form = "chain"
+        is_chain = None if form is None else form == "chain"
         return from_matrix(transitions, names[0], is_chain=is_chain, rewards=rewards)
     return _from_stack(transitions, rewards, form, *names)
 
@@ -332,7 +334,7 @@ def _stacked(matrix: Any, shape: tuple[int, ...], rewards: Any, form: str) -> Ro
     """The rows of a 3-D array, each with its reward, its state and its action."""
     first, second = np.divmod(np.arange(shape[0] * shape[1]), shape[1])
     state, action = (second, first) if form == "mdptoolbox" else (first, second)
-    states, actions = shape[2], shape[form != "mdptoolbox"]
+    states, actions = shape[2], shape[0] if form == "mdptoolbox" else shape[1]
     if _is_stack(rewards):
         by_row, given = _stack(rewards, "rewards")
         if given == shape:
@@ -448,7 +450,8 @@ def _packed(rows: Rows, state_names: list[Any] | None, action_names: list[Any] |
 
 def _check_distinct(state: Integers, action: Integers, actions: Integers) -> None:
     keys = np.sort(state * len(actions) + action, kind="stable")
-    for key in keys[1:][keys[1:] == keys[:-1]][:1]:
+    if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
+        key = repeated[0]
         raise InvalidModelError(
             f"action {actions[key % len(actions)]} in state {key // len(actions)} has two rows; "
             "each state-action pair must have one."

@@ -284,7 +284,8 @@ class TextSheet(Sheet):
             if (is_digits := columns[place + 1].where(DIGITS.fullmatch)).any():
                 lengths = self._lengths[rows - 1]
                 shortest = lengths[lengths > max(numbers)].min(initial=width)
-                for k in np.flatnonzero(is_digits & (lengths > shortest))[:1]:
+                if (is_doubtful := is_digits & (lengths > shortest)).any():
+                    k = int(is_doubtful.argmax())
                     _, cells = next(islice(self.records(), rows[k] - 1, None))
                     pair = quoted(self.delimiter.join(cells[place : place + 2]))
                     raise columns[place].error(

@@ -180,7 +180,7 @@ def read_drn(file: File, *, goals: list[Any] | None = None, reward: str | None =
     def error(kind: int, place: int, *message: Part, column: int = 1) -> InvalidModelError:
         return error_at(first_line + np.flatnonzero(kinds == kind)[place], column, *message)
 
-    listed = f" [{', '.join(header.reward_models)}]" * bool(header.reward_models)
+    listed = f" [{', '.join(header.reward_models)}]" if header.reward_models else ""
     labels, label, state_reward = states.parsed(
         header, column, lambda k: error(STATE, k, f"expected 'state NUMBER{listed} LABELS'.")
     )

@@ -86,7 +86,7 @@ class Document:
         if len(graphs) != 1:
             message = f"expected one <graph> inside <graphml>, but there are {len(graphs)}."
             raise self.error(graphs[1] if graphs else self.root, message)
-        for hyperedge in self.root.iter("hyperedge"):
+        if (hyperedge := self.root.find(".//hyperedge")) is not None:
             raise self.error(hyperedge, "graphplan reads edges, but not hyperedges.")
         return graphs[0]
 
@@ -124,7 +124,7 @@ class Document:
             attributes.setdefault("key", self._read_name(element.attrib["id"]))
         is_directed = FLAGS.get(element.get("directed", "").lower(), is_directed)
         edge = Edge(source, target, attributes, is_directed)
-        for arrows in element.iter("Arrows"):
+        if (arrows := next(element.iter("Arrows"), None)) is not None:
             return with_arrows(
                 edge, *(arrows.get(end, "none") != "none" for end in ("source", "target"))
             )

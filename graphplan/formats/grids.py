@@ -177,14 +177,8 @@ def _layout(
     def explain(unknown: list[str]) -> list[Part]:
         usual = ", ".join(f"{signs[0]} {kind}" for kind, signs in LEGEND.items())
         example = Option("legend", ",".join(f"{sign}=wall" for sign in unknown[:12]))
-        return [
-            *advice(
-                "{}{}, or read a table of edges with {}.",
-                f"A grid is made of {usual}. Say what each other symbol is, as in ",
-                example,
-                Option("format", "csv"),
-            ),
-        ]
+        how = f"A grid is made of {usual}. Say what each other symbol is, as in "
+        return [how, example, ", or read a table of edges with ", Option("format", "csv"), "."]
 
     lines = text.split("\n")
     terrain = read_terrain(rows, len(rows[0][1]), symbols, explain, lines)
@@ -270,7 +264,8 @@ def read_terrain(
     for line, row in rows:
         if found := unknown.search(row):
             signs = list(dict.fromkeys(unknown.findall("".join(row for _, row in rows))))
-            listed = f"unknown symbol{'s' * (len(signs) > 1)} {listing(signs, 30)}. "
+            noun = "symbols" if len(signs) > 1 else "symbol"
+            listed = f"unknown {noun} {listing(signs, 30)}. "
             raise error(line, row, found.start(), listed, *explain(signs))
     for line, row in rows:
         if len(row) != width:

@@ -57,7 +57,8 @@ def from_gymnasium(env: Any) -> PackedMDP:
         source, action, probability, target, reward, terminated = np.array(rows, float).T
     except (LookupError, TypeError, ValueError):
         raise InvalidModelError(f"P must be {FORM}, with states numbered from 0.") from None
-    for edge in np.flatnonzero(~np.isin(target, np.arange(len(table))))[:1]:
+    if (is_astray := ~np.isin(target, np.arange(len(table)))).any():
+        edge = is_astray.argmax()
         raise InvalidModelError(
             f"state {source[edge]:.0f} leads to {target[edge]:g}, which is not a state of P."
         )

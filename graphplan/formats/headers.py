@@ -185,8 +185,8 @@ def _by_name(sheet: Sheet, header: Header, named: Mapping[str, str]) -> Places:
     if sum(len(cells) >= len(header.names) > 2 and has_number(cells) for cells in above) > 1:
         raise sheet.error(header.row, 1, SECOND_TABLE)
     found = candidates(header.names, named)
-    for role in named.keys() - found.keys():
-        raise header_error(sheet, header, f"no single column is called {named[role]!r}.")
+    if missing := [name for role, name in named.items() if role not in found]:
+        raise header_error(sheet, header, f"no single column is called {missing[0]!r}.")
     for role, places in found.items():
         if role != "cost" and len(places) > 1:
             names = [header.names[place] for place in places]

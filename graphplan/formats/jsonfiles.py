@@ -89,7 +89,8 @@ def _mapping(data: dict[str, Any], error: ErrorByPath) -> PackedMDP:
 
     numbers = _pairs_of_numbers(pairs)
     is_wrong = (target_of < 0) | ~np.isfinite(numbers.astype(float)).all(axis=1)
-    for edge in np.flatnonzero(is_wrong).tolist():
+    if is_wrong.any():
+        edge = int(is_wrong.argmax())
         message = f"expected [probability, reward], not {quoted(pairs[edge])}."
         if target_of[edge] < 0:
             message = f"{quoted(targets[edge])} is not a state. List an end state with {{}}."
@@ -119,8 +120,9 @@ def _node_link(data: dict[str, Any], error: ErrorByPath) -> Network:
             if not isinstance(item, dict) or not item.keys() >= {*names}:
                 needs = f" with {' and '.join(map(repr, names))}" if names else ""
                 raise error((keys[kind], place), f"each {kind} must be an object{needs}.")
-            for name in TUPLES.intersection(item) if list in map(type, item.values()) else ():
-                item[name] = with_tuples(item[name])
+            if list in map(type, item.values()):
+                for name in TUPLES.intersection(item):
+                    item[name] = with_tuples(item[name])
         return list(data[keys[kind]])
 
     nodes, edges = items("node"), items("edge", "source", "target")

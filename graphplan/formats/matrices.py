@@ -80,8 +80,9 @@ def matrix_model(
     sheet: Sheet, header: Header, goals: list[Any] | None, weight: WeightOption, undirected: bool
 ) -> PackedGraph:
     """The model of a square table. If its first column has no name, that names the rows."""
-    columns = sheet.columns(header, [0], range(len(header.names))[not header.names[0] :])
-    beside = None if header.names[0] else columns.pop(0)
+    has_row_names = not header.names[0]
+    columns = sheet.columns(header, [0], range(1 if has_row_names else 0, len(header.names)))
+    beside = columns.pop(0) if has_row_names else None
     size = len(columns)
     if len(columns[0].cells) != size:
         message = f"the matrix has {size:,} columns, but {len(columns[0].cells):,} rows."

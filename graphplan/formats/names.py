@@ -70,10 +70,8 @@ def read_name(text: str) -> Any:
         return tuple(map(int, match[2].replace("−", "-").split(",")))
     if DECIMAL.fullmatch(text):
         number = float(text)
-        if (
-            "e" in text and number.is_integer() and abs(number) < LARGEST_EXACT
-        ):  # From `numpy.savetxt`.
-            return int(number)
+        if "e" in text and number.is_integer() and abs(number) < LARGEST_EXACT:
+            return int(number)  # From `numpy.savetxt`.
         return number if repr(number) == text else text  # Section 1.10 is not section 1.1.
     if text.startswith("(") and len(text) <= LONGEST_LITERAL:
         return _literal(text)

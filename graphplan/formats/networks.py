@@ -52,8 +52,9 @@ class Edge(NamedTuple):
 
 def with_arrows(edge: Edge, at_source: bool, at_target: bool) -> Edge:
     """An edge that goes as it is drawn: both ways with two arrowheads or with none."""
-    source, target = edge[1::-1] if at_source and not at_target else edge[:2]
-    return Edge(source, target, edge.attributes, at_source != at_target)
+    if at_source and not at_target:
+        return Edge(edge.target, edge.source, edge.attributes)
+    return Edge(edge.source, edge.target, edge.attributes, at_source != at_target)
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,8 @@ class Network:
         names = self._names(has_made_up_ids)
         for place, (node, attributes) in enumerate(self.nodes):
             self._read_node(place, attributes)
-            attributes |= {} if names[node] == node else {"id": node}
+            if names[node] != node:
+                attributes["id"] = node
         graph.add_nodes_from((names[node], attributes) for node, attributes in self.nodes)
         for place, (u, v, attributes, is_directed) in enumerate(self.edges):
             try:
@@ -107,7 +109,9 @@ class Network:
                     "node", place, f"the id {quoted(node)} is repeated or is no name."
                 )
             ids[node] = node
-        for attribute in ("name", "label") if has_made_up_ids else ():
+        if not has_made_up_ids:
+            return ids
+        for attribute in ("name", "label"):
             names = [attributes.get(attribute, "") for _, attributes in self.nodes]
             if all(map(_is_hashable, names)) and len(set(names) - {"", None}) == len(ids):
                 return dict(zip(ids, names, strict=True))
@@ -154,10 +158,11 @@ class Network:
         """Refuse numbers that sum to 1 over an action's targets, of which a search picks one."""
         pairs = [repr((edge.source, edge.attributes.get("action"))) for edge in self.edges]
         choice = np.unique(pairs, return_inverse=True)[1]
-        for name in (name for name in amounts if distribution_total(choice, amounts[name])):
+        if suspects := [name for name in amounts if distribution_total(choice, amounts[name])]:
             raise InvalidModelError(
-                f"{name!r} may hold probabilities, by its sum over the targets of each action. An "
-                "MDP has the attributes 'probability' and 'reward'. For a search, name the costs: ",
+                f"{suspects[0]!r} may hold probabilities, by its sum over the targets of each "
+                "action. An MDP has the attributes 'probability' and 'reward'. For a search, name "
+                "the costs: ",
                 Option("weight"),
             )
 
@@ -166,12 +171,14 @@ class Network:
         edges = [edge.attributes for edge in self.edges]
         given = [1.0 if name is None else edge.get(name) for edge in edges]
         numbers = as_numbers(given)
-        for place in np.flatnonzero(~(numbers.astype(float) > -inf))[:1]:
+        if (is_wrong := ~(numbers.astype(float) > -inf)).any():
+            place = int(is_wrong.argmax())
             if name in edges[place]:
                 raise self._error("edge", place, f"the {name!r} of this edge is not a number.")
             has = listing(list(edges[place]), 12) or "no attributes"
             message = f"this edge has no {name!r}; it has {has}."
-            raise self._error("edge", place, message, *NAME_THE_COSTS * (to == "cost"))
+            how = NAME_THE_COSTS if to == "cost" else []
+            raise self._error("edge", place, message, *how)
         for edge, value, number in zip(edges, given, numbers.tolist(), strict=True):
             edge[to] = value if type(value) is int else number
 
@@ -293,16 +300,20 @@ def read_dot(
             edges.append(
                 with_arrows(Edge(str(drawn[0]), str(drawn[1]), data), at_source, at_target)
             )
-    for _, _, data, _ in edges if weight is Weight.DEFAULT else ():
-        label, layout = (as_number(data.get(name)) for name in ("label", "weight"))
-        if "cost" not in data and (label < layout or label > layout):
-            raise InvalidModelError(
-                "the edges have numbers as labels, and other numbers as weights, with which "
-                "Graphviz lays them out. Name the costs with ",
-                *advice("{} or {}.", Option("weight", "label"), Option("weight", "weight")),
-            )
+    if weight is Weight.DEFAULT and any(_has_two_numbers(edge.attributes) for edge in edges):
+        raise InvalidModelError(
+            "the edges have numbers as labels, and other numbers as weights, with which "
+            "Graphviz lays them out. Name the costs with ",
+            *advice("{} or {}.", Option("weight", "label"), Option("weight", "weight")),
+        )
     nodes = [(str(node), attributes(node, drawing.node_attr)) for node in drawing.nodes()]
     return Network({}, nodes, edges).graph(weight, undirected)
+
+
+def _has_two_numbers(edge: Attributes) -> bool:
+    """Whether an edge has no cost, and a label and a weight that are different numbers."""
+    label, layout = as_number(edge.get("label")), as_number(edge.get("weight"))
+    return "cost" not in edge and (label < layout or label > layout)
 
 
 def read_gml(
@@ -319,10 +330,8 @@ def read_gml(
         raise InvalidModelError(f"this is not valid GML, or is truncated ({error}).") from error
     edges = []
     for source, target, key, data in graph.edges(keys=True, data=True):
-        edge, looks = (
-            Edge(source, target, data | {"key": key}, graph.is_directed()),
-            data.get("graphics"),
-        )
+        edge = Edge(source, target, data | {"key": key}, graph.is_directed())
+        looks = data.get("graphics")
         if isinstance(looks, dict) and "sourceArrow" in looks and graph.is_directed():  # From yEd.
             edge = with_arrows(
                 edge, *(looks.get(f"{end}Arrow", "none") != "none" for end in ("source", "target"))
@@ -362,8 +371,9 @@ def read_gexf(
         source, target = (data.pop(end, None) for end in ("source", "target"))
         data["key"] = read_name(data.pop("networkx_key", "")) if "networkx_key" in data else None
         edges.append(Edge(source, target, data, element.get("type", usual) == "directed"))
-    for edge in edges if any("weight" in edge.attributes for edge in edges) else ():
-        edge.attributes.setdefault("weight", "1")
+    if any("weight" in edge.attributes for edge in edges):
+        for edge in edges:
+            edge.attributes.setdefault("weight", "1")
     network = Network({}, nodes, edges, lambda kind, k, *m: error(found[kind][k], *m))
     return network.graph(
         weight, undirected, all(re.fullmatch(r"n?\d+(\.0)?", str(n)) for n, _ in nodes)

@@ -124,7 +124,7 @@ def readings(text: str) -> dict[str, Number]:
     found = {}
     for mark, pattern in NUMBER.items():
         if (match := pattern.fullmatch(text)) and (match["whole"].strip("+-") or match["part"]):
-            power = int(match["power"] or 0) - 2 * bool(match["percent"])
+            power = int(match["power"] or 0) - (2 if match["percent"] else 0)
             whole = re.sub("[.,' ]", "", match["whole"])
             found[mark] = read_decimal(f"{whole}.{match['part'] or ''}e{power}")
     return found
@@ -200,9 +200,8 @@ def plain_numbers(texts: Sequence[str]) -> NDArray[Any]:
     with suppress(ValueError):  # Most columns need no look at each number.
         floats = np.fromiter(map(float, texts), float, len(texts))
         long = compress(texts, map(SHORT.__lt__, map(len, texts)))
-        if (np.abs(floats) < LARGEST_EXACT).all() and {*map(type, map(read_decimal, long))} <= {
-            float
-        }:
+        kinds = map(type, map(read_decimal, long))
+        if (np.abs(floats) < LARGEST_EXACT).all() and set(kinds) <= {float}:
             return floats
     try:
         numbers = [Fraction(text) if "/" in text else read_decimal(text) for text in texts]

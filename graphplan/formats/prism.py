@@ -33,7 +33,9 @@ class Entries:
         self.states, self.has_choices, self.rows = int(counts[0]), len(counts) == 3, rows[1:]
         check_size("the file's header", self.states, int(counts[-1]))
         check_count(file.text, "lines", int(counts[-1]), len(self.rows))
-        self.form = form or f"STATE {'CHOICE ' * self.has_choices}TARGET NUMBER"
+        self.form = form or (
+            "STATE CHOICE TARGET NUMBER" if self.has_choices else "STATE TARGET NUMBER"
+        )
         self.width = self.form.count(" ")
         self.places, self.numbers = parse_all(self.rows, self._parse, self._error)
 

@@ -243,9 +243,9 @@ def _read(
     source: Any, entry: Format, options: dict[str, Any], question: Query
 ) -> "PackedGraph | Graph":
     """The model, with the start, goals and weight that were asked for."""
-    for name in options.keys() - set(entry.options):
+    if unknown := [name for name in options if name not in entry.options]:
         message = f"{entry.name} files have no such option as "
-        raise InvalidModelError(message, Option(name), ". Leave it out.")
+        raise InvalidModelError(message, Option(unknown[0]), ". Leave it out.")
     asked = {k: x for k, x in question._asdict().items() if x is not getattr(NO_QUERY, k)}
     taken = {name: asked.pop(name) for name in entry.options if name in asked}
     model: PackedGraph | Graph = entry.read(source, **options, **taken)
@@ -307,8 +307,9 @@ def write(
     able = {n: e for n, e in FORMATS.items() if (e.write_result if is_result else e.write)}
     name = format or next((n for n in able if suffix_of(Path(path)) in able[n].suffixes), None)
     if name not in able:
+        target = f"{path} as {format}" if format else path
         raise InvalidModelError(
-            f"cannot write {path}{f' as {format}' * bool(format)}: a "
+            f"cannot write {target}: a "
             f"{'result' if is_result else 'model'} is written as one of "
             f"{', '.join(entry.suffixes[0] for entry in able.values())}."
         )

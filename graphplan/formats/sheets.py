@@ -96,7 +96,8 @@ class Sheet:
             width, is_remark, names = usual_width(below), is_comment(cells), cells
             if is_remark and len(cells) != width:  # NumPy writes any header after `# `.
                 names = re.split(r"[,;\s]+", " ".join(cells).lstrip("# "))
-            names = [""] * self._has_row_names(row, len(names), below) + names
+            if self._has_row_names(row, len(names), below):
+                names = ["", *names]
             if (is_remark or self.delimiter == " ") and below and len(names) != width:
                 continue  # A sentence may well have the words "from" and "to".
             if not names[0].endswith((",", ";")) and is_header(names):
@@ -124,7 +125,8 @@ class Sheet:
             is_skipped |= _rows_like(columns, titles)
         columns = [column.only(~is_skipped) for column in columns]
         for column in columns[width:]:
-            for row in np.flatnonzero(~column.equals(""))[:1]:
+            if (is_filled := ~column.equals("")).any():
+                row = int(is_filled.argmax())
                 raise column.error(
                     row,
                     f"{quoted(text_of(column.cells[row]))} lies outside the "
@@ -140,8 +142,10 @@ class Sheet:
             return found
         initials = first.cells.astype("U1")
         rows = np.flatnonzero(initials == "#").tolist()
-        is_data = (initials != "#") & ~first.equals("") if len(rows) else found
-        later = (columns[k].distinct[1] for k in names if k and len(rows))
+        if not rows:
+            return found
+        is_data = (initials != "#") & ~first.equals("")
+        later = (columns[k].distinct[1] for k in names if k)
         known = {cell for cells in later for cell in cells if str(cell).startswith("# ")}
         for row in rows:
             cells = [text_of(column.cells[row]) for column in columns]
@@ -203,7 +207,8 @@ class FrameSheet(Sheet):
         self.frame = pd.DataFrame({k: pd.Series(c, rows, c.dtype) for k, c in cells.items()})
 
     def records(self) -> Iterator[Record]:
-        yield from [(1, self.labels)] * self.is_labelled
+        if self.is_labelled:
+            yield 1, self.labels
         yield from super().records()
 
     def below(self, header: Header, names: Collection[int], numbers: Collection[int]) -> Any:
@@ -234,10 +239,11 @@ def worksheet(data: bytes, is_header: IsHeader, wanted: str | int | None) -> She
         return by_name[str(wanted)]
     filled = [name for name, sheet in sheets.items() if sheet.head]
     tables = [name for name in filled if sheets[name].find_header(is_header)] or filled
-    if len(tables) != 1:
+    if not tables:
+        raise InvalidModelError("the table is empty.")
+    if len(tables) > 1:
         message = f"the sheets {listing(tables, 12)} could each hold the table. Choose one, as in "
-        parts = (message, Option("sheet", tables[0]), ".") if tables else ("the table is empty.",)
-        raise InvalidModelError(*parts)
+        raise InvalidModelError(message, Option("sheet", tables[0]), ".")
     return sheets[tables[0]]
 
 

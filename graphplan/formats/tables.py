@@ -194,9 +194,9 @@ class EdgeTable:
     ) -> None:
         """Refuse a column that sums to 1 over an action's targets, of which a search picks one."""
         has_actions, is_default = "action" in self.roles, weight is Weight.DEFAULT
-        suspects = self.amounts * (has_actions or is_default) + self.costs * (
-            has_actions and is_default
-        )
+        if not (has_actions or is_default):
+            return
+        suspects = self.amounts + self.costs if has_actions and is_default else self.amounts
         choice: Integers = edges.source
         if suspects and has_actions:
             choice = factorize(choice * len(edges.actions) + edges.action)[0]
@@ -208,15 +208,17 @@ class EdgeTable:
             numbers = column.numbers(self.sheet.decimal_mark([column]) or ".")
             if total := distribution_total(choice, numbers):
                 cost = self.roles.get("cost", column)
-                as_mdp = [Option("reward", cost.name), Option("minimize", True)]
-                as_search = advice(". For a search problem, pass {}", naming("cost", cost.name))
+                how: list[Part] = [naming("probability", column.name)]
+                if cost is not column:
+                    as_costs = Option("reward", cost.name), Option("minimize", True)
+                    how += advice(" and {}, and solve with {}", *as_costs)
+                if "reward" not in self.roles:
+                    how += [". For a search problem, pass ", naming("cost", cost.name)]
                 raise column.error(
                     0,
                     f"{column.name!r} sums to {total} over the targets of each "
                     f"{'action' if has_actions else 'state'}. If it holds probabilities, pass ",
-                    naming("probability", column.name),
-                    *(advice(" and {}, and solve with {}", *as_mdp) if cost is not column else ()),
-                    *as_search * ("reward" not in self.roles),
+                    *how,
                     ".",
                 )
 
@@ -265,7 +267,7 @@ class EdgeTable:
         if column := self.roles.get("one_way"):
             is_two_way = ~_flags(column) & column.where(bool)
             # OSMnx lists both directions of such a street, each with its own travel time.
-            name = edges.action * ("action" in self.roles)
+            name = edges.action if "action" in self.roles else np.zeros_like(edges.action)
             there = np.column_stack([edges.source, edges.target, name])[is_two_way]
             _, way = np.unique(np.vstack([there, there[:, [1, 0, 2]]]), axis=0, return_inverse=True)
             listed, back = way.reshape(2, -1)
@@ -308,7 +310,8 @@ class EdgeTable:
             how = "Name the column to use with {}, or with {} for a search problem."
             parts = advice(how, Option("reward"), Option("weight"))
             raise self._error("this MDP has a column of costs. ", *parts)
-        for cost in self.costs:
+        if self.costs:
+            cost = self.costs[0]
             how = "To read {} as costs, pass {} and solve with {}."
             parts = advice(
                 how, repr(cost.name), Option("reward", cost.name), Option("minimize", True)

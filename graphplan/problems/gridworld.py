@@ -77,7 +77,8 @@ class GridWorld:
             ("obstacles", self.obstacles, Terrain.WALL),
         ):
             marked = checked_cells(name, cells, self.rows, self.cols)
-            for row, col in np.argwhere(marked & (terrain != Terrain.OPEN)):
+            if len(taken := np.argwhere(marked & (terrain != Terrain.OPEN))):
+                row, col = taken[0]
                 other = Terrain(terrain[row, col]).name.lower()
                 raise InvalidModelError(
                     f"({row}, {col}) is in {name}, but it is already a {other}."

@@ -93,9 +93,9 @@ def raw_value(cell: Any) -> Any:
     """What a cell stands for, in a data frame or a file."""
     if isinstance(cell, Name):
         return cell.value
-    return (
-        None if isinstance(cell, Blank) else str(cell) if isinstance(cell, Box | Phrase) else cell
-    )
+    if isinstance(cell, Blank):
+        return None
+    return str(cell) if isinstance(cell, Box | Phrase) else cell
 
 
 def raw_values(cells: list[Any]) -> list[Any]:

@@ -144,7 +144,7 @@ def _latex(sheet: Sheet) -> str:
     def write(cells: Sequence[Any], picked: bool, tint: str | None) -> str:
         lines = list(filter(None, (_latex_line(cell, sheet) for cell in cells)))
         if picked:
-            lines = ["\\textbf{" + "\\boldmath " * ("$" in line) + line + "}" for line in lines]
+            lines = list(map(_latex_bold, lines))
         stack = r"\begin{tabular}{@{}c@{}}" + r" \\ ".join(lines) + r"\end{tabular}"
         return stack if len(lines) > 1 else "".join(lines)
 
@@ -152,7 +152,7 @@ def _latex(sheet: Sheet) -> str:
     if sheet.rows:
         kinds, is_wide = _latex_columns(sheet)
         # `\raggedright` takes over `\\`, so a row that ends in such a cell ends by another name.
-        opens = [r"\raggedright " * kind.startswith("p") for kind in kinds]
+        opens = [r"\raggedright " if kind.startswith("p") else "" for kind in kinds]
         end = r" \tabularnewline" if opens[-1] else r" \\"
         head, *rows = (" & ".join(map(str.__add__, opens, row)) + end for row in sheet.cells(write))
         bar, rule = ("|", "\n\\hline\n") if sheet.ruled else ("", "\n")
@@ -162,6 +162,10 @@ def _latex(sheet: Sheet) -> str:
         body = rf"{{\footnotesize\setlength{{\tabcolsep}}{{4pt}}{body}}}" if is_wide else body
         code = _paragraphs(body, code and "\\smallskip\\noindent\n" + code)
     return glyph_guard(code) + code
+
+
+def _latex_bold(line: str) -> str:
+    return rf"\textbf{{\boldmath {line}}}" if "$" in line else rf"\textbf{{{line}}}"
 
 
 def _latex_columns(sheet: Sheet) -> tuple[list[str], bool]:
@@ -209,9 +213,10 @@ def _html(sheet: Sheet) -> str:
         return f"<tr>{''.join(f'<{tag}{style}>{cell}</{tag}>' for style, cell in pairs)}</tr>"
 
     # The classes keep a notebook from reading the text between two dollars as mathematics.
-    parts = [f'<div class="graphplan{" tex2jax_ignore mathjax_ignore" * (not sheet.math)}">']
+    classes = "graphplan" if sheet.math else "graphplan tex2jax_ignore mathjax_ignore"
+    parts = [f'<div class="{classes}">']
     if sheet.rows:
-        border = "; border: 1px solid gray" * sheet.ruled
+        border = "; border: 1px solid gray" if sheet.ruled else ""
         styles = [f' style="text-align: {side}{border}"' for side in sheet.alignments()]
         head, *rows = sheet.cells(write)
         parts += ['<table style="border-collapse: collapse">', f"<thead>{row('th', head)}</thead>"]

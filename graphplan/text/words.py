@@ -38,7 +38,8 @@ def format_number(number: Any, decimals: int | None = None) -> str:
     if decimals is not None and not isinstance(number, str) and abs(number) < math.inf:
         units = int(abs(Fraction(str(number))) * 10**decimals + Fraction(1, 2))
         whole, rest = divmod(units, 10**decimals)
-        return "-" * (number < 0 < units) + f"{whole}" + f".{rest:0{decimals}}" * (decimals > 0)
+        sign = "-" if number < 0 < units else ""
+        return f"{sign}{whole}.{rest:0{decimals}}" if decimals > 0 else f"{sign}{whole}"
     if not isinstance(number, float):
         return str(number)
     return f"{number:.0f}" if 1e5 <= abs(number) < 1e15 else f"{number + 0.0:.6g}"
@@ -51,7 +52,8 @@ def format_name(name: Any) -> str:
     ('in', "({'a', 'b'}, 1)")
     """
     if type(name) is tuple:
-        return f"({', '.join(map(_quoted, name))}{',' * (len(name) == 1)})"
+        inside = ", ".join(map(_quoted, name))
+        return f"({inside},)" if len(name) == 1 else f"({inside})"
     if isinstance(name, set | frozenset):
         return "{" + ", ".join(sorted(map(_quoted, name), key=lambda text: (len(text), text))) + "}"
     text = str(name)
@@ -74,7 +76,7 @@ def listing(items: Sequence[Any], most: int = 5) -> str:
 
 def counted(count: int, noun: str) -> str:
     """A count with its noun, such as `1 state` or `1,200 states`."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def printable(text: str) -> str:
@@ -98,7 +100,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     (' Did you mean goal?', ' Did you mean discount?')
     """
     matches = get_close_matches(_OTHER_NAMES.get(name, name), set(known) - {name}, 1)
-    return "".join(f" Did you mean {match}?" for match in matches)
+    return f" Did you mean {matches[0]}?" if matches else ""
 
 
 def misspelling(wanted: Iterable[str], present: list[str]) -> str:
@@ -108,7 +110,7 @@ def misspelling(wanted: Iterable[str], present: list[str]) -> str:
     ' Is `start` misspelt?'
     """
     matches = [match for name in wanted for match in get_close_matches(name, present, 1, 0.65)]
-    return "".join(f" Is `{match}` misspelt?" for match in matches[:1])
+    return f" Is `{matches[0]}` misspelt?" if matches else ""
 
 
 def name_of(item: object) -> str:
