@@ -191,6 +191,17 @@ class ClassProblem(_MayBringAHeuristic):
     def may_have(self, state: Hashable) -> bool:
         return state in self.states if self._is_read else self._reader.may_have(state)
 
+    @property
+    def listed_states(self) -> Collection[Hashable] | None:
+        return None if self._reader.is_search else self.states
+
+    @property
+    def example_state(self) -> Hashable:
+        return getattr(self.source, "starting", None)
+
+    def allows(self, state: Hashable) -> bool:
+        return self._reader.may_have(state)
+
     def is_of(self, model: object) -> bool:
         if model is self or (model is self._origin and not isinstance(model, Mapping)):
             return True
@@ -357,6 +368,10 @@ class GraphProblem(_MayBringAHeuristic):
 
     def may_have(self, state: Hashable) -> bool:
         return state in self._graph
+
+    @property
+    def listed_states(self) -> Collection[Hashable]:
+        return self._graph
 
     def row_totals(self) -> Iterator[tuple[int, float]]:
         is_multigraph = self._graph.is_multigraph()

@@ -145,6 +145,20 @@ class Problem:
         """False if a state is known not to be one of these. Nothing is explored to find out."""
         return state in self.states
 
+    @property
+    def listed_states(self) -> Collection[Hashable] | None:
+        """The states, even if costs or goals are missing. A search's class may be endless: None."""
+        return self.states
+
+    @property
+    def example_state(self) -> Hashable:
+        """Where the states are not listed, one that shows what they look like, or None."""
+        return None
+
+    def allows(self, state: Hashable) -> bool:
+        """As `may_have`, also for a state of a class that the start does not reach."""
+        return self.may_have(state)
+
     def row_totals(self) -> Iterator[tuple[int, float]]:
         """For bare numbers, each state's count of edges and their sum, or `inf` if no chances."""
         packed = self.arrays
