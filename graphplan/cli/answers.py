@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import graphplan as gp
 from graphplan.cli.messages import say
@@ -16,7 +16,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.exam.answers import read_pairs as pairs_in
 from graphplan.formats.answers import Written, policy_of, read_answer_file
 from graphplan.formats.files import suffix_of
-from graphplan.formats.names import find_state, is_lazy
+from graphplan.formats.names import find_state
 from graphplan.model.problem import Problem
 
 SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".xlsx", ".ods")
@@ -37,7 +37,7 @@ class Loaded:
 
     def state(self, text: str, role: str = "state") -> Hashable:
         """The state that some text stands for."""
-        return cast(Hashable, find_state(self.problem, text, role))
+        return find_state(self.problem, text, role)
 
 
 def answer_file(words: list[str] | None) -> Path | None:
@@ -52,7 +52,8 @@ def read_answer(words: list[str], discount: Any, loaded: Loaded) -> dict[str, An
     # A file does not get to set the question by which it is judged.
     if read_value(str(written.discount)) not in (None, discount):
         say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
-    if written.policy and (file := answer_file(words)) and not is_lazy(loaded.problem):
+    file = answer_file(words)
+    if written.policy and file and loaded.problem.listed_states is not None:
         # A file that `solve` wrote spells names exactly, also 1 beside "1".
         return {"answer": gp.read_policy(file, loaded.problem)}
     values = {"values": dict(written.values)} if written.values else {}

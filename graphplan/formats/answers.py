@@ -3,10 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import islice
 from typing import Any, NamedTuple, Unpack
 
-from graphplan.core.options import NO_QUERY, ModelOptions
+from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.core.states import unknown_state
 from graphplan.engine.packed import PackedGraph
@@ -19,15 +18,14 @@ from graphplan.formats.headers import role_of
 from graphplan.formats.jsontext import parse_json
 from graphplan.formats.names import (
     find_state,
-    is_lazy,
     name_reader,
-    states_in,
     with_tuples,
     write_name,
 )
 from graphplan.formats.numerals import as_number, has_number, read_number
 from graphplan.formats.sheets import Header, Sheet, usual_width
-from graphplan.model.loading import Model, pack, problem_of
+from graphplan.model.loading import Model, load, pack
+from graphplan.model.problem import Problem
 
 BY_STEP = "it has a policy for each step; give one for all steps."
 JSON_FORMS = (
@@ -118,7 +116,7 @@ def read_policy(
         if not written.values:
             return policy
         claimed = ClaimedPolicy(policy)
-        claimed.claimed_values = _by_state(written.values, packed)
+        claimed.claimed_values = _by_state(written.values, load(packed))
         return claimed
 
 
@@ -168,7 +166,7 @@ def read_heuristic(
     with reading(path):
         file = File(path, encoding)
         if suffix_of(file.path) == ".json":
-            return _by_state(_estimates_in_json(parse_json(file.text)), model)
+            return _by_state(_estimates_in_json(parse_json(file.text)), load(model))
         rows = open_sheet(file, _is_estimate_header, delimiter, sheet, decimal)
         header = rows.find_header(_is_estimate_header)
         if header is None:
@@ -191,7 +189,7 @@ def read_heuristic(
                 "expected rows with a state and one estimate, such as 'Arad 366'."
             )
         estimates = numbers[0].checked_numbers(rows.decimal_mark(numbers), -math.inf, math.inf)
-        return _by_state(list(zip(_texts(states[0]), estimates.tolist(), strict=True)), model)
+        return _by_state(list(zip(_texts(states[0]), estimates.tolist(), strict=True)), load(model))
 
 
 def _is_estimate_header(cells: list[str]) -> bool:
@@ -342,10 +340,9 @@ def _cost(text: str) -> Any:
     return cost
 
 
-def _by_state(pairs: Sequence[tuple[str, Any]], model: Any) -> dict[Any, Any]:
+def _by_state(pairs: Sequence[tuple[str, Any]], problem: Problem) -> dict[Any, Any]:
     """Each pair's item under the state that its text spells. An endless model is not explored."""
-    problem = problem_of(model, NO_QUERY)
-    states = None if is_lazy(problem) else states_in(problem)
+    states = problem.listed_states
     # Most names are written as `str` has them, and are then found all at once.
     printed = {str(state): state for state in states or ()}
     items = dict(pairs)
@@ -356,7 +353,7 @@ def _by_state(pairs: Sequence[tuple[str, Any]], model: Any) -> dict[Any, Any]:
     for text, item in pairs:
         state = find_state(problem, text) if states is None else read(text)
         if states is not None and state not in states:
-            raise unknown_state(state, "state", list(islice(states, 3)))
+            raise unknown_state(state, "state", states)
         if state in found:
             raise InvalidModelError(f"the state {state!r} is named twice.")
         found[state] = item
@@ -370,5 +367,5 @@ def policy_of(pairs: list[tuple[str, Any]], model: PackedGraph) -> Mapping[Any, 
         state: {action_of(action): chance for action, chance in decision.items()}
         if isinstance(decision, dict)
         else action_of(decision)
-        for state, decision in _by_state(pairs, model).items()
+        for state, decision in _by_state(pairs, load(model)).items()
     }

@@ -18,7 +18,7 @@ from graphplan.engine.rows import Floats, Integers, Mask, any_in_row, owners, st
 from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import advice
-from graphplan.formats.names import find_state
+from graphplan.formats.names import find_among
 from graphplan.formats.numerals import number_array
 
 ErrorAt = Callable[..., InvalidModelError]
@@ -52,7 +52,7 @@ class EdgeList:
     def with_goals(self, goals: Iterable[Any] | None) -> "EdgeList":
         """With these states, or those that these texts spell, as further end states."""
         is_end, states = self.is_end.copy(), self.states
-        is_end[[states.index(find_state(states, goal, "goal")) for goal in goals or ()]] = True
+        is_end[[states.index(find_among(states, goal, "goal")) for goal in goals or ()]] = True
         return replace(self, is_end=is_end, has_goals=goals is not None)
 
     def search(self, cost: NDArray[Any], two_way: bool | Mask = False) -> PackedSearch:

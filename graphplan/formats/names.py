@@ -8,17 +8,14 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
 from numbers import Real
-from typing import Any, TypeGuard
+from typing import Any
 
 import networkx as nx
 
 from graphplan.core.numbers import LARGEST_EXACT
-from graphplan.core.options import NO_QUERY
 from graphplan.core.states import unknown_state
-from graphplan.engine.labels import CellLabels, Labels, ListLabels, RangeLabels
+from graphplan.engine.labels import CellLabels, RangeLabels
 from graphplan.errors import InvalidModelError
-from graphplan.model.forms import ClassProblem, GraphProblem
-from graphplan.model.loading import problem_of
 from graphplan.model.problem import Problem
 from graphplan.text import format_name
 
@@ -158,24 +155,32 @@ def distinct_texts(names: Iterable[Any], *spellings: Callable[[Any], str]) -> li
     )
 
 
-def find_state(model: Any, text: Any, role: str = "state") -> Any:
-    """The state of a model that typed text stands for. A state stands for itself.
+def find_state(problem: Problem, text: Hashable, role: str = "state") -> Hashable:
+    """The state of a problem that typed text stands for. A state stands for itself.
 
-    >>> find_state(nx.grid_2d_graph(2, 2), "0,1"), find_state(nx.path_graph("123"), "3")
-    ((0, 1), '3')
+    >>> from graphplan import MagicTramProblem, load
+    >>> find_state(load(MagicTramProblem(1, 9)), "3"), find_state(load(nx.path_graph("123")), "3")
+    (3, '3')
     """
-    readings = [text, read_name(text), text.strip()] if isinstance(text, str) else [text, str(text)]
-    if not isinstance(model, Labels):
-        problem = problem_of(model, NO_QUERY)
-        model = problem.source if is_lazy(problem) else states_in(problem)
-    if not isinstance(model, Labels | nx.Graph) and isinstance(text, str):
-        start = getattr(model, "starting", None)
-        if start is None or isinstance(start, str | int | float | tuple):
-            return _unexplored_state(
-                model, text if isinstance(start, str) else readings[1], readings, role
-            )
-    states = model if isinstance(model, Labels | nx.Graph) else problem.states
-    for reading in readings:
+    if (states := problem.listed_states) is not None:
+        return find_among(states, text, role)
+    example = problem.example_state
+    if not (isinstance(text, str) and isinstance(example, str | int | float | tuple | None)):
+        return find_among(problem.states, text, role)  # Only exploring makes the user's objects.
+    likeliest = text if isinstance(example, str) else read_name(text)
+    for reading in (likeliest, *_readings(text)):
+        if problem.allows(reading):
+            return reading
+    raise unknown_state(likeliest, role)
+
+
+def find_among(states: Collection[Hashable], text: Hashable, role: str = "state") -> Hashable:
+    """The one of these states that typed text stands for.
+
+    >>> find_among(nx.grid_2d_graph(2, 2), "0,1")
+    (0, 1)
+    """
+    for reading in _readings(text):
         if reading in states:
             return reading
     if isinstance(text, str) and not isinstance(states, CellLabels | RangeLabels):
@@ -183,34 +188,17 @@ def find_state(model: Any, text: Any, role: str = "state") -> Any:
         alike = [state for state in states if _loosely(format_name(state)) == wanted]
         if len(alike) == 1:
             return alike[0]
-    if isinstance(model, nx.Graph):  # A file's nodes have an id, and often a label beside it.
+    if isinstance(states, nx.Graph):  # A file's nodes have an id, and often a label beside it.
         for attribute in ("id", "name", "label"):
-            names: Any = nx.get_node_attributes(model, attribute)
+            names: dict[Hashable, object] = nx.get_node_attributes(states, attribute)
             named = [node for node, name in names.items() if str(name) == str(text)]
             if len(named) == 1:
                 return named[0]
-    examples = [state for state, _ in zip(states, range(3), strict=False)]
-    raise unknown_state(readings[1] if isinstance(text, str) else text, role, examples)
+    raise unknown_state(read_name(text) if isinstance(text, str) else text, role, states)
 
 
-def is_lazy(problem: Problem) -> TypeGuard[ClassProblem]:
-    """Whether a problem is a search problem's class, which may be too large to list."""
-    return isinstance(problem, ClassProblem) and problem.kind == "search"
-
-
-def states_in(problem: Problem) -> Collection[Hashable]:
-    """A problem's states. A graph has them without its costs or goals being known."""
-    return problem.source if isinstance(problem, GraphProblem) else problem.states
-
-
-def _unexplored_state(problem: Any, likeliest: Any, readings: list[Any], role: str) -> Any:
-    """A state of a problem that is not explored, since it may be endless."""
-    if not hasattr(problem, "has_state"):
-        return likeliest
-    for reading in (likeliest, *readings):
-        if problem.has_state(reading):
-            return reading
-    raise unknown_state(likeliest, role)
+def _readings(text: Hashable) -> list[Hashable]:
+    return [text, read_name(text), text.strip()] if isinstance(text, str) else [text, str(text)]
 
 
 def _loosely(text: str) -> str:
@@ -232,12 +220,13 @@ def name_reader(names: Iterable[Any]) -> Callable[[str], Any]:
             return spelt[text]
         if (name := read_name(text)) in known:
             return name
-        for word in () if folded else spelt:
-            folded.setdefault(word.casefold(), []).append(spelt[word])
+        if not folded:
+            for word in spelt:
+                folded.setdefault(word.casefold(), []).append(spelt[word])
         if len(alike := folded.get(text.casefold(), [])) == 1:  # Spreadsheets add capitals.
             return alike[0]
         with suppress(InvalidModelError):
-            return find_state(ListLabels(list(known)), text)
+            return find_among(known, text)
         return name
 
     return read

@@ -250,9 +250,10 @@ def _read(
     taken = {name: asked.pop(name) for name in entry.options if name in asked}
     model: PackedGraph | Graph = entry.read(source, **options, **taken)
     if "start" in asked:
-        asked["start"] = find_state(model, asked["start"], "start")
+        asked["start"] = find_state(load(model), asked["start"], "start")
     if "goals" in asked:
-        asked["goals"] = [find_state(model, goal, "goal") for goal in asked["goals"]]
+        problem = load(model)
+        asked["goals"] = [find_state(problem, goal, "goal") for goal in asked["goals"]]
     if isinstance(model, PackedGraph):
         return pack(model, **asked)
     if "start" in asked:
