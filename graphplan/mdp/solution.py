@@ -159,6 +159,7 @@ class Solution(PolicyResult):
     """The values one step later, where they are not the same."""
     _keeps_gain: Mask | None = None
     """Beside a bias, the choices that lose nothing in the long run."""
+    can_be_read_back: ClassVar[bool] = True
 
     @classmethod
     def of(

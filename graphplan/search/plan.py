@@ -83,6 +83,7 @@ class Plan(Result):
     """The most paths that waited at once. It is 0 for a method that keeps no frontier."""
     trace: list[Any] | None = None
     """With `trace=True`, each `SearchStep` or, from dynamic programming, each `Call`."""
+    can_be_read_back: ClassVar[bool] = True
     order: list[Hashable] | None = None
     """The states as they were taken up, the goal included. A search on arrays leaves it None."""
     convention: Convention | None = None

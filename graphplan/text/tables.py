@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from graphplan.errors import InvalidModelError, Option
 from graphplan.text.cells import FRACTIONAL, as_amount, raw_values
@@ -94,6 +94,9 @@ class Table:
 
 class Tabular:
     """A result that prints as a short table, shows as one in a notebook, and converts to pandas."""
+
+    can_be_read_back: ClassVar[bool] = False
+    """Whether its CSV holds `as_columns`, with names spelt so that `read_policy` knows them."""
 
     def as_table(self) -> Table:
         """The result's headers, rows and summary."""
