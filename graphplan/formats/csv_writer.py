@@ -5,7 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import zip_longest
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,8 +16,6 @@ from graphplan.engine.rows import lengths_of, owners
 from graphplan.formats.edges import edge_columns, edge_keys
 from graphplan.formats.names import cell_text, distinct_texts, write_name
 from graphplan.formats.numerals import written_number
-from graphplan.mdp.solution import Schedule, Solution
-from graphplan.search.plan import Plan
 from graphplan.text import Table, Tabular, printable
 
 
@@ -58,7 +56,7 @@ def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
     if delimiter == "\t":
         columns |= {name: _unmistakable(columns[name]) for name in numbers}
     rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
-    return _text(list(columns), rows, delimiter)
+    return csv_text(list(columns), rows, delimiter)
 
 
 def _unmistakable(numbers: NDArray[Any]) -> NDArray[Any]:
@@ -72,37 +70,30 @@ def _unmistakable(numbers: NDArray[Any]) -> NDArray[Any]:
 
 def write_result_csv(result: Tabular | Table, delimiter: str = ",") -> str:
     """Every row of a result's table. A schedule has the rows of each of its steps."""
-    if isinstance(result, Schedule):
-        headers = ["step", *result.as_table().headers]
-        steps = enumerate(map(_answer_columns, result.steps), 1)
-        rows: Any = ((k, *row) for k, step in steps for row in zip_longest(*step.values()))
-        return _text(headers, rows, delimiter)
-    if isinstance(result, Solution | Plan):
-        columns = _answer_columns(result)
-        return _text(list(columns), zip_longest(*columns.values()), delimiter)
+    if isinstance(result, Tabular) and result.can_be_read_back and (own := result.as_columns()):
+        rows = zip(*(_spelt(name, cells) for name, cells in own.items()), strict=True)
+        return csv_text(list(own), rows, delimiter)
     table = result if isinstance(result, Table) else result.as_table()
     names, cells = zip(*table.columns(), strict=True)
     rows = zip(*(map(_cell, column) for column in cells), strict=True)
-    return _text(list(map(_cell, names)), rows, delimiter)
+    return csv_text(list(map(_cell, names)), rows, delimiter)
 
 
-def _answer_columns(result: Solution | Plan) -> dict[str, Iterable[Any]]:
-    """The columns of a plan or a solution, with names spelt so that `read_policy` knows them."""
-    if isinstance(result, Plan):
-        *names, cost = result.as_table().headers
-        given = {"state": result.states, "action": result.actions, "key": result.keys or []}
-        return {name: map(write_name, given[name]) for name in names} | {cost: result.costs}
-    (state, states), (action, actions), *numbers = result.as_columns().items()
-    spelt = {name: write_name(name) for name in result.mdp.actions} | {None: ""}
-    named: dict[str, Any] = {state: map(write_name, states), action: map(spelt.get, actions)}
-    return named | {name: (np.asarray(c) + 0).tolist() for name, c in numbers}  # No -0.0.
+def _spelt(header: str, cells: Iterable[object]) -> Iterable[object]:
+    """A column of a plan or a solution, with names spelt so that `read_policy` knows them."""
+    if header == "state":
+        return map(write_name, cells)
+    if header in ("action", "key"):
+        spell = lru_cache(None, typed=True)(write_name)  # A policy has few different actions.
+        return (None if name is None else spell(name) for name in cells)
+    return (cells + 0).tolist() if isinstance(cells, np.ndarray) else cells  # No -0.0.
 
 
 def _cell(value: Any) -> str:
     return "" if value is None else printable(cell_text(value))
 
 
-def _text(headers: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+def csv_text(headers: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str) -> str:
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerow(headers)

@@ -47,7 +47,7 @@ def json_data(value: Any) -> Any:
         return json_data({"headers": value.headers, "rows": rows})
     if is_dataclass(value) and type(value).__module__.startswith("graphplan."):
         # What a result leaves out of its repr is bulk, such as the solution behind each row.
-        return _attributes(value, tuple(field.name for field in fields(value) if field.repr))
+        return {f.name: json_data(getattr(value, f.name)) for f in fields(value) if f.repr}
     return format_name(value)
 
 
@@ -57,7 +57,3 @@ def _keys(mapping: Mapping[Any, Any]) -> Iterable[str]:
         mdp = mapping.mdp
         return compress(distinct_texts(mdp.states, format_name, repr), (~mdp.is_end).tolist())
     return distinct_texts(mapping, format_name, repr)
-
-
-def _attributes(result: Any, names: Iterable[str]) -> dict[str, Any]:
-    return {name: json_data(getattr(result, name)) for name in names}
