@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import Annotated, Any, Literal, TypedDict, Unpack
 
 import networkx as nx
 
 from graphplan.core.options import NO_QUERY, Kind, ModelOptions, Query, Weight, WeightOption
-from graphplan.core.public import public
+from graphplan.core.public import Default, public
 from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.atomic import FilePath, write_atomically
@@ -25,7 +26,7 @@ from graphplan.formats.headers import Columns
 from graphplan.formats.jsonfiles import read_json
 from graphplan.formats.matrices import read_matrix
 from graphplan.formats.movingai import read_map
-from graphplan.formats.names import find_state
+from graphplan.formats.names import find_among
 from graphplan.formats.networks import read_dot, read_gexf, read_gml
 from graphplan.formats.prism import read_prism
 from graphplan.formats.results import write_result_json
@@ -38,11 +39,24 @@ from graphplan.problems.gridworld import Rules
 from graphplan.study.results import carried_result
 from graphplan.text import Table, Tabular
 
-NETWORK_OPTIONS = "weight", "undirected"
-MATRIX_OPTIONS = "goals", "weight", "undirected", "decimal", "delimiter", "sheet"
-TABLE_OPTIONS = *MATRIX_OPTIONS, "columns", "reward", "match_case"
-ISLE_OPTIONS = "fail_probability", "walking_cost", "swamp_cost", "pit_cost"
-GRID_OPTIONS = "start", "goals", "legend", "rules", "step_cost", *ISLE_OPTIONS
+
+class ReaderOptions(TypedDict, total=False):
+    """The keywords that `read` hands to a format's reader, each of which takes some of them."""
+
+    delimiter: str | None
+    sheet: str | int | None
+    decimal: Literal[".", ","] | None
+    columns: Columns | None
+    reward: str | float | None
+    undirected: Annotated[bool, Default(False)]
+    match_case: Annotated[bool, Default(False)]
+    legend: Mapping[str, str] | str | None
+    fail_probability: float | None
+    walking_cost: float | None
+    swamp_cost: float | None
+    pit_cost: float | None
+    rules: Rules | None
+    step_cost: float | None
 
 
 @dataclass(frozen=True)
@@ -52,36 +66,39 @@ class Format:
     name: str
     suffixes: tuple[str, ...]
     read: Callable[..., Any]
-    options: tuple[str, ...] = ()
-    """The keywords of `read`. Unless among them, `start`, `goals` and `weight` apply afterwards."""
     write: Callable[[PackedGraph], str] | None = None
     write_result: Callable[[Any], str] | None = None
+
+    @cached_property
+    def options(self) -> list[str]:
+        """The reader's keywords. Unless among them, `start`, `goals` and `weight` apply later."""
+        return list(signature(self.read).parameters)[1:]
 
 
 def _delimited(name: str, suffixes: tuple[str, ...], delimiter: str) -> Format:
     """The delimiter is for writing. Reading finds it, whatever the suffix."""
     model, result = (partial(write, delimiter=delimiter) for write in (write_csv, write_result_csv))
-    return Format(name, suffixes, read_edge_table, TABLE_OPTIONS, model, result)
+    return Format(name, suffixes, read_edge_table, model, result)
 
 
 FORMATS = {
     entry.name: entry
     for entry in (
-        Format("json", (".json",), read_json, NETWORK_OPTIONS, write_stored, write_result_json),
-        Format("graphml", (".graphml", ".xml"), read_graphml, NETWORK_OPTIONS, write_graphml),
+        Format("json", (".json",), read_json, write_stored, write_result_json),
+        Format("graphml", (".graphml", ".xml"), read_graphml, write_graphml),
         _delimited("csv", (".csv", ".edgelist", ".edges"), ","),
         _delimited("tsv", (".tsv", ".tab"), "\t"),
-        Format("xlsx", (".xlsx", ".xlsm"), read_edge_table, TABLE_OPTIONS),
-        Format("ods", (".ods",), read_edge_table, TABLE_OPTIONS),
-        Format("matrix", (), read_matrix, MATRIX_OPTIONS),
-        Format("dot", (".dot", ".gv"), read_dot, NETWORK_OPTIONS),
-        Format("gml", (".gml",), read_gml, NETWORK_OPTIONS),
-        Format("gexf", (".gexf",), read_gexf, NETWORK_OPTIONS),
-        Format("grid", (".grid", ".txt", ".lay", ".maze"), read_grid, GRID_OPTIONS),
+        Format("xlsx", (".xlsx", ".xlsm"), read_edge_table),
+        Format("ods", (".ods",), read_edge_table),
+        Format("matrix", (), read_matrix),
+        Format("dot", (".dot", ".gv"), read_dot),
+        Format("gml", (".gml",), read_gml),
+        Format("gexf", (".gexf",), read_gexf),
+        Format("grid", (".grid", ".txt", ".lay", ".maze"), read_grid),
         Format("map", (".map",), read_map),
-        Format("dimacs", (".gr",), read_dimacs, ("undirected",)),
-        Format("drn", (".drn",), read_drn, ("goals", "reward")),
-        Format("prism", (".tra",), read_prism, ("goals",)),
+        Format("dimacs", (".gr",), read_dimacs),
+        Format("drn", (".drn",), read_drn),
+        Format("prism", (".tra",), read_prism),
     )
 }
 
@@ -92,25 +109,12 @@ def read(
     *,
     format: str | None = None,
     encoding: str | None = None,
-    delimiter: str | None = None,
-    sheet: str | int | None = None,
-    decimal: Literal[".", ","] | None = None,
-    columns: Columns | None = None,
-    reward: str | float | None = None,
-    undirected: bool = False,
-    match_case: bool = False,
-    legend: Mapping[str, str] | str | None = None,
-    fail_probability: float | None = None,
-    walking_cost: float | None = None,
-    swamp_cost: float | None = None,
-    pit_cost: float | None = None,
-    rules: Rules | None = None,
-    step_cost: float | None = None,
     start: Any = None,
     goal: Any = None,
     goals: Iterable[Any] | None = None,
     weight: WeightOption = Weight.DEFAULT,
     kind: Kind | None = None,
+    **given: Unpack[ReaderOptions],
 ) -> "PackedGraph | Graph":
     """Read a model from a file, in the format that its suffix or `format` names.
 
@@ -171,23 +175,7 @@ def read(
     ...     read(Path(folder, "roads.csv"), start="Sibiu", goal="Arad", undirected=True)
     <PackedSearch with 2 states and 2 edges>
     """
-    given = {
-        "delimiter": delimiter,
-        "sheet": sheet,
-        "decimal": decimal,
-        "columns": columns,
-        "reward": reward,
-        "undirected": undirected or None,
-        "match_case": match_case or None,
-        "legend": legend,
-        "fail_probability": fail_probability,
-        "walking_cost": walking_cost,
-        "swamp_cost": swamp_cost,
-        "pit_cost": pit_cost,
-        "rules": rules,
-        "step_cost": step_cost,
-    }
-    options = {name: value for name, value in given.items() if value is not None}
+    options = {name: x for name, x in given.items() if x is not None and x is not False}
     question = Query.of(
         {"start": start, "goal": goal, "goals": goals, "weight": weight, "kind": kind}
     )
@@ -233,7 +221,7 @@ def _by_contents(file: File, entry: Format, options: dict[str, Any]) -> Format:
     """A `.txt` file may be a table or a grid, and a JSON list of rows is a grid."""
     if entry.name == "json" and LIST.match(file.text):
         return FORMATS["grid"]
-    if suffix_of(file.path) != ".txt" or not options.keys().isdisjoint(GRID_OPTIONS):
+    if suffix_of(file.path) != ".txt" or not options.keys().isdisjoint(FORMATS["grid"].options):
         return entry
     is_table = options or (not looks_like_grid(file.text) and looks_like_table(file))
     return FORMATS["tsv"] if is_table else entry
@@ -249,11 +237,11 @@ def _read(
     asked = {k: x for k, x in question._asdict().items() if x is not getattr(NO_QUERY, k)}
     taken = {name: asked.pop(name) for name in entry.options if name in asked}
     model: PackedGraph | Graph = entry.read(source, **options, **taken)
+    states = model.states if isinstance(model, PackedGraph) else model
     if "start" in asked:
-        asked["start"] = find_state(load(model), asked["start"], "start")
+        asked["start"] = find_among(states, asked["start"], "start")
     if "goals" in asked:
-        problem = load(model)
-        asked["goals"] = [find_state(problem, goal, "goal") for goal in asked["goals"]]
+        asked["goals"] = [find_among(states, goal, "goal") for goal in asked["goals"]]
     if isinstance(model, PackedGraph):
         return pack(model, **asked)
     if "start" in asked:
