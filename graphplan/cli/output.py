@@ -17,8 +17,7 @@ from graphplan.display.charts import chart_in
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.display.tables.choose import MAX_ROWS
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.formats.atomic import write_atomically
-from graphplan.formats.files import suffix_of
+from graphplan.formats.files import suffix_of, write_atomically
 from graphplan.formats.registry import text_of
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result

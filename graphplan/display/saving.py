@@ -15,7 +15,7 @@ from graphplan.display.render.tikz import tikz_document, tikz_picture
 from graphplan.display.scene.shapes import Scene
 from graphplan.display.scene.text import TYPESETTING
 from graphplan.errors import InvalidModelError
-from graphplan.formats.atomic import FilePath, write_atomically
+from graphplan.formats.files import FilePath, write_atomically
 from graphplan.text import counted, listing
 
 if TYPE_CHECKING:

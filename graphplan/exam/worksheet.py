@@ -23,7 +23,7 @@ from graphplan.exam.variants import (
     numbered_variants,
     small_graph,
 )
-from graphplan.formats.atomic import FilePath, write_atomically
+from graphplan.formats.files import FilePath, write_atomically
 from graphplan.model.loading import Model, to_solve
 from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.search.heuristics import Heuristic

@@ -1,6 +1,5 @@
-"""Models from files and from other libraries, and back: one module for each format."""
+"""Models from files and from other libraries, and back: one module for each family of formats."""
 
-from graphplan.formats import adapters as adapters  # Importing it registers them.
 from graphplan.formats.answers import read_answers, read_heuristic, read_policy
 from graphplan.formats.arrays import from_arrays, to_arrays
 from graphplan.formats.gymnasium import from_gymnasium

@@ -10,12 +10,10 @@ from graphplan.core.public import public
 from graphplan.core.states import unknown_state
 from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError
-from graphplan.formats.atomic import FilePath
-from graphplan.formats.columns import Column, text_of
 from graphplan.formats.delimited import open_sheet
-from graphplan.formats.files import File, quoted, reading, suffix_of
+from graphplan.formats.files import File, FilePath, quoted, reading, suffix_of
 from graphplan.formats.headers import role_of
-from graphplan.formats.jsontext import parse_json
+from graphplan.formats.jsonfiles import parse_json
 from graphplan.formats.names import (
     find_state,
     name_reader,
@@ -23,7 +21,7 @@ from graphplan.formats.names import (
     write_name,
 )
 from graphplan.formats.numerals import as_number, has_number, read_number
-from graphplan.formats.sheets import Header, Sheet, usual_width
+from graphplan.formats.sheets import Column, Header, Sheet, text_of, usual_width
 from graphplan.model.loading import Model, load, pack
 from graphplan.model.problem import Problem
 

@@ -34,7 +34,7 @@ MOST_DENSE = 100_000_000
 """The most numbers in a dense array that is made from a sparse model: 800 MB."""
 
 
-class Rows(NamedTuple):
+class PairRows(NamedTuple):
     """One sparse row of probabilities for each state-action pair."""
 
     transitions: Any
@@ -92,7 +92,7 @@ def from_arrays(
     if state_indices is not None or action_indices is not None:
         matrix = _matrix(transitions, "transitions")
         count, size = matrix.shape
-        rows = Rows(
+        rows = PairRows(
             matrix,
             _vector(_dense(rewards, "rewards"), "rewards", count),
             _indices(state_indices, "state_indices", count, size),
@@ -247,7 +247,7 @@ def _labels(names: list[Any] | None, count: int, option: str) -> Labels:
     return ListLabels(names, numbers)
 
 
-def _rows_of(mdp: PackedMDP) -> Rows:
+def _rows_of(mdp: PackedMDP) -> PairRows:
     from scipy.sparse import csr_array
 
     ends = np.flatnonzero(mdp.is_end)
@@ -260,7 +260,7 @@ def _rows_of(mdp: PackedMDP) -> Rows:
         (np.insert(mdp.probability, edge, 1), targets, starts), (len(lengths), mdp.state_count)
     )
     matrix.sort_indices()
-    return Rows(
+    return PairRows(
         matrix,
         np.insert(mdp.reward, choice, 0),
         np.insert(owners(mdp.choice_start), choice, ends).astype(np.intp),
@@ -268,7 +268,7 @@ def _rows_of(mdp: PackedMDP) -> Rows:
     )
 
 
-def _by_action(rows: Rows, actions: int, form: MDPForm) -> tuple[Any, Floats]:
+def _by_action(rows: PairRows, actions: int, form: MDPForm) -> tuple[Any, Floats]:
     """Transitions and rewards for every action in every state, also for those that it lacks."""
     from scipy.sparse import csr_matrix
 
@@ -330,7 +330,7 @@ def _from_stack(
     return readings[0]
 
 
-def _stacked(matrix: Any, shape: tuple[int, ...], rewards: Any, form: str) -> Rows:
+def _stacked(matrix: Any, shape: tuple[int, ...], rewards: Any, form: str) -> PairRows:
     """The rows of a 3-D array, each with its reward, its state and its action."""
     first, second = np.divmod(np.arange(shape[0] * shape[1]), shape[1])
     state, action = (second, first) if form == "mdptoolbox" else (first, second)
@@ -338,14 +338,14 @@ def _stacked(matrix: Any, shape: tuple[int, ...], rewards: Any, form: str) -> Ro
     if _is_stack(rewards):
         by_row, given = _stack(rewards, "rewards")
         if given == shape:
-            return Rows(matrix, by_row, state, action)
+            return PairRows(matrix, by_row, state, action)
     else:
         table = _dense(rewards, "rewards")
         if (given := table.shape) == (states,):
-            return Rows(matrix, table[state], state, action)
+            return PairRows(matrix, table[state], state, action)
         if given == (states, actions):
             table = np.where(table == _filler(table), -np.inf, table)
-            return Rows(matrix, table[state, action], state, action)
+            return PairRows(matrix, table[state, action], state, action)
     raise InvalidModelError(
         f"rewards has the shape {given}; for {states} states and {actions} actions it must be "
         f"{states, actions}, ({states},) or {shape}."
@@ -420,7 +420,9 @@ def _indices(given: Any, name: str, count: int, limit: int) -> Integers:
     return numbers.astype(np.intp)
 
 
-def _packed(rows: Rows, state_names: list[Any] | None, action_names: list[Any] | None) -> PackedMDP:
+def _packed(
+    rows: PairRows, state_names: list[Any] | None, action_names: list[Any] | None
+) -> PackedMDP:
     states = rows.transitions.shape[1]
     by_edge = rows.rewards.ndim == 2
     kept = np.flatnonzero(np.full(len(rows.state_indices), by_edge or rows.rewards != -np.inf))

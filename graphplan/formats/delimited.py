@@ -6,7 +6,7 @@ import csv
 import io
 import re
 import warnings
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -16,7 +16,6 @@ import numpy as np
 from graphplan.core.numbers import LARGEST_EXACT
 from graphplan.engine.rows import Integers
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.columns import Column
 from graphplan.formats.files import File, Part, advice, error_at, quoted
 from graphplan.formats.numerals import (
     decimal_mark,
@@ -26,6 +25,7 @@ from graphplan.formats.numerals import (
     shown_marks,
 )
 from graphplan.formats.sheets import (
+    Column,
     FrameSheet,
     Header,
     IsHeader,
@@ -300,3 +300,12 @@ def _is_text(cells: Any) -> bool:
     import pandas as pd
 
     return pd.api.types.infer_dtype(cells) == "string"
+
+
+def csv_text(headers: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+    """Rows as delimited text. None is an empty cell."""
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(headers)
+    writer.writerows(rows)
+    return text.getvalue()

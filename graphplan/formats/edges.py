@@ -17,12 +17,10 @@ from graphplan.engine.packing import checked_mdp, checked_search
 from graphplan.engine.rows import Floats, Integers, Mask, any_in_row, owners, starts_from
 from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.files import advice
+from graphplan.formats.files import ErrorAt, advice
 from graphplan.formats.names import find_among
 from graphplan.formats.numerals import number_array
 
-ErrorAt = Callable[..., InvalidModelError]
-"""Makes an error from the number of the item at fault and the parts of a message."""
 NAME_THE_COSTS = advice(
     " Name the costs with {}, or pass {} to count steps.", Option("weight"), Option("weight", None)
 )

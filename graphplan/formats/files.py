@@ -1,21 +1,24 @@
-"""Bytes and text from a file, and errors that point into it."""
+"""Bytes and text from a file, errors that point into it, and writing one all at once."""
 
 import bz2
+import errno
 import gzip
 import io
 import json
 import lzma
+import os
+import shutil
 import tarfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias
 
 from graphplan.core.public import SHARED_DOCS
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.formats.atomic import FilePath
 
 MOST_BYTES = 2_000_000_000
 """The largest file, once unpacked. The road map of the whole USA has 1.3 GB."""
@@ -25,8 +28,11 @@ FREE_BYTES = 100_000_000
 MOST_DEPTH = 100
 """How deeply lists, objects and tuples may nest."""
 
+FilePath: TypeAlias = str | os.PathLike[str]
 Part: TypeAlias = str | Option
 """A piece of an error's message."""
+ErrorAt: TypeAlias = Callable[..., InvalidModelError]
+"""Makes an error from the place of a fault, as its reader counts, and the parts of a message."""
 
 SHARED_DOCS["$file_options"] = """
     encoding : str, optional
@@ -184,3 +190,34 @@ def quoted(value: Any) -> str:
     """A piece of a file, short enough for a message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """Give a temporary path of the same name, which replaces `path` if the block succeeds."""
+    given = Path(path).expanduser()
+    try:
+        if given.exists() and not given.is_file():  # A pipe or a device has nothing to keep whole.
+            yield given
+            return
+        final = Path(os.path.realpath(given))  # Write through a link, not over it.
+        if final.exists() and not os.access(final, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        if not final.parent.is_dir():
+            raise FileNotFoundError(errno.ENOENT, f"there is no folder {given.parent}")
+        with TemporaryDirectory(prefix=".graphplan-", dir=final.parent) as folder:
+            temporary = Path(folder, given.name)
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            if final.exists():
+                shutil.copymode(final, temporary)
+            temporary.replace(final)
+    except OSError as error:
+        raise InvalidModelError(f"cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_atomically(path: FilePath, data: str | bytes) -> None:
+    """Write bytes, or text as UTF-8, so that a failure leaves the old file whole."""
+    with replacing(path) as temporary:
+        temporary.write_bytes(data.encode() if isinstance(data, str) else data)

@@ -1,6 +1,11 @@
-"""Grids typed by hand, one character to a cell, under the rules of the isle or the grid world."""
+"""Grids with one character to a cell.
+
+Those typed by hand follow the rules of the isle or the grid world. The maps of the Moving AI Lab
+are walked in eight directions.
+"""
 
 import ast
+import math
 import re
 import textwrap
 from collections.abc import Callable, Mapping
@@ -13,13 +18,15 @@ from numpy.typing import NDArray
 from graphplan.core.grid import Cell, Terrain, checked_cell
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_finite, check_probability
-from graphplan.engine.grids import slippery_grid, walking_grid
-from graphplan.engine.packed import PackedGraph, PackedMDP
-from graphplan.engine.rows import lengths_of
+from graphplan.engine.grids import neighbours, slippery_grid, walking_grid
+from graphplan.engine.labels import CellLabels
+from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.rows import Mask, lengths_of, starts_from
+from graphplan.engine.scenery import Scenery
 from graphplan.engine.short_cuts import pack_grid_world
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.files import File, Part, advice, error_at
-from graphplan.formats.jsontext import checked_outline
+from graphplan.formats.files import File, Part, advice, check_count, error_at
+from graphplan.formats.jsonfiles import checked_outline
 from graphplan.formats.names import read_name
 from graphplan.model.loading import pack
 from graphplan.problems.gridworld import GridWorld, Rules
@@ -294,3 +301,90 @@ def _open_cell(role: str, name: Any, terrain: NDArray[np.uint8]) -> Cell:
     if terrain[cell] == Terrain.WALL:
         raise InvalidModelError(f"the {role} {cell} is a wall.")
     return cell
+
+
+MAP_HEADER = re.compile(
+    r"\s*+type\s+octile\s+(?=(?:width\s+\d+\s+)?height\s+(?P<rows>\d{1,30})\s)"
+    r"(?=(?:height\s+\d+\s+)?width\s+(?P<cols>\d{1,30})\s)(?:\w+\s+\d+\s+){2}map[ \t]*(?:\n|$)",
+    re.IGNORECASE,
+)
+MAP_SYMBOLS = {
+    **dict.fromkeys(".G", Terrain.OPEN),
+    **dict.fromkeys("@OT", Terrain.WALL),
+    "S": Terrain.SWAMP,
+    "W": Terrain.WATER,
+}
+MAP_STEPS = {
+    "E": (0, 1),
+    "N": (-1, 0),
+    "NE": (-1, 1),
+    "NW": (-1, -1),
+    "S": (1, 0),
+    "SE": (1, 1),
+    "SW": (1, -1),
+    "W": (0, -1),
+}
+
+
+@dataclass(frozen=True)
+class Octile:
+    """The distance between two cells with nothing in the way."""
+
+    def __call__(self, cell: Cell, goal: Cell) -> float:
+        rows, cols = abs(cell[0] - goal[0]), abs(cell[1] - goal[1])
+        return max(rows, cols) + (math.sqrt(2) - 1) * min(rows, cols)
+
+
+def read_map(file: File) -> PackedSearch:
+    """A search problem on `(row, col)` cells, where a step costs its length and cuts no corner."""
+    terrain = _map_terrain(file.text)
+    is_state = terrain != Terrain.WALL
+    is_open = _legal_steps(terrain)[is_state]
+    action = np.tile(np.arange(len(MAP_STEPS), dtype=np.uint8), len(is_open))[is_open.ravel()]
+    return PackedSearch(
+        states=CellLabels(is_state),
+        actions=list(MAP_STEPS),
+        choice_start=starts_from(np.count_nonzero(is_open, axis=1)),
+        action=action.astype(np.uint32),
+        target=neighbours(is_state, MAP_STEPS)[is_open],
+        cost=np.array([math.hypot(*step) for step in MAP_STEPS.values()])[action],
+        is_end=np.zeros(len(is_open), bool),
+        scenery=Scenery(terrain),
+        heuristic=Octile(),
+    )
+
+
+def _map_terrain(text: str) -> NDArray[np.uint8]:
+    header = MAP_HEADER.match(text)
+    if header is None:
+        raise error_at(1, 1, "expected the lines 'type octile', 'height N', 'width N' and 'map'.")
+    rows, cols = int(header["rows"]), int(header["cols"])
+    check_size("the map's header", rows * cols, len(MAP_STEPS) * rows * cols)
+    lines = enumerate(text[header.end() :].split("\n"), text.count("\n", 0, header.end()) + 1)
+    drawn = [(number, line.rstrip()) for number, line in lines if line.strip()]
+    check_count(text, "rows", rows, len(drawn))
+    legend = f"A map is made of {' '.join(MAP_SYMBOLS)}."
+    return read_terrain(drawn, cols, MAP_SYMBOLS, lambda _: [legend])
+
+
+def _legal_steps(terrain: NDArray[np.uint8]) -> Mask:
+    """Whether each cell (row, col) can take each step."""
+    rows, cols = terrain.shape
+    padded = np.pad(terrain, 1, constant_values=Terrain.WALL)
+
+    def beside(down: int, right: int) -> NDArray[np.uint8]:
+        return padded[1 + down : 1 + down + rows, 1 + right : 1 + right + cols]
+
+    def can_cross(here: NDArray[np.uint8], there: NDArray[np.uint8]) -> Mask:
+        """Water can be left for land, but entered only from water."""
+        is_dry = there != np.uint8(Terrain.WATER)
+        legal: Mask = (there != np.uint8(Terrain.WALL)) & (is_dry | (here == there))
+        return legal
+
+    is_legal = np.ones((rows, cols, len(MAP_STEPS)), bool)
+    for place, (down, right) in enumerate(MAP_STEPS.values()):
+        # A diagonal needs both ways around its corner. For a straight step these are the step.
+        for corner in (beside(down, 0), beside(0, right)):
+            legal = can_cross(terrain, corner) & can_cross(corner, beside(down, right))
+            is_legal[:, :, place] &= legal
+    return is_legal

@@ -1,5 +1,6 @@
-"""What the columns of an edge list or a transition table mean, by name or by position."""
+"""What a table's columns mean, by name or by position, and whether it is a square matrix."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
@@ -7,12 +8,19 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.formats.columns import Column, factorize
 from graphplan.formats.edges import distribution_total
 from graphplan.formats.files import Part, advice
-from graphplan.formats.matrices import looks_like_matrix
-from graphplan.formats.numerals import has_number
-from graphplan.formats.sheets import SECOND_TABLE, Header, Sheet, usual_width
+from graphplan.formats.numerals import has_number, read_number
+from graphplan.formats.sheets import (
+    HEAD_ROWS,
+    SECOND_TABLE,
+    Column,
+    FrameSheet,
+    Header,
+    Sheet,
+    factorize,
+    usual_width,
+)
 from graphplan.text import listing
 
 Columns: TypeAlias = str | Mapping[str, str] | Sequence[str | None]
@@ -326,3 +334,54 @@ def header_error(sheet: Sheet, header: Header, *message: Part) -> InvalidModelEr
     """An error about the columns, which lists them."""
     names = listing([name for name in header.names if name], 12)
     return sheet.error(max(header.row, 1), 1, *message, f" The columns are {names}.")
+
+
+NO_EDGE = {"", "-", "–", "—", "x", "X", "NA", "nan", "NaN"}
+"""What people put in a matrix for no edge, besides 0 and infinity."""
+
+
+def matrix_header(sheet: Sheet) -> Header | None:
+    """The header of a matrix with the same names above it and beside it, with an empty corner."""
+    if isinstance(sheet, FrameSheet) and sheet.is_square:
+        # Three or five unlabelled columns may hold edges, and are then read as a bare table is.
+        is_clear = sheet.is_labelled or len(sheet.frame) not in (3, 5)
+        is_clear = is_clear or looks_like_matrix([cells for _, cells in sheet.head])
+        return Header(1, ["", *map(str, sheet.labels)]) if is_clear else None
+    if len(sheet.body) < 3:
+        return None
+    (row, top), *rows = sheet.body
+    beside = [cells[0].casefold() for _, cells in rows]
+    names = top if top[0].casefold() in beside and usual_width(rows) > len(top) else top[1:]
+    shared = {name.casefold() for name in names}.intersection(beside)
+    if not top[0] and not has_number(names):  # Here a slip in a name is reported as such.
+        return Header(row, top) if 2 * len(shared) >= len(beside) else None
+    is_whole = len(beside) == len(names) or len(sheet.head) == HEAD_ROWS
+    is_matrix = is_whole and len(shared) == len(beside)
+    if has_number(names) and names is not top:
+        # A bare symmetric matrix has the same numbers above and beside, and so may three edges.
+        is_corner_apart = top[0] != "".join(rows[0][1][1:2]) and not has_number(top[:1])
+        is_matrix &= is_corner_apart or (is_numbering(names) and not top[0])
+        is_matrix &= len(names) > 2 or not top[0]
+    return Header(row, ["", *names]) if is_matrix else None
+
+
+def is_numbering(names: list[str]) -> bool:
+    """Whether names only count the columns, from 0 or from 1."""
+    return any(names == [str(k + first) for k in range(len(names))] for first in (0, 1))
+
+
+def looks_like_matrix(rows: list[list[str]]) -> bool:
+    """Whether a table is square, and symmetric, stochastic or without a diagonal."""
+    size = len(rows)
+    if size < 3 or max(map(len, rows)) != size:
+        return False
+    padded = [(row + [""] * size)[:size] for row in rows]
+    square = np.array(
+        [[0 if c in NO_EDGE else read_number(c, ".") for c in r] for r in padded], float
+    )
+    return not np.isnan(square).any() and bool(
+        np.isin(square.diagonal(), (0, math.inf)).all()
+        or (square == square.T).all()
+        or any(np.allclose(square.sum(k), total, 0.02) for k in (0, 1) for total in (1, 100))
+        or (square[:, 0] != square[:, 0].round()).any()
+    )

@@ -1,4 +1,4 @@
-"""`read` and `write`, over the table of formats. A new format is one module and one line here."""
+"""`read` and `write`, over the table of formats. A new format is one function and one line here."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -14,25 +14,27 @@ from graphplan.core.options import NO_QUERY, Kind, ModelOptions, Query, Weight, 
 from graphplan.core.public import Default, public
 from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.atomic import FilePath, write_atomically
-from graphplan.formats.csv_writer import write_csv, write_result_csv
+from graphplan.formats.arrays import from_matrix, is_matrix
 from graphplan.formats.delimited import looks_like_table
-from graphplan.formats.dimacs import read_dimacs
-from graphplan.formats.drn import read_drn
-from graphplan.formats.files import COMPRESSIONS, File, reading, suffix_of
-from graphplan.formats.graphml import read_graphml, write_graphml
-from graphplan.formats.grids import LIST, looks_like_grid, read_grid
+from graphplan.formats.files import (
+    COMPRESSIONS,
+    File,
+    FilePath,
+    reading,
+    suffix_of,
+    write_atomically,
+)
+from graphplan.formats.grids import LIST, is_maze, looks_like_grid, read_grid, read_map
 from graphplan.formats.headers import Columns
-from graphplan.formats.jsonfiles import read_json
-from graphplan.formats.matrices import read_matrix
-from graphplan.formats.movingai import read_map
+from graphplan.formats.jsonfiles import read_json, write_stored
+from graphplan.formats.lines import read_dimacs
+from graphplan.formats.model_checkers import read_drn, read_prism
 from graphplan.formats.names import find_among
-from graphplan.formats.networks import read_dot, read_gexf, read_gml
-from graphplan.formats.prism import read_prism
-from graphplan.formats.results import write_result_json
+from graphplan.formats.networks import read_dot, read_gexf, read_gml, read_graphml, write_graphml
+from graphplan.formats.results import write_result_csv, write_result_json
 from graphplan.formats.sheets import is_frame
-from graphplan.formats.stored import write_stored
-from graphplan.formats.tables import read_edge_table
+from graphplan.formats.tables import read_edge_table, read_matrix, write_csv
+from graphplan.model.adapters import register_adapter
 from graphplan.model.loading import load, pack
 from graphplan.model.schema import Graph
 from graphplan.problems.gridworld import Rules
@@ -316,3 +318,44 @@ def text_of(item: Any, format: str) -> str:
     writer = entry.write if isinstance(item, PackedGraph) else entry.write_result
     assert writer is not None
     return writer(item)
+
+
+# Every function takes a DataFrame, a matrix or a maze in place of a model.
+
+ONLY_FOR_READ = {"columns", "reward", "decimal", "format", "legend", "match_case"}
+
+
+def _with_hint(reader: Any, source: Any, **options: Any) -> Any:
+    """The model, or an error that says where its advice belongs."""
+    try:
+        return reader(source, **options)
+    except InvalidModelError as error:
+        if ONLY_FOR_READ.isdisjoint(option.name for option in error.options):
+            raise
+        hint = " Such options go to read(), which takes this in place of a path."
+        raise InvalidModelError(*error.args, hint) from None
+
+
+def _from_frame(frame: Any, query: Query) -> Any:
+    return _with_hint(read_edge_table, frame, goals=query.goals, weight=query.weight)
+
+
+def _from_maze(rows: Any, query: Query) -> Any:
+    if (weight := query.weight) not in (None, Weight.DEFAULT):
+        raise InvalidModelError(
+            "a maze has no attributes. Leave out ", Option("weight", weight), "."
+        )
+    return _with_hint(read_grid, rows, start=query.start, goals=query.goals)
+
+
+def _from_array(array: Any, query: Query) -> Any:
+    """A matrix's states are numbers, so an array of symbols or with cells for states is a maze."""
+    ends = [query.start, *(query.goals or ())]
+    if array.dtype.kind == "U" or any(isinstance(end, tuple) for end in ends):
+        return _from_maze(array, query)
+    return from_matrix(array, goals=query.goals, weight=query.weight)
+
+
+register_adapter("a DataFrame of edges or transitions, or a square one", is_frame, _from_frame)
+register_adapter("a square NumPy or SciPy matrix", is_matrix, _from_array)
+register_adapter("a maze as a list of rows", is_maze, _from_maze)

@@ -1,19 +1,21 @@
-"""Plans, solutions and the results of studies, as strict JSON data."""
+"""Plans, solutions and the results of studies, as strict JSON or as CSV."""
 
 import json
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import fields, is_dataclass
+from functools import lru_cache
 from itertools import compress
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from graphplan.formats.names import distinct_texts
+from graphplan.formats.delimited import csv_text
+from graphplan.formats.names import cell_text, distinct_texts, write_name
 from graphplan.mdp.mappings import Policy
 from graphplan.model.result import Result
-from graphplan.text import Table, format_name
+from graphplan.text import Table, Tabular, format_name, printable
 from graphplan.text.cells import raw_value
 
 
@@ -57,3 +59,28 @@ def _keys(mapping: Mapping[Any, Any]) -> Iterable[str]:
         mdp = mapping.mdp
         return compress(distinct_texts(mdp.states, format_name, repr), (~mdp.is_end).tolist())
     return distinct_texts(mapping, format_name, repr)
+
+
+def write_result_csv(result: Tabular | Table, delimiter: str = ",") -> str:
+    """Every row of a result's table. A schedule has the rows of each of its steps."""
+    if isinstance(result, Tabular) and result.can_be_read_back and (own := result.as_columns()):
+        rows = zip(*(_spelt(name, cells) for name, cells in own.items()), strict=True)
+        return csv_text(list(own), rows, delimiter)
+    table = result if isinstance(result, Table) else result.as_table()
+    names, cells = zip(*table.columns(), strict=True)
+    rows = zip(*(map(_cell, column) for column in cells), strict=True)
+    return csv_text(list(map(_cell, names)), rows, delimiter)
+
+
+def _spelt(header: str, cells: Iterable[object]) -> Iterable[object]:
+    """A column of a plan or a solution, with names spelt so that `read_policy` knows them."""
+    if header == "state":
+        return map(write_name, cells)
+    if header in ("action", "key"):
+        spell = lru_cache(None, typed=True)(write_name)  # A policy has few different actions.
+        return (None if name is None else spell(name) for name in cells)
+    return (cells + 0).tolist() if isinstance(cells, np.ndarray) else cells  # No -0.0.
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else printable(cell_text(value))

@@ -1,7 +1,8 @@
-"""Tables as models: edge lists, and the transition tables of MDPs."""
+"""Tables as models, and back: edge lists, the transition tables of MDPs, and square matrices."""
 
 import math
 import re
+import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,21 +16,24 @@ from numpy.typing import NDArray
 from graphplan.core.options import Weight, WeightOption
 from graphplan.core.validation import SUM_TOLERANCE, checked_start_distribution
 from graphplan.engine.labels import Labels, ListLabels, numbered
-from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP
-from graphplan.engine.rows import Floats, Integers, Mask
+from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.rows import Floats, Integers, Mask, lengths_of, owners
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.columns import Column, check_for_twins, factorize, name_in, numbered_names
-from graphplan.formats.delimited import open_sheet
+from graphplan.formats.arrays import from_matrix
+from graphplan.formats.delimited import csv_text, open_sheet
 from graphplan.formats.edges import (
     DONE,
     NAME_THE_COSTS,
     EdgeList,
     default_cost,
     distribution_total,
+    edge_columns,
+    edge_keys,
     refuse_for_mdp,
 )
 from graphplan.formats.files import Part, advice
 from graphplan.formats.headers import (
+    NO_EDGE,
     Columns,
     Places,
     check_bare_table,
@@ -37,11 +41,30 @@ from graphplan.formats.headers import (
     header_error,
     is_edge_header,
     is_german,
+    is_numbering,
+    matrix_header,
     read_columns_option,
 )
-from graphplan.formats.matrices import matrix_header, matrix_model
-from graphplan.formats.numerals import as_number, number_array
-from graphplan.formats.sheets import Header, Sheet
+from graphplan.formats.names import distinct_texts, read_name, write_name
+from graphplan.formats.numerals import (
+    as_number,
+    has_number,
+    joined_numbers,
+    number_array,
+    written_number,
+)
+from graphplan.formats.sheets import (
+    Column,
+    FrameSheet,
+    Header,
+    Sheet,
+    check_for_twins,
+    factorize,
+    is_comment,
+    name_in,
+    numbered_names,
+    text_of,
+)
 
 LARGEST = float(np.finfo(float).max)
 RANGES = {
@@ -359,3 +382,113 @@ def _check_lone_states(roles: dict[str, Column], source: Integers, target: Integ
         elif role != "state":
             lone["next_state"].check(column.where(bool), FILL_IN)
     lone["state"].check(~is_known, "the rest of its row is empty. Start a note with '# '")
+
+
+def read_matrix(
+    source: Any,
+    *,
+    goals: list[Any] | None = None,
+    weight: WeightOption = Weight.DEFAULT,
+    undirected: bool = False,
+    decimal: str | None = None,
+    delimiter: str | None = None,
+    sheet: str | int | None = None,
+) -> PackedGraph:
+    """A square table, with names on both sides, above it or nowhere."""
+    rows = open_sheet(source, lambda _: False, delimiter, sheet, decimal)
+    header = matrix_header(rows)
+    if header is None:
+        # A row may leave out its last cells, so the number of rows gives the size.
+        records = [texts for _, cells in rows.records() if any(texts := list(map(text_of, cells)))]
+        size = sum(not is_comment(cells) for cells in records)
+        row, top = next(record for record in rows.head if not is_comment(record[1]))
+        if len(top) == size - 1 and all(top) and (is_numbering(top) or not has_number(top)):
+            header = Header(row, top)
+        elif max(map(len, records)) < size:
+            raise rows.error(row, 1, f"the matrix has {size:,} rows, but not as many columns.")
+        else:
+            header = Header(row - 1, [*map(str, range(size))], False)
+    return matrix_model(rows, header, goals, weight, undirected)
+
+
+def matrix_model(
+    sheet: Sheet, header: Header, goals: list[Any] | None, weight: WeightOption, undirected: bool
+) -> PackedGraph:
+    """The model of a square table. If its first column has no name, that names the rows."""
+    has_row_names = not header.names[0]
+    columns = sheet.columns(header, [0], range(1 if has_row_names else 0, len(header.names)))
+    beside = columns.pop(0) if has_row_names else None
+    size = len(columns)
+    if len(columns[0].cells) != size:
+        message = f"the matrix has {size:,} columns, but {len(columns[0].cells):,} rows."
+        raise sheet.error(header.row + 1, 1, message)
+    states = [read_name(column.name) for column in columns]
+    if isinstance(sheet, FrameSheet) and header.row <= 1:
+        states = sheet.labels[-size:]
+    mark, cells = sheet.decimal_mark(columns), []
+    sheet.check_lengths(columns, ())
+    is_given = np.array([~column.where(NO_EDGE.__contains__) for column in columns])
+    for column, chosen in zip(columns, is_given, strict=True):
+        cells.append(column.only(chosen).checked_numbers(mark, -sys.float_info.max, math.inf))
+    square = np.zeros((size, size), (numbers := joined_numbers(cells)).dtype)
+    square.T[is_given] = numbers
+    if beside:  # The rows may be in another order than the columns, or in other capitals.
+        rows = list(map(text_of, beside.cells))
+        names = [column.name.strip() for column in columns]
+        exact, folded = numbered(names), numbered([name.casefold() for name in names])
+        order = np.array([exact.get(row, folded.get(row.casefold(), -1)) for row in rows])
+        is_repeated = np.bincount(order + 1)[order + 1] > 1
+        beside.check((order < 0) | is_repeated, "each column's name must head exactly one row")
+        square = square[np.argsort(order)]
+        for row, place in zip(rows, order.tolist(), strict=True):
+            states[place] = states[place] if row in exact else read_name(row)
+    return from_matrix(square, states, goals=goals, weight=weight, undirected=undirected)
+
+
+def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
+    """A row for each edge, and one for each state that no edge touches."""
+    if packed.discount != 1:
+        advice = "Pass it again when you solve the file, or write JSON or GraphML, which keep it."
+        warnings.warn(
+            f"a table has no place for the discount {packed.discount}. {advice}", stacklevel=2
+        )
+    choice, numbers = edge_columns(packed)
+    source = owners(packed.choice_start)[choice]
+    states = np.array(distinct_texts(packed.states, write_name), object)
+    columns = {"state": states[source]}
+    if packed.actions is not packed.states:
+        actions = np.array(distinct_texts(packed.actions, write_name), object)
+        columns["action"] = actions[packed.action[choice]]
+    columns["next_state"] = states[packed.target]
+    if keys := edge_keys(packed):
+        columns["key"] = np.array(["" if key is None else write_name(key) for key in keys], object)
+    for name, cells in numbers.items():
+        is_exact = cells.dtype == object
+        columns[name] = np.array(list(map(written_number, cells)), object) if is_exact else cells
+    starts: Any = packed.start_distribution
+    if starts is None:
+        starts = (np.arange(packed.state_count) == packed.start).astype(int)
+    is_left, is_entered = lengths_of(packed.choice_start) > 0, np.zeros(packed.state_count, bool)
+    is_entered[packed.target] = True
+    is_goal = packed.is_end & isinstance(packed, PackedSearch)  # An MDP's ends have no rows.
+    lone = np.flatnonzero(~is_left & ((starts > 0) | ~is_entered) | is_goal & ~is_entered)
+    blanks = np.full(len(lone), "", object)
+    columns = {name: np.append(cells.astype(object), blanks) for name, cells in columns.items()}
+    columns["state"][len(source) :] = states[lone]
+    if starts.any():
+        columns["from_start"] = starts[np.append(source, lone)]
+    if is_goal.any() or len(lone):
+        columns["to_end"] = packed.is_end[np.append(packed.target, lone)].astype(int)
+    if delimiter == "\t":
+        columns |= {name: _unmistakable(columns[name]) for name in numbers}
+    rows = zip(*(cells.tolist() for cells in columns.values()), strict=True)
+    return csv_text(list(columns), rows, delimiter)
+
+
+def _unmistakable(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Among tabs, 1.125 could be taken for 1125. One number with a further 0 settles it for all."""
+    for place, number in enumerate(numbers):
+        if re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", str(number)):
+            numbers[place] = f"{number}0"
+            break
+    return numbers

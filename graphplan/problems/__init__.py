@@ -1,8 +1,7 @@
 """The built-in problems."""
 
-from graphplan.problems.game import stay_or_quit
-from graphplan.problems.gridenv import GridEnv, Transition
-from graphplan.problems.gridworld import GridWorld
+from graphplan.problems.catalogue import stay_or_quit
+from graphplan.problems.gridworld import GridEnv, GridWorld, Transition
 from graphplan.problems.inventory import InventoryMDP
 from graphplan.problems.isle import MDPSwampIsle, SwampIsleProblem
 from graphplan.problems.puzzle import SlidingPuzzle

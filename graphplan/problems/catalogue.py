@@ -1,9 +1,12 @@
-"""The built-in problems by name. The keywords given here make the course's own instances."""
+"""The built-in problems by name, and the game, which is only data.
+
+The keywords given here make the course's own instances.
+"""
 
 from functools import partial
 from typing import Any
 
-from graphplan.problems.game import stay_or_quit
+from graphplan.core.protocols import MDPFromMapping
 from graphplan.problems.gridworld import GridWorld
 from graphplan.problems.inventory import InventoryMDP
 from graphplan.problems.isle import COURSE_SWAMPS, MDPSwampIsle, SwampIsleProblem
@@ -11,6 +14,17 @@ from graphplan.problems.puzzle import SlidingPuzzle
 from graphplan.problems.random_mdp import RandomMDP
 from graphplan.problems.romania import RomaniaProblem
 from graphplan.problems.tram import MagicTramProblem, MDPMagicTram
+
+
+def stay_or_quit() -> MDPFromMapping[str]:
+    """Quit for 10, or stay for 4 and a two in three chance of another round."""
+    return MDPFromMapping(
+        {
+            "in": {"stay": {"in": (2 / 3, 4), "out": (1 / 3, 5)}, "quit": {"out": (1, 10)}},
+            "out": {},
+        }
+    )
+
 
 _ISLE: dict[str, Any] = {"nb_rows": 3, "nb_cols": 4, "swamp_spots": COURSE_SWAMPS}
 

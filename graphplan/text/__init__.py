@@ -2,8 +2,7 @@
 
 from graphplan.text.cells import Blank, Box, Phrase, action_cell, as_amount, as_cell
 from graphplan.text.latex import escape_latex, glyph_guard
-from graphplan.text.layouts import FORMATS, escape_markdown
-from graphplan.text.tables import AnswerKey, LazyRows, Table, Tabular
+from graphplan.text.tables import FORMATS, AnswerKey, LazyRows, Table, Tabular, escape_markdown
 from graphplan.text.words import (
     counted,
     format_name,

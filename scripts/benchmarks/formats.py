@@ -13,7 +13,7 @@ from benchmarks._mdp_peers import write_drn
 from benchmarks.harness import Row, Side
 
 import graphplan as gp
-from graphplan.formats.drn import read_header
+from graphplan.formats.model_checkers import read_header
 
 MAP_HEADER = "type octile\nheight {0}\nwidth {0}\nmap\n"
 DRN_FILES = {"consensus.4-K4": "finished", "wlan.3": "goal", "firewire.false-d36": "done"}

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 from graphplan.display.scene.text import key_of
 from graphplan.errors import InvalidModelError
-from graphplan.formats.atomic import write_atomically
+from graphplan.formats.files import write_atomically
 
 Pair: TypeAlias = tuple[float, float]
 VERSION = 1

@@ -1,7 +1,10 @@
-"""Storm's explicit DRN format: each `state` line has `action` lines, and those have transitions.
+"""The explicit files of the model checkers Storm and PRISM.
 
-Transitions go through NumPy's parser. The other lines mostly repeat but for the state's number, so
-only the different ones are parsed.
+In Storm's DRN, each `state` line has `action` lines, and those have transitions. Transitions go
+through NumPy's parser. The other lines mostly repeat but for the state's number, so only the
+different ones are parsed.
+
+PRISM has its transitions in `.tra`, with any labels and rewards in files of the same name.
 """
 
 import re
@@ -17,14 +20,29 @@ from numpy.typing import NDArray
 
 from graphplan.core.states import check_size
 from graphplan.engine.labels import RangeLabels
-from graphplan.engine.packed import PackedMDP
-from graphplan.engine.rows import Integers, Mask, owners
+from graphplan.engine.packed import CHAIN_ACTION, PackedMDP
+from graphplan.engine.rows import Integers, Mask, owners, starts_from
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.edges import EdgeList
-from graphplan.formats.files import File, Part, check_count, error_at, error_in, quoted
+from graphplan.formats.files import (
+    COMPRESSIONS,
+    File,
+    Part,
+    check_count,
+    error_at,
+    error_in,
+    quoted,
+    reading,
+)
 from graphplan.formats.lines import Block, blocks, parse_all, parse_records
 from graphplan.formats.names import read_name
-from graphplan.formats.numerals import has_long_decimal, joined_numbers, plain_numbers, sum_of
+from graphplan.formats.numerals import (
+    has_long_decimal,
+    joined_numbers,
+    number_array,
+    plain_numbers,
+    sum_of,
+)
 from graphplan.text import listing
 
 OTHER, STATE, ACTION, TRANSITION = range(4)
@@ -50,7 +68,7 @@ KINDS = {
 
 
 @dataclass(frozen=True)
-class Header:
+class DRNHeader:
     states: int
     choices: int | None
     reward_models: list[str]
@@ -80,7 +98,7 @@ class Header:
         raise InvalidModelError(f"there is no reward model {name!r}; the file has {has}.")
 
 
-def read_header(text: str) -> Header:
+def read_header(text: str) -> DRNHeader:
     """Read up to `@model`, and refuse by name any model that is not a plain MDP or DTMC."""
     comments = COMMENTS.match(text)
     assert comments is not None
@@ -109,7 +127,7 @@ def read_header(text: str) -> Header:
     check_size("the file's header", states, choices or 0)
     placeholders = dict(re.findall(r"(\$\w+)\s*:\s*(.+)", sections.get("placeholders", "")))
     rewards = _reward_models(text, sections.get("reward_models", ""), model.end())
-    return Header(
+    return DRNHeader(
         states, choices, rewards, placeholders, model.end(), sections["type"].upper() == "DTMC"
     )
 
@@ -145,7 +163,7 @@ class Lines:
         self.parts.append(_codes(self.texts, texts))
 
     def parsed(
-        self, header: Header, column: int, error: Callable[[int], InvalidModelError]
+        self, header: DRNHeader, column: int, error: Callable[[int], InvalidModelError]
     ) -> tuple[list[str], Integers, NDArray[Any]]:
         """The different words, and for each line the place of its words, and its reward."""
         width, codes = max(len(header.reward_models), 1), np.concatenate(self.parts)
@@ -188,7 +206,7 @@ def read_drn(file: File, *, goals: list[Any] | None = None, reward: str | None =
         header, column, lambda k: error(ACTION, k, f"expected 'action NAME{listed}'.", column=2)
     )
     choice_start, outcome_start = _row_starts(text, header, kinds, first_line)
-    names, action = distinct_actions(names, name, choice_start)
+    names, action = _distinct_actions(names, name, choice_start)
     marks, numbers = StateLabels.of(labels, label), RangeLabels(header.states)
     source, choice = owners(choice_start), owners(outcome_start)
     is_end = marks.states_with(goals or [])
@@ -199,7 +217,7 @@ def read_drn(file: File, *, goals: list[Any] | None = None, reward: str | None =
 
 
 def _read_body(
-    text: str, header: Header, states: Lines, actions: Lines
+    text: str, header: DRNHeader, states: Lines, actions: Lines
 ) -> tuple[NDArray[np.uint8], Integers, NDArray[Any]]:
     """The kind of each line after `@model`, and each transition's target and probability."""
     parts, seen = [], 0
@@ -231,7 +249,7 @@ def _state_tails(block: Block, is_state: Mask, first: int) -> list[str]:
     return pieces[1::2]
 
 
-def _transitions(block: Block, is_edge: Mask, header: Header) -> tuple[Integers, NDArray[Any]]:
+def _transitions(block: Block, is_edge: Mask, header: DRNHeader) -> tuple[Integers, NDArray[Any]]:
     """The target and the probability of each transition line."""
 
     def parse(lines: list[str]) -> tuple[Integers, NDArray[Any]]:
@@ -252,7 +270,7 @@ def _transitions(block: Block, is_edge: Mask, header: Header) -> tuple[Integers,
 
 
 def _row_starts(
-    text: str, header: Header, kinds: NDArray[np.uint8], first_line: int
+    text: str, header: DRNHeader, kinds: NDArray[np.uint8], first_line: int
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """Where each state's choices and each choice's outcomes start, if the lines nest and add up."""
     kind = kinds[kinds != OTHER]
@@ -274,7 +292,7 @@ def _row_starts(
     return choice_start.astype(np.uint32), np.append(edges_before[choices], edges_before[-1:])
 
 
-def distinct_actions(
+def _distinct_actions(
     written: list[str], codes: Integers, choice_start: Integers
 ) -> tuple[list[Any], NDArray[np.uint32]]:
     """Name each choice. Its place in its state stands in for no name, and sets repeats apart."""
@@ -337,3 +355,103 @@ class StateLabels(NamedTuple):
         """The state labelled `init`, if there is just one."""
         initial = np.flatnonzero(np.isin(self.codes, self.carriers.get("init", [])))
         return int(initial[0]) if len(initial) == 1 else None
+
+
+class Entries:
+    """A line of counts, and then lines of whole numbers, one more number and perhaps a name."""
+
+    def __init__(self, file: File, form: str | None = None):
+        lines = enumerate(map(str.split, file.text.split("\n")), 1)
+        rows = [(line, words) for line, words in lines if words and words[0][0] != "#"]
+        line, counts = rows[0] if rows else (1, [])
+        if len(counts) not in (2, 3) or not all(re.fullmatch("[0-9]{1,30}", n) for n in counts):
+            raise error_at(
+                line, 1, "expected the counts, 'STATES CHOICES LINES' or 'STATES LINES'."
+            )
+        self.states, self.has_choices, self.rows = int(counts[0]), len(counts) == 3, rows[1:]
+        check_size("the file's header", self.states, int(counts[-1]))
+        check_count(file.text, "lines", int(counts[-1]), len(self.rows))
+        self.form = form or (
+            "STATE CHOICE TARGET NUMBER" if self.has_choices else "STATE TARGET NUMBER"
+        )
+        self.width = self.form.count(" ")
+        self.places, self.numbers = parse_all(self.rows, self._parse, self._error)
+
+    def _parse(self, rows: list[tuple[int, list[str]]]) -> tuple[NDArray[Any], NDArray[Any]]:
+        numbers = plain_numbers([words[self.width] for _, words in rows])
+        places = np.array([list(map(int, words[: self.width])) for _, words in rows], np.int64)
+        places = places.reshape(-1, self.width)
+        if (places < 0).any() or (places[:, [0, -1]] >= self.states).any():
+            raise ValueError(rows)
+        return places, numbers
+
+    def _error(self, place: int) -> InvalidModelError:
+        line, words = self.rows[place]
+        expected = f"expected '{self.form}', with states from 0 to {self.states - 1}"
+        return error_at(line, 1, f"{expected}, but the line is {quoted(' '.join(words))}.")
+
+
+def read_prism(file: File, *, goals: list[Any] | None = None) -> PackedMDP:
+    """An MDP or a Markov chain on the state numbers. Each goal is a label or a number."""
+    entries = Entries(file)
+    source, target, size = entries.places[:, 0], entries.places[:, -1], entries.states
+    actions, action = [CHAIN_ACTION], 0 * source
+    if entries.has_choices:
+        pairs = entries.places[:, :2]
+        _, first, choice = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
+        written = ["".join(entries.rows[row][1][4:5]) for row in first.tolist()]
+        choice_start = starts_from(np.bincount(source[first], minlength=size))
+        names, codes = np.unique(written, return_inverse=True)
+        actions, action = _distinct_actions(names.tolist(), codes, choice_start)
+        action = action[choice.ravel()]
+    labels = _labels(_beside(file, ".lab"), size)
+    is_end = labels.states_with(goals or []) | (np.bincount(source, minlength=size) == 0)
+    edges = EdgeList(
+        RangeLabels(size),
+        actions,
+        source,
+        action,
+        target,
+        is_end,
+        labels.start(),
+        is_chain=not entries.has_choices,
+    )
+    by_state = _rewards(_beside(file, ".srew"), "STATE NUMBER", entries.places[:, :1])
+    by_edge = _rewards(_beside(file, ".trew"), entries.form, entries.places)
+    return edges.mdp(
+        entries.numbers,
+        sum_of(by_state, by_edge),
+        lambda edge, *message: error_at(entries.rows[edge][0], 1, *message),
+    )
+
+
+def _beside(file: File, suffix: str) -> File | None:
+    """The file of the same name with another suffix, if there is one."""
+    path = file.path.with_suffix("") if file.path.suffix.lower() in COMPRESSIONS else file.path
+    paths = (path.with_suffix(suffix + packed) for packed in ("", *COMPRESSIONS))
+    return next((File(path, file.encoding) for path in paths if path.is_file()), None)
+
+
+def _rewards(file: File | None, form: str, places: NDArray[Any]) -> NDArray[Any]:
+    """The reward that a file gives to each of the places, or 0."""
+    if file is None:
+        return np.zeros(len(places))
+    with reading(file.path.name):
+        entries = Entries(file, form)
+        given = dict(
+            zip(map(tuple, entries.places.tolist()), entries.numbers.tolist(), strict=True)
+        )
+    return number_array([given.get(tuple(place), 0.0) for place in places.tolist()])
+
+
+def _labels(file: File | None, size: int) -> StateLabels:
+    """The line `0="init" 1="deadlock"`, and then lines such as `4: 0 1`."""
+    carriers: dict[str, list[int]] = defaultdict(list)
+    if file is not None:
+        with reading(file.path.name):
+            names = dict(re.findall(r'(\d+)="([^"]*)"', file.text))
+            carriers.update({name: [] for name in names.values()})
+            for state, numbers in re.findall(r"(?m)^[ \t]*([0-9]{1,18}):(.*)", file.text):
+                for number in numbers.split():
+                    carriers[names.get(number, number)].append(int(state))
+    return StateLabels(dict(carriers), np.arange(size))
