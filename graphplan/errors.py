@@ -5,7 +5,6 @@ import traceback
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 __all__ = [
     "CycleError",
@@ -27,7 +26,7 @@ class Option:
     """
 
     name: str
-    value: Any = ...
+    value: object = ...
     """The value that is suggested, or `...` for none in particular."""
     python: str = ""
     """How Python spells it, where that is not `name=value`."""

@@ -1,10 +1,11 @@
 """Answers and estimates in files: what `solve` wrote, or a student's own JSON or spreadsheet."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
 
+from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.core.states import unknown_state
@@ -25,6 +26,8 @@ from graphplan.formats.sheets import Column, Header, Sheet, text_of, usual_width
 from graphplan.model.loading import Model, load, pack
 from graphplan.model.problem import Problem
 
+Item = TypeVar("Item")
+
 BY_STEP = "it has a policy for each step; give one for all steps."
 JSON_FORMS = (
     "an answer is what solve wrote, a list of states or of actions, or {state: action}, where an "
@@ -43,8 +46,8 @@ class Written(NamedTuple):
     """Either the states or the actions of a path."""
     states: Sequence[str] = ()
     actions: Sequence[str] = ()
-    cost: float | None = None
-    discount: Any = None
+    cost: Number | None = None
+    discount: object = None
     """The discount at which a policy says that it was found."""
     values: list[tuple[str, str]] | None = None
     """Each state with the value that is claimed for it, as typed, since its decimals count."""
@@ -59,10 +62,10 @@ class Written(NamedTuple):
         return pairs
 
 
-class ClaimedPolicy(dict[Any, Any]):
+class ClaimedPolicy(dict[Hashable, object]):
     """A policy from a file that also gave values, which `check` then judges too."""
 
-    claimed_values: dict[Any, str]
+    claimed_values: dict[Hashable, str]
 
 
 @public
@@ -127,7 +130,7 @@ def read_heuristic(
     delimiter: str | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
-) -> dict[Any, Any]:
+) -> dict[Hashable, Number]:
     """Read a table of estimates, for `heuristic=`.
 
     Parameters
@@ -195,7 +198,7 @@ def _is_estimate_header(cells: list[str]) -> bool:
     return is_named and not has_number(cells)
 
 
-def _estimates_in_json(data: Any) -> list[tuple[str, Any]]:
+def _estimates_in_json(data: object) -> list[tuple[str, Number]]:
     if not isinstance(data, dict) or any(math.isnan(as_number(h)) for h in data.values()):
         raise InvalidModelError("expected {state: estimate}, with a number for each state.")
     return [(state, as_number(estimate)) for state, estimate in data.items()]
@@ -307,15 +310,15 @@ def _from_columns(columns: dict[str, list[str]]) -> Written:
     return Written(policy=policy, values=claimed or None)
 
 
-def _from_json(data: Any) -> Written:
+def _from_json(data: object) -> Written:
     match data:
         case {"cost": cost, "states": list(states), "actions": list(actions)}:
             return Written(states=_words(states), actions=_words(actions), cost=_cost(str(cost)))
         case {"kind": "solution", "steps": list()}:
             raise InvalidModelError(BY_STEP)
-        case {"policy": dict(policy), "values": dict(values)}:
+        case {"policy": dict(policy), "values": dict(values), **rest}:
             claimed = [(state, str(value)) for state, value in values.items()]
-            return _from_json(policy)._replace(discount=data.get("discount"), values=claimed)
+            return _from_json(policy)._replace(discount=rest.get("discount"), values=claimed)
         case dict():
             words = iter(_words([d for d in data.values() if not isinstance(d, dict)]))
             decisions = [d if isinstance(d, dict) else next(words) for d in data.values()]
@@ -325,20 +328,20 @@ def _from_json(data: Any) -> Written:
     raise InvalidModelError(JSON_FORMS)
 
 
-def _words(names: list[Any]) -> list[str]:
+def _words(names: Sequence[object]) -> list[str]:
     if any(isinstance(name, dict) for name in names):
         raise InvalidModelError(JSON_FORMS)
     spell = cache(write_name)  # A policy has few different actions.
     return [spell(n) if isinstance(n, str) else write_name(with_tuples(n)) for n in names]
 
 
-def _cost(text: str) -> Any:
+def _cost(text: str) -> Number:
     if math.isnan(cost := read_number(text, "," if "," in text else ".")):
         raise InvalidModelError(f"the cost of the path is {text!r}, not a number.")
     return cost
 
 
-def _by_state(pairs: Sequence[tuple[str, Any]], problem: Problem) -> dict[Any, Any]:
+def _by_state(pairs: Sequence[tuple[str, Item]], problem: Problem) -> dict[Hashable, Item]:
     """Each pair's item under the state that its text spells. An endless model is not explored."""
     states = problem.listed_states
     # Most names are written as `str` has them, and are then found all at once.
@@ -346,7 +349,7 @@ def _by_state(pairs: Sequence[tuple[str, Any]], problem: Problem) -> dict[Any, A
     items = dict(pairs)
     are_distinct = len(printed) == len(states or ()) and len(items) == len(pairs)
     if are_distinct and items.keys() <= printed.keys():
-        return dict(zip(map(printed.get, items), items.values(), strict=True))
+        return dict(zip(map(printed.__getitem__, items), items.values(), strict=True))
     read, found = name_reader(states or ()), {}
     for text, item in pairs:
         state = find_state(problem, text) if states is None else read(text)
@@ -358,7 +361,9 @@ def _by_state(pairs: Sequence[tuple[str, Any]], problem: Problem) -> dict[Any, A
     return found
 
 
-def policy_of(pairs: list[tuple[str, Any]], model: PackedGraph) -> Mapping[Any, Any]:
+def policy_of(
+    pairs: Sequence[tuple[str, str | dict[str, object]]], model: PackedGraph
+) -> dict[Hashable, object]:
     """The policy that pairs of a state and an action, or `{action: probability}`, spell."""
     action_of = cache(name_reader(model.actions))
     return {

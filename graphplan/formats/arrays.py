@@ -1,20 +1,29 @@
 """NumPy and SciPy arrays: square matrices, and the MDPs of pymdptoolbox and QuantEcon."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, Literal, NamedTuple, TypeAlias, Unpack, get_args
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Literal,
+    NamedTuple,
+    TypeAlias,
+    Unpack,
+    get_args,
+)
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphplan.core.numbers import LARGEST_EXACT
 from graphplan.core.options import ModelOptions, Query, Weight, WeightOption
+from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.core.states import check_size
 from graphplan.engine.labels import Labels, ListLabels, RangeLabels, numbered
 from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP
 from graphplan.engine.packing import checked_mdp
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Floats, Integers, any_in_row, lengths_of, owners, starts_from
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.edges import EdgeList, refuse_for_mdp, stable_order
@@ -22,6 +31,9 @@ from graphplan.formats.files import advice
 from graphplan.formats.numerals import number_array
 from graphplan.model.bare import NEARLY_ONE, guessed_chain
 from graphplan.model.loading import Model, problem_of
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MDPForm: TypeAlias = Literal["quantecon", "quantecon_dense", "mdptoolbox"]
 MatrixForm: TypeAlias = Literal["chain", "costs"]
@@ -37,21 +49,22 @@ MOST_DENSE = 100_000_000
 class PairRows(NamedTuple):
     """One sparse row of probabilities for each state-action pair."""
 
-    transitions: Any
+    transitions: "csr_array"
     rewards: Any
+    """One for each row, or a sparse matrix with one for each transition."""
     state_indices: Integers
     action_indices: Integers
 
 
 @public
 def from_arrays(
-    transitions: Any,
-    rewards: Any = None,
-    state_indices: Any = None,
-    action_indices: Any = None,
+    transitions: object,
+    rewards: object = None,
+    state_indices: object = None,
+    action_indices: object = None,
     *,
-    states: Iterable[Any] | None = None,
-    actions: Iterable[Any] | None = None,
+    states: Iterable[Hashable] | None = None,
+    actions: Iterable[Action] | None = None,
     form: MDPForm | MatrixForm | None = None,
 ) -> PackedGraph:
     """A model from dense or sparse arrays.
@@ -156,19 +169,19 @@ def _check_form(form: str | None, known: Sequence[str | None]) -> None:
         raise InvalidModelError(Option("form", form), f" must be one of {listed}.")
 
 
-def is_matrix(model: Any) -> bool:
+def is_matrix(model: object) -> bool:
     """Whether this is an array of NumPy or SciPy. If SciPy is not loaded, it has made none."""
     sparse = sys.modules.get("scipy.sparse")
     return isinstance(model, np.ndarray) or (sparse is not None and bool(sparse.issparse(model)))
 
 
 def from_matrix(
-    matrix: Any,
-    states: list[Any] | None = None,
+    matrix: object,
+    states: list[Hashable] | None = None,
     *,
     is_chain: bool | None = None,
-    rewards: Any = None,
-    goals: Iterable[Any] | None = None,
+    rewards: object = None,
+    goals: Iterable[Hashable] | None = None,
     weight: WeightOption = Weight.DEFAULT,
     undirected: bool = False,
 ) -> PackedGraph:
@@ -198,7 +211,7 @@ def from_matrix(
     return guessed_chain(search) if is_stochastic and goals is None else search
 
 
-def _entries(given: Any) -> tuple[int, Integers, Integers, NDArray[Any]]:
+def _entries(given: Any) -> tuple[int, Integers, Integers, Numbers]:
     """A square matrix's size, and the row, column and number of each cell that is an edge."""
     is_dense = not _is_sparse(given)
     if isinstance(given, np.ma.MaskedArray):
@@ -210,6 +223,7 @@ def _entries(given: Any) -> tuple[int, Integers, Integers, NDArray[Any]]:
             "as a list of tuples, and an MDP's arrays to from_arrays, with state_indices and "
             "action_indices if there is a row for each pair."
         )
+    target: Integers
     if is_dense:
         source, target = np.nonzero(matrix)
         numbers, own = matrix[source, target], np.asarray(given)[source, target]
@@ -220,17 +234,18 @@ def _entries(given: Any) -> tuple[int, Integers, Integers, NDArray[Any]]:
     else:
         rows = _matrix(given, "the matrix").copy()
         rows.sum_duplicates()
-        source, target, numbers = owners(rows.indptr).astype(np.intp), rows.indices, rows.data
+        source, target = owners(rows.indptr).astype(np.intp), rows.indices
+        numbers = rows.data
     floats = numbers.astype(float)
     is_edge = (floats != 0) & (floats < np.inf)
     return matrix.shape[0], source[is_edge], target[is_edge], numbers[is_edge]
 
 
-def _listed(names: Any) -> list[Any]:
+def _listed(names: Iterable[Hashable]) -> list[Hashable]:
     return list(names.tolist() if hasattr(names, "tolist") else names)
 
 
-def _labels(names: list[Any] | None, count: int, option: str) -> Labels:
+def _labels(names: list[Hashable] | None, count: int, option: str) -> Labels:
     if names is None:
         return RangeLabels(count)
     try:
@@ -268,7 +283,7 @@ def _rows_of(mdp: PackedMDP) -> PairRows:
     )
 
 
-def _by_action(rows: PairRows, actions: int, form: MDPForm) -> tuple[Any, Floats]:
+def _by_action(rows: PairRows, actions: int, form: MDPForm) -> tuple[object, Floats]:
     """Transitions and rewards for every action in every state, also for those that it lacks."""
     from scipy.sparse import csr_matrix
 
@@ -300,7 +315,7 @@ def _filler(rewards: Floats) -> Floats:
 
 
 def _from_stack(
-    transitions: Any, rewards: Any, form: str | None, *names: list[Any] | None
+    transitions: Any, rewards: object, form: str | None, *names: list[Hashable] | None
 ) -> PackedMDP:
     """The MDP of a 3-D array, in the form that is named or else the only one that fits."""
     matrix, shape = _stack(transitions, "transitions")
@@ -330,7 +345,7 @@ def _from_stack(
     return readings[0]
 
 
-def _stacked(matrix: Any, shape: tuple[int, ...], rewards: Any, form: str) -> PairRows:
+def _stacked(matrix: "csr_array", shape: tuple[int, ...], rewards: object, form: str) -> PairRows:
     """The rows of a 3-D array, each with its reward, its state and its action."""
     first, second = np.divmod(np.arange(shape[0] * shape[1]), shape[1])
     state, action = (second, first) if form == "mdptoolbox" else (first, second)
@@ -352,7 +367,7 @@ def _stacked(matrix: Any, shape: tuple[int, ...], rewards: Any, form: str) -> Pa
     )
 
 
-def _is_sparse(given: Any) -> bool:
+def _is_sparse(given: object) -> bool:
     return hasattr(given, "toarray")
 
 
@@ -366,7 +381,7 @@ def _is_stack(given: Any) -> bool:
         return False
 
 
-def _stack(given: Any, name: str) -> tuple[Any, tuple[int, ...]]:
+def _stack(given: Any, name: str) -> tuple["csr_array", tuple[int, ...]]:
     """A sequence of matrices as one, and the shape of the sequence."""
     from scipy.sparse import vstack
 
@@ -380,14 +395,15 @@ def _stack(given: Any, name: str) -> tuple[Any, tuple[int, ...]]:
     return vstack(matrices, format="csr"), (len(matrices), *matrices[0].shape)
 
 
-def _matrix(given: Any, name: str) -> Any:
+def _matrix(given: Any, name: str) -> "csr_array":
     from scipy.sparse import csr_array
 
-    array: Any = given if _is_sparse(given) else _dense(given, name)
+    array = given if _is_sparse(given) else _dense(given, name)
     if array.ndim != 2 or array.dtype.kind == "c":
         raise InvalidModelError(f"{name} is not a matrix of real numbers. {SHAPES}")
     check_size(name, array.shape[1], array.shape[0])
-    return csr_array(array, dtype=float)
+    matrix: csr_array = csr_array(array, dtype=float)
+    return matrix
 
 
 def _dense(given: Any, name: str) -> Floats:
@@ -398,7 +414,7 @@ def _dense(given: Any, name: str) -> Floats:
         raise InvalidModelError(f"{name} must be real numbers, in rows of one length.") from None
 
 
-def _vector(array: NDArray[Any], name: str, count: int) -> NDArray[Any]:
+def _vector(array: Floats, name: str, count: int) -> Floats:
     if array.shape != (count,):
         raise InvalidModelError(
             f"{name} has the shape {array.shape}; it needs a number for each of the {count:,} "
@@ -407,7 +423,7 @@ def _vector(array: NDArray[Any], name: str, count: int) -> NDArray[Any]:
     return array
 
 
-def _indices(given: Any, name: str, count: int, limit: int) -> Integers:
+def _indices(given: object, name: str, count: int, limit: int) -> Integers:
     if given is None:
         raise InvalidModelError(f"{name} is missing. {SHAPES}")
     numbers = _vector(_dense(given, name), name, count)
@@ -421,7 +437,7 @@ def _indices(given: Any, name: str, count: int, limit: int) -> Integers:
 
 
 def _packed(
-    rows: PairRows, state_names: list[Any] | None, action_names: list[Any] | None
+    rows: PairRows, state_names: list[Hashable] | None, action_names: list[Hashable] | None
 ) -> PackedMDP:
     states = rows.transitions.shape[1]
     by_edge = rows.rewards.ndim == 2
@@ -444,7 +460,7 @@ def _packed(
         ),
         choice_start=np.asarray(choice_start, np.uint32),
         action=action.astype(np.uint32),
-        target=matrix.indices,
+        target=matrix.indices.astype(np.uint32),
         is_end=~any_in_row(choice_start, moves) & (lengths_of(choice_start) > 0),
     )
     return checked_mdp(shape, matrix.indptr, matrix.data, reward)

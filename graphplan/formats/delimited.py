@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -35,6 +35,11 @@ from graphplan.formats.sheets import (
     worksheet,
 )
 
+if TYPE_CHECKING:
+    from _csv import Reader
+
+    from pandas import DataFrame, Series
+
 DELIMITERS = ";\t|, "
 """In order of trust: a comma may be a decimal mark, and a space may be part of a name."""
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -45,7 +50,7 @@ EDGE_WITH_DICT = re.compile(
 
 
 def open_sheet(
-    source: Any,
+    source: "File | DataFrame",
     is_header: IsHeader,
     delimiter: str | None = None,
     sheet: str | int | None = None,
@@ -61,7 +66,9 @@ def open_sheet(
     return rows
 
 
-def _rows(source: Any, is_header: IsHeader, delimiter: Any, sheet: str | int | None) -> Sheet:
+def _rows(
+    source: "File | DataFrame", is_header: IsHeader, delimiter: str | None, sheet: str | int | None
+) -> Sheet:
     if not isinstance(source, File):
         return FrameSheet(source)
     if source.data.startswith(b"PK\3\4"):
@@ -158,7 +165,7 @@ class TextSheet(Sheet):
         data = data.replace(codecs.BOM_UTF8, b"")  # Each of several joined files has brought one.
         return re.sub(b'\xc2\xa0(?=(?: |\xc2\xa0){0,9}")', b" ", data)
 
-    def _reader(self) -> Any:
+    def _reader(self) -> "Reader":
         lines = (self._unpadded(line).decode() for line in io.BytesIO(self.file.utf8))
         return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True)
 
@@ -201,7 +208,9 @@ class TextSheet(Sheet):
         first = [] if is_text else self._first_cells(column.place, column.rows[0])
         return first + super()._spellings(column)
 
-    def below(self, header: Header, names: Collection[int], numbers: Collection[int]) -> Any:
+    def below(
+        self, header: Header, names: Collection[int], numbers: Collection[int]
+    ) -> "DataFrame":
         """pandas makes numbers of what columns it can. Where that may lose anything, text stays."""
         data = self._unpadded(self._text_from(header.row + 1))
         if b"#" in data:  # A comment that can be no row would still turn the columns into text.
@@ -212,7 +221,9 @@ class TextSheet(Sheet):
         mark = self.decimal or decimal_mark(amounts, self.usual_mark) or "."
         texts = [k for k in names if not all(map(str.isdigit, firsts[k]))]
         frame = self._parsed(data, header, texts, mark)
-        kinds = {place: frame[place].dtype.kind for place in frame if place not in texts}
+        kinds = {
+            place: frame[place].dtype.kind for place in range(frame.shape[1]) if place not in texts
+        }
         wrong = [k for k, kind in kinds.items() if kind not in ("i" if k in names else "if")]
         if any(kinds.get(place) == "i" for place in names) and has_padded_integer(data):
             wrong += names  # 7, +7 and 007 are different names.
@@ -226,18 +237,20 @@ class TextSheet(Sheet):
         wrong = [k for k in wrong if k not in texts and not _is_text(frame[k])]
         return self._parsed(data, header, texts + wrong, mark) if wrong else frame
 
-    def _parsed(self, data: bytes, header: Header, texts: list[int], mark: str) -> Any:
+    def _parsed(self, data: bytes, header: Header, texts: list[int], mark: str) -> "DataFrame":
         import pandas as pd
 
         how: Any = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
         how |= {"sep": r"\s+" if self.delimiter == " " else self.delimiter, "decimal": mark}
         how |= {"skipinitialspace": True, "skip_blank_lines": False, "keep_default_na": False}
-        how |= {"dtype_backend": "numpy_nullable"}  # Whole numbers stay so beside empty cells.
+        # Whole numbers stay so beside empty cells.
+        how |= {"na_values": "", "dtype_backend": "numpy_nullable"}
 
-        def parse(width: int) -> Any:
+        def parse(width: int) -> "DataFrame":
             types, stream = dict.fromkeys(texts, object), io.BytesIO(data)
             with warnings.catch_warnings(action="ignore"):  # A column may mix its types.
-                return pd.read_csv(stream, names=range(width), dtype=types, na_values="", **how)
+                table: DataFrame = pd.read_csv(stream, names=range(width), dtype=types, **how)
+            return table
 
         # pandas would take the extra cells of a long first row for an index.
         first_rows = islice(self._reader(), header.row, header.row + 1)
@@ -296,13 +309,13 @@ class TextSheet(Sheet):
                     )
 
 
-def _is_text(cells: Any) -> bool:
+def _is_text(cells: "Series") -> bool:
     import pandas as pd
 
     return pd.api.types.infer_dtype(cells) == "string"
 
 
-def csv_text(headers: Sequence[str], rows: Iterable[Iterable[Any]], delimiter: str) -> str:
+def csv_text(headers: Sequence[str], rows: Iterable[Iterable[object]], delimiter: str) -> str:
     """Rows as delimited text. None is an empty cell."""
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")

@@ -1,19 +1,20 @@
 """Between a packed graph and lists of edges in any order, as files and libraries hold them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import Weight, WeightOption
+from graphplan.core.protocols import Action
 from graphplan.core.states import check_size
 from graphplan.core.validation import sum_to_one
 from graphplan.engine.labels import Labels, numbered
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.packing import checked_mdp, checked_search
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Floats, Integers, Mask, any_in_row, owners, starts_from
 from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError, Option
@@ -33,7 +34,7 @@ class EdgeList:
     """A model's edges by number, without their costs or probabilities."""
 
     states: Labels
-    actions: Sequence[Any]
+    actions: Sequence[Action]
     source: Integers
     action: Integers
     target: Integers
@@ -47,13 +48,13 @@ class EdgeList:
     discount: Number = 1.0
     is_chain: bool = False
 
-    def with_goals(self, goals: Iterable[Any] | None) -> "EdgeList":
+    def with_goals(self, goals: Iterable[Hashable] | None) -> "EdgeList":
         """With these states, or those that these texts spell, as further end states."""
         is_end, states = self.is_end.copy(), self.states
         is_end[[states.index(find_among(states, goal, "goal")) for goal in goals or ()]] = True
         return replace(self, is_end=is_end, has_goals=goals is not None)
 
-    def search(self, cost: NDArray[Any], two_way: bool | Mask = False) -> PackedSearch:
+    def search(self, cost: Numbers, two_way: bool | Mask = False) -> PackedSearch:
         """A search problem, in which the edges marked `two_way` also lead back."""
         edges = self
         if len(cost) and np.any(two_way):
@@ -78,7 +79,7 @@ class EdgeList:
             key=None if self.key is None else np.append(self.key, self.key[back]),
         )
 
-    def _actions_back(self, back: Integers) -> tuple[Sequence[Any], Integers]:
+    def _actions_back(self, back: Integers) -> tuple[Sequence[Action], Integers]:
         """An edge keeps its action both ways, unless that is just the name of where it leads."""
         if self.actions is self.states:
             return self.states, self.source[back]
@@ -92,7 +93,7 @@ class EdgeList:
         return list(numbers), action
 
     def mdp(
-        self, probability: NDArray[Any], reward: NDArray[Any], error_at: ErrorAt | None = None
+        self, probability: Numbers, reward: Numbers, error_at: ErrorAt | None = None
     ) -> PackedMDP:
         """An MDP, in which the edges that share a state and an action make one choice."""
         key = self.source.astype(np.int64) * len(self.actions) + self.action
@@ -131,9 +132,7 @@ class EdgeList:
             is_chain=self.is_chain,
         )
 
-    def with_terminations(
-        self, terminated: Mask, reward: NDArray[Any], states: Labels
-    ) -> "EdgeList":
+    def with_terminations(self, terminated: Mask, reward: Numbers, states: Labels) -> "EdgeList":
         """Make the episode end on the `terminated` edges. `states` has `DONE` added to ours.
 
         Ending belongs to the edge, and the same state may also be entered without ending. So such
@@ -185,7 +184,7 @@ def refuse_for_mdp(weight: WeightOption, undirected: bool) -> None:
 
 
 def default_cost(
-    known: Sequence[str], amounts: Sequence[str], numbers: Callable[[str], Any]
+    known: Sequence[str], amounts: Sequence[str], numbers: Callable[[str], Numbers]
 ) -> str | None:
     """Which of the names that can mean a cost does: `cost`, else `weight`, else the only one.
 
@@ -203,7 +202,7 @@ def default_cost(
     return chosen
 
 
-def distribution_total(choice: Integers, numbers: NDArray[Any]) -> int | None:
+def distribution_total(choice: Integers, numbers: Numbers) -> int | None:
     """1 or 100, if numbers sum to that over the edges of most choices, as probabilities would."""
     sizes, totals = np.bincount(choice), np.bincount(choice, numbers.astype(float))
     for total in (1, 100):
@@ -213,7 +212,7 @@ def distribution_total(choice: Integers, numbers: NDArray[Any]) -> int | None:
     return None
 
 
-def edge_columns(packed: PackedGraph) -> tuple[Integers, dict[str, NDArray[Any]]]:
+def edge_columns(packed: PackedGraph) -> tuple[Integers, dict[str, Numbers]]:
     """The choice that each edge belongs to, and the edges' numbers by name."""
     if isinstance(packed, PackedMDP):
         probability, reward = packed.own_numbers()
@@ -223,9 +222,10 @@ def edge_columns(packed: PackedGraph) -> tuple[Integers, dict[str, NDArray[Any]]
     return np.arange(packed.edge_count), {"cost": cost}
 
 
-def edge_keys(packed: PackedGraph) -> Sequence[Any] | None:
+def edge_keys(packed: PackedGraph) -> Sequence[Hashable] | None:
     """The key of each edge, if they say more than the actions and the order of the edges do."""
-    keys = getattr(packed, "key", None)
-    actions = packed.actions_of(np.arange(len(packed.action))) if keys else ()
-    pairs = zip(keys or (), actions, strict=True)
+    keys = packed.key if isinstance(packed, PackedSearch) else None
+    if not keys:
+        return None
+    pairs = zip(keys, packed.actions_of(np.arange(len(packed.action))), strict=True)
     return keys if any(key not in (None, 0, action) for key, action in pairs) else None

@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from graphplan.core.public import SHARED_DOCS
 from graphplan.errors import InvalidModelError, LimitError, Option
@@ -45,7 +45,7 @@ SHARED_DOCS["$file_options"] = """
 
 
 class Compression(NamedTuple):
-    open: Callable[..., Any]
+    open: Callable[[Path], io.BufferedIOBase]
     compress: Callable[[bytes], bytes]
 
 
@@ -186,7 +186,7 @@ def too_deep() -> LimitError:
     return LimitError(f"the data is nested more than {MOST_DEPTH} levels deep, which is the limit.")
 
 
-def quoted(value: Any) -> str:
+def quoted(value: object) -> str:
     """A piece of a file, short enough for a message."""
     text = repr(value)
     return text if len(text) <= 60 else f"{text[:57]}..."

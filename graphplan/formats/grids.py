@@ -8,9 +8,8 @@ import ast
 import math
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -47,10 +46,10 @@ SEPARATED = re.compile(rf"[ \t\xa0]*+\S(?:[{SEPARATORS}]++\S)*+[{SEPARATORS}]*+"
 
 
 def read_grid(
-    source: Any,
+    source: "File | Iterable[object]",
     *,
-    start: Any = None,
-    goals: list[Any] | None = None,
+    start: Hashable = None,
+    goals: list[Hashable] | None = None,
     legend: Mapping[str, str] | str | None = None,
     fail_probability: float | None = None,
     walking_cost: float | None = None,
@@ -130,9 +129,11 @@ def _grid_world(
     return pack_grid_world(world) if start else replace(pack_grid_world(world), start=None)
 
 
-def is_maze(model: Any) -> bool:
+def is_maze(model: object) -> bool:
     """Whether this is a list of rows of text, or of lists of a maze's symbols."""
-    kinds = set(map(type, model)) if isinstance(model, list | tuple) else None
+    if not isinstance(model, list | tuple):
+        return False
+    kinds = set(map(type, model))
     if kinds != {list}:
         return kinds == {str}
     signs = {*"".join(LEGEND.values()), *BINARY, *"ABE "}
@@ -147,7 +148,7 @@ def looks_like_grid(text: str) -> bool:
     return bool(LIST.match(text)) or set(text) <= {*symbols, *SEPARATORS, "\n"}
 
 
-def _drawing(source: Any) -> str:
+def _drawing(source: "File | Iterable[object]") -> str:
     """The text of a file, or of a list of rows, which may itself be typed in a file."""
     if isinstance(source, File):
         if not (listed := LIST.match(source.text)):
@@ -168,7 +169,7 @@ def _drawing(source: Any) -> str:
 
 
 def _layout(
-    text: str, legend: Mapping[str, str], start: Any, goals: list[Any] | None
+    text: str, legend: Mapping[str, str], start: Hashable, goals: list[Hashable] | None
 ) -> tuple[NDArray[np.uint8], Cell | None, list[Cell]]:
     """The terrain, the start and the goals, where those that are passed override those drawn."""
     symbols = _symbols(text, legend)
@@ -207,7 +208,7 @@ def _layout(
 
 def _legend(legend: Mapping[str, str] | str | None) -> dict[str, str]:
     """The kind of each symbol that the user names, perhaps in the text `o=wall,*=goal`."""
-    given: Any = legend or {}
+    given: object = legend or {}
     if isinstance(given, str) and re.fullmatch(r"(.=\w+(, ?|$))+", given):
         given = dict(re.findall(r"(.)=(\w+)(?:, ?(?!=\w)|,|$)", given))
     if not isinstance(given, Mapping) or not all(
@@ -296,7 +297,7 @@ def _cells(terrain: NDArray[np.uint8], kind: int) -> list[Cell]:
     return [(row, col) for row, col in np.argwhere(terrain == kind).tolist()]
 
 
-def _open_cell(role: str, name: Any, terrain: NDArray[np.uint8]) -> Cell:
+def _open_cell(role: str, name: object, terrain: NDArray[np.uint8]) -> Cell:
     cell = checked_cell(role, read_name(name) if isinstance(name, str) else name, *terrain.shape)
     if terrain[cell] == Terrain.WALL:
         raise InvalidModelError(f"the {role} {cell} is a wall.")

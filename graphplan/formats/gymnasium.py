@@ -1,11 +1,13 @@
 """Gymnasium's toy-text environments, from the table of transitions that they keep as `P`."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
+from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.engine.labels import RangeLabels
 from graphplan.engine.packed import PackedMDP
@@ -14,11 +16,12 @@ from graphplan.errors import InvalidModelError
 from graphplan.formats.edges import DONE, EdgeList
 
 FORM = "{state: {action: [(probability, next_state, reward, terminated), ...]}}"
+Item = TypeVar("Item")
 TERRAIN = {b"H": "pit", b"G": "goal"}
 
 
 @public
-def from_gymnasium(env: Any) -> PackedMDP:
+def from_gymnasium(env: object) -> PackedMDP:
     """The MDP of a toy-text environment or of its table `P`, on its own state and action numbers.
 
     A terminating step leads to the added end state "done", unless its target is one in which
@@ -46,7 +49,7 @@ def from_gymnasium(env: Any) -> PackedMDP:
     """
     inner = getattr(env, "unwrapped", env)
     table = _table(inner)
-    numbers: dict[Any, int] = defaultdict(count().__next__)
+    numbers: dict[Action, int] = defaultdict(count().__next__)
     try:
         rows = [
             (state, numbers[_plain(action)], *outcome)
@@ -80,7 +83,7 @@ def from_gymnasium(env: Any) -> PackedMDP:
     return edges.with_terminations(terminated != 0, reward, with_done).mdp(probability, reward)
 
 
-def _table(env: Any) -> Any:
+def _table(env: object) -> Any:
     table = env if isinstance(env, dict) else getattr(env, "P", None)
     if table is None:
         advice = f"Pass gymnasium.make({env!r})" if isinstance(env, str) else f"It needs {FORM}"
@@ -93,15 +96,15 @@ def _table(env: Any) -> Any:
     return table
 
 
-def _items(actions: Any) -> Any:
+def _items(actions: Iterable[Item]) -> Iterable[tuple[Action, Item]]:
     return actions.items() if hasattr(actions, "items") else enumerate(actions)
 
 
-def _plain(action: Any) -> Any:
+def _plain(action: Action) -> Action:
     return int(action) if isinstance(action, int | np.integer) else action
 
 
-def _scenery(env: Any, states: int) -> Scenery:
+def _scenery(env: object, states: int) -> Scenery:
     """Where the states are the cells of a map, row by row, their places on it."""
     cells = getattr(env, "desc", None)
     shape: Any = np.shape(cells) if cells is not None else getattr(env, "shape", ())

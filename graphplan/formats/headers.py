@@ -105,7 +105,7 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub("['\u2019\u2032]$", " prime", bare).casefold())
 
 
-def place_of(name: Any, cells: list[str]) -> int | None:
+def place_of(name: object, cells: list[str]) -> int | None:
     """The column with this name: as it is written, or else as it is spelt."""
     for spelling in (str.strip, _words):
         places = [at for at, cell in enumerate(cells) if spelling(cell) == spelling(str(name))]
@@ -126,14 +126,16 @@ def read_columns_option(columns: Columns | None) -> dict[str, str] | list[str | 
     is_mapping = hasattr(given, "items")
     if is_mapping and {*map(str, given.values())} <= USUAL_ROLES and not {*given} <= USUAL_ROLES:
         given = {role: name for name, role in given.items()}  # As pandas renames columns.
-    roles: list[Any] = [role_of(str(name or "")) for name in given]
+    roles = [role_of(str(name or "")) for name in given]
     for name, role in zip(given, roles, strict=True):
         if role is None and (is_mapping or str(name or "").strip(" _")):
             known = ", ".join(ALIASES)
             raise InvalidModelError(Option("columns"), f" has {name!r}; its roles are {known}.")
         if role and roles.count(role) > 1:
             raise InvalidModelError(Option("columns"), f" names two columns as the {role}.")
-    return dict(zip(roles, map(str, given.values()), strict=True)) if is_mapping else roles
+    if not is_mapping:
+        return roles
+    return dict(zip(filter(None, roles), map(str, given.values()), strict=True))
 
 
 def candidates(cells: list[str], named: Mapping[str, str]) -> Places:

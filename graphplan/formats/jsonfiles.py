@@ -8,13 +8,13 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from itertools import count, repeat
 from numbers import Integral
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +22,15 @@ from numpy.typing import NDArray
 from graphplan.core.grid import Terrain
 from graphplan.core.numbers import Number, is_number, plain_number
 from graphplan.core.options import Weight, WeightOption
+from graphplan.core.protocols import Action
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.validation import check_discount
 from graphplan.engine.labels import ListLabels, numbered
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Integers, owners
 from graphplan.engine.scenery import HINTS, Scenery
+from graphplan.engine.view import Attributes
 from graphplan.errors import InvalidModelError
 from graphplan.formats.edges import EdgeList, edge_columns, edge_keys, refuse_for_mdp
 from graphplan.formats.files import MOST_DEPTH, ErrorAt, File, Part, error_in, quoted, too_deep
@@ -37,6 +40,8 @@ from graphplan.formats.numerals import as_numbers, has_long_decimal, read_decima
 from graphplan.model.bare import guessed_chain
 from graphplan.model.loading import pack
 from graphplan.model.schema import Graph
+
+Item = TypeVar("Item")
 
 TUPLES = frozenset({"id", "source", "target", "action", "key", "pos", "color"})
 """What node-link data has lists for, where its graph had tuples."""
@@ -65,7 +70,7 @@ def read_json(
     return _mapping(data, error)
 
 
-def _neighbours(data: dict[str, Any], error: ErrorAt) -> Network:
+def _neighbours(data: dict[str, dict[str, object] | None], error: ErrorAt) -> Network:
     """The search problem `{state: {next_state: cost}}`."""
     edges = [Edge(u, v, {"cost": c}) for u, row in data.items() for v, c in (row or {}).items()]
     nodes = dict.fromkeys([*data, *(edge.target for edge in edges)])
@@ -77,13 +82,13 @@ def _neighbours(data: dict[str, Any], error: ErrorAt) -> Network:
     )
 
 
-def _mapping(data: dict[str, Any], error: ErrorAt) -> PackedMDP:
+def _mapping(data: dict[str, object], error: ErrorAt) -> PackedMDP:
     """The course's nested mapping. States and actions are text, as JSON's keys are."""
     states = numbered(list(data))
     actions: dict[str, int] = defaultdict(count().__next__)
     heads: list[int] = []
     targets: list[str] = []
-    pairs: list[Any] = []
+    pairs: list[object] = []
     for number, (state, choices) in enumerate(data.items()):
         if not isinstance(choices, dict):
             raise error((state,), f"expected {MAPPING}, with {{}} for an end state.")
@@ -117,7 +122,7 @@ def _mapping(data: dict[str, Any], error: ErrorAt) -> PackedMDP:
     )
 
 
-def _pairs_of_numbers(pairs: list[Any]) -> NDArray[Any]:
+def _pairs_of_numbers(pairs: list[object]) -> Numbers:
     """A row for each pair, with NaN for whatever is not a pair or not a number."""
     cells = [c for p in pairs for c in (p if type(p) is list and len(p) == 2 else (None, None))]
     return as_numbers(cells).reshape(-1, 2)
@@ -132,7 +137,7 @@ def _node_link(data: dict[str, Any], error: ErrorAt) -> Network:
         raise error(("directed",), "'directed' must be true or false.")
     keys = {"node": "nodes", "edge": links}
 
-    def items(kind: str, *names: str) -> list[dict[str, Any]]:
+    def items(kind: str, *names: str) -> list[Attributes]:
         for place, item in enumerate(data[keys[kind]]):
             if not isinstance(item, dict) or not item.keys() >= {*names}:
                 needs = f" with {' and '.join(map(repr, names))}" if names else ""
@@ -159,11 +164,11 @@ TOKEN = re.compile(rf"({STRING})\s*+:|{STRING}|[\[\]{{}}]|[^\s,\[\]{{}}]++")
 NOT_OUTLINE = bytes(set(range(256)) - set(b"[]{}:"))
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str) -> object:
     """The data of a JSON text, in which no object may have a key twice."""
     keys, sizes = checked_outline(text).count(b":"), []
 
-    def counted(found: dict[str, Any]) -> dict[str, Any]:
+    def counted(found: dict[str, object]) -> dict[str, object]:
         sizes.append(len(found))
         return found
 
@@ -213,7 +218,7 @@ def _repeated_key(text: str) -> InvalidModelError:
 
 def _values(text: str) -> Iterator[tuple[KeyPath, int]]:
     """The path of each value in a JSON text, and where it starts."""
-    path: list[Any] = []
+    path: list[str | int] = []
     for token in TOKEN.finditer(text):
         if token[1]:
             path[-1] = json.loads(token[1])
@@ -230,7 +235,7 @@ def _values(text: str) -> Iterator[tuple[KeyPath, int]]:
 FORMAT, VERSION = "graphplan", 2
 SINCE_VERSION_2 = {"discount", "is_chain", "bare", "estimates"}
 """A model that has none of these is stored as version 1, which every release reads rightly."""
-DECODERS: dict[str, Any] = {
+DECODERS: dict[str, Callable[..., Hashable]] = {
     "float": float,
     "fraction": lambda pair: Fraction(*map(int.__index__, pair)),
     "bytes": bytes.fromhex,
@@ -245,12 +250,12 @@ def write_stored(packed: PackedGraph) -> str:
     return "{\n " + ",\n ".join(lines) + "\n}\n"
 
 
-def stored_data(packed: PackedGraph) -> dict[str, Any]:
+def stored_data(packed: PackedGraph) -> dict[str, object]:
     """The stored form as JSON data. States and actions are referred to by their place."""
     if isinstance(packed, PackedMDP) and packed.as_costs is not None:
         return stored_data(packed.as_costs) | {"bare": "chain"}
     choice, numbers = edge_columns(packed)
-    data: dict[str, Any] = {
+    data: dict[str, object] = {
         "format": FORMAT,
         "version": VERSION,
         "kind": "mdp" if isinstance(packed, PackedMDP) else "search",
@@ -279,15 +284,15 @@ def stored_data(packed: PackedGraph) -> dict[str, Any]:
     return data | {"version": 1} if SINCE_VERSION_2.isdisjoint(data) else data
 
 
-def _encoded(numbers: NDArray[Any]) -> list[Any]:
+def _encoded(numbers: Numbers) -> list[object]:
     if numbers.dtype == object:
         return [encode_name(n if hasattr(n, "denominator") else float(n)) for n in numbers]
-    listed: list[Any] = numbers.tolist()
+    listed: list[object] = numbers.tolist()
     return listed if np.isfinite(numbers).all() else list(map(encode_name, listed))
 
 
-def _looks(scenery: Scenery) -> dict[str, Any]:
-    data: dict[str, Any] = {}
+def _looks(scenery: Scenery) -> dict[str, object]:
+    data: dict[str, object] = {}
     if scenery.terrain is not None:
         data["terrain"] = scenery.terrain.tolist()
     if scenery.positions is not None:
@@ -305,7 +310,7 @@ def _looks(scenery: Scenery) -> dict[str, Any]:
     return data
 
 
-def _hint(value: Any) -> Any:
+def _hint(value: object) -> object:
     """A label or a key of any type is only ever shown as text, so it need not stop the writing."""
     try:
         return encode_name(tuple(value) if isinstance(value, list | np.ndarray) else value)
@@ -313,7 +318,7 @@ def _hint(value: Any) -> Any:
         return str(value)
 
 
-def read_stored(data: dict[str, Any], error: ErrorAt, undirected: bool) -> PackedGraph:
+def read_stored(data: dict[str, object], error: ErrorAt, undirected: bool) -> PackedGraph:
     """The model in a stored form of this or any earlier version."""
     version = data.get("version")
     if type(version) is not int or not 1 <= version <= VERSION:
@@ -342,19 +347,19 @@ def read_stored(data: dict[str, Any], error: ErrorAt, undirected: bool) -> Packe
 class Parts:
     """Reads the parts of a stored form, trusting none of them."""
 
-    data: dict[str, Any]
+    data: dict[str, object]
     error: ErrorAt
 
     def edges(self) -> EdgeList:
         states = self._names("states")
         source = self._places("source", len(states))
         target = self._places("target", len(states), len(source))
-        actions: Any = states
+        actions: Sequence[Action] = states
         action, start = target, self.data.get("start")
         if "actions" in self.data or "action" in self.data:
             actions = list(self._names("actions"))
             action = self._places("action", len(actions), len(source))
-        if start is not None and not _is_place(start, len(states)):
+        if not (start is None or _is_place(start, len(states))):
             raise self.error(("start",), "'start' must be the place of a state, or null.")
         is_end = np.zeros(len(states), bool)
         is_end[self._places("ends", len(states))] = True
@@ -390,7 +395,7 @@ class Parts:
             raise self.error(("discount",), "'discount' must be a number from 0 to 1.") from None
         return discount
 
-    def numbers(self, key: str, count: int) -> NDArray[Any]:
+    def numbers(self, key: str, count: int) -> Numbers:
         """A column of floats, or of Python's numbers if some are exact."""
         items = self._list(key, count)
         if set(map(type, items)) <= {float}:
@@ -404,8 +409,8 @@ class Parts:
             raise self.error((key,), f"{key!r} must be a list{size}.")
         return items
 
-    def _each(self, key: str, read: Callable[[Any], Any], what: str) -> list[Any]:
-        found: list[Any] = []
+    def _each(self, key: str, read: Callable[[Any], Item], what: str) -> list[Item]:
+        found: list[Item] = []
         items = self._list(key)
         try:
             found += map(read, items)
@@ -449,18 +454,18 @@ class Parts:
         return Scenery(**found)
 
 
-def _is_place(item: Any, limit: int) -> bool:
+def _is_place(item: object, limit: int) -> TypeGuard[int]:
     return type(item) is int and 0 <= item < limit
 
 
-def _number(item: Any) -> Any:
+def _number(item: object) -> Number:
     number = decode_name(item)
-    if type(number) not in (int, float, Fraction) or math.isnan(number):
+    if not isinstance(number, int | float | Fraction) or type(number) is bool or math.isnan(number):
         raise ValueError(item)
     return number
 
 
-def _position(item: Any) -> tuple[float, float]:
+def _position(item: list[object] | None) -> tuple[float, float]:
     x, y = (math.nan, math.nan) if item is None else map(_number, item)
     return float(x), float(y)
 
@@ -471,14 +476,14 @@ def _terrain_row(row: list[int]) -> NDArray[np.uint8]:
     return np.frombuffer(bytes(row), np.uint8)
 
 
-def _hints(pair: Any, states: int) -> tuple[int, dict[str, Any]]:
+def _hints(pair: Any, states: int) -> tuple[int, Attributes]:
     state, hints = pair
     if not _is_place(state, states):
         raise ValueError(pair)
     return state, {key: decode_name(value) for key, value in hints.items() if key in HINTS}
 
 
-def encode_name(name: Any, depth: int = 4) -> Any:
+def encode_name(name: object, depth: int = 4) -> object:
     """A tuple becomes a list, and what JSON lacks an object with one key.
 
     >>> encode_name((1, "a", frozenset({2}), Fraction(1, 3)))
@@ -510,7 +515,7 @@ def encode_name(name: Any, depth: int = 4) -> Any:
     )
 
 
-def decode_name(data: Any) -> Any:
+def decode_name(data: object) -> Hashable:
     """The name that `encode_name` wrote. Raises ValueError."""
     if isinstance(data, list):
         return tuple(map(decode_name, data))

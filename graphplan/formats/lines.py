@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,7 @@ from graphplan.formats.edges import EdgeList
 from graphplan.formats.files import File, check_count, error_at, error_in, quoted
 from graphplan.formats.numerals import as_number, has_long_decimal, number_array
 
+Item = TypeVar("Item")
 Parsed = TypeVar("Parsed")
 
 FAULTS = ValueError, IndexError, OverflowError
@@ -60,7 +61,7 @@ class Block:
         message = f"{message}, but the line is {quoted(line.strip())}."
         return error_at(self.first_line + index, column + 1, message)
 
-    def table(self, chosen: Mask, fields: Sequence[tuple[str, str]], form: str) -> NDArray[Any]:
+    def table(self, chosen: Mask, fields: Sequence[tuple[str, str]], form: str) -> NDArray[np.void]:
         """The chosen lines as records of words and numbers, which must all have this form."""
         lines = self.select(chosen)
 
@@ -74,7 +75,7 @@ class Block:
 
 
 def parse_all(
-    items: list[Any], parse: Callable[[list[Any]], Parsed], error: Callable[[int], Exception]
+    items: list[Item], parse: Callable[[list[Item]], Parsed], error: Callable[[int], Exception]
 ) -> Parsed:
     """Parse items all at once, or raise the `error` for the place of the first that fails."""
     try:
@@ -95,11 +96,13 @@ def _fits(word: str, field: tuple[str, str]) -> bool:
         return False
 
 
-def parse_records(lines: list[str], fields: Sequence[tuple[str, str]], **how: Any) -> NDArray[Any]:
+def parse_records(
+    lines: list[str], fields: Sequence[tuple[str, str]], delimiter: str | None = None
+) -> NDArray[np.void]:
     """A record for each line, by NumPy's parser. Raises ValueError."""
     if not lines:
         return np.empty(0, list(fields))
-    return np.loadtxt(lines, list(fields), comments=None, ndmin=1, **how)
+    return np.loadtxt(lines, list(fields), comments=None, ndmin=1, delimiter=delimiter)
 
 
 def blocks(text: str, offset: int) -> Iterator[Block]:
@@ -152,7 +155,7 @@ def read_dimacs(file: File, *, undirected: bool = False) -> PackedSearch:
     return edges.search(cost, undirected)
 
 
-def _arcs(block: Block, nodes: int) -> NDArray[Any]:
+def _arcs(block: Block, nodes: int) -> NDArray[np.void]:
     is_arc = (block.initials != 0) & ~block.starting_with("c")
     arcs = block.table(is_arc, ARC, ARC_FORM)
     block.check(is_arc, arcs["letter"] != "a", f"expected {ARC_FORM}")
@@ -163,7 +166,7 @@ def _arcs(block: Block, nodes: int) -> NDArray[Any]:
     return arcs
 
 
-def _check_last_cost(text: str, arcs: NDArray[Any]) -> None:
+def _check_last_cost(text: str, arcs: NDArray[np.void]) -> None:
     """A file cut inside its last number still has every arc, and only its line end is missing."""
     last_line = text[text.rfind("\n") + 1 :].lstrip()
     if not last_line.startswith("a") or last_line[-1].isspace():

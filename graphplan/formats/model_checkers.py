@@ -9,18 +9,20 @@ PRISM has its transitions in `.tra`, with any labels and rewards in files of the
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.protocols import Action
 from graphplan.core.states import check_size
 from graphplan.engine.labels import RangeLabels
 from graphplan.engine.packed import CHAIN_ACTION, PackedMDP
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Integers, Mask, owners, starts_from
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.edges import EdgeList
@@ -77,7 +79,7 @@ class DRNHeader:
     """Where the header's text ends."""
     is_chain: bool
 
-    def numbers(self, texts: list[str]) -> NDArray[Any]:
+    def numbers(self, texts: list[str]) -> Numbers:
         """Decimals, fractions or `$placeholders`. Raises ValueError."""
         if self.placeholders:
             texts = [self.placeholders.get(text.strip(), text) for text in texts]
@@ -164,11 +166,11 @@ class Lines:
 
     def parsed(
         self, header: DRNHeader, column: int, error: Callable[[int], InvalidModelError]
-    ) -> tuple[list[str], Integers, NDArray[Any]]:
+    ) -> tuple[list[str], Integers, Numbers]:
         """The different words, and for each line the place of its words, and its reward."""
         width, codes = max(len(header.reward_models), 1), np.concatenate(self.parts)
 
-        def parse(texts: list[str]) -> tuple[list[str], NDArray[Any]]:
+        def parse(texts: list[str]) -> tuple[list[str], Numbers]:
             found = self.pattern.findall("\n".join(texts)) if texts else []
             lists = [listed or ",".join("0" * width) for _, listed, _ in found]
             if len(found) != len(texts) or {listed.count(",") for listed in lists} - {width - 1}:
@@ -188,7 +190,9 @@ def _codes(known: dict[str, int], texts: list[str]) -> Integers:
     return np.fromiter(map(known.__getitem__, texts), np.uint32, len(texts))
 
 
-def read_drn(file: File, *, goals: list[Any] | None = None, reward: str | None = None) -> PackedMDP:
+def read_drn(
+    file: File, *, goals: list[Hashable] | None = None, reward: str | None = None
+) -> PackedMDP:
     """An MDP on the state numbers. Each goal is a label or a number, and `init` marks the start."""
     text, states, actions = file.text, Lines(STATE_TAIL), Lines(ACTION_LINE)
     header = read_header(text)
@@ -202,11 +206,11 @@ def read_drn(file: File, *, goals: list[Any] | None = None, reward: str | None =
     labels, label, state_reward = states.parsed(
         header, column, lambda k: error(STATE, k, f"expected 'state NUMBER{listed} LABELS'.")
     )
-    names, name, action_reward = actions.parsed(
+    written, name, action_reward = actions.parsed(
         header, column, lambda k: error(ACTION, k, f"expected 'action NAME{listed}'.", column=2)
     )
     choice_start, outcome_start = _row_starts(text, header, kinds, first_line)
-    names, action = _distinct_actions(names, name, choice_start)
+    names, action = _distinct_actions(written, name, choice_start)
     marks, numbers = StateLabels.of(labels, label), RangeLabels(header.states)
     source, choice = owners(choice_start), owners(outcome_start)
     is_end = marks.states_with(goals or [])
@@ -218,7 +222,7 @@ def read_drn(file: File, *, goals: list[Any] | None = None, reward: str | None =
 
 def _read_body(
     text: str, header: DRNHeader, states: Lines, actions: Lines
-) -> tuple[NDArray[np.uint8], Integers, NDArray[Any]]:
+) -> tuple[NDArray[np.uint8], Integers, Numbers]:
     """The kind of each line after `@model`, and each transition's target and probability."""
     parts, seen = [], 0
     for block in blocks(text, header.end):
@@ -249,10 +253,10 @@ def _state_tails(block: Block, is_state: Mask, first: int) -> list[str]:
     return pieces[1::2]
 
 
-def _transitions(block: Block, is_edge: Mask, header: DRNHeader) -> tuple[Integers, NDArray[Any]]:
+def _transitions(block: Block, is_edge: Mask, header: DRNHeader) -> tuple[Integers, Numbers]:
     """The target and the probability of each transition line."""
 
-    def parse(lines: list[str]) -> tuple[Integers, NDArray[Any]]:
+    def parse(lines: list[str]) -> tuple[Integers, Numbers]:
         with suppress(ValueError):  # NumPy takes no fractions or placeholders.
             if not has_long_decimal("\n".join(lines).encode()):
                 table = parse_records(lines, TRANSITION_FIELDS, delimiter=":")
@@ -294,9 +298,9 @@ def _row_starts(
 
 def _distinct_actions(
     written: list[str], codes: Integers, choice_start: Integers
-) -> tuple[list[Any], NDArray[np.uint32]]:
+) -> tuple[list[Action], NDArray[np.uint32]]:
     """Name each choice. Its place in its state stands in for no name, and sets repeats apart."""
-    numbers: dict[Any, int] = defaultdict(count().__next__)
+    numbers: dict[Action, int] = defaultdict(count().__next__)
     action = np.array(
         [numbers[read_name(text.strip() or UNLABELLED)] for text in written], np.int64
     )[codes]
@@ -336,7 +340,7 @@ class StateLabels(NamedTuple):
                 carriers[in_quotes or bare].append(code)
         return cls(dict(carriers), codes)
 
-    def states_with(self, goals: list[Any]) -> Mask:
+    def states_with(self, goals: list[Hashable]) -> Mask:
         """The states that have one of these labels or numbers."""
         chosen, numbers = np.zeros(len(self.codes), bool), RangeLabels(len(self.codes))
         for goal in goals:
@@ -377,7 +381,7 @@ class Entries:
         self.width = self.form.count(" ")
         self.places, self.numbers = parse_all(self.rows, self._parse, self._error)
 
-    def _parse(self, rows: list[tuple[int, list[str]]]) -> tuple[NDArray[Any], NDArray[Any]]:
+    def _parse(self, rows: list[tuple[int, list[str]]]) -> tuple[Integers, Numbers]:
         numbers = plain_numbers([words[self.width] for _, words in rows])
         places = np.array([list(map(int, words[: self.width])) for _, words in rows], np.int64)
         places = places.reshape(-1, self.width)
@@ -391,11 +395,12 @@ class Entries:
         return error_at(line, 1, f"{expected}, but the line is {quoted(' '.join(words))}.")
 
 
-def read_prism(file: File, *, goals: list[Any] | None = None) -> PackedMDP:
+def read_prism(file: File, *, goals: list[Hashable] | None = None) -> PackedMDP:
     """An MDP or a Markov chain on the state numbers. Each goal is a label or a number."""
     entries = Entries(file)
     source, target, size = entries.places[:, 0], entries.places[:, -1], entries.states
-    actions, action = [CHAIN_ACTION], 0 * source
+    actions: list[Action] = [CHAIN_ACTION]
+    action = 0 * source
     if entries.has_choices:
         pairs = entries.places[:, :2]
         _, first, choice = np.unique(pairs, axis=0, return_index=True, return_inverse=True)
@@ -432,7 +437,7 @@ def _beside(file: File, suffix: str) -> File | None:
     return next((File(path, file.encoding) for path in paths if path.is_file()), None)
 
 
-def _rewards(file: File | None, form: str, places: NDArray[Any]) -> NDArray[Any]:
+def _rewards(file: File | None, form: str, places: Integers) -> Numbers:
     """The reward that a file gives to each of the places, or 0."""
     if file is None:
         return np.zeros(len(places))

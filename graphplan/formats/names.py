@@ -8,7 +8,6 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from contextlib import suppress
 from enum import Enum
 from numbers import Real
-from typing import Any
 
 import networkx as nx
 
@@ -45,7 +44,7 @@ LONGEST_LITERAL = 10_000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def read_name(text: str) -> Any:
+def read_name(text: str) -> Hashable:
     """The state or action that a piece of text stands for.
 
     Numbers and tuples are read as such. All else stays text, as does whatever follows an
@@ -81,12 +80,12 @@ def are_plain(texts: Sequence[str]) -> bool:
     return joined.isascii() and not NOT_PLAIN.search(joined)
 
 
-def with_tuples(value: Any) -> Any:
+def with_tuples(value: object) -> object:
     """A name from JSON, which has lists in place of tuples."""
     return tuple(map(with_tuples, value)) if isinstance(value, list) else value
 
 
-def _literal(text: str) -> Any:
+def _literal(text: str) -> Hashable:
     """A tuple as Python prints it, or text in brackets that would not survive without them."""
     try:
         with warnings.catch_warnings(action="ignore"):  # Python warns of odd escapes.
@@ -111,7 +110,7 @@ def _needs_apostrophe(text: str) -> bool:
     return is_marked or bare in MISSING or read_name(bare) != bare
 
 
-def write_name(name: Any) -> str:
+def write_name(name: object) -> str:
     """Text that `read_name` reads back as this name, and that no spreadsheet runs as a formula.
 
     >>> [write_name(name) for name in (-3, "-3", "=1+1", (0, 0))]
@@ -124,7 +123,7 @@ def write_name(name: Any) -> str:
     return f"'{name}" if _needs_apostrophe(name) else str(name)
 
 
-def plain_name(name: Any) -> str:
+def plain_name(name: object) -> str:
     """As `write_name`, for a file that no spreadsheet opens: text is marked only where it must be.
 
     >>> [plain_name(name) for name in (-3, "-3", "=1+1")]
@@ -134,14 +133,14 @@ def plain_name(name: Any) -> str:
     return str(name) if is_plain else write_name(name)
 
 
-def cell_text(name: Any) -> str:
+def cell_text(name: object) -> str:
     """A name as it is printed, which no spreadsheet runs as a formula."""
     text = format_name(name)
     is_formula = text.lstrip(" ").startswith(FORMULA_STARTS) and not isinstance(name, Real)
     return f"'{text}" if is_formula else text
 
 
-def distinct_texts(names: Iterable[Any], *spellings: Callable[[Any], str]) -> list[str]:
+def distinct_texts(names: Iterable[object], *spellings: Callable[[object], str]) -> list[str]:
     """The names in the first of the spellings that keeps them apart."""
     listed = list(names)
     for spell in spellings:
@@ -206,16 +205,16 @@ def _loosely(text: str) -> str:
     return re.sub(r"""[\s'"]""", "", unicodedata.normalize("NFC", text)).strip("()[]")
 
 
-def name_reader(names: Iterable[Any]) -> Callable[[str], Any]:
+def name_reader(names: Iterable[Hashable]) -> Callable[[str], Hashable]:
     """Finds the name that a text spells. An unknown one is passed on, for `check` to judge."""
     known = dict.fromkeys(names)
     spelt = {format_name(name): name for name in known}
     if len(spelt) < len(known):  # Files tell 1 from "1" in these two ways.
         spelt |= {spell(name): name for spell in (repr, write_name) for name in known}
     spelt = {name.name: name for name in known if isinstance(name, Enum)} | spelt
-    folded: dict[str, list[Any]] = {}
+    folded: dict[str, list[Hashable]] = {}
 
-    def read(text: str) -> Any:
+    def read(text: str) -> Hashable:
         if text in spelt:
             return spelt[text]
         if (name := read_name(text)) in known:

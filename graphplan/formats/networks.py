@@ -6,7 +6,7 @@ GraphML is read as NetworkX, OSMnx, igraph, Gephi and yEd save it.
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -21,6 +21,7 @@ import numpy as np
 
 from graphplan.core.options import Weight, WeightOption
 from graphplan.engine.packed import PackedGraph
+from graphplan.engine.rows import Floats
 from graphplan.engine.view import Attributes
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.edges import (
@@ -58,8 +59,8 @@ FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Edge(NamedTuple):
-    source: Any
-    target: Any
+    source: Hashable
+    target: Hashable
     attributes: Attributes
     is_directed: bool = True
 
@@ -76,7 +77,7 @@ class Network:
     """What a file lists, in its own order."""
 
     attributes: Attributes
-    nodes: list[tuple[Any, Attributes]]
+    nodes: Sequence[tuple[Hashable, Attributes]]
     edges: list[Edge]
     locate: ErrorAt | None = None
     """Makes an error from "node" or "edge", its number, and the parts of a message."""
@@ -85,7 +86,7 @@ class Network:
         """A multigraph with numbers where the file has text, and `weight` as each edge's cost."""
         is_bare = self._read_numbers(weight, undirected)
         one_way = any(edge.is_directed for edge in self.edges) and not undirected
-        graph: Any = nx.MultiDiGraph() if one_way else nx.MultiGraph()
+        graph: nx.MultiGraph[Hashable] = nx.MultiDiGraph() if one_way else nx.MultiGraph()
         graph.graph.update(self.attributes)
         if is_bare:
             graph.graph["bare"] = True
@@ -106,7 +107,7 @@ class Network:
             _add_edge(graph, source, target, key, attributes)
             if one_way and not is_directed and source != target:
                 _add_edge(graph, target, source, key, attributes)
-        return graph  # type: ignore[no-any-return]
+        return graph
 
     def _error(self, kind: str, place: int, *message: Part) -> InvalidModelError:
         if self.locate:
@@ -114,7 +115,7 @@ class Network:
         item = self.nodes[place][:1] if kind == "node" else self.edges[place][:2]
         return InvalidModelError(f"{kind} {' to '.join(map(repr, item))}: ", *message)
 
-    def _names(self, has_made_up_ids: bool) -> dict[Any, Any]:
+    def _names(self, has_made_up_ids: bool) -> dict[Hashable, Hashable]:
         """Each node's name by its id. Made-up ids give way to names that tell all nodes apart."""
         ids = {}
         for place, (node, _) in enumerate(self.nodes):
@@ -156,7 +157,7 @@ class Network:
         """The attribute `cost`, `weight` or `length`, or else labels that are all numbers."""
 
         @cache
-        def numbers(name: str) -> Any:
+        def numbers(name: str) -> Floats:
             return as_numbers([edge.attributes.get(name) for edge in self.edges]).astype(float)
 
         candidates = sorted(names - LOOKS - NAMES | {"label"} & names)
@@ -168,7 +169,7 @@ class Network:
         known = [name for name in ("cost", "weight", "length", "len") if name in names]
         return default_cost(known[:1] or [n for n in amounts if n == "label"], amounts, numbers)
 
-    def _check_for_probabilities(self, amounts: dict[str, Any]) -> None:
+    def _check_for_probabilities(self, amounts: dict[str, Floats]) -> None:
         """Refuse numbers that sum to 1 over an action's targets, of which a search picks one."""
         pairs = [repr((edge.source, edge.attributes.get("action"))) for edge in self.edges]
         choice = np.unique(pairs, return_inverse=True)[1]
@@ -208,7 +209,13 @@ class Network:
                 attributes[name] = FLAGS.get(attributes[name].strip().lower(), attributes[name])
 
 
-def _add_edge(graph: Any, source: Any, target: Any, key: Any, attributes: Attributes) -> None:
+def _add_edge(
+    graph: "nx.MultiGraph[Hashable]",
+    source: Hashable,
+    target: Hashable,
+    key: Hashable,
+    attributes: Attributes,
+) -> None:
     """Add an edge under its own key, unless it would then replace another."""
     is_free = key is not None and _is_hashable(key) and not graph.has_edge(source, target, key)
     key = graph.add_edge(source, target, key if is_free else None)
@@ -228,7 +235,7 @@ def _read_numeric_text(edges: list[Attributes]) -> None:
                 edge[name] = number
 
 
-def _is_hashable(node: Any) -> bool:
+def _is_hashable(node: object) -> bool:
     try:
         hash(node)
     except TypeError:
@@ -261,12 +268,12 @@ def parse_xml(file: File) -> tuple[Element, ErrorAt]:
     return root, error
 
 
-def _place(parser: Any) -> tuple[int, int]:
+def _place(parser: expat.XMLParserType) -> tuple[int, int]:
     return parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
 
 
-def _run(parser: Any, file: File) -> None:
-    def refuse_entity(name: str, *_: Any) -> None:
+def _run(parser: expat.XMLParserType, file: File) -> None:
+    def refuse_entity(name: str, *_: object) -> None:
         message = f"the file defines the entity {quoted(name)}; a graph needs none."
         raise error_at(*_place(parser), message)
 
@@ -397,7 +404,7 @@ def read_gexf(
 OURS = "graphplan_names"
 """Marks a graph whose text spells numbers and tuples as `read_name` reads them."""
 SPELT = frozenset({"action", "label", "color", "key"})
-TYPES: dict[str | None, Callable[[str], Any]] = {
+TYPES: dict[str | None, Callable[[str], object]] = {
     "boolean": lambda text: FLAGS[text.strip().lower()],
     **dict.fromkeys(("int", "integer", "long"), int),
     **dict.fromkeys(("float", "double"), read_decimal),
@@ -465,7 +472,7 @@ class GraphMLFile:
             raise self.error(hyperedge, "graphplan reads edges, but not hyperedges.")
         return graphs[0]
 
-    def _item(self, key: str | None, text: str) -> tuple[str, Any]:
+    def _item(self, key: str | None, text: str) -> tuple[str, object]:
         """A name and a value. What does not fit its type stays text, and is refused if used."""
         name, convert = self._keys[key]
         try:
@@ -525,16 +532,16 @@ def write_graphml(packed: PackedGraph) -> str:
     distinct_texts(packed.actions, plain_name)
 
     # An attribute has one type, which is text if a double would change any of its numbers.
-    numbers: dict[str, Callable[[Any], Any]] = {
+    numbers: dict[str, type[str] | type[float]] = {
         name: str if any(isinstance(written_number(n), str) for n in column.tolist()) else float
         for name, column in edge_columns(packed)[1].items()
     }
 
     are_floats = all(isinstance(h, int | float) for h in packed.scenery.estimates or ())
-    as_estimate: Callable[[Any], Any] = float if are_floats else str
+    as_estimate: type[str] | type[float] = float if are_floats else str
 
     def spelt(attributes: Attributes) -> Attributes:
-        names = {key: plain_name(attributes[key]) for key in SPELT & attributes.keys()}
+        names: Attributes = {key: plain_name(attributes[key]) for key in SPELT & attributes.keys()}
         if "h" in attributes:
             names["h"] = as_estimate(attributes["h"])
         return (
@@ -543,16 +550,17 @@ def write_graphml(packed: PackedGraph) -> str:
             | {key: numbers[key](attributes[key]) for key in numbers.keys() & attributes}
         )
 
-    plain: Any = dict(source.graph)
+    plain = dict(source.graph)
     if "discount" in plain:
         plain["discount"] = written_number(plain["discount"])
     if getattr(packed, "is_bare", False):
         plain["bare"] = True
-    graph: Any = nx.MultiDiGraph(**plain, **{OURS: True})
+    graph: nx.MultiDiGraph[Hashable] = nx.MultiDiGraph()
+    graph.graph.update(plain | {OURS: True})
     graph.add_nodes_from((ids[node], spelt(data)) for node, data in source.nodes(data=True))
     for number, (u, v, key, data) in enumerate(source.edges(keys=True, data=True)):
         own_key = {"key": key} if has_keys else {}
-        graph.add_edges_from([(ids[u], ids[v], f"e{number}", spelt(data | own_key))])
+        _add_edge(graph, ids[u], ids[v], f"e{number}", spelt(data | own_key))
     file = io.BytesIO()
     nx.write_graphml_xml(graph, file, named_key_ids=True)
     return file.getvalue().decode()

@@ -10,12 +10,12 @@ from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from itertools import compress
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphplan.core.numbers import LARGEST_EXACT, Number, as_fraction, is_number
+from graphplan.engine.process import Numbers
 
 UsualMark: TypeAlias = Literal[".", ",", None]
 """The decimal mark of the programs that save a table as this one is saved, if they agree."""
@@ -169,7 +169,7 @@ def shown_marks(texts: Sequence[str]) -> Iterator[str]:
                 yield from found
 
 
-def read_numbers(texts: Sequence[str], mark: str | None) -> NDArray[Any]:
+def read_numbers(texts: Sequence[str], mark: str | None) -> Numbers:
     """`read_number` for each of the texts, unless they are all durations of one form.
 
     >>> read_numbers(["0:25", "1:20"], ".").tolist()
@@ -195,7 +195,7 @@ def _duration(text: str) -> int:
     return sum(int(part) * 60**place for place, part in enumerate(reversed(text.split(":"))))
 
 
-def plain_numbers(texts: Sequence[str]) -> NDArray[Any]:
+def plain_numbers(texts: Sequence[str]) -> Numbers:
     """Finite decimals and fractions, as programs write them. Raises ValueError."""
     with suppress(ValueError):  # Most columns need no look at each number.
         floats = np.fromiter(map(float, texts), float, len(texts))
@@ -212,22 +212,23 @@ def plain_numbers(texts: Sequence[str]) -> NDArray[Any]:
     raise ValueError(texts)
 
 
-def as_number(value: Any) -> Number:
+def as_number(value: object) -> Number:
     """A number from JSON or XML, which may be text but has no decimal comma. NaN if it is none."""
     if type(value) is float or (type(value) is int and abs(value) < LARGEST_EXACT):
         return value
     if isinstance(value, str):
         return math.nan if "," in value else read_number(value, ".")
-    return value if is_number(value) and not isinstance(value, bool | np.bool_) else math.nan
+    is_real = is_number(value) and not isinstance(value, bool | np.bool_)
+    return cast(Number, value) if is_real else math.nan
 
 
-def as_numbers(values: list[Any]) -> NDArray[Any]:
+def as_numbers(values: Sequence[object]) -> Numbers:
     """`as_number` for each of the values, as a `number_array`."""
     are_plain = set(map(type, values)) <= {float}
     return np.array(values, float) if are_plain else number_array(list(map(as_number, values)))
 
 
-def number_array(numbers: Sequence[Number]) -> NDArray[Any]:
+def number_array(numbers: Sequence[Number]) -> Numbers:
     """An array of floats if that changes no number, and else of Python's own numbers."""
     floats, kinds = np.array(numbers, float), set(map(type, numbers))
     is_rounded = int in kinds and (np.abs(floats[np.isfinite(floats)]) >= LARGEST_EXACT).any()
@@ -237,15 +238,15 @@ def number_array(numbers: Sequence[Number]) -> NDArray[Any]:
     return np.array([int(n) if type(n) is float and n.is_integer() else n for n in numbers], object)
 
 
-def joined_numbers(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+def joined_numbers(parts: Sequence[Numbers]) -> Numbers:
     """Several results of `number_array`, one after the other."""
     joined = np.concatenate(parts)
     return number_array(joined.tolist()) if joined.dtype == object else joined
 
 
-def sum_of(first: NDArray[Any], second: NDArray[Any]) -> NDArray[Any]:
+def sum_of(first: Numbers, second: Numbers) -> Numbers:
     """The sums of two results of `number_array`, item by item."""
-    total: NDArray[Any] = joined_numbers([first, second]).reshape(2, -1).sum(axis=0)
+    total: Numbers = joined_numbers([first, second]).reshape(2, -1).sum(axis=0)
     return total
 
 

@@ -1,14 +1,23 @@
 """`read` and `write`, over the table of formats. A new format is one function and one line here."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypedDict, Unpack
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    TypedDict,
+    Unpack,
+)
 
 import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
 
 from graphplan.core.options import NO_QUERY, Kind, ModelOptions, Query, Weight, WeightOption
 from graphplan.core.public import Default, public
@@ -41,6 +50,9 @@ from graphplan.problems.gridworld import Rules
 from graphplan.study.results import carried_result
 from graphplan.text import Table, Tabular
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 
 class ReaderOptions(TypedDict, total=False):
     """The keywords that `read` hands to a format's reader, each of which takes some of them."""
@@ -67,9 +79,9 @@ class Format:
 
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[..., Any]
+    read: "Callable[..., PackedGraph | Graph]"
     write: Callable[[PackedGraph], str] | None = None
-    write_result: Callable[[Any], str] | None = None
+    write_result: Callable[[Tabular | Table], str] | None = None
 
     @cached_property
     def options(self) -> list[str]:
@@ -107,13 +119,13 @@ FORMATS = {
 
 @public
 def read(
-    path: Any,
+    path: "FilePath | DataFrame | Sequence[object]",
     *,
     format: str | None = None,
     encoding: str | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
+    start: Hashable = None,
+    goal: Hashable = None,
+    goals: Iterable[Hashable] | None = None,
     weight: WeightOption = Weight.DEFAULT,
     kind: Kind | None = None,
     **given: Unpack[ReaderOptions],
@@ -219,7 +231,7 @@ def format_of(path: FilePath, name: str | None = None) -> Format:
     )
 
 
-def _by_contents(file: File, entry: Format, options: dict[str, Any]) -> Format:
+def _by_contents(file: File, entry: Format, options: Mapping[str, object]) -> Format:
     """A `.txt` file may be a table or a grid, and a JSON list of rows is a grid."""
     if entry.name == "json" and LIST.match(file.text):
         return FORMATS["grid"]
@@ -230,7 +242,7 @@ def _by_contents(file: File, entry: Format, options: dict[str, Any]) -> Format:
 
 
 def _read(
-    source: Any, entry: Format, options: dict[str, Any], question: Query
+    source: object, entry: Format, options: Mapping[str, object], question: Query
 ) -> "PackedGraph | Graph":
     """The model, with the start, goals and weight that were asked for."""
     if unknown := [name for name in options if name not in entry.options]:
@@ -312,12 +324,14 @@ def write(
     write_atomically(path, compression.compress(data) if compression else data)
 
 
-def text_of(item: Any, format: str) -> str:
+def text_of(item: PackedGraph | Tabular | Table, format: str) -> str:
     """What `write` writes for a packed model or a result, in a format that can hold it."""
     entry = FORMATS[format]
-    writer = entry.write if isinstance(item, PackedGraph) else entry.write_result
-    assert writer is not None
-    return writer(item)
+    if isinstance(item, PackedGraph):
+        assert entry.write is not None
+        return entry.write(item)
+    assert entry.write_result is not None
+    return entry.write_result(item)
 
 
 # Every function takes a DataFrame, a matrix or a maze in place of a model.
@@ -325,7 +339,9 @@ def text_of(item: Any, format: str) -> str:
 ONLY_FOR_READ = {"columns", "reward", "decimal", "format", "legend", "match_case"}
 
 
-def _with_hint(reader: Any, source: Any, **options: Any) -> Any:
+def _with_hint(
+    reader: Callable[..., PackedGraph], source: object, **options: object
+) -> PackedGraph:
     """The model, or an error that says where its advice belongs."""
     try:
         return reader(source, **options)
@@ -336,11 +352,11 @@ def _with_hint(reader: Any, source: Any, **options: Any) -> Any:
         raise InvalidModelError(*error.args, hint) from None
 
 
-def _from_frame(frame: Any, query: Query) -> Any:
+def _from_frame(frame: "DataFrame", query: Query) -> PackedGraph:
     return _with_hint(read_edge_table, frame, goals=query.goals, weight=query.weight)
 
 
-def _from_maze(rows: Any, query: Query) -> Any:
+def _from_maze(rows: object, query: Query) -> PackedGraph:
     if (weight := query.weight) not in (None, Weight.DEFAULT):
         raise InvalidModelError(
             "a maze has no attributes. Leave out ", Option("weight", weight), "."
@@ -348,7 +364,7 @@ def _from_maze(rows: Any, query: Query) -> Any:
     return _with_hint(read_grid, rows, start=query.start, goals=query.goals)
 
 
-def _from_array(array: Any, query: Query) -> Any:
+def _from_array(array: NDArray[np.generic], query: Query) -> PackedGraph:
     """A matrix's states are numbers, so an array of symbols or with cells for states is a maze."""
     ends = [query.start, *(query.goals or ())]
     if array.dtype.kind == "U" or any(isinstance(end, tuple) for end in ends):

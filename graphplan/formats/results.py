@@ -2,12 +2,11 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from functools import lru_cache
 from itertools import compress
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -19,12 +18,12 @@ from graphplan.text import Table, Tabular, format_name, printable
 from graphplan.text.cells import raw_value
 
 
-def write_result_json(result: Any) -> str:
+def write_result_json(result: Tabular | Table) -> str:
     """A result as strict JSON, on one line."""
     return json.dumps(json_data(result), allow_nan=False) + "\n"
 
 
-def json_data(value: Any) -> Any:
+def json_data(value: object) -> object:
     """A value in JSON's terms. Keys, infinities, fractions and a user's objects become text.
 
     >>> json_data({(0, 1): [(2, 3), -math.inf]})
@@ -53,7 +52,7 @@ def json_data(value: Any) -> Any:
     return format_name(value)
 
 
-def _keys(mapping: Mapping[Any, Any]) -> Iterable[str]:
+def _keys(mapping: Mapping[Hashable, object]) -> Iterable[str]:
     """Keys as they are printed, or in quotes where that would confuse 1 with "1"."""
     if isinstance(mapping, Policy):  # It lacks the end states, but must be spelt like the values.
         mdp = mapping.mdp
@@ -82,5 +81,5 @@ def _spelt(header: str, cells: Iterable[object]) -> Iterable[object]:
     return (cells + 0).tolist() if isinstance(cells, np.ndarray) else cells  # No -0.0.
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     return "" if value is None else printable(cell_text(value))

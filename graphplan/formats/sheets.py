@@ -9,17 +9,18 @@ import sys
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import dropwhile, islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.numbers import LARGEST_EXACT
 from graphplan.engine.labels import Labels, ListLabels, RangeLabels
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Integers, Mask
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import ErrorAt, Part, advice, check_expansion, error_at, quoted
@@ -36,6 +37,9 @@ from graphplan.formats.numerals import (
 )
 from graphplan.text import listing
 
+if TYPE_CHECKING:
+    from pandas import DataFrame, Index
+
 WHOLE_NUMBER = re.compile("|0|[1-9][0-9]{0,17}")
 
 
@@ -46,7 +50,7 @@ class Column:
     name: str
     place: int
     cells: NDArray[Any]
-    rows: Any
+    rows: "Index[int]"
     """The number of each cell's row in its sheet."""
     error_at: ErrorAt
 
@@ -57,17 +61,17 @@ class Column:
         return replace(self, cells=self.cells[chosen], rows=self.rows[chosen])
 
     @cached_property
-    def distinct(self) -> tuple[Integers, list[Any]]:
+    def distinct(self) -> tuple[Integers, list[Hashable]]:
         """The code of each row, and the cell for each code."""
         codes, cells = factorize(self.cells)
         return codes, [cell.strip() if isinstance(cell, str) else cell for cell in cells]
 
-    def each(self, read: Callable[[Any], Any], dtype: Any = object) -> NDArray[Any]:
+    def each(self, read: Callable[[Hashable], object], dtype: type = object) -> NDArray[Any]:
         """What a function makes of each row's cell."""
         codes, cells = self.distinct
         return np.fromiter(map(read, cells), dtype, len(cells))[codes]
 
-    def where(self, test: Callable[[str], Any]) -> Mask:
+    def where(self, test: Callable[[str], object]) -> Mask:
         """Whether the text of each row's cell passes a test."""
         return self.each(lambda cell: bool(test(str(cell))), bool)
 
@@ -81,7 +85,7 @@ class Column:
         """Whether the first rows have numbers here, and nothing else."""
         return {bool(readings(t)) for t in map(text_of, self.cells[:50]) if t} == {True}
 
-    def numbers(self, mark: str | None, unit: str = "") -> NDArray[Any]:
+    def numbers(self, mark: str | None, unit: str = "") -> Numbers:
         """Each row's number, or NaN. A number that does not end in the `unit` gets it added."""
         cells = self.cells
         if cells.dtype.kind in "fiu" and not unit:
@@ -95,7 +99,7 @@ class Column:
 
     def checked_numbers(
         self, mark: str | None, least: float, most: float, rule: str = "a number"
-    ) -> NDArray[Any]:
+    ) -> Numbers:
         """Each row's number, which must lie in the range that `rule` describes."""
         numbers = self.numbers(mark, "%" if most < 2 and "%" in self.name else "")
         floats = numbers.astype(float, copy=False)
@@ -121,7 +125,7 @@ class Column:
             raise self.error(row, f"{name} is {shown}; ", *fault, ".")
 
 
-def text_of(cell: Any) -> str:
+def text_of(cell: object) -> str:
     """A cell without its padding. A missing one is empty."""
     return "" if cell is None or (isinstance(cell, float) and cell != cell) else str(cell).strip()
 
@@ -164,14 +168,14 @@ def numbered_names(columns: Sequence[Column], is_own: bool) -> tuple[Labels, Int
     return ListLabels(names), codes.reshape(len(columns), -1)
 
 
-def name_in(cell: Any, is_own: bool) -> Any:
+def name_in(cell: Hashable, is_own: bool) -> Hashable:
     """The name in a cell, or None if it is empty. Text that `is_own` is not read as a spelling."""
     if isinstance(cell, str):
         return (cell.strip() if is_own else read_name(cell)) if cell.strip() else None
     return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
 
 
-def _read_names(cells: list[Any], columns: Sequence[Column], is_own: bool) -> list[Any]:
+def _read_names(cells: list[Hashable], columns: Sequence[Column], is_own: bool) -> list[Hashable]:
     """The name in each cell. Refuse a cell that has lost its name, or that may be a comment."""
     texts = [] if is_own else [cell.strip() for cell in cells if isinstance(cell, str)]
     if len(texts) == len(cells) and all(map(WHOLE_NUMBER.fullmatch, texts)):
@@ -211,7 +215,7 @@ HEAD_ROWS = 50
 """The header must be among this many rows."""
 SECOND_TABLE = "a second table starts here. Keep only one table in the file."
 
-Record: TypeAlias = tuple[int, list[Any]]
+Record: TypeAlias = tuple[int, list[str]]
 """A row's number, from 1, and its cells."""
 IsHeader: TypeAlias = Callable[[list[str]], bool]
 
@@ -247,14 +251,16 @@ class Sheet:
     has_own_names = False
     """Whether text is a name as it stands, rather than the spelling of one."""
 
-    def __init__(self, frame: Any):
+    def __init__(self, frame: "DataFrame"):
         self.frame = frame
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[tuple[int, Sequence[object]]]:
         """Every row, with its cells still padded."""
         return ((row, cells) for row, *cells in self.frame.itertuples())
 
-    def below(self, header: Header, names: Collection[int], numbers: Collection[int]) -> Any:
+    def below(
+        self, header: Header, names: Collection[int], numbers: Collection[int]
+    ) -> "DataFrame":
         """The frame of the rows under a header."""
         return self.frame.loc[header.row + 1 :]
 
@@ -305,7 +311,9 @@ class Sheet:
         if frame[0].hasnans:  # Without its empty rows, a column may be all whole numbers again.
             frame = frame.dropna(how="all")
         titles, rows = header.names + [""] * (frame.shape[1] - width), frame.index
-        columns = [Column(titles[k], k, _cells(frame[k]), rows, self.error) for k in frame]
+        columns = [
+            Column(titles[k], k, _cells(frame[k]), rows, self.error) for k in range(len(titles))
+        ]
         is_skipped = _rows_like(columns, [""] * len(titles)) | self._comments(columns, width, names)
         if header.is_written:  # Where two files were joined, the header comes again.
             is_skipped |= _rows_like(columns, titles)
@@ -332,7 +340,7 @@ class Sheet:
             return found
         is_data = (initials != "#") & ~first.equals("")
         later = (columns[k].distinct[1] for k in names if k)
-        known = {cell for cells in later for cell in cells if str(cell).startswith("# ")}
+        known = {str(cell) for cells in later for cell in cells if str(cell).startswith("# ")}
         for row in rows:
             cells = [text_of(column.cells[row]) for column in columns]
             found[row] = is_comment(cells) and cells[0] not in known
@@ -379,7 +387,7 @@ class FrameSheet(Sheet):
 
     has_own_names = True
 
-    def __init__(self, frame: Any):
+    def __init__(self, frame: "DataFrame"):
         import pandas as pd
 
         labels = list(map(str, frame))
@@ -392,12 +400,14 @@ class FrameSheet(Sheet):
         cells = {place: _cells(frame.iloc[:, place]) for place in places}
         self.frame = pd.DataFrame({k: pd.Series(c, rows, c.dtype) for k, c in cells.items()})
 
-    def records(self) -> Iterator[Record]:
+    def records(self) -> Iterator[tuple[int, Sequence[object]]]:
         if self.is_labelled:
             yield 1, self.labels
         yield from super().records()
 
-    def below(self, header: Header, names: Collection[int], numbers: Collection[int]) -> Any:
+    def below(
+        self, header: Header, names: Collection[int], numbers: Collection[int]
+    ) -> "DataFrame":
         frame = super().below(header, names, numbers)
         if self.is_square and len(header.names) > len(self.labels):  # The index names the rows.
             frame = frame.rename(columns=lambda place: place + 1)
@@ -409,7 +419,7 @@ class FrameSheet(Sheet):
         return InvalidModelError(*(f"row {label!r}: " for label in labels), *message)
 
 
-def is_frame(source: Any) -> bool:
+def is_frame(source: object) -> "TypeGuard[DataFrame]":
     """Whether this is a DataFrame. If pandas is not loaded, nobody has made one."""
     return isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
@@ -436,7 +446,7 @@ def worksheet(data: bytes, is_header: IsHeader, wanted: str | int | None) -> She
 def _workbook(data: bytes) -> dict[str, Sheet]:
     import pandas as pd
 
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         if value != value:  # pandas gives NaN for a formula's error, and "" for an empty cell.
             return "#ERROR!"
         return value if type(value) in (int, float) else text_of(value)

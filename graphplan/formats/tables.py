@@ -4,19 +4,21 @@ import math
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.options import Weight, WeightOption
+from graphplan.core.protocols import Action
 from graphplan.core.validation import SUM_TOLERANCE, checked_start_distribution
 from graphplan.engine.labels import Labels, ListLabels, numbered
 from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Floats, Integers, Mask, lengths_of, owners
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.arrays import from_matrix
@@ -31,7 +33,7 @@ from graphplan.formats.edges import (
     edge_keys,
     refuse_for_mdp,
 )
-from graphplan.formats.files import Part, advice
+from graphplan.formats.files import File, Part, advice
 from graphplan.formats.headers import (
     NO_EDGE,
     Columns,
@@ -66,6 +68,9 @@ from graphplan.formats.sheets import (
     text_of,
 )
 
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
 LARGEST = float(np.finfo(float).max)
 RANGES = {
     "cost": (-LARGEST, math.inf, "a number"),
@@ -84,9 +89,9 @@ FILL_IN = "every row needs one, also where it is the same as in the row above"
 
 
 def read_edge_table(
-    source: Any,
+    source: "File | DataFrame",
     *,
-    goals: list[Any] | None = None,
+    goals: list[Hashable] | None = None,
     weight: WeightOption = Weight.DEFAULT,
     undirected: bool = False,
     columns: Columns | None = None,
@@ -182,13 +187,13 @@ class EdgeTable:
     def _error(self, *message: Part) -> InvalidModelError:
         return header_error(self.sheet, self.header, *message)
 
-    def _numbers(self, **columns: Column | None) -> dict[str, NDArray[Any]]:
+    def _numbers(self, **columns: Column | None) -> dict[str, Numbers]:
         """The numbers in the columns that there are, by role."""
         given = {role: column for role, column in columns.items() if column}
         mark = self.sheet.decimal_mark(list(given.values()))
         return {role: column.checked_numbers(mark, *RANGES[role]) for role, column in given.items()}
 
-    def edges(self, is_mdp: bool, goals: list[Any] | None) -> EdgeList:
+    def edges(self, is_mdp: bool, goals: list[Hashable] | None) -> EdgeList:
         """The edges. Goals are set before validation, as people give them rows of probability 0."""
         is_end = np.zeros(len(self.states), bool)
         if is_mdp:
@@ -200,7 +205,7 @@ class EdgeTable:
         is_chain = "probability" in self.roles and "action" not in self.roles
         return replace(edges, start_distribution=self.chances, is_chain=is_chain).with_goals(goals)
 
-    def _actions(self, is_mdp: bool) -> tuple[Sequence[Any], Integers]:
+    def _actions(self, is_mdp: bool) -> tuple[Sequence[Action], Integers]:
         """The actions, and each row's. In a search, one with no name is named after its target."""
         if (column := self.roles.get("action")) is None or not len(column.cells):
             is_chain = "probability" in self.roles
@@ -273,7 +278,7 @@ class EdgeTable:
             raise self._error(f"{which} the costs.", *NAME_THE_COSTS)
         return by_name[chosen]
 
-    def _weighed(self, edges: EdgeList, weight: Any) -> NDArray[Any]:
+    def _weighed(self, edges: EdgeList, weight: Callable[..., object]) -> Numbers:
         """What a function makes of each row. As in NetworkX, None closes the edge."""
         cells = (
             c.numbers(self.sheet.decimal_mark([c])) if c.is_numeric() else c.cells
@@ -299,7 +304,7 @@ class EdgeTable:
             is_two_way |= column.where(lambda text: text.casefold() in TWO_WAY)
         return is_two_way
 
-    def _keys(self, edges: EdgeList) -> NDArray[Any] | None:
+    def _keys(self, edges: EdgeList) -> NDArray[np.object_] | None:
         """What tells parallel edges apart: the column `key`, else the first of text that does."""
         column = self.roles.get("key")
         words = [c for c in [self.roles.get("type"), *self.others] if c and not c.is_numeric()]
@@ -346,10 +351,10 @@ class EdgeTable:
             raise self._error("no column is known to hold the rewards. ", *parts)
 
 
-def _flags(column: Column | None) -> Any:
+def _flags(column: Column | None) -> Mask:
     """Whether each row says yes. With no such column, none does."""
     if column is None:
-        return np.False_
+        return np.zeros((), bool)
     is_yes = column.where(lambda text: text.casefold() in YES)
     column.check(
         ~is_yes & column.where(lambda text: text.casefold() not in NO), "write true or false"
@@ -385,9 +390,9 @@ def _check_lone_states(roles: dict[str, Column], source: Integers, target: Integ
 
 
 def read_matrix(
-    source: Any,
+    source: "File | DataFrame",
     *,
-    goals: list[Any] | None = None,
+    goals: list[Hashable] | None = None,
     weight: WeightOption = Weight.DEFAULT,
     undirected: bool = False,
     decimal: str | None = None,
@@ -412,7 +417,11 @@ def read_matrix(
 
 
 def matrix_model(
-    sheet: Sheet, header: Header, goals: list[Any] | None, weight: WeightOption, undirected: bool
+    sheet: Sheet,
+    header: Header,
+    goals: list[Hashable] | None,
+    weight: WeightOption,
+    undirected: bool,
 ) -> PackedGraph:
     """The model of a square table. If its first column has no name, that names the rows."""
     has_row_names = not header.names[0]
@@ -465,7 +474,7 @@ def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
     for name, cells in numbers.items():
         is_exact = cells.dtype == object
         columns[name] = np.array(list(map(written_number, cells)), object) if is_exact else cells
-    starts: Any = packed.start_distribution
+    starts: Floats | Integers | None = packed.start_distribution
     if starts is None:
         starts = (np.arange(packed.state_count) == packed.start).astype(int)
     is_left, is_entered = lengths_of(packed.choice_start) > 0, np.zeros(packed.state_count, bool)
@@ -485,7 +494,7 @@ def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
     return csv_text(list(columns), rows, delimiter)
 
 
-def _unmistakable(numbers: NDArray[Any]) -> NDArray[Any]:
+def _unmistakable(numbers: Numbers) -> Numbers:
     """Among tabs, 1.125 could be taken for 1125. One number with a further 0 settles it for all."""
     for place, number in enumerate(numbers):
         if re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", str(number)):

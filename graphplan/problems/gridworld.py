@@ -4,7 +4,13 @@ import random
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, get_args
+from typing import (
+    Any,
+    ClassVar,
+    Literal,
+    NamedTuple,
+    get_args,
+)
 
 import numpy as np
 from numpy.typing import NDArray
@@ -120,7 +126,7 @@ class GridWorld:
             return self.exits[cell]
         return REWARDS.get(self.terrain.item(cell), 0 - self.step_cost)
 
-    def drawing_hints(self, state: Any) -> dict[str, Any]:
+    def drawing_hints(self, state: Any) -> dict[str, object]:
         if state == DONE:
             return {}
         terrain = {"terrain": Terrain(kind).name.lower()} if (kind := self.terrain[state]) else {}

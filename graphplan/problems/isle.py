@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +31,7 @@ class Manhattan:
         return self.step_cost * (abs(cell[0] - goal[0]) + abs(cell[1] - goal[1]))
 
 
-def slip_chances(fail_probability: Any, directions: int) -> tuple[Number, Number]:
+def slip_chances(fail_probability: Number, directions: int) -> tuple[Number, Number]:
     """The chance of going as meant, and of going in each one of the other directions."""
     return split(fail_probability, directions - 1) if directions > 1 else (1.0, 0.0)
 
@@ -79,7 +78,7 @@ class _Isle:
     def drawing_hints(self, state: Cell) -> dict[str, str]:
         return {"terrain": "swamp"} if self.is_swamp[state] else {}
 
-    def has_state(self, state: Any) -> bool:
+    def has_state(self, state: object) -> bool:
         return is_cell(state, self.nb_rows, self.nb_cols)
 
     def is_end_state(self, state: Cell) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
 from operator import getitem
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class SlidingPuzzle:
     def _menus(self) -> list[frozenset[str]]:
         return [frozenset(slides) for slides in self._slides]
 
-    def has_state(self, state: Any) -> bool:
+    def has_state(self, state: object) -> bool:
         size = len(self.starting)
         return isinstance(state, tuple) and len(state) == size and set(state) == set(range(size))
 
@@ -124,7 +124,7 @@ def _parity(board: Board) -> int:
     return (inversions + sum(divmod(board.index(0), math.isqrt(len(board))))) % 2
 
 
-def _checked_board(name: str, given: Any) -> Board:
+def _checked_board(name: str, given: object) -> Board:
     tiles = list(given) if isinstance(given, Iterable) else []
     side = math.isqrt(len(tiles))
     are_numbers = all(isinstance(tile, int | np.integer) for tile in tiles)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,10 +61,10 @@ class RandomMDP:
         return {t: (p, reward) for t, p in zip(targets, probabilities, strict=True)}
 
     @cached_property
-    def _drawn(self) -> tuple[NDArray[Any], ...]:
+    def _drawn(self) -> tuple[NDArray[np.uint32], NDArray[np.float64], NDArray[np.float64]]:
         return self.draw()
 
-    def draw(self) -> tuple[NDArray[Any], ...]:
+    def draw(self) -> tuple[NDArray[np.uint32], NDArray[np.float64], NDArray[np.float64]]:
         """For each state and action in turn: the next states, their probabilities, the reward."""
         rng = np.random.default_rng(self.seed)
         choices, width = self.nb_states * self.nb_actions, self.nb_outcomes

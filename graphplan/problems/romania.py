@@ -6,7 +6,7 @@ Intelligence: A Modern Approach". The positions are those of the book's code, ai
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 from graphplan.core.protocols import Outcome
 from graphplan.errors import InvalidModelError
@@ -93,7 +93,7 @@ class RomaniaProblem:
     def states(self) -> set[str]:
         return set(CITIES)
 
-    def has_state(self, state: Any) -> bool:
+    def has_state(self, state: object) -> bool:
         return isinstance(state, str) and state in CITIES
 
     def is_end_state(self, state: str) -> bool:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -42,7 +41,7 @@ class _TramLine:
     def states(self) -> set[int]:
         return set(range(self.starting, self.destination + 1))
 
-    def has_state(self, state: Any) -> bool:
+    def has_state(self, state: object) -> bool:
         return isinstance(state, int | np.integer) and bool(1 <= state <= self.destination)
 
     def actions_from_state(self, state: int) -> set[str]:

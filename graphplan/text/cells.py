@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from graphplan.text.words import format_name, format_number, printable
 
@@ -15,10 +15,10 @@ FRACTIONAL = (float, Fraction, Decimal)
 class Name(str):
     """A state or an action that is a number, and must not be rounded like one."""
 
-    value: Any
+    value: object
 
 
-def as_cell(name: Any) -> Any:
+def as_cell(name: object) -> object:
     """A state or an action as a cell."""
     if not isinstance(name, FRACTIONAL):
         return name
@@ -27,7 +27,7 @@ def as_cell(name: Any) -> Any:
     return cell
 
 
-def as_amount(number: Any) -> Any:
+def as_amount(number: object) -> object:
     """A cost or a value as a cell, which `decimals=` applies to even if it is whole."""
     return Fraction(number) if type(number) is int else number
 
@@ -48,7 +48,7 @@ class Phrase:
     V = 0.333333 + 4
     """
 
-    parts: tuple[Any, ...]
+    parts: tuple[object, ...]
     """Text and numbers. A name goes in as text."""
     given: int = 0
     """How many of the parts stay when it is left blank."""
@@ -56,11 +56,11 @@ class Phrase:
     """How many characters its blank then has room for."""
 
     @classmethod
-    def of(cls, *parts: Any) -> Self:
+    def of(cls, *parts: object) -> Self:
         return cls(tuple(x for p in parts for x in (p.parts if isinstance(p, Phrase) else [p])))
 
     @classmethod
-    def join(cls, separator: str, items: Iterable[Any]) -> Self:
+    def join(cls, separator: str, items: Iterable[object]) -> Self:
         return cls.of(*[part for item in items for part in (separator, item)][1:])
 
     def __str__(self) -> str:
@@ -70,7 +70,7 @@ class Phrase:
 class Box(NamedTuple):
     """A cell of several lines, which may be picked out or tinted green, red or blue."""
 
-    lines: Sequence[Any]
+    lines: Sequence[object]
     picked: bool = False
     tint: str | None = None
 
@@ -78,7 +78,7 @@ class Box(NamedTuple):
         return " ".join(filter(None, map(cell_text, self.lines)))
 
 
-def cell_text(cell: Any, decimals: int | None = None) -> str:
+def cell_text(cell: object, decimals: int | None = None) -> str:
     """A cell as one line of plain text."""
     if type(cell) in (str, int):  # The commonest cells, and testing for a `Fraction` is slow.
         return printable(str(cell))
@@ -89,7 +89,7 @@ def cell_text(cell: Any, decimals: int | None = None) -> str:
     return "" if cell is None else printable(format_name(cell))
 
 
-def raw_value(cell: Any) -> Any:
+def raw_value(cell: object) -> object:
     """What a cell stands for, in a data frame or a file."""
     if isinstance(cell, Name):
         return cell.value
@@ -98,7 +98,7 @@ def raw_value(cell: Any) -> Any:
     return str(cell) if isinstance(cell, Box | Phrase) else cell
 
 
-def raw_values(cells: list[Any]) -> list[Any]:
+def raw_values(cells: list[object]) -> list[object]:
     """The same for a column, which mostly needs no change."""
     is_raw = {Name, Blank, Box, Phrase}.isdisjoint(map(type, cells))
     return cells if is_raw else list(map(raw_value, cells))

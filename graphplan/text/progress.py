@@ -6,7 +6,10 @@ from contextlib import ExitStack, contextmanager
 from multiprocessing import parent_process
 from threading import Lock
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 QUIET_SECONDS = 0.5
 """Work that is over this soon shows no bar, and does not pay for importing Rich."""
@@ -25,7 +28,7 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
     with ExitStack() as stack:
         stack.callback(_terminal.release)
         began, done = monotonic(), 0
-        bar: Any = None
+        bar: Progress | None = None
 
         def advance(units: int) -> None:
             nonlocal bar, done
@@ -38,7 +41,7 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
         yield advance
 
 
-def _new_bar(description: str, total: int | None, done: int) -> Any:
+def _new_bar(description: str, total: int | None, done: int) -> "Progress":
     from rich.console import Console
     from rich.markup import escape
     from rich.progress import MofNCompleteColumn, Progress

@@ -34,11 +34,11 @@ SHOWN_ROWS = 30
 
 
 @dataclass(frozen=True)
-class LazyRows(Sequence[Any]):
+class LazyRows(Sequence[Sequence[object]]):
     """Rows that are made when asked for, so that an abridged table costs only what it shows."""
 
     size: int
-    row: Callable[[int], Sequence[Any]]
+    row: Callable[[int], Sequence[object]]
 
     def __len__(self) -> int:
         return self.size
@@ -47,7 +47,7 @@ class LazyRows(Sequence[Any]):
         chosen = range(self.size)[place]
         return list(map(self.row, chosen)) if isinstance(chosen, range) else self.row(chosen)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Sequence[object]]:
         return map(self.row, range(self.size))
 
 
@@ -64,7 +64,7 @@ class Table:
     2 states
     """
 
-    headers: Sequence[Any]
+    headers: Sequence[object]
     rows: Sequence[Sequence[Any]]
     summary: str = ""
     picked: Container[int] | Callable[[Sequence[Any]], bool] = ()
@@ -101,7 +101,7 @@ class Table:
         shown = ShownTable(self.headers, rows, picked, notes, self.ruled, color, decimals, math)
         return LAYOUTS[format](shown)
 
-    def columns(self) -> list[tuple[Any, list[Any]]]:
+    def columns(self) -> list[tuple[object, Sequence[object]]]:
         """Each header with the raw values under it. A table that is only a summary gives that."""
         if not self.headers:
             return [("summary", self.summary.split("\n"))]
@@ -135,11 +135,11 @@ class Tabular:
         return self.as_table().render("html", SHOWN_ROWS)
 
 
-def data_frame(columns: Iterable[tuple[Any, Any]]) -> "DataFrame":
+def data_frame(columns: Iterable[tuple[object, Iterable[object]]]) -> "DataFrame":
     """Headers and their values as a DataFrame. Two headers may be the same."""
     import pandas as pd
 
-    def series(values: Any) -> "pd.Series[Any]":
+    def series(values: Any) -> "pd.Series":
         if getattr(values, "dtype", object) != object:  # noqa: E721
             return pd.Series(values)
         cells = pd.Series(values, dtype=object)
@@ -152,7 +152,7 @@ def data_frame(columns: Iterable[tuple[Any, Any]]) -> "DataFrame":
     return pd.DataFrame(dict(enumerate(map(series, values)))).set_axis(list(headers), axis=1)
 
 
-def _with_like_numbers(rows: list[Sequence[Any]]) -> list[Sequence[Any]]:
+def _with_like_numbers(rows: list[Sequence[object]]) -> list[Sequence[object]]:
     """Whole numbers get decimals too, in a column whose other numbers will have them."""
     rounded = {k for row in rows for k, cell in enumerate(row) if isinstance(cell, FRACTIONAL)}
     return [[as_amount(cell) if k in rounded else cell for k, cell in enumerate(r)] for r in rows]
@@ -191,8 +191,8 @@ _OPENS_A_BLOCK = re.compile(r"^(\d+(?=[.)])|(?=[-+#=:]))")
 class ShownTable(NamedTuple):
     """What is left of a table to lay out, once it is abridged."""
 
-    headers: Sequence[Any]
-    rows: list[Sequence[Any]]
+    headers: Sequence[object]
+    rows: list[Sequence[object]]
     picked: list[bool]
     notes: list[str]
     ruled: bool
@@ -201,7 +201,7 @@ class ShownTable(NamedTuple):
     math: bool
 
     @property
-    def columns(self) -> Iterable[Sequence[Any]]:
+    def columns(self) -> Iterable[Sequence[object]]:
         return (list(map(itemgetter(k), self.rows)) for k in range(len(self.headers)))
 
     def alignments(self) -> list[str]:
@@ -212,10 +212,10 @@ class ShownTable(NamedTuple):
         is_numeric = [all(issubclass(kind, Number) for kind in column) for column in kinds]
         return ["right" if numeric else "left" for numeric in is_numeric]
 
-    def texts(self, cells: Iterable[Any]) -> list[str]:
+    def texts(self, cells: Iterable[object]) -> list[str]:
         return list(map(cell_text, cells, repeat(self.decimals)))
 
-    def cells(self, write: Callable[[Sequence[Any], bool, str | None], str]) -> list[list[str]]:
+    def cells(self, write: Callable[[Sequence[object], bool, str | None], str]) -> list[list[str]]:
         """The headers and then the rows, each cell as `write(lines, picked, tint)` has it."""
         return [
             [
@@ -234,7 +234,7 @@ class ShownTable(NamedTuple):
         return tabulate(cells[1:], cells[0], style, disable_numparse=True, colalign=alignments)
 
 
-def _is_empty(cell: Any) -> bool:
+def _is_empty(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and (cell in ("", GAP) or type(cell) is Blank))
 
 
@@ -259,7 +259,7 @@ def _simple_lines(shown: ShownTable) -> list[str] | None:
 
 
 def _tabulated_lines(shown: ShownTable) -> list[str]:
-    def write(cells: Sequence[Any], picked: bool, tint: str | None) -> str:
+    def write(cells: Sequence[object], picked: bool, tint: str | None) -> str:
         lines = shown.texts(cells)
         if shown.color and (picked or tint):
             code = f"{int(picked)};{_TINTS[tint or 'blue'][0]}"
@@ -293,7 +293,7 @@ def escape_markdown(text: str, math: bool = False) -> str:
 
 
 def _markdown(shown: ShownTable) -> str:
-    def write(cells: Sequence[Any], picked: bool, tint: str | None) -> str:
+    def write(cells: Sequence[object], picked: bool, tint: str | None) -> str:
         lines = filter(None, shown.texts(cells))
         text = "<br>".join(escape_markdown(line, shown.math) for line in lines).strip()
         return f"**{text}**" if picked and text else text
@@ -304,7 +304,7 @@ def _markdown(shown: ShownTable) -> str:
 
 
 def _latex(shown: ShownTable) -> str:
-    def write(cells: Sequence[Any], picked: bool, tint: str | None) -> str:
+    def write(cells: Sequence[object], picked: bool, tint: str | None) -> str:
         lines = list(filter(None, (_latex_line(cell, shown) for cell in cells)))
         if picked:
             lines = list(map(_latex_bold, lines))
@@ -351,7 +351,7 @@ def _latex_columns(shown: ShownTable) -> tuple[list[str], bool]:
     return kinds, sum(widths) + COLUMN_GAP * len(kinds) > LATEX_WIDTH
 
 
-def _latex_line(cell: Any, shown: ShownTable) -> str:
+def _latex_line(cell: object, shown: ShownTable) -> str:
     if isinstance(cell, Phrase):
         return "".join(_latex_line(part, shown) for part in cell.parts)
     if isinstance(cell, Blank):
@@ -366,7 +366,7 @@ def _latex_line(cell: Any, shown: ShownTable) -> str:
 
 
 def _html(shown: ShownTable) -> str:
-    def write(cells: Sequence[Any], picked: bool, tint: str | None) -> str:
+    def write(cells: Sequence[object], picked: bool, tint: str | None) -> str:
         text = "<br>".join(html.escape(line) for line in shown.texts(cells) if line)
         text = f"<strong>{text}</strong>" if picked and text else text
         return f'<div style="background: {_TINTS[tint][1]}33">{text}</div>' if tint else text

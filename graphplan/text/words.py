@@ -45,7 +45,7 @@ def format_number(number: Any, decimals: int | None = None) -> str:
     return f"{number:.0f}" if 1e5 <= abs(number) < 1e15 else f"{number + 0.0:.6g}"
 
 
-def format_name(name: Any) -> str:
+def format_name(name: object) -> str:
     """A state or an action as text, the same in every process.
 
     >>> format_name("in"), format_name((frozenset("ba"), 1))
@@ -59,16 +59,17 @@ def format_name(name: Any) -> str:
     text = str(name)
     if "frozenset({" in text:  # Python lists a set in the order of its hashes.
         parts = [getattr(name, f.name) for f in fields(name)] if is_dataclass(name) else name
-        for part in parts if isinstance(parts, list | tuple) else ():
-            text = text.replace(repr(part), _quoted(part))
+        if isinstance(parts, list | tuple):
+            for part in parts:
+                text = text.replace(repr(part), _quoted(part))
     return text
 
 
-def _quoted(part: Any) -> str:
+def _quoted(part: object) -> str:
     return repr(str(part)) if isinstance(part, str) else format_name(part)
 
 
-def listing(items: Sequence[Any], most: int = 5) -> str:
+def listing(items: Sequence[object], most: int = 5) -> str:
     """The first few items, for a message."""
     shown = ", ".join(map(_quoted, items[:most]))
     return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"

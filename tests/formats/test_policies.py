@@ -103,3 +103,10 @@ def test_a_plan_over_parallel_edges_is_written_with_their_keys(tmp_path):
 def test_an_estimate_may_be_for_a_state_that_is_only_a_target(tmp_path):
     (tmp_path / "a.txt").write_text("a 2\nb 0\n")
     assert gp.read_heuristic(tmp_path / "a.txt", {"a": {"b": 2}}) == {"a": 2, "b": 0}
+
+
+def test_estimates_may_name_a_state_before_the_start_even_once_the_problem_is_explored(tmp_path):
+    tram = gp.load(gp.MagicTramProblem(2, 5))
+    assert 1 not in tram.states
+    (tmp_path / "h.txt").write_text("1 3\n2 2\n")
+    assert gp.read_heuristic(tmp_path / "h.txt", tram) == {1: 3, 2: 2}
