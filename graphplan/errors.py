@@ -5,7 +5,6 @@ import traceback
 from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 __all__ = [
     "CycleError",
@@ -27,7 +26,7 @@ class Option:
     """
 
     name: str
-    value: Any = ...
+    value: object = ...
     """The value that is suggested, or `...` for none in particular."""
     python: str = ""
     """How Python spells it, where that is not `name=value`."""
@@ -61,7 +60,9 @@ class GraphPlanError(Exception):
             package = frame.f_globals.get("__name__", "").partition(".")[0]
             if package not in ("graphplan", "IPython", "contextlib", "functools"):
                 code = frame.f_code
-                place = f"line {number}" + f", in {code.co_name}" * (code.co_name != "<module>")
+                place = f"line {number}"
+                if code.co_name != "<module>":
+                    place += f", in {code.co_name}"
                 lines.append(f"{place}: {linecache.getline(code.co_filename, number).strip()}")
         return [*lines, f"{type(self).__name__}: {self}", *getattr(self, "__notes__", ())]
 

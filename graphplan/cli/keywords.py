@@ -33,7 +33,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.exam.answers import read_pairs as pairs_in
 from graphplan.formats.answers import Written, policy_of, read_answer_file
 from graphplan.formats.files import suffix_of
-from graphplan.formats.names import find_state, is_lazy, read_name
+from graphplan.formats.names import find_state, read_name
 from graphplan.model.estimates import Estimate
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
@@ -59,7 +59,7 @@ class Loaded:
 
     def state(self, text: str, role: str = "state") -> Hashable:
         """The state that some text stands for."""
-        return cast(Hashable, find_state(self.problem, text, role))
+        return find_state(self.problem, text, role)
 
 
 def answer_file(words: list[str] | None) -> Path | None:
@@ -74,7 +74,8 @@ def read_answer(words: list[str], discount: float, loaded: Loaded) -> dict[str, 
     # A file does not get to set the question by which it is judged.
     if read_value(str(written.discount)) not in (None, discount):
         say(f"warning: the policy was found at discount {written.discount}, not at {discount:g}.")
-    if written.policy and (file := answer_file(words)) and not is_lazy(loaded.problem):
+    file = answer_file(words)
+    if written.policy and file and loaded.problem.listed_states is not None:
         # A file that `solve` wrote spells names exactly, also 1 beside "1".
         return {"answer": gp.read_policy(file, loaded.problem)}
     values = {"values": dict(written.values)} if written.values else {}

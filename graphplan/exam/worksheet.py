@@ -22,7 +22,7 @@ from graphplan.exam.exercises import (
     small_graph,
 )
 from graphplan.exam.questions import FOR_MDP, FOR_SEARCH, SEARCHES, Exercise
-from graphplan.formats.atomic import FilePath, write_atomically
+from graphplan.formats.files import FilePath, write_atomically
 from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.study.methods import METHODS, find_method
 from graphplan.text import counted, suggestion

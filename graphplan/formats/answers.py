@@ -1,33 +1,32 @@
 """Answers and estimates in files: what `solve` wrote, or a student's own JSON or spreadsheet."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
-from itertools import islice
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, TypeVar, Unpack
 
-from graphplan.core.options import NO_QUERY, ModelOptions
+from graphplan.core.numbers import Number
+from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.core.states import unknown_state
 from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError
-from graphplan.formats.atomic import FilePath
-from graphplan.formats.columns import Column, text_of
 from graphplan.formats.delimited import open_sheet
-from graphplan.formats.files import File, quoted, reading, suffix_of
+from graphplan.formats.files import File, FilePath, quoted, reading, suffix_of
 from graphplan.formats.headers import role_of
-from graphplan.formats.jsontext import parse_json
+from graphplan.formats.jsonfiles import parse_json
 from graphplan.formats.names import (
     find_state,
-    is_lazy,
     name_reader,
-    states_in,
     with_tuples,
     write_name,
 )
 from graphplan.formats.numerals import as_number, has_number, read_number
-from graphplan.formats.sheets import Header, Sheet, usual_width
-from graphplan.model.loading import Model, pack, problem_of
+from graphplan.formats.sheets import Column, Header, Sheet, text_of, usual_width
+from graphplan.model.loading import Model, load, pack
+from graphplan.model.problem import Problem
+
+Item = TypeVar("Item")
 
 BY_STEP = "it has a policy for each step; give one for all steps."
 JSON_FORMS = (
@@ -47,8 +46,8 @@ class Written(NamedTuple):
     """Either the states or the actions of a path."""
     states: Sequence[str] = ()
     actions: Sequence[str] = ()
-    cost: float | None = None
-    discount: Any = None
+    cost: Number | None = None
+    discount: object = None
     """The discount at which a policy says that it was found."""
     values: list[tuple[str, str]] | None = None
     """Each state with the value that is claimed for it, as typed, since its decimals count."""
@@ -63,10 +62,10 @@ class Written(NamedTuple):
         return pairs
 
 
-class ClaimedPolicy(dict[Any, Any]):
+class ClaimedPolicy(dict[Hashable, object]):
     """A policy from a file that also gave values, which `check` then judges too."""
 
-    claimed_values: dict[Any, str]
+    claimed_values: dict[Hashable, str]
 
 
 @public
@@ -118,7 +117,7 @@ def read_policy(
         if not written.values:
             return policy
         claimed = ClaimedPolicy(policy)
-        claimed.claimed_values = _by_state(written.values, packed)
+        claimed.claimed_values = _by_state(written.values, load(packed))
         return claimed
 
 
@@ -131,7 +130,7 @@ def read_heuristic(
     delimiter: str | None = None,
     sheet: str | int | None = None,
     decimal: str | None = None,
-) -> dict[Any, Any]:
+) -> dict[Hashable, Number]:
     """Read a table of estimates, for `heuristic=`.
 
     Parameters
@@ -168,7 +167,7 @@ def read_heuristic(
     with reading(path):
         file = File(path, encoding)
         if suffix_of(file.path) == ".json":
-            return _by_state(_estimates_in_json(parse_json(file.text)), model)
+            return _by_state(_estimates_in_json(parse_json(file.text)), load(model))
         rows = open_sheet(file, _is_estimate_header, delimiter, sheet, decimal)
         header = rows.find_header(_is_estimate_header)
         if header is None:
@@ -191,7 +190,7 @@ def read_heuristic(
                 "expected rows with a state and one estimate, such as 'Arad 366'."
             )
         estimates = numbers[0].checked_numbers(rows.decimal_mark(numbers), -math.inf, math.inf)
-        return _by_state(list(zip(_texts(states[0]), estimates.tolist(), strict=True)), model)
+        return _by_state(list(zip(_texts(states[0]), estimates.tolist(), strict=True)), load(model))
 
 
 def _is_estimate_header(cells: list[str]) -> bool:
@@ -199,7 +198,7 @@ def _is_estimate_header(cells: list[str]) -> bool:
     return is_named and not has_number(cells)
 
 
-def _estimates_in_json(data: Any) -> list[tuple[str, Any]]:
+def _estimates_in_json(data: object) -> list[tuple[str, Number]]:
     if not isinstance(data, dict) or any(math.isnan(as_number(h)) for h in data.values()):
         raise InvalidModelError("expected {state: estimate}, with a number for each state.")
     return [(state, as_number(estimate)) for state, estimate in data.items()]
@@ -311,15 +310,15 @@ def _from_columns(columns: dict[str, list[str]]) -> Written:
     return Written(policy=policy, values=claimed or None)
 
 
-def _from_json(data: Any) -> Written:
+def _from_json(data: object) -> Written:
     match data:
         case {"cost": cost, "states": list(states), "actions": list(actions)}:
             return Written(states=_words(states), actions=_words(actions), cost=_cost(str(cost)))
         case {"kind": "solution", "steps": list()}:
             raise InvalidModelError(BY_STEP)
-        case {"policy": dict(policy), "values": dict(values)}:
+        case {"policy": dict(policy), "values": dict(values), **rest}:
             claimed = [(state, str(value)) for state, value in values.items()]
-            return _from_json(policy)._replace(discount=data.get("discount"), values=claimed)
+            return _from_json(policy)._replace(discount=rest.get("discount"), values=claimed)
         case dict():
             words = iter(_words([d for d in data.values() if not isinstance(d, dict)]))
             decisions = [d if isinstance(d, dict) else next(words) for d in data.values()]
@@ -329,46 +328,47 @@ def _from_json(data: Any) -> Written:
     raise InvalidModelError(JSON_FORMS)
 
 
-def _words(names: list[Any]) -> list[str]:
+def _words(names: Sequence[object]) -> list[str]:
     if any(isinstance(name, dict) for name in names):
         raise InvalidModelError(JSON_FORMS)
     spell = cache(write_name)  # A policy has few different actions.
     return [spell(n) if isinstance(n, str) else write_name(with_tuples(n)) for n in names]
 
 
-def _cost(text: str) -> Any:
+def _cost(text: str) -> Number:
     if math.isnan(cost := read_number(text, "," if "," in text else ".")):
         raise InvalidModelError(f"the cost of the path is {text!r}, not a number.")
     return cost
 
 
-def _by_state(pairs: Sequence[tuple[str, Any]], model: Any) -> dict[Any, Any]:
+def _by_state(pairs: Sequence[tuple[str, Item]], problem: Problem) -> dict[Hashable, Item]:
     """Each pair's item under the state that its text spells. An endless model is not explored."""
-    problem = problem_of(model, NO_QUERY)
-    states = None if is_lazy(problem) else states_in(problem)
+    states = problem.listed_states
     # Most names are written as `str` has them, and are then found all at once.
     printed = {str(state): state for state in states or ()}
     items = dict(pairs)
     are_distinct = len(printed) == len(states or ()) and len(items) == len(pairs)
     if are_distinct and items.keys() <= printed.keys():
-        return dict(zip(map(printed.get, items), items.values(), strict=True))
+        return dict(zip(map(printed.__getitem__, items), items.values(), strict=True))
     read, found = name_reader(states or ()), {}
     for text, item in pairs:
         state = find_state(problem, text) if states is None else read(text)
         if states is not None and state not in states:
-            raise unknown_state(state, "state", list(islice(states, 3)))
+            raise unknown_state(state, "state", states)
         if state in found:
             raise InvalidModelError(f"the state {state!r} is named twice.")
         found[state] = item
     return found
 
 
-def policy_of(pairs: list[tuple[str, Any]], model: PackedGraph) -> Mapping[Any, Any]:
+def policy_of(
+    pairs: Sequence[tuple[str, str | dict[str, object]]], model: PackedGraph
+) -> dict[Hashable, object]:
     """The policy that pairs of a state and an action, or `{action: probability}`, spell."""
     action_of = cache(name_reader(model.actions))
     return {
         state: {action_of(action): chance for action, chance in decision.items()}
         if isinstance(decision, dict)
         else action_of(decision)
-        for state, decision in _by_state(pairs, model).items()
+        for state, decision in _by_state(pairs, load(model)).items()
     }

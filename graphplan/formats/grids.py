@@ -1,11 +1,15 @@
-"""Grids typed by hand, one character to a cell, under the rules of the isle or the grid world."""
+"""Grids with one character to a cell.
+
+Those typed by hand follow the rules of the isle or the grid world. The maps of the Moving AI Lab
+are walked in eight directions.
+"""
 
 import ast
+import math
 import re
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +17,15 @@ from numpy.typing import NDArray
 from graphplan.core.grid import Cell, Terrain, checked_cell
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_finite, check_probability
-from graphplan.engine.grids import slippery_grid, walking_grid
-from graphplan.engine.packed import PackedGraph, PackedMDP
-from graphplan.engine.rows import lengths_of
+from graphplan.engine.grids import neighbours, slippery_grid, walking_grid
+from graphplan.engine.labels import CellLabels
+from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.rows import Mask, lengths_of, starts_from
+from graphplan.engine.scenery import Scenery
 from graphplan.engine.short_cuts import pack_grid_world
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.files import File, Part, advice, error_at
-from graphplan.formats.jsontext import checked_outline
+from graphplan.formats.files import File, Part, advice, check_count, error_at
+from graphplan.formats.jsonfiles import checked_outline
 from graphplan.formats.names import read_name
 from graphplan.model.loading import pack
 from graphplan.problems.gridworld import GridWorld, Rules
@@ -40,10 +46,10 @@ SEPARATED = re.compile(rf"[ \t\xa0]*+\S(?:[{SEPARATORS}]++\S)*+[{SEPARATORS}]*+"
 
 
 def read_grid(
-    source: Any,
+    source: "File | Iterable[object]",
     *,
-    start: Any = None,
-    goals: list[Any] | None = None,
+    start: Hashable = None,
+    goals: list[Hashable] | None = None,
     legend: Mapping[str, str] | str | None = None,
     fail_probability: float | None = None,
     walking_cost: float | None = None,
@@ -123,9 +129,11 @@ def _grid_world(
     return pack_grid_world(world) if start else replace(pack_grid_world(world), start=None)
 
 
-def is_maze(model: Any) -> bool:
+def is_maze(model: object) -> bool:
     """Whether this is a list of rows of text, or of lists of a maze's symbols."""
-    kinds = set(map(type, model)) if isinstance(model, list | tuple) else None
+    if not isinstance(model, list | tuple):
+        return False
+    kinds = set(map(type, model))
     if kinds != {list}:
         return kinds == {str}
     signs = {*"".join(LEGEND.values()), *BINARY, *"ABE "}
@@ -140,7 +148,7 @@ def looks_like_grid(text: str) -> bool:
     return bool(LIST.match(text)) or set(text) <= {*symbols, *SEPARATORS, "\n"}
 
 
-def _drawing(source: Any) -> str:
+def _drawing(source: "File | Iterable[object]") -> str:
     """The text of a file, or of a list of rows, which may itself be typed in a file."""
     if isinstance(source, File):
         if not (listed := LIST.match(source.text)):
@@ -161,7 +169,7 @@ def _drawing(source: Any) -> str:
 
 
 def _layout(
-    text: str, legend: Mapping[str, str], start: Any, goals: list[Any] | None
+    text: str, legend: Mapping[str, str], start: Hashable, goals: list[Hashable] | None
 ) -> tuple[NDArray[np.uint8], Cell | None, list[Cell]]:
     """The terrain, the start and the goals, where those that are passed override those drawn."""
     symbols = _symbols(text, legend)
@@ -177,14 +185,8 @@ def _layout(
     def explain(unknown: list[str]) -> list[Part]:
         usual = ", ".join(f"{signs[0]} {kind}" for kind, signs in LEGEND.items())
         example = Option("legend", ",".join(f"{sign}=wall" for sign in unknown[:12]))
-        return [
-            *advice(
-                "{}{}, or read a table of edges with {}.",
-                f"A grid is made of {usual}. Say what each other symbol is, as in ",
-                example,
-                Option("format", "csv"),
-            ),
-        ]
+        how = f"A grid is made of {usual}. Say what each other symbol is, as in "
+        return [how, example, ", or read a table of edges with ", Option("format", "csv"), "."]
 
     lines = text.split("\n")
     terrain = read_terrain(rows, len(rows[0][1]), symbols, explain, lines)
@@ -206,7 +208,7 @@ def _layout(
 
 def _legend(legend: Mapping[str, str] | str | None) -> dict[str, str]:
     """The kind of each symbol that the user names, perhaps in the text `o=wall,*=goal`."""
-    given: Any = legend or {}
+    given: object = legend or {}
     if isinstance(given, str) and re.fullmatch(r"(.=\w+(, ?|$))+", given):
         given = dict(re.findall(r"(.)=(\w+)(?:, ?(?!=\w)|,|$)", given))
     if not isinstance(given, Mapping) or not all(
@@ -270,7 +272,8 @@ def read_terrain(
     for line, row in rows:
         if found := unknown.search(row):
             signs = list(dict.fromkeys(unknown.findall("".join(row for _, row in rows))))
-            listed = f"unknown symbol{'s' * (len(signs) > 1)} {listing(signs, 30)}. "
+            noun = "symbols" if len(signs) > 1 else "symbol"
+            listed = f"unknown {noun} {listing(signs, 30)}. "
             raise error(line, row, found.start(), listed, *explain(signs))
     for line, row in rows:
         if len(row) != width:
@@ -294,8 +297,95 @@ def _cells(terrain: NDArray[np.uint8], kind: int) -> list[Cell]:
     return [(row, col) for row, col in np.argwhere(terrain == kind).tolist()]
 
 
-def _open_cell(role: str, name: Any, terrain: NDArray[np.uint8]) -> Cell:
+def _open_cell(role: str, name: object, terrain: NDArray[np.uint8]) -> Cell:
     cell = checked_cell(role, read_name(name) if isinstance(name, str) else name, *terrain.shape)
     if terrain[cell] == Terrain.WALL:
         raise InvalidModelError(f"the {role} {cell} is a wall.")
     return cell
+
+
+MAP_HEADER = re.compile(
+    r"\s*+type\s+octile\s+(?=(?:width\s+\d+\s+)?height\s+(?P<rows>\d{1,30})\s)"
+    r"(?=(?:height\s+\d+\s+)?width\s+(?P<cols>\d{1,30})\s)(?:\w+\s+\d+\s+){2}map[ \t]*(?:\n|$)",
+    re.IGNORECASE,
+)
+MAP_SYMBOLS = {
+    **dict.fromkeys(".G", Terrain.OPEN),
+    **dict.fromkeys("@OT", Terrain.WALL),
+    "S": Terrain.SWAMP,
+    "W": Terrain.WATER,
+}
+MAP_STEPS = {
+    "E": (0, 1),
+    "N": (-1, 0),
+    "NE": (-1, 1),
+    "NW": (-1, -1),
+    "S": (1, 0),
+    "SE": (1, 1),
+    "SW": (1, -1),
+    "W": (0, -1),
+}
+
+
+@dataclass(frozen=True)
+class Octile:
+    """The distance between two cells with nothing in the way."""
+
+    def __call__(self, cell: Cell, goal: Cell) -> float:
+        rows, cols = abs(cell[0] - goal[0]), abs(cell[1] - goal[1])
+        return max(rows, cols) + (math.sqrt(2) - 1) * min(rows, cols)
+
+
+def read_map(file: File) -> PackedSearch:
+    """A search problem on `(row, col)` cells, where a step costs its length and cuts no corner."""
+    terrain = _map_terrain(file.text)
+    is_state = terrain != Terrain.WALL
+    is_open = _legal_steps(terrain)[is_state]
+    action = np.tile(np.arange(len(MAP_STEPS), dtype=np.uint8), len(is_open))[is_open.ravel()]
+    return PackedSearch(
+        states=CellLabels(is_state),
+        actions=list(MAP_STEPS),
+        choice_start=starts_from(np.count_nonzero(is_open, axis=1)),
+        action=action.astype(np.uint32),
+        target=neighbours(is_state, MAP_STEPS)[is_open],
+        cost=np.array([math.hypot(*step) for step in MAP_STEPS.values()])[action],
+        is_end=np.zeros(len(is_open), bool),
+        scenery=Scenery(terrain),
+        heuristic=Octile(),
+    )
+
+
+def _map_terrain(text: str) -> NDArray[np.uint8]:
+    header = MAP_HEADER.match(text)
+    if header is None:
+        raise error_at(1, 1, "expected the lines 'type octile', 'height N', 'width N' and 'map'.")
+    rows, cols = int(header["rows"]), int(header["cols"])
+    check_size("the map's header", rows * cols, len(MAP_STEPS) * rows * cols)
+    lines = enumerate(text[header.end() :].split("\n"), text.count("\n", 0, header.end()) + 1)
+    drawn = [(number, line.rstrip()) for number, line in lines if line.strip()]
+    check_count(text, "rows", rows, len(drawn))
+    legend = f"A map is made of {' '.join(MAP_SYMBOLS)}."
+    return read_terrain(drawn, cols, MAP_SYMBOLS, lambda _: [legend])
+
+
+def _legal_steps(terrain: NDArray[np.uint8]) -> Mask:
+    """Whether each cell (row, col) can take each step."""
+    rows, cols = terrain.shape
+    padded = np.pad(terrain, 1, constant_values=Terrain.WALL)
+
+    def beside(down: int, right: int) -> NDArray[np.uint8]:
+        return padded[1 + down : 1 + down + rows, 1 + right : 1 + right + cols]
+
+    def can_cross(here: NDArray[np.uint8], there: NDArray[np.uint8]) -> Mask:
+        """Water can be left for land, but entered only from water."""
+        is_dry = there != np.uint8(Terrain.WATER)
+        legal: Mask = (there != np.uint8(Terrain.WALL)) & (is_dry | (here == there))
+        return legal
+
+    is_legal = np.ones((rows, cols, len(MAP_STEPS)), bool)
+    for place, (down, right) in enumerate(MAP_STEPS.values()):
+        # A diagonal needs both ways around its corner. For a straight step these are the step.
+        for corner in (beside(down, 0), beside(0, right)):
+            legal = can_cross(terrain, corner) & can_cross(corner, beside(down, right))
+            is_legal[:, :, place] &= legal
+    return is_legal

@@ -1,8 +1,12 @@
-"""Files of nodes and edges as graphs: what they share, and DOT, GML and GEXF."""
+"""Files of nodes and edges as graphs: DOT, GML, GEXF and GraphML, and what they share.
 
+GraphML is read as NetworkX, OSMnx, igraph, Gephi and yEd save it.
+"""
+
+import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -16,11 +20,21 @@ import networkx as nx
 import numpy as np
 
 from graphplan.core.options import Weight, WeightOption
+from graphplan.engine.packed import PackedGraph
+from graphplan.engine.rows import Floats
 from graphplan.engine.view import Attributes
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.edges import NAME_THE_COSTS, default_cost, distribution_total, refuse_for_mdp
+from graphplan.formats.edges import (
+    NAME_THE_COSTS,
+    default_cost,
+    distribution_total,
+    edge_columns,
+    edge_keys,
+    refuse_for_mdp,
+)
 from graphplan.formats.files import (
     MOST_DEPTH,
+    ErrorAt,
     File,
     Part,
     advice,
@@ -29,8 +43,9 @@ from graphplan.formats.files import (
     quoted,
     too_deep,
 )
-from graphplan.formats.names import read_name
-from graphplan.formats.numerals import as_number, as_numbers, read_decimal
+from graphplan.formats.names import distinct_texts, plain_name, read_name
+from graphplan.formats.numerals import as_number, as_numbers, read_decimal, written_number
+from graphplan.model.loading import to_graph
 from graphplan.model.schema import MDP_ATTRIBUTES, Graph
 from graphplan.text import listing
 
@@ -44,16 +59,17 @@ FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Edge(NamedTuple):
-    source: Any
-    target: Any
+    source: Hashable
+    target: Hashable
     attributes: Attributes
     is_directed: bool = True
 
 
 def with_arrows(edge: Edge, at_source: bool, at_target: bool) -> Edge:
     """An edge that goes as it is drawn: both ways with two arrowheads or with none."""
-    source, target = edge[1::-1] if at_source and not at_target else edge[:2]
-    return Edge(source, target, edge.attributes, at_source != at_target)
+    if at_source and not at_target:
+        return Edge(edge.target, edge.source, edge.attributes)
+    return Edge(edge.source, edge.target, edge.attributes, at_source != at_target)
 
 
 @dataclass(frozen=True)
@@ -61,16 +77,16 @@ class Network:
     """What a file lists, in its own order."""
 
     attributes: Attributes
-    nodes: list[tuple[Any, Attributes]]
+    nodes: Sequence[tuple[Hashable, Attributes]]
     edges: list[Edge]
-    locate: Callable[..., InvalidModelError] | None = None
+    locate: ErrorAt | None = None
     """Makes an error from "node" or "edge", its number, and the parts of a message."""
 
     def graph(self, weight: WeightOption, undirected: bool, has_made_up_ids: bool = False) -> Graph:
         """A multigraph with numbers where the file has text, and `weight` as each edge's cost."""
         is_bare = self._read_numbers(weight, undirected)
         one_way = any(edge.is_directed for edge in self.edges) and not undirected
-        graph: Any = nx.MultiDiGraph() if one_way else nx.MultiGraph()
+        graph: nx.MultiGraph[Hashable] = nx.MultiDiGraph() if one_way else nx.MultiGraph()
         graph.graph.update(self.attributes)
         if is_bare:
             graph.graph["bare"] = True
@@ -79,7 +95,8 @@ class Network:
         names = self._names(has_made_up_ids)
         for place, (node, attributes) in enumerate(self.nodes):
             self._read_node(place, attributes)
-            attributes |= {} if names[node] == node else {"id": node}
+            if names[node] != node:
+                attributes["id"] = node
         graph.add_nodes_from((names[node], attributes) for node, attributes in self.nodes)
         for place, (u, v, attributes, is_directed) in enumerate(self.edges):
             try:
@@ -90,7 +107,7 @@ class Network:
             _add_edge(graph, source, target, key, attributes)
             if one_way and not is_directed and source != target:
                 _add_edge(graph, target, source, key, attributes)
-        return graph  # type: ignore[no-any-return]
+        return graph
 
     def _error(self, kind: str, place: int, *message: Part) -> InvalidModelError:
         if self.locate:
@@ -98,7 +115,7 @@ class Network:
         item = self.nodes[place][:1] if kind == "node" else self.edges[place][:2]
         return InvalidModelError(f"{kind} {' to '.join(map(repr, item))}: ", *message)
 
-    def _names(self, has_made_up_ids: bool) -> dict[Any, Any]:
+    def _names(self, has_made_up_ids: bool) -> dict[Hashable, Hashable]:
         """Each node's name by its id. Made-up ids give way to names that tell all nodes apart."""
         ids = {}
         for place, (node, _) in enumerate(self.nodes):
@@ -107,7 +124,9 @@ class Network:
                     "node", place, f"the id {quoted(node)} is repeated or is no name."
                 )
             ids[node] = node
-        for attribute in ("name", "label") if has_made_up_ids else ():
+        if not has_made_up_ids:
+            return ids
+        for attribute in ("name", "label"):
             names = [attributes.get(attribute, "") for _, attributes in self.nodes]
             if all(map(_is_hashable, names)) and len(set(names) - {"", None}) == len(ids):
                 return dict(zip(ids, names, strict=True))
@@ -138,7 +157,7 @@ class Network:
         """The attribute `cost`, `weight` or `length`, or else labels that are all numbers."""
 
         @cache
-        def numbers(name: str) -> Any:
+        def numbers(name: str) -> Floats:
             return as_numbers([edge.attributes.get(name) for edge in self.edges]).astype(float)
 
         candidates = sorted(names - LOOKS - NAMES | {"label"} & names)
@@ -150,14 +169,15 @@ class Network:
         known = [name for name in ("cost", "weight", "length", "len") if name in names]
         return default_cost(known[:1] or [n for n in amounts if n == "label"], amounts, numbers)
 
-    def _check_for_probabilities(self, amounts: dict[str, Any]) -> None:
+    def _check_for_probabilities(self, amounts: dict[str, Floats]) -> None:
         """Refuse numbers that sum to 1 over an action's targets, of which a search picks one."""
         pairs = [repr((edge.source, edge.attributes.get("action"))) for edge in self.edges]
         choice = np.unique(pairs, return_inverse=True)[1]
-        for name in (name for name in amounts if distribution_total(choice, amounts[name])):
+        if suspects := [name for name in amounts if distribution_total(choice, amounts[name])]:
             raise InvalidModelError(
-                f"{name!r} may hold probabilities, by its sum over the targets of each action. An "
-                "MDP has the attributes 'probability' and 'reward'. For a search, name the costs: ",
+                f"{suspects[0]!r} may hold probabilities, by its sum over the targets of each "
+                "action. An MDP has the attributes 'probability' and 'reward'. For a search, name "
+                "the costs: ",
                 Option("weight"),
             )
 
@@ -166,12 +186,14 @@ class Network:
         edges = [edge.attributes for edge in self.edges]
         given = [1.0 if name is None else edge.get(name) for edge in edges]
         numbers = as_numbers(given)
-        for place in np.flatnonzero(~(numbers.astype(float) > -inf))[:1]:
+        if (is_wrong := ~(numbers.astype(float) > -inf)).any():
+            place = int(is_wrong.argmax())
             if name in edges[place]:
                 raise self._error("edge", place, f"the {name!r} of this edge is not a number.")
             has = listing(list(edges[place]), 12) or "no attributes"
             message = f"this edge has no {name!r}; it has {has}."
-            raise self._error("edge", place, message, *NAME_THE_COSTS * (to == "cost"))
+            how = NAME_THE_COSTS if to == "cost" else []
+            raise self._error("edge", place, message, *how)
         for edge, value, number in zip(edges, given, numbers.tolist(), strict=True):
             edge[to] = value if type(value) is int else number
 
@@ -187,7 +209,13 @@ class Network:
                 attributes[name] = FLAGS.get(attributes[name].strip().lower(), attributes[name])
 
 
-def _add_edge(graph: Any, source: Any, target: Any, key: Any, attributes: Attributes) -> None:
+def _add_edge(
+    graph: "nx.MultiGraph[Hashable]",
+    source: Hashable,
+    target: Hashable,
+    key: Hashable,
+    attributes: Attributes,
+) -> None:
     """Add an edge under its own key, unless it would then replace another."""
     is_free = key is not None and _is_hashable(key) and not graph.has_edge(source, target, key)
     key = graph.add_edge(source, target, key if is_free else None)
@@ -207,7 +235,7 @@ def _read_numeric_text(edges: list[Attributes]) -> None:
                 edge[name] = number
 
 
-def _is_hashable(node: Any) -> bool:
+def _is_hashable(node: object) -> bool:
     try:
         hash(node)
     except TypeError:
@@ -215,7 +243,7 @@ def _is_hashable(node: Any) -> bool:
     return True
 
 
-def parse_xml(file: File) -> tuple[Element, Callable[..., InvalidModelError]]:
+def parse_xml(file: File) -> tuple[Element, ErrorAt]:
     """The elements without namespaces, and a maker of errors at one, whose line they lack."""
     parser, builder = expat.ParserCreate(), TreeBuilder()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
@@ -240,12 +268,12 @@ def parse_xml(file: File) -> tuple[Element, Callable[..., InvalidModelError]]:
     return root, error
 
 
-def _place(parser: Any) -> tuple[int, int]:
+def _place(parser: expat.XMLParserType) -> tuple[int, int]:
     return parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
 
 
-def _run(parser: Any, file: File) -> None:
-    def refuse_entity(name: str, *_: Any) -> None:
+def _run(parser: expat.XMLParserType, file: File) -> None:
+    def refuse_entity(name: str, *_: object) -> None:
         message = f"the file defines the entity {quoted(name)}; a graph needs none."
         raise error_at(*_place(parser), message)
 
@@ -293,16 +321,20 @@ def read_dot(
             edges.append(
                 with_arrows(Edge(str(drawn[0]), str(drawn[1]), data), at_source, at_target)
             )
-    for _, _, data, _ in edges if weight is Weight.DEFAULT else ():
-        label, layout = (as_number(data.get(name)) for name in ("label", "weight"))
-        if "cost" not in data and (label < layout or label > layout):
-            raise InvalidModelError(
-                "the edges have numbers as labels, and other numbers as weights, with which "
-                "Graphviz lays them out. Name the costs with ",
-                *advice("{} or {}.", Option("weight", "label"), Option("weight", "weight")),
-            )
+    if weight is Weight.DEFAULT and any(_has_two_numbers(edge.attributes) for edge in edges):
+        raise InvalidModelError(
+            "the edges have numbers as labels, and other numbers as weights, with which "
+            "Graphviz lays them out. Name the costs with ",
+            *advice("{} or {}.", Option("weight", "label"), Option("weight", "weight")),
+        )
     nodes = [(str(node), attributes(node, drawing.node_attr)) for node in drawing.nodes()]
     return Network({}, nodes, edges).graph(weight, undirected)
+
+
+def _has_two_numbers(edge: Attributes) -> bool:
+    """Whether an edge has no cost, and a label and a weight that are different numbers."""
+    label, layout = as_number(edge.get("label")), as_number(edge.get("weight"))
+    return "cost" not in edge and (label < layout or label > layout)
 
 
 def read_gml(
@@ -319,10 +351,8 @@ def read_gml(
         raise InvalidModelError(f"this is not valid GML, or is truncated ({error}).") from error
     edges = []
     for source, target, key, data in graph.edges(keys=True, data=True):
-        edge, looks = (
-            Edge(source, target, data | {"key": key}, graph.is_directed()),
-            data.get("graphics"),
-        )
+        edge = Edge(source, target, data | {"key": key}, graph.is_directed())
+        looks = data.get("graphics")
         if isinstance(looks, dict) and "sourceArrow" in looks and graph.is_directed():  # From yEd.
             edge = with_arrows(
                 edge, *(looks.get(f"{end}Arrow", "none") != "none" for end in ("source", "target"))
@@ -362,9 +392,175 @@ def read_gexf(
         source, target = (data.pop(end, None) for end in ("source", "target"))
         data["key"] = read_name(data.pop("networkx_key", "")) if "networkx_key" in data else None
         edges.append(Edge(source, target, data, element.get("type", usual) == "directed"))
-    for edge in edges if any("weight" in edge.attributes for edge in edges) else ():
-        edge.attributes.setdefault("weight", "1")
+    if any("weight" in edge.attributes for edge in edges):
+        for edge in edges:
+            edge.attributes.setdefault("weight", "1")
     network = Network({}, nodes, edges, lambda kind, k, *m: error(found[kind][k], *m))
     return network.graph(
         weight, undirected, all(re.fullmatch(r"n?\d+(\.0)?", str(n)) for n, _ in nodes)
     )
+
+
+OURS = "graphplan_names"
+"""Marks a graph whose text spells numbers and tuples as `read_name` reads them."""
+SPELT = frozenset({"action", "label", "color", "key"})
+TYPES: dict[str | None, Callable[[str], object]] = {
+    "boolean": lambda text: FLAGS[text.strip().lower()],
+    **dict.fromkeys(("int", "integer", "long"), int),
+    **dict.fromkeys(("float", "double"), read_decimal),
+}
+
+
+def read_graphml(
+    file: File, *, weight: WeightOption = Weight.DEFAULT, undirected: bool = False
+) -> Graph:
+    """A multigraph. Its nodes are the file's ids, as text unless graphplan wrote the file.
+
+    NetworkX's reader is not used. It leaves out default values, nested graphs and yEd's arrowheads,
+    lets an edge replace another with the same id, and stops at a flaw in an unused attribute.
+    """
+    document = GraphMLFile(file)
+    top = document.only_graph()
+    attributes = document.attributes(top)
+    is_ours = bool(attributes.pop(OURS, False))
+    found: dict[str, list[Element]] = {"node": [], "edge": []}
+    edges = []
+    for graph in top.iter("graph"):
+        found["node"] += graph.findall("node")
+        found["edge"] += (listed := graph.findall("edge"))
+        is_directed = graph.get("edgedefault") == "directed"
+        edges += [document.edge(edge, is_directed, is_ours) for edge in listed]
+    nodes = [document.item(node, ["id"], is_ours) for node in found["node"]]
+    network = Network(
+        attributes, nodes, edges, lambda kind, k, *message: document.error(found[kind][k], *message)
+    )
+    # igraph and yEd number their nodes, and keep the real names in an attribute.
+    keys = document.root.findall("key")
+    has_made_up_ids = any(key.get("id") == "v_name" or key.get("yfiles.type") for key in keys)
+    return network.graph(weight, undirected, has_made_up_ids)
+
+
+class GraphMLFile:
+    """The elements of a GraphML file, where they stand in it, and what their keys mean."""
+
+    def __init__(self, file: File):
+        self.root, self.error = parse_xml(file)
+        self._read_name = cache(read_name)  # A node is named once for each of its edges.
+        self._keys = {
+            key.get("id"): (
+                key.get("attr.name", key.get("id", "")),
+                TYPES.get(key.get("attr.type"), str),
+            )
+            for key in self.root.findall("key")
+        }
+        self._defaults = {
+            kind: dict(
+                self._item(key.get("id"), default.text or "")
+                for key in self.root.findall("key")
+                for default in key.findall("default")
+                if key.get("for", "all") in (kind, "all") and not len(default)
+            )
+            for kind in ("graph", "node", "edge")
+        }
+
+    def only_graph(self) -> Element:
+        graphs = self.root.findall("graph")
+        if len(graphs) != 1:
+            message = f"expected one <graph> inside <graphml>, but there are {len(graphs)}."
+            raise self.error(graphs[1] if graphs else self.root, message)
+        if (hyperedge := self.root.find(".//hyperedge")) is not None:
+            raise self.error(hyperedge, "graphplan reads edges, but not hyperedges.")
+        return graphs[0]
+
+    def _item(self, key: str | None, text: str) -> tuple[str, object]:
+        """A name and a value. What does not fit its type stays text, and is refused if used."""
+        name, convert = self._keys[key]
+        try:
+            return name, convert(text)
+        except (KeyError, ValueError):
+            return name, text
+
+    def attributes(self, element: Element) -> Attributes:
+        """An element's data, by name."""
+        found = dict(self._defaults[element.tag])
+        for data in element.findall("data"):
+            if (key := data.get("key")) not in self._keys:
+                raise self.error(element, f"no <key> has the id {quoted(key)}.")
+            found.update(_drawn_in_yed(data) if len(data) else [self._item(key, data.text or "")])
+        return found
+
+    def item(self, element: Element, ids: list[str], is_ours: bool) -> Any:
+        """The names that a node or an edge gives, and then its attributes."""
+        attributes, name = self.attributes(element), self._read_name if is_ours else str
+        if is_ours:
+            attributes |= {key: name(str(attributes[key])) for key in SPELT & attributes.keys()}
+        try:
+            return (*[name(element.attrib[key]) for key in ids], attributes)
+        except KeyError as error:
+            raise self.error(element, f"this {element.tag} has no {error}.") from None
+
+    def edge(self, element: Element, is_directed: bool, is_ours: bool) -> Edge:
+        """An edge, which goes as its arrowheads point if it has any drawn."""
+        source, target, attributes = self.item(element, ["source", "target"], is_ours)
+        if "id" in element.attrib and not is_ours:  # NetworkX and OSMnx keep the key there.
+            attributes.setdefault("key", self._read_name(element.attrib["id"]))
+        is_directed = FLAGS.get(element.get("directed", "").lower(), is_directed)
+        edge = Edge(source, target, attributes, is_directed)
+        if (arrows := next(element.iter("Arrows"), None)) is not None:
+            return with_arrows(
+                edge, *(arrows.get(end, "none") != "none" for end in ("source", "target"))
+            )
+        return edge
+
+
+def _drawn_in_yed(data: Element) -> Attributes:
+    """The label and the position in yEd's graphics, where y runs down."""
+    labels = (label.text for tag in ("NodeLabel", "EdgeLabel") for label in data.iter(tag))
+    found: Attributes = {}
+    if text := next((text.strip() for text in labels if text and text.strip()), None):
+        found["label"] = text
+    for box in data.iter("Geometry"):
+        y = box.get("y", "0")
+        found |= {"x": box.get("x", "0"), "y": y[1:] if y.startswith("-") else f"-{y}"}
+    return found
+
+
+def write_graphml(packed: PackedGraph) -> str:
+    """The graph of `to_graph`, with its names as text, which is all that GraphML has."""
+    source, has_keys = to_graph(packed), bool(edge_keys(packed))
+    ids = dict(zip(source, distinct_texts(source, plain_name), strict=True))
+    distinct_texts(packed.actions, plain_name)
+
+    # An attribute has one type, which is text if a double would change any of its numbers.
+    numbers: dict[str, type[str] | type[float]] = {
+        name: str if any(isinstance(written_number(n), str) for n in column.tolist()) else float
+        for name, column in edge_columns(packed)[1].items()
+    }
+
+    are_floats = all(isinstance(h, int | float) for h in packed.scenery.estimates or ())
+    as_estimate: type[str] | type[float] = float if are_floats else str
+
+    def spelt(attributes: Attributes) -> Attributes:
+        names: Attributes = {key: plain_name(attributes[key]) for key in SPELT & attributes.keys()}
+        if "h" in attributes:
+            names["h"] = as_estimate(attributes["h"])
+        return (
+            attributes
+            | names
+            | {key: numbers[key](attributes[key]) for key in numbers.keys() & attributes}
+        )
+
+    plain = dict(source.graph)
+    if "discount" in plain:
+        plain["discount"] = written_number(plain["discount"])
+    if getattr(packed, "is_bare", False):
+        plain["bare"] = True
+    graph: nx.MultiDiGraph[Hashable] = nx.MultiDiGraph()
+    graph.graph.update(plain | {OURS: True})
+    graph.add_nodes_from((ids[node], spelt(data)) for node, data in source.nodes(data=True))
+    for number, (u, v, key, data) in enumerate(source.edges(keys=True, data=True)):
+        own_key = {"key": key} if has_keys else {}
+        _add_edge(graph, ids[u], ids[v], f"e{number}", spelt(data | own_key))
+    file = io.BytesIO()
+    nx.write_graphml_xml(graph, file, named_key_ids=True)
+    return file.getvalue().decode()

@@ -1,48 +1,76 @@
-"""`read` and `write`, over the table of formats. A new format is one module and one line here."""
+"""`read` and `write`, over the table of formats. A new format is one function and one line here."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Unpack
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    TypedDict,
+    Unpack,
+)
 
 import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
 
 from graphplan.core.options import NO_QUERY, Kind, ModelOptions, Query, Weight, WeightOption
-from graphplan.core.public import public
+from graphplan.core.public import Default, public
 from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.atomic import FilePath, write_atomically
-from graphplan.formats.csv_writer import write_csv, write_result_csv
+from graphplan.formats.arrays import from_matrix, is_matrix
 from graphplan.formats.delimited import looks_like_table
-from graphplan.formats.dimacs import read_dimacs
-from graphplan.formats.drn import read_drn
-from graphplan.formats.files import COMPRESSIONS, File, reading, suffix_of
-from graphplan.formats.graphml import read_graphml, write_graphml
-from graphplan.formats.grids import LIST, looks_like_grid, read_grid
+from graphplan.formats.files import (
+    COMPRESSIONS,
+    File,
+    FilePath,
+    reading,
+    suffix_of,
+    write_atomically,
+)
+from graphplan.formats.grids import LIST, is_maze, looks_like_grid, read_grid, read_map
 from graphplan.formats.headers import Columns
-from graphplan.formats.jsonfiles import read_json
-from graphplan.formats.matrices import read_matrix
-from graphplan.formats.movingai import read_map
-from graphplan.formats.names import find_state
-from graphplan.formats.networks import read_dot, read_gexf, read_gml
-from graphplan.formats.prism import read_prism
-from graphplan.formats.results import write_result_json
+from graphplan.formats.jsonfiles import read_json, write_stored
+from graphplan.formats.lines import read_dimacs
+from graphplan.formats.model_checkers import read_drn, read_prism
+from graphplan.formats.names import find_among
+from graphplan.formats.networks import read_dot, read_gexf, read_gml, read_graphml, write_graphml
+from graphplan.formats.results import write_result_csv, write_result_json
 from graphplan.formats.sheets import is_frame
-from graphplan.formats.stored import write_stored
-from graphplan.formats.tables import read_edge_table
+from graphplan.formats.tables import read_edge_table, read_matrix, write_csv
+from graphplan.model.adapters import register_adapter
 from graphplan.model.loading import load, pack
 from graphplan.model.schema import Graph
 from graphplan.problems.gridworld import Rules
 from graphplan.study.results import carried_result
 from graphplan.text import Table, Tabular
 
-NETWORK_OPTIONS = "weight", "undirected"
-MATRIX_OPTIONS = "goals", "weight", "undirected", "decimal", "delimiter", "sheet"
-TABLE_OPTIONS = *MATRIX_OPTIONS, "columns", "reward", "match_case"
-ISLE_OPTIONS = "fail_probability", "walking_cost", "swamp_cost", "pit_cost"
-GRID_OPTIONS = "start", "goals", "legend", "rules", "step_cost", *ISLE_OPTIONS
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+class ReaderOptions(TypedDict, total=False):
+    """The keywords that `read` hands to a format's reader, each of which takes some of them."""
+
+    delimiter: str | None
+    sheet: str | int | None
+    decimal: Literal[".", ","] | None
+    columns: Columns | None
+    reward: str | float | None
+    undirected: Annotated[bool, Default(False)]
+    match_case: Annotated[bool, Default(False)]
+    legend: Mapping[str, str] | str | None
+    fail_probability: float | None
+    walking_cost: float | None
+    swamp_cost: float | None
+    pit_cost: float | None
+    rules: Rules | None
+    step_cost: float | None
 
 
 @dataclass(frozen=True)
@@ -51,66 +79,56 @@ class Format:
 
     name: str
     suffixes: tuple[str, ...]
-    read: Callable[..., Any]
-    options: tuple[str, ...] = ()
-    """The keywords of `read`. Unless among them, `start`, `goals` and `weight` apply afterwards."""
+    read: "Callable[..., PackedGraph | Graph]"
     write: Callable[[PackedGraph], str] | None = None
-    write_result: Callable[[Any], str] | None = None
+    write_result: Callable[[Tabular | Table], str] | None = None
+
+    @cached_property
+    def options(self) -> list[str]:
+        """The reader's keywords. Unless among them, `start`, `goals` and `weight` apply later."""
+        return list(signature(self.read).parameters)[1:]
 
 
 def _delimited(name: str, suffixes: tuple[str, ...], delimiter: str) -> Format:
     """The delimiter is for writing. Reading finds it, whatever the suffix."""
     model, result = (partial(write, delimiter=delimiter) for write in (write_csv, write_result_csv))
-    return Format(name, suffixes, read_edge_table, TABLE_OPTIONS, model, result)
+    return Format(name, suffixes, read_edge_table, model, result)
 
 
 FORMATS = {
     entry.name: entry
     for entry in (
-        Format("json", (".json",), read_json, NETWORK_OPTIONS, write_stored, write_result_json),
-        Format("graphml", (".graphml", ".xml"), read_graphml, NETWORK_OPTIONS, write_graphml),
+        Format("json", (".json",), read_json, write_stored, write_result_json),
+        Format("graphml", (".graphml", ".xml"), read_graphml, write_graphml),
         _delimited("csv", (".csv", ".edgelist", ".edges"), ","),
         _delimited("tsv", (".tsv", ".tab"), "\t"),
-        Format("xlsx", (".xlsx", ".xlsm"), read_edge_table, TABLE_OPTIONS),
-        Format("ods", (".ods",), read_edge_table, TABLE_OPTIONS),
-        Format("matrix", (), read_matrix, MATRIX_OPTIONS),
-        Format("dot", (".dot", ".gv"), read_dot, NETWORK_OPTIONS),
-        Format("gml", (".gml",), read_gml, NETWORK_OPTIONS),
-        Format("gexf", (".gexf",), read_gexf, NETWORK_OPTIONS),
-        Format("grid", (".grid", ".txt", ".lay", ".maze"), read_grid, GRID_OPTIONS),
+        Format("xlsx", (".xlsx", ".xlsm"), read_edge_table),
+        Format("ods", (".ods",), read_edge_table),
+        Format("matrix", (), read_matrix),
+        Format("dot", (".dot", ".gv"), read_dot),
+        Format("gml", (".gml",), read_gml),
+        Format("gexf", (".gexf",), read_gexf),
+        Format("grid", (".grid", ".txt", ".lay", ".maze"), read_grid),
         Format("map", (".map",), read_map),
-        Format("dimacs", (".gr",), read_dimacs, ("undirected",)),
-        Format("drn", (".drn",), read_drn, ("goals", "reward")),
-        Format("prism", (".tra",), read_prism, ("goals",)),
+        Format("dimacs", (".gr",), read_dimacs),
+        Format("drn", (".drn",), read_drn),
+        Format("prism", (".tra",), read_prism),
     )
 }
 
 
 @public
 def read(
-    path: Any,
+    path: "FilePath | DataFrame | Sequence[object]",
     *,
     format: str | None = None,
     encoding: str | None = None,
-    delimiter: str | None = None,
-    sheet: str | int | None = None,
-    decimal: Literal[".", ","] | None = None,
-    columns: Columns | None = None,
-    reward: str | float | None = None,
-    undirected: bool = False,
-    match_case: bool = False,
-    legend: Mapping[str, str] | str | None = None,
-    fail_probability: float | None = None,
-    walking_cost: float | None = None,
-    swamp_cost: float | None = None,
-    pit_cost: float | None = None,
-    rules: Rules | None = None,
-    step_cost: float | None = None,
-    start: Any = None,
-    goal: Any = None,
-    goals: Iterable[Any] | None = None,
+    start: Hashable = None,
+    goal: Hashable = None,
+    goals: Iterable[Hashable] | None = None,
     weight: WeightOption = Weight.DEFAULT,
     kind: Kind | None = None,
+    **given: Unpack[ReaderOptions],
 ) -> "PackedGraph | Graph":
     """Read a model from a file, in the format that its suffix or `format` names.
 
@@ -171,23 +189,7 @@ def read(
     ...     read(Path(folder, "roads.csv"), start="Sibiu", goal="Arad", undirected=True)
     <PackedSearch with 2 states and 2 edges>
     """
-    given = {
-        "delimiter": delimiter,
-        "sheet": sheet,
-        "decimal": decimal,
-        "columns": columns,
-        "reward": reward,
-        "undirected": undirected or None,
-        "match_case": match_case or None,
-        "legend": legend,
-        "fail_probability": fail_probability,
-        "walking_cost": walking_cost,
-        "swamp_cost": swamp_cost,
-        "pit_cost": pit_cost,
-        "rules": rules,
-        "step_cost": step_cost,
-    }
-    options = {name: value for name, value in given.items() if value is not None}
+    options = {name: x for name, x in given.items() if x is not None and x is not False}
     question = Query.of(
         {"start": start, "goal": goal, "goals": goals, "weight": weight, "kind": kind}
     )
@@ -229,30 +231,31 @@ def format_of(path: FilePath, name: str | None = None) -> Format:
     )
 
 
-def _by_contents(file: File, entry: Format, options: dict[str, Any]) -> Format:
+def _by_contents(file: File, entry: Format, options: Mapping[str, object]) -> Format:
     """A `.txt` file may be a table or a grid, and a JSON list of rows is a grid."""
     if entry.name == "json" and LIST.match(file.text):
         return FORMATS["grid"]
-    if suffix_of(file.path) != ".txt" or not options.keys().isdisjoint(GRID_OPTIONS):
+    if suffix_of(file.path) != ".txt" or not options.keys().isdisjoint(FORMATS["grid"].options):
         return entry
     is_table = options or (not looks_like_grid(file.text) and looks_like_table(file))
     return FORMATS["tsv"] if is_table else entry
 
 
 def _read(
-    source: Any, entry: Format, options: dict[str, Any], question: Query
+    source: object, entry: Format, options: Mapping[str, object], question: Query
 ) -> "PackedGraph | Graph":
     """The model, with the start, goals and weight that were asked for."""
-    for name in options.keys() - set(entry.options):
+    if unknown := [name for name in options if name not in entry.options]:
         message = f"{entry.name} files have no such option as "
-        raise InvalidModelError(message, Option(name), ". Leave it out.")
+        raise InvalidModelError(message, Option(unknown[0]), ". Leave it out.")
     asked = {k: x for k, x in question._asdict().items() if x is not getattr(NO_QUERY, k)}
     taken = {name: asked.pop(name) for name in entry.options if name in asked}
     model: PackedGraph | Graph = entry.read(source, **options, **taken)
+    states = model.states if isinstance(model, PackedGraph) else model
     if "start" in asked:
-        asked["start"] = find_state(model, asked["start"], "start")
+        asked["start"] = find_among(states, asked["start"], "start")
     if "goals" in asked:
-        asked["goals"] = [find_state(model, goal, "goal") for goal in asked["goals"]]
+        asked["goals"] = [find_among(states, goal, "goal") for goal in asked["goals"]]
     if isinstance(model, PackedGraph):
         return pack(model, **asked)
     if "start" in asked:
@@ -307,8 +310,9 @@ def write(
     able = {n: e for n, e in FORMATS.items() if (e.write_result if is_result else e.write)}
     name = format or next((n for n in able if suffix_of(Path(path)) in able[n].suffixes), None)
     if name not in able:
+        target = f"{path} as {format}" if format else path
         raise InvalidModelError(
-            f"cannot write {path}{f' as {format}' * bool(format)}: a "
+            f"cannot write {target}: a "
             f"{'result' if is_result else 'model'} is written as one of "
             f"{', '.join(entry.suffixes[0] for entry in able.values())}."
         )
@@ -320,9 +324,54 @@ def write(
     write_atomically(path, compression.compress(data) if compression else data)
 
 
-def text_of(item: Any, format: str) -> str:
+def text_of(item: PackedGraph | Tabular | Table, format: str) -> str:
     """What `write` writes for a packed model or a result, in a format that can hold it."""
     entry = FORMATS[format]
-    writer = entry.write if isinstance(item, PackedGraph) else entry.write_result
-    assert writer is not None
-    return writer(item)
+    if isinstance(item, PackedGraph):
+        assert entry.write is not None
+        return entry.write(item)
+    assert entry.write_result is not None
+    return entry.write_result(item)
+
+
+# Every function takes a DataFrame, a matrix or a maze in place of a model.
+
+ONLY_FOR_READ = {"columns", "reward", "decimal", "format", "legend", "match_case"}
+
+
+def _with_hint(
+    reader: Callable[..., PackedGraph], source: object, **options: object
+) -> PackedGraph:
+    """The model, or an error that says where its advice belongs."""
+    try:
+        return reader(source, **options)
+    except InvalidModelError as error:
+        if ONLY_FOR_READ.isdisjoint(option.name for option in error.options):
+            raise
+        hint = " Such options go to read(), which takes this in place of a path."
+        raise InvalidModelError(*error.args, hint) from None
+
+
+def _from_frame(frame: "DataFrame", query: Query) -> PackedGraph:
+    return _with_hint(read_edge_table, frame, goals=query.goals, weight=query.weight)
+
+
+def _from_maze(rows: object, query: Query) -> PackedGraph:
+    if (weight := query.weight) not in (None, Weight.DEFAULT):
+        raise InvalidModelError(
+            "a maze has no attributes. Leave out ", Option("weight", weight), "."
+        )
+    return _with_hint(read_grid, rows, start=query.start, goals=query.goals)
+
+
+def _from_array(array: NDArray[np.generic], query: Query) -> PackedGraph:
+    """A matrix's states are numbers, so an array of symbols or with cells for states is a maze."""
+    ends = [query.start, *(query.goals or ())]
+    if array.dtype.kind == "U" or any(isinstance(end, tuple) for end in ends):
+        return _from_maze(array, query)
+    return from_matrix(array, goals=query.goals, weight=query.weight)
+
+
+register_adapter("a DataFrame of edges or transitions, or a square one", is_frame, _from_frame)
+register_adapter("a square NumPy or SciPy matrix", is_matrix, _from_array)
+register_adapter("a maze as a list of rows", is_maze, _from_maze)
