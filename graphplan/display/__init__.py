@@ -12,13 +12,13 @@ from graphplan.display.drawing import (
     draw_grid,
     draw_side_by_side,
     draw_steps,
+    draw_tree,
     find_layout,
 )
 from graphplan.display.layout.saved import Layout
 from graphplan.display.saving import Animation, save_figure
 from graphplan.display.scene.theme import Theme
 from graphplan.display.tables import TableText, table
-from graphplan.display.tree import draw_tree
 
 __all__ = [
     "Animation",

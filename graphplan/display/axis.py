@@ -9,11 +9,10 @@ import numpy as np
 from graphplan.core.numbers import is_number
 from graphplan.core.sorting import stable_sorted
 from graphplan.display.options import Options
-from graphplan.display.scene.geometry import Box, Curve, Points
-from graphplan.display.scene.legend import Entry, Shading, ticks_of
-from graphplan.display.scene.shapes import Edge, Label, Node, Scene
-from graphplan.display.scene.style import ACCENT, FAINT, LINE, MUTED, NAME_SIZE, PAPER, TIE
+from graphplan.display.scene.geometry import Curve, Points, Rect
+from graphplan.display.scene.shapes import Entry, Label, Node, Scene, Shading, Stroke, ticks_of
 from graphplan.display.scene.text import number_text
+from graphplan.display.scene.theme import ACCENT, FAINT, LINE, MUTED, NAME_SIZE, PAPER, TIE
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model.result import Highlights, Role
@@ -74,7 +73,7 @@ class AxisPlot:
     def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result shown, and its legend."""
         scene, entries = Scene(self._options.theme), list[Entry]()
-        box = Box(self._size / 2, self._size / 2)
+        box = Rect(self._size / 2, self._size / 2)
         if marks.values:
             entries += self._plot_values(scene, box, marks)
         if self._has_actions:
@@ -82,9 +81,11 @@ class AxisPlot:
             entries += self._plot_actions(scene, box, marks)
         bottom = complex(box.centre.real, box.low.imag - 16)
         scene.labels.append(Label.beside(bottom, -1j, scene.theme.text("state", NAME_SIZE)))
-        return scene, entries + [Entry("a sample of the states")] * self._is_sample
+        if self._is_sample:
+            entries.append(Entry("a sample of the states"))
+        return scene, entries
 
-    def _plot_values(self, scene: Scene, box: Box, marks: Highlights) -> list[Entry]:
+    def _plot_values(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
         ticks = {
             tick: number_text(tick, 10)
             for tick in ticks_of(*self._values, max(box.size.imag / 22, 3))
@@ -96,12 +97,12 @@ class AxisPlot:
         is_finite = np.isfinite(points)
         for part in np.split(points, np.flatnonzero(~is_finite)):
             if len(part := part[np.isfinite(part)]) > 1:
-                scene.edges.append(Edge(Curve.through(part), ACCENT, 1.4, head=0))
+                scene.edges.append(Stroke(Curve.through(part), ACCENT, 1.4, head=0))
         for point in points[is_finite] if len(points) <= MOST_DOTS else ():
-            scene.nodes.append(Node(Box.circle(point, 2), fill=ACCENT, color=None))
+            scene.nodes.append(Node(Rect.circle(point, 2), fill=ACCENT, color=None))
         return [] if is_finite.all() else [Entry("infinite values left out")]
 
-    def _plot_actions(self, scene: Scene, box: Box, marks: Highlights) -> list[Entry]:
+    def _plot_actions(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
         names = dict(list(enumerate(map(name_of, self._rows)))[:: len(self._rows) // MOST_ROWS + 1])
         whole = ticks_of(*self._actions, max(box.size.imag / 22, 3), integer=True)
         ticks: dict[Any, str] = names or {tick: number_text(tick, 10) for tick in whole}
@@ -117,11 +118,12 @@ class AxisPlot:
                 if own[action] is role
             ]
             for point in self._placed(box, self._actions, pairs):
-                scene.nodes.append(Node(Box.circle(point, radius), (), fill, color, 0.7))
-            entries += [Entry(marks.captions[role], "node", color, fill)] * bool(pairs)
+                scene.nodes.append(Node(Rect.circle(point, radius), (), fill, color, 0.7))
+            if pairs:
+                entries.append(Entry(marks.captions[role], "node", color, fill))
         return entries[::-1]
 
-    def _placed(self, box: Box, heights: tuple[float, float], pairs: Sequence[Any]) -> Points:
+    def _placed(self, box: Rect, heights: tuple[float, float], pairs: Sequence[Any]) -> Points:
         x, y = np.array(pairs, float).reshape(-1, 2).T
         x, y = (x - self._across[0]) / np.ptp(self._across), (y - heights[0]) / np.ptp(heights)
         y[~np.isfinite(y)] = np.nan
@@ -129,12 +131,17 @@ class AxisPlot:
         return placed
 
     def _draw_axes(
-        self, scene: Scene, box: Box, heights: tuple[float, float], ticks: dict[Any, str], name: str
+        self,
+        scene: Scene,
+        box: Rect,
+        heights: tuple[float, float],
+        ticks: dict[Any, str],
+        name: str,
     ) -> None:
         text, (left, right), corner = scene.theme.text, self._across, box.low + 1j * box.size.imag
 
         def rule(start: complex, end: complex, color: str = MUTED) -> None:
-            scene.edges.append(Edge(Curve.line(start, end), color, 0.6, head=0))
+            scene.edges.append(Stroke(Curve.line(start, end), color, 0.6, head=0))
 
         for height, label in ticks.items():
             start, end = self._placed(box, heights, [(left, height), (right, height)])

@@ -7,28 +7,27 @@ from typing import Any, Protocol
 
 from graphplan.core.numbers import is_number
 from graphplan.core.options import Query
+from graphplan.core.states import MOST_STATES
 from graphplan.core.validation import check_integer
 from graphplan.display.axis import AxisPlot, numeric_states
-from graphplan.display.graph.diagram import Diagram, make_diagram
-from graphplan.display.graph.excerpt import (
-    MOST_STATES,
+from graphplan.display.cells import Cells, check_cell_count
+from graphplan.display.diagram import (
+    Diagram,
     Excerpt,
     choose_excerpt,
     drawable,
     goal_reached,
+    make_diagram,
 )
-from graphplan.display.graph.labelled import LabelledGraph
-from graphplan.display.graph.sketch import Sketch
-from graphplan.display.grid.cells import Cells, check_cell_count
-from graphplan.display.grid.heatmap import HeatMap
+from graphplan.display.graphs import LabelledGraph, Sketch
+from graphplan.display.heatmap import HeatMap
 from graphplan.display.layout.arranging import Source, read_source
 from graphplan.display.layout.positions import Positions, own_positions, projected
 from graphplan.display.layout.saved import Layout
 from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options
 from graphplan.display.replay import replay
-from graphplan.display.scene.geometry import Box, fit
-from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading, captioned
-from graphplan.display.scene.shapes import Scene
+from graphplan.display.scene.geometry import Rect, fit
+from graphplan.display.scene.shapes import COLOR_BAR, Entry, Scene, Shading, captioned
 from graphplan.display.scene.text import amount_text
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
@@ -101,7 +100,9 @@ def prepare(
     if across > 1:
         page = complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
     if grid:
-        return HeatMap(Cells.of(problem, goals), shown, options, page), shown
+        return HeatMap(
+            Cells.of(problem, goals), problem.kind != "search", shown, options, page
+        ), shown
     if options.view == "axis" or _suits_an_axis(problem.graph, shown[0], options):
         return AxisPlot(problem.graph, shown, options, page), shown
     excerpt = choose_excerpt(problem, shown[-1], options, goals)
@@ -110,7 +111,7 @@ def prepare(
         page = options.page
     if diagram := _labelled_diagram(excerpt, source, options):
         # A class-sized figure that can grow keeps its labels, however much room they take.
-        least_scale = 0.5 * (len(excerpt.edges) > CLASS_SIZED_EDGES)
+        least_scale = 0.5 if len(excerpt.edges) > CLASS_SIZED_EDGES else 0
         least_scale = least_scale if options.ax is None or len(shown) > 1 else 0.6
         labelled = LabelledGraph(diagram, shown, options, source, page, least_scale)
         if steps or len(shown) <= MOST_LABELLED_PANELS:
@@ -215,7 +216,7 @@ def titled_scenes(builder: Builder, shown: Sequence[Highlights]) -> tuple[list[S
 
 def _equalise(scenes: Sequence[Scene]) -> None:
     boxes = [scene.bounds(0) for scene in scenes]
-    common = Box.around([corner for box in boxes for corner in (box.low, box.high)])
+    common = Rect.around([corner for box in boxes for corner in (box.low, box.high)])
     for scene in scenes:
         scene.extent = [common.low, common.high]
 

@@ -16,21 +16,23 @@ from graphplan.display.builders import (
     titled_scenes,
 )
 from graphplan.display.charts import chart_in, draw_chart
-from graphplan.display.graph.labelled import LabelledGraph
-from graphplan.display.graph.sketch import Sketch
+from graphplan.display.graphs import LabelledGraph, Sketch
 from graphplan.display.layout.saved import Layout
+from graphplan.display.layout.tidy import tree_scene
 from graphplan.display.options import (
     DrawGridOptions,
     DrawOptions,
+    DrawTreeOptions,
     FrameOptions,
     LayoutOptions,
     Options,
     PanelOptions,
 )
+from graphplan.display.render.canvas import painted
 from graphplan.display.replay import chosen_steps
 from graphplan.display.saving import Animation
-from graphplan.display.scene.shapes import Scene
 from graphplan.errors import InvalidModelError
+from graphplan.mdp.solution import Schedule
 from graphplan.model.loading import Model
 from graphplan.study.results import Shown, paired
 
@@ -77,7 +79,7 @@ def draw(
         return draw_chart(charted, None if result is None else model, looks)
     problem, shown = paired(model, result, looks.query, policy, values)
     builder, [marks] = prepare(problem, [shown], looks, grid=False)
-    return _painted(single(builder, marks, looks), looks.ax)
+    return painted(single(builder, marks, looks), looks.ax)
 
 
 @public
@@ -117,7 +119,7 @@ def draw_grid(
     looks = Options.read(options)
     problem, shown = paired(model, result, looks.query, policy, values)
     builder, [marks] = prepare(problem, [shown], looks, grid=True)
-    return _painted(single(builder, marks, looks), looks.ax)
+    return painted(single(builder, marks, looks), looks.ax)
 
 
 @public
@@ -163,7 +165,7 @@ def draw_steps(
     steps = chosen_steps(traced, frames, 6)
     across = panels_across(len(steps), per_row)
     builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps, across=across)
-    return _painted(sheet(builder, shown, per_row, looks), looks.ax)
+    return painted(sheet(builder, shown, per_row, looks), looks.ax)
 
 
 @public
@@ -205,7 +207,7 @@ def draw_side_by_side(
     if not isinstance(panels, Mapping) or not panels:
         raise InvalidModelError("pass the results as a dict from each panel's title to its result.")
     scene = side_by_side(None if results is None else model, panels, looks, per_row, grid)
-    return _painted(scene, looks.ax)
+    return painted(scene, looks.ax)
 
 
 @public
@@ -307,7 +309,64 @@ def find_layout(
     return builder.layout
 
 
-def _painted(scene: Scene, ax: "Axes | None") -> "Axes":
-    from graphplan.display.render.painter import paint  # Only now is matplotlib needed.
+@public
+def draw_tree(
+    model: "Model | Shown",
+    result: Shown | None = None,
+    *,
+    depth: int | None = None,
+    pruned: bool | None = None,
+    **options: Unpack[DrawTreeOptions],
+) -> "Axes":
+    """Draw a search tree, a recursion tree or an expectimax tree, from the top down.
 
-    return paint(scene, ax)
+    Parameters
+    ----------
+    $subject
+    result : Plan, Schedule or CycleError
+        A search or `dynamic_programming` with `trace=True`, the error that the latter raised, or
+        what `backward_induction` returned.
+    depth : int, optional
+        How many levels to draw below the root, by default all that fit the page. A step of an
+        expectimax tree has two.
+    pruned : bool, optional
+        Whether to draw the paths that a search pruned. By default yes, if they all fit the page.
+    $axes
+    $theme_options
+    legend : bool, default True
+        Show the key. A tree that is cut says so all the same.
+    $number_options
+    blank : bool, str, list or dict, optional
+        Leave out any of costs, probabilities, values and policy, for the reader to find. Policy
+        covers the path, the order and what was pruned. True is values and policy. A dict chooses
+        the edges or states for each.
+    node_labels : dict, optional
+        A state's own label.
+    node_colors : dict, optional
+        A state's colour.
+    $model_options
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InvalidModelError
+        If the result has no tree, or is that of another model.
+    LimitError
+        If `depth` would show over 1,000 nodes.
+
+    Examples
+    --------
+    >>> import graphplan as gp
+    >>> game = gp.stay_or_quit()
+    >>> ax = gp.draw_tree(game, gp.backward_induction(game, horizon=2))
+    >>> [text.get_text() for text in ax.texts][:4]
+    ['in', '11', '10', '11']
+    """
+    looks = Options.read(options)
+    # A schedule covers every state, so `start` only says where its tree is rooted.
+    is_rooted = isinstance(model if result is None else result, Schedule)
+    query = looks.query._replace(start=None) if is_rooted else looks.query
+    return painted(tree_scene(*paired(model, result, query), looks, depth, pruned), looks.ax)

@@ -12,11 +12,11 @@ from graphplan.core.options import ModelOptions, Query
 from graphplan.core.public import SHARED_DOCS, Default, with_defaults
 from graphplan.core.states import unknown_state
 from graphplan.core.validation import check_integer
+from graphplan.display.edges import ModelEdge, leaving
 from graphplan.display.layout.saved import Layout
 from graphplan.display.render.canvas import backgrounds_of, check_axes, room_in
 from graphplan.display.scene.text import number_text
 from graphplan.display.scene.theme import Theme, ThemeOption, checked_color
-from graphplan.display.transitions import Transition, leaving
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.study.results import Shown
@@ -141,15 +141,17 @@ SHARED_DOCS["$theme_options"] = """
     title : str, optional
         A title above the figure.
 """
-SHARED_DOCS["$figure_options"] = (
-    SHARED_DOCS["$theme_options"].rstrip()
-    + """
-    legend : bool, default True
-        Show the key.
+SHARED_DOCS["$number_options"] = """
     digits : int, default 3
         The significant digits of a value.
     decimals : int, optional
         Give every value this many decimals, in place of `digits`.
+"""
+SHARED_DOCS["$figure_options"] = f"""
+    {SHARED_DOCS["$theme_options"].strip()}
+    legend : bool, default True
+        Show the key.
+    {SHARED_DOCS["$number_options"].strip()}
     blank : bool, str, list or dict, optional
         Leave out any of costs, probabilities, values and policy, for the reader to find. A dict
         chooses the edges or states for each. True leaves out the values and the policy.
@@ -160,7 +162,6 @@ SHARED_DOCS["$figure_options"] = (
     node_colors : dict, optional
         A state's colour.
 """
-)
 SHARED_DOCS["$graph_options"] = """
     view : {"full", "policy", "axis"}, optional
         All edges, only those of the policy or plan, or value and action against the state. The
@@ -214,7 +215,7 @@ class Overrides:
     def of_state(self, state: Any) -> Any:
         return self.values.get(state, self.otherwise)
 
-    def of_edges(self, edges: Iterable[Transition]) -> Any:
+    def of_edges(self, edges: Iterable[ModelEdge]) -> Any:
         """The value for the first of these edges that has one."""
         for edge in edges if self.values else ():
             for key in ((edge.state, edge.target, edge.action), (edge.state, edge.target)):
@@ -298,7 +299,7 @@ class Options:
         """The size, in the points of a scene, that a figure should try for."""
         if self.ax is not None:
             return room_in(self.ax) / self.theme.scale - 24j  # The legend takes the rest.
-        return self.theme.room - 54j * self.theme.fill_page
+        return self.theme.room - 54j if self.theme.fill_page else self.theme.room
 
     @property
     def has_costs(self) -> bool:

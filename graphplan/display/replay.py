@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 
 from graphplan.core.validation import check_integer
-from graphplan.display.records import shared_fields, without_fields
-from graphplan.display.scene.text import amount_text, number_text
-from graphplan.display.tables.working import Backups
+from graphplan.display.scene.text import amount_text, number_text, shared_fields, without_fields
+from graphplan.display.tables.working import Lookahead
 from graphplan.errors import (
     InvalidModelError,
     LimitError,
@@ -103,7 +102,7 @@ def _at_a_step(solution: Solution, policy: Policy | None, values: Values) -> Hig
 def _add_q_values(marks: Highlights, solution: Solution, number: int) -> None:
     """Those that a sweep computed from the values before it, or those of a round's own policy."""
     trace, place = steps_of(solution), solution.mdp.number
-    backups = Backups.on(solution, trace[number - 1].values)
+    backups = Lookahead.on(solution, trace[number - 1].values)
     if solution.initial is not None:
         before = trace[number - 2].values if number > 1 else solution.initial
         updated = backups.values if solution.in_place else None

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphplan.core.public import public
+from graphplan.display.render.canvas import painted
 from graphplan.display.render.dot import dot_source
 from graphplan.display.render.tikz import tikz_document, tikz_picture
 from graphplan.display.scene.shapes import Scene
-from graphplan.display.scene.text import TYPESETTING
+from graphplan.display.scene.theme import TYPESETTING
 from graphplan.errors import InvalidModelError
 from graphplan.formats.atomic import FilePath, write_atomically
 from graphplan.text import counted, listing
@@ -222,9 +223,7 @@ def _check_glyphs(figure: "Figure") -> None:
 
 
 def _figures(scenes: Sequence[Scene]) -> Iterator[Any]:
-    from graphplan.display.render.painter import paint
-
-    return (paint(scene, detached=True).figure for scene in scenes)
+    return (painted(scene, detached=True).figure for scene in scenes)
 
 
 def _pixels(figure: "Figure") -> Any:

@@ -12,7 +12,7 @@ from matplotlib.colors import to_hex
 
 import graphplan as gp
 from graphplan.display.render.painter import scenes_on
-from graphplan.display.scene.style import ACCENT, ALERT, PAPER, TIE
+from graphplan.display.scene.theme import ACCENT, ALERT, PAPER, TIE
 from tests.display.measuring import collection, faults, texts_of
 from tests.support import built_in
 

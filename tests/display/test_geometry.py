@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 import graphplan as gp
 from graphplan.display.layout import graphviz
-from graphplan.display.layout.untangling import crosses, untangled
+from graphplan.display.layout.positions import crosses, untangled
 from graphplan.display.render.painter import scenes_on
-from graphplan.display.scene.geometry import Box
+from graphplan.display.scene.geometry import Rect
 from tests.display.measuring import GALLERY, ROOT, faults, random_model, texts_of
 from tests.support import built_in
 
@@ -113,7 +113,7 @@ def test_untangling_removes_a_needless_crossing():
     assert counts == [2, 0]
 
 
-@pytest.mark.parametrize("box", [Box(1j, 9 + 9j, 9), Box(5, 30 + 8j, 7), Box(0, 3 + 20j)])
+@pytest.mark.parametrize("box", [Rect(1j, 9 + 9j, 9), Rect(5, 30 + 8j, 7), Rect(0, 3 + 20j)])
 def test_a_ray_leaves_a_box_on_its_outline(box):
     borders = np.array([box.border(way) for way in np.exp(2j * np.pi * np.arange(48) / 48)])
     assert box.distance(borders) == pytest.approx(0, abs=1e-9)

@@ -11,7 +11,7 @@ from PIL import Image
 
 import graphplan as gp
 from graphplan.display.render.painter import scenes_on
-from graphplan.display.scene.style import ACCENT, ALERT, FRONTIER, SETTLED
+from graphplan.display.scene.theme import ACCENT, ALERT, FRONTIER, SETTLED
 from tests.display.measuring import faults, shapes, texts_of
 from tests.support import built_in
 

@@ -8,7 +8,7 @@ import pytest
 
 import graphplan as gp
 from graphplan.display.render.painter import scenes_on
-from graphplan.display.scene.style import ACCENT
+from graphplan.display.scene.theme import ACCENT
 from tests.display.measuring import GALLERY, SCRIPT, texts_of
 from tests.display.test_draw import edges, nodes, words
 from tests.display.test_grids import arrows

@@ -1,33 +1,23 @@
 """Choose a layout for a diagram: try a few, spread each until all fits, and keep the best."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 import networkx as nx
 import numpy as np
 
-from graphplan.display.graph.diagram import Diagram
-from graphplan.display.graph.excerpt import Excerpt
-from graphplan.display.graph.wording import UNLABELLED, Wording
-from graphplan.display.layout.fitting import (
-    Arrangement,
-    Proposal,
-    as_points,
-    fitted,
-    layout_of,
-    points_of,
-)
+from graphplan.display.diagram import Diagram, Excerpt
 from graphplan.display.layout.graphviz import dot_layout, ranked_links
-from graphplan.display.layout.positions import Positions, classified
-from graphplan.display.layout.saved import Layout, checked_pair
-from graphplan.display.layout.spacing import (
+from graphplan.display.layout.positions import (
     FEW_LINKS,
     MARGINS,
     ROOMY,
+    Positions,
+    classified,
     folded,
     joined_pairs,
     ringed,
@@ -35,10 +25,18 @@ from graphplan.display.layout.spacing import (
     spring_points,
     sprung,
 )
-from graphplan.display.scene.geometry import Box, Points, fit
-from graphplan.display.scene.style import LEGIBLE
+from graphplan.display.layout.routing import Labeller, Router, Routes
+from graphplan.display.layout.saved import Layout, Pair, as_pair, checked_pair
+from graphplan.display.scene.geometry import Curve, Points, Rect, fit
+from graphplan.display.scene.theme import LEGIBLE, MARGIN
+from graphplan.display.wording import UNLABELLED, Wording
 from graphplan.errors import InvalidModelError
 
+Proposal = Callable[[float], Layout]
+"""A layout for each degree of spread, from 1 up."""
+MOST_SPREAD = 3.2
+MOST_MENDED = 6
+"""With more stuck labels than this, moving edges aside is not worth trying."""
 Source = Layout | Positions | str | None
 """What places the nodes: a saved layout, positions, a named program, or whatever suits."""
 PROGRAMS = ("dot", "neato")
@@ -50,6 +48,101 @@ HOPELESS = 0.7 * LEGIBLE
 """Below this scale, not even a layout of half the area would be legible."""
 ATTEMPTS, MOST_RETRIED, TIGHTER = 8, 80, 0.85
 """How often a spring layout that overflows is tried, up to how many links, and how much smaller."""
+
+
+@dataclass
+class Arrangement:
+    """A diagram with everything in its place."""
+
+    words: Wording
+    layout: Layout
+    boxes: list[Rect]
+    routes: Routes
+    labels: dict[int, complex]
+
+    @cached_property
+    def bounds(self) -> Rect:
+        boxes = self.boxes + [Rect(spot, self.words.rooms[k]) for k, spot in self.labels.items()]
+        curves = [*self.routes.curves, *filter(None, [self.routes.start_arrow])]
+        corners = [corner for box in boxes for corner in (box.low, box.high)]
+        return Rect.around(np.concatenate([corners, *(curve.points for curve in curves)]))
+
+    def scale_on(self, page: complex) -> float:
+        """The scale at which it fits a page."""
+        return fit(self.bounds.grown(MARGIN).size, page)
+
+
+def fitted(
+    words: Wording, proposal: Proposal, is_too_large: Callable[[Layout], bool] = lambda _: False
+) -> Arrangement | None:
+    """Spread the nodes until every edge and label has a clear place, or it grows too large."""
+    spread = 1.0
+    while not is_too_large(layout := proposal(spread)):
+        if spread == MOST_SPREAD:
+            layout = replace(layout, crowded=True)
+        arrangement, trouble = _carried_out(words, layout)
+        if arrangement:
+            return arrangement
+        spread = min(spread * (1.22 if trouble > MOST_MENDED else 1.12), MOST_SPREAD)
+    return None
+
+
+def _carried_out(words: Wording, layout: Layout) -> tuple[Arrangement | None, int]:
+    """The arrangement, or else how many things found no place. A crowded layout never fails."""
+    diagram, is_line = words.diagram, layout.kind == "line"
+    centres = points_of(diagram, layout).tolist()
+    boxes = [box._replace(centre=c) for box, c in zip(words.boxes, centres, strict=True)]
+    keys = list(enumerate(link.key for link in diagram.links))
+    given = {k: Curve(as_points(layout.routes[key])) for k, key in keys if key in layout.routes}
+    hints = {k: complex(*layout.labels[key]) for k, key in keys if key in layout.labels}
+    if _any_overlap(boxes) and not layout.crowded:
+        return None, 1
+    kept: dict[int, complex] = {}
+    trouble = MOST_MENDED + 1
+    while True:
+        router = Router(diagram.links, boxes, words.rooms, kept, is_line)
+        routes = router.route(given, diagram.excerpt.start, layout.crowded)
+        if routes is None:
+            return None, trouble if kept else 1
+        labeller = Labeller(routes, boxes, words.rooms, hints | kept, is_line)
+        labels = labeller.place(None if layout.crowded else MOST_MENDED)
+        if layout.crowded or not labels.stuck:
+            layout = replace(layout, brevity=words.brevity)
+            return Arrangement(words, layout, boxes, routes, labels.centres), 0
+        if len(labels.stuck) >= trouble or is_line:
+            return None, len(labels.stuck)
+        # The stuck labels stay where they are least in the way, and the edges there go round them.
+        # Spreading the nodes instead makes one random model in 17 outgrow its page needlessly.
+        trouble, given = len(labels.stuck), dict(enumerate(routes.curves))
+        kept |= {k: labels.centres[k] for k in labels.stuck}
+
+
+def _any_overlap(boxes: list[Rect]) -> bool:
+    centres, halves, radii = map(np.array, zip(*boxes, strict=True))
+    sums = Rect(0, np.add.outer(halves, halves), np.add.outer(radii, radii))
+    touches = sums.distance(np.subtract.outer(centres, centres)) < 2
+    return bool(np.triu(touches, 1).any())
+
+
+def as_points(pairs: Iterable[Pair]) -> Points:
+    """Pairs of coordinates as complex numbers."""
+    return np.array([complex(*pair) for pair in pairs])
+
+
+def layout_of(diagram: Diagram, points: Points, kind: str) -> Layout:
+    """The layout that puts each vertex at its point."""
+    return Layout(dict(zip(diagram.vertices, map(as_pair, points), strict=True)), kind=kind)
+
+
+def points_of(diagram: Diagram, layout: Layout) -> Points:
+    """The place that a layout gives each vertex."""
+    for vertex in diagram.vertices:
+        if vertex not in layout.positions:
+            raise InvalidModelError(
+                f"the layout has no position for {vertex}. Add one, or make the layout anew "
+                "with find_layout and the same options."
+            )
+    return as_points(layout.positions[vertex] for vertex in diagram.vertices)
 
 
 def read_source(given: Any, excerpt: Excerpt) -> Source:
@@ -148,19 +241,16 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
         source = "neato"
     if source == "dot" or (source is None and _is_flow(diagram)):
         ranks, first = _in_ranks(words, page)
-        if (
-            source is None
-            and _is_path_graph(diagram)
-            and _size_of(first).imag > _size_of(first).real
-        ):
+        size = _size_of(first)
+        if source is None and _is_path_graph(diagram) and size.imag > size.real:
             yield from _folds(words, 1j * points_of(diagram, first), page)
-        is_hopeless = fit(_size_of(first) + MARGINS, page) < HOPELESS
+        is_hopeless = fit(size + MARGINS, page) < HOPELESS
         if source == "dot" or not (is_hopeless and _has_rings(diagram)):
             yield lambda spread: first if spread == 1 else ranks(spread)
         if source == "dot":
             return
     points = spring_points(diagram)
-    size = Box.around(points).size
+    size = Rect.around(points).size
     if source is None and size.real > 3.5 * size.imag:
         yield from _folds(words, points[: len(diagram.excerpt.states)], page)
     yield _on_springs(words, points, page)
@@ -216,7 +306,7 @@ def _has_rings(diagram: Diagram) -> bool:
 def _size_of(layout: Layout) -> complex:
     """About how much room a layout takes, before its edges are routed."""
     routes = [pair for route in layout.routes.values() for pair in route]
-    return Box.around(as_points([*layout.positions.values(), *routes]), 12).size
+    return Rect.around(as_points([*layout.positions.values(), *routes]), 12).size
 
 
 def _from_positions(words: Wording, given: Positions, page: complex, spread: float) -> Layout:
@@ -225,7 +315,7 @@ def _from_positions(words: Wording, given: Positions, page: complex, spread: flo
 
 def _as_saved(words: Wording, layout: Layout, spread: float) -> Layout:
     points = points_of(words.diagram, layout)
-    if len(set(points)) < len(points) or abs(Box.around(points).size) > 50_000:
+    if len(set(points)) < len(points) or abs(Rect.around(points).size) > 50_000:
         raise InvalidModelError(
             "the layout puts two nodes in one place, or nodes over 50,000 points apart."
         )

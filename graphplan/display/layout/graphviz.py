@@ -10,9 +10,9 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from graphplan.display.graph.diagram import Diagram
+from graphplan.display.diagram import Diagram
 from graphplan.display.layout.saved import Layout, as_pair
-from graphplan.display.scene.geometry import Box, Curve, Points, bezier_weights, unit
+from graphplan.display.scene.geometry import Curve, Points, Rect, bezier_weights, unit
 
 MOST_CROSSED_RANKS = 400
 """`dot` adds a node wherever an edge crosses a rank. Its time grows faster than the square of their
@@ -21,7 +21,7 @@ number, and it cannot be interrupted. So it is not told of the longest edges pas
 
 def dot_layout(
     diagram: Diagram,
-    boxes: Sequence[Box],
+    boxes: Sequence[Rect],
     rooms: Sequence[complex],
     across: bool,
     air: float,

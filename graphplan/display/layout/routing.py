@@ -1,17 +1,18 @@
-"""Find each link a curve that keeps clear of foreign nodes and of the other links."""
+"""Find each link a curve that keeps clear of nodes and other links, and a place for its label."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.display.graph.diagram import Link
+from graphplan.display.diagram import Link
 from graphplan.display.scene.geometry import (
     STEP,
-    Box,
     Curve,
     Points,
+    Rect,
     arc_controls,
     bezier_weights,
     distance_to_box,
@@ -30,6 +31,12 @@ LONGEST_SHARED = 18.0
 _BENDS = np.array([0, *(s * b for b in (0.06, 0.12, 0.18, 0.25, 0.33, 0.42) for s in (1, -1))])
 _TWISTS = np.array([-0.45, -0.28, -0.12, 0.12, 0.28, 0.45])
 _TURNS = np.exp(2j * np.pi * np.arange(16) / 16)
+UNCLEAR = 1e3
+"""The penalty of a label that touches an edge, or could be taken for that of another."""
+NEARBY = 10.0
+"""Edges further than this from a label make no difference to it."""
+OVERLAP = 1e6
+"""The penalty of a label on a node or on another label."""
 
 
 @dataclass
@@ -43,7 +50,7 @@ class Routes:
 
 
 def _usual_heights(
-    links: Sequence[Link], boxes: Sequence[Box], rooms: Sequence[complex], is_line: bool
+    links: Sequence[Link], boxes: Sequence[Rect], rooms: Sequence[complex], is_line: bool
 ) -> dict[int, float]:
     """How far to its left each link would bulge if only its own pair of nodes existed."""
     pairs: dict[tuple[int, int], list[int]] = defaultdict(list)
@@ -82,7 +89,7 @@ class OccupancyGrid:
     _AROUND = np.array([(x, y) for x in range(-3, 4) for y in range(-3, 4)])
     _RINGS = ((1, 3.2), (3, 2.3), (ON, 1.1))
 
-    def __init__(self, area: Box):
+    def __init__(self, area: Rect):
         self._low = area.low
         self._curves: list[Points] = []
         self._visited: list[Integers] = []
@@ -135,20 +142,20 @@ class Router:
     def __init__(
         self,
         links: Sequence[Link],
-        boxes: Sequence[Box],
+        boxes: Sequence[Rect],
         rooms: Sequence[complex],
         kept: Mapping[int, complex],
         is_line: bool,
     ):
         """`kept` holds the places of labels, which all links but their own must go round."""
         self._links, self._boxes, self._rooms, self._is_line = links, boxes, rooms, is_line
-        obstacles = [*boxes, *(Box(spot, rooms[k]).grown(2) for k, spot in kept.items())]
+        obstacles = [*boxes, *(Rect(spot, rooms[k]).grown(2) for k, spot in kept.items())]
         self._centres, self._halves, self._radii = map(np.array, zip(*obstacles, strict=True))
         self._reaches = 2 * (np.abs(self._halves) + COMFORT)
         self._own = [[link.source, link.target] for link in links]
         for obstacle, k in enumerate(kept, len(boxes)):
             self._own[k].append(obstacle)
-        self._area = Box.around(self._centres)
+        self._area = Rect.around(self._centres)
         self._lengths = [abs(boxes[k.target].centre - boxes[k.source].centre) for k in links]
         self._occupied = OccupancyGrid(self._area.grown(0.45 * max(self._lengths, default=0) + 100))
         self._faults = 0
@@ -190,9 +197,8 @@ class Router:
     def _crowding(self, points: Points, *own: int) -> Floats:
         """The penalty of each row of points for coming near foreign nodes."""
         clearances = self._clearances(points, *own)
-        penalty: Floats = np.maximum(COMFORT - clearances, 0) * 5 + 1000 * (
-            clearances < CLEARANCE + 0.5
-        )
+        is_touching = clearances < CLEARANCE + 0.5
+        penalty: Floats = np.maximum(COMFORT - clearances, 0) * 5 + 1000 * is_touching
         return penalty
 
     def _is_clear(self, curve: Curve, *own: int, by: float = CLEARANCE) -> bool:
@@ -204,7 +210,7 @@ class Router:
         self._occupied.add(curve.points)
         return curve
 
-    def _ends(self, k: int) -> tuple[Box, Box]:
+    def _ends(self, k: int) -> tuple[Rect, Rect]:
         return self._boxes[self._links[k].source], self._boxes[self._links[k].target]
 
     def _adopt(self, k: int, curve: Curve) -> Curve | None:
@@ -248,12 +254,8 @@ class Router:
         points = controls @ bezier_weights(min(int(length / 2.5) + 8, 200))
         margin = np.minimum(source.distance(points), target.distance(points))
         # Crowding at a border counts most, since arrowheads would merge there.
-        weights = (
-            np.abs(np.diff(points, append=points[:, -1:]))
-            / STEP
-            * (margin > 0)
-            * (1 + 2 * (margin < 9))
-        )
+        lengths = np.abs(np.diff(points, append=points[:, -1:])) / STEP
+        weights = lengths * (margin > 0) * (1 + 2 * (margin < 9))
         penalty = (self._occupied.at(points) * weights).sum(axis=1)
         penalty += (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
         penalty += 400 * bends**2 + 100 * np.abs(twists)
@@ -289,9 +291,129 @@ class Router:
         )
         outward = -1j if self._is_line else unit(box.centre - self._area.centre) + 0.5j
         best = np.argmin(penalty - 4 * (_TURNS * np.conj(outward)).real)
-        circle = Box.circle(0, radius).outline()
+        circle = Rect.circle(0, radius).outline()
         quarters = np.append(circle[:-1].reshape(4, 6)[:, :3], circle[-1])[::-1]
         curve = Curve(middles[best] - _TURNS[best] * quarters).outside(box, box)
         self._take(curve, self._is_clear(curve, *own))
         self._occupied.add(labels[best])
         return curve, complex(spots[best])
+
+
+class LabelSearch(NamedTuple):
+    """Where to look for a label's place: shares of the way along its edge, and gaps beside it."""
+
+    along: Floats
+    gaps: Floats
+
+
+QUICK = LabelSearch(np.array([0.5, 0.42, 0.58, 0.33, 0.67, 0.22, 0.78]), np.array([2.6, 5.0]))
+THOROUGH = LabelSearch(np.linspace(0.06, 0.94, 27), np.array([2.4, 5.5]))
+DESPERATE = LabelSearch(
+    np.linspace(0.06, 0.94, 15), np.array([2.4, 4.5, 8, 13, 20, 30, 45, 65, 90])
+)
+
+
+class PlacedLabels(NamedTuple):
+    """The centre of each link's label, and the links among them whose place is not clear."""
+
+    centres: dict[int, complex]
+    stuck: list[int]
+
+
+class Labeller:
+    """Finds places for the labels of one set of routes."""
+
+    def __init__(
+        self,
+        routes: Routes,
+        boxes: Sequence[Rect],
+        rooms: Sequence[complex],
+        hints: Mapping[int, complex],
+        is_line: bool,
+    ):
+        self._curves, self._rooms, self._is_line = routes.curves, rooms, is_line
+        self._loops, self._hints = routes.label_spots, {**hints, **routes.label_spots}
+        # Along a line, labels keep to one side: below, away from the arcs, unless loops are there.
+        self._usual_side = -1j if is_line and not routes.label_spots else 0.3 + 1j
+        curves = [*routes.curves, *filter(None, [routes.start_arrow])]
+        samples = [np.append(curve.points, _barbs(curve.points)) for curve in curves]
+        self._points = np.concatenate([[], *samples]).astype(np.complex64)
+        self._owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
+        self._centres, self._halves, self._radii = map(np.array, zip(*boxes, strict=True))
+
+    def place(self, most_stuck: int | None) -> PlacedLabels:
+        """Stop once more than so many labels are stuck, or with None place them all somehow.
+
+        Labels on short edges choose first.
+        """
+        order = [k for k, room in enumerate(self._rooms) if room]
+        order.sort(key=lambda k: (k not in self._loops, len(self._curves[k].points)))
+        labels = PlacedLabels({}, [])
+        taken, rooms = np.zeros(len(order), complex), np.array([self._rooms[k] for k in order])
+        for count, k in enumerate(order):
+            for search in (QUICK, THOROUGH, DESPERATE)[: 3 if most_stuck is None else 2]:
+                spots, penalty = self._rate(k, search)
+                offsets = spots[:, np.newaxis] - taken[:count]
+                gaps = distance_to_box(offsets, rooms[:count] + rooms[count] + 1.5)
+                gaps = gaps.min(axis=1, initial=99.0)
+                penalty = penalty + OVERLAP * (gaps < 0.5) + 2 * np.maximum(5 - gaps, 0)
+                if penalty.min() < UNCLEAR:
+                    break
+            else:
+                labels.stuck.append(k)
+            taken[count] = labels.centres[k] = complex(spots[penalty.argmin()])
+            if most_stuck is not None and len(labels.stuck) > most_stuck:
+                break
+        return labels
+
+    def _spots(self, k: int, search: LabelSearch) -> tuple[Points, Floats]:
+        """Spots on both sides of an edge. The middle and the outside of a bend are liked best."""
+        points = self._curves[k].points
+        times, counts = search.along * (len(points) - 1), np.arange(len(points))
+        before, anchors, after = np.interp(np.add.outer([-1, 0, 1], times), counts, points)
+        chord = points[-1] - points[0]
+        bulge = ((points[len(points) // 2] - points[0]) * np.conj(unit(chord))).imag
+        leftwards = bulge if abs(bulge) > 1 else (1j * chord * np.conj(self._usual_side)).real
+        sides = [1j, -1j] if leftwards >= 0 else [-1j, 1j]
+        normals = np.multiply.outer(sides, unit(after - before))
+        reach = np.add.outer(search.gaps, reach_of_box(self._rooms[k], normals))
+        dislike = np.add.outer([0, 16 if self._is_line else 5], 28 * np.abs(search.along - 0.5))
+        spots, penalty = anchors + normals * reach, np.add.outer(2 * search.gaps, dislike)
+        if k in self._hints:
+            return np.append(spots, self._hints[k]), np.append(penalty, 3.0)
+        return spots.ravel(), penalty.ravel()
+
+    def _rate(self, k: int, search: LabelSearch) -> tuple[Points, Floats]:
+        """The spots, with penalties for all that is in their way but other labels."""
+        (spots, penalty), room = self._spots(k, search), self._rooms[k]
+        area = Rect.around(spots, NEARBY)
+        offsets, reach = self._points - area.centre, area.half + room
+        near = ((abs(offsets.real) < reach.real) & (abs(offsets.imag) < reach.imag)).nonzero()[0]
+        is_own = self._owners[near] == k
+        own, foreign = (
+            _distances(spots, room, self._points[near[mask]]) for mask in (is_own, ~is_own)
+        )
+        offsets = spots[:, np.newaxis] - self._centres
+        nodes = distance_to_box(offsets, self._halves + room, self._radii).min(axis=1)
+        penalty += OVERLAP * (nodes < 1) + 1.5 * np.maximum(4 - nodes, 0)
+        penalty += UNCLEAR * ((own < 2) * 5 + (own > 9) + (foreign < own + 1.2) + (foreign < 1) * 3)
+        return spots, penalty + 2.5 * np.maximum(own + 7 - foreign, 0)
+
+
+def _barbs(points: Points) -> Points:
+    """The back corners of an arrowhead, which is wider than its shaft."""
+    barbs: Points = points[-1] + unit(points[-1] - points[-2]) * np.array([-6 + 2.2j, -6 - 2.2j])
+    return barbs
+
+
+def _distances(spots: Points, room: complex, points: Points) -> Floats:
+    """The distance from a label at each spot to the nearest of these points."""
+    # Single precision and no copies save a sixth of the time that a crowded figure takes.
+    spots, half = spots.astype(np.complex64), np.complex64(room)
+    squares = []
+    for part in (np.real, np.imag):
+        gaps = np.subtract.outer(part(points).copy(), part(spots).copy())
+        np.subtract(np.abs(gaps, out=gaps), part(half), out=gaps)
+        squares.append(np.square(gaps.clip(0, 99, out=gaps), out=gaps))
+    distances: Floats = np.sqrt(np.add(squares[0], squares[1], out=gaps).min(axis=0, initial=9999))
+    return distances

@@ -5,11 +5,19 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from graphplan.display.scene.shapes import Scene
 from graphplan.errors import InvalidModelError, Option
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+def painted(scene: Scene, ax: "Axes | None" = None, *, detached: bool = False) -> "Axes":
+    """`paint`, for modules that must not load matplotlib until there is something to show."""
+    from graphplan.display.render.painter import paint
+
+    return paint(scene, ax, detached=detached)
 
 
 def new_figure(width: float, height: float, **keywords: Any) -> "Figure":

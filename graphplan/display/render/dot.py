@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from graphplan.display.scene.shapes import RING, Edge, Node, Scene
-from graphplan.display.scene.style import DASH_NAMES, INK, LABEL_SIZE, NAME_SIZE
-from graphplan.display.scene.theme import Theme
+from graphplan.display.scene.shapes import RING, Node, Scene, Stroke
+from graphplan.display.scene.theme import DASH_NAMES, INK, LABEL_SIZE, NAME_SIZE, Theme
 from graphplan.errors import InvalidModelError
 from graphplan.text import printable
 
@@ -55,7 +54,7 @@ def _node(node: Node, theme: Theme) -> str:
     )
 
 
-def _edge(edge: Edge, theme: Theme) -> str:
+def _edge(edge: Stroke, theme: Theme) -> str:
     shaft, heads = edge.shaft_and_heads()
     tips = [f"{end},{_point(corners[0])}" for end, (corners, _) in zip("es", heads, strict=False)]
     words = {}

@@ -18,9 +18,9 @@ from graphplan.display.render.canvas import (
     room_in,
     shown_as_figure,
 )
-from graphplan.display.scene.geometry import Box, Points, fit
-from graphplan.display.scene.shapes import RING, Edge, Node, Raster, Scene
-from graphplan.display.scene.style import HALO, MOST_ENLARGED, PAPER
+from graphplan.display.scene.geometry import Points, Rect, fit
+from graphplan.display.scene.shapes import RING, Node, Raster, Scene, Stroke
+from graphplan.display.scene.theme import HALO, MOST_ENLARGED, PAPER
 
 MOST_BLOCKS = 150
 """Up to this many cells a side are saved as blocks of pixels. Many SVG and PDF viewers would blur
@@ -33,7 +33,7 @@ class Painting(Artist):
     matplotlib scales positions with the Axes but not fonts, which would undo the layout's care.
     """
 
-    def __init__(self, scene: Scene, ax: Axes, page: Box):
+    def __init__(self, scene: Scene, ax: Axes, page: Rect):
         super().__init__()
         self.scene, self._color = scene, scene.theme.color
         self.set_zorder(-np.inf)  # It must act before the others are drawn.
@@ -85,7 +85,7 @@ class Painting(Artist):
             interpolation_stage="data",
         )
 
-    def _add_edges(self, edges: Sequence[Edge]) -> None:
+    def _add_edges(self, edges: Sequence[Stroke]) -> None:
         haloed = [edge for edge in edges if edge.halo]
         self._add_paths(
             "halos",
@@ -171,7 +171,7 @@ def paint(scene: Scene, ax: Axes | None = None, *, detached: bool = False) -> Ax
     else:
         page = scene.bounds()
         spare = fit(page.size, room_in(ax)) / (MOST_ENLARGED * scene.theme.scale)
-        page = Box(page.centre, page.half * max(spare, 1))
+        page = Rect(page.centre, page.half * max(spare, 1))
     ax.set_axis_off()
     painting = Painting(scene, ax, page)
     ax.apply_aspect()
@@ -179,7 +179,7 @@ def paint(scene: Scene, ax: Axes | None = None, *, detached: bool = False) -> Ax
     return shown_as_figure(ax)
 
 
-def _fitted(ax: Axes, page: Box, unit: complex) -> Affine2D:
+def _fitted(ax: Axes, page: Rect, unit: complex) -> Affine2D:
     """Make an Axes show a page, and return the transform from the scene to its data.
 
     Limits that are shared with an earlier drawing stay, since changing them would crop that one.
@@ -218,7 +218,7 @@ def _bezier(controls: Points) -> Path:
     return Path(_pairs(controls), codes)
 
 
-def _outline(box: Box) -> Path:
+def _outline(box: Rect) -> Path:
     controls = box.outline()
     codes = [Path.MOVETO, *[Path.CURVE4] * (len(controls) - 1), Path.CLOSEPOLY]
     return Path(_pairs(np.append(controls, controls[0])), codes)

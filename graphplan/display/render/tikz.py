@@ -6,16 +6,15 @@ from itertools import groupby
 
 import numpy as np
 
-from graphplan.display.scene import style
 from graphplan.display.scene.geometry import fit, unit
-from graphplan.display.scene.shapes import RING, Edge, Label, Node, Raster, Scene
-from graphplan.display.scene.text import Line
+from graphplan.display.scene.shapes import RING, Label, Node, Raster, Scene, Stroke
+from graphplan.display.scene.theme import HALO, INK, LABEL_SIZE, LINE, PAPER, THIN, Line
 from graphplan.errors import LimitError
 from graphplan.text import escape_latex, glyph_guard
 
 MOST_SHAPES = 12_000
 """TeX runs out of memory soon after."""
-DASHES = {"-": "", "--": "dashed", ":": "densely dotted"}
+DASH_OPTIONS = {"-": "", "--": "dashed", ":": "densely dotted"}
 FAMILIES = {"serif": r"\rmfamily", "sans-serif": r"\sffamily", "monospace": r"\ttfamily"}
 BEAMER_PAGE = complex(445, 240)
 PREAMBLE = r"""\usepackage{iftex}
@@ -27,10 +26,10 @@ PREAMBLE = r"""\usepackage{iftex}
 # Arrows are spelt without < and >, which Spanish babel makes active.
 STYLES = rf"""\begin{{tikzpicture}}[x=1bp, y=1bp, line join=round,
   words/.style={{align=center, inner sep=0pt, text=gpink,
-    font=FAMILY\fontsize{{{style.LABEL_SIZE:g}}}{{10}}\selectfont}},
-  state/.style={{words, outer sep=0.8bp, draw=gpline, fill=gppaper, line width={style.THIN}bp}},
-  end/.style={{double=gppaper, outer sep=2bp, double distance={RING - style.THIN:g}bp}},
-  link/.style={{draw=gpline, line width={style.THIN}bp}},
+    font=FAMILY\fontsize{{{LABEL_SIZE:g}}}{{10}}\selectfont}},
+  state/.style={{words, outer sep=0.8bp, draw=gpline, fill=gppaper, line width={THIN}bp}},
+  end/.style={{double=gppaper, outer sep=2bp, double distance={RING - THIN:g}bp}},
+  link/.style={{draw=gpline, line width={THIN}bp}},
   head/.tip={{Stealth[length=4.6bp 1.3, width'=0bp 0.8]}}]"""
 
 
@@ -39,7 +38,7 @@ def tikz_picture(
 ) -> str:
     r"""The colours and the `tikzpicture`, to `\input`. Several scenes are overlays for beamer."""
     theme, (page, own_zoom) = scenes[0].theme, scenes[0].page()
-    colors = {"gp" + name: theme.color(name) for name in (style.INK, style.LINE, style.PAPER)}
+    colors = {"gp" + name: theme.color(name) for name in (INK, LINE, PAPER)}
     lines, outline = [], f"{_point(page.low)} rectangle {_point(page.high)}"
     if theme.fill_page or len(scenes) > 1:
         lines.append(rf"\useasboundingbox {outline};")
@@ -61,7 +60,7 @@ def tikz_document(scenes: Sequence[Scene], transparent: bool = False) -> str:
     """A document that compiles to the figure alone, or to a beamer frame of several."""
     if len(scenes) == 1:
         theme = scenes[0].theme
-        border = 6 * (not theme.fill_page and (transparent or theme.paper == "#ffffff"))
+        border = 6 if not theme.fill_page and (transparent or theme.paper == "#ffffff") else 0
         head = f"\\documentclass[border={border}bp]{{standalone}}\n\\usepackage{{tikz}}\n"
         picture = tikz_picture(scenes, transparent).rstrip()
         return f"{head}{PREAMBLE}\\begin{{document}}\n{picture}%\n\\end{{document}}\n"
@@ -114,11 +113,11 @@ class _Writer:
         self._colors[name] = self._scene.theme.color(color)
         return name
 
-    def _stroke(self, shape: Node | Edge) -> list[str]:
+    def _stroke(self, shape: Node | Stroke) -> list[str]:
         return [
-            f"draw={self._color(shape.color)}" if shape.color != style.LINE else "",
-            f"line width={shape.width:.2g}bp" if shape.width != style.THIN else "",
-            DASHES[shape.dash],
+            f"draw={self._color(shape.color)}" if shape.color != LINE else "",
+            f"line width={shape.width:.2g}bp" if shape.width != THIN else "",
+            DASH_OPTIONS[shape.dash],
         ]
 
     def _node(self, node: Node) -> str:
@@ -128,24 +127,24 @@ class _Writer:
             shape = f"circle, minimum size={box.size.real:.1f}bp"
         elif box.radius:
             shape += f", rounded corners={box.radius:.1f}bp"
-        fill = f"fill={self._color(node.fill)}" if node.fill != style.PAPER else ""
+        fill = f"fill={self._color(node.fill)}" if node.fill != PAPER else ""
         options = _options("state", shape, "end" if node.double else "", fill, *self._stroke(node))
         text = self._text(node.lines)
         return rf"\node{options} ({self._ids[node]}) at {_point(box.centre)} {{{text}}};"
 
-    def _edge(self, edge: Edge) -> str:
+    def _edge(self, edge: Stroke) -> str:
         tip = {0.0: "", 1.0: "head"}.get(edge.head, f"{{head[scale={edge.head:.2g}]}}")
         back = f"{{head[color={self._color(edge.tail)}]}}" if edge.tail else ""
         arrow = f"arrows={{{back}-{tip}}}" if tip else ""
         options, path = ["link", arrow, *self._stroke(edge)], self._path(edge)
         if edge.halo:
-            width = f"line width={edge.width + style.HALO:.2g}bp"
+            width = f"line width={edge.width + HALO:.2g}bp"
             options.append(f"preaction={{draw={self._color(edge.halo)}, -, solid, {width}}}")
         if (label := edge.label) and label.lines:
             path += f" node[words] at {_point(label.centre)} {{{self._text(label.lines)}}}"
         return rf"\draw{_options(*options)} {path};"
 
-    def _path(self, edge: Edge) -> str:
+    def _path(self, edge: Stroke) -> str:
         controls = edge.curve.controls
         stops = list(map(_point, controls[::3]))
         if edge.ends:
@@ -169,9 +168,9 @@ class _Writer:
         texts = []
         for line in lines:
             text = escape_latex(line.text, line.font.math)
-            if line.size != style.LABEL_SIZE:
+            if line.size != LABEL_SIZE:
                 text = rf"{{\fontsize{{{line.size:g}}}{{{line.size + 2:g}}}\selectfont {text}}}"
-            if line.color != style.INK:
+            if line.color != INK:
                 text = rf"\textcolor{{{self._color(line.color)}}}{{{text}}}"
             texts.append(text or r"\strut")
         return r" \\ ".join(texts)

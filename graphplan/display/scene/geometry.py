@@ -33,7 +33,7 @@ def reach_of_box(half: Any, direction: Any) -> Any:
     return np.abs(direction.real) * half.real + np.abs(direction.imag) * half.imag
 
 
-class Box(NamedTuple):
+class Rect(NamedTuple):
     """A level rectangle with round corners. A circle is one too."""
 
     centre: complex
@@ -42,7 +42,7 @@ class Box(NamedTuple):
     radius: float = 0.0
 
     @classmethod
-    def around(cls, points: Iterable[complex] | Points, margin: float = 0.0) -> "Box":
+    def around(cls, points: Iterable[complex] | Points, margin: float = 0.0) -> "Rect":
         """The smallest box that holds the points, and a margin."""
         array = np.asarray(points if isinstance(points, np.ndarray) else list(points), complex)
         low = complex(array.real.min(), array.imag.min())
@@ -50,7 +50,7 @@ class Box(NamedTuple):
         return cls((low + high) / 2, (high - low) / 2 + margin * (1 + 1j))
 
     @classmethod
-    def circle(cls, centre: complex, radius: float) -> "Box":
+    def circle(cls, centre: complex, radius: float) -> "Rect":
         return cls(centre, radius * (1 + 1j), radius)
 
     @property
@@ -73,9 +73,9 @@ class Box(NamedTuple):
         """How far each point lies outside."""
         return distance_to_box(points - self.centre, self.half, self.radius)
 
-    def grown(self, by: float) -> "Box":
+    def grown(self, by: float) -> "Rect":
         """The same shape, with its outline moved outwards."""
-        return Box(self.centre, self.half + by * (1 + 1j), self.radius and self.radius + by)
+        return Rect(self.centre, self.half + by * (1 + 1j), self.radius and self.radius + by)
 
     def border(self, direction: complex) -> complex:
         """Where a ray from the centre, in a unit direction, leaves the box."""
@@ -173,7 +173,7 @@ class Curve:
         """The same curve from its other end."""
         return Curve(self.controls[::-1])
 
-    def outside(self, first: Box | None, last: Box | None) -> "Curve":
+    def outside(self, first: Rect | None, last: Rect | None) -> "Curve":
         """The part from where the curve leaves one box to where it enters another."""
         times, points = self._samples
         begin = times[0] if first is None else _exit_time(times, first.distance(points))

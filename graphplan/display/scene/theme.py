@@ -1,20 +1,55 @@
-"""The look of a figure: its colours, its font, the size of its text and the shape of its page."""
+"""The look of a figure: its colours, its font, the size of its text and the shape of its page.
+
+In a scene, a colour is the name of a field of `Theme`, or else `#rrggbb`. Lengths are in points on
+paper, and a theme with larger text enlarges the whole scene. So only the renderers need to know the
+theme's values.
+"""
 
 import json
+import math
 import os
+import re
+import textwrap
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from threading import RLock
+from typing import Any, Final, NamedTuple, TypeAlias
+from unicodedata import east_asian_width
 
 from graphplan.core.numbers import is_number
-from graphplan.display.scene.style import INK, LABEL_SIZE, PAPER
-from graphplan.display.scene.text import Font, Line
-from graphplan.errors import InvalidModelError
-from graphplan.text import listing, suggestion
+from graphplan.errors import InvalidModelError, Option
+from graphplan.text import listing, printable, split_math, suggestion
 
+PAPER, INK, LINE, MUTED, FAINT = "paper", "ink", "line", "muted", "faint"
+ACCENT, ACCENT_TINT, TIE = "accent", "accent_tint", "tie"
+ALERT, ALERT_TINT = "alert", "alert_tint"
+SETTLED, FRONTIER = "settled", "frontier"
+TERRAINS = ("swamp", "pit", "water", "cliff", "wall")
+
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+DASHES: Final = ("-", "--", ":")
+DASH_NAMES = dict(zip(DASHES, ("solid", "dashed", "dotted"), strict=True))
+
+TITLE_SIZE = 10.0
+NAME_SIZE = 9.0
+LABEL_SIZE = 8.0
+LEGIBLE = 7 / LABEL_SIZE
+"""How far a figure can be scaled down to fit a page."""
+MOST_ENLARGED = 1.4
+"""A small scene on a large page is centred, and not blown up past this."""
+LEADING = 1.25
+"""The height of a line of text, in font sizes."""
+
+THIN = 0.9
+THICK = 2.4
+HALO = 4.5
+"""How much wider than an edge the band behind it is."""
+MARGIN = 6.0
+TYPESETTING = RLock()
+"""Held while matplotlib sets text or writes a file. Its parser and its settings are global."""
 ThemeOption: TypeAlias = "Theme | str | os.PathLike[str] | None"
 
 NAMED: dict[str, dict[str, Any]] = {
@@ -39,6 +74,129 @@ NAMED: dict[str, dict[str, Any]] = {
     },
 }  # fmt: skip
 """What each named theme changes. They change different fields, so that they can be combined."""
+
+
+class Font(NamedTuple):
+    """How text is set: in which family, and whether dollars enclose mathematics."""
+
+    family: str = "DejaVu Sans"
+    math: bool = False
+
+    @property
+    def exists(self) -> bool:
+        from matplotlib.font_manager import FontProperties, findfont
+
+        try:
+            return bool(findfont(FontProperties(family=[self.family]), fallback_to_default=False))
+        except ValueError:
+            return False
+
+    @property
+    def kind(self) -> str:
+        """Which of "serif", "monospace" and "sans-serif" it is, for TeX to choose its own."""
+        from matplotlib import rcParamsDefault
+
+        name = self.family.lower()
+        if "mono" in name or self.family in rcParamsDefault["font.monospace"]:
+            return "monospace"
+        is_serif = re.search(r"(?<!sans[- ])serif|roman|times", name)
+        return "serif" if is_serif or self.family in rcParamsDefault["font.serif"] else "sans-serif"
+
+    def parts(self, text: str) -> list[tuple[str, bool]]:
+        """The pieces of a text, and whether each is a formula."""
+        return split_math(text) if self.math else [(text, False)]
+
+    def for_matplotlib(self, text: str, size: float) -> tuple[str, dict[str, Any]]:
+        """A text as matplotlib takes it, and the keywords that keep `$5` and `a_b` as they are."""
+        parts = self.parts(text)
+        has_math = any(is_math for _, is_math in parts)
+        if has_math:
+            text = "".join(f"${p}$" if is_math else p.replace("$", r"\$") for p, is_math in parts)
+        keywords = {"parse_math": has_math, "usetex": False}
+        return text, {"fontproperties": _properties(self, size), **keywords}
+
+    def width(self, text: str, size: float = LABEL_SIZE) -> float:
+        """The width in points of one line, as matplotlib sets it."""
+        return _width(self, text, size)
+
+    def length(self, text: str) -> int:
+        """About how many characters wide a line is."""
+        return len(self._outlined(text)[0])
+
+    def wrap(self, text: str, width: int, even: bool = True) -> list[str]:
+        """Lines of at most about `width` characters, broken at spaces outside formulas.
+
+        With `even`, they are of about equal length.
+        """
+        lines = []
+        for whole in map(printable, text.split("\n")):
+            line, formulas = self._outlined(whole)
+            count = math.ceil(len(line) / width)
+            if count <= 1:
+                lines.append(whole)
+                continue
+            longest = max(map(len, line.split()), default=1)
+            most = max(math.ceil(len(line) / count) + 3, min(longest, 2 * width)) if even else width
+            broken = textwrap.wrap(line, most, break_on_hyphens=not even)
+            lines += [part.translate(formulas) for part in broken]
+        return lines or [""]
+
+    def _outlined(self, text: str) -> tuple[str, dict[int, str]]:
+        """The text with each formula as one word of about its width, and how to put them back."""
+        pieces, formulas = [], {ord("\0"): ""}
+        for part, is_math in self.parts(text):
+            if is_math:
+                formulas[code := 0xF0000 + len(formulas)] = f"${part}$"  # A private character.
+                part = chr(code).ljust(len(re.sub(r"\\[a-zA-Z]+(?!\w)|\w", "x", part)) // 2, "\0")
+            pieces.append(part)
+        return "".join(pieces), formulas
+
+
+@lru_cache(maxsize=64)
+def _properties(font: Font, size: float) -> Any:
+    from matplotlib.font_manager import FontProperties
+
+    families = [*dict.fromkeys([font.family, Font().family, "sans-serif"])]
+    formulas = "dejavuserif" if font.kind == "serif" else "dejavusans"
+    return FontProperties(
+        family=families, style="normal", weight="normal", size=size, math_fontfamily=formulas
+    )
+
+
+@lru_cache(maxsize=8192)
+def _width(font: Font, text: str, size: float) -> float:
+    from matplotlib.textpath import text_to_path
+
+    source, keywords = font.for_matplotlib(text, size)
+    try:
+        with TYPESETTING:
+            width, _, _ = text_to_path.get_text_width_height_descent(
+                source, keywords["fontproperties"], keywords["parse_math"]
+            )
+    except ValueError as error:
+        reason = str(error).strip().splitlines()[-1].partition(": ")[2].partition("  (at char")[0]
+        raise InvalidModelError(
+            f"cannot set '{text}' as mathematics: {reason}. Correct it, or leave out ",
+            Option("math", True),
+            ".",
+        ) from None
+    # Where this machine lacks a Chinese or Japanese font, the reader of an SVG may have one.
+    return max(float(width), size * sum(east_asian_width(letter) == "W" for letter in text))
+
+
+class Line(NamedTuple):
+    """One line of text. `Theme.text` makes one in the theme's font."""
+
+    text: str
+    size: float = LABEL_SIZE
+    color: str = INK
+    font: Font = Font()
+
+
+def half_size(lines: Sequence[Line]) -> complex:
+    """Half the width and height of stacked lines."""
+    width = max((line.font.width(line.text, line.size) for line in lines), default=0)
+    return complex(width, sum(line.size for line in lines) * LEADING) / 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +280,8 @@ class Theme:
             settings |= _settings_of(source)
         settings |= changes
         known = [field.name for field in fields(cls)]
-        for name in sorted(settings.keys() - known):
+        if unknown := settings.keys() - known:
+            name = min(unknown)
             raise InvalidModelError(f"a theme has no {name!r}.{suggestion(name, known)}")
         return cls(**settings)
 
@@ -237,7 +396,7 @@ def _checked(name: str, value: Any, default: Any) -> Any:
         return tuple(checked_color(color, f"an entry of {where}") for color in value)
     else:
         is_right = name == "colormap" and isinstance(value, str) and value in colormaps
-        rule = "a list of colours" + ", or the name of a colour map" * (name == "colormap")
+        rule = "a list of colours" + (", or the name of a colour map" if name == "colormap" else "")
     if not is_right:
         raise InvalidModelError(f"{where} is {value!r}; it must be {rule}.")
     return tuple(value) if is_list else value

@@ -7,8 +7,10 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any
 
-from graphplan.display.records import shared_fields, without_fields
-from graphplan.display.tables.grids import grid_shape
+import numpy as np
+
+from graphplan.display.scene.text import shared_fields, without_fields
+from graphplan.display.tables.models import asked_grid
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.loading import load
@@ -109,36 +111,41 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
         while len(names) < min(node.depth + 1, LISTED):
             names.append(format_name(short(earlier.state)))
             earlier = earlier.parent or earlier
-        return "-".join(["..."] * (node.depth >= LISTED) + names[::-1])
+        if node.depth >= LISTED:
+            names.append("...")
+        return "-".join(reversed(names))
 
     def entry(node: SearchNode) -> Phrase:
         name = path(node) if is_tree else format_name(short(node.state))
-        terms = [node.g, " + ", node.h, " = "] * is_sum
+        terms = [node.g, " + ", node.h, " = "] if is_sum else []
         return Phrase.of(f"{name}: ", *terms, numbers[ranking](node))
 
     def row(number: int) -> list[Any]:
         step, (head, size) = trace[number], heads[number]
-        more = f" and {size - len(head):,} more" * (size > len(head))
+        more = f" and {size - len(head):,} more" if size > len(head) else ""
         frontier = replace(Phrase.of(Phrase.join(", ", map(entry, head)), more), room=30)
         if is_tree:
             last = path(step.node)
         else:
             newest, size = closed[number]
-            earlier = [f"{size - len(newest):,} earlier"] * (size > len(newest))
+            earlier = [f"{size - len(newest):,} earlier"] if size > len(newest) else []
             last = ", ".join([*earlier, *(format_name(short(state)) for state in newest)])
         amounts = [number_of(step.node) for number_of in numbers.values()]
-        leading = [
+        bounds = [limit(step) for limit in limits.values()]
+        return [
             number + 1,
-            *(limit(step) for limit in limits.values()),
+            *bounds,
             as_cell(short(step.state)),
+            *amounts,
+            frontier,
+            Phrase.of(last),
         ]
-        return [*leading, *amounts, frontier, Phrase.of(last)]
 
     key = [
         f"the frontier is in the order it would be taken, as {'path' if is_tree else 'state'}: "
         + ("g + h = f" if is_sum else ranking),
         str(plan.convention or ""),
-        printable(f"states: {fields}") * bool(fields),
+        printable(f"states: {fields}") if fields else "",
     ]
     last = "path" if is_tree else "closed"
     return AnswerKey(
@@ -201,7 +208,7 @@ def _by_step(
     def long_row(place: int) -> list[Any]:
         number, state = place // len(states), states[place % len(states)]
         values, policy = steps[number]
-        action = [as_cell(policy.get(state))] * has_policy
+        action = [as_cell(policy.get(state))] if has_policy else []
         return [number + first, as_cell(state), *action, values[state], *extras(number)]
 
     def grid_row(place: int) -> list[Any]:
@@ -213,15 +220,15 @@ def _by_step(
     answers = "policy values" if has_policy else "values"
     row: Callable[[int], list[Any]]
     if grid:
-        height, width = grid_shape(
-            load(result.mdp) if result.problem.size is None else result.problem
-        )
+        cells = asked_grid(load(result.mdp) if result.problem.size is None else result.problem)
+        height, width = np.add(cells.corner, cells.shape).tolist()
         row, columns = grid_row, [("row", ""), *((str(col), answers) for col in range(width))]
     elif len(states) <= MOST_COLUMNS:
         height, row, columns = 1, wide_row, [(format_name(state), answers) for state in states]
     else:
         height, row = len(states), long_row
-        columns = [("state", ""), *[("action", "policy")] * has_policy, ("value", "values")]
+        action = [("action", "policy")] if has_policy else []
+        columns = [("state", ""), *action, ("value", "values")]
     columns += [(name, "" if isinstance(extra[name], range) else "values") for name in extra]
     return AnswerKey(
         [unit, *(header for header, _ in columns)],

@@ -1,23 +1,24 @@
 """The working behind an MDP's values: Q-values, Bellman backups and a policy's linear equations."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from math import inf, isclose
+from math import isclose
 from typing import Any
 
 import numpy as np
 
-from graphplan.core.numbers import as_fraction
+from graphplan.core.numbers import Number, as_fraction
 from graphplan.core.validation import check_discount
-from graphplan.display.tables.edges import edge_numbers
+from graphplan.display.tables.models import exactly
 from graphplan.display.tables.steps import summary_of, trace_of
 from graphplan.engine.packed import PackedMDP
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp import PartialSolution, evaluate_policy
+from graphplan.mdp.bellman import q_values
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.problem import Problem
@@ -43,7 +44,7 @@ LARGEST_DENOMINATOR = 1_000
 
 
 @dataclass(frozen=True)
-class Backups:
+class Lookahead:
     """One round of Bellman backups: a look one step ahead from each state, on some values."""
 
     mdp: PackedMDP
@@ -61,7 +62,7 @@ class Backups:
     """False where the values are chances of reaching a goal."""
 
     @classmethod
-    def on(cls, solution: Solution, values: Mapping[Any, Any]) -> "Backups":
+    def on(cls, solution: Solution, values: Mapping[Any, Any]) -> "Lookahead":
         """The backups on some values, for the question that a solution answers."""
         is_exact = solution.value_array.dtype == object
         discount = as_fraction(solution.discount) if is_exact else solution.discount
@@ -70,11 +71,15 @@ class Backups:
             solution.mdp, values, discount, solution.minimize, is_exact, has_rewards=has_rewards
         )
 
-    def outcomes(self, choice: int) -> Iterator[tuple[int, Any, Any]]:
+    def outcomes(self, choice: int) -> list[tuple[int, Number, Number]]:
         """The next state's number, the probability and the reward of each outcome."""
-        for edge in range(*self.mdp.outcome_start[choice : choice + 2].tolist()):
-            probability, reward = edge_numbers(self.mdp, choice, edge, self.exact)
-            yield self.mdp.target.item(edge), probability, reward if self.has_rewards else 0
+        return [
+            (target, self._number(p), self._number(reward) if self.has_rewards else 0)
+            for target, p, reward in self.mdp.branches(choice)
+        ]
+
+    def _number(self, number: Number) -> Number:
+        return exactly(number) if self.exact else number
 
     def value(self, target: int, number: int) -> Any:
         """The value of a next state, as the backup of the state with this number reads it."""
@@ -82,20 +87,19 @@ class Backups:
         state = self.mdp.states[target]
         if state not in values and not self.mdp.is_end[target]:
             raise InvalidModelError(f"the values have none for state {state!r}.")
-        value = values.get(state, 0)
-        return as_fraction(value) if self.exact and abs(value) < inf else value
+        return self._number(values.get(state, 0))
 
     def q_values(self, number: int) -> dict[Any, Any]:
         """The Q-value of each action of a state."""
         if self.solution is not None:
             return self.solution.qualities(self.mdp.states[number])
-        return {
-            self.mdp.action_of(choice): sum(
-                p * (reward + (self.discount and self.discount * self.value(target, number)))
-                for target, p, reward in self.outcomes(choice)
-            )
-            for choice in self.mdp.choices(number)
+        actions = {self.mdp.action_of(c): self.outcomes(c) for c in self.mdp.choices(number)}
+        ahead = {
+            target: self.value(target, number) if self.discount else 0  # Even if it is infinite.
+            for outcomes in actions.values()
+            for target, _, _ in outcomes
         }
+        return q_values(actions, ahead, self.discount)
 
     def best(self, number: int, q: Mapping[Any, Any]) -> tuple[list[Any], Any]:
         """The best actions of a state, and its new value."""
@@ -103,9 +107,8 @@ class Backups:
         if self.solution is not None:
             return self.solution.optimal_actions(self.mdp.states[number]), value
         slack = 0 if self.exact else 1e-12
-        return [
-            a for a in q if q[a] == value or (slack and isclose(q[a], value, rel_tol=slack))
-        ], value
+        tied = [a for a in q if q[a] == value or (slack and isclose(q[a], value, rel_tol=slack))]
+        return tied, value
 
     def mix(self, number: int) -> dict[Any, Any]:
         """The probability of each action that the policy takes in a state."""
@@ -178,7 +181,7 @@ def working_table(
             rounds = _policies(result, steps, evaluated)
         elif not rounds:
             known = result if result.converged and evaluated is None else None
-            rounds = [replace(Backups.on(result, result.values), solution=known)]
+            rounds = [replace(Lookahead.on(result, result.values), solution=known)]
         if evaluated is not None and show == "backups":
             rounds = [replace(each, policy=evaluated) for each in rounds]
         tables = list(map(WORKING[show], rounds))
@@ -200,31 +203,31 @@ def working_table(
     values = values or evaluate_policy(mdp, policy, discount, exact=exact)
     followed = policy if policy and show != "q_values" else None
     discount = as_fraction(discount) if exact else discount
-    return WORKING[show](Backups(mdp, values, discount, minimize, exact, followed))
+    return WORKING[show](Lookahead(mdp, values, discount, minimize, exact, followed))
 
 
-def _rounds(solution: Solution, steps: bool) -> list[Backups]:
+def _rounds(solution: Solution, steps: bool) -> list[Lookahead]:
     """The backups that each step of a solver made. A schedule without `steps` has its first."""
     if isinstance(solution, Schedule):
         at_the_end = Values(solution.mdp.states, solution.value_array * solution.mdp.is_end)
         later = [*(step.values for step in solution.steps[1:]), at_the_end]
-        return [Backups.on(solution, values) for values in later[: None if steps else 1]]
+        return [Lookahead.on(solution, values) for values in later[: None if steps else 1]]
     values = [step.values for step in trace_of(solution)]
     if not values:
         raise InvalidModelError("the solver made no step, so there is no working to show.")
     if solution.initial is None:  # A policy is improved on its own values.
-        return [Backups.on(solution, own) for own in values]
+        return [Lookahead.on(solution, own) for own in values]
     return [
-        replace(Backups.on(solution, before), updated=after if solution.in_place else None)
+        replace(Lookahead.on(solution, before), updated=after if solution.in_place else None)
         for before, after in pairwise([solution.initial, *values])
     ]
 
 
-def _policies(solution: Solution, steps: bool, evaluated: Any) -> list[Backups]:
+def _policies(solution: Solution, steps: bool, evaluated: Any) -> list[Lookahead]:
     """The policies whose equations a solver solved, with their values."""
     if solution.trace and solution.initial is None and (steps or not solution.converged):
         solved = solution.trace[0 if steps else -1 :]
-        return [replace(Backups.on(solution, step.values), policy=step.policy) for step in solved]
+        return [replace(Lookahead.on(solution, step.values), policy=step.policy) for step in solved]
     if steps or not solution.converged or isinstance(solution, Schedule):
         raise InvalidModelError(
             "these values are not those of one policy, so they solve no equations. For the "
@@ -234,10 +237,10 @@ def _policies(solution: Solution, steps: bool, evaluated: Any) -> list[Backups]:
             Option("trace", True),
             ".",
         )
-    return [replace(Backups.on(solution, solution.values), policy=evaluated or solution.policy)]
+    return [replace(Lookahead.on(solution, solution.values), policy=evaluated or solution.policy)]
 
 
-def q_value_table(backups: Backups) -> AnswerKey:
+def q_value_table(backups: Lookahead) -> AnswerKey:
     """The Q-values by state and action, and the best actions."""
     mdp = backups.mdp
     numbers = np.flatnonzero(~mdp.is_end)
@@ -256,7 +259,12 @@ def q_value_table(backups: Backups) -> AnswerKey:
     def long_row(choice: int) -> list[Any]:
         number, action = bisect_right(mdp.choice_start, choice) - 1, mdp.action_of(choice)
         q, best = answers(number)
-        return [as_cell(mdp.states[number]), as_cell(action), q[action], "yes" * (action in best)]
+        return [
+            as_cell(mdp.states[number]),
+            as_cell(action),
+            q[action],
+            "yes" if action in best else "",
+        ]
 
     if len(actions) <= MOST_ACTIONS and len(actions) == len(np.unique(mdp.action)):
         headers = ["state", *(f"Q({format_name(action)})" for action in actions), "best"]
@@ -268,7 +276,7 @@ def q_value_table(backups: Backups) -> AnswerKey:
     )
 
 
-def backup_table(backups: Backups) -> AnswerKey:
+def backup_table(backups: Lookahead) -> AnswerKey:
     """Each Q-value with its numbers put in, and after a state's actions its new value."""
     mdp = backups.mdp
     counts = np.diff(mdp.choice_start.astype(np.int64))
@@ -296,7 +304,8 @@ def backup_table(backups: Backups) -> AnswerKey:
         else:
             terms = (Phrase.of(backups.given(p), " · ", _term(q[a])) for a, p in mix.items())
             formula, value = Phrase.join(" + ", terms), sum(p * q[a] for a, p in mix.items())
-        return [*found, _equation(f"V({name})", *[formula] * (len(found) > 1), as_amount(value))]
+        sides = [formula, as_amount(value)] if len(found) > 1 else [as_amount(value)]
+        return [*found, _equation(f"V({name})", *sides)]
 
     def row(place: int) -> list[Any]:
         number = int(starts.searchsorted(place, "right")) - 1
@@ -305,7 +314,7 @@ def backup_table(backups: Backups) -> AnswerKey:
     return AnswerKey(["state", "backup"], LazyRows(int(starts[-1]), row), holds=["", "values"])
 
 
-def equation_table(backups: Backups) -> AnswerKey:
+def equation_table(backups: Lookahead) -> AnswerKey:
     """The linear equation of each state under the policy, and its solution."""
     mdp = backups.mdp
 
@@ -320,12 +329,8 @@ def equation_table(backups: Backups) -> AnswerKey:
         choices = {mdp.action_of(choice): choice for choice in mdp.choices(number)}
         terms = [(p, backups.expectation(choices[action], unknown)) for action, p in mix.items()]
         action = action_cell(mix if len(mix) > 1 else next(iter(mix)))
-        return [
-            as_cell(state),
-            action,
-            _equation(unknown(number), backups.weighted(terms, ("[", "]"))),
-            value,
-        ]
+        equation = _equation(unknown(number), backups.weighted(terms, ("[", "]")))
+        return [as_cell(state), action, equation, value]
 
     headers = ["state", "action", "equation", "cost" if backups.minimize else "value"]
     return AnswerKey(headers, LazyRows(mdp.state_count, row), holds=["", "", "equations", "values"])
@@ -349,7 +354,7 @@ def _term(value: Any) -> Any:
     return Phrase.of("(", as_amount(value), ")") if value < 0 else as_amount(value)
 
 
-WORKING: dict[str, Callable[[Backups], AnswerKey]] = {
+WORKING: dict[str, Callable[[Lookahead], AnswerKey]] = {
     "q_values": q_value_table,
     "backups": backup_table,
     "equations": equation_table,

@@ -9,19 +9,35 @@ import numpy as np
 
 from graphplan.core.grid import Terrain
 from graphplan.core.numbers import is_number
-from graphplan.display.graph.styling import EDGE_STYLES, NODE_STYLES
-from graphplan.display.grid.cells import Cells
+from graphplan.display.cells import Cells
+from graphplan.display.edges import EDGE_STYLES, NODE_STYLES, caption_of
 from graphplan.display.options import Options
-from graphplan.display.scene import style
-from graphplan.display.scene.geometry import Box, Curve, Points, fit, unit
-from graphplan.display.scene.legend import COLOR_BAR, Entry, Shading, ticks_of
-from graphplan.display.scene.shapes import Edge, Label, Node, Polygon, Raster, Scene
-from graphplan.display.scene.style import INK, PAPER
+from graphplan.display.scene.geometry import Curve, Points, Rect, fit, unit
+from graphplan.display.scene.shapes import (
+    COLOR_BAR,
+    Entry,
+    Label,
+    Node,
+    Polygon,
+    Raster,
+    Scene,
+    Shading,
+    Stroke,
+    ticks_of,
+)
 from graphplan.display.scene.text import BLANK, abbreviations, amount_text, number_text
-from graphplan.display.transitions import caption_of
+from graphplan.display.scene.theme import (
+    DASHES,
+    FRONTIER,
+    INK,
+    LABEL_SIZE,
+    LINE,
+    MUTED,
+    NAME_SIZE,
+    PAPER,
+)
 from graphplan.engine.rows import Floats, Integers, Mask
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.model import schema
 from graphplan.model.result import Highlights, Role
 from graphplan.text import counted, name_of
 
@@ -41,26 +57,31 @@ FRAMES = {"swamp": "-", "pit": "--", "water": ":", "cliff": "--"}
 class HeatMap:
     """One grid and one colour scale, on which any of several results can be shown."""
 
-    def __init__(self, cells: Cells, shown: Sequence[Highlights], options: Options, page: complex):
-        has_moves = cells.shape.scenery.terrain is not None or bool(cells.directions)
-        self.cells = cells = (
-            cells.flipped() if options.origin == "bottom" and not has_moves else cells
-        )
-        self.options, self.is_mdp = options, schema.is_mdp(cells.model)
-        self.noun = shown[0].amount_name if self.is_mdp else "cost"
-        for name in options.given(["q_values"]) + ["rewards"] * bool(options.rewards):
-            if cells.terrain.size > MOST_WRITTEN:
-                rule = f" needs a grid of at most {MOST_WRITTEN} cells."
-                raise LimitError(Option(name, True), rule)
+    def __init__(
+        self,
+        cells: Cells,
+        is_mdp: bool,
+        shown: Sequence[Highlights],
+        options: Options,
+        page: complex,
+    ):
+        has_moves = cells.grid.found_by == "model" or bool(cells.directions)
+        if options.origin == "bottom" and not has_moves:
+            cells = cells.flipped()
+        self.cells, self.options, self.is_mdp = cells, options, is_mdp
+        self.noun = shown[0].amount_name if is_mdp else "cost"
+        if (options.q_values or options.rewards) and cells.grid.terrain.size > MOST_WRITTEN:
+            option = Option("q_values" if options.q_values else "rewards", True)
+            raise LimitError(option, f" needs a grid of at most {MOST_WRITTEN} cells.")
         self.shading = Shading.of(map(self.shades, shown), shown[0].value_name)
         if self.shading and not shown[0].values:
             self.shading = Shading(self.shading.low, self.shading.high, "action")
-        rows, cols = cells.terrain.shape
+        rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = self.shading or any(marks.values and not marks.states for marks in shown)
         room = complex(page.real - COLOR_BAR * bool(has_bar), min(page.imag, page.real))
         side = min(fit(complex(cols, rows), room - 36 - 36j), LARGEST_CELL)
-        self.side = Q_CELL if options.q_values else max(side, WORDY_CELL * bool(options.rewards))
+        self.side = Q_CELL if options.q_values else max(side, WORDY_CELL if options.rewards else 0)
 
     def shades(self, marks: Highlights) -> Floats:
         """What the colour scale shows: the values, else a policy's numbers, else nothing."""
@@ -87,9 +108,9 @@ class HeatMap:
     def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result shown, and its legend."""
         picture = _Picture(self, marks)
-        (top, left), side = self.cells.corner, self.side
+        (top, left), side = self.cells.grid.corner, self.side
         if self.cells.is_flipped:
-            top = 1 - len(self.cells.terrain) - top
+            top = 1 - len(self.cells.grid.terrain) - top
         scene = Scene(
             self.options.theme, unit=side + 1j * (side if self.cells.is_flipped else -side)
         )
@@ -104,9 +125,9 @@ class _Picture:
         self._grid, self._cells, self._side, self._marks = grid, grid.cells, grid.side, marks
         self._options, self._theme = grid.options, grid.options.theme
         self.scene, self.entries = Scene(self._theme), list[Entry]()
-        terrain, options = grid.cells.terrain, grid.options
+        terrain, options = grid.cells.grid.terrain, grid.options
         rows, cols = terrain.shape
-        self._box = Box(
+        self._box = Rect(
             complex(cols - 1, 1 - rows) / 2 * grid.side, complex(cols, rows) / 2 * grid.side
         )
         self._tints = np.zeros((rows, cols), "<u4")
@@ -124,7 +145,7 @@ class _Picture:
         self._fill_in_cells()
 
     def _color_cells(self) -> None:
-        terrain, theme, shading = self._cells.terrain, self._theme, self._grid.shading
+        terrain, theme, shading = self._cells.grid.terrain, self._theme, self._grid.shading
         kinds = {
             kind.name.lower(): terrain == kind for kind in Terrain if kind.name.lower() in FRAMES
         }
@@ -133,7 +154,7 @@ class _Picture:
         is_shaded = shading is not None and self._shades.size > 0
         # Exploring from the start cannot tell a wall from a cell that it never met.
         is_explored = self._marks.values and self._marks.states and self._marks.policy
-        if is_explored and self._cells.shape.scenery.terrain is None:
+        if is_explored and self._cells.grid.found_by != "model":
             self._tint(terrain == Terrain.WALL, PAPER, "not touched")
         else:
             self._tint(terrain == Terrain.WALL, "wall", "wall")
@@ -155,10 +176,10 @@ class _Picture:
         if roles is not None:
             for role, look in NODE_STYLES.items():
                 is_thin = role is Role.FRONTIER and self._side < 8
-                fill = theme.mix(style.FRONTIER, theme.nth_color(4)) if is_thin else str(look.fill)
+                fill = theme.mix(FRONTIER, theme.nth_color(4)) if is_thin else str(look.fill)
                 self._tint(roles == role, fill, self._marks.captions.get(role))
             for name, where in () if is_framed else kinds.items():
-                self._tint(where & (roles == Role.SETTLED), theme.mix(name, style.MUTED), None)
+                self._tint(where & (roles == Role.SETTLED), theme.mix(name, MUTED), None)
         for state, color in self._options.node_colors.values.items():
             self._tint(self._cells.by_cell({state: 1}) == 1, color, None)
         if self._tints.any():
@@ -203,7 +224,7 @@ class _Picture:
         width = min(max(self._side / 28, 1.1), 1.9)
         half = (self._side / 2 - 0.9 * width - 0.4) * (1 + 1j)
         for row, col in np.argwhere(where):
-            box = Box(complex(col, -row) * self._side, half)
+            box = Rect(complex(col, -row) * self._side, half)
             self.scene.nodes.append(Node(box, (), None, PAPER, 1.7 * width))
             self.scene.nodes.append(Node(box, (), None, color, width, dash))
         self.entries.append(Entry(terrain, "cell", color, None, width, dash))
@@ -211,10 +232,8 @@ class _Picture:
     def _rule(self) -> None:
         """Draw the border and the lines between the cells, and number the rows and columns."""
         box, options, text = self._box, self._options, self._theme.text
-        (rows, cols), (top, left) = (
-            self._tints.shape,
-            np.add(self._cells.corner, options.count_from),
-        )
+        rows, cols = self._tints.shape
+        top, left = np.add(self._cells.grid.corner, options.count_from)
         is_up = options.origin == "bottom"
         self.scene.nodes.append(Node(box, fill=None, width=0.8))
         numbers = range(top, top + rows)[:: -1 if is_up else 1]
@@ -224,8 +243,8 @@ class _Picture:
         if options.axis_labels:
             across, down = map(str, options.axis_labels)
             middle = complex(box.centre.real, edge) - 15 * inwards
-            self.scene.labels.append(Label.beside(middle, -inwards, text(across, style.NAME_SIZE)))
-            lines = [text(line, style.NAME_SIZE) for line in self._theme.typeface.wrap(down, 8)]
+            self.scene.labels.append(Label.beside(middle, -inwards, text(across, NAME_SIZE)))
+            lines = [text(line, NAME_SIZE) for line in self._theme.typeface.wrap(down, 8)]
             label = Label(0, lines)
             label.centre = complex(box.low.real - 22 - label.box.half.real, box.centre.imag)
             self.scene.labels.append(label)
@@ -238,12 +257,12 @@ class _Picture:
         ticks = ticks_of(min(numbers), max(numbers), len(numbers) * self._side / 28, integer=True)
         for tick in sorted(set(map(round, ticks))):
             point = origin + numbers.index(tick) * step + 3.5 * outwards
-            line = self._theme.text(number_text(tick), color=style.LINE)
+            line = self._theme.text(number_text(tick), color=LINE)
             self.scene.labels.append(Label.beside(point, outwards, line))
 
     def _hairline(self, start: complex, end: complex) -> None:
-        color = self._theme.mix(style.MUTED, PAPER, 0.22)
-        self.scene.edges.append(Edge(Curve.line(start, end), color, 0.4, head=0))
+        color = self._theme.mix(MUTED, PAPER, 0.22)
+        self.scene.edges.append(Stroke(Curve.line(start, end), color, 0.4, head=0))
 
     def _mark_ends(self) -> None:
         """Put a dot in the start's cell, and a double ring in the goal's."""
@@ -260,17 +279,21 @@ class _Picture:
         ):
             is_crowded = self._marks.policy is not None and SMALLEST_SIGN <= side < WORDY_CELL
             shift, size = ((side / 2 - 3) * (-1 + 1j), 2.6) if is_crowded else (aside(point), 3.5)
-            self.scene.nodes.append(Node(Box.circle(point * side + shift, size), (), INK, PAPER))
+            self.scene.nodes.append(Node(Rect.circle(point * side + shift, size), (), INK, PAPER))
             entries.append(Entry("start", "node", PAPER, INK))
         ends, name = cells.spread(shape.is_end, False), "goal"
         if self._grid.is_mdp:  # Its goal need not end an episode, and a pit may.
-            ends = (ends & (cells.terrain != Terrain.PIT)) | (cells.terrain == Terrain.GOAL)
-            name = "goal" if np.all(cells.terrain[ends] == Terrain.GOAL) else "end"
+            ends = (ends & (cells.grid.terrain != Terrain.PIT)) | (
+                cells.grid.terrain == Terrain.GOAL
+            )
+            name = "goal" if np.all(cells.grid.terrain[ends] == Terrain.GOAL) else "end"
         for point in (complex(col, -row) for row, col in np.argwhere(ends)[:MOST_RINGS]):
             radius = 4.8 if aside(point) else min(max(0.25 * side, 4.8), 8)
-            ring = Box.circle(point * side + aside(point), radius)
+            ring = Rect.circle(point * side + aside(point), radius)
             self.scene.nodes.append(Node(ring, color=INK, double=True))
-        self.entries[:0] = entries + [Entry(name, "node", INK, double=True)] * bool(ends.any())
+        if ends.any():
+            entries.append(Entry(name, "node", INK, double=True))
+        self.entries[:0] = entries
 
     def _draw_routes(self) -> None:
         """Draw a plan or a cycle, and the trajectories that were asked for."""
@@ -285,7 +308,7 @@ class _Picture:
             shift = (place - (len(routes) - 1) / 2) * min(self._side / 7, 5) * (1 + 1j)
             points = self._cells.points(states) * self._side + shift
             color = self._theme.nth_color(place + bool(marks.path or marks.values))
-            self._draw_route(points, name, color, style.DASHES[place % 3], 0)
+            self._draw_route(points, name, color, DASHES[place % 3], 0)
 
     def _trajectories(self) -> dict[str, list[Any]]:
         """The states of each route that was asked for, by its caption."""
@@ -299,11 +322,8 @@ class _Picture:
             policy = getattr(route, "policy", route)
             if isinstance(policy, Mapping):
                 listed = self._cells.route(policy)
-                length = (
-                    "goes in circles"
-                    if listed[-1] in listed[:-1]
-                    else counted(len(listed) - 1, "step")
-                )
+                is_endless = listed[-1] in listed[:-1]
+                length = "goes in circles" if is_endless else counted(len(listed) - 1, "step")
                 routes[f"{name}, {length}"] = listed
                 continue
             path = route.path if isinstance(route, Highlights) else getattr(route, "states", route)
@@ -325,16 +345,14 @@ class _Picture:
         if is_wordy:  # An arrow for each step leaves the middles to the text.
             ways = unit(np.diff(points))
             before, after = np.multiply((0.27, 0.23) if self._is_full else (0.1, 0.14), self._side)
-            tails, tips = (
-                points[:-1] + (before + 1j * aside) * ways,
-                points[1:] - (after - 1j * aside) * ways,
-            )
+            tails = points[:-1] + (before + 1j * aside) * ways
+            tips = points[1:] - (after - 1j * aside) * ways
             curves = list(map(Curve.line, tails, tips))
         else:
             turns = np.flatnonzero(np.abs(np.diff(points, 2)) > 1e-6) + 1
             curves = [Curve.through(points[[0, *turns, -1]])]
         width *= 1 if dash == "-" else 0.7
-        self.scene.edges += [Edge(curve, color, width, dash, float(is_wordy)) for curve in curves]
+        self.scene.edges += [Stroke(curve, color, width, dash, float(is_wordy)) for curve in curves]
         self.entries.append(
             Entry(caption, "arrow" if is_wordy else "line", color, None, width, dash)
         )
@@ -355,10 +373,11 @@ class _Picture:
             amounts, notes = cells.amounts(self._grid.noun)
             for state, amount in {} if options.hides("costs") else amounts.items():
                 is_gain = self._grid.noun == "reward" and is_number(amount) and amount > 0
-                texts.setdefault(state, []).append("+" * bool(is_gain) + amount_text(amount))
+                texts.setdefault(state, []).append(("+" if is_gain else "") + amount_text(amount))
             notes = [] if options.hides("costs") else notes
             notes += [] if options.hides("probabilities") else [cells.slips()]
-            notes += [f"discount {amount_text(marks.discount)}"] * (marks.discount != 1)
+            if marks.discount != 1:
+                notes.append(f"discount {amount_text(marks.discount)}")
             self.entries += map(Entry, filter(None, notes))
         return texts
 
@@ -372,7 +391,7 @@ class _Picture:
         every = 1 if side >= SMALLEST_SIGN else math.ceil(2.4 * SMALLEST_SIGN / side)
         if every > 1:  # A sample says little about ties, and finding them all takes another solve.
             marks = replace(marks, best_actions=None)
-        sample = np.ix_(*(_spaced_out(count, every) for count in cells.terrain.shape))
+        sample = np.ix_(*(_spaced_out(count, every) for count in cells.grid.shape))
         numbers = cells.spread(np.arange(cells.shape.state_count, dtype=np.int32), -1)[sample]
         states = cells.shape.states.take(numbers[numbers >= 0])
         is_blank = options.blanks("policy").of_state
@@ -392,7 +411,7 @@ class _Picture:
             names = [written[action] for action in chosen_first if ways[state].get(action) == 0]
             if not (options.q_values and self._draw_q_values(state, arrows)):
                 self._fill_in(state, side * every, arrows, names)
-        where = ", in a sample of cells" * (every > 1)
+        where = ", in a sample of cells" if every > 1 else ""
         if any(way for own in ways.values() for way in own.values()):
             caption = "best actions" if marks.best_actions else "policy"
             self.entries.append(Entry(caption + where, "arrow", INK, width=1.1))
@@ -425,10 +444,10 @@ class _Picture:
             lines = [
                 line for text in texts for line in font.wrap(text, max(int(self._side / 5), 2))
             ]
-            self._write(centre, lines, ink, style.NAME_SIZE)
+            self._write(centre, lines, ink, NAME_SIZE)
 
     def _write(
-        self, point: complex, texts: Sequence[str], ink: str, size: float = style.LABEL_SIZE
+        self, point: complex, texts: Sequence[str], ink: str, size: float = LABEL_SIZE
     ) -> None:
         if texts:
             self.scene.labels.append(Label(point, [self._theme.text(t, size, ink) for t in texts]))
@@ -436,11 +455,10 @@ class _Picture:
     def _fill_in(self, state: Any, room: float, arrows: list[complex], names: list[str]) -> None:
         point = self._cells.point(state) or 0
         centre, ink, texts = point * self._side, self._ink(point), self._numbers(state)
-        name = [text for text in (",".join(names), *names[:1]) if text and self._fits(text, room)][
-            :1
-        ]
+        spellings = (",".join(names), *names[:1])
+        name = [text for text in spellings if text and self._fits(text, room)][:1]
         if arrows and name and self._side < WORDY_CELL:  # A dot stands for an action that ties.
-            self.scene.nodes.append(Node(Box.circle(centre, 1.8), fill=ink, color=None))
+            self.scene.nodes.append(Node(Rect.circle(centre, 1.8), fill=ink, color=None))
             name = []
         texts = [*texts, *name]
         if texts and (arrows or self._options.blanks("policy").of_state(state)):
@@ -458,19 +476,17 @@ class _Picture:
         tail, tip = (0, 0.42) if len(ways) > 1 else (-0.3, 0.3)
         for way in ways:
             curve = Curve.line(centre + tail * room * way, centre + tip * room * way)
-            self.scene.edges.append(Edge(curve, ink, min(room / 20, 1.3), head=min(room / 26, 1)))
+            self.scene.edges.append(Stroke(curve, ink, min(room / 20, 1.3), head=min(room / 26, 1)))
 
     def _numbers(self, state: Any) -> list[str]:
         """A cell's estimate and its value."""
         if self._side < WORDY_CELL:
             return []
         estimate, value = self._marks.estimate(state), (self._marks.values or {}).get(state)
-        texts = (
-            []
-            if estimate is None
-            else ["h " + self._number_text(state, estimate, self._side - 8, False)]
-        )
-        return list(filter(None, [*texts, self._number_text(state, value, self._side)]))
+        texts = [self._number_text(state, value, self._side)]
+        if estimate is not None:
+            texts.insert(0, "h " + self._number_text(state, estimate, self._side - 8, False))
+        return list(filter(None, texts))
 
     def _number_text(self, state: Any, value: Any, room: float, may_be_blank: bool = True) -> str:
         """A number, with fewer digits if need be. Its `decimals` are kept, if they were given."""
@@ -485,11 +501,8 @@ class _Picture:
 
     def _draw_q_values(self, state: Any, arrows: list[complex]) -> bool:
         """Cut a cell into a triangle for each move, if all of its actions are straight moves."""
-        q_values, theme, shading = (
-            self._grid.q_values(self._marks, state),
-            self._theme,
-            self._grid.shading,
-        )
+        theme, shading = self._theme, self._grid.shading
+        q_values = self._grid.q_values(self._marks, state)
         by_way = {self._cells.direction(state, action): q for action, q in q_values.items()}
         if not by_way or not by_way.keys() <= {1, 1j, -1, -1j}:
             if len(q_values) > 1:
@@ -507,7 +520,7 @@ class _Picture:
             self.scene.polygons += [Polygon(corners, fill)] if fill else []
             text = self._number_text(state, q, 0.44 * self._side)
             spot = centre + way * half * (0.62 if way.real else 0.7)
-            self._write(spot, [text] * bool(text), theme.ink_on(fill))
+            self._write(spot, [text] if text else [], theme.ink_on(fill))
         for corner in (1 + 1j, 1 - 1j):
             self._hairline(centre - half * corner, centre + half * corner)
         if arrows and self._marks.greedy:

@@ -1,19 +1,46 @@
-"""The edges of a problem's graph, in the user's own names and numbers."""
+"""A problem's edges in the user's own names and numbers, and how a result stands out on them."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphplan.core.protocols import Action
+from graphplan.core.numbers import Number
+from graphplan.display.scene.shapes import Entry, Stroke
 from graphplan.display.scene.text import amount_text
+from graphplan.display.scene.theme import (
+    ACCENT,
+    ACCENT_TINT,
+    ALERT,
+    ALERT_TINT,
+    FRONTIER,
+    INK,
+    LINE,
+    MUTED,
+    SETTLED,
+    THICK,
+    TIE,
+)
 from graphplan.engine.view import StateGraph
 from graphplan.model.result import Choice, Highlights, Role
 
+EDGE_STYLES = {
+    Role.TREE: (ACCENT, 1.7),
+    Role.TIE: (TIE, 1.7),
+    Role.ANSWER: (ACCENT, THICK),
+    Role.ALERT: (ALERT, THICK),
+}
+NODE_STYLES = {
+    Role.SETTLED: Entry("", "node", LINE, SETTLED),
+    Role.FRONTIER: Entry("", "node", INK, FRONTIER, 1.3, "--"),
+    Role.ANSWER: Entry("", "node", ACCENT, ACCENT_TINT, 1.6),
+    Role.ALERT: Entry("", "node", ALERT, ALERT_TINT, 2.0),
+}
+"""Each role has a width or a dash of its own, so that it survives grey print."""
+
 
 @dataclass(eq=False, slots=True)
-class Transition:
+class ModelEdge:
     """One edge. Its probability and its amount may be symbols, such as `"1-p"`."""
 
     state: Any
@@ -35,10 +62,10 @@ class Transition:
         return math.nan if isinstance(self.amount, str) else float(self.amount)
 
 
-def leaving(model: StateGraph, state: Any) -> list[Transition]:
+def leaving(model: StateGraph, state: Any) -> list[ModelEdge]:
     """The edges out of a state."""
     return [
-        Transition(
+        ModelEdge(
             state,
             edge["action"],
             target,
@@ -50,27 +77,26 @@ def leaving(model: StateGraph, state: Any) -> list[Transition]:
     ]
 
 
-def by_choice(edges: Iterable[Transition]) -> dict[tuple[Any, Any], list[Transition]]:
+def by_choice(edges: Iterable[ModelEdge]) -> dict[tuple[Any, Any], list[ModelEdge]]:
     """Edges by their state and action."""
-    choices: dict[tuple[Any, Any], list[Transition]] = {}
+    choices: dict[tuple[Any, Any], list[ModelEdge]] = {}
     for edge in edges:
         choices.setdefault((edge.state, edge.action), []).append(edge)
     return choices
 
 
 def roles_of_edges(
-    shown: Highlights, edges: Iterable[Transition], is_mdp: bool
-) -> dict[Transition, Role]:
+    shown: Highlights, edges: Sequence[ModelEdge], is_mdp: bool
+) -> dict[ModelEdge, Role]:
     """Those of some edges that stand out."""
-    named: dict[tuple[Hashable, Action], list[Transition]] = defaultdict(list)
-    for edge in edges:
-        named[edge.state, edge.action].append(edge)
-        if not is_mdp:  # A policy tells roads of one name apart by their targets.
-            named[edge.state, (edge.action, edge.target)].append(edge)
+    named = by_choice(edges)
+    if not is_mdp:  # A policy tells roads of one name apart by their targets.
+        for edge in edges:
+            named.setdefault((edge.state, (edge.action, edge.target)), []).append(edge)
     moves = dict(shown.choices)
     for state in dict.fromkeys(state for state, _ in named) if shown.policy else ():
         moves |= {Choice(state, a): role for a, role in shown.roles_of_actions(state).items()}
-    roles: dict[Transition, Role] = {}
+    roles: dict[ModelEdge, Role] = {}
     for move, role in moves.items():
         found = [e for e in named.get(move[:2], ()) if move.target in (..., e.target)]
         if not is_mdp:  # Of parallel roads, the one with the move's cost, else the cheapest.
@@ -80,8 +106,19 @@ def roles_of_edges(
     return roles
 
 
+def value_note(value_name: str, discount: Number) -> str:
+    """What the numbers in the states are, for the legend."""
+    note = f"in each state: its {value_name}"
+    return note if discount == 1 else f"{note} at discount {amount_text(discount)}"
+
+
 def caption_of(shown: Highlights, role: Role, with_cost: bool) -> str:
     """What a role means, for the legend."""
     if role is Role.ANSWER and shown.cost is not None and with_cost:
         return f"{shown.captions[role]}, cost {amount_text(shown.cost)}"
     return shown.captions[role]
+
+
+def picked_last(edges: Sequence[Stroke]) -> list[Stroke]:
+    """The edges in drawing order, with those that stand out on top."""
+    return sorted(edges, key=lambda edge: edge.color not in (LINE, MUTED))

@@ -11,14 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.grid import is_index, is_pair
+from graphplan.display.edges import ModelEdge, by_choice, leaving
 from graphplan.display.scene.text import amount_text
-from graphplan.display.transitions import Transition, by_choice, leaving
 from graphplan.engine.packed import PackedGraph
 from graphplan.engine.rows import Floats
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.mappings import Values
-from graphplan.model.grids import MOST_CELLS
+from graphplan.model.grids import MOST_CELLS, Grid
 from graphplan.model.problem import Problem
 from graphplan.text import name_of
 
@@ -57,11 +57,7 @@ class Cells:
     model: StateGraph
     shape: PackedGraph
     """The model's states, start and ends as arrays."""
-    terrain: NDArray[np.uint8]
-    places: NDArray[np.intp]
-    """`row * cols + col` for each state, and -1 for a state that is no cell."""
-    corner: tuple[int, int] = (0, 0)
-    """The model's first row and column."""
+    grid: Grid
     is_flipped: bool = False
     """Whether its first row is drawn at the bottom."""
 
@@ -74,27 +70,27 @@ class Cells:
                 f"this model look like {problem.states[:1]}. Draw it as nodes and edges."
             )
         check_cell_count(grid.terrain.size)
-        shape = problem.outline.aimed(None, goals)
-        return cls(problem.graph, shape, grid.terrain, grid.cells, grid.corner)
+        return cls(problem.graph, problem.outline.aimed(None, goals), grid)
 
     def flipped(self) -> "Cells":
         """The same grid with its first row at the bottom."""
-        rows, cols = self.terrain.shape
-        row, col = np.divmod(self.places, cols)
+        rows, cols = self.grid.shape
+        row, col = np.divmod(self.grid.cells, cols)
         places = np.where(row < 0, -1, (rows - 1 - row) * cols + col)
-        return replace(self, terrain=self.terrain[::-1], places=places, is_flipped=True)
+        grid = replace(self.grid, terrain=self.grid.terrain[::-1], cells=places)
+        return replace(self, grid=grid, is_flipped=True)
 
     def point(self, state: Any) -> complex | None:
         """Where a state lies, in cells to the right of and up from the top left one."""
-        row, col = divmod(int(self.places[self.shape.number(state)]), self.terrain.shape[1])
+        row, col = divmod(int(self.grid.cells[self.shape.number(state)]), self.grid.shape[1])
         return None if row < 0 else complex(col, -row)
 
     def spread(self, by_state: NDArray[Any], otherwise: Any) -> NDArray[Any]:
         """An array by state, as one by cell."""
         # The spare last entry takes the states that are no cell.
-        flat = np.full(self.terrain.size + 1, otherwise, by_state.dtype)
-        flat[self.places] = by_state
-        return flat[:-1].reshape(self.terrain.shape)
+        flat = np.full(self.grid.terrain.size + 1, otherwise, by_state.dtype)
+        flat[self.grid.cells] = by_state
+        return flat[:-1].reshape(self.grid.shape)
 
     def by_cell(self, numbers: Mapping[Any, Any]) -> Floats:
         """Numbers by the user's states, as an array by cell with NaN elsewhere."""
@@ -126,7 +122,7 @@ class Cells:
         named = {action: way for action in actions if (way := named_direction(action))}
         # A lone letter may stand for anything, as S does for "suck".
         named = {a: way for a, way in named.items() if len(str(a)) > 1 or -way in named.values()}
-        if named and self.shape.scenery.terrain is not None:
+        if named and self.grid.found_by == "model":
             return named
         if self._are_actions_targets:
             return {}
@@ -134,7 +130,7 @@ class Cells:
             return {action: complex(action[1], -action[0]) for action in actions if any(action)}
         # Numbers say nothing of their ways, and on a user's own grid "up" may be a larger row.
         observed = self._observed() if named or all(map(is_index, actions)) else {}
-        is_compass = {1, 1j, -1, -1j} <= {*observed.values()} or self.terrain.shape[0] == 1
+        is_compass = {1, 1j, -1, -1j} <= {*observed.values()} or self.grid.shape[0] == 1
         is_known = is_compass and len({*observed.values()}) == len(observed) > 1
         return observed if is_known and (not named or named.keys() == observed.keys()) else named
 
@@ -147,12 +143,12 @@ class Cells:
         return ", ".join(f"{name} is {arrow}" for name, arrow in named)
 
     @cached_property
-    def _sample(self) -> list[list[Transition]]:
+    def _sample(self) -> list[list[ModelEdge]]:
         """The outcomes of each action, in a sample of the cells. A dense model has no moves."""
         shape = self.shape
         if shape.edge_count > 100 * shape.state_count:
             return []
-        numbers = np.flatnonzero((self.places >= 0) & ~shape.is_end)
+        numbers = np.flatnonzero((self.grid.cells >= 0) & ~shape.is_end)
         states = shape.states.take(numbers[:: len(numbers) // SAMPLE | 1])
         edges = (edge for state in states for edge in leaving(self.model, state))
         return list(by_choice(edges).values())
@@ -197,7 +193,8 @@ class Cells:
         if shared in ([], ["1 ahead"]):
             return ""
         is_whole = all(len(spread) == len(shared) for spread in spreads)
-        return f"a move goes {', '.join(shared)}" + ", and else another way" * (not is_whole)
+        text = f"a move goes {', '.join(shared)}"
+        return text if is_whole else f"{text}, and else another way"
 
     def amounts(self, noun: str) -> tuple[dict[Any, Any], list[str]]:
         """The rewards or costs that belong to single cells, and notes that give all the others."""
@@ -213,17 +210,17 @@ class Cells:
                     notes = [f"{noun} for {verb} a cell"]
                     if uses > len(own) / 2:
                         own = {state: amount for state, amount in own.items() if amount != usual}
-                        notes[0] += f": {amount_text(usual)}" + " unless shown" * bool(own)
+                        notes[0] += f": {amount_text(usual)}" + (" unless shown" if own else "")
                     if counted is moving:
                         notes.append(f"for staying in it: {amount_text(*bumps)}")
                     return own, notes
         hints = {state: self.model.nodes[state].get("reward") for state in states}
         own = {state: reward for state, reward in hints.items() if reward is not None}
         others = {edge.amount for edge in edges} - {*own.values()}
+        if not 0 < len(others) < 4:
+            return own, []
         listed = " or ".join(sorted(map(amount_text, others)))
-        return own, [f"{noun} of {'other' if own else 'all'} steps: {listed}"] * (
-            0 < len(others) < 4
-        )
+        return own, [f"{noun} of {'other' if own else 'all'} steps: {listed}"]
 
     def route(self, policy: Mapping[Any, Any]) -> list[Any]:
         """A policy's likeliest way from the start, until it ends or comes round again."""
@@ -247,7 +244,7 @@ class Cells:
         return np.array([p for p in map(self.point, states) if p is not None], complex)
 
 
-def _amounts_by(edges: Iterable[Transition], end: str) -> dict[Any, Any]:
+def _amounts_by(edges: Iterable[ModelEdge], end: str) -> dict[Any, Any]:
     """The amount of the edges at each state, or nothing unless it depends on that state alone."""
     amounts: dict[Any, Any] = {}
     is_own = all(amounts.setdefault(getattr(e, end), e.amount) == e.amount for e in edges)

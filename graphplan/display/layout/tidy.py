@@ -6,20 +6,42 @@ can overlap, and no label has to be searched a place.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphplan.display.graph.styling import picked_last
-from graphplan.display.scene.geometry import Box, Curve, fit
-from graphplan.display.scene.legend import Entry
-from graphplan.display.scene.shapes import RING, Edge, Label, Node, Scene
-from graphplan.display.scene.style import ALERT, INK, LEGIBLE, LINE, MUTED, NAME_SIZE, PAPER
-from graphplan.display.scene.text import BLANK, Line, half_size
-from graphplan.display.scene.theme import Theme
-from graphplan.display.tree.nodes import Tree, TreeNode
+from graphplan.core.states import MOST_STATES
+from graphplan.core.validation import check_integer
+from graphplan.display.edges import picked_last
+from graphplan.display.options import Options
+from graphplan.display.scene.geometry import Curve, Rect, fit
+from graphplan.display.scene.shapes import RING, Entry, Label, Node, Scene, Stroke, captioned
+from graphplan.display.scene.text import BLANK
+from graphplan.display.scene.theme import (
+    ALERT,
+    INK,
+    LEGIBLE,
+    LINE,
+    MUTED,
+    NAME_SIZE,
+    PAPER,
+    Line,
+    Theme,
+    half_size,
+)
+from graphplan.display.trees import (
+    Tree,
+    TreeNode,
+    trees_of,
+)
 from graphplan.errors import LimitError, Option
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
+
+if TYPE_CHECKING:
+    pass
 
 MOST_NODES = 1_000
 """More would be slow to draw, and could not be read."""
@@ -38,7 +60,7 @@ Contour = list[tuple[float, float]]
 
 
 @dataclass
-class Figure:
+class FittedTree:
     """A tree down to some depth."""
 
     scene: Scene
@@ -48,7 +70,7 @@ class Figure:
     is_cut: bool
 
 
-def fitted(tree: Tree, theme: Theme, page: complex, depth: int | None) -> Figure:
+def fitted_tree(tree: Tree, theme: Theme, page: complex, depth: int | None) -> FittedTree:
     """The tree to a given depth, or else to the greatest that is legible on the page."""
     room = page / LEGIBLE
     deepest = depth or max(min(int(room.imag / LEAST_LEVEL), MOST_NODES), 1)
@@ -68,7 +90,7 @@ def fitted(tree: Tree, theme: Theme, page: complex, depth: int | None) -> Figure
         deepest -= 1
 
 
-def _figure(tree: Tree, forest: Sequence[Levels], theme: Theme, width: float) -> Figure:
+def _figure(tree: Tree, forest: Sequence[Levels], theme: Theme, width: float) -> FittedTree:
     """The trees in rows, like words on a page."""
     whole, corner, bottom = Scene(theme), 0j, 0.0
     for levels, title in zip(forest, tree.titles or [""], strict=False):
@@ -87,7 +109,7 @@ def _figure(tree: Tree, forest: Sequence[Levels], theme: Theme, width: float) ->
     entries += [node.edge_look for levels in forest for level in levels[1:] for node in level]
     is_cut = len(forest) < len(tree.roots) or any(n.children for ls in forest for n in ls[-1])
     depth = max(map(len, forest)) - 1
-    return Figure(whole, [entry for entry in entries if entry.text], depth, len(forest), is_cut)
+    return FittedTree(whole, [entry for entry in entries if entry.text], depth, len(forest), is_cut)
 
 
 class _Drawing:
@@ -124,13 +146,15 @@ class _Drawing:
     def _shape(self, node: TreeNode, lines: list[Line], height: float) -> Node:
         is_chance, look = node.name is None, node.look
         width = max(half_size(lines).real + 4, LEAST_WIDTH / 2)
-        box = Box(0, complex(width, height), min(height, width) if is_chance else 5)
+        box = Rect(0, complex(width, height), min(height, width) if is_chance else 5)
         box = box.grown(RING) if node.end else box
         style = node.fill or look.fill, look.color, look.width, look.dash
         return Node(box, lines, *style, double=bool(node.end), name=node.name)
 
     def _step_radius(self, node: TreeNode) -> float:
-        return max(STEP_RADIUS, self._theme.typeface.width(node.step) / 2 + 2.5) * bool(node.step)
+        if not node.step:
+            return 0
+        return max(STEP_RADIUS, self._theme.typeface.width(node.step) / 2 + 2.5)
 
     def _offsets(self) -> dict[TreeNode, float]:
         """How far right of its parent each node stands, with subtrees as close as they can be."""
@@ -171,12 +195,12 @@ class _Drawing:
         for node in self._levels[-1]:
             if node.children or node.repeats:
                 foot = shapes[node].box.border(-1j)
-                scene.edges.append(Edge(Curve.line(foot - 2j, foot - 15j), INK, 1.3, ":", head=0))
+                scene.edges.append(Stroke(Curve.line(foot - 2j, foot - 15j), INK, 1.3, ":", head=0))
             if node.repeats:
                 scene.edges.append(self._way_back(shapes[node], shapes[node.repeats]))
         return scene
 
-    def _edge(self, parent: TreeNode, child: TreeNode, knee: complex, drop: float) -> Edge:
+    def _edge(self, parent: TreeNode, child: TreeNode, knee: complex, drop: float) -> Stroke:
         ends = self._shapes[parent], self._shapes[child]
         start, end = ends[0].box.border(-1j), ends[1].box.border(1j)
         fan = [start, start + 0.4 * (knee - start), knee + 0.5j * (start - knee).imag]
@@ -184,17 +208,17 @@ class _Drawing:
         look, lines = child.edge_look, self._labels[child]
         label = Label(knee + ASIDE + half_size(lines).real - 0.5j * (drop - 2), lines)
         style = look.color or LINE, look.width, look.dash
-        return Edge(curve, *style, head=0, label=label if lines else None, ends=ends)
+        return Stroke(curve, *style, head=0, label=label if lines else None, ends=ends)
 
     def _step(self, node: TreeNode) -> Node:
         radius = self._step_radius(node)
         centre = self._shapes[node].box.border(1j) - ASIDE - radius + 1j * (radius + 2)
-        box, name = Box.circle(centre, radius), f"step {node.step}"
+        box, name = Rect.circle(centre, radius), f"step {node.step}"
         if node.step == BLANK:
             return Node(box, name=name, width=0.6)
         return Node(box, [self._theme.text(node.step, color=PAPER)], LINE, None, name=name)
 
-    def _way_back(self, last: Node, first: Node) -> Edge:
+    def _way_back(self, last: Node, first: Node) -> Stroke:
         """An arrow up the left side, clear of all the nodes on the way."""
         start, end = last.box.border(-1), first.box.border(-1)
         side = min(shape.box.low.real for shape in self._shapes.values()) - 22
@@ -204,7 +228,7 @@ class _Drawing:
         lines = [self._theme.text(line, color=ALERT) for line in words]
         label = Label((low + high) / 2 - 5 - half_size(lines).real, lines)
         curve = Curve(np.array([*controls, high, high + 8, end]))
-        return Edge(curve, ALERT, 1.5, "--", label=label, ends=(last, first))
+        return Stroke(curve, ALERT, 1.5, "--", label=label, ends=(last, first))
 
 
 def _beside(left: Contour, right: Contour) -> tuple[float, Contour]:
@@ -212,3 +236,33 @@ def _beside(left: Contour, right: Contour) -> tuple[float, Contour]:
     shift = max((a[1] + GAP - b[0] for a, b in zip(left, right, strict=False)), default=0)
     moved = [(a + shift, b + shift) for a, b in right]
     return shift, [((a or b)[0], (b or a)[1]) for a, b in zip_longest(left, moved)]
+
+
+def tree_scene(
+    problem: Problem,
+    result: Result | None,
+    options: Options,
+    depth: int | None = None,
+    pruned: bool | None = None,
+) -> Scene:
+    """The figure that `draw_tree` paints."""
+    if depth is not None:
+        check_integer("depth", depth, 1)
+    names = (
+        options.node_labels or options.node_colors or any(b.values for b in options.blank.values())
+    )
+    if names and problem.fits(MOST_STATES):  # A vast problem cannot list its states.
+        options.check_names(problem.graph)
+    options, tried = replace(options, query=problem.query.updated(options.query)), []
+    for tree in trees_of(result, problem, options, pruned):
+        tried.append((tree, figure := fitted_tree(tree, options.theme, options.page, depth)))
+        if not figure.is_cut or depth is not None:
+            break
+    tree, figure = max(reversed(tried), key=lambda each: (not each[1].is_cut, each[1].depth))
+    entries = [*figure.entries, *map(Entry, tree.notes)] if options.legend else []
+    if figure.is_cut:
+        note = f"the tree is cut at depth {figure.depth}"
+        if figure.roots < len(tree.roots):
+            note += f", after {figure.roots} of {len(tree.roots)} rounds"
+        entries.append(Entry(note))
+    return captioned(figure.scene, entries, options.title)

@@ -13,24 +13,29 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from graphplan.display.graph.diagram import Diagram, Link, is_implied
+from graphplan.display.diagram import Diagram, Link, is_implied
+from graphplan.display.edges import ModelEdge
 from graphplan.display.options import Options
-from graphplan.display.records import shared_fields, without_fields
-from graphplan.display.scene.geometry import Box
-from graphplan.display.scene.legend import Entry
-from graphplan.display.scene.shapes import RING
-from graphplan.display.scene.style import DASHES, NAME_SIZE
-from graphplan.display.scene.text import BLANK, Line, abbreviations, amount_text, half_size, key_of
-from graphplan.display.transitions import Transition
+from graphplan.display.scene.geometry import Rect
+from graphplan.display.scene.shapes import RING, Entry
+from graphplan.display.scene.text import (
+    BLANK,
+    abbreviations,
+    amount_text,
+    key_of,
+    shared_fields,
+    without_fields,
+)
+from graphplan.display.scene.theme import DASHES, NAME_SIZE, Line, half_size
 from graphplan.text import name_of
 
 UNLABELLED = 3
 LONGEST_NAME = 80
 FEW_EDGES = 12
 """Up to this many, a cost is written on every edge even if all share it."""
-CHANCE_NODE = Box.circle(0, 3.2)
+CHANCE_NODE = Rect.circle(0, 3.2)
 
-Spelling = Callable[[str, Sequence[Transition], str], str]
+Spelling = Callable[[str, Sequence[ModelEdge], str], str]
 """What to write for a number of some kind on some edges: the number, or a blank."""
 
 
@@ -75,12 +80,12 @@ class Wording:
         """An action's name, or the code that stands for it."""
         return self.actions.get(action) or name_of(action)
 
-    def omits_amount(self, edge: Transition) -> bool:
+    def omits_amount(self, edge: ModelEdge) -> bool:
         """Whether an edge's label can do without its cost or reward."""
         is_plain = self._excerpt.is_chain and edge.amount == 0 and not self._usual
         return is_plain or edge.amount == self._usual or edge.action in self._fixed
 
-    def caption(self, link: Link) -> list[tuple[str, Sequence[Transition]]]:
+    def caption(self, link: Link) -> list[tuple[str, Sequence[ModelEdge]]]:
         """The lines of a link's label, each with the edges that it speaks of."""
         blanks = self._options.blanks
         return self._caption(
@@ -159,7 +164,8 @@ class Wording:
         is_mdp, count = self._excerpt.is_mdp, len(self._edges)
         is_clutter = bool(self.actions) and not is_mdp and count > FEW_EDGES
         counts = Counter(edge.amount for edge in self._edges if self.brevity or is_clutter)
-        return next((a for a, uses in counts.items() if uses >= count * (1 - 0.4 * is_mdp)), None)
+        least = 0.6 * count if is_mdp else count
+        return next((amount for amount, uses in counts.items() if uses >= least), None)
 
     def _fixed_amounts(self) -> dict[Any, Any]:
         """The amounts of the actions that have a line style, and cost the same everywhere."""
@@ -173,9 +179,9 @@ class Wording:
     def _signed(self, amount: Any) -> str:
         """A reward has a sign, which tells it from a probability."""
         is_gain = self._excerpt.is_mdp and not isinstance(amount, str) and amount > 0
-        return "+" * bool(is_gain) + amount_text(amount)
+        return f"+{amount_text(amount)}" if is_gain else amount_text(amount)
 
-    def _boxes(self, below: Sequence[Sequence[str]]) -> list[Box]:
+    def _boxes(self, below: Sequence[Sequence[str]]) -> list[Rect]:
         """Equal circles if all names are short, and else a box to fit each."""
         text, action = self.theme.text, []
         if self.has_actions_in_nodes:
@@ -187,10 +193,10 @@ class Wording:
         radius, most_below = max([10.5, *map(_radius, texts)]), max(map(len, below))
         is_tight = self._is_line and self.brevity and most_below
         if radius <= 16.5 + 3.5 * (most_below + len(action)) and not is_tight:
-            boxes = [Box.circle(0, radius)] * len(texts)
+            boxes = [Rect.circle(0, radius)] * len(texts)
         else:
             halves = [half_size(lines) + (1.8 + 2j if is_tight else 5 + 3.5j) for lines in texts]
-            boxes = [Box(0, complex(max(h.real, 10), h.imag), 7) for h in halves]
+            boxes = [Rect(0, complex(max(h.real, 10), h.imag), 7) for h in halves]
         ends = (hints["end"] for hints in self._excerpt.nodes.values())
         boxes = [box.grown(RING) if end else box for box, end in zip(boxes, ends, strict=True)]
         return boxes + [CHANCE_NODE] * (len(self.diagram.vertices) - len(boxes))
@@ -200,24 +206,24 @@ class Wording:
         lines = self._caption(link, lambda _, __, text: max(text, BLANK, key=self._font.width))
         return half_size([self.theme.text(text) for text, _ in lines]) + 0.8 if lines else 0
 
-    def _caption(self, link: Link, spell: Spelling) -> list[tuple[str, Sequence[Transition]]]:
+    def _caption(self, link: Link, spell: Spelling) -> list[tuple[str, Sequence[ModelEdge]]]:
         if (given := self.own_label(link)) is not None:
             return [(line, link.edges) for line in self._font.wrap(given, 30) if given]
         if self.brevity == UNLABELLED:
             return []
         if link.kind == "action":
             return [(text, link.edges) for text in self._action_lines(link.edges[:1]) if text]
-        groups: dict[tuple[str, Any], list[Transition]] = defaultdict(list)
+        groups: dict[tuple[str, Any], list[ModelEdge]] = defaultdict(list)
         for edge in sorted(link.edges, key=lambda edge: -edge.chance):
             groups[amount_text(edge.probability), edge.amount].append(edge)
         # A reward that a whole bundle shares is given once, at the end.
         is_shared = len(groups) > 1 and len({amount for _, amount in groups}) == 1
         all_chances = is_shared or link.kind == "outcome" or self._excerpt.is_chain
-        lines: list[tuple[str, Sequence[Transition]]] = []
+        lines: list[tuple[str, Sequence[ModelEdge]]] = []
         for (probability, _), edges in groups.items():
             has_chance = all_chances or edges[0].chance < 1
-            chance = spell("probabilities", edges, probability) * has_chance
-            amount = self._amount(edges + link.back, spell) * (not is_shared)
+            chance = spell("probabilities", edges, probability) if has_chance else ""
+            amount = "" if is_shared else self._amount(edges + link.back, spell)
             words = self._action_lines(edges if link.kind == "direct" else [])
             joined = self._joined(words, ", ".join(filter(None, [chance, amount])), has_chance)
             lines += [(text, edges) for text in joined if text]
@@ -225,7 +231,7 @@ class Wording:
             lines.append((f"{self.noun} {amount}", link.edges))
         return lines
 
-    def _action_lines(self, edges: Sequence[Transition]) -> list[str]:
+    def _action_lines(self, edges: Sequence[ModelEdge]) -> list[str]:
         if self.diagram.has_actions_in_nodes and not self.diagram.is_bundled:
             return [""]
         names = list(filter(None, (self.actions.get(edge.action) for edge in edges)))
@@ -239,7 +245,7 @@ class Wording:
             return [*words, numbers]
         return [*words[:-1], f"{words[-1]}: {numbers}"]
 
-    def _amount(self, edges: list[Transition], spell: Spelling) -> str:
+    def _amount(self, edges: list[ModelEdge], spell: Spelling) -> str:
         if not self._options.has_costs or self.omits_amount(edges[0]):
             return ""
         return spell("costs", edges, self._signed(edges[0].amount))

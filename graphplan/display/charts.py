@@ -1,0 +1,544 @@
+"""Charts of studies: how fast methods converge, simulated episodes, learners and sweeps."""
+
+import math
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import fields
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from graphplan.core.public import public
+from graphplan.display.builders import side_by_side
+from graphplan.display.options import Options, chosen_theme
+from graphplan.display.render.canvas import backgrounds_of, new_figure, painted, shown_as_figure
+from graphplan.display.scene.text import number_text
+from graphplan.display.scene.theme import (
+    ACCENT,
+    ALERT,
+    DASHES,
+    INK,
+    LABEL_SIZE,
+    MARKERS,
+    MUTED,
+    NAME_SIZE,
+    PAPER,
+    THIN,
+    TITLE_SIZE,
+    Theme,
+    ThemeOption,
+)
+from graphplan.engine.rows import Floats
+from graphplan.errors import InvalidModelError, LimitError, Option
+from graphplan.mdp.episodes import start_name
+from graphplan.mdp.q_learning import Learning
+from graphplan.mdp.solution import Solution
+from graphplan.study.changes import Change, is_quantity
+from graphplan.study.compare import Comparison
+from graphplan.study.simulate import Simulation
+from graphplan.study.sweep import Sweep
+from graphplan.text import counted, name_of, printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_MARKERS = 12
+_NOTHING = "no method of this comparison has work to show. Its table gives the reasons."
+MOST_BINS, MOST_POINTS, WINDOWS = 50, 1000, 50
+MOST_STRIPS, MOST_DOTS, MOST_NAMES = 14, 60, 12
+STRIP, STRIP_ROOM = 0.24, 260
+"""The height of a strip in inches, and the points of its width that names may take."""
+HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "++++")
+
+
+def chart_figure(theme: Theme, height: float) -> "Figure":
+    """A new figure that is about this many inches high on paper."""
+    from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+    width = min(6.0 * theme.scale, theme.page[0])
+    size = theme.page if theme.fill_page else (width, height * theme.scale)
+    margin = 0.25 if theme.fill_page else 3 / 72
+    layout = ConstrainedLayoutEngine(w_pad=margin, h_pad=margin / (1 + theme.fill_page))
+    return new_figure(*size, layout=layout, facecolor=theme.paper)
+
+
+class Chart:
+    """An Axes, with methods that take the colours and sizes of a scene and keep text as text."""
+
+    def __init__(self, theme: Theme, ax: "Axes | None" = None, height: float = 3.6):
+        self.theme, scale = theme, theme.scale
+        ax = ax or chart_figure(theme, height).add_subplot(facecolor=theme.paper)
+        self.ax = shown_as_figure(ax)
+        inside, around = backgrounds_of(ax)
+        if theme.ink_on(inside) != INK:
+            ax.set_facecolor(theme.paper)
+        self._ink = theme.color(theme.ink_on(around))
+        ax.spines[["top", "right"]].set_visible(False)
+        ax.spines[["left", "bottom"]].set(color=theme.muted, linewidth=0.8 * scale)
+        font: Any = {"labelsize": LABEL_SIZE * scale, "labelfontfamily": theme.font}
+        ax.tick_params(which="both", color=theme.muted, labelcolor=self._ink, **font)
+        ax.grid(color=theme.faint, linewidth=0.6 * scale)
+        ax.set_axisbelow(True)
+
+    def stroke(self, color: str, width: float = 1.5, dash: str = "-", dot: float = 4) -> Any:
+        """The keywords of a line."""
+        sizes = {"linewidth": width * self.theme.scale, "markersize": dot * self.theme.scale}
+        return {"color": self.theme.color(color), "linestyle": dash, **sizes}
+
+    def write(self, artist: Any, text: str, size: float = LABEL_SIZE, inside: bool = False) -> None:
+        """Give its words to a matplotlib Text, which lies around the Axes or `inside` it."""
+        font, lines = self.theme.typeface, list(map(printable, text.split("\n")))
+        for line in lines:
+            font.width(line)  # A faulty formula is refused now, and not as the figure is saved.
+        source, keywords = font.for_matplotlib("\n".join(lines), size * self.theme.scale)
+        artist.set(text=source, color=self.theme.ink if inside else self._ink, **keywords)
+
+    def label(self, x: str, y: str, title: str | None = None) -> None:
+        """Name the axes and the chart."""
+        self.write(self.ax.xaxis.label, x, NAME_SIZE)
+        self.write(self.ax.yaxis.label, y, NAME_SIZE)
+        if title:
+            lines = self.theme.typeface.wrap(str(title), 72, even=False)
+            self.write(self.ax.title, "\n".join(lines), TITLE_SIZE)
+
+    def name_ticks(self, axis: Any, places: Iterable[float], names: Sequence[str]) -> None:
+        spelt = [self.theme.typeface.for_matplotlib(name, LABEL_SIZE)[0] for name in names]
+        axis.set_ticks(list(places), spelt)
+        for artist, name in zip(axis.get_ticklabels(), names, strict=True):
+            self.write(artist, name)
+
+    def legend(
+        self, entries: Sequence[tuple[Any, str]], columns: int = 3, inside: bool = False
+    ) -> None:
+        """A legend under the chart, where it hides nothing, or else `inside` it."""
+        from matplotlib.transforms import ScaledTranslation
+
+        ax, scale = self.ax, self.theme.scale
+        below = ax.transAxes + ScaledTranslation(0, -0.45 * scale, ax.figure.dpi_scale_trans)
+        place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+        legend = ax.legend(
+            [handle for handle, _ in entries],
+            [""] * len(entries),  # Matplotlib would drop a name that begins with an underscore.
+            **({} if inside else place | {"borderaxespad": 0}),
+            ncols=columns,
+            frameon=False,
+            fontsize=LABEL_SIZE * scale,
+            handlelength=2.6,
+        )
+        for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
+            self.write(text, name, inside=inside)
+
+    def short_name(self, item: Any, most: int = 28) -> str:
+        """A state, an action or a method on one line of about this many characters at most."""
+        name = printable(name_of(item).replace("\n", " "))
+        return name if self.theme.typeface.length(name) <= most else name[: most - 1] + "…"
+
+
+@public
+def draw_convergence(
+    solution: Solution,
+    *,
+    ax: "Axes | None" = None,
+    theme: ThemeOption = None,
+    math: bool = False,
+    title: str | None = None,
+) -> "Axes":
+    """Plot the largest change in each sweep, and beside it the largest true error.
+
+    The two can be far apart, which is why a small change is no reason to stop.
+
+    Parameters
+    ----------
+    solution : Solution
+        One that was solved with `trace=True`.
+    $axes
+    $theme_options
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Raises
+    ------
+    InvalidModelError
+        If the solution has no trace.
+
+    Examples
+    --------
+    >>> import graphplan as gp
+    >>> ax = gp.draw_convergence(gp.value_iteration(gp.stay_or_quit(), sweeps=3, trace=True))
+    >>> ax.lines[0].get_ydata().round(2).tolist()
+    [10.0, 1.0, 0.67]
+    """
+    solution = getattr(solution, "solution", solution)  # An evaluation holds its sweeps so.
+    if not isinstance(solution, Solution) or not solution.trace:
+        raise InvalidModelError(
+            "a convergence plot needs a solution with its sweeps. Solve with ",
+            Option("trace", True),
+            ".",
+        )
+    chart = Chart(chosen_theme(theme, math, ax), ax)
+    series = [("largest change", [float(step.change) for step in solution.trace], ACCENT, "o", "-")]
+    if solution.converged:
+        final = solution.values.array.astype(float)
+        is_finite = np.isfinite(final)
+        errors = [
+            np.abs(step.values.array[is_finite].astype(float) - final[is_finite]).max(initial=0)
+            for step in solution.trace
+        ]
+        series.append(("largest error", errors, ALERT, "s", "--"))
+    sweeps, entries = np.arange(1, len(solution.trace) + 1), []
+    for name, numbers, color, marker, dash in series:
+        look = chart.stroke(color, 1.3, dash, 3) | {"markevery": len(sweeps) // 40 + 1}
+        entries.append((chart.ax.plot(sweeps, numbers, marker=marker, **look)[0], name))
+    if any(0 < number < np.inf for _, numbers, *_ in series for number in numbers):
+        chart.ax.set_yscale("log", nonpositive="mask")
+    chart.ax.locator_params(axis="x", integer=True)
+    chart.label(solution.step_name, "", title)
+    chart.legend(entries)
+    return chart.ax
+
+
+def draw_comparison(model: Any, comparison: Comparison, options: Options) -> "Axes":
+    """What each search explored, else its work as a bar. For an MDP, each method's error."""
+    if comparison.kind == "mdp":
+        return _draw_errors(comparison, options)
+    panels = {
+        f"{run.method}\ncost {number_text(run.value)}, {run.result.expanded:,} expanded": run.result
+        for run in comparison
+        if getattr(run.result, "trace", None)
+    }
+    if model is not None and panels:
+        try:
+            return painted(side_by_side(model, panels, options), options.ax)
+        except LimitError:
+            pass
+    return _draw_work(comparison, options)
+
+
+def _draw_work(comparison: Comparison, options: Options) -> "Axes":
+    runs = [run for run in comparison if run.work is not None]
+    if not runs:
+        raise InvalidModelError(_NOTHING)
+    chart = Chart(options.theme, options.ax, 0.32 * len(runs) + 0.9)
+    ax = chart.ax
+    for row, run in enumerate(runs):
+        bar = ax.barh(
+            row, run.work or 0, 0.65, color=chart.theme.color(ALERT if run.gap else ACCENT)
+        )
+        excess = f" ({number_text(run.gap, 4)} too much)" if run.gap else ""
+        note = f"{run.work:,} edges, cost {number_text(run.value)}{excess}"
+        chart.write(ax.bar_label(bar, [note], padding=3)[0], note, inside=True)
+    chart.name_ticks(ax.yaxis, range(len(runs)), [chart.short_name(run.method) for run in runs])
+    ax.set_ylim(len(runs) - 0.5, -0.5)
+    ax.grid(False, axis="y")
+    chart.label("edges looked at", "", options.title)
+    return ax
+
+
+def _draw_errors(comparison: Comparison, options: Options) -> "Axes":
+    curves = {
+        run.method: [(max(work, 1), error) for work, error in run.curve if math.isfinite(error)]
+        for run in comparison
+    }
+    curves = {method: curve for method, curve in curves.items() if curve}
+    if not curves:
+        raise InvalidModelError(_NOTHING)
+    chart = Chart(options.theme, options.ax, 4.0)
+    # A logarithmic axis has no 0, and the reference values are no more exact than this anyway.
+    floor = max(error for curve in curves.values() for _, error in curve) * 1e-9 or 1e-9
+    floor = 10.0 ** math.floor(math.log10(floor))
+    entries = []
+    for place, (method, curve) in enumerate(curves.items()):
+        dash = DASHES[place % len(DASHES)] if len(curve) > 1 else "none"
+        [line] = chart.ax.loglog(
+            [work for work, _ in curve],
+            [max(error, floor) for _, error in curve],
+            marker=MARKERS[place % len(MARKERS)],
+            fillstyle="none",  # Methods often end on the same point.
+            markevery=None if len(curve) <= MOST_MARKERS else [0, -1],
+            **chart.stroke(chart.theme.nth_color(place), dash=dash, dot=7),
+        )
+        entries.append((line, chart.short_name(method, 20)))
+    if any(error <= floor for curve in curves.values() for _, error in curve):
+        line = chart.ax.axhline(floor, zorder=1, **chart.stroke(MUTED, THIN))
+        entries.append((line, f"{number_text(floor)} or less"))
+    chart.label("edges looked at, or steps sampled", "largest error in a value", options.title)
+    chart.legend(entries, columns=4)
+    return chart.ax
+
+
+def draw_simulation(simulation: Simulation, options: Options) -> "Axes":
+    """The returns as a histogram, with their mean and its confidence interval."""
+    chart = Chart(options.theme, options.ax)
+    ax = chart.ax
+    returns, stopped = simulation.returns, simulation.truncated
+    edges = _bin_edges(returns)
+    entries: list[tuple[Any, str]] = []
+    below = np.zeros(len(edges) - 1)
+    theme, late = chart.theme, f"stopped at step {simulation.max_steps:,}"
+    for chosen, name, fill, stroke, hatch in (
+        (~stopped, "ended", theme.accent_tint, theme.accent, ""),
+        (stopped, late, theme.alert_tint, theme.alert, "////"),
+    ):
+        if chosen.any():
+            counts = np.histogram(returns[chosen], edges)[0]
+            used = counts > 0
+            sizes = counts[used], np.diff(edges)[used], below[used]
+            look: Any = {"facecolor": fill, "edgecolor": stroke, "hatch": hatch, "linewidth": 0.6}
+            bars = ax.bar(edges[:-1][used], *sizes, align="edge", **look)
+            entries.append((bars, f"{name} ({int(chosen.sum()):,})"))
+            below += counts
+    mean = ax.axvline(simulation.mean, **chart.stroke(INK, 1.2))
+    entries.append((mean, f"mean {number_text(simulation.mean, 4)}"))
+    low, high = simulation.interval
+    if 0 < high - low < math.inf:
+        band = ax.axvspan(low, high, color=chart.theme.muted, alpha=0.4, linewidth=0)
+        level = number_text(100 * simulation.confidence)
+        entries.append(
+            (band, f"{level}% interval, {number_text(low, 4)} to {number_text(high, 4)}")
+        )
+    if len(edges) == 2:
+        ax.margins(x=5)
+    ax.locator_params(axis="y", integer=True)
+    chart.label(f"return from {_start_of(simulation, chart)}", "episodes", options.title)
+    chart.legend(entries, columns=2 if len(entries) == 4 else 3)
+    return ax
+
+
+def _bin_edges(returns: Floats) -> Floats:
+    """Bins that each cover equally many possible returns, which are often evenly spaced."""
+    least, span = returns.min(), np.ptp(returns)
+    if span <= 1e-9 * abs(least):
+        half = abs(least) / 20 or 0.5
+        return np.array([least - half, least + half])
+    gaps = np.diff(np.unique(np.round((returns - least) / span, 9)))
+    spacing = span * gaps.min()
+    bins = min(MOST_BINS, max(10, 2 * math.isqrt(len(returns))))
+    width = spacing * math.ceil(span / bins / spacing)
+    count = math.floor((span + spacing / 2) / width) + 1
+    return np.asarray(least - spacing / 2 + width * np.arange(count + 1))
+
+
+def draw_learning(learning: Learning, options: Options) -> "Axes":
+    """What the learner earned and what it expected, episode by episode, against the optimum."""
+    chart = Chart(options.theme, options.ax)
+    ax = chart.ax
+    window = max(1, len(learning.returns) // WINDOWS)
+    shown = np.unique(np.linspace(0, len(learning.returns) - 1, MOST_POINTS).astype(int))
+    earned = _running_mean(learning.returns, window)[shown]
+    expected = _running_mean(learning.estimates, window if learning.start is None else 1)[shown]
+    dot = "o" if len(shown) == 1 else None
+    [first] = ax.plot(shown + 1, earned, marker=dot, **chart.stroke(ALERT, THIN))
+    [second] = ax.plot(shown + 1, expected, marker=dot, **chart.stroke(ACCENT, 2))
+    entries: list[tuple[Any, str]] = [
+        (first, f"return while exploring (mean of {window:,})" if window > 1 else "return"),
+        (second, "the learner's estimate"),
+    ]
+    levels = []
+    for level, name, color, dashes in (
+        (learning.optimum, "exact optimum", INK, "--"),
+        (learning.policy_value, "the final policy is worth", MUTED, ":"),
+    ):
+        if level is not None and math.isfinite(level):
+            line = ax.axhline(level, **chart.stroke(color, 1.2, dashes))
+            entries.append((line, f"{name} {number_text(level, 4)}"))
+            levels.append(level)
+    _focus(ax, [earned[len(shown) // 50 :], expected, levels])
+    title = learning.method if options.title is None else options.title
+    chart.label("episode", f"value from {_start_of(learning, chart)}", title)
+    chart.legend(entries, columns=2)
+    return ax
+
+
+def draw_learners(learners: Mapping[Any, Sequence[Learning]], options: Options) -> "Axes":
+    """Each learner's returns as the mean over its runs, in a band of one standard error."""
+    chart = Chart(options.theme, options.ax)
+    ax, first = chart.ax, next(iter(learners.values()))[0]
+    lengths = {name: min(len(run.returns) for run in runs) for name, runs in learners.items()}
+    window = max(1, min(lengths.values()) // WINDOWS)
+    entries, settled = list[tuple[Any, str]](), list[Any]()
+    for place, (name, runs) in enumerate(learners.items()):
+        shown = np.unique(np.linspace(0, lengths[name] - 1, MOST_POINTS).astype(int))
+        curves = np.array([_running_mean(run.returns, window)[shown] for run in runs])
+        mean, color = curves.mean(axis=0), chart.theme.nth_color(place)
+        [line] = ax.plot(shown + 1, mean, **chart.stroke(color, 1.4, DASHES[place % len(DASHES)]))
+        if len(runs) > 1:
+            error = curves.std(axis=0, ddof=1) / math.sqrt(len(runs))
+            ax.fill_between(shown + 1, mean - error, mean + error, color=color, alpha=0.2, lw=0)
+        entries.append((line, f"{chart.short_name(name)}, {counted(len(runs), 'run')}"))
+        settled.append(mean[len(shown) // 12 :])
+    optima = {run.optimum for runs in learners.values() for run in runs}
+    if len(optima) == 1 and first.optimum is not None and math.isfinite(first.optimum):
+        line = ax.axhline(first.optimum, **chart.stroke(INK, THIN, "-."))
+        entries.append((line, f"exact optimum {number_text(first.optimum, 4)}"))
+        settled.append([first.optimum])
+    _focus(ax, settled)
+    smoothed = f" (mean of {window:,})" if window > 1 else ""
+    chart.label("episode", f"return while exploring{smoothed}", options.title)
+    chart.legend(entries)
+    return ax
+
+
+def _focus(ax: "Axes", settled: Sequence[Any]) -> None:
+    """The first, aimless episodes can be so bad that they would flatten all the rest."""
+    heights = np.concatenate(settled)
+    if margin := np.ptp(heights) / 15:
+        ax.set_ylim(heights.min() - margin, heights.max() + margin)
+    ax.locator_params(axis="x", integer=True)
+
+
+def _start_of(played: Learning | Simulation, chart: Chart) -> str:
+    name = chart.short_name(start_name(played.start))
+    return name if played.start is None else f"state {name}"
+
+
+def _running_mean(numbers: Floats, window: int) -> Floats:
+    """The mean of the last `window` numbers, or of as many as there have been."""
+    totals = np.append(0, np.cumsum(numbers))
+    ends = np.arange(1, len(numbers) + 1)
+    starts = np.maximum(ends - window, 0)
+    return np.asarray((totals[ends] - totals[starts]) / (ends - starts))
+
+
+def draw_sweep(sweep: Sweep, options: Options) -> "Axes":
+    """On axes of the user's own, only the value is drawn, with a line at each change."""
+    states = sweep.changing_states(MOST_STRIPS)
+    ax, lower, theme = options.ax, None, options.theme
+    if ax is None and sweep.changes:
+        heights = [2.4, 1.2 if states is None else STRIP * len(states) + 0.1]
+        figure = chart_figure(theme, sum(heights) + 0.8)
+        ax, below = figure.subplots(
+            2, sharex=True, height_ratios=heights, subplot_kw={"facecolor": theme.paper}
+        )
+        lower = Chart(theme, below)
+    chart = Chart(theme, ax)
+    ax, name = chart.ax, chart.short_name(sweep.name, 60)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.02)
+    is_numeric = sweep.is_numeric
+    place: Callable[[Any], float] = _number if is_numeric else sweep.parameters.index
+    places = np.array([place(parameter) for parameter in sweep.parameters], float)
+    # A name has no values in between, so its change is drawn half-way from the name before.
+    half = 0 if is_numeric else 0.5
+    moments = [place(change.parameter) - half for change in sweep.changes]
+    _draw_values(chart, sweep, places, is_numeric)
+    chart.label("" if lower else name, chart.short_name(sweep.measure, 40), options.title)
+    if states is not None:
+        for moment in sorted(set(moments)):
+            ax.axvline(moment, **chart.stroke(MUTED, THIN, ":"))
+    solved = places[[result is not None for result in sweep.results]]
+    ends = solved.min(initial=math.inf) - half, solved.max(initial=-math.inf) + half
+    if lower and states is None:
+        lower.ax.hist(moments, 50, range=ends, color=theme.accent)
+        lower.label(name, "changes of action")
+    elif lower and states:
+        _draw_strips(lower, states, list(zip(moments, sweep.changes, strict=True)), ends)
+        lower.label(name, "best in")
+    if not is_numeric:
+        every, named = math.ceil(len(places) / MOST_NAMES), lower or chart
+        names = [chart.short_name(p, 72 // len(places[::every])) for p in sweep.parameters[::every]]
+        named.name_ticks(named.ax.xaxis, places[::every], names)
+    elif all(isinstance(parameter, int) for parameter in sweep.parameters):
+        ax.locator_params(axis="x", integer=True)
+    return ax
+
+
+def _number(parameter: Any) -> float:
+    return float(parameter) if is_quantity(parameter) else math.nan
+
+
+def _draw_values(chart: Chart, sweep: Sweep, places: Any, is_numeric: bool) -> None:
+    values = np.array([math.nan if value is None else value for value in sweep.values], float)
+    ax = chart.ax
+    # The line goes through every point that was solved, also those that located the changes.
+    solved = np.array(sweep.curve, float).reshape(-1, 2)
+    solved[np.isinf(solved)] = math.nan
+    ax.plot(*solved.T, **chart.stroke(ACCENT))
+    if len(values) <= MOST_DOTS or not is_numeric:
+        heights = np.where(np.isfinite(values), values, math.nan)
+        ax.plot(places, heights, marker="o", **chart.stroke(ACCENT, dash="none"))
+    # What has no height is marked at the edge, so that it is not silently left out.
+    entries = []
+    for is_off, height, marker, name in (
+        (np.isnan(values), 0.04, "x", "failed"),
+        (np.isneginf(values), 0.04, "v", number_text(-math.inf)),
+        (np.isposinf(values), 0.96, "^", number_text(math.inf)),
+    ):
+        if is_off.any():
+            look = chart.stroke(ALERT, dash="none", dot=6) | {"transform": ax.get_xaxis_transform()}
+            heights = np.full(is_off.sum(), height)
+            entries.append((ax.plot(places[is_off], heights, marker=marker, **look)[0], name))
+    if entries:
+        chart.legend(entries, inside=True)
+
+
+def _draw_strips(
+    chart: Chart, states: list[Any], changes: list[tuple[float, Change]], ends: tuple[float, float]
+) -> None:
+    """One strip for each state, cut where its action changes."""
+    ax, theme = chart.ax, chart.theme
+    actions: dict[Any, int] = {}
+    unnamed: dict[Any, Any] = {}
+    for row, state in enumerate(states):
+        own = [(moment, change) for moment, change in changes if change.state == state]
+        cuts = pairwise([ends[0], *(moment for moment, _ in own), ends[1]])
+        taken = [own[0][1].before, *(change.after for _, change in own)]
+        for (left, right), action in zip(cuts, taken, strict=True):
+            place, name = actions.setdefault(action, len(actions)), chart.short_name(action)
+            tint = theme.mix(PAPER, theme.nth_color(place), 0.3)
+            [bar] = ax.barh(row, right - left, 0.8, left, color=tint, edgecolor=theme.ink, lw=0.5)
+            if theme.typeface.width(name) < (right - left) / (ends[1] - ends[0]) * STRIP_ROOM:
+                middle = (left + right) / 2, row
+                chart.write(
+                    ax.text(*middle, "", ha="center", va="center_baseline"), name, inside=True
+                )
+            elif right > left:
+                bar.set_hatch(HATCHES[place % len(HATCHES)])
+                unnamed[action] = bar
+    chart.name_ticks(ax.yaxis, range(len(states)), [chart.short_name(s, 20) for s in states])
+    ax.set_ylim(len(states) - 0.5, -0.5)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.02)
+    ax.grid(False)
+    if unnamed:
+        chart.legend([(bar, chart.short_name(action, 16)) for action, bar in unnamed.items()], 4)
+
+
+class Learners(dict[Hashable, list[Learning]]):
+    """The runs of each learner, by its name."""
+
+
+CHARTS: dict[type, Callable[[Any, Options], "Axes"]] = {
+    Learners: draw_learners,
+    Learning: draw_learning,
+    Simulation: draw_simulation,
+    Sweep: draw_sweep,
+}
+"""How to draw each kind of result that is a chart, and is not picked out on its problem."""
+
+
+def chart_in(shown: object) -> object | None:
+    """What has a chart: a study's result, or a list of learners' runs or a dict of such lists."""
+    if type(shown) in (*CHARTS, Comparison):
+        return shown
+    named = Learners()
+    if type(shown) not in (dict, list, tuple):
+        return None
+    for name, runs in shown.items() if isinstance(shown, dict) else [(None, shown)]:
+        for run in runs if isinstance(runs, list | tuple) else [runs]:
+            if not isinstance(run, Learning):
+                return None
+            named.setdefault(run.method if name is None else name, []).append(run)
+    return named or None
+
+
+def draw_chart(result: object, model: object, options: Options) -> "Axes":
+    """The chart of a result. Only a comparison of searches looks at the model and its options."""
+    if isinstance(result, Comparison):
+        return draw_comparison(model, result, options)
+    taken = ("query", "theme", "ax", "title")
+    if others := options.given(each.name for each in fields(options) if each.name not in taken):
+        raise InvalidModelError(Option(others[0]), " is for drawing a model, not a chart.")
+    return CHARTS[type(result)](result, options)
