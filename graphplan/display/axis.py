@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from graphplan.core.numbers import is_number
+from graphplan.core.numbers import Number, is_number
 from graphplan.core.sorting import stable_sorted
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import Curve, Points, Rect
@@ -26,12 +26,12 @@ MOST_ROWS = 20
 """Of more actions that are no numbers, only some are named."""
 
 
-def numeric_states(model: StateGraph) -> list[Any]:
+def numeric_states(model: StateGraph) -> list[Number]:
     """The states in order, if all but a few ends such as "done" are numbers. Else none."""
     numbers, others = [], 0
     for state in model.nodes:
         if is_number(state):
-            numbers.append(state)
+            numbers.append(cast(Number, state))
         elif (others := others + 1) > 3:
             return []
     return sorted(numbers) if len(numbers) > others else []
@@ -65,7 +65,7 @@ class AxisPlot:
         self._has_actions, width = bool(actions), min(page.real - 60, 400)
         self._size = complex(width, min(0.33 * width, (page.imag - 70) / (1 + bool(actions))))
 
-    def _valued(self, marks: Highlights) -> list[tuple[Any, Any]]:
+    def _valued(self, marks: Highlights) -> list[tuple[Number, Number]]:
         """An end is worth 0 by convention, which would only put a spike in the curve."""
         values = marks.values or {}
         return [(s, values[s]) for s in self._states if s in values and s not in self._ends]
@@ -103,9 +103,11 @@ class AxisPlot:
         return [] if is_finite.all() else [Entry("infinite values left out")]
 
     def _plot_actions(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
-        names = dict(list(enumerate(map(name_of, self._rows)))[:: len(self._rows) // MOST_ROWS + 1])
+        names: dict[float, str] = dict(
+            list(enumerate(map(name_of, self._rows)))[:: len(self._rows) // MOST_ROWS + 1]
+        )
         whole = ticks_of(*self._actions, max(box.size.imag / 22, 3), integer=True)
-        ticks: dict[Any, str] = names or {tick: number_text(tick, 10) for tick in whole}
+        ticks = names or {tick: number_text(tick, 10) for tick in whole}
         self._draw_axes(scene, box, self._actions, ticks, "action")
         radius = min(max(0.42 * box.size.real / len(self._states), 0.8), 2.6)
         is_blank, entries = self._options.blanks("policy").of_state, []
@@ -123,7 +125,7 @@ class AxisPlot:
                 entries.append(Entry(marks.captions[role], "node", color, fill))
         return entries[::-1]
 
-    def _placed(self, box: Rect, heights: tuple[float, float], pairs: Sequence[Any]) -> Points:
+    def _placed(self, box: Rect, heights: tuple[float, float], pairs: Sequence[object]) -> Points:
         x, y = np.array(pairs, float).reshape(-1, 2).T
         x, y = (x - self._across[0]) / np.ptp(self._across), (y - heights[0]) / np.ptp(heights)
         y[~np.isfinite(y)] = np.nan
@@ -135,7 +137,7 @@ class AxisPlot:
         scene: Scene,
         box: Rect,
         heights: tuple[float, float],
-        ticks: dict[Any, str],
+        ticks: Mapping[float, str],
         name: str,
     ) -> None:
         text, (left, right), corner = scene.theme.text, self._across, box.low + 1j * box.size.imag
@@ -159,13 +161,13 @@ class AxisPlot:
         scene.labels.append(Label.beside(corner + 4j, 1j, text(name, NAME_SIZE)))
 
 
-def _turning_points(policy: Mapping[Any, Any]) -> set[Any]:
+def _turning_points(policy: Mapping[Number, object]) -> set[Number]:
     """Some of the states at which the action changes. An even sample could miss a rare action."""
     states = [after[0] for before, after in pairwise(policy.items()) if before[1] != after[1]]
     return set(states[:: len(states) // MOST_POINTS + 1])
 
 
-def _range_of(numbers: Iterable[Any]) -> tuple[float, float]:
+def _range_of(numbers: Iterable[object]) -> tuple[float, float]:
     """The ends of an axis that holds the finite numbers, with a margin."""
     array = np.fromiter(numbers, float)
     low, high = (end(array[np.isfinite(array)].tolist(), default=0.0) for end in (min, max))

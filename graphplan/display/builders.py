@@ -1,17 +1,17 @@
 """From a model and its results to a figure builder: one layout, on which each becomes a scene."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Protocol
 
-from graphplan.core.numbers import is_number
+from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import Query
-from graphplan.core.states import MOST_STATES
 from graphplan.core.validation import check_integer
 from graphplan.display.axis import AxisPlot, numeric_states
 from graphplan.display.cells import Cells, check_cell_count
 from graphplan.display.diagram import (
+    MOST_STATES,
     Diagram,
     Excerpt,
     choose_excerpt,
@@ -146,7 +146,7 @@ def _suits_an_axis(model: StateGraph, marks: Highlights, options: Options) -> bo
     return bool(states) and not marks.states and not is_map
 
 
-def _estimator(problem: Problem, options: Options) -> Callable[[Any], Any]:
+def _estimator(problem: Problem, options: Options) -> Callable[[Hashable], Number | None]:
     given = options.heuristic
     if given is True and (given := problem.heuristic) is None:
         raise InvalidModelError(
@@ -156,8 +156,8 @@ def _estimator(problem: Problem, options: Options) -> Callable[[Any], Any]:
     if not callable(function):
         raise InvalidModelError(f"heuristic is {given!r}; it must be a function, a dict or True.")
 
-    def estimate(state: Any) -> Any:
-        value = function(state)
+    def estimate(state: Hashable) -> Number | None:
+        value: Number | None = function(state)
         if value is not None and not is_number(value):
             raise InvalidModelError(
                 f"the heuristic gives {value!r} for state {state!r}; it must give a number."
@@ -249,7 +249,7 @@ def sheet(
 
 def side_by_side(
     model: object,
-    results: Mapping[Any, Any],
+    results: Mapping[str, object],
     options: Options,
     per_row: int | None = None,
     grid: bool | None = None,

@@ -5,13 +5,15 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.grid import is_index, is_pair
-from graphplan.display.edges import ModelEdge, by_choice, leaving
+from graphplan.core.numbers import Number
+from graphplan.core.protocols import Action
+from graphplan.display.edges import Amount, ModelEdge, by_choice, leaving
 from graphplan.display.scene.text import amount_text
 from graphplan.engine.packed import PackedGraph
 from graphplan.engine.rows import Floats
@@ -22,6 +24,7 @@ from graphplan.model.grids import MOST_CELLS, Grid
 from graphplan.model.problem import Problem
 from graphplan.text import name_of
 
+Scalar = TypeVar("Scalar", bound=np.generic)
 SAMPLE = 400
 """What the actions do is read from about this many states."""
 WAYS = {
@@ -33,7 +36,7 @@ WAYS = {
 _NAMED = {name: complex(way) for way, names in WAYS.items() for name in names.split()}
 
 
-def named_direction(action: Any) -> complex | None:
+def named_direction(action: Action) -> complex | None:
     """The direction that an action is named after, if any."""
     name = action.name if isinstance(action, Enum) else action
     return _NAMED.get(name.lower()) if isinstance(name, str) else None
@@ -80,19 +83,19 @@ class Cells:
         grid = replace(self.grid, terrain=self.grid.terrain[::-1], cells=places)
         return replace(self, grid=grid, is_flipped=True)
 
-    def point(self, state: Any) -> complex | None:
+    def point(self, state: Hashable) -> complex | None:
         """Where a state lies, in cells to the right of and up from the top left one."""
         row, col = divmod(int(self.grid.cells[self.shape.number(state)]), self.grid.shape[1])
         return None if row < 0 else complex(col, -row)
 
-    def spread(self, by_state: NDArray[Any], otherwise: Any) -> NDArray[Any]:
+    def spread(self, by_state: NDArray[Scalar], otherwise: object) -> NDArray[Scalar]:
         """An array by state, as one by cell."""
         # The spare last entry takes the states that are no cell.
         flat = np.full(self.grid.terrain.size + 1, otherwise, by_state.dtype)
         flat[self.grid.cells] = by_state
         return flat[:-1].reshape(self.grid.shape)
 
-    def by_cell(self, numbers: Mapping[Any, Any]) -> Floats:
+    def by_cell(self, numbers: Mapping[Hashable, Number]) -> Floats:
         """Numbers by the user's states, as an array by cell with NaN elsewhere."""
         states = self.shape.states
         if isinstance(numbers, Values) and numbers.states is states:
@@ -105,7 +108,7 @@ class Cells:
             by_state[list(map(self.shape.number, numbers))] = list(numbers.values())
         return self.spread(by_state, np.nan)
 
-    def direction(self, state: Any, action: Any) -> complex:
+    def direction(self, state: Hashable, action: Action) -> complex:
         """The way that an action points, and 0 for one that is no direction.
 
         It is the action's own way, and not where a wind or a slip takes it.
@@ -116,7 +119,7 @@ class Cells:
         return self._step(state, action) if is_step else 0
 
     @cached_property
-    def directions(self) -> dict[Any, complex]:
+    def directions(self) -> dict[Action, complex]:
         """The way that each action points, if it points the same way in every cell."""
         actions = list(self.shape.actions)
         named = {action: way for action in actions if (way := named_direction(action))}
@@ -157,14 +160,14 @@ class Cells:
     def _are_actions_targets(self) -> bool:
         return bool(self._sample) and all(e.action == e.target for es in self._sample for e in es)
 
-    def _step(self, state: Any, target: Any) -> complex:
+    def _step(self, state: Hashable, target: Hashable) -> complex:
         """The way to a neighbouring cell, and 0 for any other state."""
         here, there = self.point(state), self.point(target)
         return 0 if here is None or there is None or abs(there - here) > 1.5 else there - here
 
-    def _observed(self) -> dict[Any, complex]:
+    def _observed(self) -> dict[Action, complex]:
         """Where the actions lead on average, if each does so alike in nearly all free cells."""
-        seen: dict[Any, Counter[complex]] = defaultdict(Counter)
+        seen: dict[Action, Counter[complex]] = defaultdict(Counter)
         for edges in self._sample:
             steps = [self._step(edge.state, edge.target) for edge in edges]
             if all(steps):
@@ -196,7 +199,7 @@ class Cells:
         text = f"a move goes {', '.join(shared)}"
         return text if is_whole else f"{text}, and else another way"
 
-    def amounts(self, noun: str) -> tuple[dict[Any, Any], list[str]]:
+    def amounts(self, noun: str) -> tuple[dict[Hashable, Amount], list[str]]:
         """The rewards or costs that belong to single cells, and notes that give all the others."""
         states, is_end = list(self.shape.states), self.shape.is_end
         ongoing = self.shape.states.take(np.flatnonzero(~is_end))
@@ -212,7 +215,7 @@ class Cells:
                         own = {state: amount for state, amount in own.items() if amount != usual}
                         notes[0] += f": {amount_text(usual)}" + (" unless shown" if own else "")
                     if counted is moving:
-                        notes.append(f"for staying in it: {amount_text(*bumps)}")
+                        notes.append(f"for staying in it: {amount_text(bumps.pop())}")
                     return own, notes
         hints = {state: self.model.nodes[state].get("reward") for state in states}
         own = {state: reward for state, reward in hints.items() if reward is not None}
@@ -222,7 +225,7 @@ class Cells:
         listed = " or ".join(sorted(map(amount_text, others)))
         return own, [f"{noun} of {'other' if own else 'all'} steps: {listed}"]
 
-    def route(self, policy: Mapping[Any, Any]) -> list[Any]:
+    def route(self, policy: Mapping[Hashable, object]) -> list[Hashable]:
         """A policy's likeliest way from the start, until it ends or comes round again."""
         if self.shape.start is None:
             raise InvalidModelError("a policy's route needs a start. Pass ", Option("start"), ".")
@@ -239,13 +242,13 @@ class Cells:
             visited[state] = None
         return list(visited)
 
-    def points(self, states: Sequence[Any]) -> NDArray[np.complex128]:
+    def points(self, states: Sequence[Hashable]) -> NDArray[np.complex128]:
         """The places of those states that are cells."""
         return np.array([p for p in map(self.point, states) if p is not None], complex)
 
 
-def _amounts_by(edges: Iterable[ModelEdge], end: str) -> dict[Any, Any]:
+def _amounts_by(edges: Iterable[ModelEdge], end: str) -> dict[Hashable, Amount]:
     """The amount of the edges at each state, or nothing unless it depends on that state alone."""
-    amounts: dict[Any, Any] = {}
+    amounts: dict[Hashable, Amount] = {}
     is_own = all(amounts.setdefault(getattr(e, end), e.amount) == e.amount for e in edges)
     return amounts if is_own else {}

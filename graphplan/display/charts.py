@@ -4,10 +4,12 @@ import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.display.builders import side_by_side
 from graphplan.display.options import Options, chosen_theme
@@ -40,9 +42,14 @@ from graphplan.study.sweep import Sweep
 from graphplan.text import counted, name_of, printable
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.container import Container
     from matplotlib.figure import Figure
+    from matplotlib.text import Text
 
+LegendItem: TypeAlias = tuple["Artist | Container", str]
 MOST_MARKERS = 12
 _NOTHING = "no method of this comparison has work to show. Its table gives the reasons."
 MOST_BINS, MOST_POINTS, WINDOWS = 50, 1000, 50
@@ -76,8 +83,8 @@ class Chart:
         self._ink = theme.color(theme.ink_on(around))
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set(color=theme.muted, linewidth=0.8 * scale)
-        font: Any = {"labelsize": LABEL_SIZE * scale, "labelfontfamily": theme.font}
-        ax.tick_params(which="both", color=theme.muted, labelcolor=self._ink, **font)
+        font = {"labelsize": LABEL_SIZE * scale, "labelfontfamily": theme.font}
+        ax.tick_params("both", which="both", color=theme.muted, labelcolor=self._ink, **font)
         ax.grid(color=theme.faint, linewidth=0.6 * scale)
         ax.set_axisbelow(True)
 
@@ -86,7 +93,9 @@ class Chart:
         sizes = {"linewidth": width * self.theme.scale, "markersize": dot * self.theme.scale}
         return {"color": self.theme.color(color), "linestyle": dash, **sizes}
 
-    def write(self, artist: Any, text: str, size: float = LABEL_SIZE, inside: bool = False) -> None:
+    def write(
+        self, artist: "Text", text: str, size: float = LABEL_SIZE, inside: bool = False
+    ) -> None:
         """Give its words to a matplotlib Text, which lies around the Axes or `inside` it."""
         font, lines = self.theme.typeface, list(map(printable, text.split("\n")))
         for line in lines:
@@ -102,15 +111,13 @@ class Chart:
             lines = self.theme.typeface.wrap(str(title), 72, even=False)
             self.write(self.ax.title, "\n".join(lines), TITLE_SIZE)
 
-    def name_ticks(self, axis: Any, places: Iterable[float], names: Sequence[str]) -> None:
+    def name_ticks(self, axis: "Axis", places: Iterable[float], names: Sequence[str]) -> None:
         spelt = [self.theme.typeface.for_matplotlib(name, LABEL_SIZE)[0] for name in names]
         axis.set_ticks(list(places), spelt)
         for artist, name in zip(axis.get_ticklabels(), names, strict=True):
             self.write(artist, name)
 
-    def legend(
-        self, entries: Sequence[tuple[Any, str]], columns: int = 3, inside: bool = False
-    ) -> None:
+    def legend(self, entries: Sequence[LegendItem], columns: int = 3, inside: bool = False) -> None:
         """A legend under the chart, where it hides nothing, or else `inside` it."""
         from matplotlib.transforms import ScaledTranslation
 
@@ -129,7 +136,7 @@ class Chart:
         for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
             self.write(text, name, inside=inside)
 
-    def short_name(self, item: Any, most: int = 28) -> str:
+    def short_name(self, item: object, most: int = 28) -> str:
         """A state, an action or a method on one line of about this many characters at most."""
         name = printable(name_of(item).replace("\n", " "))
         return name if self.theme.typeface.length(name) <= most else name[: most - 1] + "…"
@@ -200,14 +207,14 @@ def draw_convergence(
     return chart.ax
 
 
-def draw_comparison(model: Any, comparison: Comparison, options: Options) -> "Axes":
+def draw_comparison(model: object, comparison: Comparison, options: Options) -> "Axes":
     """What each search explored, else its work as a bar. For an MDP, each method's error."""
     if comparison.kind == "mdp":
         return _draw_errors(comparison, options)
     panels = {
         f"{run.method}\ncost {number_text(run.value)}, {run.result.expanded:,} expanded": run.result
         for run in comparison
-        if getattr(run.result, "trace", None)
+        if run.value is not None and getattr(run.result, "trace", None)
     }
     if model is not None and panels:
         try:
@@ -228,7 +235,7 @@ def _draw_work(comparison: Comparison, options: Options) -> "Axes":
             row, run.work or 0, 0.65, color=chart.theme.color(ALERT if run.gap else ACCENT)
         )
         excess = f" ({number_text(run.gap, 4)} too much)" if run.gap else ""
-        note = f"{run.work:,} edges, cost {number_text(run.value)}{excess}"
+        note = f"{run.work:,} edges, cost {number_text(run.value or 0)}{excess}"
         chart.write(ax.bar_label(bar, [note], padding=3)[0], note, inside=True)
     chart.name_ticks(ax.yaxis, range(len(runs)), [chart.short_name(run.method) for run in runs])
     ax.set_ylim(len(runs) - 0.5, -0.5)
@@ -275,7 +282,7 @@ def draw_simulation(simulation: Simulation, options: Options) -> "Axes":
     ax = chart.ax
     returns, stopped = simulation.returns, simulation.truncated
     edges = _bin_edges(returns)
-    entries: list[tuple[Any, str]] = []
+    entries: list[LegendItem] = []
     below = np.zeros(len(edges) - 1)
     theme, late = chart.theme, f"stopped at step {simulation.max_steps:,}"
     for chosen, name, fill, stroke, hatch in (
@@ -286,8 +293,15 @@ def draw_simulation(simulation: Simulation, options: Options) -> "Axes":
             counts = np.histogram(returns[chosen], edges)[0]
             used = counts > 0
             sizes = counts[used], np.diff(edges)[used], below[used]
-            look: Any = {"facecolor": fill, "edgecolor": stroke, "hatch": hatch, "linewidth": 0.6}
-            bars = ax.bar(edges[:-1][used], *sizes, align="edge", **look)
+            bars = ax.bar(
+                edges[:-1][used],
+                *sizes,
+                align="edge",
+                facecolor=fill,
+                edgecolor=stroke,
+                hatch=hatch,
+                linewidth=0.6,
+            )
             entries.append((bars, f"{name} ({int(chosen.sum()):,})"))
             below += counts
     mean = ax.axvline(simulation.mean, **chart.stroke(INK, 1.2))
@@ -332,7 +346,7 @@ def draw_learning(learning: Learning, options: Options) -> "Axes":
     dot = "o" if len(shown) == 1 else None
     [first] = ax.plot(shown + 1, earned, marker=dot, **chart.stroke(ALERT, THIN))
     [second] = ax.plot(shown + 1, expected, marker=dot, **chart.stroke(ACCENT, 2))
-    entries: list[tuple[Any, str]] = [
+    entries: list[LegendItem] = [
         (first, f"return while exploring (mean of {window:,})" if window > 1 else "return"),
         (second, "the learner's estimate"),
     ]
@@ -352,13 +366,13 @@ def draw_learning(learning: Learning, options: Options) -> "Axes":
     return ax
 
 
-def draw_learners(learners: Mapping[Any, Sequence[Learning]], options: Options) -> "Axes":
+def draw_learners(learners: Mapping[Hashable, Sequence[Learning]], options: Options) -> "Axes":
     """Each learner's returns as the mean over its runs, in a band of one standard error."""
     chart = Chart(options.theme, options.ax)
     ax, first = chart.ax, next(iter(learners.values()))[0]
     lengths = {name: min(len(run.returns) for run in runs) for name, runs in learners.items()}
     window = max(1, min(lengths.values()) // WINDOWS)
-    entries, settled = list[tuple[Any, str]](), list[Any]()
+    entries, settled = list[LegendItem](), list[ArrayLike]()
     for place, (name, runs) in enumerate(learners.items()):
         shown = np.unique(np.linspace(0, lengths[name] - 1, MOST_POINTS).astype(int))
         curves = np.array([_running_mean(run.returns, window)[shown] for run in runs])
@@ -381,7 +395,7 @@ def draw_learners(learners: Mapping[Any, Sequence[Learning]], options: Options) 
     return ax
 
 
-def _focus(ax: "Axes", settled: Sequence[Any]) -> None:
+def _focus(ax: "Axes", settled: Sequence[ArrayLike]) -> None:
     """The first, aimless episodes can be so bad that they would flatten all the rest."""
     heights = np.concatenate(settled)
     if margin := np.ptp(heights) / 15:
@@ -418,7 +432,7 @@ def draw_sweep(sweep: Sweep, options: Options) -> "Axes":
     ax.use_sticky_edges = False
     ax.margins(x=0.02)
     is_numeric = sweep.is_numeric
-    place: Callable[[Any], float] = _number if is_numeric else sweep.parameters.index
+    place: Callable[[object], float] = _number if is_numeric else sweep.parameters.index
     places = np.array([place(parameter) for parameter in sweep.parameters], float)
     # A name has no values in between, so its change is drawn half-way from the name before.
     half = 0 if is_numeric else 0.5
@@ -449,7 +463,7 @@ def _number(parameter: Any) -> float:
     return float(parameter) if is_quantity(parameter) else math.nan
 
 
-def _draw_values(chart: Chart, sweep: Sweep, places: Any, is_numeric: bool) -> None:
+def _draw_values(chart: Chart, sweep: Sweep, places: Floats, is_numeric: bool) -> None:
     values = np.array([math.nan if value is None else value for value in sweep.values], float)
     ax = chart.ax
     # The line goes through every point that was solved, also those that located the changes.
@@ -475,12 +489,15 @@ def _draw_values(chart: Chart, sweep: Sweep, places: Any, is_numeric: bool) -> N
 
 
 def _draw_strips(
-    chart: Chart, states: list[Any], changes: list[tuple[float, Change]], ends: tuple[float, float]
+    chart: Chart,
+    states: list[Hashable],
+    changes: list[tuple[float, Change]],
+    ends: tuple[float, float],
 ) -> None:
     """One strip for each state, cut where its action changes."""
     ax, theme = chart.ax, chart.theme
-    actions: dict[Any, int] = {}
-    unnamed: dict[Any, Any] = {}
+    actions: dict[Action, int] = {}
+    unnamed: dict[Action, Artist] = {}
     for row, state in enumerate(states):
         own = [(moment, change) for moment, change in changes if change.state == state]
         cuts = pairwise([ends[0], *(moment for moment, _ in own), ends[1]])

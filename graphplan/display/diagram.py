@@ -34,23 +34,23 @@ FEW_CHOICES = 6
 class Excerpt:
     """The part of a model that a figure shows."""
 
-    nodes: Mapping[Any, Mapping[str, Any]]
+    nodes: Mapping[Hashable, Mapping[str, Any]]
     """Each state's attributes, in the schema of `to_graph`."""
     edges: list[ModelEdge]
     is_mdp: bool
     is_chain: bool
     """Whether these states offer no choice in the model, whatever the view leaves out."""
     is_undirected: bool
-    fringe: Collection[Any] = ()
+    fringe: Collection[Hashable] = ()
     """The states with further edges, which a neighbourhood leaves out."""
     only_policy: bool = False
 
     @cached_property
-    def states(self) -> list[Any]:
+    def states(self) -> list[Hashable]:
         return list(self.nodes)
 
     @cached_property
-    def places(self) -> dict[Any, int]:
+    def places(self) -> dict[Hashable, int]:
         """Where each state stands in `states`."""
         return {state: place for place, state in enumerate(self.nodes)}
 
@@ -112,7 +112,7 @@ def choose_excerpt(
     """The whole model, the policy's part of it, a neighbourhood, or the last two at once."""
     model, only_policy, is_mdp = problem.graph, options.view == "policy", problem.kind != "search"
     states: Collection[Hashable] = model.nodes
-    depths: Mapping[Any, int] = {}
+    depths: Mapping[Hashable, int] = {}
     if options.around is not None:
         states = depths = _neighbourhood(model, options.around, options.radius or 1)
     elif only_policy and marks.policy is None:
@@ -125,7 +125,7 @@ def choose_excerpt(
             raise InvalidModelError(Option("view", "policy"), " needs a plan or a solution.")
         roles = roles_of_edges(marks, edges, is_mdp)
         edges = [edge for edge in edges if roles.get(edge, 0) >= Role.ANSWER]
-    fringe: set[Any] = set()
+    fringe: set[Hashable] = set()
     if depths:
         inner = {state for state, depth in depths.items() if depth < (options.radius or 1)}
         fringe = {edge.state for edge in edges if inner.isdisjoint((edge.state, edge.target))}

@@ -1,11 +1,12 @@
 """A problem's edges in the user's own names and numbers, and how a result stands out on them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeAlias
 
 from graphplan.core.numbers import Number
+from graphplan.core.protocols import Action
 from graphplan.display.scene.shapes import Entry, Stroke
 from graphplan.display.scene.text import amount_text
 from graphplan.display.scene.theme import (
@@ -24,6 +25,9 @@ from graphplan.display.scene.theme import (
 from graphplan.engine.view import StateGraph
 from graphplan.model.result import Choice, Highlights, Role
 
+Amount: TypeAlias = Number | str
+"""One of a model's numbers, or a symbol that stands for it, such as `"1-p"`."""
+
 EDGE_STYLES = {
     Role.TREE: (ACCENT, 1.7),
     Role.TIE: (TIE, 1.7),
@@ -41,15 +45,15 @@ NODE_STYLES = {
 
 @dataclass(eq=False, slots=True)
 class ModelEdge:
-    """One edge. Its probability and its amount may be symbols, such as `"1-p"`."""
+    """One edge of a problem's graph."""
 
-    state: Any
-    action: Any
-    target: Any
-    probability: Any
-    amount: Any
+    state: Hashable
+    action: Action
+    target: Hashable
+    probability: Amount
+    amount: Amount
     """The cost in a search problem, and the reward in an MDP."""
-    label: Any = None
+    label: object = None
 
     @property
     def chance(self) -> float:
@@ -62,7 +66,7 @@ class ModelEdge:
         return math.nan if isinstance(self.amount, str) else float(self.amount)
 
 
-def leaving(model: StateGraph, state: Any) -> list[ModelEdge]:
+def leaving(model: StateGraph, state: Hashable) -> list[ModelEdge]:
     """The edges out of a state."""
     return [
         ModelEdge(
@@ -70,16 +74,16 @@ def leaving(model: StateGraph, state: Any) -> list[ModelEdge]:
             edge["action"],
             target,
             edge.get("probability", 1),
-            edge.get("cost", edge.get("reward")),
+            edge["cost"] if "cost" in edge else edge["reward"],
             edge.get("label"),
         )
         for _, target, edge in model.out_edges(state, data=True)
     ]
 
 
-def by_choice(edges: Iterable[ModelEdge]) -> dict[tuple[Any, Any], list[ModelEdge]]:
+def by_choice(edges: Iterable[ModelEdge]) -> dict[tuple[Hashable, Action], list[ModelEdge]]:
     """Edges by their state and action."""
-    choices: dict[tuple[Any, Any], list[ModelEdge]] = {}
+    choices: dict[tuple[Hashable, Action], list[ModelEdge]] = {}
     for edge in edges:
         choices.setdefault((edge.state, edge.action), []).append(edge)
     return choices

@@ -2,13 +2,13 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from graphplan.core.numbers import is_number
+from graphplan.core.protocols import Action
 from graphplan.display.cells import named_direction
 from graphplan.display.diagram import Diagram, Excerpt, Link, too_large
 from graphplan.display.edges import (
@@ -77,7 +77,7 @@ class Styler:
         self._edge_roles = set(self._roles.values())
         self._entries: dict[Entry, int] = {}
         self._costs = sorted({edge.size for edge in excerpt.edges if math.isfinite(edge.size)})
-        self._likeliest: dict[tuple[Any, Any], float] = {}
+        self._likeliest: dict[tuple[Hashable, Action], float] = {}
         for edge in sorted(self._roles, key=lambda edge: edge.chance):
             self._likeliest[edge.state, edge.action] = edge.chance
         self._has_one_way = any(not link.back and not link.is_loop for link in diagram.links)
@@ -103,7 +103,7 @@ class Styler:
         is_blank = self._options.blanks("policy").of_state
         return max((self._roles[e] for e in picked if not is_blank(e.state)), default=None)
 
-    def role_of_state(self, state: Any) -> Role | None:
+    def role_of_state(self, state: Hashable) -> Role | None:
         """The role of a state, unless it is left for the reader to find."""
         is_blank = self._options.blanks("policy").of_state(state)
         return None if is_blank else self._marks.states.get(state)
@@ -117,7 +117,7 @@ class Styler:
             or math.isclose(edge.chance, self._likeliest.get((edge.state, edge.action), 0))
         )
 
-    def node(self, state: Any, box: Rect) -> Node:
+    def node(self, state: Hashable, box: Rect) -> Node:
         """The node of a state, without its text."""
         hints = self._excerpt.nodes[state]
         node = Node(box, name=name_of(state), double=bool(hints["end"]))
@@ -139,7 +139,7 @@ class Styler:
             node.width = width
         return node
 
-    def _own_fill(self, hints: Mapping[str, Any]) -> str | None:
+    def _own_fill(self, hints: Mapping[str, object]) -> str | None:
         if "color" in hints:
             from matplotlib.colors import is_color_like
 
@@ -253,11 +253,11 @@ class LabelledGraph:
             below.append(list(filter(None, [estimate, value])))
         return below
 
-    def _estimate(self, marks: Highlights, state: Any) -> str:
+    def _estimate(self, marks: Highlights, state: Hashable) -> str:
         estimate = marks.estimate(state)
         return "" if estimate is None else f"h = {self._options.value_text(estimate)}"
 
-    def _value(self, marks: Highlights, state: Any) -> str:
+    def _value(self, marks: Highlights, state: Hashable) -> str:
         if marks.values is None or state not in marks.values:
             return ""
         text = self._options.value_text
@@ -289,7 +289,7 @@ class LabelledGraph:
         node.lines = lines + [theme.text(t, color=color) for t in self._answers(state, marks) if t]
         return node
 
-    def _answers(self, state: Any, marks: Highlights) -> list[str]:
+    def _answers(self, state: Hashable, marks: Highlights) -> list[str]:
         """A state's value, and its action where the arrows cannot tell it."""
         words, blanks = self._placed.words, self._options.blanks
         is_blank = blanks("values").of_state(state) and self._has_values

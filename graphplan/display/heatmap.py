@@ -1,14 +1,15 @@
 """The figure of a grid: values as shades, the policy as arrows, the terrain and the routes."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from graphplan.core.grid import Terrain
-from graphplan.core.numbers import is_number
+from graphplan.core.numbers import Number, is_number
+from graphplan.core.protocols import Action
 from graphplan.display.cells import Cells
 from graphplan.display.edges import EDGE_STYLES, NODE_STYLES, caption_of
 from graphplan.display.options import Options
@@ -98,7 +99,7 @@ class HeatMap:
         is_shaded = is_shaded and all(map(is_number, (marks.policy or {}).values()))
         return cells.by_cell(marks.policy or {}) if is_shaded else np.empty(0)
 
-    def q_values(self, marks: Highlights, state: Any) -> Mapping[Any, Any]:
+    def q_values(self, marks: Highlights, state: Hashable) -> Mapping[Action, Number]:
         if marks.q_values is None:
             raise InvalidModelError(
                 Option("q_values", True), " needs a solution or a learner's result."
@@ -310,14 +311,15 @@ class _Picture:
             color = self._theme.nth_color(place + bool(marks.path or marks.values))
             self._draw_route(points, name, color, DASHES[place % 3], 0)
 
-    def _trajectories(self) -> dict[str, list[Any]]:
+    def _trajectories(self) -> dict[str, list[Hashable]]:
         """The states of each route that was asked for, by its caption."""
         given, states = self._options.trajectory, self._cells.shape.states
         if given is None or given is False or self._options.hides("policy"):
             return {}
-        is_named = isinstance(given, Mapping) and not any(key in states for key in given)
+        if not isinstance(given, Mapping) or any(key in states for key in given):
+            given = {"route": given}
         routes = {}
-        for name, route in (given if is_named else {"route": given}).items():
+        for name, route in given.items():
             route = self._marks if route is True else route
             policy = getattr(route, "policy", route)
             if isinstance(policy, Mapping):
@@ -357,7 +359,7 @@ class _Picture:
             Entry(caption, "arrow" if is_wordy else "line", color, None, width, dash)
         )
 
-    def _labels_and_rewards(self) -> dict[Any, list[str]]:
+    def _labels_and_rewards(self) -> dict[Hashable, list[str]]:
         """What the cells say of the model itself."""
         cells, options, marks = self._cells, self._options, self._marks
         hinted = cells.shape.scenery.hints.items() if self._side >= WORDY_CELL else ()
@@ -372,8 +374,7 @@ class _Picture:
         if is_usual if options.rewards is None else options.rewards:
             amounts, notes = cells.amounts(self._grid.noun)
             for state, amount in {} if options.hides("costs") else amounts.items():
-                is_gain = self._grid.noun == "reward" and is_number(amount) and amount > 0
-                texts.setdefault(state, []).append(("+" if is_gain else "") + amount_text(amount))
+                texts.setdefault(state, []).append(amount_text(amount, self._grid.noun == "reward"))
             notes = [] if options.hides("costs") else notes
             notes += [] if options.hides("probabilities") else [cells.slips()]
             if marks.discount != 1:
@@ -431,7 +432,7 @@ class _Picture:
             return self._theme.ink_on(*shading.colors(self._shades[cell][np.newaxis], self._theme))
         return INK
 
-    def _write_label(self, state: Any, texts: list[str]) -> None:
+    def _write_label(self, state: Hashable, texts: list[str]) -> None:
         if (point := self._cells.point(state)) is None:
             return
         ink, centre, font = self._ink(point), point * self._side, self._theme.typeface
@@ -452,7 +453,9 @@ class _Picture:
         if texts:
             self.scene.labels.append(Label(point, [self._theme.text(t, size, ink) for t in texts]))
 
-    def _fill_in(self, state: Any, room: float, arrows: list[complex], names: list[str]) -> None:
+    def _fill_in(
+        self, state: Hashable, room: float, arrows: list[complex], names: list[str]
+    ) -> None:
         point = self._cells.point(state) or 0
         centre, ink, texts = point * self._side, self._ink(point), self._numbers(state)
         spellings = (",".join(names), *names[:1])
@@ -478,7 +481,7 @@ class _Picture:
             curve = Curve.line(centre + tail * room * way, centre + tip * room * way)
             self.scene.edges.append(Stroke(curve, ink, min(room / 20, 1.3), head=min(room / 26, 1)))
 
-    def _numbers(self, state: Any) -> list[str]:
+    def _numbers(self, state: Hashable) -> list[str]:
         """A cell's estimate and its value."""
         if self._side < WORDY_CELL:
             return []
@@ -488,7 +491,9 @@ class _Picture:
             texts.insert(0, "h " + self._number_text(state, estimate, self._side - 8, False))
         return list(filter(None, texts))
 
-    def _number_text(self, state: Any, value: Any, room: float, may_be_blank: bool = True) -> str:
+    def _number_text(
+        self, state: Hashable, value: Number | None, room: float, may_be_blank: bool = True
+    ) -> str:
         """A number, with fewer digits if need be. Its `decimals` are kept, if they were given."""
         options = self._options
         if may_be_blank and options.blanks("values").of_state(state):
@@ -499,7 +504,7 @@ class _Picture:
         spellings = (options.value_text(value), *(number_text(float(value), n) for n in digits))
         return next((text for text in spellings if self._fits(text, room)), "")
 
-    def _draw_q_values(self, state: Any, arrows: list[complex]) -> bool:
+    def _draw_q_values(self, state: Hashable, arrows: list[complex]) -> bool:
         """Cut a cell into a triangle for each move, if all of its actions are straight moves."""
         theme, shading = self._theme, self._grid.shading
         q_values = self._grid.q_values(self._marks, state)

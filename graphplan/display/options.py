@@ -5,9 +5,19 @@ import os
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias, TypedDict, cast
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Generic,
+    Literal,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    cast,
+)
 
-from graphplan.core.numbers import is_number
+from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import ModelOptions, Query
 from graphplan.core.public import SHARED_DOCS, Default, with_defaults
 from graphplan.core.states import unknown_state
@@ -30,6 +40,8 @@ BlankOption: TypeAlias = bool | str | Iterable[str] | Mapping[str, Any] | None
 LayoutOption: TypeAlias = Layout | Mapping[Any, Any] | str | os.PathLike[str] | None
 HeuristicOption: TypeAlias = Callable[[Any], Any] | Mapping[Any, Any] | bool | None
 ByName: TypeAlias = Mapping[Any, Any] | None
+
+Value = TypeVar("Value")
 
 BLANKS = ("costs", "probabilities", "values", "policy")
 
@@ -203,19 +215,19 @@ SHARED_DOCS["$grid_options"] = """
 
 
 @dataclass(frozen=True)
-class Overrides:
+class Overrides(Generic[Value]):
     """A user's values for some states, or for some edges by `(state, next_state[, action])`."""
 
-    values: Mapping[Any, Any] = field(default_factory=dict)
-    otherwise: Any = None
+    values: Mapping[Hashable, Value] = field(default_factory=dict)
+    otherwise: Value | None = None
 
     def __bool__(self) -> bool:
         return bool(self.values or self.otherwise)
 
-    def of_state(self, state: Any) -> Any:
+    def of_state(self, state: Hashable) -> Value | None:
         return self.values.get(state, self.otherwise)
 
-    def of_edges(self, edges: Iterable[ModelEdge]) -> Any:
+    def of_edges(self, edges: Iterable[ModelEdge]) -> Value | None:
         """The value for the first of these edges that has one."""
         for edge in edges if self.values else ():
             for key in ((edge.state, edge.target, edge.action), (edge.state, edge.target)):
@@ -235,14 +247,14 @@ class Options:
     legend: bool
     digits: int
     decimals: int | None
-    blank: Mapping[str, Overrides]
+    blank: Mapping[str, Overrides[bool]]
     heuristic: HeuristicOption
-    node_labels: Overrides
-    node_colors: Overrides
-    node_widths: Overrides
-    edge_labels: Overrides
-    edge_colors: Overrides
-    edge_widths: Overrides
+    node_labels: Overrides[str]
+    node_colors: Overrides[str]
+    node_widths: Overrides[float]
+    edge_labels: Overrides[str]
+    edge_colors: Overrides[str]
+    edge_widths: Overrides[float]
     view: ViewOption
     around: Hashable
     radius: int | None
@@ -251,13 +263,13 @@ class Options:
     layout: LayoutOption
     rewards: bool | None
     q_values: bool
-    trajectory: Any
+    trajectory: Shown | bool | None
     origin: str
     count_from: int
     axis_labels: tuple[str, str] | None
 
     @classmethod
-    def read(cls, options: Mapping[str, Any]) -> "Options":
+    def read(cls, options: Mapping[str, object]) -> "Options":
         """The keywords of a drawing function, with the defaults of the rest."""
         keywords = with_defaults(options, PanelOptions)
         given = {f.name: keywords[f.name] for f in fields(cls) if f.name in keywords}
@@ -284,7 +296,7 @@ class Options:
                 raise InvalidModelError(
                     Option("radius"), " goes with ", Option("around"), ", which names the centre."
                 )
-        labels: Any = self.axis_labels
+        labels: object = self.axis_labels
         if labels is not None and not (isinstance(labels, tuple | list) and len(labels) == 2):
             raise InvalidModelError(f"axis_labels is {labels!r}; it must be a pair of texts.")
         if self.hides("policy") and self.view == "policy":
@@ -318,11 +330,11 @@ class Options:
         """Whether anything of one of these kinds is left blank."""
         return not self.blank.keys().isdisjoint(kinds)
 
-    def blanks(self, kind: str) -> Overrides:
+    def blanks(self, kind: str) -> Overrides[bool]:
         """The states or edges at which one kind is left blank."""
         return self.blank.get(kind, Overrides())
 
-    def value_text(self, value: Any) -> str:
+    def value_text(self, value: Number) -> str:
         return number_text(value, self.digits, self.decimals)
 
     def check_names(self, model: StateGraph) -> None:
@@ -351,16 +363,18 @@ def chosen_theme(theme: ThemeOption, math: bool, ax: "Axes | None") -> Theme:
     return replace(chosen, math=True) if math else chosen
 
 
-def _check_choice(name: str, value: Any, choices: tuple[Any, ...], rule: str = "") -> None:
+def _check_choice(name: str, value: object, choices: tuple[object, ...], rule: str = "") -> None:
     if value not in choices:
         *others, last = (repr(choice) for choice in choices if choice is not None)
         rule = rule or f"{', '.join(others)} or {last}"
         raise InvalidModelError(f"{name} is {value!r}; it must be {rule}.")
 
 
-def _check_edge(model: StateGraph, key: Any, option: str) -> None:
-    is_named = isinstance(key, tuple) and len(key) in (2, 3) and key[0] in model.nodes
-    if not (is_named and Overrides({key: True}).of_edges(leaving(model, key[0]))):
+def _check_edge(model: StateGraph, key: object, option: str) -> None:
+    edges = []
+    if isinstance(key, tuple) and len(key) in (2, 3) and key[0] in model.nodes:
+        edges = leaving(model, key[0])
+    if not Overrides({key: True}).of_edges(edges):
         raise InvalidModelError(
             f"the entry {key!r} of ",
             Option(option),
@@ -369,7 +383,7 @@ def _check_edge(model: StateGraph, key: Any, option: str) -> None:
         )
 
 
-def _read_overrides(name: str, given: Any) -> Overrides:
+def _read_overrides(name: str, given: object) -> Overrides[object]:
     if not isinstance(given, Mapping | None):
         keys = "state" if name.startswith("node") else "(state, next_state)"
         raise InvalidModelError(f"{name} is {given!r}; it must be a dict keyed by {keys}.")
@@ -377,7 +391,7 @@ def _read_overrides(name: str, given: Any) -> Overrides:
     return Overrides({key: read(item, f"{name}[{key!r}]") for key, item in (given or {}).items()})
 
 
-def _text(text: Any, where: str) -> str:
+def _text(text: object, where: str) -> str:
     return "" if text is None else str(text)
 
 
@@ -387,7 +401,7 @@ def _width(width: Any, where: str) -> float:
     return float(width)
 
 
-def _read_blank(blank: Any) -> dict[str, Overrides]:
+def _read_blank(blank: BlankOption) -> dict[str, Overrides[bool]]:
     if isinstance(blank, bool):
         blank = ["values", "policy"] if blank else []
     elif isinstance(blank, str):

@@ -22,6 +22,7 @@ from graphplan.text import counted, listing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+    from PIL.Image import Image
 
 DPI, MOST_PIXELS = 200, 8_000
 GIF_DPI, MOST_GIF_PIXELS = 120, 1_600
@@ -222,11 +223,11 @@ def _check_glyphs(figure: "Figure") -> None:
             )
 
 
-def _figures(scenes: Sequence[Scene]) -> Iterator[Any]:
-    return (painted(scene, detached=True).figure for scene in scenes)
+def _figures(scenes: Sequence[Scene]) -> Iterator["Figure"]:
+    return (painted(scene, detached=True).figure.figure for scene in scenes)
 
 
-def _pixels(figure: "Figure") -> Any:
+def _pixels(figure: "Figure") -> "Image":
     from PIL import Image
 
     _check_glyphs(figure)

@@ -4,12 +4,14 @@ Only the part that is shown is ever built.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
 from typing import TYPE_CHECKING, Any
 
+from graphplan.core.numbers import Number
 from graphplan.core.options import Query
+from graphplan.core.protocols import Action
 from graphplan.display.diagram import is_implied
 from graphplan.display.edges import (
     EDGE_STYLES,
@@ -104,32 +106,32 @@ class Tree:
 class Words:
     """A model's states and numbers as the options would have them written, or left blank."""
 
-    def __init__(self, problem: Problem, start: Any, options: Options):
+    def __init__(self, problem: Problem, start: Hashable, options: Options):
         self._problem, self._options = problem, options
         self._fields = shared_fields([start])
         self.notes = [f"states: {self._fields}"] if self._fields else []
 
-    def name(self, state: Any) -> str:
+    def name(self, state: Hashable) -> str:
         if (given := self._options.node_labels.of_state(state)) is not None:
             return str(given)
         hints = self._problem.hints(state)
         is_short = self._fields and shared_fields([state]) == self._fields
         return str(hints.get("label", name_of(without_fields(state) if is_short else state)))
 
-    def node(self, state: Any, **fields: Any) -> TreeNode:
+    def node(self, state: Hashable, **fields: Any) -> TreeNode:
         fill = self._options.node_colors.of_state(state)
         return TreeNode(name=self.name(state), fill=fill, **fields)
 
-    def value(self, state: Any, number: Any) -> str:
+    def value(self, state: Hashable, number: Number) -> str:
         return BLANK if self.hides("values", state) else self._options.value_text(number)
 
-    def hides(self, kind: str, state: Any) -> bool:
+    def hides(self, kind: str, state: Hashable) -> bool:
         return bool(self._options.blanks(kind).of_state(state))
 
     def on_edge(self, kind: str, edge: ModelEdge, text: str) -> str:
         return BLANK if self._options.blanks(kind).of_edges([edge]) else text
 
-    def move(self, state: Any, action: Any, target: Any, cost: Any) -> list[str]:
+    def move(self, state: Hashable, action: Action, target: Hashable, cost: Number) -> list[str]:
         """The label of a step of a search problem: its action and its cost, where they tell."""
         edge = ModelEdge(state, action, target, 1, cost)
         lines = [] if action is None or is_implied(edge) else [name_of(action)]
@@ -331,7 +333,7 @@ def endless_recursion(space: StateSpace, error: CycleError, options: Options) ->
         others.remove(descent[depth])
         return [call(depth + 1), *(unmade(states[depth], move) for move in others)]
 
-    def unmade(state: Any, move: Move) -> TreeNode:
+    def unmade(state: Hashable, move: Move) -> TreeNode:
         return words.node(
             move[1],
             look=FADED_NODE._replace(text="never gets its turn"),
@@ -347,7 +349,7 @@ def _descent(space: StateSpace, error: CycleError) -> list[Move]:
     """The fewest moves from the start to the cycle, and then those that go round it."""
     onward = zip(error.actions, [*error.cycle[1:], *error.cycle[:1]], strict=True)
     steps = dict(zip(error.cycle, onward, strict=True))
-    came_by: dict[Any, tuple[Any, Move] | None] = {space.start: None}
+    came_by: dict[Hashable, tuple[Hashable, Move] | None] = {space.start: None}
     for entry in (queue := [space.start]):
         if entry in steps:
             break
@@ -378,7 +380,7 @@ def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> T
     start = mdp.states[first if options.query.start is None else mdp.number(options.query.start)]
     words, loaded = Words(problem, start, options), load(mdp).graph
 
-    def decision(state: Any, step: int, edge_lines: list[str]) -> TreeNode:
+    def decision(state: Hashable, step: int, edge_lines: list[str]) -> TreeNode:
         is_end = bool(mdp.is_end[mdp.number(state)])
         made = words.node(state, end="end" if is_end else "", edge_lines=edge_lines)
         if is_end or step == horizon:
@@ -391,7 +393,7 @@ def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> T
             )
         return made
 
-    def chance(state: Any, action: Any, edges: list[ModelEdge], step: int) -> TreeNode:
+    def chance(state: Hashable, action: Action, edges: list[ModelEdge], step: int) -> TreeNode:
         stage = schedule.steps[step]
         made = TreeNode(
             lines=[words.value(state, stage.qualities(state)[action])],
@@ -405,10 +407,9 @@ def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> T
         return made
 
     def outcome(edge: ModelEdge) -> list[str]:
-        sign = "+" if edge.size > 0 and not schedule.minimize else ""
         return [
             words.on_edge("probabilities", edge, amount_text(edge.probability)),
-            words.on_edge("costs", edge, sign + amount_text(edge.amount)),
+            words.on_edge("costs", edge, amount_text(edge.amount, not schedule.minimize)),
         ]
 
     value, amount = ("cost", "cost") if schedule.minimize else ("value", "reward")

@@ -11,10 +11,10 @@ same layout. A crowded figure moves words to its legend, by degrees of brevity:
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any
 
+from graphplan.core.protocols import Action
 from graphplan.display.diagram import Diagram, Link, is_implied
-from graphplan.display.edges import ModelEdge
+from graphplan.display.edges import Amount, ModelEdge
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import Rect
 from graphplan.display.scene.shapes import RING, Entry
@@ -60,7 +60,7 @@ class Wording:
         self.theme, self._font, self._is_line = options.theme, options.theme.typeface, is_line
         self._keys: list[tuple[str, str]] = []
         self._fields = ""
-        self.dashes: dict[Any, str] = {}
+        self.dashes: dict[Action, str] = {}
         """The line styles that stand for actions."""
         self.actions = {} if are_actions_evident or diagram.excerpt.is_chain else self._actions()
         """What labels call each action that needs a name."""
@@ -76,7 +76,7 @@ class Wording:
         is_mute = self._excerpt.is_mdp and self.brevity == UNLABELLED and any(self.actions.values())
         return self.diagram.has_actions_in_nodes or is_mute
 
-    def action_text(self, action: Any) -> str:
+    def action_text(self, action: Action) -> str:
         """An action's name, or the code that stands for it."""
         return self.actions.get(action) or name_of(action)
 
@@ -116,7 +116,7 @@ class Wording:
                 entries.append(Entry(f"{usual} unless shown"))
         return entries + [Entry(f"{code} = {name}") for code, name in self._keys]
 
-    def _actions(self) -> dict[Any, str]:
+    def _actions(self) -> dict[Action, str]:
         diagram = self.diagram
         # One action that happens to bear its target's name, as an order of 3 may, is no rule.
         if all(map(is_implied, self._edges)):
@@ -159,7 +159,7 @@ class Wording:
         squarish = round(2.8 * self._font.length(name) ** 0.5)
         return self._font.wrap(name, max(20 if name.startswith("(") else 11, squarish))
 
-    def _usual_amount(self) -> Any:
+    def _usual_amount(self) -> Amount | None:
         """The amount of all edges, or in an MDP, whose labels are longer, of most."""
         is_mdp, count = self._excerpt.is_mdp, len(self._edges)
         is_clutter = bool(self.actions) and not is_mdp and count > FEW_EDGES
@@ -167,7 +167,7 @@ class Wording:
         least = 0.6 * count if is_mdp else count
         return next((amount for amount, uses in counts.items() if uses >= least), None)
 
-    def _fixed_amounts(self) -> dict[Any, Any]:
+    def _fixed_amounts(self) -> dict[Action, Amount]:
         """The amounts of the actions that have a line style, and cost the same everywhere."""
         amounts = defaultdict(set)
         for edge in self._edges if self.brevity > 1 else ():
@@ -176,10 +176,8 @@ class Wording:
             action: amounts[action].pop() for action in self.dashes if len(amounts[action]) == 1
         }
 
-    def _signed(self, amount: Any) -> str:
-        """A reward has a sign, which tells it from a probability."""
-        is_gain = self._excerpt.is_mdp and not isinstance(amount, str) and amount > 0
-        return f"+{amount_text(amount)}" if is_gain else amount_text(amount)
+    def _signed(self, amount: Amount) -> str:
+        return amount_text(amount, signed=self._excerpt.is_mdp)
 
     def _boxes(self, below: Sequence[Sequence[str]]) -> list[Rect]:
         """Equal circles if all names are short, and else a box to fit each."""
@@ -213,7 +211,7 @@ class Wording:
             return []
         if link.kind == "action":
             return [(text, link.edges) for text in self._action_lines(link.edges[:1]) if text]
-        groups: dict[tuple[str, Any], list[ModelEdge]] = defaultdict(list)
+        groups: dict[tuple[str, Amount], list[ModelEdge]] = defaultdict(list)
         for edge in sorted(link.edges, key=lambda edge: -edge.chance):
             groups[amount_text(edge.probability), edge.amount].append(edge)
         # A reward that a whole bundle shares is given once, at the end.

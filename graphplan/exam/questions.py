@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 from graphplan.core.numbers import as_fraction
 from graphplan.core.sorting import stable_sorted
 from graphplan.display.builders import CLASS_SIZED_EDGES, prepare, single
-from graphplan.display.edges import by_choice
+from graphplan.display.edges import by_choice, leaving
 from graphplan.display.graphs import LabelledGraph
 from graphplan.display.layout.tidy import tree_scene
 from graphplan.display.options import Options, Overrides
 from graphplan.display.scene.text import amount_text
 from graphplan.display.tables import table
 from graphplan.display.tables.choose import with_blanks
-from graphplan.engine.edges import leaving
 from graphplan.engine.view import StateGraph
 from graphplan.errors import CycleError
 from graphplan.exam.documents import Answer, Block, Figure, Room

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import product
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -145,7 +144,7 @@ def points_of(diagram: Diagram, layout: Layout) -> Points:
     return as_points(layout.positions[vertex] for vertex in diagram.vertices)
 
 
-def read_source(given: Any, excerpt: Excerpt) -> Source:
+def read_source(given: object, excerpt: Excerpt) -> Source:
     """What `layout=` asks for."""
     if given is None or isinstance(given, Layout) or (isinstance(given, str) and given in PROGRAMS):
         return given

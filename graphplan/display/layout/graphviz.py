@@ -5,7 +5,7 @@ no text needs escaping, and it never looks for a font.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import networkx as nx
 import numpy as np
@@ -13,6 +13,9 @@ import numpy as np
 from graphplan.display.diagram import Diagram
 from graphplan.display.layout.saved import Layout, as_pair
 from graphplan.display.scene.geometry import Curve, Points, Rect, bezier_weights, unit
+
+if TYPE_CHECKING:
+    from pygraphviz import AGraph
 
 MOST_CROSSED_RANKS = 400
 """`dot` adds a node wherever an edge crosses a rank. Its time grows faster than the square of their
@@ -95,7 +98,7 @@ def neato_points(count: int, pairs: Iterable[tuple[int, int]], seed: int) -> Poi
     return points
 
 
-def _laid_out(kind: str, lines: list[str], program: str) -> Any:
+def _laid_out(kind: str, lines: list[str], program: str) -> "AGraph":
     from pygraphviz import AGraph
 
     graph = AGraph(string="\n".join([f"{kind} {{", *lines, "}"]))

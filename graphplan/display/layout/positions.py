@@ -1,7 +1,7 @@
 """Where the nodes go: the model's own positions or springs, spaced to hold the labels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +80,7 @@ def _mostly_known(points: Points) -> bool:
     return len(known) >= 0.75 * len(points) > 0 and (len(set(known)) > 1 or len(points) == 1)
 
 
-def _as_cells(names: Sequence[Any], edges: Any) -> Points:
+def _as_cells(names: Sequence[Hashable], edges: Integers) -> Points:
     """Pairs are cells if edges join neighbours. The contents of two water jugs are not."""
     points = np.array([complex(s[1], -s[0]) if is_pair(s) else np.nan for s in names], complex)
     lengths = np.abs(points[edges[:, 0]] - points[edges[:, 1]])
@@ -88,7 +88,7 @@ def _as_cells(names: Sequence[Any], edges: Any) -> Points:
     return points if is_grid else points * np.nan
 
 
-def _as_stops(names: Sequence[Any], edges: Any) -> Points:
+def _as_stops(names: Sequence[Any], edges: Integers) -> Points:
     """Integers are stops on a line if each leads to the next, and few edges skip ahead."""
     points = np.array([float(s) if is_index(s) else np.nan for s in names], complex)
     spans = (points[edges[:, 1]] - points[edges[:, 0]]).real
@@ -99,7 +99,7 @@ def _as_stops(names: Sequence[Any], edges: Any) -> Points:
     return points if is_line else points * np.nan
 
 
-def _completed(points: Points, edges: Any) -> Points:
+def _completed(points: Points, edges: Integers) -> Points:
     """Put states without a place, such as a final `"done"`, to the right of their neighbours."""
     known = points[np.isfinite(points)]
     extent = max(np.ptp(known.real), np.ptp(known.imag))

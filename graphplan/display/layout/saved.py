@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -43,15 +43,15 @@ class Layout:
     crowded: bool = False
     """Whether to put up with labels that have no clear place, and not spread the nodes."""
 
-    def __getitem__(self, state: Any) -> Pair:
+    def __getitem__(self, state: Hashable) -> Pair:
         return self.positions[key_of(state)]
 
-    def __contains__(self, state: Any) -> bool:
+    def __contains__(self, state: Hashable) -> bool:
         return key_of(state) in self.positions
 
     __iter__ = None  # Else Python would ask for the states 0, 1, 2 and so on.
 
-    def __setitem__(self, state: Any, place: Iterable[float]) -> None:
+    def __setitem__(self, state: Hashable, place: Iterable[float]) -> None:
         self.positions[key_of(state)] = checked_pair(place, f"the position of {state!r}")
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -79,7 +79,7 @@ class Layout:
         raise InvalidModelError(f"cannot read the layout {os.fspath(path)}: {reason}.")
 
     @classmethod
-    def _from_data(cls, data: Any) -> "Layout":
+    def _from_data(cls, data: object) -> "Layout":
         if not isinstance(data, dict) or data.get("graphplan_layout") != VERSION:
             raise ValueError(f'it must have "graphplan_layout": {VERSION}, as Layout.save writes')
         layout = cls(kind=data.get("kind", "map"), brevity=data.get("brevity", 0))

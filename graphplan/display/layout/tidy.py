@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graphplan.core.states import MOST_STATES
 from graphplan.core.validation import check_integer
+from graphplan.display.diagram import MOST_STATES
 from graphplan.display.edges import picked_last
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import Curve, Rect, fit

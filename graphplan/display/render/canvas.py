@@ -63,7 +63,7 @@ def _display(ax: "Axes") -> None:
         import_module("IPython.display").display(figure)
 
 
-def check_axes(ax: Any) -> None:
+def check_axes(ax: object) -> None:
     """Refuse an `ax=` that is not one matplotlib Axes."""
     from matplotlib.axes import Axes
 
@@ -84,7 +84,7 @@ def backgrounds_of(ax: "Axes") -> tuple[str, str]:
     """The colour inside an Axes, and that around it. What is transparent shows what is behind."""
     from matplotlib.colors import to_hex, to_rgba
 
-    layers: list[Any] = [ax.figure.figure, ax.figure, ax]
+    layers = ax.figure.figure, ax.figure, ax
     seen = ["#ffffff"]
     for color in (to_rgba(layer.get_facecolor()) for layer in layers):
         seen.append(to_hex(color) if color[3] > 0.5 else seen[-1])

@@ -1,7 +1,6 @@
 """Render a scene with matplotlib. Importing this module loads matplotlib."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -21,6 +20,7 @@ from graphplan.display.render.canvas import (
 from graphplan.display.scene.geometry import Points, Rect, fit
 from graphplan.display.scene.shapes import RING, Node, Raster, Scene, Stroke
 from graphplan.display.scene.theme import HALO, MOST_ENLARGED, PAPER
+from graphplan.engine.rows import Floats
 
 MOST_BLOCKS = 150
 """Up to this many cells a side are saved as blocks of pixels. Many SVG and PDF viewers would blur
@@ -53,7 +53,7 @@ class Painting(Artist):
         self._add_nodes(scene.nodes)
         self._add_labels()
 
-    def draw(self, renderer: Any) -> None:
+    def draw(self, renderer: object) -> None:
         self.rescale()
 
     def rescale(self) -> None:
@@ -150,8 +150,8 @@ class Painting(Artist):
             for point, line in label.baselines():
                 x, y = self._to_data.transform((point.real, point.imag))
                 source, font = line.font.for_matplotlib(line.text, line.size)
-                place: Any = {"horizontalalignment": "center", "verticalalignment": "baseline"}
-                text = Text(x, y, source, color=self._color(line.color), **place | font)
+                color = self._color(line.color)
+                text = Text(x, y, source, color=color, ha="center", va="baseline", **font)
                 text.set_in_layout(False)
                 self._ax.add_artist(text)
                 self._texts.append(text)
@@ -204,7 +204,7 @@ def scenes_on(axes: Sequence[Axes]) -> list[Scene]:
     return [artist.scene for ax in axes for artist in ax.artists if isinstance(artist, Painting)]
 
 
-def _pairs(points: Points) -> Any:
+def _pairs(points: Points) -> Floats:
     return np.ascontiguousarray(points).view(float).reshape(-1, 2)
 
 

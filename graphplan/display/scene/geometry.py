@@ -19,7 +19,9 @@ _KAPPA = 0.5523
 """A Bézier curve with handles this long, in radii, is a quarter circle."""
 
 
-def distance_to_box(offset: Any, half: Any, radius: Any = 0.0) -> Floats:
+def distance_to_box(
+    offset: Points | complex, half: Points | complex, radius: Floats | float = 0.0
+) -> Floats:
     """How far points at `offset` from a rounded box's centre lie outside it; negative inside."""
     across = np.abs(offset.real) - half.real + radius
     up = np.abs(offset.imag) - half.imag + radius
@@ -28,7 +30,7 @@ def distance_to_box(offset: Any, half: Any, radius: Any = 0.0) -> Floats:
     return distance
 
 
-def reach_of_box(half: Any, direction: Any) -> Any:
+def reach_of_box(half: Points | complex, direction: Points | complex) -> Any:
     """How far a box extends from its centre along a unit direction."""
     return np.abs(direction.real) * half.real + np.abs(direction.imag) * half.imag
 
@@ -69,7 +71,7 @@ class Rect(NamedTuple):
     def is_circle(self) -> bool:
         return bool(self.radius == self.half.real == self.half.imag)
 
-    def distance(self, points: Any) -> Floats:
+    def distance(self, points: Points | complex) -> Floats:
         """How far each point lies outside."""
         return distance_to_box(points - self.centre, self.half, self.radius)
 
@@ -121,7 +123,9 @@ def bezier_weights(count: int) -> Floats:
     return np.array([rest**3, 3 * rest**2 * time, 3 * rest * time**2, time**3])
 
 
-def arc_controls(start: complex, end: complex, height: Any, lean: float = 0.27) -> Points:
+def arc_controls(
+    start: complex, end: complex, height: Floats | float, lean: float = 0.27
+) -> Points:
     """The control points of arcs that bulge to the left by each `height`.
 
     A smaller `lean` makes an arc leave its ends more steeply.

@@ -5,7 +5,7 @@ matplotlib, TikZ and DOT each render it in their own way.
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -132,7 +132,7 @@ class Raster:
     """
 
     box: Rect
-    cells: NDArray[Any]
+    cells: Floats | NDArray[np.uint8]
     limits: tuple[float, float] | None = None
 
 

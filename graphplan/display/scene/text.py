@@ -2,24 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from string import ascii_uppercase
-from typing import Any
 
+from graphplan.core.numbers import Number
 from graphplan.text import format_number, name_of, printable
 
 BLANK = "___"
 """What stands for a number that the reader is to fill in."""
 
 
-def key_of(item: Any) -> str:
+def key_of(item: object) -> str:
     """As `name_of`, with strings quoted, so that `1` and `"1"` differ."""
     return repr(str(item)) if isinstance(item, str) else name_of(item)
 
 
-def abbreviations(names: Mapping[Any, str]) -> dict[Any, str]:
+def abbreviations(names: Mapping[Hashable, str]) -> dict[Hashable, str]:
     """Short codes for names: first letters if they differ, else initials, else the alphabet.
 
     >>> abbreviations({1: "fill A", 2: "fill B"})
@@ -35,13 +35,13 @@ def abbreviations(names: Mapping[Any, str]) -> dict[Any, str]:
     return dict(zip(items, codes, strict=True))
 
 
-def number_text(number: Any, digits: int = 6, decimals: int | None = None) -> str:
+def number_text(number: Number, digits: int = 6, decimals: int | None = None) -> str:
     """A number with a true minus sign. Its whole part is never rounded below a billion.
 
     >>> number_text(-25 / 3, 3), number_text(Fraction(-25, 3)), number_text(12345.6, 3)
     ('−8.33', '−25/3', '12346')
     """
-    if decimals is not None and abs(number) < 1e15:
+    if decimals is not None and -1e15 < number < 1e15:
         return format_number(number, decimals).replace("-", "−")
     if isinstance(number, Fraction) and len(str(number)) <= 12:
         return str(number).replace("-", "−")
@@ -51,16 +51,18 @@ def number_text(number: Any, digits: int = 6, decimals: int | None = None) -> st
     return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−").replace("inf", "∞")
 
 
-def amount_text(number: Any) -> str:
+def amount_text(number: Number | str, signed: bool = False) -> str:
     """A probability, cost or reward: a short decimal, else a simple fraction, else rounded.
 
-    A symbol, such as `"1-p"`, stays as it is.
+    A symbol, such as `"1-p"`, stays as it is. A reward is `signed`, to tell it from a probability.
 
     >>> amount_text(0.25), amount_text(2 / 3), amount_text(0.123456), amount_text(1 - 1e-9)
     ('0.25', '2/3', '0.1235', '0.999999999')
     """
     if isinstance(number, str):
         return printable(number)
+    if signed and number > 0:
+        return f"+{amount_text(number)}"
     given, number = number, float(number)
     if not math.isfinite(number) or math.isclose(round(number, 3), number, rel_tol=1e-12):
         return number_text(number, 7)
@@ -71,7 +73,7 @@ def amount_text(number: Any) -> str:
     return number_text(number, 12 if 0.9999 < number < 1 else 4)
 
 
-def shared_fields(states: Iterable[Any]) -> str:
+def shared_fields(states: Iterable[Hashable]) -> str:
     """The fields of states that are all records of one type, to give once; else nothing.
 
     >>> from collections import namedtuple
@@ -86,12 +88,12 @@ def shared_fields(states: Iterable[Any]) -> str:
     return f"({', '.join(names)})" if len(names) > 1 else ""
 
 
-def without_fields(state: Any) -> Any:
+def without_fields(state: Hashable) -> Hashable:
     """A record as a plain tuple, and any other state as it is."""
     return tuple(_shown_fields(state).values()) or state
 
 
-def _shown_fields(state: Any) -> dict[str, Any]:
+def _shown_fields(state: Hashable) -> dict[str, Hashable]:
     """A record's fields, unless its author has chosen how it prints."""
     if is_dataclass(state):
         shown = {field.name: getattr(state, field.name) for field in fields(state) if field.repr}

@@ -16,12 +16,16 @@ from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from pathlib import Path
 from threading import RLock
-from typing import Any, Final, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 from unicodedata import east_asian_width
 
 from graphplan.core.numbers import is_number
 from graphplan.errors import InvalidModelError, Option
 from graphplan.text import listing, printable, split_math, suggestion
+
+if TYPE_CHECKING:
+    from matplotlib.colors import Colormap
+    from matplotlib.font_manager import FontProperties
 
 PAPER, INK, LINE, MUTED, FAINT = "paper", "ink", "line", "muted", "faint"
 ACCENT, ACCENT_TINT, TIE = "accent", "accent_tint", "tie"
@@ -52,7 +56,7 @@ TYPESETTING = RLock()
 """Held while matplotlib sets text or writes a file. Its parser and its settings are global."""
 ThemeOption: TypeAlias = "Theme | str | os.PathLike[str] | None"
 
-NAMED: dict[str, dict[str, Any]] = {
+NAMED: dict[str, dict[str, object]] = {
     "paper": {},
     "slides": {"text_size": 16.0, "page": (40 / 3, 7.5), "fill_page": True},
     "dark": {
@@ -153,7 +157,7 @@ class Font(NamedTuple):
 
 
 @lru_cache(maxsize=64)
-def _properties(font: Font, size: float) -> Any:
+def _properties(font: Font, size: float) -> "FontProperties":
     from matplotlib.font_manager import FontProperties
 
     families = [*dict.fromkeys([font.family, Font().family, "sans-serif"])]
@@ -343,7 +347,7 @@ class Theme:
         return INK if is_light == (_lightness(self.ink) < _lightness(self.paper)) else PAPER
 
     @cached_property
-    def shades(self) -> Any:
+    def shades(self) -> "Colormap":
         """The matplotlib colour map."""
         from matplotlib import colormaps
         from matplotlib.colors import LinearSegmentedColormap
@@ -353,7 +357,7 @@ class Theme:
         return LinearSegmentedColormap.from_list("graphplan", list(self.colormap))
 
 
-def _settings_of(source: ThemeOption) -> Mapping[str, Any]:
+def _settings_of(source: ThemeOption) -> Mapping[str, object]:
     if isinstance(source, os.PathLike) or (isinstance(source, str) and "." in source):
         source = Theme.load(source)
     if isinstance(source, Theme):
@@ -362,8 +366,8 @@ def _settings_of(source: ThemeOption) -> Mapping[str, Any]:
     return {} if source is None else _named(source)
 
 
-def _named(names: Any) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
+def _named(names: object) -> dict[str, object]:
+    settings: dict[str, object] = {}
     for name in map(str.strip, str(names).split(",")):
         if name not in NAMED:
             raise InvalidModelError(
@@ -374,7 +378,7 @@ def _named(names: Any) -> dict[str, Any]:
     return settings
 
 
-def _checked(name: str, value: Any, default: Any) -> Any:
+def _checked(name: str, value: Any, default: object) -> object:
     from matplotlib import colormaps
 
     def is_size(size: Any, most: float) -> bool:

@@ -67,7 +67,7 @@ class TableText(str, Tabular):
     def __format__(self, spec: str) -> str:
         return format(super().__str__(), spec)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return str, (super().__str__(),)
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
@@ -215,14 +215,14 @@ def _choose(problem: Problem, result: Result | None, grid: bool | None, exact: b
     return chosen
 
 
-def _picking(table: Table, actions: Any) -> Table:
+def _picking(table: Table, actions: object) -> Table:
     listed = actions if isinstance(actions, list | set) else [actions]
     names = {format_name(action) for action in listed if action is not None}
     column = table.headers.index("action")
     return replace(table, picked=lambda row: format_name(row[column]) in names) if names else table
 
 
-def _own_headers(usual: Sequence[Any], own: Sequence[str] | Mapping[str, str]) -> list[Any]:
+def _own_headers(usual: Sequence[object], own: Sequence[str] | Mapping[str, str]) -> list[object]:
     names = list(map(format_name, usual))
     if isinstance(own, Mapping):
         renamed = {format_name(name): header for name, header in own.items()}
@@ -253,13 +253,13 @@ def with_blanks(table: Table, blank: Blanks) -> Table:
     given_rows = table.given_rows if isinstance(table, AnswerKey) else 0
     _check_keys(table, [key for keys in asked.values() for key in keys or ()])
 
-    def blanked(cells: Sequence[Any], keys: set[str]) -> list[Any]:
+    def blanked(cells: Sequence[object], keys: set[str]) -> list[object]:
         hidden = {name for name, chosen in asked.items() if chosen is None or chosen & keys}
         return [
             _blank(c) if hidden & column else c for c, column in zip(cells, names, strict=False)
         ]
 
-    def row(number: int) -> Sequence[Any]:
+    def row(number: int) -> Sequence[object]:
         cells = table.rows[number]
         if not table.ruled:
             return cells if number < given_rows else blanked(cells, _keys(table, cells))
@@ -271,7 +271,7 @@ def with_blanks(table: Table, blank: Blanks) -> Table:
     return replace(table, rows=LazyRows(len(table.rows), row), picked=())
 
 
-def _asked(blank: Any, holds: Sequence[str], known: set[str]) -> dict[str, set[str] | None]:
+def _asked(blank: object, holds: Sequence[str], known: set[str]) -> dict[str, set[str] | None]:
     """For each kind of answer or header, the rows to leave blank, or None for all."""
     if blank is True:
         blank = " ".join(holds).split() or sorted(known)
@@ -293,7 +293,7 @@ def _asked(blank: Any, holds: Sequence[str], known: set[str]) -> dict[str, set[s
     return asked
 
 
-def _keys(table: Table, cells: Sequence[Any]) -> set[str]:
+def _keys(table: Table, cells: Sequence[object]) -> set[str]:
     """The names of a row: its first cell, and for an edge also what a figure calls that."""
     keys = [cells[0]]
     if "next state" in table.headers:
@@ -314,7 +314,7 @@ def _check_keys(table: Table, keys: list[str]) -> None:
         )
 
 
-def _blank(cell: Any) -> Any:
+def _blank(cell: object) -> object:
     if isinstance(cell, Phrase):
         return Phrase.of(*cell.parts[: cell.given], Blank.of(cell.room))
     return None if cell is None else Blank.of()

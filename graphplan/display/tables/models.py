@@ -1,10 +1,9 @@
 """The tables of a model: a row for each edge, or its grid as the map that it is."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
 from math import inf
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -189,9 +188,9 @@ def _filled(
 
 def _contents(
     problem: Problem, shown: Highlights
-) -> tuple[list[tuple[str, str, Mapping[Any, Any]]], str]:
+) -> tuple[list[tuple[str, str, Mapping[Hashable, object]]], str]:
     """Each line of the cells, with its meaning and its kind of answer; and a remark on them all."""
-    lines: list[tuple[str, str, Mapping[Any, Any]]] = []
+    lines: list[tuple[str, str, Mapping[Hashable, object]]] = []
     packed = problem.outline
     if shown.path_costs is not None:
         taken = {step.state: action_cell(step.action) for step in shown.choices}
@@ -213,14 +212,14 @@ def _contents(
     return lines, remark
 
 
-def _chosen(packed: PackedGraph, state: Any, action: Any) -> str:
+def _chosen(packed: PackedGraph, state: Hashable, action: object) -> str:
     """The probabilities of a policy that picks at random would make each cell a line long."""
     chances = list(action.values()) if isinstance(action, Mapping) else []
     is_uniform = len(set(chances)) == 1 < len(chances) == len(packed.choices(packed.number(state)))
     return "random" if is_uniform else format_name(action_cell(action))
 
 
-def _menus(packed: PackedGraph) -> dict[Any, str]:
+def _menus(packed: PackedGraph) -> dict[Hashable, str]:
     return {
         state: " ".join(format_name(packed.action_of(choice)) for choice in packed.choices(number))
         for number, state in enumerate(packed.states)

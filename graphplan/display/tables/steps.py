@@ -1,14 +1,16 @@
 """Tables with a row for each step: of a search, of an iteration, or up to a horizon."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import singledispatch
 from itertools import islice
 from operator import attrgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
+from graphplan.core.numbers import Number
+from graphplan.core.protocols import Action
 from graphplan.display.scene.text import shared_fields, without_fields
 from graphplan.display.tables.models import asked_grid
 from graphplan.errors import InvalidModelError, Option
@@ -27,6 +29,9 @@ from graphplan.text import (
     format_name,
     printable,
 )
+
+Stage: TypeAlias = tuple[Mapping[Hashable, Number], Mapping[Hashable, Action]]
+"""The values and the policy after a step."""
 
 LISTED = 12
 """A cell names this many states of the frontier, the closed set or a path, and counts the rest."""
@@ -58,7 +63,7 @@ def _of_a_plan(plan: Plan, grid: bool = False) -> Table:
 @step_table.register
 def _of_a_solution(solution: Solution, grid: bool = False) -> Table:
     trace = trace_of(solution)
-    initial: list[Any] = [] if solution.initial is None else [(solution.initial, {})]
+    initial: list[Stage] = [] if solution.initial is None else [(solution.initial, {})]
     steps = [(step.values, {} if initial else step.policy) for step in trace]
     changes = [*[None] * len(initial), *(step.change for step in trace)]
     return _by_step(
@@ -93,7 +98,7 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
     limits = {"bound": attrgetter("bound")} if trace[0].bound is not None else {}
     if trace[0].depth_limit != trace[-1].depth_limit:
         limits["limit"] = attrgetter("depth_limit")
-    numbers: dict[str, Callable[[SearchNode], Any]] = {"g": attrgetter("g")}
+    numbers: dict[str, Callable[[SearchNode], object]] = {"g": attrgetter("g")}
     if trace[0].estimate is not None:
         numbers["h"] = attrgetter("h")
         if any(node.priority != node.h for node in nodes):
@@ -103,7 +108,7 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
     heads = [(frontier[:LISTED], len(frontier)) for frontier in frontiers(trace)]
     closed = [] if is_tree else list(_closed_sets(trace))
 
-    def short(state: Any) -> Any:
+    def short(state: Hashable) -> Hashable:
         return without_fields(state) if fields else state
 
     def path(node: SearchNode) -> str:
@@ -120,7 +125,7 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
         terms = [node.g, " + ", node.h, " = "] if is_sum else []
         return Phrase.of(f"{name}: ", *terms, numbers[ranking](node))
 
-    def row(number: int) -> list[Any]:
+    def row(number: int) -> list[object]:
         step, (head, size) = trace[number], heads[number]
         more = f" and {size - len(head):,} more" if size > len(head) else ""
         frontier = replace(Phrase.of(Phrase.join(", ", map(entry, head)), more), room=30)
@@ -156,9 +161,9 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
     )
 
 
-def _closed_sets(trace: Sequence[SearchStep]) -> Iterator[tuple[list[Any], int]]:
+def _closed_sets(trace: Sequence[SearchStep]) -> Iterator[tuple[list[Hashable], int]]:
     """The newest states of the closed set after each step, and its size."""
-    closed: dict[Any, None] = {}
+    closed: dict[Hashable, None] = {}
     for step in trace:
         if step.node.depth == 0:  # A deepening search starts afresh.
             closed.clear()
@@ -171,7 +176,7 @@ def _closed_sets(trace: Sequence[SearchStep]) -> Iterator[tuple[list[Any], int]]
 def _call_table(calls: list[Call]) -> Table:
     """The calls of the memoised recursion, in the order in which they are made."""
 
-    def row(number: int) -> list[Any]:
+    def row(number: int) -> list[object]:
         state, caller, action, cost, future_cost, kind = calls[number]
         asked = [None] * 3 if caller is None else [caller + 1, as_cell(action), cost]
         return [number + 1, as_cell(state), *asked, future_cost, kind]
@@ -186,39 +191,39 @@ def _call_table(calls: list[Call]) -> Table:
 def _by_step(
     result: Solution,
     unit: str,
-    steps: Sequence[tuple[Mapping[Any, Any], Mapping[Any, Any]]],
-    extra: Mapping[str, Sequence[Any]],
+    steps: Sequence[Stage],
+    extra: Mapping[str, Sequence[object]],
     grid: bool,
 ) -> Table:
     """The values and any policy of each step, with `extra` columns. Sweeps count from V₀."""
     states, first = result.mdp.states, int(result.initial is None)
     has_policy = any(policy for _, policy in steps)
 
-    def cell(number: int, state: Any) -> Any:
+    def cell(number: int, state: Hashable) -> object:
         values, policy = steps[number]
         value = values[state]
         return Phrase.of(f"{format_name(policy[state])}: ", value) if state in policy else value
 
-    def extras(number: int) -> list[Any]:
+    def extras(number: int) -> list[object]:
         return [column[number] for column in extra.values()]
 
-    def wide_row(number: int) -> list[Any]:
+    def wide_row(number: int) -> list[object]:
         return [number + first, *(cell(number, state) for state in states), *extras(number)]
 
-    def long_row(place: int) -> list[Any]:
+    def long_row(place: int) -> list[object]:
         number, state = place // len(states), states[place % len(states)]
         values, policy = steps[number]
         action = [as_cell(policy.get(state))] if has_policy else []
         return [number + first, as_cell(state), *action, values[state], *extras(number)]
 
-    def grid_row(place: int) -> list[Any]:
+    def grid_row(place: int) -> list[object]:
         number, row = divmod(place, height)
         cells = [cell(number, (row, c)) if (row, c) in states else None for c in range(width)]
         once = [None] * len(extra) if row else extras(number)
         return [None if row else number + first, row, *cells, *once]
 
     answers = "policy values" if has_policy else "values"
-    row: Callable[[int], list[Any]]
+    row: Callable[[int], list[object]]
     if grid:
         cells = asked_grid(load(result.mdp) if result.problem.size is None else result.problem)
         height, width = np.add(cells.corner, cells.shape).tolist()

@@ -1,18 +1,18 @@
 """The working behind an MDP's values: Q-values, Bellman backups and a policy's linear equations."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
 from math import isclose
-from typing import Any
 
 import numpy as np
 
 from graphplan.core.numbers import Number, as_fraction
-from graphplan.core.validation import check_discount
+from graphplan.core.protocols import Action
+from graphplan.core.validation import Branch, check_discount
 from graphplan.display.tables.models import exactly
 from graphplan.display.tables.steps import summary_of, trace_of
 from graphplan.engine.packed import PackedMDP
@@ -48,13 +48,13 @@ class Lookahead:
     """One round of Bellman backups: a look one step ahead from each state, on some values."""
 
     mdp: PackedMDP
-    values: Mapping[Any, Any]
-    discount: Any
+    values: Mapping[Hashable, Number]
+    discount: Number
     minimize: bool
     exact: bool
-    policy: Mapping[Any, Any] | None = None
+    policy: Mapping[Hashable, object] | None = None
     """The policy to follow, in place of the best actions."""
-    updated: Mapping[Any, Any] | None = None
+    updated: Mapping[Hashable, Number] | None = None
     """In a sweep in place, the new values, which each state reads for those before it."""
     solution: Solution | None = None
     """What knows the Q-values and the best actions, where these are more than sums and maxima."""
@@ -62,7 +62,7 @@ class Lookahead:
     """False where the values are chances of reaching a goal."""
 
     @classmethod
-    def on(cls, solution: Solution, values: Mapping[Any, Any]) -> "Lookahead":
+    def on(cls, solution: Solution, values: Mapping[Hashable, Number]) -> "Lookahead":
         """The backups on some values, for the question that a solution answers."""
         is_exact = solution.value_array.dtype == object
         discount = as_fraction(solution.discount) if is_exact else solution.discount
@@ -71,25 +71,26 @@ class Lookahead:
             solution.mdp, values, discount, solution.minimize, is_exact, has_rewards=has_rewards
         )
 
-    def outcomes(self, choice: int) -> list[tuple[int, Number, Number]]:
-        """The next state's number, the probability and the reward of each outcome."""
+    def outcomes(self, choice: int) -> list[Branch]:
+        """The next state, the probability and the reward of each outcome."""
         return [
-            (target, self._number(p), self._number(reward) if self.has_rewards else 0)
-            for target, p, reward in self.mdp.branches(choice)
+            (self.mdp.states[to], self._number(p), self._number(reward) if self.has_rewards else 0)
+            for to, p, reward in self.mdp.branches(choice)
         ]
 
     def _number(self, number: Number) -> Number:
         return exactly(number) if self.exact else number
 
-    def value(self, target: int, number: int) -> Any:
+    def value(self, state: Hashable, number: int) -> Number:
         """The value of a next state, as the backup of the state with this number reads it."""
-        values = self.updated if self.updated is not None and target < number else self.values
-        state = self.mdp.states[target]
-        if state not in values and not self.mdp.is_end[target]:
+        values = self.values
+        if self.updated is not None and self.mdp.number(state) < number:
+            values = self.updated
+        if state not in values and not self.mdp.is_end[self.mdp.number(state)]:
             raise InvalidModelError(f"the values have none for state {state!r}.")
         return self._number(values.get(state, 0))
 
-    def q_values(self, number: int) -> dict[Any, Any]:
+    def q_values(self, number: int) -> dict[Action, Number]:
         """The Q-value of each action of a state."""
         if self.solution is not None:
             return self.solution.qualities(self.mdp.states[number])
@@ -101,7 +102,7 @@ class Lookahead:
         }
         return q_values(actions, ahead, self.discount)
 
-    def best(self, number: int, q: Mapping[Any, Any]) -> tuple[list[Any], Any]:
+    def best(self, number: int, q: Mapping[Action, Number]) -> tuple[list[Action], Number]:
         """The best actions of a state, and its new value."""
         value = (min if self.minimize else max)(q.values(), default=0)
         if self.solution is not None:
@@ -110,7 +111,7 @@ class Lookahead:
         tied = [a for a in q if q[a] == value or (slack and isclose(q[a], value, rel_tol=slack))]
         return tied, value
 
-    def mix(self, number: int) -> dict[Any, Any]:
+    def mix(self, number: int) -> dict[Action, Number]:
         """The probability of each action that the policy takes in a state."""
         state = self.mdp.states[number]
         if self.policy is None or state not in self.policy:
@@ -119,7 +120,7 @@ class Lookahead:
         mix = chosen if isinstance(chosen, Mapping) else {chosen: 1}
         return {action: as_fraction(p) if self.exact else p for action, p in mix.items() if p}
 
-    def expectation(self, choice: int, ahead: Callable[[int], Any]) -> Phrase:
+    def expectation(self, choice: int, ahead: Callable[[Hashable], object]) -> Phrase:
         """The sum over a choice's outcomes, with `ahead(target)` for the value of each."""
         if not self.has_rewards:
             terms = [(p, ahead(target)) for target, p, _ in self.outcomes(choice)]
@@ -131,7 +132,7 @@ class Lookahead:
         ]
         return self.weighted(terms, ("(", ")"))
 
-    def weighted(self, terms: Sequence[tuple[Any, Any]], brackets: tuple[str, str]) -> Phrase:
+    def weighted(self, terms: Sequence[tuple[Number, object]], brackets: tuple[str, str]) -> Phrase:
         """A sum of terms with their probabilities, of which a certain one needs none."""
         if [p for p, _ in terms] == [1]:
             return Phrase.of(terms[0][1])
@@ -140,7 +141,7 @@ class Lookahead:
             " + ", (Phrase.of(self.given(p), f" · {left}", x, right) for p, x in terms)
         )
 
-    def given(self, number: Any) -> Any:
+    def given(self, number: Number) -> object:
         """One of the model's own numbers, which is not rounded with the values."""
         fraction = as_fraction(number)
         is_short = float(format_number(float(number))) == float(number)
@@ -160,7 +161,7 @@ def working_table(
     result: Result | None,
     show: str,
     steps: bool,
-    discount: Any,
+    discount: Number | None,
     minimize: bool,
     exact: bool,
 ) -> Table:
@@ -223,7 +224,9 @@ def _rounds(solution: Solution, steps: bool) -> list[Lookahead]:
     ]
 
 
-def _policies(solution: Solution, steps: bool, evaluated: Any) -> list[Lookahead]:
+def _policies(
+    solution: Solution, steps: bool, evaluated: Mapping[Hashable, object] | None
+) -> list[Lookahead]:
     """The policies whose equations a solver solved, with their values."""
     if solution.trace and solution.initial is None and (steps or not solution.converged):
         solved = solution.trace[0 if steps else -1 :]
@@ -247,16 +250,16 @@ def q_value_table(backups: Lookahead) -> AnswerKey:
     actions = [mdp.actions[k] for k in dict.fromkeys(mdp.action[:10_000].tolist())]
 
     @lru_cache(1)
-    def answers(number: int) -> tuple[dict[Any, Any], list[Any]]:
+    def answers(number: int) -> tuple[dict[Action, Number], list[Action]]:
         q = backups.q_values(number)
         return q, backups.best(number, q)[0]
 
-    def wide_row(place: int) -> list[Any]:
+    def wide_row(place: int) -> list[object]:
         q, best = answers(numbers.item(place))
         names = as_cell(best[0]) if len(best) == 1 else ", ".join(map(format_name, best))
         return [as_cell(mdp.states[numbers.item(place)]), *map(q.get, actions), names]
 
-    def long_row(choice: int) -> list[Any]:
+    def long_row(choice: int) -> list[object]:
         number, action = bisect_right(mdp.choice_start, choice) - 1, mdp.action_of(choice)
         q, best = answers(number)
         return [
@@ -307,7 +310,7 @@ def backup_table(backups: Lookahead) -> AnswerKey:
         sides = [formula, as_amount(value)] if len(found) > 1 else [as_amount(value)]
         return [*found, _equation(f"V({name})", *sides)]
 
-    def row(place: int) -> list[Any]:
+    def row(place: int) -> list[object]:
         number = int(starts.searchsorted(place, "right")) - 1
         return [as_cell(mdp.states[number]), lines(number)[place - starts[number]]]
 
@@ -318,18 +321,19 @@ def equation_table(backups: Lookahead) -> AnswerKey:
     """The linear equation of each state under the policy, and its solution."""
     mdp = backups.mdp
 
-    def unknown(number: int) -> str:
-        return f"V({format_name(mdp.states[number])})"
+    def unknown(state: Hashable) -> str:
+        return f"V({format_name(state)})"
 
-    def row(number: int) -> list[Any]:
-        state, value = mdp.states[number], backups.value(number, number)
+    def row(number: int) -> list[object]:
+        state = mdp.states[number]
+        value = backups.value(state, number)
         if mdp.is_end[number]:
-            return [as_cell(state), None, f"{unknown(number)} = {format_number(value)}", value]
+            return [as_cell(state), None, f"{unknown(state)} = {format_number(value)}", value]
         mix = backups.mix(number)
         choices = {mdp.action_of(choice): choice for choice in mdp.choices(number)}
         terms = [(p, backups.expectation(choices[action], unknown)) for action, p in mix.items()]
         action = action_cell(mix if len(mix) > 1 else next(iter(mix)))
-        equation = _equation(unknown(number), backups.weighted(terms, ("[", "]")))
+        equation = _equation(unknown(state), backups.weighted(terms, ("[", "]")))
         return [as_cell(state), action, equation, value]
 
     headers = ["state", "action", "equation", "cost" if backups.minimize else "value"]
@@ -346,11 +350,11 @@ def _by_step(name: str, tables: Sequence[AnswerKey]) -> Table:
     return replace(first, headers=[name, *first.headers], rows=rows, holds=["", *first.holds])
 
 
-def _equation(left: str, *sides: Any) -> Phrase:
+def _equation(left: str, *sides: object) -> Phrase:
     return replace(Phrase.of(f"{left} = ", Phrase.join(" = ", sides)), given=1, room=24)
 
 
-def _term(value: Any) -> Any:
+def _term(value: Number) -> object:
     return Phrase.of("(", as_amount(value), ")") if value < 0 else as_amount(value)
 
 
