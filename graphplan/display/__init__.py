@@ -1,8 +1,8 @@
 """Tables and figures.
 
-A result becomes `marks` on its model. One of the `builders` lays the model out once, as a `graph`,
-a `grid` or an `axis`, and turns each set of marks into a `scene` of plain geometry. `render` turns
-a scene into matplotlib artists, TikZ or DOT. The results of studies are `charts`.
+One of the `builders` lays a problem out once, as one of the `graphs`, a `heatmap` or an `axis`, and
+turns the highlights of each result into a `scene` of plain geometry. So do the `trees`. `render`
+turns a scene into matplotlib artists, TikZ or DOT. The results of studies are `charts`.
 """
 
 from graphplan.display.charts import draw_convergence

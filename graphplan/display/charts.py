@@ -66,7 +66,7 @@ def chart_figure(theme: Theme, height: float) -> "Figure":
     width = min(6.0 * theme.scale, theme.page[0])
     size = theme.page if theme.fill_page else (width, height * theme.scale)
     margin = 0.25 if theme.fill_page else 3 / 72
-    layout = ConstrainedLayoutEngine(w_pad=margin, h_pad=margin / (1 + theme.fill_page))
+    layout = ConstrainedLayoutEngine(w_pad=margin, h_pad=margin / 2 if theme.fill_page else margin)
     return new_figure(*size, layout=layout, facecolor=theme.paper)
 
 
@@ -83,8 +83,8 @@ class Chart:
         self._ink = theme.color(theme.ink_on(around))
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set(color=theme.muted, linewidth=0.8 * scale)
-        font = {"labelsize": LABEL_SIZE * scale, "labelfontfamily": theme.font}
-        ax.tick_params("both", which="both", color=theme.muted, labelcolor=self._ink, **font)
+        ax.tick_params(which="both", color=theme.muted, labelcolor=self._ink)
+        ax.tick_params(which="both", labelsize=LABEL_SIZE * scale, labelfontfamily=theme.font)
         ax.grid(color=theme.faint, linewidth=0.6 * scale)
         ax.set_axisbelow(True)
 

@@ -34,7 +34,7 @@ from graphplan.display.scene.geometry import (
     fit,
     unit,
 )
-from graphplan.display.scene.shapes import COLOR_BAR, Entry, Label, Node, Scene, Shading, Stroke
+from graphplan.display.scene.shapes import Entry, Label, Node, Scene, Shading, Stroke, map_room
 from graphplan.display.scene.text import BLANK, amount_text
 from graphplan.display.scene.theme import (
     ACCENT,
@@ -363,7 +363,7 @@ class Sketch:
         self.shading = Shading.of(map(self._values, shown), shown[0].value_name)
         if not isinstance(source, Layout):
             given = source if isinstance(source, Positions) else _computed(diagram, source)
-            room = complex(page.real - COLOR_BAR * bool(self.shading), min(page.imag, page.real))
+            room = map_room(page, has_bar=self.shading is not None)
             scale = fit(Rect.around(given.points).size, room - 40 - 40j)
             source = layout_of(diagram, given.points * min(scale, 1e12), given.kind)
         self.layout = source

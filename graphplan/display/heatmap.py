@@ -15,7 +15,6 @@ from graphplan.display.edges import EDGE_STYLES, NODE_STYLES, caption_of
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import Curve, Points, Rect, fit, unit
 from graphplan.display.scene.shapes import (
-    COLOR_BAR,
     Entry,
     Label,
     Node,
@@ -24,6 +23,7 @@ from graphplan.display.scene.shapes import (
     Scene,
     Shading,
     Stroke,
+    map_room,
     ticks_of,
 )
 from graphplan.display.scene.text import BLANK, abbreviations, amount_text, number_text
@@ -79,8 +79,8 @@ class HeatMap:
             self.shading = Shading(self.shading.low, self.shading.high, "action")
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
-        has_bar = self.shading or any(marks.values and not marks.states for marks in shown)
-        room = complex(page.real - COLOR_BAR * bool(has_bar), min(page.imag, page.real))
+        has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
+        room = map_room(page, has_bar)
         side = min(fit(complex(cols, rows), room - 36 - 36j), LARGEST_CELL)
         self.side = Q_CELL if options.q_values else max(side, WORDY_CELL if options.rewards else 0)
 
@@ -218,7 +218,7 @@ class _Picture:
 
     def _frame_color(self, terrain: str) -> str:
         series = {"water": 0, "pit": 1, "swamp": 2, "cliff": 3}[terrain]
-        return self._theme.mix(self._theme.nth_color(series), INK, 0.4 * (series > 1))
+        return self._theme.mix(self._theme.nth_color(series), INK, 0.4 if series > 1 else 0)
 
     def _frame(self, terrain: str, where: Mask) -> None:
         color, dash = self._frame_color(terrain), FRAMES[terrain]
@@ -303,7 +303,8 @@ class _Picture:
             role = marks.states[marks.path[0]]
             caption = caption_of(marks, role, not options.hides("costs", "values"))
             points = self._cells.points(marks.path) * self._side
-            self._draw_route(points, caption, EDGE_STYLES[role][0], "-", 3 * (role is Role.ALERT))
+            aside = 3 if role is Role.ALERT else 0
+            self._draw_route(points, caption, EDGE_STYLES[role][0], "-", aside)
         routes = self._trajectories()
         for place, (name, states) in enumerate(routes.items()):
             shift = (place - (len(routes) - 1) / 2) * min(self._side / 7, 5) * (1 + 1j)
@@ -468,8 +469,8 @@ class _Picture:
             height = 5 * len(texts)
             self._write(centre - 1j * (max(0.29 * room, 10) + 5 - height), texts, ink)
             is_labelled = state in self._corner_texts
-            centre += 1j * (0.12 * room + height - 5 - 5 * is_labelled)
-            room *= 0.66 - 0.2 * (is_labelled or len(texts) > 1)
+            centre += 1j * (0.12 * room + height - 5 - (5 if is_labelled else 0))
+            room *= 0.46 if is_labelled or len(texts) > 1 else 0.66
         else:
             self._write(centre, texts, ink)
         self._draw_arrows(centre, room, arrows, ink)

@@ -289,7 +289,8 @@ class Options:
         check_integer("count_from", self.count_from)
         if self.decimals is not None:
             check_integer("decimals", self.decimals, 0)
-            _check_choice("decimals", self.decimals, tuple(range(16)), "at most 15")
+            if self.decimals > 15:
+                raise InvalidModelError(f"decimals is {self.decimals!r}; it must be at most 15.")
         if self.radius is not None:
             check_integer("radius", self.radius, 1)
             if self.around is None:
@@ -363,11 +364,10 @@ def chosen_theme(theme: ThemeOption, math: bool, ax: "Axes | None") -> Theme:
     return replace(chosen, math=True) if math else chosen
 
 
-def _check_choice(name: str, value: object, choices: tuple[object, ...], rule: str = "") -> None:
+def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         *others, last = (repr(choice) for choice in choices if choice is not None)
-        rule = rule or f"{', '.join(others)} or {last}"
-        raise InvalidModelError(f"{name} is {value!r}; it must be {rule}.")
+        raise InvalidModelError(f"{name} is {value!r}; it must be {', '.join(others)} or {last}.")
 
 
 def _check_edge(model: StateGraph, key: object, option: str) -> None:

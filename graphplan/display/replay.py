@@ -10,11 +10,7 @@ import numpy as np
 from graphplan.core.validation import check_integer
 from graphplan.display.scene.text import amount_text, number_text, shared_fields, without_fields
 from graphplan.display.tables.working import Lookahead
-from graphplan.errors import (
-    InvalidModelError,
-    LimitError,
-    Option,
-)
+from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.result import Choice, Highlights, Result, Role

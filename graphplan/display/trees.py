@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import Query
@@ -35,9 +35,6 @@ from graphplan.search.plan import Plan
 from graphplan.search.traces import Call, SearchNode, SearchStep
 from graphplan.study.results import CycleFound
 from graphplan.text import name_of
-
-if TYPE_CHECKING:
-    pass
 
 PLAIN_NODE, PLAIN_EDGE = Entry("", "node"), Entry("", "line")
 FADED_NODE, FADED_EDGE = Entry("", "node", MUTED, dash=":"), Entry("", "line", MUTED, dash=":")

@@ -241,7 +241,8 @@ def _row_pitch(words: Wording) -> float:
     """The distance between the rows of a folded line, which holds the labels of both."""
     node = 2 * max(box.half.imag for box in words.boxes)
     label = 2 * max(room.imag for room in words.rooms)
-    return node + max(2 * label + 16, 40) + 20 * any(link.is_loop for link in words.diagram.links)
+    loop = 20 if any(link.is_loop for link in words.diagram.links) else 0
+    return node + max(2 * label + 16, 40) + loop
 
 
 def _map_scale(words: Wording, points: Points, filling: float) -> float:

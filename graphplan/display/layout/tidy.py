@@ -8,7 +8,6 @@ can overlap, and no label has to be searched a place.
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise, zip_longest
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -31,17 +30,10 @@ from graphplan.display.scene.theme import (
     Theme,
     half_size,
 )
-from graphplan.display.trees import (
-    Tree,
-    TreeNode,
-    trees_of,
-)
+from graphplan.display.trees import Tree, TreeNode, trees_of
 from graphplan.errors import LimitError, Option
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
-
-if TYPE_CHECKING:
-    pass
 
 MOST_NODES = 1_000
 """More would be slow to draw, and could not be read."""

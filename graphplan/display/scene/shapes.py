@@ -211,7 +211,7 @@ class Entry(NamedTuple):
 def captioned(scene: Scene, entries: Iterable[Entry], title: object = None) -> Scene:
     """The scene with a legend and a title added."""
     bounds, theme = scene.bounds(0), scene.theme
-    width = max(bounds.size.real, NARROWEST, (theme.room.real - 2 * MARGIN) * theme.fill_page)
+    width = max(bounds.size.real, NARROWEST, theme.room.real - 2 * MARGIN if theme.fill_page else 0)
     top = complex(bounds.centre.real, bounds.low.imag - 9)
     ordered = sorted(dict.fromkeys(entries), key=lambda entry: entry.sample == "note")
     scene.caption = [*filter(None, [str(title or ""), *map(_in_words, ordered)])]
@@ -318,6 +318,11 @@ class Shading:
             scene.labels.append(
                 Label.beside(point + 4.5, 1, scene.theme.text(number_text(tick, 10)))
             )
+
+
+def map_room(page: complex, has_bar: bool) -> complex:
+    """The part of a page for a map or a grid: a square at most, less the room of a colour bar."""
+    return complex(page.real - COLOR_BAR if has_bar else page.real, min(page.imag, page.real))
 
 
 def ticks_of(low: float, high: float, most: float, integer: bool = False) -> list[float]:

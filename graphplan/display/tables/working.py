@@ -169,8 +169,8 @@ def working_table(
     if show not in WORKING:
         raise InvalidModelError(Option("show", show), f" is none of {listing(list(WORKING))}.")
     evaluated = None
-    if isinstance(result, Assignment) and result.swept is not None:
-        result, evaluated = result.swept, result.policy
+    if result is not None and result.traced is not result:  # Sweeps evaluated a user's policy.
+        result, evaluated = result.traced, result.highlights().policy
     if isinstance(result, Solution):
         if discount not in (None, result.discount) or minimize > result.minimize:
             raise InvalidModelError("a solution brings its own question. Pass only its values.")
