@@ -1,8 +1,8 @@
 """Tables and figures.
 
-A result becomes `marks` on its model. One of the `builders` lays the model out once, as a `graph`,
-a `grid` or an `axis`, and turns each set of marks into a `scene` of plain geometry. `render` turns
-a scene into matplotlib artists, TikZ or DOT. The results of studies are `charts`.
+One of the `builders` lays a problem out once, as one of the `graphs`, a `heatmap` or an `axis`, and
+turns the highlights of each result into a `scene` of plain geometry. So do the `trees`. `render`
+turns a scene into matplotlib artists, TikZ or DOT. The results of studies are `charts`.
 """
 
 from graphplan.display.charts import draw_convergence
@@ -12,13 +12,13 @@ from graphplan.display.drawing import (
     draw_grid,
     draw_side_by_side,
     draw_steps,
+    draw_tree,
     find_layout,
 )
 from graphplan.display.layout.saved import Layout
 from graphplan.display.saving import Animation, save_figure
 from graphplan.display.scene.theme import Theme
 from graphplan.display.tables import TableText, table
-from graphplan.display.tree import draw_tree
 
 __all__ = [
     "Animation",

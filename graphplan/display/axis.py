@@ -2,18 +2,17 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import cast
 
 import numpy as np
 
-from graphplan.core.numbers import is_number
+from graphplan.core.numbers import Number, is_number
 from graphplan.core.sorting import stable_sorted
 from graphplan.display.options import Options
-from graphplan.display.scene.geometry import Box, Curve, Points
-from graphplan.display.scene.legend import Entry, Shading, ticks_of
-from graphplan.display.scene.shapes import Edge, Label, Node, Scene
-from graphplan.display.scene.style import ACCENT, FAINT, LINE, MUTED, NAME_SIZE, PAPER, TIE
+from graphplan.display.scene.geometry import Curve, Points, Rect
+from graphplan.display.scene.shapes import Entry, Label, Node, Scene, Shading, Stroke, ticks_of
 from graphplan.display.scene.text import number_text
+from graphplan.display.scene.theme import ACCENT, FAINT, LINE, MUTED, NAME_SIZE, PAPER, TIE
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model.result import Highlights, Role
@@ -27,12 +26,12 @@ MOST_ROWS = 20
 """Of more actions that are no numbers, only some are named."""
 
 
-def numeric_states(model: StateGraph) -> list[Any]:
+def numeric_states(model: StateGraph) -> list[Number]:
     """The states in order, if all but a few ends such as "done" are numbers. Else none."""
     numbers, others = [], 0
     for state in model.nodes:
         if is_number(state):
-            numbers.append(state)
+            numbers.append(cast(Number, state))
         elif (others := others + 1) > 3:
             return []
     return sorted(numbers) if len(numbers) > others else []
@@ -66,7 +65,7 @@ class AxisPlot:
         self._has_actions, width = bool(actions), min(page.real - 60, 400)
         self._size = complex(width, min(0.33 * width, (page.imag - 70) / (1 + bool(actions))))
 
-    def _valued(self, marks: Highlights) -> list[tuple[Any, Any]]:
+    def _valued(self, marks: Highlights) -> list[tuple[Number, Number]]:
         """An end is worth 0 by convention, which would only put a spike in the curve."""
         values = marks.values or {}
         return [(s, values[s]) for s in self._states if s in values and s not in self._ends]
@@ -74,7 +73,7 @@ class AxisPlot:
     def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result shown, and its legend."""
         scene, entries = Scene(self._options.theme), list[Entry]()
-        box = Box(self._size / 2, self._size / 2)
+        box = Rect(self._size / 2, self._size / 2)
         if marks.values:
             entries += self._plot_values(scene, box, marks)
         if self._has_actions:
@@ -82,9 +81,11 @@ class AxisPlot:
             entries += self._plot_actions(scene, box, marks)
         bottom = complex(box.centre.real, box.low.imag - 16)
         scene.labels.append(Label.beside(bottom, -1j, scene.theme.text("state", NAME_SIZE)))
-        return scene, entries + [Entry("a sample of the states")] * self._is_sample
+        if self._is_sample:
+            entries.append(Entry("a sample of the states"))
+        return scene, entries
 
-    def _plot_values(self, scene: Scene, box: Box, marks: Highlights) -> list[Entry]:
+    def _plot_values(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
         ticks = {
             tick: number_text(tick, 10)
             for tick in ticks_of(*self._values, max(box.size.imag / 22, 3))
@@ -96,15 +97,17 @@ class AxisPlot:
         is_finite = np.isfinite(points)
         for part in np.split(points, np.flatnonzero(~is_finite)):
             if len(part := part[np.isfinite(part)]) > 1:
-                scene.edges.append(Edge(Curve.through(part), ACCENT, 1.4, head=0))
+                scene.edges.append(Stroke(Curve.through(part), ACCENT, 1.4, head=0))
         for point in points[is_finite] if len(points) <= MOST_DOTS else ():
-            scene.nodes.append(Node(Box.circle(point, 2), fill=ACCENT, color=None))
+            scene.nodes.append(Node(Rect.circle(point, 2), fill=ACCENT, color=None))
         return [] if is_finite.all() else [Entry("infinite values left out")]
 
-    def _plot_actions(self, scene: Scene, box: Box, marks: Highlights) -> list[Entry]:
-        names = dict(list(enumerate(map(name_of, self._rows)))[:: len(self._rows) // MOST_ROWS + 1])
+    def _plot_actions(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
+        names: dict[float, str] = dict(
+            list(enumerate(map(name_of, self._rows)))[:: len(self._rows) // MOST_ROWS + 1]
+        )
         whole = ticks_of(*self._actions, max(box.size.imag / 22, 3), integer=True)
-        ticks: dict[Any, str] = names or {tick: number_text(tick, 10) for tick in whole}
+        ticks = names or {tick: number_text(tick, 10) for tick in whole}
         self._draw_axes(scene, box, self._actions, ticks, "action")
         radius = min(max(0.42 * box.size.real / len(self._states), 0.8), 2.6)
         is_blank, entries = self._options.blanks("policy").of_state, []
@@ -117,11 +120,12 @@ class AxisPlot:
                 if own[action] is role
             ]
             for point in self._placed(box, self._actions, pairs):
-                scene.nodes.append(Node(Box.circle(point, radius), (), fill, color, 0.7))
-            entries += [Entry(marks.captions[role], "node", color, fill)] * bool(pairs)
+                scene.nodes.append(Node(Rect.circle(point, radius), (), fill, color, 0.7))
+            if pairs:
+                entries.append(Entry(marks.captions[role], "node", color, fill))
         return entries[::-1]
 
-    def _placed(self, box: Box, heights: tuple[float, float], pairs: Sequence[Any]) -> Points:
+    def _placed(self, box: Rect, heights: tuple[float, float], pairs: Sequence[object]) -> Points:
         x, y = np.array(pairs, float).reshape(-1, 2).T
         x, y = (x - self._across[0]) / np.ptp(self._across), (y - heights[0]) / np.ptp(heights)
         y[~np.isfinite(y)] = np.nan
@@ -129,12 +133,17 @@ class AxisPlot:
         return placed
 
     def _draw_axes(
-        self, scene: Scene, box: Box, heights: tuple[float, float], ticks: dict[Any, str], name: str
+        self,
+        scene: Scene,
+        box: Rect,
+        heights: tuple[float, float],
+        ticks: Mapping[float, str],
+        name: str,
     ) -> None:
         text, (left, right), corner = scene.theme.text, self._across, box.low + 1j * box.size.imag
 
         def rule(start: complex, end: complex, color: str = MUTED) -> None:
-            scene.edges.append(Edge(Curve.line(start, end), color, 0.6, head=0))
+            scene.edges.append(Stroke(Curve.line(start, end), color, 0.6, head=0))
 
         for height, label in ticks.items():
             start, end = self._placed(box, heights, [(left, height), (right, height)])
@@ -152,13 +161,13 @@ class AxisPlot:
         scene.labels.append(Label.beside(corner + 4j, 1j, text(name, NAME_SIZE)))
 
 
-def _turning_points(policy: Mapping[Any, Any]) -> set[Any]:
+def _turning_points(policy: Mapping[Number, object]) -> set[Number]:
     """Some of the states at which the action changes. An even sample could miss a rare action."""
     states = [after[0] for before, after in pairwise(policy.items()) if before[1] != after[1]]
     return set(states[:: len(states) // MOST_POINTS + 1])
 
 
-def _range_of(numbers: Iterable[Any]) -> tuple[float, float]:
+def _range_of(numbers: Iterable[object]) -> tuple[float, float]:
     """The ends of an axis that holds the finite numbers, with a margin."""
     array = np.fromiter(numbers, float)
     low, high = (end(array[np.isfinite(array)].tolist(), default=0.0) for end in (min, max))

@@ -5,11 +5,19 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from graphplan.display.scene.shapes import Scene
 from graphplan.errors import InvalidModelError, Option
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+
+def painted(scene: Scene, ax: "Axes | None" = None, *, detached: bool = False) -> "Axes":
+    """`paint`, for modules that must not load matplotlib until there is something to show."""
+    from graphplan.display.render.painter import paint
+
+    return paint(scene, ax, detached=detached)
 
 
 def new_figure(width: float, height: float, **keywords: Any) -> "Figure":
@@ -55,7 +63,7 @@ def _display(ax: "Axes") -> None:
         import_module("IPython.display").display(figure)
 
 
-def check_axes(ax: Any) -> None:
+def check_axes(ax: object) -> None:
     """Refuse an `ax=` that is not one matplotlib Axes."""
     from matplotlib.axes import Axes
 
@@ -76,7 +84,7 @@ def backgrounds_of(ax: "Axes") -> tuple[str, str]:
     """The colour inside an Axes, and that around it. What is transparent shows what is behind."""
     from matplotlib.colors import to_hex, to_rgba
 
-    layers: list[Any] = [ax.figure.figure, ax.figure, ax]
+    layers = ax.figure.figure, ax.figure, ax
     seen = ["#ffffff"]
     for color in (to_rgba(layer.get_facecolor()) for layer in layers):
         seen.append(to_hex(color) if color[3] > 0.5 else seen[-1])

@@ -19,7 +19,9 @@ _KAPPA = 0.5523
 """A Bézier curve with handles this long, in radii, is a quarter circle."""
 
 
-def distance_to_box(offset: Any, half: Any, radius: Any = 0.0) -> Floats:
+def distance_to_box(
+    offset: Points | complex, half: Points | complex, radius: Floats | float = 0.0
+) -> Floats:
     """How far points at `offset` from a rounded box's centre lie outside it; negative inside."""
     across = np.abs(offset.real) - half.real + radius
     up = np.abs(offset.imag) - half.imag + radius
@@ -28,12 +30,12 @@ def distance_to_box(offset: Any, half: Any, radius: Any = 0.0) -> Floats:
     return distance
 
 
-def reach_of_box(half: Any, direction: Any) -> Any:
+def reach_of_box(half: Points | complex, direction: Points | complex) -> Any:
     """How far a box extends from its centre along a unit direction."""
     return np.abs(direction.real) * half.real + np.abs(direction.imag) * half.imag
 
 
-class Box(NamedTuple):
+class Rect(NamedTuple):
     """A level rectangle with round corners. A circle is one too."""
 
     centre: complex
@@ -42,7 +44,7 @@ class Box(NamedTuple):
     radius: float = 0.0
 
     @classmethod
-    def around(cls, points: Iterable[complex] | Points, margin: float = 0.0) -> "Box":
+    def around(cls, points: Iterable[complex] | Points, margin: float = 0.0) -> "Rect":
         """The smallest box that holds the points, and a margin."""
         array = np.asarray(points if isinstance(points, np.ndarray) else list(points), complex)
         low = complex(array.real.min(), array.imag.min())
@@ -50,7 +52,7 @@ class Box(NamedTuple):
         return cls((low + high) / 2, (high - low) / 2 + margin * (1 + 1j))
 
     @classmethod
-    def circle(cls, centre: complex, radius: float) -> "Box":
+    def circle(cls, centre: complex, radius: float) -> "Rect":
         return cls(centre, radius * (1 + 1j), radius)
 
     @property
@@ -69,13 +71,13 @@ class Box(NamedTuple):
     def is_circle(self) -> bool:
         return bool(self.radius == self.half.real == self.half.imag)
 
-    def distance(self, points: Any) -> Floats:
+    def distance(self, points: Points | complex) -> Floats:
         """How far each point lies outside."""
         return distance_to_box(points - self.centre, self.half, self.radius)
 
-    def grown(self, by: float) -> "Box":
+    def grown(self, by: float) -> "Rect":
         """The same shape, with its outline moved outwards."""
-        return Box(self.centre, self.half + by * (1 + 1j), self.radius and self.radius + by)
+        return Rect(self.centre, self.half + by * (1 + 1j), self.radius and self.radius + by)
 
     def border(self, direction: complex) -> complex:
         """Where a ray from the centre, in a unit direction, leaves the box."""
@@ -121,7 +123,9 @@ def bezier_weights(count: int) -> Floats:
     return np.array([rest**3, 3 * rest**2 * time, 3 * rest * time**2, time**3])
 
 
-def arc_controls(start: complex, end: complex, height: Any, lean: float = 0.27) -> Points:
+def arc_controls(
+    start: complex, end: complex, height: Floats | float, lean: float = 0.27
+) -> Points:
     """The control points of arcs that bulge to the left by each `height`.
 
     A smaller `lean` makes an arc leave its ends more steeply.
@@ -173,7 +177,7 @@ class Curve:
         """The same curve from its other end."""
         return Curve(self.controls[::-1])
 
-    def outside(self, first: Box | None, last: Box | None) -> "Curve":
+    def outside(self, first: Rect | None, last: Rect | None) -> "Curve":
         """The part from where the curve leaves one box to where it enters another."""
         times, points = self._samples
         begin = times[0] if first is None else _exit_time(times, first.distance(points))

@@ -1,23 +1,24 @@
 """The working behind an MDP's values: Q-values, Bellman backups and a policy's linear equations."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from math import inf, isclose
-from typing import Any
+from math import isclose
 
 import numpy as np
 
-from graphplan.core.numbers import as_fraction
-from graphplan.core.validation import check_discount
-from graphplan.display.tables.edges import edge_numbers
+from graphplan.core.numbers import Number, as_fraction
+from graphplan.core.protocols import Action
+from graphplan.core.validation import Branch, check_discount
+from graphplan.display.tables.models import exactly
 from graphplan.display.tables.steps import summary_of, trace_of
 from graphplan.engine.packed import PackedMDP
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp import PartialSolution, evaluate_policy
+from graphplan.mdp.bellman import q_values
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.problem import Problem
@@ -43,17 +44,17 @@ LARGEST_DENOMINATOR = 1_000
 
 
 @dataclass(frozen=True)
-class Backups:
+class Lookahead:
     """One round of Bellman backups: a look one step ahead from each state, on some values."""
 
     mdp: PackedMDP
-    values: Mapping[Any, Any]
-    discount: Any
+    values: Mapping[Hashable, Number]
+    discount: Number
     minimize: bool
     exact: bool
-    policy: Mapping[Any, Any] | None = None
+    policy: Mapping[Hashable, object] | None = None
     """The policy to follow, in place of the best actions."""
-    updated: Mapping[Any, Any] | None = None
+    updated: Mapping[Hashable, Number] | None = None
     """In a sweep in place, the new values, which each state reads for those before it."""
     solution: Solution | None = None
     """What knows the Q-values and the best actions, where these are more than sums and maxima."""
@@ -61,7 +62,7 @@ class Backups:
     """False where the values are chances of reaching a goal."""
 
     @classmethod
-    def on(cls, solution: Solution, values: Mapping[Any, Any]) -> "Backups":
+    def on(cls, solution: Solution, values: Mapping[Hashable, Number]) -> "Lookahead":
         """The backups on some values, for the question that a solution answers."""
         is_exact = solution.value_array.dtype == object
         discount = as_fraction(solution.discount) if is_exact else solution.discount
@@ -70,44 +71,47 @@ class Backups:
             solution.mdp, values, discount, solution.minimize, is_exact, has_rewards=has_rewards
         )
 
-    def outcomes(self, choice: int) -> Iterator[tuple[int, Any, Any]]:
-        """The next state's number, the probability and the reward of each outcome."""
-        for edge in range(*self.mdp.outcome_start[choice : choice + 2].tolist()):
-            probability, reward = edge_numbers(self.mdp, choice, edge, self.exact)
-            yield self.mdp.target.item(edge), probability, reward if self.has_rewards else 0
+    def outcomes(self, choice: int) -> list[Branch]:
+        """The next state, the probability and the reward of each outcome."""
+        return [
+            (self.mdp.states[to], self._number(p), self._number(reward) if self.has_rewards else 0)
+            for to, p, reward in self.mdp.branches(choice)
+        ]
 
-    def value(self, target: int, number: int) -> Any:
+    def _number(self, number: Number) -> Number:
+        return exactly(number) if self.exact else number
+
+    def value(self, state: Hashable, number: int) -> Number:
         """The value of a next state, as the backup of the state with this number reads it."""
-        values = self.updated if self.updated is not None and target < number else self.values
-        state = self.mdp.states[target]
-        if state not in values and not self.mdp.is_end[target]:
+        values = self.values
+        if self.updated is not None and self.mdp.number(state) < number:
+            values = self.updated
+        if state not in values and not self.mdp.is_end[self.mdp.number(state)]:
             raise InvalidModelError(f"the values have none for state {state!r}.")
-        value = values.get(state, 0)
-        return as_fraction(value) if self.exact and abs(value) < inf else value
+        return self._number(values.get(state, 0))
 
-    def q_values(self, number: int) -> dict[Any, Any]:
+    def q_values(self, number: int) -> dict[Action, Number]:
         """The Q-value of each action of a state."""
         if self.solution is not None:
             return self.solution.qualities(self.mdp.states[number])
-        return {
-            self.mdp.action_of(choice): sum(
-                p * (reward + (self.discount and self.discount * self.value(target, number)))
-                for target, p, reward in self.outcomes(choice)
-            )
-            for choice in self.mdp.choices(number)
+        actions = {self.mdp.action_of(c): self.outcomes(c) for c in self.mdp.choices(number)}
+        ahead = {
+            target: self.value(target, number) if self.discount else 0  # Even if it is infinite.
+            for outcomes in actions.values()
+            for target, _, _ in outcomes
         }
+        return q_values(actions, ahead, self.discount)
 
-    def best(self, number: int, q: Mapping[Any, Any]) -> tuple[list[Any], Any]:
+    def best(self, number: int, q: Mapping[Action, Number]) -> tuple[list[Action], Number]:
         """The best actions of a state, and its new value."""
         value = (min if self.minimize else max)(q.values(), default=0)
         if self.solution is not None:
             return self.solution.optimal_actions(self.mdp.states[number]), value
         slack = 0 if self.exact else 1e-12
-        return [
-            a for a in q if q[a] == value or (slack and isclose(q[a], value, rel_tol=slack))
-        ], value
+        tied = [a for a in q if q[a] == value or (slack and isclose(q[a], value, rel_tol=slack))]
+        return tied, value
 
-    def mix(self, number: int) -> dict[Any, Any]:
+    def mix(self, number: int) -> dict[Action, Number]:
         """The probability of each action that the policy takes in a state."""
         state = self.mdp.states[number]
         if self.policy is None or state not in self.policy:
@@ -116,7 +120,7 @@ class Backups:
         mix = chosen if isinstance(chosen, Mapping) else {chosen: 1}
         return {action: as_fraction(p) if self.exact else p for action, p in mix.items() if p}
 
-    def expectation(self, choice: int, ahead: Callable[[int], Any]) -> Phrase:
+    def expectation(self, choice: int, ahead: Callable[[Hashable], object]) -> Phrase:
         """The sum over a choice's outcomes, with `ahead(target)` for the value of each."""
         if not self.has_rewards:
             terms = [(p, ahead(target)) for target, p, _ in self.outcomes(choice)]
@@ -128,7 +132,7 @@ class Backups:
         ]
         return self.weighted(terms, ("(", ")"))
 
-    def weighted(self, terms: Sequence[tuple[Any, Any]], brackets: tuple[str, str]) -> Phrase:
+    def weighted(self, terms: Sequence[tuple[Number, object]], brackets: tuple[str, str]) -> Phrase:
         """A sum of terms with their probabilities, of which a certain one needs none."""
         if [p for p, _ in terms] == [1]:
             return Phrase.of(terms[0][1])
@@ -137,7 +141,7 @@ class Backups:
             " + ", (Phrase.of(self.given(p), f" · {left}", x, right) for p, x in terms)
         )
 
-    def given(self, number: Any) -> Any:
+    def given(self, number: Number) -> object:
         """One of the model's own numbers, which is not rounded with the values."""
         fraction = as_fraction(number)
         is_short = float(format_number(float(number))) == float(number)
@@ -157,7 +161,7 @@ def working_table(
     result: Result | None,
     show: str,
     steps: bool,
-    discount: Any,
+    discount: Number | None,
     minimize: bool,
     exact: bool,
 ) -> Table:
@@ -165,8 +169,8 @@ def working_table(
     if show not in WORKING:
         raise InvalidModelError(Option("show", show), f" is none of {listing(list(WORKING))}.")
     evaluated = None
-    if isinstance(result, Assignment) and result.swept is not None:
-        result, evaluated = result.swept, result.policy
+    if result is not None and result.traced is not result:  # Sweeps evaluated a user's policy.
+        result, evaluated = result.traced, result.highlights().policy
     if isinstance(result, Solution):
         if discount not in (None, result.discount) or minimize > result.minimize:
             raise InvalidModelError("a solution brings its own question. Pass only its values.")
@@ -178,7 +182,7 @@ def working_table(
             rounds = _policies(result, steps, evaluated)
         elif not rounds:
             known = result if result.converged and evaluated is None else None
-            rounds = [replace(Backups.on(result, result.values), solution=known)]
+            rounds = [replace(Lookahead.on(result, result.values), solution=known)]
         if evaluated is not None and show == "backups":
             rounds = [replace(each, policy=evaluated) for each in rounds]
         tables = list(map(WORKING[show], rounds))
@@ -200,31 +204,33 @@ def working_table(
     values = values or evaluate_policy(mdp, policy, discount, exact=exact)
     followed = policy if policy and show != "q_values" else None
     discount = as_fraction(discount) if exact else discount
-    return WORKING[show](Backups(mdp, values, discount, minimize, exact, followed))
+    return WORKING[show](Lookahead(mdp, values, discount, minimize, exact, followed))
 
 
-def _rounds(solution: Solution, steps: bool) -> list[Backups]:
+def _rounds(solution: Solution, steps: bool) -> list[Lookahead]:
     """The backups that each step of a solver made. A schedule without `steps` has its first."""
     if isinstance(solution, Schedule):
         at_the_end = Values(solution.mdp.states, solution.value_array * solution.mdp.is_end)
         later = [*(step.values for step in solution.steps[1:]), at_the_end]
-        return [Backups.on(solution, values) for values in later[: None if steps else 1]]
+        return [Lookahead.on(solution, values) for values in later[: None if steps else 1]]
     values = [step.values for step in trace_of(solution)]
     if not values:
         raise InvalidModelError("the solver made no step, so there is no working to show.")
     if solution.initial is None:  # A policy is improved on its own values.
-        return [Backups.on(solution, own) for own in values]
+        return [Lookahead.on(solution, own) for own in values]
     return [
-        replace(Backups.on(solution, before), updated=after if solution.in_place else None)
+        replace(Lookahead.on(solution, before), updated=after if solution.in_place else None)
         for before, after in pairwise([solution.initial, *values])
     ]
 
 
-def _policies(solution: Solution, steps: bool, evaluated: Any) -> list[Backups]:
+def _policies(
+    solution: Solution, steps: bool, evaluated: Mapping[Hashable, object] | None
+) -> list[Lookahead]:
     """The policies whose equations a solver solved, with their values."""
     if solution.trace and solution.initial is None and (steps or not solution.converged):
         solved = solution.trace[0 if steps else -1 :]
-        return [replace(Backups.on(solution, step.values), policy=step.policy) for step in solved]
+        return [replace(Lookahead.on(solution, step.values), policy=step.policy) for step in solved]
     if steps or not solution.converged or isinstance(solution, Schedule):
         raise InvalidModelError(
             "these values are not those of one policy, so they solve no equations. For the "
@@ -234,29 +240,34 @@ def _policies(solution: Solution, steps: bool, evaluated: Any) -> list[Backups]:
             Option("trace", True),
             ".",
         )
-    return [replace(Backups.on(solution, solution.values), policy=evaluated or solution.policy)]
+    return [replace(Lookahead.on(solution, solution.values), policy=evaluated or solution.policy)]
 
 
-def q_value_table(backups: Backups) -> AnswerKey:
+def q_value_table(backups: Lookahead) -> AnswerKey:
     """The Q-values by state and action, and the best actions."""
     mdp = backups.mdp
     numbers = np.flatnonzero(~mdp.is_end)
     actions = [mdp.actions[k] for k in dict.fromkeys(mdp.action[:10_000].tolist())]
 
     @lru_cache(1)
-    def answers(number: int) -> tuple[dict[Any, Any], list[Any]]:
+    def answers(number: int) -> tuple[dict[Action, Number], list[Action]]:
         q = backups.q_values(number)
         return q, backups.best(number, q)[0]
 
-    def wide_row(place: int) -> list[Any]:
+    def wide_row(place: int) -> list[object]:
         q, best = answers(numbers.item(place))
         names = as_cell(best[0]) if len(best) == 1 else ", ".join(map(format_name, best))
         return [as_cell(mdp.states[numbers.item(place)]), *map(q.get, actions), names]
 
-    def long_row(choice: int) -> list[Any]:
+    def long_row(choice: int) -> list[object]:
         number, action = bisect_right(mdp.choice_start, choice) - 1, mdp.action_of(choice)
         q, best = answers(number)
-        return [as_cell(mdp.states[number]), as_cell(action), q[action], "yes" * (action in best)]
+        return [
+            as_cell(mdp.states[number]),
+            as_cell(action),
+            q[action],
+            "yes" if action in best else "",
+        ]
 
     if len(actions) <= MOST_ACTIONS and len(actions) == len(np.unique(mdp.action)):
         headers = ["state", *(f"Q({format_name(action)})" for action in actions), "best"]
@@ -268,7 +279,7 @@ def q_value_table(backups: Backups) -> AnswerKey:
     )
 
 
-def backup_table(backups: Backups) -> AnswerKey:
+def backup_table(backups: Lookahead) -> AnswerKey:
     """Each Q-value with its numbers put in, and after a state's actions its new value."""
     mdp = backups.mdp
     counts = np.diff(mdp.choice_start.astype(np.int64))
@@ -296,36 +307,34 @@ def backup_table(backups: Backups) -> AnswerKey:
         else:
             terms = (Phrase.of(backups.given(p), " · ", _term(q[a])) for a, p in mix.items())
             formula, value = Phrase.join(" + ", terms), sum(p * q[a] for a, p in mix.items())
-        return [*found, _equation(f"V({name})", *[formula] * (len(found) > 1), as_amount(value))]
+        sides = [formula, as_amount(value)] if len(found) > 1 else [as_amount(value)]
+        return [*found, _equation(f"V({name})", *sides)]
 
-    def row(place: int) -> list[Any]:
+    def row(place: int) -> list[object]:
         number = int(starts.searchsorted(place, "right")) - 1
         return [as_cell(mdp.states[number]), lines(number)[place - starts[number]]]
 
     return AnswerKey(["state", "backup"], LazyRows(int(starts[-1]), row), holds=["", "values"])
 
 
-def equation_table(backups: Backups) -> AnswerKey:
+def equation_table(backups: Lookahead) -> AnswerKey:
     """The linear equation of each state under the policy, and its solution."""
     mdp = backups.mdp
 
-    def unknown(number: int) -> str:
-        return f"V({format_name(mdp.states[number])})"
+    def unknown(state: Hashable) -> str:
+        return f"V({format_name(state)})"
 
-    def row(number: int) -> list[Any]:
-        state, value = mdp.states[number], backups.value(number, number)
+    def row(number: int) -> list[object]:
+        state = mdp.states[number]
+        value = backups.value(state, number)
         if mdp.is_end[number]:
-            return [as_cell(state), None, f"{unknown(number)} = {format_number(value)}", value]
+            return [as_cell(state), None, f"{unknown(state)} = {format_number(value)}", value]
         mix = backups.mix(number)
         choices = {mdp.action_of(choice): choice for choice in mdp.choices(number)}
         terms = [(p, backups.expectation(choices[action], unknown)) for action, p in mix.items()]
         action = action_cell(mix if len(mix) > 1 else next(iter(mix)))
-        return [
-            as_cell(state),
-            action,
-            _equation(unknown(number), backups.weighted(terms, ("[", "]"))),
-            value,
-        ]
+        equation = _equation(unknown(state), backups.weighted(terms, ("[", "]")))
+        return [as_cell(state), action, equation, value]
 
     headers = ["state", "action", "equation", "cost" if backups.minimize else "value"]
     return AnswerKey(headers, LazyRows(mdp.state_count, row), holds=["", "", "equations", "values"])
@@ -341,15 +350,15 @@ def _by_step(name: str, tables: Sequence[AnswerKey]) -> Table:
     return replace(first, headers=[name, *first.headers], rows=rows, holds=["", *first.holds])
 
 
-def _equation(left: str, *sides: Any) -> Phrase:
+def _equation(left: str, *sides: object) -> Phrase:
     return replace(Phrase.of(f"{left} = ", Phrase.join(" = ", sides)), given=1, room=24)
 
 
-def _term(value: Any) -> Any:
+def _term(value: Number) -> object:
     return Phrase.of("(", as_amount(value), ")") if value < 0 else as_amount(value)
 
 
-WORKING: dict[str, Callable[[Backups], AnswerKey]] = {
+WORKING: dict[str, Callable[[Lookahead], AnswerKey]] = {
     "q_values": q_value_table,
     "backups": backup_table,
     "equations": equation_table,

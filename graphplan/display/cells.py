@@ -5,23 +5,26 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.grid import is_index, is_pair
+from graphplan.core.numbers import Number
+from graphplan.core.protocols import Action
+from graphplan.display.edges import Amount, ModelEdge, by_choice, leaving
 from graphplan.display.scene.text import amount_text
-from graphplan.display.transitions import Transition, by_choice, leaving
 from graphplan.engine.packed import PackedGraph
 from graphplan.engine.rows import Floats
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.mappings import Values
-from graphplan.model.grids import MOST_CELLS
+from graphplan.model.grids import MOST_CELLS, Grid
 from graphplan.model.problem import Problem
 from graphplan.text import name_of
 
+Scalar = TypeVar("Scalar", bound=np.generic)
 SAMPLE = 400
 """What the actions do is read from about this many states."""
 WAYS = {
@@ -33,7 +36,7 @@ WAYS = {
 _NAMED = {name: complex(way) for way, names in WAYS.items() for name in names.split()}
 
 
-def named_direction(action: Any) -> complex | None:
+def named_direction(action: Action) -> complex | None:
     """The direction that an action is named after, if any."""
     name = action.name if isinstance(action, Enum) else action
     return _NAMED.get(name.lower()) if isinstance(name, str) else None
@@ -57,11 +60,7 @@ class Cells:
     model: StateGraph
     shape: PackedGraph
     """The model's states, start and ends as arrays."""
-    terrain: NDArray[np.uint8]
-    places: NDArray[np.intp]
-    """`row * cols + col` for each state, and -1 for a state that is no cell."""
-    corner: tuple[int, int] = (0, 0)
-    """The model's first row and column."""
+    grid: Grid
     is_flipped: bool = False
     """Whether its first row is drawn at the bottom."""
 
@@ -74,29 +73,29 @@ class Cells:
                 f"this model look like {problem.states[:1]}. Draw it as nodes and edges."
             )
         check_cell_count(grid.terrain.size)
-        shape = problem.outline.aimed(None, goals)
-        return cls(problem.graph, shape, grid.terrain, grid.cells, grid.corner)
+        return cls(problem.graph, problem.outline.aimed(None, goals), grid)
 
     def flipped(self) -> "Cells":
         """The same grid with its first row at the bottom."""
-        rows, cols = self.terrain.shape
-        row, col = np.divmod(self.places, cols)
+        rows, cols = self.grid.shape
+        row, col = np.divmod(self.grid.cells, cols)
         places = np.where(row < 0, -1, (rows - 1 - row) * cols + col)
-        return replace(self, terrain=self.terrain[::-1], places=places, is_flipped=True)
+        grid = replace(self.grid, terrain=self.grid.terrain[::-1], cells=places)
+        return replace(self, grid=grid, is_flipped=True)
 
-    def point(self, state: Any) -> complex | None:
+    def point(self, state: Hashable) -> complex | None:
         """Where a state lies, in cells to the right of and up from the top left one."""
-        row, col = divmod(int(self.places[self.shape.number(state)]), self.terrain.shape[1])
+        row, col = divmod(int(self.grid.cells[self.shape.number(state)]), self.grid.shape[1])
         return None if row < 0 else complex(col, -row)
 
-    def spread(self, by_state: NDArray[Any], otherwise: Any) -> NDArray[Any]:
+    def spread(self, by_state: NDArray[Scalar], otherwise: object) -> NDArray[Scalar]:
         """An array by state, as one by cell."""
         # The spare last entry takes the states that are no cell.
-        flat = np.full(self.terrain.size + 1, otherwise, by_state.dtype)
-        flat[self.places] = by_state
-        return flat[:-1].reshape(self.terrain.shape)
+        flat = np.full(self.grid.terrain.size + 1, otherwise, by_state.dtype)
+        flat[self.grid.cells] = by_state
+        return flat[:-1].reshape(self.grid.shape)
 
-    def by_cell(self, numbers: Mapping[Any, Any]) -> Floats:
+    def by_cell(self, numbers: Mapping[Hashable, Number]) -> Floats:
         """Numbers by the user's states, as an array by cell with NaN elsewhere."""
         states = self.shape.states
         if isinstance(numbers, Values) and numbers.states is states:
@@ -109,7 +108,7 @@ class Cells:
             by_state[list(map(self.shape.number, numbers))] = list(numbers.values())
         return self.spread(by_state, np.nan)
 
-    def direction(self, state: Any, action: Any) -> complex:
+    def direction(self, state: Hashable, action: Action) -> complex:
         """The way that an action points, and 0 for one that is no direction.
 
         It is the action's own way, and not where a wind or a slip takes it.
@@ -120,13 +119,13 @@ class Cells:
         return self._step(state, action) if is_step else 0
 
     @cached_property
-    def directions(self) -> dict[Any, complex]:
+    def directions(self) -> dict[Action, complex]:
         """The way that each action points, if it points the same way in every cell."""
         actions = list(self.shape.actions)
         named = {action: way for action in actions if (way := named_direction(action))}
         # A lone letter may stand for anything, as S does for "suck".
         named = {a: way for a, way in named.items() if len(str(a)) > 1 or -way in named.values()}
-        if named and self.shape.scenery.terrain is not None:
+        if named and self.grid.found_by == "model":
             return named
         if self._are_actions_targets:
             return {}
@@ -134,7 +133,7 @@ class Cells:
             return {action: complex(action[1], -action[0]) for action in actions if any(action)}
         # Numbers say nothing of their ways, and on a user's own grid "up" may be a larger row.
         observed = self._observed() if named or all(map(is_index, actions)) else {}
-        is_compass = {1, 1j, -1, -1j} <= {*observed.values()} or self.terrain.shape[0] == 1
+        is_compass = {1, 1j, -1, -1j} <= {*observed.values()} or self.grid.shape[0] == 1
         is_known = is_compass and len({*observed.values()}) == len(observed) > 1
         return observed if is_known and (not named or named.keys() == observed.keys()) else named
 
@@ -147,12 +146,12 @@ class Cells:
         return ", ".join(f"{name} is {arrow}" for name, arrow in named)
 
     @cached_property
-    def _sample(self) -> list[list[Transition]]:
+    def _sample(self) -> list[list[ModelEdge]]:
         """The outcomes of each action, in a sample of the cells. A dense model has no moves."""
         shape = self.shape
         if shape.edge_count > 100 * shape.state_count:
             return []
-        numbers = np.flatnonzero((self.places >= 0) & ~shape.is_end)
+        numbers = np.flatnonzero((self.grid.cells >= 0) & ~shape.is_end)
         states = shape.states.take(numbers[:: len(numbers) // SAMPLE | 1])
         edges = (edge for state in states for edge in leaving(self.model, state))
         return list(by_choice(edges).values())
@@ -161,14 +160,14 @@ class Cells:
     def _are_actions_targets(self) -> bool:
         return bool(self._sample) and all(e.action == e.target for es in self._sample for e in es)
 
-    def _step(self, state: Any, target: Any) -> complex:
+    def _step(self, state: Hashable, target: Hashable) -> complex:
         """The way to a neighbouring cell, and 0 for any other state."""
         here, there = self.point(state), self.point(target)
         return 0 if here is None or there is None or abs(there - here) > 1.5 else there - here
 
-    def _observed(self) -> dict[Any, complex]:
+    def _observed(self) -> dict[Action, complex]:
         """Where the actions lead on average, if each does so alike in nearly all free cells."""
-        seen: dict[Any, Counter[complex]] = defaultdict(Counter)
+        seen: dict[Action, Counter[complex]] = defaultdict(Counter)
         for edges in self._sample:
             steps = [self._step(edge.state, edge.target) for edge in edges]
             if all(steps):
@@ -197,9 +196,10 @@ class Cells:
         if shared in ([], ["1 ahead"]):
             return ""
         is_whole = all(len(spread) == len(shared) for spread in spreads)
-        return f"a move goes {', '.join(shared)}" + ", and else another way" * (not is_whole)
+        text = f"a move goes {', '.join(shared)}"
+        return text if is_whole else f"{text}, and else another way"
 
-    def amounts(self, noun: str) -> tuple[dict[Any, Any], list[str]]:
+    def amounts(self, noun: str) -> tuple[dict[Hashable, Amount], list[str]]:
         """The rewards or costs that belong to single cells, and notes that give all the others."""
         states, is_end = list(self.shape.states), self.shape.is_end
         ongoing = self.shape.states.take(np.flatnonzero(~is_end))
@@ -213,19 +213,19 @@ class Cells:
                     notes = [f"{noun} for {verb} a cell"]
                     if uses > len(own) / 2:
                         own = {state: amount for state, amount in own.items() if amount != usual}
-                        notes[0] += f": {amount_text(usual)}" + " unless shown" * bool(own)
+                        notes[0] += f": {amount_text(usual)}" + (" unless shown" if own else "")
                     if counted is moving:
-                        notes.append(f"for staying in it: {amount_text(*bumps)}")
+                        notes.append(f"for staying in it: {amount_text(bumps.pop())}")
                     return own, notes
         hints = {state: self.model.nodes[state].get("reward") for state in states}
         own = {state: reward for state, reward in hints.items() if reward is not None}
         others = {edge.amount for edge in edges} - {*own.values()}
+        if not 0 < len(others) < 4:
+            return own, []
         listed = " or ".join(sorted(map(amount_text, others)))
-        return own, [f"{noun} of {'other' if own else 'all'} steps: {listed}"] * (
-            0 < len(others) < 4
-        )
+        return own, [f"{noun} of {'other' if own else 'all'} steps: {listed}"]
 
-    def route(self, policy: Mapping[Any, Any]) -> list[Any]:
+    def route(self, policy: Mapping[Hashable, object]) -> list[Hashable]:
         """A policy's likeliest way from the start, until it ends or comes round again."""
         if self.shape.start is None:
             raise InvalidModelError("a policy's route needs a start. Pass ", Option("start"), ".")
@@ -242,13 +242,13 @@ class Cells:
             visited[state] = None
         return list(visited)
 
-    def points(self, states: Sequence[Any]) -> NDArray[np.complex128]:
+    def points(self, states: Sequence[Hashable]) -> NDArray[np.complex128]:
         """The places of those states that are cells."""
         return np.array([p for p in map(self.point, states) if p is not None], complex)
 
 
-def _amounts_by(edges: Iterable[Transition], end: str) -> dict[Any, Any]:
+def _amounts_by(edges: Iterable[ModelEdge], end: str) -> dict[Hashable, Amount]:
     """The amount of the edges at each state, or nothing unless it depends on that state alone."""
-    amounts: dict[Any, Any] = {}
+    amounts: dict[Hashable, Amount] = {}
     is_own = all(amounts.setdefault(getattr(e, end), e.amount) == e.amount for e in edges)
     return amounts if is_own else {}
