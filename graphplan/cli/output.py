@@ -148,7 +148,7 @@ class Output:
             result.traced.trace_as_data() if result is not None and layout.get("steps") else None
         )
         with working("writing"):
-            data: object = result
+            data: Any = result
             if layout.get("show") or (steps is not None and format != "json"):
                 listed: dict[str, Any] = layout | {"grid": False, "max_rows": 1}
                 data = gp.table(problem, result, **listed).as_table()
