@@ -26,7 +26,7 @@ from graphplan.exam.answers import (
 from graphplan.exam.exercises import HeuristicKind, ModelOrKind, check_variants, numbered_variants
 from graphplan.exam.search_key import SearchKey
 from graphplan.exam.value_key import ValueKey
-from graphplan.mdp import Learning, PartialSolution, Schedule, Solution
+from graphplan.mdp import Learning, PartialSolution, Solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -262,7 +262,7 @@ def _refuse_other_forms(answer: object, order: object, values: object) -> None:
         isinstance(answer, str) and answer.endswith((".csv", ".tsv", ".json"))
     ):
         raise InvalidModelError(f"to check a file, pass read_policy({str(answer)!r}, model).")
-    if isinstance(answer, Schedule):
+    if isinstance(answer, Result) and not answer.is_stationary:
         raise InvalidModelError("check takes one policy for all steps, not one for each step.")
 
 

@@ -337,6 +337,10 @@ class Solution(PolicyResult):
         if difference := difference_between(problem.as_mdp(minimize), self.mdp):
             raise mismatch(difference)
 
+    def summary_of_steps(self) -> str:
+        """The footer of a table that has every step."""
+        return self.as_table().summary
+
     def _summary(self) -> str:
         rounds = counted(
             self.iterations,
@@ -365,6 +369,8 @@ class Schedule(Solution):
     steps: Sequence[Solution]
     """The solution at each step, from the first to the last."""
 
+    is_stationary: ClassVar[bool] = False
+
     @property
     def policies(self) -> list[Policy]:
         """The policy at each step, from the first to the last."""
@@ -384,6 +390,9 @@ class Schedule(Solution):
     def as_data(self) -> dict[str, object]:
         steps = [{"policy": step.policy, "values": step.values} for step in self.steps]
         return super().as_data() | {"steps": steps}
+
+    def summary_of_steps(self) -> str:
+        return f"{self.method}: {counted(len(self.steps), 'step')}"
 
     def _summary(self) -> str:
         return f"{self.method}: the first of {counted(len(self.steps), 'step')}"

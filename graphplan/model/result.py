@@ -119,6 +119,8 @@ class Result(Tabular):
 
     suits_a_grid: ClassVar[bool] = False
     """Whether its table, on a small grid, is the grid with its highlights in the cells."""
+    is_stationary: ClassVar[bool] = True
+    """False if it has a policy for each step, as under a horizon, and not one for all."""
 
     @property
     def traced(self) -> "Result":

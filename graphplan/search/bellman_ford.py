@@ -24,7 +24,7 @@ from graphplan.search import on_arrays
 from graphplan.search.plan import Cycle, Plan, negative_cycle
 
 
-class Relaxed(NamedTuple):
+class PathTree(NamedTuple):
     """The cheapest paths from the sources, as each state's last edge, and what they took."""
 
     cost: dict[Hashable, Number]
@@ -35,7 +35,7 @@ class Relaxed(NamedTuple):
     """The states of a negative cycle, if one was found."""
 
 
-def relax(graph: StateGraph, sources: Collection[Hashable]) -> Relaxed:
+def relax(graph: StateGraph, sources: Collection[Hashable]) -> PathTree:
     """Run Bellman-Ford from states that cost 0."""
     edges = [(u, v, _exact(edge["cost"]), edge) for u, v, edge in graph.edges(data=True)]
     cost: dict[Hashable, Number] = dict.fromkeys(sources, 0)
@@ -51,8 +51,8 @@ def relax(graph: StateGraph, sources: Collection[Hashable]) -> Relaxed:
         if rounds.bit_count() == 1:  # Looking only now and then adds little to the rounds.
             tree = nx.DiGraph((edge[0], state) for state, edge in last_edge.items())
             if not nx.is_directed_acyclic_graph(tree):
-                return Relaxed(cost, last_edge, rounds, [edge[0] for edge in nx.find_cycle(tree)])
-    return Relaxed(cost, last_edge, rounds)
+                return PathTree(cost, last_edge, rounds, [edge[0] for edge in nx.find_cycle(tree)])
+    return PathTree(cost, last_edge, rounds)
 
 
 def _exact(cost: Number) -> Number:

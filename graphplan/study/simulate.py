@@ -17,7 +17,6 @@ from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.episodes import Episodes, Start, World, check_episodes, horizon, play
 from graphplan.mdp.policies import policy_in, policy_weights
 from graphplan.mdp.q_learning import rollout_steps
-from graphplan.mdp.solution import Schedule
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -141,7 +140,7 @@ def simulate(
 def _as_mapping(policy: Shown, problem: Problem) -> Mapping[Hashable, object]:
     if isinstance(policy, Mapping):
         return policy
-    if isinstance(policy, Schedule):
+    if isinstance(policy, Result) and not policy.is_stationary:
         raise InvalidModelError(
             "simulate takes one policy for all steps, not one for each step. To play the first "
             "step's throughout, pass its .policy."

@@ -15,7 +15,7 @@ from graphplan.display.tables.models import HOLDS, grid_table, model_table, symb
 from graphplan.display.tables.steps import step_table
 from graphplan.display.tables.working import working_table
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp.solution import Schedule, Solution
+from graphplan.mdp.solution import Solution
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -198,7 +198,7 @@ def table(
 
 
 def _choose(problem: Problem, result: Result | None, grid: bool | None, exact: bool) -> Table:
-    if isinstance(result, Schedule) and not grid:
+    if result is not None and not result.is_stationary and not grid:
         return step_table(result)
     if result is not None:
         listed = result.as_key()

@@ -25,7 +25,6 @@ from graphplan.text import (
     Phrase,
     Table,
     as_cell,
-    counted,
     format_name,
     printable,
 )
@@ -81,13 +80,6 @@ def trace_of(result: Plan | Solution) -> list[Any]:
 def _no_trace() -> InvalidModelError:
     message = "a table of steps needs a result that was solved with "
     return InvalidModelError(message, Option("trace", True), ".")
-
-
-def summary_of(solution: Solution) -> str:
-    """The footer of a table with all of a solution's steps."""
-    if isinstance(solution, Schedule):
-        return f"{solution.method}: {counted(len(solution.steps), 'step')}"
-    return solution.as_table().summary
 
 
 def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
@@ -238,7 +230,7 @@ def _by_step(
     return AnswerKey(
         [unit, *(header for header, _ in columns)],
         LazyRows(len(steps) * height, row),
-        summary_of(result),
+        result.summary_of_steps(),
         holds=["", *(kinds for _, kinds in columns)],
         given_rows=0 if first else height,
     )

@@ -14,7 +14,7 @@ from graphplan.core.numbers import Number, as_fraction
 from graphplan.core.protocols import Action
 from graphplan.core.validation import Branch, check_discount
 from graphplan.display.tables.models import exactly
-from graphplan.display.tables.steps import summary_of, trace_of
+from graphplan.display.tables.steps import trace_of
 from graphplan.engine.packed import PackedMDP
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp import PartialSolution, evaluate_policy
@@ -177,7 +177,7 @@ def working_table(
         if result.question == "average" and show != "q_values":
             advice = " does not suit a gain, which is no sum of rewards. Use "
             raise InvalidModelError(Option("show", show), advice, Option("show", "q_values"), ".")
-        rounds = _rounds(result, steps) if steps or isinstance(result, Schedule) else []
+        rounds = _rounds(result, steps) if steps or not result.is_stationary else []
         if show == "equations":
             rounds = _policies(result, steps, evaluated)
         elif not rounds:
@@ -189,7 +189,9 @@ def working_table(
         whole = _by_step(result.step_name, tables) if steps else tables[0]
         if isinstance(result, PartialSolution):
             whole = replace(whole, key="actions that lead out of these states are left out")
-        return replace(whole, summary=summary_of(result) if steps else result.as_table().summary)
+        return replace(
+            whole, summary=result.summary_of_steps() if steps else result.as_table().summary
+        )
     if steps or not isinstance(result, Assignment):
         needed = "the steps of an MDP's solver" if steps else "an MDP's solution, policy or values"
         advice = f" needs {needed}. A search problem is solved as an MDP with "
@@ -231,7 +233,7 @@ def _policies(
     if solution.trace and solution.initial is None and (steps or not solution.converged):
         solved = solution.trace[0 if steps else -1 :]
         return [replace(Lookahead.on(solution, step.values), policy=step.policy) for step in solved]
-    if steps or not solution.converged or isinstance(solution, Schedule):
+    if steps or not solution.converged or not solution.is_stationary:
         raise InvalidModelError(
             "these values are not those of one policy, so they solve no equations. For the "
             "equations of each policy, pass ",
