@@ -34,27 +34,27 @@ MOST_ROUNDS = 500
 """A policy that still changes after this many is moving by one state a round."""
 
 
-Decisions: TypeAlias = dict[Hashable, Action]
-Worths: TypeAlias = dict[Hashable, Number]
+PolicyDict: TypeAlias = dict[Hashable, Action]
+ValueDict: TypeAlias = dict[Hashable, Number]
 
 
 def policies(
-    mdp: GraphBellman, policy: Decisions, evaluate: Callable[[Decisions], Worths]
-) -> Iterator[tuple[Decisions, Worths]]:
+    bellman: GraphBellman, policy: PolicyDict, evaluate: Callable[[PolicyDict], ValueDict]
+) -> Iterator[tuple[PolicyDict, ValueDict]]:
     """Each policy with its values, until no action is better."""
     while True:
         values = evaluate(policy)
         yield policy, values
-        improved = {s: best_action(mdp, s, values, keep=policy[s]) for s in policy}
+        improved = {s: best_action(bellman, s, values, keep=policy[s]) for s in policy}
         if improved == policy:
             return
         policy = improved
 
 
-def best_action(mdp: GraphBellman, state: Hashable, values: Worths, keep: Action) -> Action:
+def best_action(bellman: GraphBellman, state: Hashable, values: ValueDict, keep: Action) -> Action:
     """The action of the best Q-value. One changes only for a strict gain, so ties cannot cycle."""
-    q = q_values(mdp.actions[state], values, mdp.process.discount)
-    tied = mdp.tied_actions(state, q, STRICT_GAIN)
+    q = q_values(bellman.actions[state], values, bellman.process.discount)
+    tied = bellman.tied_actions(state, q, STRICT_GAIN)
     return keep if keep in tied else tied[-1]
 
 
@@ -82,7 +82,7 @@ def rounds_of(bellman: Bellman, policy: Indices, work: Work) -> Iterator[tuple[I
         return bellman.policies(policy, equations.solve, STRICT_GAIN)
     assert isinstance(bellman, GraphBellman)
 
-    def evaluate(decisions: Decisions) -> Worths:
+    def evaluate(decisions: PolicyDict) -> ValueDict:
         return bellman.from_array(equations.solve(bellman.choices_of(decisions)))
 
     named = policies(bellman, Policy(bellman.mdp, policy).copy(), evaluate)
@@ -144,12 +144,13 @@ def policy_iteration(
     count, steps, work = 0, list[Iterate](), Work()
     try:
         with np.errstate(all="ignore"):
-            for policy, later in rounds_of(bellman, policy, work):  # noqa: B020
+            for policy, new_values in rounds_of(bellman, policy, work):  # noqa: B020
                 if trace:
                     bellman.check_room(count, "policies")
-                    steps.append(bellman.iterate(values, later, policy, work.backups))
-                has_stalled = count and not _has_gained(bellman, values, later)
-                count, values = count + 1, later
+                    steps.append(bellman.iterate(values, new_values, policy, work.backups))
+                has_stalled = count and not _has_gained(bellman, values, new_values)
+                count, values = count + 1, new_values
+                # Stop early if only rounding changes the values. The proof finishes the job.
                 if count == rounds or (not rounds and (has_stalled or count == MOST_ROUNDS)):
                     break
                 work.backups += bellman.mdp.edge_count  # For the improvement.

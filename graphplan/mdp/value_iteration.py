@@ -5,9 +5,10 @@
 
 The second line is `backup`, in bellman.py, and `iterates` repeats it.
 
-The sweeps stop by the textbook's rule. If the last one changed no value by more than δ, then none
-is off by more than δ × discount / (1 - discount). At discount 1 the rate at which δ shrinks stands
-in for the discount. That is evidence and no proof, so the engine proves the values afterwards.
+The sweeps stop by Russell and Norvig's rule. If the last one changed no value by more than δ, then
+none is off by more than δ × discount / (1 - discount). At discount 1 the rate at which δ shrinks
+stands in for the discount. That is evidence and no proof, so the engine proves the values
+afterwards. Sutton and Barto's sweeps are those of `in_place=True`.
 """
 
 import math
@@ -44,19 +45,20 @@ def iterates(bellman: Bellman, values: Any, in_place: bool) -> Iterator[Any]:
         values = bellman.backup(values, in_place)
 
 
-class Evidence:
+class StoppingRule:
     """What the sweeps themselves show of their error, which should be within half the tolerance."""
 
     def __init__(self, bellman: Bellman):
-        self.discount, self.leak = float(bellman.process.discount), float(bellman.process.leak)
-        self.share = bellman.settings.tolerance / 2
+        self.discount = float(bellman.process.discount)
+        self.leak = float(bellman.process.leak)  # 1 - discount, without its rounding.
+        self.relative_error = bellman.settings.tolerance / 2
         self.floor, self.live = reward_floor(bellman.mdp), np.flatnonzero(~bellman.mdp.is_end)
         self._changing = self._smallest = int(self.live[0]) if len(self.live) else 0
         self._changes: dict[int, float] = {}
 
     def allowed(self, value: Number) -> float:
         """The largest change of a sweep that keeps a value's error within the tolerance."""
-        error = self.share * max(abs(float(value)), self.floor)
+        error = self.relative_error * max(abs(float(value)), self.floor)
         return error * self.leak / max(self.discount, EPSILON) if self.leak else error
 
     def change(self, sweep: int, before: Numbers, after: Numbers) -> float:
@@ -77,6 +79,7 @@ class Evidence:
         if change == 0 or self.leak:
             return change <= allowed
         earlier = self._changes.get(sweep - 1, 0.0)
+        # The same rule, with change / earlier in place of the discount.
         return change <= allowed and change * change <= allowed * (earlier - change)
 
     def is_in_reach(self, sweep: int, before: Numbers, after: Numbers, most: int) -> bool:
@@ -90,22 +93,22 @@ class Evidence:
 
 def until_settled(iterates: Iterator[Any], bellman: Bellman, proof: Proof) -> Iterator[Any]:
     """Pass iterates on until their own changes say that they are near enough, or never will be."""
-    evidence, most = Evidence(bellman), _most_sweeps(bellman)
+    rule, most = StoppingRule(bellman), _most_sweeps(bellman)
     yield (values := next(iterates))
     after = bellman.to_array(values)
     for sweep, values in enumerate(islice(iterates, most), 1):
         yield values
         before, after = after, bellman.to_array(values)
-        if evidence.is_enough(sweep, before, after):
-            if proof.is_near(after) or not evidence.change(sweep, before, after):
+        if rule.is_enough(sweep, before, after):
+            if proof.is_near(after) or not rule.change(sweep, before, after):
                 return
-            evidence.share /= 4  # The evidence misled, so ask more of it.
+            rule.relative_error /= 4  # The evidence misled, so ask more of it.
         elif sweep == PATIENCE // 10 and _is_endless(bellman):
             return
         elif sweep % PATIENCE == 1:
-            evidence.change(sweep, before, after)
+            rule.change(sweep, before, after)
         elif sweep % PATIENCE == 0:
-            is_slow = not evidence.is_in_reach(sweep, before, after, most)
+            is_slow = not rule.is_in_reach(sweep, before, after, most)
             if is_slow and proof.rules_out(before, after, most - sweep):
                 return
 

@@ -3,7 +3,7 @@
 Uniform cost search (Dijkstra's algorithm) ranks a path by its cost g. A* ranks it by f = g + h,
 where h estimates the cost still ahead. Greedy search ranks it by h alone.
 
-As in NetworkX, `edges(state)` gives each neighbour with the edge to it, which costs `edge[weight]`.
+As in NetworkX, `edges(state)` gives each neighbour with the edge to it, which costs `edge[cost]`.
 """
 
 from collections.abc import Collection, Hashable, Iterator
@@ -39,9 +39,12 @@ class Reached:
 
 
 def uniform_cost(
-    reached: Reached, edges: Neighbours, weight: int | str
+    reached: Reached, edges: Neighbours, cost: int | str
 ) -> Iterator[tuple[Hashable, Path]]:
-    """Each state with its path as it is expanded: the cheapest first, and of equals the older."""
+    """Each state with its path as it is expanded: the cheapest first, and of equals the older.
+
+    The caller, `until_a_goal`, tests each for a goal.
+    """
     cost_to, closed, age = reached.cost_to, reached.closed, count()
     frontier: list[tuple[Number, int, Hashable, Path]] = [(0, next(age), reached.start, None)]
     while frontier:
@@ -51,14 +54,14 @@ def uniform_cost(
         closed.add(state)
         yield state, path
         for successor, edge in edges(state):
-            g = so_far + edge[weight]
+            g = so_far + edge[cost]
             if g < cost_to.get(successor, inf):
                 cost_to[successor] = g
                 heappush(frontier, (g, next(age), successor, (path, edge, successor)))
 
 
 def least_f_first(
-    reached: Reached, edges: Neighbours, weight: int | str, h: Estimate
+    reached: Reached, edges: Neighbours, cost: int | str, h: Estimate
 ) -> Iterator[tuple[Hashable, Path]]:
     """A*: the same by f = g + h, and then by h. A cheaper path reopens an expanded state."""
     cost_to, closed, age = reached.cost_to, reached.closed, count()
@@ -71,7 +74,7 @@ def least_f_first(
         closed.add(state)
         yield state, path
         for successor, edge in edges(state):
-            g, known = so_far + edge[weight], cost_to.get(successor, inf)
+            g, known = so_far + edge[cost], cost_to.get(successor, inf)
             if g >= known:
                 continue
             if known < inf and successor in closed:
@@ -98,8 +101,10 @@ def until_a_goal(space: StateSpace, h: Estimate | None, method: str) -> Plan:
     search = partial(least_f_first, h=h) if h else uniform_cost
     for state, path in search(reached, edges, space.cost):
         order.append(state)
-        if (met := len(cost_to)) - len(closed) >= largest:
-            largest = met - len(closed) + 1
+        met = len(cost_to)
+        frontier_size = met - len(closed) + 1  # With the state that was just taken.
+        if frontier_size > largest:
+            largest = frontier_size
         if met > max_states:
             raise too_many_states(max_states, state)
         if is_goal(state):

@@ -32,7 +32,7 @@ def fill_table(
     future_cost: dict[Hashable, Number] = {}
     best_move: dict[Hashable, Move] = {}
     for state in reversed(list(nx.topological_sort(graph))):
-        future_cost[state] = 0 if space.is_goal(state) else inf
+        future_cost[state] = 0 if space.is_goal(state) else inf  # A goal has no edges here.
         for _, successor, edge in graph.out_edges(state, data=True):
             if edge["cost"] + future_cost[successor] < future_cost[state]:
                 future_cost[state] = edge["cost"] + future_cost[successor]
@@ -94,14 +94,14 @@ def plan_in_topological_order(space: StateSpace, trace: bool = False) -> Plan:
     future_cost, best_move = fill_table(space, graph)
     has_path = future_cost[space.start] < inf
     if not has_path and any(map(space.is_goal, graph)):
-        raise overflow()
+        raise overflow()  # A goal can be reached, so only the sum made the cost infinite.
     return Plan.along(
         space,
         follow(best_move, space.start) if has_path else None,
         "dynamic_programming",
         expanded=len(graph),
         generated=graph.number_of_edges(),
-        trace=recursion(graph, space, future_cost) if trace else None,
+        trace=trace_of_calls(graph, space, future_cost) if trace else None,
     )
 
 
@@ -122,7 +122,7 @@ def cycle_through(graph: StateGraph, states: list[Hashable]) -> Cycle:
     return Cycle(states, [min(edges, key=lambda e: e["cost"])["action"] for edges in parallel])
 
 
-def recursion(
+def trace_of_calls(
     graph: StateGraph, space: StateSpace, future_cost: dict[Hashable, Number]
 ) -> list[Call]:
     """The calls of the memoised recursion on a graph without cycles, in the order they are made."""
