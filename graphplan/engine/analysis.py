@@ -1,15 +1,60 @@
-"""What the graph says about an undiscounted MDP: which values are infinite, or undefined."""
+"""What the graph says about an undiscounted MDP: which values are infinite, or undefined.
 
+That depends on the sign of the best mean reward that staying in each end component earns.
+The signs of the rewards mostly tell. A component with both signs is played with the right to stop:
+policy iteration starts from a policy that stops, and changes a choice only for a strict gain. If it
+comes to a policy that never stops, that policy has a positive mean. If not, it ends with values
+that no choice can beat, and the mean is 0 only along choices that match them.
+"""
+
+import math
+from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphplan.engine.end_components import EndComponents, end_components, surely_reaching
-from graphplan.engine.gain import find_gains
+from graphplan.engine import thresholds
+from graphplan.engine.backup import FINEST_CHANGE
+from graphplan.engine.modified_policy_iteration import (
+    MOST_SOLVES,
+    ModifiedPolicyIteration,
+    improving,
+)
+from graphplan.engine.ordering import best_order, by_component
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers, Process, process_of
-from graphplan.engine.reachability import ChoiceGraph, cut_traps
-from graphplan.engine.rows import Indices, Integers, Mask
+from graphplan.engine.policy_evaluation import Chain
+from graphplan.engine.process import (
+    MOST_EDGES,
+    MOST_EFFORT,
+    Numbers,
+    Process,
+    Work,
+    as_exact,
+    process_of,
+)
+from graphplan.engine.reachability import (
+    ChoiceGraph,
+    EndComponents,
+    cut_traps,
+    end_components,
+    no_end_components,
+    surely_reaching,
+)
+from graphplan.engine.rows import Indices, Integers, Mask, lengths_of
+from graphplan.errors import LimitError, Option
+from graphplan.model.numbers import EPSILON
+
+INPUT_NOISE = Fraction(1, 2**50)
+FLOAT_NOISE = 1e-11
+"""A mean this small beside the values around it is zero: for fractions of floats, and floats."""
+SLIGHT_LEAK, FEW_ROUNDS = 1e-7, 8
+BONUSES, MOST_ROUNDS = (1e-4, 1e-7), 200
+EFFORT = 1_000_000
+"""The operations on fractions that a game in floats may take, so that a refusal comes soon."""
+LARGEST_VALUE = 1e7
+"""Beside values that many times the rewards, floats cannot tell a small mean from zero."""
 
 
 @dataclass(frozen=True)
@@ -130,4 +175,191 @@ def diagnose(mdp: PackedMDP, minimize: bool = False) -> Diagnosis:
         gaining_loops=end_components(graph, paying).split(graph),
         losing_loops=loops.containing(graph, ~not_losing).split(graph),
         oscillating_loops=found.oscillating.split(graph),
+    )
+
+
+class Gains(NamedTuple):
+    """The end components that do not lose."""
+
+    gaining: Mask
+    """The states of the components whose best mean reward is positive."""
+    policy: Indices
+    """In those states, choices that stay and gain."""
+    zero_gain: EndComponents
+    """Elsewhere, the largest components in which every policy that stays has mean 0."""
+    bias: Numbers
+    """In those, moving from s to t earns `bias[s] - bias[t]`, whatever the way."""
+
+
+def find_gains(process: Process, graph: ChoiceGraph, allowed: Mask) -> Gains:
+    """Look at the signs of the rewards first, and compute only where a component has both."""
+    is_positive, is_negative = process.reward > 0, process.reward < 0
+    gaining, policy = np.zeros(graph.state_count, bool), np.zeros(graph.state_count, np.uint32)
+    if not is_positive.any():
+        return Gains(
+            gaining, policy, end_components(graph, allowed & ~is_negative), process.zeros()
+        )
+    loops = end_components(graph, allowed)
+    if not loops.inside.any():
+        return Gains(gaining, policy, no_end_components(graph), process.zeros())
+
+    sure = end_components(graph, loops.inside & ~is_negative).containing(graph, is_positive)
+    paying = np.flatnonzero(sure.inside & is_positive)
+    gaining[graph.owner[paying]], policy[graph.owner[paying]] = True, paying
+    gaining = graph.attract(gaining, sure.inside, policy)
+
+    decided = loops.containing(graph, sure.inside).inside
+    mixed = loops.containing(graph, is_positive).inside & ~decided
+    has_zero_gain, bias = loops.inside & ~is_positive & ~is_negative, process.zeros()
+    if mixed.any():
+        game = StoppingGame(process, graph, mixed)
+        game.play()
+        game.note_gains(gaining, policy)
+        has_zero_gain, bias = has_zero_gain & ~mixed | game.zero_gain_choices(), game.bias()
+    gaining = graph.attract(gaining, loops.inside, policy)
+    return Gains(
+        gaining, policy, end_components(graph, has_zero_gain & ~gaining[graph.owner]), bias
+    )
+
+
+class StoppingGame:
+    """The states of the `mixed` choices, numbered from 0, each with a last choice that stops."""
+
+    def __init__(self, process: Process, graph: ChoiceGraph, mixed: Mask):
+        self._original, self._states = process, np.flatnonzero(graph.states_with(mixed))
+        count = len(self._states)
+        number = np.full(graph.state_count + 1, count, np.uint32)
+        number[self._states] = np.arange(count)
+        owner: Integers = np.append(number[graph.owner[mixed]], np.arange(count))
+        choices = np.r_[np.flatnonzero(mixed), np.full(count, graph.choice_count)]
+        game, self._origin = process.regroup(choices, owner, number, count + 1)
+        self._game = game
+        self._graph, self._is_live = ChoiceGraph(self._game), ~game.is_end
+        self._stop = game.choice_start[1:] - 1
+        self._gaining, self._way_to_gain = np.zeros(count + 1, bool), self._stop.copy()
+        self._work = Work()
+        self._noise: Any = 0 if game.is_exact else FLOAT_NOISE
+
+    def play(self) -> None:
+        """Find the components that gain, and the best values of the others."""
+        if self._game.is_exact:
+            self._iterate(self._stop.copy())
+        elif len(self._states) <= thresholds.EXACT_LOOPS or not self._decide_in_floats():
+            if len(self._game.target) > MOST_EDGES:
+                raise _undecided()
+            self._game, self._noise = as_exact(self._game), INPUT_NOISE
+            self._work.fraction_operations = MOST_EFFORT - EFFORT
+            try:
+                self._iterate(self._stop.copy())
+            except LimitError:
+                raise _undecided() from None
+
+    def note_gains(self, gaining: Mask, policy: Indices) -> None:
+        """Mark states of the original that gain endlessly, with choices that keep among them."""
+        states = self._states[self._gaining[:-1]]
+        gaining[states], policy[states] = True, self._origin[self._way_to_gain[self._gaining]]
+
+    def bias(self) -> Numbers:
+        """The best values, for the states of the original."""
+        bias = self._original.zeros()
+        bias[self._states] = self._values[:-1]
+        return bias
+
+    def zero_gain_choices(self) -> Mask:
+        """The choices of the original that match the best values."""
+        advantage, margin = self._advantages(self._values)
+        matches = np.zeros(len(self._original.reward) + 1, bool)
+        matches[self._origin] = advantage >= -margin
+        return matches[:-1]
+
+    def _rehearse(self) -> Indices:
+        """Play under a slight discount, and return a policy that stops.
+
+        This settles the clear gains. Undiscounted, their values would grow beyond what floats can
+        compare before any policy was endless.
+        """
+        game = self._game._replace(discount=1 - SLIGHT_LEAK, leak=SLIGHT_LEAK)
+        chain = Chain(game, best_order(by_component(game), self._graph))
+        solver = ModifiedPolicyIteration(
+            chain, float(np.abs(game.reward).max()), Work(), game.zeros()
+        )
+        for rounds in (FEW_ROUNDS, math.inf):  # Any gain decides its component, not only the best.
+            solver.converge(SLIGHT_LEAK / 100, rounds)
+            chosen = solver.policy.copy()
+            advantage, margin = self._advantages(solver.values)
+            is_gain = (advantage > margin).take(chosen, mode="clip") & self._is_live
+            self._retire(self._keeping_to(is_gain, chosen), chosen)
+            if self._graph.attract(self._gaining, self._graph.all_choices())[:-1].all():
+                break
+        return np.where(self._keeping_to(self._is_live, chosen), self._stop, chosen)
+
+    def _decide_in_floats(self) -> bool:
+        with suppress(LimitError):
+            if self._iterate(self._rehearse()):
+                return True
+        return self._prove_losses()
+
+    def _prove_losses(self) -> bool:
+        """Whether all that is undecided loses, however large the values.
+
+        Find the best values with a bonus for each step. If every step then falls short of them
+        without it, so does every loop.
+        """
+        game, is_play = self._game, self._origin < len(self._original.reward)
+        size, order = float(np.abs(game.reward).max()), best_order(by_component(game), self._graph)
+        for bonus in BONUSES:
+            chain = Chain(game.paying(game.reward + bonus * size * is_play), order)
+            solver = ModifiedPolicyIteration(chain, size, Work(), game.zeros(), self._stop)
+            solver.converge(FINEST_CHANGE, MOST_ROUNDS)
+            shaped, terms = game.shaped(solver.values), lengths_of(game.outcome_start) + 4
+            if (shaped.reward + EPSILON * terms * shaped.reward_size < 0)[is_play].all():
+                self._values, self._noise = solver.values, 0
+                return True
+        return False
+
+    def _iterate(self, chosen: Indices) -> bool:
+        """Policy iteration from a policy that stops. False if floats cannot follow it."""
+        rounds = 0
+        while True:
+            size = abs(self._game.reward).max()
+            for values in improving(self._game, chosen, self._work, self._noise):
+                self._values = values
+                if not (self._game.is_exact or self._values.max() <= LARGEST_VALUE * size):
+                    return False
+                if (rounds := rounds + 1) > MOST_SOLVES:
+                    raise _undecided()
+            endless = self._keeping_to(self._is_live, chosen)
+            if not endless.any():
+                return True
+            self._retire(endless, chosen)
+
+    def _keeping_to(self, states: Mask, chosen: Indices) -> Mask:
+        """The states from which a policy never leaves these states."""
+        return ~self._graph.attract(~states, self._graph.choices_of(chosen, self._is_live))
+
+    def _retire(self, gaining: Mask, chosen: Indices) -> None:
+        """Note states that gain. Their whole components are decided, and stop from now on."""
+        if gaining.any():
+            self._gaining |= gaining
+            self._way_to_gain[gaining] = chosen[gaining]
+            leaving = self._graph.attract(gaining, self._graph.all_choices())
+            is_play = leaving[self._graph.owner] & (self._origin < len(self._original.reward))
+            reward = self._game.reward
+            self._game = self._game.paying(np.where(is_play, -abs(reward).max(), reward))
+            chosen[leaving] = self._stop[leaving]
+
+    def _advantages(self, values: Numbers) -> tuple[Numbers, Numbers]:
+        """Each choice's Q-value minus its state's value, and how much of that may be noise."""
+        game, owner = self._game, self._graph.owner
+        shaped = game.shaped(values)
+        moved = game.expect(game.target != np.repeat(owner, lengths_of(game.outcome_start)))
+        return shaped.reward, 4 * self._noise * (shaped.reward_size + moved * abs(values[owner]))
+
+
+def _undecided() -> LimitError:
+    return LimitError(
+        "could not decide whether the loops of this model gain or lose in the long run. "
+        "Use a discount below 1, such as ",
+        Option("discount", 0.999999),
+        ".",
     )

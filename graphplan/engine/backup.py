@@ -105,7 +105,7 @@ class Moves(NamedTuple):
     visited: int
 
 
-class Backups:
+class BackupSweeps:
     """Sweeps over some states that improve a policy in place.
 
     No choice gains more on another than the spread of the changes to the values. So until that
@@ -389,3 +389,6 @@ def _assess(
             found.policy[state] = choice
         error = max(error, q_error + behind if is_tied else q_error - behind)
     return best, error
+
+
+Backups = BackupSweeps

@@ -59,7 +59,7 @@ class _Batch(NamedTuple):
     cost: Floats
 
 
-class Search:
+class Dijkstra:
     """A search from one state, which can pause. No edge that can be reached may be negative.
 
     `cost_summary` is the least, mean and greatest cost, where they are already known.
@@ -84,7 +84,7 @@ class Search:
         own = self._states, self._queue, self._batch, self.counts
         return search(self.edges, self.source, *own, int(work) + 1)
 
-    def finished(self) -> "Search":
+    def finished(self) -> "Dijkstra":
         """Go on until the cheapest goal is known, and with it the cost of all that is cheaper."""
         while not self.advance(math.inf):
             pass
@@ -100,7 +100,7 @@ class Search:
         return None if state == NOWHERE else follow(self.parent, state)[::-1]
 
 
-def meeting_path(forward: Search, backward: Search) -> Indices | None:
+def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
     """Let two searches take turns, until together they reach as far as the best path costs.
 
     The forward one must have begun.
@@ -288,3 +288,6 @@ def _only_the_cheapest(queue: _Queue, entry: int, counts: NDArray[np.int64]) -> 
         heap[place], place = heap[child], child
     heap[place], queue.link[cheapest] = last, 0
     return int(cheapest)
+
+
+Search = Dijkstra

@@ -4,17 +4,27 @@ With Q the moves among the states that go on, `totals` solves x = reward + Q x, 
 x = entry + x Q.
 """
 
+import heapq
 import math
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphplan.engine import thresholds
-from graphplan.engine.exact import evaluate_exactly
 from graphplan.engine.kernels import Kernel, interruptibly
-from graphplan.engine.process import Numbers, Process, Work
-from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen, owners, starts_from
+from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work
+from graphplan.engine.rows import (
+    Floats,
+    Indices,
+    Integers,
+    Mask,
+    frozen,
+    lengths_of,
+    owners,
+    starts_from,
+)
 from graphplan.errors import LimitError, Option
 from graphplan.model.numbers import EPSILON
 
@@ -392,3 +402,63 @@ class _InFractions(Elimination):
     def _solved(self, chain: Process, given: Numbers) -> Numbers:
         paid = chain.paying(given[self._goes_on] + chain.zeros(1))
         return evaluate_exactly(paid, chain.choice_start[:-1], self._work)
+
+
+def evaluate_exactly(process: Process, policy: Indices, work: Work) -> Numbers:
+    """The values of a policy that ends, by eliminating one state after another."""
+    live = np.flatnonzero(~process.is_end).tolist()
+    constant = {state: process.reward[policy[state]] for state in live}
+    rows: dict[int, dict[int, Fraction]] = {state: {} for state in live}
+    users: dict[int, set[int]] = {state: set() for state in live}
+    for state, row in rows.items():
+        for edge in range(*process.outcome_start[policy[state] : policy[state] + 2]):
+            if (target := int(process.target[edge])) in rows:
+                row[target] = row.get(target, 0) + process.discount * process.probability[edge]
+                users[target].add(state)
+    values = process.zeros()
+    edges = lengths_of(process.edge_start).tolist()  # The next improvement will look at these.
+    for state in reversed(_eliminate_exactly(rows, constant, users, work)):
+        values[state] = constant[state] + sum(p * values[t] for t, p in rows[state].items())
+        _spend(work, len(rows[state]) + edges[state], values[state])
+    return values
+
+
+def _eliminate_exactly(
+    rows: dict[int, dict[int, Fraction]],
+    constant: dict[int, Fraction],
+    users: dict[int, set[int]],
+    work: Work,
+) -> list[int]:
+    """Substitute each equation into those that use it, cheapest first, and return the order."""
+    queue = [(0, state) for state in rows]
+    order = []
+    while queue:
+        expected, state = heapq.heappop(queue)
+        row = rows[state]
+        if (cost := len(row) * len(users[state])) > expected:
+            heapq.heappush(queue, (cost, state))
+            continue
+        order.append(state)
+        users[state].discard(state)
+        mass = 1 - row.pop(state, Fraction(0))
+        constant[state] /= mass
+        for target in row:
+            row[target] /= mass
+            users[target].discard(state)
+        for user in users[state]:
+            share = rows[user].pop(state)
+            constant[user] += share * constant[state]
+            for target, probability in row.items():
+                rows[user][target] = rows[user].get(target, 0) + share * probability
+                users[target].add(user)
+            _spend(work, len(row) + 1, share, constant[user])
+    return order
+
+
+def _spend(work: Work, operations: int, *numbers: Fraction) -> None:
+    """Count operations on fractions as long as these, which can grow with no bound in sight."""
+    words = max(number.denominator for number in numbers).bit_length() // 400
+    work.fraction_operations += operations * (1 + words) ** 2
+    if work.fraction_operations > MOST_EFFORT:
+        reason = "the exact values of this model are fractions too long to work with. Leave out "
+        raise LimitError(reason, Option("exact", True), ", or use a smaller model.")

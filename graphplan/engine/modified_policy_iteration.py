@@ -10,11 +10,10 @@ from zlib import crc32
 import numpy as np
 
 from graphplan.engine import thresholds
-from graphplan.engine.backup import FINEST_CHANGE, Backups, Rule
-from graphplan.engine.exact import evaluate_exactly
-from graphplan.engine.linear_solve import eliminated, solved, solving_cost
+from graphplan.engine.backup import FINEST_CHANGE, BackupSweeps, Rule
+from graphplan.engine.elimination import evaluate_exactly
 from graphplan.engine.ordering import best_order, by_component
-from graphplan.engine.policy_evaluation import Chain
+from graphplan.engine.policy_evaluation import Chain, eliminated, solved, solving_cost
 from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.reachability import ChoiceGraph, is_proper, make_proper
 from graphplan.engine.rows import Floats, Indices, Mask
@@ -63,7 +62,7 @@ class ModifiedPolicyIteration:
         is_ordered = not chain.order.is_mixed
         is_scattered = is_ordered and len(process.target) > CACHED
         rule = Rule(2 * EPSILON, True, is_ordered, floor, is_scattered)
-        self._backups = Backups(process, chain.order.states, self.policy, rule)
+        self._backups = BackupSweeps(process, chain.order.states, self.policy, rule)
         self._exact = ExactEvaluation(chain, work, most_solves)
         self._stride = 1
         self._has_policy = self._has_stalled = False
@@ -282,6 +281,6 @@ def improving(process: Process, policy: Indices, work: Work, noise: Number) -> I
         yield (values := policy_values.of(policy))
         before, swept = policy.copy(), values.copy()
         for states in (order, order[::-1].copy()):
-            Backups(process, states, policy, Rule(noise, True, True)).sweep(swept, swept, True)
+            BackupSweeps(process, states, policy, Rule(noise, True, True)).sweep(swept, swept, True)
         if np.array_equal(policy, before) or not is_proper(process, policy):
             return

@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.edges import NOWHERE, Edges, edges_from, follow, size_of
+from graphplan.engine.edges import NOWHERE, Edges, edges_from, follow, size_of, strong_components
 from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.rows import Floats, Indices, Mask, owners
-from graphplan.engine.strong_components import strong_components
 from graphplan.model.numbers import COST_ROUNDING
 
 # Where the kernel keeps its counts between calls.
@@ -27,7 +26,7 @@ WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges, so that Python can notice Ctrl-C."""
 
 
-class Relaxed(NamedTuple):
+class PathTree(NamedTuple):
     """The cost of reaching each state and the state before it, unless there is a `cycle`."""
 
     cost: Floats
@@ -37,7 +36,7 @@ class Relaxed(NamedTuple):
     cycle: Indices | None = None
 
 
-def relax(edges: Edges, source: int, components: tuple[Indices, Indices] | None = None) -> Relaxed:
+def relax(edges: Edges, source: int, components: tuple[Indices, Indices] | None = None) -> PathTree:
     """Run Bellman-Ford. Every edge must be open, and within reach of the source."""
     is_exact = (edges.cost == np.round(edges.cost)) & (np.abs(edges.cost) < 2**53)
     raised = edges.cost + np.where(is_exact, 0, np.abs(edges.cost) * COST_ROUNDING)
@@ -61,7 +60,7 @@ class _Work(NamedTuple):
     preceding: Indices
 
 
-def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) -> Relaxed:
+def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) -> PathTree:
     """One component after another, so that only cycles cost repeated passes."""
     size = len(order)
     component, queue, depth, following, preceding = np.zeros((5, size), np.uint32)
@@ -78,7 +77,7 @@ def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) ->
     if (closing := int(counts[CYCLE])) != NOWHERE:
         last, parent[closing] = int(parent[closing]), NOWHERE
         cycle = follow(parent, last)[::-1]
-    return Relaxed(costs, parent, int(counts[EXPANDED]), int(counts[GENERATED]), cycle)
+    return PathTree(costs, parent, int(counts[EXPANDED]), int(counts[GENERATED]), cycle)
 
 
 @Kernel
@@ -158,3 +157,6 @@ def _enqueue(state: int, work: _Work, counts: NDArray[np.int64]) -> None:
     work.queue[(counts[FRONT] + counts[QUEUED]) % len(work.queue)] = state
     work.is_queued[state] = True
     counts[QUEUED] += 1
+
+
+Relaxed = PathTree

@@ -7,23 +7,28 @@ import numpy as np
 
 from graphplan.engine import thresholds
 from graphplan.engine.analysis import Analysis, analyse
-from graphplan.engine.bounding_mdps import solve_between_bounds
 from graphplan.engine.certified import (
     Accuracy,
-    Answer,
+    Proven,
     solve_certified,
     solve_chain,
     solve_nearly_acyclic,
 )
-from graphplan.engine.exact import MOST_EFFORT, exact_process
 from graphplan.engine.modified_policy_iteration import improving
 from graphplan.engine.ordering import Order, best_order, by_component
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers, Process, Work, last_marked, process_of
+from graphplan.engine.process import (
+    MOST_EFFORT,
+    Numbers,
+    Process,
+    Work,
+    exact_process,
+    last_marked,
+    process_of,
+)
 from graphplan.engine.reachability import ChoiceGraph, make_proper
-from graphplan.engine.reduction import Reduction
-from graphplan.engine.rows import Mask
-from graphplan.engine.ties import ImproperTies
+from graphplan.engine.reduction import ImproperTies, Reduction
+from graphplan.engine.rows import Floats, Indices, Mask, owners
 from graphplan.errors import LimitError, Option, UndefinedValueError
 from graphplan.model.numbers import EPSILON, as_fraction
 from graphplan.model.settings import Settings
@@ -33,12 +38,15 @@ LOOSEST = 1e-3
 """A refusal offers no tolerance much larger than this."""
 UNASKED_EFFORT = 3_000_000
 """Fractions that nobody asked for get a few seconds, so that a refusal comes soon."""
+ATTEMPTS = {1e-12: (1e-11, 1e-9), 1e-14: (1e-12, 1e-10, 1e-8)}
+"""Each toll, and how close merged values may be. Both are relative. Larger ones make the two proofs
+easier, and smaller ones the gap narrower."""
 
 
 class Optimum(NamedTuple):
     """A proven answer, in the user's sign. No value is off by more than half the tolerance."""
 
-    answer: Answer
+    answer: Proven
     improper_ties: ImproperTies | None
     method: str
     finished_by: str | None
@@ -118,7 +126,7 @@ class _Attempt:
     def _is_unbiased(self) -> bool:
         return self.reduction is None or not self.reduction.bias.any()
 
-    def _solve_reduced(self, reduced: Process, order: Order, accuracy: Accuracy) -> Answer | None:
+    def _solve_reduced(self, reduced: Process, order: Order, accuracy: Accuracy) -> Proven | None:
         """Where free steps may make a policy linger, bounding MDPs are likelier than refinement."""
         may_linger = reduced.state_count > thresholds.DENSE and not reduced.reward.all()
         guess, sign = self.guess, -1 if self.settings.minimize else 1
@@ -135,7 +143,7 @@ class _Attempt:
                 return solve_certified(reduced, order, accuracy, self.work)
         return answer
 
-    def _solve_biased(self, reduced: Process, order: Order, accuracy: Accuracy) -> Answer | None:
+    def _solve_biased(self, reduced: Process, order: Order, accuracy: Accuracy) -> Proven | None:
         """A value in a loop may be much nearer to 0 than that of the state that stands for it."""
         assert self.reduction is not None
         bias = self.reduction.bias
@@ -160,7 +168,7 @@ class _Attempt:
             self.work.backups += len(process.target)
         tied = np.asarray(process.shaped(values).reward == 0, bool)
         values = values if self.reduction is None else values + self.reduction.bias
-        answer = Answer(values, last_marked(process.choice_start, tied), tied, as_fraction(0))
+        answer = Proven(values, last_marked(process.choice_start, tied), tied, as_fraction(0))
         return self._optimum(answer, "policy_iteration")
 
     def _reduce(self, process: Process, order: Order | None = None) -> tuple[Process, ChoiceGraph]:
@@ -178,7 +186,7 @@ class _Attempt:
         self.reduction = Reduction(process, graph, found, self.settings.must_end)
         return self.reduction.process, ChoiceGraph(self.reduction.process)
 
-    def _optimum(self, answer: Answer, method: str, finished_by: str | None = None) -> Optimum:
+    def _optimum(self, answer: Proven, method: str, finished_by: str | None = None) -> Optimum:
         improper_ties = None
         if self.reduction is not None:
             answer, improper_ties = self.reduction.expand(answer)
@@ -230,3 +238,71 @@ def _refuse_undefined(mdp: PackedMDP, graph: ChoiceGraph, found: Analysis) -> No
         reason = "gains and losses can cancel round a cycle, so the running total never settles"
         refuse(graph.states_with(found.oscillating.inside), reason)
     refuse(found.undefined, "endless gain can be reached only at the risk of endless loss")
+
+
+def solve_between_bounds(
+    process: Process, order: Order, accuracy: Accuracy, work: Work
+) -> Proven | None:
+    """Prove the values of a process in which a policy can linger, all but free, for ages.
+
+    On a large frozen lake a careful walker can stay safe for 1e20 steps, and a proof that allows
+    for one rounding in each step proves nothing. So the values are enclosed by those of two
+    bounding MDPs in which nobody lingers. The lower has a tiny toll on every step. In the upper,
+    states of all but equal value are merged, so that moving among them takes no steps.
+
+    Returns the policy of the lower and values between the two, or None if they are far apart.
+    """
+    finer = accuracy._replace(tolerance=accuracy.tolerance / 4, finds_ties=False)
+    above, proven = np.full(process.state_count, np.inf), work.proven_tolerance
+    guess, work.gave_up_sweeps = work.unproven_values, True  # Where a policy lingers, so do sweeps.
+    for toll, closenesses in ATTEMPTS.items():
+        charged = process.paying(process.reward - toll * accuracy.floor, process.reward_size)
+        lower = solve_certified(charged, order, finer, work, guess=guess)
+        if lower is None:
+            continue
+        below = lower.values - lower.error_bound * ~process.is_end
+        for closeness in closenesses:
+            above = np.minimum(above, _merged_values(process, lower.values, closeness, finer, work))
+            values, error = (above + below) / 2, (above - below) / 2
+            if (excess := accuracy.excess(values, error)) <= 1:
+                return Proven(values, lower.policy, lower.tied, float(error.max()))
+            proven = min(proven, excess * accuracy.tolerance)
+            if np.isfinite(above).all():  # Merging more states would only widen the gap.
+                break
+        if 100 * accuracy.tolerance < proven < np.inf:
+            break  # A toll a hundred times smaller cannot close this gap.
+    work.proven_tolerance = proven  # The bounding MDPs' own proofs say nothing of this one.
+    return None
+
+
+def _leaders(process: Process, values: Floats, closeness: float) -> Indices:
+    """For each state, the one that stands for all those of about its value."""
+    live = np.flatnonzero(~process.is_end)
+    ranked = live[np.argsort(values[live], kind="stable")]
+    is_first = np.append(True, np.diff(values[ranked]) > closeness * np.abs(values[ranked[1:]]))
+    leader = np.arange(process.state_count, dtype=np.uint32)
+    leader[ranked] = ranked[is_first][np.cumsum(is_first) - 1]
+    return leader
+
+
+def _merged_values(
+    process: Process, values: Floats, closeness: float, accuracy: Accuracy, work: Work
+) -> Floats:
+    """An upper bound on each value: a merged state has the choices of all its members."""
+    unknown, leader = np.full(process.state_count, np.inf), _leaders(process, values, closeness)
+    choices, owner = np.arange(len(process.reward)), leader[owners(process.choice_start)]
+    merged, _ = process.regroup(choices, owner, leader, process.state_count)
+    graph, reduction = ChoiceGraph(merged), None
+    if not process.leak:
+        found = analyse(merged, graph, must_end=True)
+        if found.gains.any() or found.oscillating.inside.any():
+            return unknown
+        reduction = Reduction(merged, graph, found, must_end=True)
+        merged, graph = reduction.process, ChoiceGraph(reduction.process)
+    answer = solve_certified(
+        merged, best_order(by_component(merged), graph), accuracy, work, guess=values
+    )
+    if answer is None:
+        return unknown
+    values = answer.values if reduction is None else reduction.expand_values(answer.values)
+    return np.asarray(values[leader] + answer.error_bound * ~process.is_end)

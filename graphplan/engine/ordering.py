@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphplan.engine.edges import strong_components
 from graphplan.engine.kernels import Kernel, signed
 from graphplan.engine.process import Numbers, Process, best_choices, last_marked
 from graphplan.engine.reachability import ChoiceGraph, make_proper
 from graphplan.engine.rows import Indices, Integers, Mask, starts_from
-from graphplan.engine.strong_components import strong_components
 
 MANY_EDGES = 24
 """With more edges to a state than this, a discounted process gains less than sorting costs."""

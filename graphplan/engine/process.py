@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 
 import numpy as np
@@ -20,11 +22,16 @@ from graphplan.engine.rows import (
     owners,
     starts_from,
 )
-from graphplan.model.numbers import as_fraction
+from graphplan.errors import LimitError, Option
+from graphplan.model.numbers import as_fraction, simplest_between
 
 P = ParamSpec("P")
 R = TypeVar("R")
 Numbers: TypeAlias = NDArray[Any]
+MOST_EDGES = 50_000
+MOST_EFFORT = 10_000_000
+"""The most operations in one solve, those on long fractions counting several times."""
+SLOP = Fraction(1, 2**51)
 
 
 class Process(NamedTuple):
@@ -227,3 +234,63 @@ def chain_of(process: Process, policy: Indices) -> Process:
     if len(live) == len(process.reward):  # No state has a second choice.
         return process
     return process.regroup(policy[live], live, None, process.state_count)[0]
+
+
+def exact_edges(mdp: PackedMDP) -> tuple[Numbers, Numbers]:
+    """The probability and the reward of each edge, as fractions."""
+    if mdp.edge_count > MOST_EDGES:
+        raise LimitError(
+            f"exact arithmetic takes at most {MOST_EDGES:,} edges, and this model has "
+            f"{mdp.edge_count:,}. Leave out ",
+            Option("exact", True),
+            ".",
+        )
+    probability, reward = mdp.own_numbers()
+    return _distributions(mdp.outcome_start, probability), _fractions(reward)
+
+
+def exact_process(mdp: PackedMDP, discount: Any, minimize: bool) -> Process:
+    """The fractions of a packed MDP."""
+    probability, reward = exact_edges(mdp)
+    process = _in_fractions(process_of(mdp), probability, discount)
+    return process.paying(process.expect(reward) * (-1 if minimize else 1))
+
+
+def numbers_of(mdp: PackedMDP, discount: Any, minimize: bool = False, *, exact: bool) -> Process:
+    """A packed MDP's numbers, as floats or as fractions."""
+    return exact_process(mdp, discount, minimize) if exact else process_of(mdp, discount, minimize)
+
+
+def as_exact(process: Process) -> Process:
+    """A process with each float read as the fraction that it stands for."""
+    probability = _distributions(process.outcome_start, process.probability)
+    return _in_fractions(process, probability, process.discount).paying(_fractions(process.reward))
+
+
+def _in_fractions(process: Process, probability: Numbers, discount: Any) -> Process:
+    discount = as_fraction(discount)
+    return process._replace(probability=probability, discount=discount, leak=1 - discount)
+
+
+def _distributions(outcome_start: Indices, probability: Numbers) -> Numbers:
+    rows = pairwise(outcome_start.tolist())
+    return np.array([p for row in rows for p in _distribution(probability[slice(*row)])], object)
+
+
+def _fractions(numbers: Numbers) -> Numbers:
+    return np.array([as_fraction(number) for number in numbers], object)
+
+
+def _distribution(numbers: Numbers) -> list[Fraction]:
+    """Probabilities that sum to exactly 1, seeing through float sums such as 1 - 0.7."""
+    read = [as_fraction(number) for number in numbers]
+    if sum(read) == 1:
+        return read
+    near = [simplest_between(p * (1 - 2 * SLOP), p * (1 + 2 * SLOP)) for p in read]
+    if sum(near) == 1:
+        return near
+    missing = 1 - sum(read, Fraction())
+    if abs(missing) <= SLOP:  # Beside the largest probability it is nothing, unlike the smallest.
+        read[read.index(max(read))] += missing
+    total = sum(read)
+    return [p / total for p in read]

@@ -1,13 +1,55 @@
 """Reduce an undiscounted process to one whose Bellman equation has a single solution, and back."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 
 from graphplan.engine.analysis import Analysis
-from graphplan.engine.certified import Answer
+from graphplan.engine.certified import Proven
+from graphplan.engine.kernels import Kernel
 from graphplan.engine.process import Numbers, Process, last_marked
-from graphplan.engine.reachability import ChoiceGraph
-from graphplan.engine.rows import Indices, Mask, owners
-from graphplan.engine.ties import ImproperTies
+from graphplan.engine.reachability import ChoiceGraph, Links
+from graphplan.engine.rows import Indices, Integers, Mask, owners
+
+
+@dataclass(frozen=True)
+class ImproperTies:
+    """The ties that no best policy may be able to make every time."""
+
+    process: Process
+    is_delay: Mask
+    """The free choices inside a loop that has to be left for its reward."""
+    is_exit: Mask
+
+    def collect(self, choices: Integers) -> Mask:
+        """For each of these tied choices, whether some best policy always makes it."""
+        collects = np.ones(len(choices), bool)
+        is_delay = self.is_delay[choices]
+        if is_delay.any():
+            collects[is_delay] = self._lead_out(choices[is_delay].astype(np.uint32))
+        return collects
+
+    @cached_property
+    def _graph(self) -> ChoiceGraph:
+        return ChoiceGraph(self.process.sealed())
+
+    @cached_property
+    def _rank(self) -> Indices:
+        """The states in order of their distance from an exit, those that have one all first."""
+        graph = self._graph
+        doors = graph.states_with(self.is_exit)
+        outward = graph.outward(doors.copy(), self.is_delay)
+        rank = np.zeros(graph.state_count, np.uint32)
+        rank[outward] = np.arange(len(outward))
+        return rank * ~doors
+
+    def _lead_out(self, choices: Indices) -> Mask:
+        graph, found = self._graph, np.zeros(len(choices), bool)
+        seen, queue = np.zeros((2, graph.state_count), np.uint32)
+        search = _find_ways_out.sized(len(graph.target))
+        search(graph.links, self.is_delay, self._rank, choices, seen, queue, found)
+        return found
 
 
 class Reduction:
@@ -44,7 +86,7 @@ class Reduction:
         values[self.found.gains], values[self.found.loses] = np.inf, -np.inf
         return values
 
-    def expand(self, answer: Answer) -> tuple[Answer, ImproperTies]:
+    def expand(self, answer: Proven) -> tuple[Proven, ImproperTies]:
         """The answer for the original process."""
         graph, found = self.graph, self.found
         is_stay = self.origin == graph.choice_count
@@ -62,7 +104,7 @@ class Reduction:
         if found.gains.any():
             self._lead_to_gain(policy)
         is_delay = self.inside & must_leave[graph.owner]
-        expanded = Answer(self.expand_values(answer.values), policy, tied, answer.error_bound)
+        expanded = Proven(self.expand_values(answer.values), policy, tied, answer.error_bound)
         return expanded, ImproperTies(self.original, is_delay, is_exit)
 
     def _lead_out(self, policy: Indices, is_exit: Mask, must_leave: Mask) -> None:
@@ -83,3 +125,30 @@ class Reduction:
         policy[found.in_gaining_loop] = found.policy[found.in_gaining_loop]
         collecting = graph.attract(found.in_gaining_loop, graph.choices_of(policy, found.gains))
         graph.attract(collecting, found.safe, policy)
+
+
+@Kernel
+def _find_ways_out(
+    links: Links,
+    is_delay: Mask,
+    rank: Indices,
+    choices: Indices,
+    seen: Indices,
+    queue: Indices,
+    found: Mask,
+) -> None:
+    """Search on from each choice for a state whose shortest way out avoids the choice's state."""
+    for place in range(len(choices)):
+        origin, stamp = links.owner[choices[place]], place + 1
+        seen[origin], queue[0], head, tail = stamp, origin, 0, 1
+        while head < tail and not found[place]:
+            state = queue[head]
+            head += 1
+            for choice in range(links.choice_start[state], links.choice_start[state + 1]):
+                if is_delay[choice] and (state != origin or choice == choices[place]):
+                    for edge in range(links.outcome_start[choice], links.outcome_start[choice + 1]):
+                        target = links.target[edge]
+                        if seen[target] != stamp:
+                            found[place] |= rank[target] <= rank[origin]
+                            seen[target], queue[tail] = stamp, target
+                            tail += 1

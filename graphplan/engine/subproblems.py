@@ -5,11 +5,10 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from graphplan.engine.exact import MOST_EFFORT, numbers_of
 from graphplan.engine.labels import RangeLabels
 from graphplan.engine.optimum import UNASKED_EFFORT, Optimum, find_optimum
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers, Process, Work
+from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work, numbers_of
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of, owners
 from graphplan.errors import LimitError
 from graphplan.model.settings import FINEST_TOLERANCE, Settings
