@@ -22,14 +22,13 @@ import numpy as np
 from graphplan.engine import thresholds
 from graphplan.engine.certified import Accuracy
 from graphplan.engine.dispatch import Model, pack_mdp
+from graphplan.engine.edges import strong_components
 from graphplan.engine.elimination import Budget
-from graphplan.engine.end_components import EndComponents, end_components
+from graphplan.engine.long_run import Components, Round
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.process import Numbers, Process
-from graphplan.engine.reachability import ChoiceGraph
-from graphplan.engine.relative_values import Components, Round
+from graphplan.engine.reachability import ChoiceGraph, EndComponents, end_components
 from graphplan.engine.rows import Indices, Mask, any_in_row, lengths_of, starts_from
-from graphplan.engine.strong_components import strong_components
 from graphplan.engine.subproblems import among, best_stopping, floats_then_fractions
 from graphplan.errors import LimitError, Option
 from graphplan.mdp.mappings import Values

@@ -14,12 +14,11 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from graphplan.engine.backup import Backups, Rule, q_values_of
+from graphplan.engine.backup import BackupSweeps, Rule, q_values_of
 from graphplan.engine.dispatch import Model, load_mdp, pack_mdp, recognised
-from graphplan.engine.exact import exact_edges, numbers_of
 from graphplan.engine.loader import unpack
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers, best_choices, last_marked
+from graphplan.engine.process import Numbers, best_choices, exact_edges, last_marked, numbers_of
 from graphplan.engine.rows import Indices, Mask
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.mappings import Policy, Values
@@ -216,8 +215,10 @@ class PackedBellman(Bellman):
         backups.sweep(self._signed(values), np.empty_like(values))
         return backups.policy
 
-    def _fresh(self, policy: Indices, rule: Rule) -> Backups:
-        return Backups(self.process, np.arange(len(policy), dtype=np.uint32), policy.copy(), rule)
+    def _fresh(self, policy: Indices, rule: Rule) -> BackupSweeps:
+        return BackupSweeps(
+            self.process, np.arange(len(policy), dtype=np.uint32), policy.copy(), rule
+        )
 
     def choice_q_values(self, values: Numbers) -> Numbers:
         return self._signed(q_values_of(self.process, self._signed(values)))

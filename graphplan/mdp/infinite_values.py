@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from graphplan.engine.analysis import analyse
-from graphplan.engine.certified import Accuracy, Answer
+from graphplan.engine.certified import Accuracy, Proven
 from graphplan.engine.elimination import Budget
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP
@@ -26,12 +26,12 @@ from graphplan.model.settings import Settings
 class BestAverage:
     """An answer's policy and ties, found on first use. They can take far longer than the totals."""
 
-    answer: Answer
+    answer: Proven
     mdp: PackedMDP
     settings: Settings
 
     @cached_property
-    def _found(self) -> Answer:
+    def _found(self) -> Proven:
         return with_best_average(self.answer, self.mdp, self.settings)
 
     def policy(self) -> Indices:
@@ -41,7 +41,7 @@ class BestAverage:
         return self._found.tied
 
 
-def with_best_average(answer: Answer, mdp: PackedMDP, settings: Settings) -> Answer:
+def with_best_average(answer: Proven, mdp: PackedMDP, settings: Settings) -> Proven:
     """The same values, with another policy and other ties in the states where they are infinite."""
     if settings.must_end or settings.discount != 1:
         return answer
@@ -53,7 +53,7 @@ def with_best_average(answer: Answer, mdp: PackedMDP, settings: Settings) -> Ans
     accuracy = Accuracy(min(settings.tolerance, 1e-6), reward_floor(mdp))
     work = Budget()
 
-    def improved(process: Process) -> Answer:
+    def improved(process: Process) -> Proven:
         graph = ChoiceGraph(process)
         # A risk of endless loss would leave an endless gain without any value.
         allowed = loses[graph.owner] | (gains[graph.owner] & ~graph.may_enter(loses))

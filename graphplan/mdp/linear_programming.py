@@ -14,11 +14,11 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.engine.chains import Recurrence
 from graphplan.engine.dispatch import Model
 from graphplan.engine.edges import NOWHERE
 from graphplan.engine.elimination import Budget, elimination
 from graphplan.engine.kernels import interruptibly
+from graphplan.engine.long_run import Recurrence
 from graphplan.engine.process import Numbers, Process, chain_of, process_of
 from graphplan.engine.rows import Floats, Indices, owners
 from graphplan.errors import LimitError, Option

@@ -12,12 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.engine.chains import Estimate, Recurrence
 from graphplan.engine.dispatch import Model
 from graphplan.engine.elimination import Budget
-from graphplan.engine.exact import numbers_of
+from graphplan.engine.long_run import Estimate, Recurrence
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers, Process, process_of
+from graphplan.engine.process import Numbers, Process, numbers_of, process_of
 from graphplan.engine.rows import Integers, lengths_of
 from graphplan.engine.subproblems import best_totals, floats_then_fractions
 from graphplan.errors import InvalidModelError, LimitError, Option

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.engine.exact import exact_edges
 from graphplan.engine.loader import bare, checked_mdp
 from graphplan.engine.packed import PackedMDP
+from graphplan.engine.process import exact_edges
 from graphplan.engine.rows import Floats, keep_items, starts_from, take_rows
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.mappings import Policy

@@ -13,15 +13,13 @@ from typing import Any
 import numpy as np
 
 from graphplan.engine.dispatch import Model, pack, pack_mdp
-from graphplan.engine.end_components import surely_reaching
-from graphplan.engine.exact import numbers_of
 from graphplan.engine.loader import aimed
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Work, last_marked
-from graphplan.engine.reachability import ChoiceGraph, cut_traps
+from graphplan.engine.process import Work, last_marked, numbers_of
+from graphplan.engine.reachability import ChoiceGraph, cut_traps, surely_reaching
+from graphplan.engine.reduction import ImproperTies
 from graphplan.engine.rows import Indices, Mask, lengths_of
 from graphplan.engine.subproblems import among, best_totals
-from graphplan.engine.ties import ImproperTies
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.backward_induction import backward_induction
 from graphplan.mdp.mappings import Policy, Values

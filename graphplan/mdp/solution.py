@@ -8,11 +8,10 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from graphplan.engine.backup import q_values_of
-from graphplan.engine.exact import numbers_of
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers
+from graphplan.engine.process import Numbers, numbers_of
+from graphplan.engine.reduction import ImproperTies
 from graphplan.engine.rows import Indices, Integers, Mask, frozen, lengths_of, owners
-from graphplan.engine.ties import ImproperTies
 from graphplan.errors import LimitError
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.model.numbers import Number

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 
 from graphplan.engine import thresholds
-from graphplan.engine.dijkstra import EXPANDED, SEEN, Search, meeting_path
+from graphplan.engine.dijkstra import EXPANDED, SEEN, Dijkstra, meeting_path
 from graphplan.engine.edges import (
     Edges,
     can_reach,
@@ -21,11 +21,11 @@ from graphplan.engine.edges import (
     reach,
     reversed_edges,
     shortest_cycle,
+    strong_components,
 )
-from graphplan.engine.negative_costs import Relaxed, relax
+from graphplan.engine.negative_costs import PathTree, relax
 from graphplan.engine.packed import PackedSearch
 from graphplan.engine.rows import Floats, Indices, Integers, frozen
-from graphplan.engine.strong_components import strong_components
 from graphplan.errors import CycleError, NegativeCycleError
 from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
 
@@ -39,7 +39,7 @@ def uniform_cost_search(graph: PackedSearch, may_meet: bool = False) -> Plan:
     the expanded states, as in a small world. On a map the two would look at as much as one.
     """
     assert graph.start is not None
-    search = Search(edges_of(graph), graph.start, graph.is_end, graph.cost_summary)
+    search = Dijkstra(edges_of(graph), graph.start, graph.is_end, graph.cost_summary)
     if may_meet and not search.advance(thresholds.FIRST_LOOK + graph.state_count / 2):
         is_widening = 2 * search.counts[EXPANDED] < search.counts[SEEN] < graph.state_count / 2
         if is_widening and graph.cost_summary[0] >= 0 and np.count_nonzero(graph.is_end) == 1:
@@ -48,12 +48,12 @@ def uniform_cost_search(graph: PackedSearch, may_meet: bool = False) -> Plan:
     return plan_along(graph, search.path_to(goal), "uniform_cost_search", *work)
 
 
-def _from_both_ends(graph: PackedSearch, forward: Search) -> Plan:
+def _from_both_ends(graph: PackedSearch, forward: Dijkstra) -> Plan:
     if "reversed" not in graph.derived:
         graph.derived["reversed"] = reversed_edges(forward.edges)
     nowhere = frozen(np.zeros(graph.state_count, bool), np.bool_)
     goal, edges = int(graph.is_end.argmax()), edges_from(*graph.derived["reversed"])
-    path = meeting_path(forward, backward := Search(edges, goal, nowhere, graph.cost_summary))
+    path = meeting_path(forward, backward := Dijkstra(edges, goal, nowhere, graph.cost_summary))
     work = (forward.counts + backward.counts).tolist()[EXPANDED:SEEN]
     return plan_along(graph, path, "bidirectional_search", *work)
 
@@ -112,7 +112,7 @@ def _least_costs(
     _refuse_overflow(graph)
     if edges.cost.min(initial=0) >= 0:
         nowhere = frozen(np.zeros(len(edges.first) - 1), np.bool_)
-        return Search(edges, source, nowhere, None).finished().cost
+        return Dijkstra(edges, source, nowhere, None).finished().cost
     found = relax(edges, source)
     if found.cycle is not None:
         raise _negative_cycle(graph, found.cycle[::direction], steps)
@@ -148,7 +148,7 @@ def named_cycle(graph: PackedSearch, states: Integers) -> Cycle:
     return Cycle(graph.states.take(states), graph.actions_of(chosen))
 
 
-def _to_cheapest_goal(graph: PackedSearch, found: Relaxed, method: str) -> Plan:
+def _to_cheapest_goal(graph: PackedSearch, found: PathTree, method: str) -> Plan:
     goal_costs = np.where(graph.is_end, found.cost, math.inf)
     goal = int(goal_costs.argmin())
     path = follow(found.parent, goal)[::-1] if goal_costs[goal] < math.inf else None

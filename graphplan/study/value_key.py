@@ -11,11 +11,10 @@ import numpy as np
 
 from graphplan.engine import thresholds
 from graphplan.engine.dispatch import Model, pack, pack_mdp
-from graphplan.engine.edges import on_cycles, steps_from
+from graphplan.engine.edges import on_cycles, steps_from, strong_components
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import Floats, Mask, any_in_row, owners
-from graphplan.engine.strong_components import strong_components
 from graphplan.errors import InvalidModelError, LimitError, UndefinedValueError
 from graphplan.mdp import (
     Solution,

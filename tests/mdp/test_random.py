@@ -8,7 +8,7 @@ import pytest
 
 import graphplan as gp
 from graphplan.engine import optimum
-from graphplan.engine.bounding_mdps import solve_between_bounds
+from graphplan.engine.optimum import solve_between_bounds
 from tests.mdp.brute_force import UNDEFINED, Chain, best_values
 
 KINDS = {"finite", "infinite", "undefined"}

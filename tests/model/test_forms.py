@@ -12,8 +12,8 @@ import numpy as np
 import pytest
 
 import graphplan as gp
+from graphplan.engine.edges import strong_components
 from graphplan.engine.rows import starts_from
-from graphplan.engine.strong_components import strong_components
 from graphplan.model.sorting import stable_sorted
 from tests.support import built_in, contents
 
