@@ -389,6 +389,3 @@ def _assess(
             found.policy[state] = choice
         error = max(error, q_error + behind if is_tied else q_error - behind)
     return best, error
-
-
-Backups = BackupSweeps

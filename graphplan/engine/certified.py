@@ -384,6 +384,3 @@ def _slack(
             error = goal * mass * max(abs(values[state]), floor) + rounding
             is_near = choice == policy[state] or advantage >= -2 * error - margin
             reward[choice] = error + abs(advantage) if is_near and mass else advantage / 4
-
-
-Answer = Proven

@@ -288,6 +288,3 @@ def _only_the_cheapest(queue: _Queue, entry: int, counts: NDArray[np.int64]) -> 
         heap[place], place = heap[child], child
     heap[place], queue.link[cheapest] = last, 0
     return int(cheapest)
-
-
-Search = Dijkstra

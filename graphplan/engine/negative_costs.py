@@ -157,6 +157,3 @@ def _enqueue(state: int, work: _Work, counts: NDArray[np.int64]) -> None:
     work.queue[(counts[FRONT] + counts[QUEUED]) % len(work.queue)] = state
     work.is_queued[state] = True
     counts[QUEUED] += 1
-
-
-Relaxed = PathTree

@@ -1,5 +1,0 @@
-"""Moved to `process`."""
-
-from graphplan.engine.process import exact_edges, numbers_of
-
-__all__ = ["exact_edges", "numbers_of"]

@@ -1,5 +1,0 @@
-"""Moved to `reduction`."""
-
-from graphplan.engine.reduction import ImproperTies
-
-__all__ = ["ImproperTies"]
