@@ -145,6 +145,40 @@ def test_a_torn_cache_is_compiled_around(tmp_path, damage):
     assert run_python(USE, tmp_path, NUMBA_CACHE_DIR="").endswith("42\n")
 
 
+HELPED = """
+from graphplan.engine.kernels import Kernel
+from middle import middle
+
+@Kernel
+def double(number):
+    return middle(number)
+"""
+MIDDLE = """
+from graphplan.engine.kernels import helper
+from inner import inner
+
+@helper
+def middle(number):
+    return inner(number)
+"""
+INNER = """
+from graphplan.engine.kernels import helper
+
+@helper
+def inner(number):
+    return {} * number
+"""
+
+
+def test_the_cache_notices_an_edit_to_a_helper_in_another_file(tmp_path):
+    (tmp_path / "installed.py").write_text(HELPED)
+    (tmp_path / "middle.py").write_text(MIDDLE)
+    for factor in (2, 100):
+        (tmp_path / "inner.py").write_text(INNER.format(factor))
+        assert run_python(USE, tmp_path, NUMBA_CACHE_DIR="").split()[-1] == str(21 * factor)
+    assert len(list(tmp_path.rglob("*.nbc"))) == 2
+
+
 def test_a_full_disk_is_compiled_around(tmp_path):
     pytest.importorskip("resource")
     (tmp_path / "installed.py").write_text(INSTALLED)

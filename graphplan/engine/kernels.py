@@ -3,23 +3,25 @@
 A kernel is a plain function over one-dimensional arrays, scalars and named tuples of them.
 Interpreted, it receives memoryviews, whose items are Python numbers: three times as fast as NumPy
 scalars, and free of their wrap-around. So a kernel only indexes its arguments and takes their
-`len`, allocates nothing, and never divides by zero. Its helpers live in its own file, because
-Numba's cache does not notice edits elsewhere. Numba compiles once for each mix of dtypes and
+`len`, allocates nothing, and never divides by zero. Numba compiles once for each mix of dtypes and
 read-only flags, so callers keep those the same from call to call.
 
 `GRAPHPLAN_KERNELS=compiled` or `=interpreted` in the environment forces one form, for tests.
 """
 
+import inspect
 import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from time import perf_counter
 from typing import Any, Generic, ParamSpec, TypeVar
+from zlib import crc32
 
 import numpy as np
 
@@ -36,7 +38,8 @@ UNSIGNED = 2**32 - 1
 """Masking an index with this shows Numba that it is not negative, which spares it a check."""
 
 log = logging.getLogger("graphplan.kernels")
-_unregistered_helpers: list[Callable[..., Any]] = []
+_helpers: list[Callable[..., object]] = []
+_unregistered_helpers: list[Callable[..., object]] = []
 _lock = Lock()
 """Guards the time spent interpreting, and the helpers while they are being registered."""
 _idle_threads: list[SimpleQueue[Any]] = []
@@ -45,7 +48,8 @@ if hasattr(os, "register_at_fork"):  # A forked process has none of them.
 
 
 def helper(function: F) -> F:
-    """Mark a function that kernels in the same file call."""
+    """Mark a function that kernels call."""
+    _helpers.append(function)
     _unregistered_helpers.append(function)
     return function
 
@@ -138,6 +142,10 @@ class Kernel(Generic[P, R]):
 
         # Kernels allocate nothing, so they can do without counting references to their arrays.
         options = {"error_model": "numpy", "_nrt": False}
+        if cache:
+            # Numba notices edits only to a kernel's own file, but keeps a cache for each name.
+            sources = b"".join(map(Path.read_bytes, sorted(_helper_files(self.function))))
+            self.function.__qualname__ = f"{self.function.__name__}_{crc32(sources):08x}"
         with _lock:
             _teach_prefetch()
             while _unregistered_helpers:
@@ -149,6 +157,16 @@ class Kernel(Generic[P, R]):
                 return dispatcher(*args, **kwargs)  # type: ignore[no-any-return]
 
         return first_call
+
+
+def _helper_files(function: Callable[..., object]) -> set[Path]:
+    """The files of the helpers that a function's module imports, and of those that they import."""
+    files: set[Path] = set()
+    names = function.__globals__
+    for other in _helpers:
+        if other.__module__ != function.__module__ and names.get(other.__name__) is other:
+            files |= {Path(inspect.getfile(other))} | _helper_files(other)
+    return files
 
 
 def _charge(seconds: float) -> None:
