@@ -15,13 +15,12 @@ from graphplan.engine.kernels import (
     in_parts,
     interruptibly,
     prefetch,
-    row_product,
     signed,
 )
 from graphplan.engine.ordering import Order
-from graphplan.engine.process import Numbers, Process
+from graphplan.engine.process import Numbers, Process, q_value, q_value_elsewhere
 from graphplan.engine.rows import Floats, Indices, Mask
-from graphplan.model.numbers import EPSILON
+from graphplan.model.numbers import EPSILON, Number
 
 FINEST_CHANGE = 16 * EPSILON
 """A relative change that rounding alone can cause."""
@@ -36,36 +35,16 @@ USUAL_SWEEPS = 30
 
 
 @helper
-def _q_value(process: Process, values: Numbers, choice: int) -> Any:
-    first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
-    ahead = row_product(process.probability, process.target, values, first, last, process.leak * 0)
-    return process.reward[choice] + process.discount * ahead
-
-
-@helper
-def _q_value_of_leaving(process: Process, values: Numbers, state: int, choice: int) -> Any:
+def _q_value_of_leaving(process: Process, values: Numbers, state: int, choice: int) -> Number:
     """The worth of making a choice until it leads elsewhere.
 
-    Solving q = r + discount × (stay × q + the rest) for q spares the sweeps that a self-loop would
-    take. A choice that never leads elsewhere is left to the graph analysis.
+    A choice that never does is left to the graph analysis.
     """
-    edge, last = signed(process.outcome_start[choice]), process.outcome_start[choice + 1]
-    ahead = moving = process.leak * 0
-    stays = False
-    while edge < last:
-        target, probability = process.target[edge & UNSIGNED], process.probability[edge & UNSIGNED]
-        if target != state:
-            ahead += probability * values[target]
-            moving += probability
-        else:
-            stays = True
-        edge += 1
-    q_value = process.reward[choice] + process.discount * ahead
+    worth, _, mass, stays = q_value_elsewhere(process, values, None, state, choice)
     if not stays:
-        return q_value
-    mass = process.leak + process.discount * moving
+        return worth
     # The reciprocal does not wait for the values, as a division would.
-    return q_value * (1 / mass) if mass else -math.inf
+    return worth * (1 / mass) if mass else -math.inf
 
 
 def q_values_of(process: Process, values: Numbers) -> Numbers:
@@ -79,7 +58,7 @@ def q_values_of(process: Process, values: Numbers) -> Numbers:
 @Kernel
 def _fill_q_values(process: Process, values: Numbers, q: Numbers, first: int, last: int) -> None:
     for choice in range(first, last):
-        q[choice] = _q_value(process, values, choice & UNSIGNED)
+        q[choice] = q_value(process, values, choice & UNSIGNED)
 
 
 class Rule(NamedTuple):
@@ -166,15 +145,15 @@ def _back_up(
         winner, best, second, current = kept, -math.inf, -math.inf, -math.inf
         for choice in range(first, last):
             if rule.solves_loops:
-                q_value = _q_value_of_leaving(process, known, state, choice & UNSIGNED)
+                q = _q_value_of_leaving(process, known, state, choice & UNSIGNED)
             else:
-                q_value = _q_value(process, known, choice & UNSIGNED)
+                q = q_value(process, known, choice & UNSIGNED)
             # Which choice wins is a coin toss, so these are selections and not branches.
-            winner = choice & UNSIGNED if q_value >= best else winner
-            current = q_value if choice == kept else current
-            loser = best if q_value > best else q_value
+            winner = choice & UNSIGNED if q >= best else winner
+            current = q if choice == kept else current
+            loser = best if q > best else q
             second = loser if loser > second else second
-            best = q_value if q_value > best else best
+            best = q if q > best else best
         visited += signed(process.outcome_start[last]) - process.outcome_start[first]
         if first == last:
             current = process.leak * 0
@@ -333,8 +312,8 @@ def _settle(
             state, best = order[place], -math.inf
             low, high = process.choice_start[state], process.choice_start[state + 1]
             for choice in range(low, high):
-                q_value = _q_value_of_leaving(process, values, state, choice)
-                best = q_value if q_value > best else best
+                q = _q_value_of_leaving(process, values, state, choice)
+                best = q if q > best else best
             visited += signed(process.outcome_start[high]) - process.outcome_start[low]
             step = best - values[state]
             along, squares = along + step * steps[state], squares + step * step
@@ -362,25 +341,15 @@ def _assess(
     first, last = signed(process.choice_start[state]), signed(process.choice_start[state + 1])
     best = 0.0 if first == last else -math.inf
     for choice in range(first, last):
-        ahead = moving = size = inherited = 0.0
-        terms = 4.0
-        for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
-            target, probability = process.target[edge], process.probability[edge]
-            if target != state:
-                ahead += probability * found.values[target]
-                size += probability * abs(found.values[target])
-                inherited += probability * found.errors[target]
-                moving, terms = moving + probability, terms + 1
-        mass = process.leak + process.discount * moving
-        q_value, q_error = -math.inf, 0.0
+        q, q_error, mass, _ = q_value_elsewhere(process, found.values, found.errors, state, choice)
         if mass:
-            size = abs(process.reward_size[choice]) + process.discount * size
-            q_value = (process.reward[choice] + process.discount * ahead) / mass
-            q_error = (terms * EPSILON * size + process.discount * inherited) / mass
+            q, q_error = q / mass, q_error / mass
         elif process.reward[choice] >= 0:
             return math.nan, math.inf
-        found.q_values[choice - first], found.q_errors[choice - first] = q_value, q_error
-        best = max(best, q_value)
+        else:
+            q, q_error = -math.inf, 0.0
+        found.q_values[choice - first], found.q_errors[choice - first] = q, q_error
+        best = max(best, q)
     error = 0.0
     for choice in range(first, last):
         behind, q_error = best - found.q_values[choice - first], found.q_errors[choice - first]

@@ -15,11 +15,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphplan.engine.backup import FINEST_CHANGE, pessimistic_value, solve_in_turn
-from graphplan.engine.kernels import Kernel, helper, in_parts, row_product, signed
+from graphplan.engine.kernels import Kernel, helper, in_parts
 from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration
 from graphplan.engine.ordering import Order
 from graphplan.engine.policy_evaluation import MOST_FILL, Chain, eliminated
-from graphplan.engine.process import Numbers, Process, Work, last_marked
+from graphplan.engine.process import (
+    Numbers,
+    Process,
+    Work,
+    advantage_of,
+    last_marked,
+    mass_of,
+    q_value,
+    rise_of,
+    rounding_of,
+)
 from graphplan.engine.rows import Floats, Indices, Mask
 from graphplan.model.numbers import EPSILON
 
@@ -281,39 +291,20 @@ def slack_process(
 def _advantage(
     process: Process, values: Floats, state: int, choice: int, tie: float
 ) -> tuple[float, float, float, float]:
-    """A choice's Q-value minus its state's value, the rounding error of that, the margin within
-    which it counts as a tie, and the chance that the choice leads elsewhere.
-
-    Summing differences makes self-loops vanish, and keeps slowly leaking cycles accurate.
-    """
-    own = values[state]
-    rise = size = moving = 0.0
-    first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
-    for edge in range(first, last):
-        target, probability = process.target[edge], process.probability[edge]
-        step = probability * (values[target] - own)
-        rise += step
-        size += abs(step)
-        moving += probability if target != state else 0.0
-    advantage = process.reward[choice] + process.discount * rise - process.leak * own
-    size = abs(process.reward_size[choice]) + process.discount * size + process.leak * abs(own)
-    mass = process.leak + process.discount * moving
-    rounding = (signed(last) - first + 4) * EPSILON * size
-    return advantage, rounding, tie * (size + mass * abs(own)), mass
+    """A choice's advantage, its rounding error, the margin within which it ties, and its mass."""
+    advantage, size = advantage_of(process, values, state, choice)
+    mass = mass_of(process, state, choice)
+    margin = tie * (size + mass * abs(values[state]))
+    return advantage, rounding_of(process, choice, EPSILON, size), margin, mass
 
 
 @helper
 def _fall(process: Process, weights: Floats, state: int, choice: int) -> tuple[float, float]:
     """How far the weight is expected to fall in one step: at least, and at most."""
-    own = weights[state]
-    fall = size = 0.0
-    first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
-    for edge in range(first, last):
-        step = process.probability[edge] * (own - weights[process.target[edge]])
-        fall += step
-        size += abs(step)
-    fall = process.discount * fall + process.leak * own
-    rounding = (signed(last) - first + 4) * EPSILON * (size + process.leak * own)
+    rise, size = rise_of(process, weights, state, choice)
+    leaked = process.leak * weights[state]
+    fall = leaked - process.discount * rise
+    rounding = rounding_of(process, choice, EPSILON, size + leaked)
     return fall - rounding, fall + rounding
 
 
@@ -340,9 +331,7 @@ def _bracket(
             process, values, state, policy[state], tie
         )
         for choice in range(first, last):
-            begin, end = process.outcome_start[choice], process.outcome_start[choice + 1]
-            ahead = row_product(process.probability, process.target, values, begin, end, 0.0)
-            behind = values[state] - process.reward[choice] - process.discount * ahead
+            behind = values[state] - q_value(process, values, choice)
             if behind > far and choice != policy[state]:
                 tied[choice] = False
                 continue

@@ -13,9 +13,16 @@ from graphplan.engine import thresholds
 from graphplan.engine.backup import q_values_of
 from graphplan.engine.edges import edges_from, steps_from, strong_components
 from graphplan.engine.elimination import SLIGHTEST_LEAK, Budget, Elimination, elimination
-from graphplan.engine.kernels import Kernel, in_parts, signed
+from graphplan.engine.kernels import Kernel, in_parts
 from graphplan.engine.ordering import nearness
-from graphplan.engine.process import Numbers, Process, best_choices, chain_of, last_marked
+from graphplan.engine.process import (
+    Numbers,
+    Process,
+    best_choices,
+    chain_of,
+    last_marked,
+    rounding_of,
+)
 from graphplan.engine.reachability import ChoiceGraph
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, lengths_of, owners
 from graphplan.model.numbers import EPSILON
@@ -409,8 +416,7 @@ def _improve(shaped: Process, noise: Any, policy: Indices, lower: Numbers, upper
         kept, winner = policy[state], first
         most = least = kept_least = kept_most = -math.inf
         for choice in range(first, last):
-            terms = signed(shaped.outcome_start[choice + 1]) - shaped.outcome_start[choice] + 4
-            rounding = noise * terms * abs(shaped.reward_size[choice])
+            rounding = rounding_of(shaped, choice, noise, abs(shaped.reward_size[choice]))
             low, high = shaped.reward[choice] - rounding, shaped.reward[choice] + rounding
             most = max(most, high)
             if low >= least:

@@ -17,7 +17,7 @@ from graphplan.engine.kernels import (
     signed,
 )
 from graphplan.engine.ordering import Order
-from graphplan.engine.process import Process, Work, chain_of
+from graphplan.engine.process import Process, Work, chain_of, mass_of
 from graphplan.engine.rows import Floats, Indices, Integers, starts_from
 
 STRIDES = 6
@@ -201,12 +201,9 @@ def _extract(
         row, choice = places[state], policy[state]
         if start[row] == start[row + 1]:
             continue
-        edges, moving = range(process.outcome_start[choice], process.outcome_start[choice + 1]), 0.0
-        for edge in edges:
-            moving += process.probability[edge] if process.target[edge] != state else 0.0
-        mass, entry = process.leak + process.discount * moving, signed(start[row])
+        mass, entry = mass_of(process, state, choice), signed(start[row])
         scale = 1 / mass if mass else 0.0
-        for edge in edges:
+        for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
             column[entry & UNSIGNED] = places[process.target[edge]]
             weight[entry & UNSIGNED] = process.probability[edge] * (process.discount * scale)
             entry += process.target[edge] != state

@@ -1,4 +1,7 @@
-"""The bare numbers of an MDP, as the kernels take them: floats, or fractions in object arrays."""
+"""The bare numbers of an MDP as the kernels take them, and the Bellman operator on them.
+
+The numbers are floats, or fractions in object arrays.
+"""
 
 import math
 from collections.abc import Callable
@@ -11,9 +14,10 @@ from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.kernels import UNSIGNED, Kernel, in_parts, signed
+from graphplan.engine.kernels import UNSIGNED, Kernel, helper, in_parts, row_product, signed
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import (
+    Floats,
     Indices,
     Integers,
     Mask,
@@ -23,7 +27,7 @@ from graphplan.engine.rows import (
     starts_from,
 )
 from graphplan.errors import LimitError, Option
-from graphplan.model.numbers import as_fraction, simplest_between
+from graphplan.model.numbers import EPSILON, Number, as_fraction, simplest_between
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -130,21 +134,104 @@ class Process(NamedTuple):
         return self.paying(advantage, size)
 
 
+@helper
+def bellman(process: Process, choice: int, ahead: Number) -> Number:
+    """The Bellman operator: a choice's worth, if what comes next is expected to be worth `ahead`.
+
+    The helpers below differ only in how they add up that expectation.
+    """
+    reward: Number = process.reward[choice]
+    return reward + process.discount * ahead
+
+
+@helper
+def q_value(process: Process, values: Numbers, choice: int) -> Number:
+    """A choice's Q-value, as the textbook has it."""
+    first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
+    ahead = row_product(process.probability, process.target, values, first, last, process.leak * 0)
+    return bellman(process, choice, ahead)
+
+
+@helper
+def q_value_elsewhere(
+    process: Process, values: Numbers, errors: Floats | None, state: int, choice: int
+) -> tuple[Number, Number, Number, bool]:
+    """A Q-value without its self-loop's term, its error, its mass, and whether it has a self-loop.
+
+    Divided by the mass, it is the worth of making the choice until it leads elsewhere. That spares
+    the sweeps that a self-loop would take. The error is 0 unless the values' `errors` are given.
+    """
+    edge, last = signed(process.outcome_start[choice]), process.outcome_start[choice + 1]
+    ahead = moving = process.leak * 0
+    size, inherited, operations, stays = 0.0, 0.0, 4.0, False
+    while edge < last:
+        target, probability = process.target[edge & UNSIGNED], process.probability[edge & UNSIGNED]
+        if target == state:
+            stays = True
+        else:
+            ahead += probability * values[target]
+            moving += probability
+            if errors is not None:
+                size += probability * abs(values[target])
+                inherited += probability * errors[target]
+                operations += 1
+        edge += 1
+    error = 0.0
+    if errors is not None:
+        size = abs(process.reward_size[choice]) + process.discount * size
+        error = operations * EPSILON * size + process.discount * inherited
+    return bellman(process, choice, ahead), error, process.leak + process.discount * moving, stays
+
+
+@helper
+def mass_of(process: Process, state: int, choice: int) -> Number:
+    """A choice's mass: 1 - discount × its chance of staying put, found without subtracting."""
+    moving = 0.0
+    for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
+        moving += process.probability[edge] if process.target[edge] != state else 0.0
+    return process.leak + process.discount * moving
+
+
+@helper
+def rise_of(process: Process, values: Numbers, state: int, choice: int) -> tuple[Number, Number]:
+    """How far the values are expected to rise in one step, and the size of the terms of that."""
+    own = values[state]
+    rise = size = process.leak * 0
+    for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
+        step = process.probability[edge] * (values[process.target[edge]] - own)
+        rise += step
+        size += abs(step)
+    return rise, size
+
+
+@helper
+def advantage_of(
+    process: Process, values: Numbers, state: int, choice: int
+) -> tuple[Number, Number]:
+    """A choice's Q-value minus its state's value, and the size of the terms of that.
+
+    Summing differences makes self-loops vanish, and keeps slowly leaking cycles accurate.
+    """
+    rise, size = rise_of(process, values, state, choice)
+    leaked = process.leak * values[state]
+    size = abs(process.reward_size[choice]) + process.discount * size + abs(leaked)
+    return bellman(process, choice, rise) - leaked, size
+
+
+@helper
+def rounding_of(process: Process, choice: int, unit: float, size: Number) -> Number:
+    """The most that a sum over a choice's outcomes is off, if each operation is off by `unit`."""
+    operations = signed(process.outcome_start[choice + 1]) - signed(process.outcome_start[choice])
+    return (operations + 4) * unit * size
+
+
 @Kernel
 def _shape(
     process: Process, values: Numbers, advantage: Numbers, size: Numbers, first: int, last: int
 ) -> None:
     for state in range(first, last):
-        own = values[state]
         for choice in range(process.choice_start[state], process.choice_start[state + 1]):
-            rise = terms = process.leak * 0
-            for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
-                step = process.probability[edge] * (values[process.target[edge]] - own)
-                rise, terms = rise + step, terms + abs(step)
-            advantage[choice] = (
-                process.reward[choice] + process.discount * rise - process.leak * own
-            )
-            size[choice] = abs(process.reward_size[choice]) + terms + process.leak * abs(own)
+            advantage[choice], size[choice] = advantage_of(process, values, state, choice)
 
 
 @Kernel
