@@ -1,19 +1,20 @@
 """The linear equations of a Markov chain that runs until it stops, solved in both directions.
 
 With Q the moves among the states that go on, `totals` solves x = reward + Q x, and `visits` solves
-x = entry + x Q.
+x = entry + x Q. There are three methods: elimination without subtraction, SciPy's solvers where
+that would fill in, and elimination in fractions.
 """
 
 import heapq
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from graphplan.engine import thresholds
-from graphplan.engine.kernels import Kernel, interruptibly
+from graphplan.engine.kernels import interruptibly
 from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work
 from graphplan.engine.rows import (
     Floats,
@@ -24,20 +25,20 @@ from graphplan.engine.rows import (
     lengths_of,
     owners,
     starts_from,
+    take_rows,
 )
+from graphplan.engine.triangles import NEGLIGIBLE, Equations, Factors, Triangle, factorised
 from graphplan.errors import LimitError, Option
 from graphplan.model.numbers import EPSILON
 
 NARROW = 2_500
-"""State reduction beats a sparse LU up to this many operations for each state."""
+"""Elimination without subtraction beats a sparse LU up to this many operations for each state."""
 SMALL = 1_000
 """With this many states it takes half a second at worst, and is worth that for its accuracy."""
 SLIGHTEST_LEAK = 1e-200
-"""Lost at each step of state reduction, so that no total overflows."""
-NEGLIGIBLE = 1e-300
-"""Smaller numbers are dropped, because processors are slow with them."""
+"""Lost at each step, so that no total overflows."""
 MOST_HUBS = 50
-"""Each hub takes a solve of its own."""
+"""A hub is a state, such as "as new", with very many neighbours. Each adds to every row."""
 KRYLOV_STEPS = 400
 
 
@@ -52,12 +53,16 @@ class Budget(Work):
         """Count work that is about to be done, or refuse it."""
         self.operations -= operations
         if self.operations < 0:
-            raise LimitError(
-                "could not solve the equations of the long run: the model mixes too slowly for "
-                "sweeps, and is too large to eliminate. Solve for a discounted total, with ",
-                Option("discount", 0.9999),
-                ".",
-            )
+            raise _too_large()
+
+
+def _too_large() -> LimitError:
+    return LimitError(
+        "could not solve the equations of the long run: the model mixes too slowly for "
+        "sweeps, and is too large to eliminate. Solve for a discounted total, with ",
+        Option("discount", 0.9999),
+        ".",
+    )
 
 
 def elimination(chain: Process, stops: Mask, work: Budget) -> "Elimination":
@@ -65,24 +70,26 @@ def elimination(chain: Process, stops: Mask, work: Budget) -> "Elimination":
     if chain.is_exact:
         return _InFractions(chain, stops, work)
     work.backups += len(chain.target)
-    return _in_floats(_Moves.of(chain, stops), work)
-
-
-def _in_floats(moves: "_Moves", work: Budget) -> "Elimination":
-    size = len(moves.leak)
+    moves, size = _Moves.of(chain, stops), chain.state_count
     work.spend(10 * (size + len(moves.weight)))
-    if math.prod(moves.band()) <= NARROW or size <= SMALL <= len(moves.weight):
-        return _StateReduction(moves, np.arange(size))
+    order: Integers = np.arange(size)
+    band = moves.band()
+    if math.prod(band) <= NARROW or size <= SMALL <= len(moves.weight):
+        return _WithoutSubtraction(moves, order, band, hubs=0)
     neighbours = np.bincount(np.r_[moves.source, moves.target], minlength=size)
-    hubs = np.flatnonzero(neighbours > 10 * math.sqrt(size))
-    if 0 < len(hubs) <= MOST_HUBS:
-        return _HubsLast(moves, hubs, work)
-    order = moves.cuthill_mckee()
-    band = moves.renumbered(order).band()
+    is_hub = neighbours > 10 * math.sqrt(size)
+    hubs = int(np.count_nonzero(is_hub))
+    is_last = is_hub if hubs <= MOST_HUBS else np.zeros(size, bool)
+    rest = moves.stopping_at(is_last) if is_last.any() else moves
+    band = rest.band()  # Among the states that are not hubs, the moves may be short.
+    if math.prod(band) > NARROW:
+        order = rest.cuthill_mckee()
+        band = rest.renumbered(order).band()
     if math.prod(band) <= NARROW:
-        return _StateReduction(moves, order)
+        order = order[np.argsort(is_last[order], kind="stable")]
+        return _WithoutSubtraction(moves, order, band, int(np.count_nonzero(is_last)))
     # An LU's dense part is at most as wide as the band, or as the moves beyond those of a tree.
-    return _Sparse(moves, len(hubs) > 0, max(min(max(band), len(moves.weight) - size), 0), work)
+    return _BySciPy(moves, hubs > 0, max(min(max(band), len(rest.weight) - size), 0), work)
 
 
 class Elimination:
@@ -111,11 +118,9 @@ class _Moves(NamedTuple):
 
     @classmethod
     def of(cls, chain: Process, stops: Mask) -> "_Moves":
-        ends = owners(chain.edge_start).astype(int), chain.target.astype(int)
-        leak = np.full(chain.state_count, chain.leak)
-        return cls(*ends, chain.probability * chain.discount, leak, ~chain.is_end).stopping_at(
-            stops
-        )
+        source, target = owners(chain.edge_start).astype(int), chain.target.astype(int)
+        weight, leak = chain.probability * chain.discount, np.full(chain.state_count, chain.leak)
+        return cls(source, target, weight, leak, ~chain.is_end).stopping_at(stops)
 
     def stopping_at(self, stops: Mask) -> "_Moves":
         source, target, weight, leak, goes_on = self
@@ -135,8 +140,13 @@ class _Moves(NamedTuple):
             return self
         place = np.empty_like(order)
         place[order] = np.arange(len(order))
-        ends = place[self.source], place[self.target]
-        return _Moves(*ends, self.weight, self.leak[order], self.goes_on[order])
+        _, moves = take_rows(self.starts(), order)
+        source, target = place[self.source[moves]], place[self.target[moves]]
+        return _Moves(source, target, self.weight[moves], self.leak[order], self.goes_on[order])
+
+    def starts(self) -> Indices:
+        """Where each state's moves start. They are listed in the order of their sources."""
+        return starts_from(np.bincount(self.source, minlength=len(self.leak)))
 
     def cuthill_mckee(self) -> Integers:
         """An order that keeps moves short."""
@@ -149,144 +159,34 @@ class _Moves(NamedTuple):
         return reverse_cuthill_mckee(links, symmetric_mode=True).astype(int)
 
 
-class _Band(NamedTuple):
-    """A matrix whose entry (i, j) is `entries[i × (below + above) + below + j]`."""
+class _WithoutSubtraction(Elimination):
+    """The triangles of `factorised`, for an order in which all moves but the hubs' are short."""
 
-    entries: Floats
-    pivot: Floats
-    below: int
-    above: int
-
-
-class _StateReduction(Elimination):
-    """Gaussian elimination as Grassmann, Taksar and Heyman do it.
-
-    Each pivot is the sum of the chances of leaving, not 1 minus that of staying. Nothing is ever
-    subtracted, so no digit is lost however rarely the chain stops.
-    """
-
-    def __init__(self, moves: _Moves, order: Integers):
-        self._order, self._goes_on = order, moves.goes_on
+    def __init__(self, moves: _Moves, order: Integers, band: tuple[int, int], hubs: int):
+        self._goes_on, size, count = moves.goes_on, len(order), len(moves.weight)
         moves = moves.renumbered(order)
-        (below, above), size = moves.band(), len(order)
-        places = moves.source * (below + above) + below + moves.target
-        entries = np.bincount(places, moves.weight, size * (below + above + 1)).astype(
-            float, copy=False
-        )
-        self._band = _Band(entries, moves.leak + SLIGHTEST_LEAK, below, above)
-        is_class_sized = max(size, len(places)) < thresholds.CLASS_SIZED
-        self._edges = size if is_class_sized else len(entries) * (below + 1)
-        self.relative_error = 2 * EPSILON * size * (below + 1) * (above + 4)
-        _reduce.sized(self._edges)(self._band)
+        start, leak = moves.starts(), moves.leak + SLIGHTEST_LEAK
+        column = moves.target.astype(np.uint32)
+        rows = Equations(start, start[1:], column, moves.weight, np.zeros(size), leak)
+        below, above = band if min(band) else (0, 0)  # Moves that all run one way add no others.
+        lower_room, upper_room = (count + size * (side + hubs) for side in (below, above))
+        is_class_sized = max(size, count) < thresholds.CLASS_SIZED
+        edges = size if is_class_sized else (size + upper_room) * (below + hubs + 1)
+        factors = factorised(rows, order, lower_room, upper_room, edges)
+        if factors is None:
+            raise _too_large()
+        steps, longest = size + factors.lower.start.item(-1), lengths_of(factors.upper.start).max()
+        self._factors, self.relative_error = factors, 2 * EPSILON * steps * (int(longest) + 4)
 
     def totals(self, reward: Numbers) -> Numbers:
-        return self._solved(_totals, reward)
+        return self._factors.solved(np.where(self._goes_on, reward, 0.0), is_transposed=False)
 
     def visits(self, entry: Numbers) -> Numbers:
-        return self._solved(_visits, entry)
-
-    def _solved(self, kernel: "Kernel[[_Band, Floats], None]", given: Floats) -> Floats:
-        x, answer = np.where(self._goes_on, given, 0.0)[self._order], np.empty(len(given))
-        kernel.sized(self._edges)(self._band, x)
-        answer[self._order] = x
-        return answer
+        given = np.where(self._goes_on, entry, 0.0)
+        return self._factors.solved(given, is_transposed=True, negligible=NEGLIGIBLE)
 
 
-@Kernel
-def _reduce(band: _Band) -> None:
-    """Remove each state in turn, and pass its moves on to the states that lead to it.
-
-    `pivot` comes in as the chances of stopping.
-    """
-    entries, pivot, below, above = band
-    size, stride = len(pivot), below + above
-    for state in range(size):
-        row, last = state * stride + below, min(state + above + 1, size)
-        leak = leaving = pivot[state]
-        for later in range(state + 1, last):
-            leaving += entries[row + later]
-        pivot[state] = leaving
-        for user in range(state + 1, min(state + below + 1, size)):
-            other = user * stride + below
-            share = entries[other + state] = entries[other + state] / leaving
-            if share > NEGLIGIBLE:
-                pivot[user] += share * leak
-                for later in range(state + 1, last):
-                    entries[other + later] += share * entries[row + later]
-
-
-@Kernel
-def _totals(band: _Band, x: Floats) -> None:
-    entries, pivot, below, above = band
-    size, stride = len(pivot), below + above
-    for state in range(size):
-        row, total = state * stride + below, x[state]
-        for earlier in range(max(state - below, 0), state):
-            total += entries[row + earlier] * x[earlier]
-        x[state] = total
-    for state in range(size - 1, -1, -1):
-        row, total = state * stride + below, x[state]
-        for later in range(state + 1, min(state + above + 1, size)):
-            total += entries[row + later] * x[later]
-        x[state] = total / pivot[state]
-
-
-@Kernel
-def _visits(band: _Band, x: Floats) -> None:
-    entries, pivot, below, above = band
-    size, stride = len(pivot), below + above
-    for state in range(size):
-        total = x[state]
-        for earlier in range(max(state - above, 0), state):
-            total += x[earlier] * entries[earlier * stride + below + state]
-        x[state] = total / pivot[state] if total > NEGLIGIBLE else 0.0
-    for state in range(size - 1, -1, -1):
-        total = x[state]
-        for later in range(state + 1, min(state + below + 1, size)):
-            total += x[later] * entries[later * stride + below + state]
-        x[state] = total if total > NEGLIGIBLE else 0.0
-
-
-class _HubsLast(Elimination):
-    """Reduce the chain to its hubs: the few states, such as "as new", with very many neighbours.
-
-    Among the other states, the moves may then be short.
-    """
-
-    def __init__(self, moves: _Moves, hubs: Integers, work: Budget):
-        from scipy.sparse import csr_array
-
-        size, is_hub = len(moves.leak), np.zeros(len(moves.leak), bool)
-        is_hub[hubs] = True
-        matrix = csr_array((moves.weight, (moves.source, moves.target)), (size, size))
-        self._hubs, self._out, into = hubs, matrix[hubs], matrix[:, hubs].toarray()
-        self._rest = rest = _in_floats(moves.stopping_at(is_hub), work)
-        self._next_hub = np.column_stack([rest.totals(column) for column in into.T])
-        weight = into[hubs] + self._out @ self._next_hub
-        np.fill_diagonal(weight, 0)
-        leak = moves.leak[hubs] + self._out @ rest.totals(moves.leak + SLIGHTEST_LEAK)
-        source, target = np.nonzero(weight)
-        between = _Moves(source, target, weight[source, target], leak, is_hub[hubs])
-        self._between = _StateReduction(between, np.arange(len(hubs)))
-        self.relative_error = (
-            2 * len(hubs) + 2
-        ) * rest.relative_error + self._between.relative_error
-
-    def totals(self, reward: Numbers) -> Numbers:
-        until_a_hub = self._rest.totals(reward)
-        at_hubs = self._between.totals(reward[self._hubs] + self._out @ until_a_hub)
-        totals: Floats = until_a_hub + self._next_hub @ at_hubs
-        totals[self._hubs] = at_hubs
-        return totals
-
-    def visits(self, entry: Numbers) -> Numbers:
-        at_hubs = self._between.visits(entry[self._hubs] + entry @ self._next_hub)
-        visits = self._rest.visits(entry + at_hubs @ self._out)
-        visits[self._hubs] = at_hubs
-        return visits
-
-
-class _Sparse(Elimination):
+class _BySciPy(Elimination):
     """SciPy's sparse LU or, for as long as it works where an LU may fill in, BiCGSTAB."""
 
     def __init__(self, moves: _Moves, has_hubs: bool, width: int, work: Budget):
@@ -301,7 +201,7 @@ class _Sparse(Elimination):
         self._has_hubs, self._width, self._work = has_hubs, width, work
         # Wider than a grid, unless an earlier policy has shown otherwise.
         self._may_fill = width > SMALL + 2 * math.sqrt(size) and not work.lu_is_sparse
-        self._factors: tuple[_Triangle, _Triangle, Integers, Integers] | None = None
+        self._factors: Factors | None = None
 
     def totals(self, reward: Numbers) -> Numbers:
         return self._solved(np.where(self._goes_on, reward, 0.0), is_transposed=False)
@@ -324,56 +224,30 @@ class _Sparse(Elimination):
         if self._factors is None:
             self._work.spend(self._width**3)
             self._factors = interruptibly(self._factorise)
-            self._work.lu_is_sparse = len(self._factors[0].entry) < 10 * self._matrix.nnz
-        lower, upper, rows, columns = self._factors
-        if is_transposed:
-            lower, upper, rows, columns = upper, lower, columns, rows
-        x, substitute = np.empty(len(given)), _substitute.sized(self._matrix.nnz - len(given))
-        x[rows] = given
-        substitute(lower, x, is_transposed, False)
-        substitute(upper, x, is_transposed, True)
-        return x[columns]
+            self._work.lu_is_sparse = len(self._factors.upper.weight) < 10 * self._matrix.nnz
+        return self._factors.solved(given, not is_transposed)
 
-    def _factorise(self) -> tuple["_Triangle", "_Triangle", Integers, Integers]:
+    def _factorise(self) -> Factors:
+        """The factors of the transposed matrix, since SciPy's columns are the rows of those."""
         from scipy.sparse.linalg import splu
 
         # The diagonal dominates, so it needs no pivoting. A symmetric ordering fills least, but
         # takes quadratic time at a hub. Panels of four columns take half the time of the usual.
-        ordering: Any = "COLAMD" if self._has_hubs else "MMD_AT_PLUS_A"
         factors = splu(
-            self._matrix, ordering, 0, relax=4, panel_size=4, options={"SymmetricMode": True}
+            self._matrix,
+            "COLAMD" if self._has_hubs else "MMD_AT_PLUS_A",
+            diag_pivot_thresh=0,
+            relax=4,
+            panel_size=4,
+            options={"SymmetricMode": True},
         )
         # SciPy frees a decomposition only in the thread that made it, so plain copies leave here.
         lower, upper = (
-            _Triangle(m.indptr, m.indices.view(np.uint32), m.data, m.diagonal())
-            for m in (factors.L, factors.U)
+            Triangle(m.indptr.view(np.uint32), m.indices.view(np.uint32), -m.data, m.diagonal())
+            for m in (factors.U, factors.L)
         )
-        return lower, upper, factors.perm_r.copy(), factors.perm_c.copy()
-
-
-class _Triangle(NamedTuple):
-    """A triangular matrix in compressed columns."""
-
-    start: Integers
-    row: Indices
-    entry: Floats
-    diagonal: Floats
-
-
-@Kernel
-def _substitute(triangle: _Triangle, x: Floats, is_transposed: bool, is_backward: bool) -> None:
-    start, row, entry, diagonal = triangle
-    for step in range(len(x)):
-        column = len(x) - 1 - step if is_backward else step
-        own, x[column] = x[column], 0.0
-        if is_transposed:
-            for place in range(start[column], start[column + 1]):
-                own -= entry[place] * x[row[place]]
-        own /= diagonal[column]
-        if not is_transposed:
-            for place in range(start[column], start[column + 1]):
-                x[row[place]] -= entry[place] * own
-        x[column] = own
+        edges = self._matrix.nnz - len(self._goes_on)
+        return Factors(lower, upper, factors.perm_c.copy(), factors.perm_r.copy(), edges)
 
 
 class _InFractions(Elimination):

@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from graphplan.engine.elimination import Budget, elimination
 from graphplan.engine.kernels import (
     UNSIGNED,
     Kernel,
-    helper,
     in_parts,
     row_product,
     signed,
@@ -19,6 +17,7 @@ from graphplan.engine.kernels import (
 from graphplan.engine.ordering import Order
 from graphplan.engine.process import Process, Work, chain_of, mass_of
 from graphplan.engine.rows import Floats, Indices, Integers, starts_from
+from graphplan.engine.triangles import Equations, solve_on_budget
 
 STRIDES = 6
 """How many earlier changes an extrapolation mixes."""
@@ -28,24 +27,6 @@ SWEEPS_PER_SPAN = 15
 """What a few LU decompositions cost, for each place between neighbours in the order."""
 MOST_FILL = 32
 """Elimination keeps at most this many times the entries that it began with."""
-
-
-class Equations(NamedTuple):
-    """The equations `x = constant + matrix @ x`, where row `i` is `start[i]:end[i]`."""
-
-    start: Indices
-    end: Indices
-    column: Indices
-    weight: Floats
-    constant: Floats
-    deficit: Floats
-    """What each row's weights lack of 1, worked out without subtracting them."""
-
-    @classmethod
-    def with_room(cls, room: Indices) -> "Equations":
-        start, size = starts_from(room), len(room)
-        entries = np.zeros(start[-1], np.uint32), np.zeros(start[-1])
-        return cls(start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size))
 
 
 class Chain:
@@ -58,7 +39,9 @@ class Chain:
     def __init__(self, process: Process, order: Order):
         self.process, self.order, size = process, order, process.state_count
         process.run(_find_room)(process, order.places, room := np.zeros(size, np.uint32))
-        self.rows = Equations.with_room(room)
+        start = starts_from(room)
+        entries = np.zeros(start[-1], np.uint32), np.zeros(start[-1])
+        self.rows = Equations(start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size))
         self.sweeps = 0
         self.size = size
         """The work of one sweep."""
@@ -221,93 +204,16 @@ def _sweep(rows: Equations, paid: float, x: Floats, first: int, last: int, times
             x[row] = row_product(weight, column, x, start[row], end[row], paid * constant[row])
 
 
-class _Row(NamedTuple):
-    """The row being eliminated: its weights by column, and the columns on each side of its own."""
-
-    weight: Floats
-    mark: Indices
-    earlier: Indices
-    later: Indices
-
-
 def eliminated(chain: Chain, sweeps: float) -> Floats | None:
-    """A policy's values by Gaussian elimination, unless that costs more than so many sweeps.
+    """A policy's values by elimination without subtraction, unless it costs over so many sweeps.
 
     It costs a few where the states lie on a line or a tree, or where few edges run against their
-    order. Each pivot is a sum and never a difference (Grassmann, Taksar and Heyman), so the values
-    keep their digits however rarely the policy ends.
+    order.
     """
-    size, budget = chain.process.state_count, int(sweeps * chain.size)
-    room = min(budget, MOST_FILL * chain.size) + size
-    (start, column), weight = np.empty((2, room + 1), np.uint32), np.empty(room)
-    upper = Equations(start, start, column, weight, *np.empty((2, size)))
-    row = _Row(np.empty(size), *np.zeros((3, size), np.uint32))
-    is_solved = chain.process.run(_eliminate)(chain.rows, upper, row, budget)
-    return upper.constant.take(chain.order.places) if is_solved else None
-
-
-@Kernel
-def _eliminate(rows: Equations, upper: Equations, row: _Row, budget: int) -> bool:
-    """Express each state by later ones alone, in `upper`. Then its constants become the values."""
-    size, spent, filled = len(rows.constant), 0, 0
-    for state in range(size):
-        upper.start[state], constant, deficit = filled, rows.constant[state], rows.deficit[state]
-        waiting, later = _add(rows, rows.start[state], rows.end[state], 1.0, row, state, 0, 0)
-        while waiting:
-            first = 0
-            for place in range(1, waiting):
-                first = place if row.earlier[place] < row.earlier[first] else first
-            other, waiting = row.earlier[first], waiting - 1
-            row.earlier[first], share = row.earlier[waiting], row.weight[other]
-            constant += share * upper.constant[other]
-            deficit += share * upper.deficit[other]
-            low, high = upper.start[other], upper.start[other + 1]
-            spent += 1 + waiting + signed(high) - low
-            waiting, later = _add(upper, low, high, share, row, state, waiting, later)
-        pivot = deficit
-        for place in range(later):
-            pivot += row.weight[row.later[place]]
-        # The first rows tell whether the budget will last.
-        if (
-            not pivot > 0
-            or spent > budget * (state / size + 0.05)
-            or filled + later > len(upper.weight)
-        ):
-            return False
-        upper.constant[state], upper.deficit[state] = constant / pivot, deficit / pivot
-        for place in range(later):
-            upper.column[filled] = row.later[place]
-            upper.weight[filled] = row.weight[row.later[place]] / pivot
-            filled += 1
-        upper.start[state + 1] = filled
-    for state in range(size - 1, -1, -1):
-        for entry in range(upper.start[state], upper.start[state + 1]):
-            upper.constant[state] += upper.weight[entry] * upper.constant[upper.column[entry]]
-    return True
-
-
-@helper
-def _add(
-    rows: Equations,
-    low: int,
-    high: int,
-    share: float,
-    row: _Row,
-    state: int,
-    waiting: int,
-    later: int,
-) -> tuple[int, int]:
-    """Add a share of some entries to a state's row, and count its earlier and later columns."""
-    for entry in range(low, high):
-        column = rows.column[entry]
-        if row.mark[column] != state + 1:
-            row.mark[column], row.weight[column] = state + 1, 0.0
-            if column < state:
-                row.earlier[waiting], waiting = column, waiting + 1
-            elif column > state:
-                row.later[later], later = column, later + 1
-        row.weight[column] += share * rows.weight[entry]
-    return waiting, later
+    budget = int(sweeps * chain.size)
+    room = min(budget, MOST_FILL * chain.size) + chain.process.state_count
+    values = solve_on_budget(chain.rows, budget, room, len(chain.process.target))
+    return None if values is None else values.take(chain.order.places)
 
 
 def solved(process: Process, policy: Indices, work: Work) -> Floats:
