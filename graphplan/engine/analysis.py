@@ -1,17 +1,13 @@
 """What the graph says about an undiscounted MDP: which values are infinite, or undefined.
 
-That depends on the sign of the best mean reward that staying in each end component earns.
-The signs of the rewards mostly tell. A component with both signs is played with the right to stop:
-policy iteration starts from a policy that stops, and changes a choice only for a strict gain. If it
-comes to a policy that never stops, that policy has a positive mean. If not, it ends with values
-that no choice can beat, and the mean is 0 only along choices that match them.
+That depends on the sign of the best mean reward that staying in each end component earns. The
+signs of the rewards mostly tell, and a component with both signs is played as a `StoppingGame`.
 """
 
 import math
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -44,7 +40,7 @@ from graphplan.engine.reachability import (
 )
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of
 from graphplan.errors import LimitError, Option
-from graphplan.model.numbers import EPSILON
+from graphplan.model.numbers import EPSILON, Number
 
 INPUT_NOISE = Fraction(1, 2**50)
 FLOAT_NOISE = 1e-11
@@ -223,7 +219,12 @@ def find_gains(process: Process, graph: ChoiceGraph, allowed: Mask) -> Gains:
 
 
 class StoppingGame:
-    """The states of the `mixed` choices, numbered from 0, each with a last choice that stops."""
+    """The states of the `mixed` choices, numbered from 0, each with a last choice that stops.
+
+    Policy iteration starts from a policy that stops, and changes a choice only for a strict gain.
+    If it comes to a policy that never stops, that policy has a positive mean. If not, it ends with
+    values that no choice can beat, and the mean is 0 only along choices that match them.
+    """
 
     def __init__(self, process: Process, graph: ChoiceGraph, mixed: Mask):
         self._original, self._states = process, np.flatnonzero(graph.states_with(mixed))
@@ -238,7 +239,7 @@ class StoppingGame:
         self._stop = game.choice_start[1:] - 1
         self._gaining, self._way_to_gain = np.zeros(count + 1, bool), self._stop.copy()
         self._work = Work()
-        self._noise: Any = 0 if game.is_exact else FLOAT_NOISE
+        self._noise: Number = 0 if game.is_exact else FLOAT_NOISE
 
     def play(self) -> None:
         """Find the components that gain, and the best values of the others."""
@@ -294,10 +295,11 @@ class StoppingGame:
         return np.where(self._keeping_to(self._is_live, chosen), self._stop, chosen)
 
     def _decide_in_floats(self) -> bool:
-        with suppress(LimitError):
-            if self._iterate(self._rehearse()):
-                return True
-        return self._prove_losses()
+        try:
+            is_decided = self._iterate(self._rehearse())
+        except LimitError:
+            is_decided = False
+        return is_decided or self._prove_losses()
 
     def _prove_losses(self) -> bool:
         """Whether all that is undecided loses, however large the values.
@@ -326,7 +328,8 @@ class StoppingGame:
                 self._values = values
                 if not (self._game.is_exact or self._values.max() <= LARGEST_VALUE * size):
                     return False
-                if (rounds := rounds + 1) > MOST_SOLVES:
+                rounds += 1
+                if rounds > MOST_SOLVES:
                     raise _undecided()
             endless = self._keeping_to(self._is_live, chosen)
             if not endless.any():

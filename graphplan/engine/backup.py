@@ -1,14 +1,13 @@
-"""The Bellman backup on arrays: as the textbook has it, and with self-loops solved at once."""
+"""Sweeps of the Bellman backup on arrays: over all states, or one component after another."""
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import (
-    AHEAD,
     UNSIGNED,
     Kernel,
     helper,
@@ -32,6 +31,8 @@ TANGLE = 1_000
 STEADY = 0.01
 """An extrapolation is taken if it is sure to about this share."""
 USUAL_SWEEPS = 30
+AHEAD = 8
+"""Work on so many states takes as long as one load from memory."""
 
 
 @helper
@@ -64,7 +65,7 @@ def _fill_q_values(process: Process, values: Numbers, q: Numbers, first: int, la
 class Rule(NamedTuple):
     """How a sweep goes."""
 
-    noise: Any
+    noise: Number
     """A state keeps its choice unless another beats it by this share, so ties cannot cycle."""
     in_place: bool = False
     """Whether a state sees the new values of those before it."""
@@ -75,7 +76,7 @@ class Rule(NamedTuple):
     """Whether the order jumps about in memory."""
 
 
-class Moves(NamedTuple):
+class Changes(NamedTuple):
     """What a sweep did to the values."""
 
     change: float
@@ -102,7 +103,7 @@ class BackupSweeps:
             least, most = min(least, 0.0), max(most, 0.0)
         self._spread += math.inf if self.process.is_exact else most - least
 
-    def sweep(self, values: Numbers, updated: Numbers, in_turn: bool = False) -> Moves:
+    def sweep(self, values: Numbers, updated: Numbers, in_turn: bool = False) -> Changes:
         """Back up each state from `values` into `updated`, which must be the same if in place.
 
         Unless `in_turn`, a large sweep goes in two halves that see each other's old values.
@@ -110,16 +111,16 @@ class BackupSweeps:
         process, size = self.process, len(self.states)
         edges = 0 if in_turn else len(process.target)
         is_split = self.rule.in_place and edges >= thresholds.WORTH_A_THREAD
-        known = (values.copy(), values.copy()) if is_split else (values, values)
+        early, late = (values.copy(), values.copy()) if is_split else (values, values)
+        spread, self._spread = self._spread, 0.0
 
         def back_up(first: int, last: int) -> tuple[float, float, float, float, int]:
-            own = self.states[first:last], self.lead[first:last], known[first > 0]
+            own = self.states[first:last], self.lead[first:last], late if first else early
             return process.run(_back_up)(process, *own, updated, self.policy, self.rule, spread)
 
-        spread, self._spread = self._spread, 0.0
         change, squares, least, most, visited = zip(*in_parts(back_up, size, edges), strict=True)
         self.note_move(min(least), max(most))
-        return Moves(max(change), sum(squares), sum(visited))
+        return Changes(max(change), sum(squares), sum(visited))
 
 
 @Kernel
@@ -142,7 +143,8 @@ def _back_up(
         has_rivals = not lead[place] > spread
         if not has_rivals and first != last:
             first, last = kept, kept + 1
-        winner, best, second, current = kept, -math.inf, -math.inf, -math.inf
+        best: Number = -math.inf
+        winner, second, current = kept, best, best
         for choice in range(first, last):
             if rule.solves_loops:
                 q = _q_value_of_leaving(process, known, state, choice & UNSIGNED)
@@ -165,7 +167,8 @@ def _back_up(
         step, size = float(current - known[state]), abs(current)
         least, most = step if step < least else least, step if step > most else most
         if rule.floor:
-            squares, size = squares + step * step, size if size > rule.floor else rule.floor
+            squares += step * step
+            size = size if size > rule.floor else rule.floor
             change = abs(step) / size if abs(step) / size > change else change
         updated[state] = current
         if rule.in_place:
@@ -190,7 +193,7 @@ def _fetch_ahead(
     for offset in (0, 3) if is_settled else (0, 15):
         prefetch(process.target, edge + offset)
         prefetch(process.probability, edge + offset)
-    prefetch(process.probability, edge + 8 * (not is_settled))
+    prefetch(process.probability, edge + (0 if is_settled else 8))
 
 
 def pessimistic_value(process: Process) -> float:
@@ -312,7 +315,7 @@ def _settle(
             state, best = order[place], -math.inf
             low, high = process.choice_start[state], process.choice_start[state + 1]
             for choice in range(low, high):
-                q = _q_value_of_leaving(process, values, state, choice)
+                q = float(_q_value_of_leaving(process, values, state, choice))
                 best = q if q > best else best
             visited += signed(process.outcome_start[high]) - process.outcome_start[low]
             step = best - values[state]
@@ -341,9 +344,9 @@ def _assess(
     first, last = signed(process.choice_start[state]), signed(process.choice_start[state + 1])
     best = 0.0 if first == last else -math.inf
     for choice in range(first, last):
-        q, q_error, mass, _ = q_value_elsewhere(process, found.values, found.errors, state, choice)
+        worth, off, mass, _ = q_value_elsewhere(process, found.values, found.errors, state, choice)
         if mass:
-            q, q_error = q / mass, q_error / mass
+            q, q_error = float(worth / mass), float(off / mass)
         elif process.reward[choice] >= 0:
             return math.nan, math.inf
         else:

@@ -10,7 +10,7 @@ The pass is the whole proof: V and W may come from anywhere.
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,7 +31,7 @@ from graphplan.engine.process import (
     rounding_of,
 )
 from graphplan.engine.rows import Floats, Indices, Mask
-from graphplan.model.numbers import EPSILON
+from graphplan.model.numbers import EPSILON, Number
 
 REFINEMENTS = 3
 """Each refinement gains up to 15 digits, so three reach past any tolerance."""
@@ -49,7 +49,7 @@ class Proven(NamedTuple):
     values: Numbers
     policy: Indices
     tied: Mask
-    error_bound: Any
+    error_bound: Number
 
 
 class Bracket(NamedTuple):
@@ -75,9 +75,11 @@ class Accuracy(NamedTuple):
     @property
     def tie(self) -> float:
         """The relative difference that is put down to rounding."""
+        if not self.finds_ties:
+            return 0.0
         # A loss that passes for a tie may be repeated for as many steps as the discount allows.
         over_time = max(self.tolerance * self.leak / 100, 1e-14) if self.leak else 1
-        return min(1e-12, self.tolerance / 1000, over_time) * self.finds_ties
+        return min(1e-12, self.tolerance / 1000, over_time)
 
     def excess(self, values: Floats, error: Floats) -> float:
         """By what factor the errors exceed half of what is allowed.
@@ -85,7 +87,7 @@ class Accuracy(NamedTuple):
         Half, because the best value and the policy's may lie on opposite sides of the estimate.
         """
         worst = float((error / np.maximum(np.abs(values) - error, self.floor)).max())
-        return 2 * worst / self.tolerance if worst == worst else math.inf
+        return math.inf if math.isnan(worst) else 2 * worst / self.tolerance
 
 
 def solve_nearly_acyclic(
@@ -148,18 +150,19 @@ def solve_chain(process: Process, order: Order, accuracy: Accuracy) -> Proven | 
     """
     if len(process.reward) > np.count_nonzero(~process.is_end):
         return None
-    found = []
+    estimates = []
     for paid in (process, process.paying(abs(process.reward_size))):
         chain = Chain(paid, order)
         chain.follow(paid.choice_start[:-1].copy())
-        if (values := eliminated(chain, CHAIN_SWEEPS)) is None:
+        if (estimate := eliminated(chain, CHAIN_SWEEPS)) is None:
             return None
-        found.append(values)
-    error = 8 * EPSILON * (CHAIN_SWEEPS + MOST_FILL) * chain.size * found[1]
-    if not accuracy.excess(found[0], error) <= 1:
+        estimates.append(estimate)
+    values, sizes = estimates
+    error = 8 * EPSILON * (CHAIN_SWEEPS + MOST_FILL) * chain.size * sizes
+    if not accuracy.excess(values, error) <= 1:
         return None
     tied = np.ones(len(process.reward), bool)
-    return Proven(found[0], last_marked(process.choice_start, tied), tied, float(error.max()))
+    return Proven(values, last_marked(process.choice_start, tied), tied, float(error.max()))
 
 
 def _shows_ties(proof: Bracket, accuracy: Accuracy) -> bool:
@@ -187,13 +190,15 @@ def _converge_and_prove(
         weights = _guessed_weights(solver) if solved is None and can_guess else solved
         proof, solved, tie = None, None, _tie_beside(base, solver, accuracy.tie)
         if weights is not None:
-            proof = bracket(process, solver.values, solver.policy, weights, tie)
+            proof = _enclose(process, solver.values, solver.policy, weights, tie)
         if proof is None:
             most = max(float(np.abs(base + solver.values).max()), accuracy.floor)
-            weights, (proof, solved) = None, _prove_with_solved_weights(solver, tie, most)
-            if not (proof or insist) and solved is not None:
-                return None
-            solved = proof and solved
+            weights = None
+            proof, solved = _prove_with_solved_weights(solver, tie, most)
+            if proof is None:
+                if solved is not None and not insist:  # A policy seems to linger.
+                    return None
+                solved = None
         excess = 1e3
         if proof is not None:
             values = base + proof.values
@@ -239,26 +244,27 @@ def _prove_with_solved_weights(
     if not solver.change < 1:
         return None, None
     goal = max(solver.change, EPSILON)
-    slack = slack_process(process, values, policy, tie, goal, solver.floor)
+    slack = _slack_process(process, values, policy, tie, goal, solver.floor)
     work = replace(solver.work, backups=0)
     chain, floor = Chain(slack, solver.chain.order), goal * solver.floor
     weigher = ModifiedPolicyIteration(chain, floor, work, slack.zeros(), policy, WEIGHING_SOLVES)
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
         has_converged = weigher.converge(accuracy, most=most)
-        proof = bracket(process, values, policy, weights := np.abs(weigher.values), tie)
+        weights = np.abs(weigher.values)
+        proof = _enclose(process, values, policy, weights, tie)
         if proof is not None or not has_converged:
             break
     solver.work.backups += work.backups
     return proof, weights if proof or weights.max() > most else None
 
 
-def bracket(
+def _enclose(
     process: Process, values: Floats, policy: Indices, weights: Floats, tie: float
 ) -> Bracket | None:
     """Enclose the best values, or return None if these weights prove nothing."""
     tied = np.empty(len(process.reward), bool)
 
-    def enclose(far: float) -> tuple[float, float, float]:
+    def one_pass(far: float) -> tuple[float, float, float]:
         check = partial(process.run(_bracket), process, values, policy, weights, tie, far, tied)
         lows, highs, mosts, gaps = np.array(in_parts(check, len(values), len(process.target))).T
         low = lows.min() if highs.max() <= mosts.min() else math.nan
@@ -267,9 +273,9 @@ def bracket(
     # A choice that is far behind stays behind for any likely `high`, which spares most of the work.
     size, heaviest = float(np.abs(values).max()), float(weights.max())
     far = FAR * (size + max(process.reward_size.max(), -process.reward_size.min()))
-    low, high, gap = enclose(far)
+    low, high, gap = one_pass(far)
     if abs(high) * heaviest > far / 4:
-        low, high, gap = enclose(math.inf)
+        low, high, gap = one_pass(math.inf)
     if not (math.isfinite(low) and math.isfinite(high)):
         return None
     if low <= 0 <= high:  # Leave values alone that may well be exact.
@@ -278,7 +284,7 @@ def bracket(
     return Bracket(middle, abs(high - low) / 2 * weights + EPSILON * np.abs(middle), tied, gap)
 
 
-def slack_process(
+def _slack_process(
     process: Process, values: Floats, policy: Indices, tie: float, goal: float, floor: float
 ) -> Process:
     """A process whose values make good weights: they add up the error along the best choices."""
@@ -294,8 +300,9 @@ def _advantage(
     """A choice's advantage, its rounding error, the margin within which it ties, and its mass."""
     advantage, size = advantage_of(process, values, state, choice)
     mass = mass_of(process, state, choice)
+    rounding = rounding_of(process, choice, EPSILON, size)
     margin = tie * (size + mass * abs(values[state]))
-    return advantage, rounding_of(process, choice, EPSILON, size), margin, mass
+    return float(advantage), float(rounding), margin, float(mass)
 
 
 @helper

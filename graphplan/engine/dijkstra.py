@@ -117,7 +117,7 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
         return None
     there, onward = follow(forward.parent, meeting)[::-1], follow(backward.parent, meeting)
     # Over free edges the two halves may cross before they meet.
-    first = list(map(set(onward.data).__contains__, there.data)).index(True)
+    first = int(np.isin(there, onward).argmax())
     return np.append(there[:first], onward[(onward == there[first]).argmax() :])
 
 

@@ -14,26 +14,33 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from functools import cache
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from time import perf_counter
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Generic, ParamSpec, TypeAlias, TypeVar, cast
 from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphplan.engine import thresholds
 
+if TYPE_CHECKING:
+    from numba.core.base import BaseContext
+    from numba.core.dispatcher import Dispatcher
+    from numba.core.event import Listener
+    from numba.core.typing import Signature
+
 P = ParamSpec("P")
 R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+_Outcome: TypeAlias = tuple[object, Exception | None]
+_Job: TypeAlias = tuple[Context, Callable[[], object], SimpleQueue[_Outcome]]
 
 IDLE_SECONDS = 0.1
-AHEAD = 8
-"""Work on so many states takes as long as one load from memory."""
 UNSIGNED = 2**32 - 1
 """Masking an index with this shows Numba that it is not negative, which spares it a check."""
 
@@ -42,7 +49,7 @@ _helpers: list[Callable[..., object]] = []
 _unregistered_helpers: list[Callable[..., object]] = []
 _lock = Lock()
 """Guards the time spent interpreting, and the helpers while they are being registered."""
-_idle_threads: list[SimpleQueue[Any]] = []
+_idle_threads: list[SimpleQueue[_Job]] = []
 if hasattr(os, "register_at_fork"):  # A forked process has none of them.
     os.register_at_fork(after_in_child=_idle_threads.clear)
 
@@ -55,35 +62,12 @@ def helper(function: F) -> F:
 
 
 @helper
-def signed(index: Any) -> int:
+def signed(index: int) -> int:
     """An index fit for arithmetic. Numba's `int` leaves it unsigned, which mixes into floats."""
     return int(index + 0)
 
 
-@helper
-def row_product(weight: Any, column: Any, x: Any, first: Any, last: Any, total: Any) -> Any:
-    """Add `weight[i] × x[column[i]]` to a total, for each `i` from `first` up to `last`.
-
-    The terms go in pairs, which do not wait for each other. Numba's `fastmath` would do the same,
-    but in an order that the interpreted form does not share.
-    """
-    i, end = signed(first), signed(last)
-    while i + 3 < end:
-        total += _pair(weight, column, x, i) + _pair(weight, column, x, i + 2)
-        i += 4
-    if i + 1 < end:
-        total += _pair(weight, column, x, i)
-        i += 2
-    return total + weight[i & UNSIGNED] * x[column[i & UNSIGNED]] if i < end else total
-
-
-@helper
-def _pair(weight: Any, column: Any, x: Any, i: int) -> Any:
-    one, other = i & UNSIGNED, (i + 1) & UNSIGNED
-    return weight[one] * x[column[one]] + weight[other] * x[column[other]]
-
-
-def prefetch(array: Any, index: Any) -> None:
+def prefetch(array: NDArray[np.generic], index: int) -> None:
     """Have the processor start loading an item, which need not exist. Interpreted, do nothing."""
 
 
@@ -95,7 +79,7 @@ class Kernel(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]):
         self.function, self.__doc__ = function, function.__doc__
-        self._dispatcher: Any = None
+        self._dispatcher: Dispatcher | None = None
 
     @staticmethod
     def stop_interpreting() -> None:
@@ -128,11 +112,13 @@ class Kernel(Generic[P, R]):
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run the loop as machine code, from Numba's cache where that can be used."""
         try:
-            return (self._dispatcher or self._load(cache=True))(*args, **kwargs)
+            loop: Callable[P, R] = self._dispatcher or self._load(cache=True)
+            return loop(*args, **kwargs)
         except Exception:
             # A kernel raises nothing itself, so it has not run: the cache is missing, full or torn.
-            with suppress(Exception):
-                self._dispatcher.recompile()  # This empties a torn cache, for the next process.
+            if self._dispatcher is not None:
+                with suppress(Exception):
+                    self._dispatcher.recompile()  # This empties a torn cache, for the next process.
             return self._load(cache=False)(*args, **kwargs)
 
     def _load(self, cache: bool) -> Callable[P, R]:
@@ -195,29 +181,32 @@ def _started(work: Callable[[], R]) -> Callable[[], R]:
     try:
         jobs = _idle_threads.pop()
     except IndexError:
-        Thread(target=_serve, args=[jobs := SimpleQueue()], daemon=True).start()
-    outcome: SimpleQueue[tuple[Any, Exception | None]] = SimpleQueue()
+        jobs = SimpleQueue()
+        Thread(target=_serve, args=[jobs], daemon=True).start()
+    outcome: SimpleQueue[_Outcome] = SimpleQueue()
     jobs.put((copy_context(), work, outcome))  # The context carries NumPy's error settings along.
 
     def result() -> R:
         value, error = outcome.get()
         if error:
             raise error
-        return value  # type: ignore[no-any-return]
+        return cast(R, value)
 
     return result
 
 
-def _serve(jobs: SimpleQueue[Any]) -> None:
+def _serve(jobs: SimpleQueue[_Job]) -> None:
     """Stay for a while after each job. Starting a thread takes as long as 50,000 edges."""
     while True:
         try:
             context, work, outcome = jobs.get(timeout=IDLE_SECONDS)
         except Empty:
-            with suppress(ValueError):  # Somebody has just taken this thread.
-                return _idle_threads.remove(jobs)
-            continue
-        done: tuple[Any, Exception | None]
+            try:
+                _idle_threads.remove(jobs)
+            except ValueError:  # Somebody has just taken this thread.
+                continue
+            return
+        done: _Outcome
         try:
             done = context.run(work), None
         except Exception as error:
@@ -227,7 +216,7 @@ def _serve(jobs: SimpleQueue[Any]) -> None:
         del work, done  # They may hold a whole model.
 
 
-def _viewed(argument: Any) -> Any:
+def _viewed(argument: object) -> object:
     if isinstance(argument, np.ndarray):
         return argument if argument.dtype == object else argument.data
     if isinstance(argument, tuple) and hasattr(argument, "_make"):
@@ -242,7 +231,9 @@ def _teach_prefetch() -> None:
     from numba import types
     from numba.extending import lower_builtin, type_callable
 
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def lower(
+        context: "BaseContext", builder: ir.IRBuilder, signature: "Signature", args: list[ir.Value]
+    ) -> ir.Value:
         array = context.make_array(signature.args[0])(context, builder, args[0])
         index = context.cast(builder, args[1], signature.args[1], types.intp)
         address = builder.bitcast(builder.gep(array.data, [index]), ir.IntType(8).as_pointer())
@@ -257,15 +248,15 @@ def _teach_prefetch() -> None:
     lower_builtin(prefetch, types.Array, types.Integer)(lower)
 
 
-def _compile_notice() -> Any:
+def _compile_notice() -> "Listener":
     """A Numba listener that logs each compilation, which the command line shows."""
     from numba.core.event import Listener
 
     class Notice(Listener):  # type: ignore[misc]
-        def on_start(self, event: Any) -> None:
+        def on_start(self, event: object) -> None:
             log.info("compiling the fast solvers, once for this installation")
 
-        def on_end(self, event: Any) -> None:
+        def on_end(self, event: object) -> None:
             pass
 
     return Notice()

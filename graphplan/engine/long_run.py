@@ -5,7 +5,7 @@ A chain is a process with one choice in each state that is not an end.
 
 import math
 from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -48,7 +48,7 @@ class Estimate(NamedTuple):
     error: float
 
 
-def reduce_by(operation: np.ufunc, group: Integers, numbers: Numbers, initial: Any) -> Numbers:
+def reduce_by(operation: np.ufunc, group: Integers, numbers: Numbers, initial: float) -> Numbers:
     """For each state, the sum, least or greatest of the numbers of all the states in its group."""
     if not group.any():
         return np.full(len(group), operation.reduce(numbers), numbers.dtype)
@@ -171,7 +171,7 @@ class Recurrence:
 
     def _by_power_method(self) -> Estimate | None:
         """Step until nothing changes, if the chain forgets its start quickly enough."""
-        shares, change = self._normalised(self.is_recurrent * 1.0), math.inf
+        shares, change = self._normalised(self.is_recurrent.astype(float)), math.inf
         steps = 0
         while True:
             before, shares, steps = shares, self.step(shares), steps + 1
@@ -191,7 +191,8 @@ class Recurrence:
             chance = self._expect(chance)
             least = chance[self.is_recurrent].min()
             if least > shares[anchors].min() / 100:
-                return Estimate(shares, self._error(shares, ~anchors * (2 * taken / least)))
+                to_anchor = np.where(anchors, 0.0, 2 * taken / least)
+                return Estimate(shares, self._error(shares, to_anchor))
         return None
 
     def _expect(self, values: Floats) -> Floats:
@@ -209,11 +210,9 @@ class Recurrence:
     def _imbalance(self, flow: Floats, entry: Floats | float = 0.0) -> Floats:
         """The most by which each state's arrivals can differ from its departures."""
         arrivals = self.step(flow) + entry
-        terms = self._widest + (
-            np.bincount(self.chain.target, minlength=len(flow))
-            if self._matrix is None
-            else len(flow)
-        )
+        terms: Integers | int = self._widest + len(flow)
+        if self._matrix is None:
+            terms = self._widest + np.bincount(self.chain.target, minlength=len(flow))
         return np.asarray(abs(arrivals - flow) + EPSILON * terms * (arrivals + flow))
 
     def _error(self, shares: Floats, steps: Floats) -> float:
@@ -325,8 +324,8 @@ class Components:
             gain = reduce_by(np.add, chain.group, self._likely * reward, 0)
             if not process.is_exact:
                 # An improvement closes a new class only if that gains more, if by less than shows.
-                is_old = reduce_by(np.add, chain.group, self._anchors * 1, 0) > 0
-                gain -= ROUNDING * abs(gain) * is_old
+                is_old = reduce_by(np.maximum, chain.group, self._anchors, False)
+                gain[is_old] -= ROUNDING * abs(gain[is_old])
             best = best_of_each(self.group, gain, anchors)
             if np.array_equal(best, anchors):
                 break
@@ -409,7 +408,9 @@ class Components:
 
 
 @Kernel
-def _improve(shaped: Process, noise: Any, policy: Indices, lower: Numbers, upper: Numbers) -> None:
+def _improve(
+    shaped: Process, noise: float, policy: Indices, lower: Numbers, upper: Numbers
+) -> None:
     """Also bounds the chosen advantage from below and all from above, allowing for rounding."""
     for state in range(len(policy)):
         first, last = shaped.choice_start[state], shaped.choice_start[state + 1]

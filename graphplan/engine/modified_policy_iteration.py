@@ -1,6 +1,6 @@
 """Modified policy iteration: improve a policy and evaluate it in part, by turns.
 
-Nothing here is trusted. It only has to be fast, since `bounds` checks what it returns.
+Nothing here is trusted. It only has to be fast, since `certified` checks what it returns.
 """
 
 import math
@@ -61,7 +61,13 @@ class ModifiedPolicyIteration:
         self._expected = math.inf  # What evaluation alone would have made that norm.
         is_ordered = not chain.order.is_mixed
         is_scattered = is_ordered and len(process.target) > CACHED
-        rule = Rule(2 * EPSILON, True, is_ordered, floor, is_scattered)
+        rule = Rule(
+            2 * EPSILON,
+            in_place=True,
+            solves_loops=is_ordered,
+            floor=floor,
+            is_scattered=is_scattered,
+        )
         self._backups = BackupSweeps(process, chain.order.states, self.policy, rule)
         self._exact = ExactEvaluation(chain, work, most_solves)
         self._stride = 1
@@ -77,7 +83,8 @@ class ModifiedPolicyIteration:
         False if floats do not allow it, after so many `rounds`, or once a value is above `most`.
         """
         while not self.change <= goal:
-            if (rounds := rounds - 1) < 0 or (most < math.inf and self.values.max() > most):
+            rounds -= 1
+            if rounds < 0 or (most < math.inf and self.values.max() > most):
                 return False
             if self._has_policy and not self._evaluate(goal):
                 return False
@@ -143,7 +150,8 @@ class ModifiedPolicyIteration:
             moved, self.values = x - self.values, x
             self._backups.note_move(moved.min(), moved.max())
         self.work.backups += max(chain.sweeps - sweeps, 1) * chain.size
-        if not (rule := self._backups.rule).solves_loops and chain.stays_put(STICKY):
+        rule = self._backups.rule
+        if not rule.solves_loops and chain.stays_put(STICKY):
             self._backups.rule = rule._replace(solves_loops=True)
         return True
 
@@ -175,6 +183,10 @@ class ModifiedPolicyIteration:
             self._is_stuck = self.work.gave_up_sweeps = True
 
 
+class _TooDearError(Exception):
+    """Solving for a policy's values would cost more than the sweeps that it spares."""
+
+
 class ExactEvaluation:
     """The policies that have been solved for, and how far to leap ahead of the next."""
 
@@ -191,7 +203,8 @@ class ExactEvaluation:
 
         None if they cost more than so many sweeps, or if floats are spent.
         """
-        self._sweeps, self._at_any_price = max(CHEAP + sweeps, DEAR * at_any_price), at_any_price
+        self._sweeps = max(CHEAP + sweeps, DEAR) if at_any_price else CHEAP + sweeps
+        self._at_any_price = at_any_price
         if at_any_price and self._last is None:
             make_proper(self.process, policy)
         # A policy that comes round again means that rounding has taken over.
@@ -209,10 +222,10 @@ class ExactEvaluation:
                 if self._creeping > USUAL_SOLVES:
                     values = self._leap_ahead(policy, values, changed)
         except (
-            np.linalg.LinAlgError,
-            RuntimeError,
+            _TooDearError,
             LimitError,
-        ):  # Too dear, or singular as far as floats tell.
+            RuntimeError,
+        ):  # The last is SciPy's: singular in floats.
             self._last = None
             return None
         self._last = policy.copy()
@@ -223,7 +236,7 @@ class ExactEvaluation:
         sweeps = self._sweeps + len(self.process.target) / self.chain.size / 4
         values = None if self._fills_in else eliminated(self.chain, sweeps)
         if values is None and not self._at_any_price:
-            raise np.linalg.LinAlgError
+            raise _TooDearError
         self._fills_in = values is None
         return solved(self.process, policy, self.work) if values is None else values
 
@@ -263,9 +276,8 @@ class PolicyValues:
         process = self.process
         if process.is_exact:
             return evaluate_exactly(process, policy, self.work)
-        if not (
-            floor := float(np.abs(process.reward.take(policy.take(self._live))).max(initial=0))
-        ):
+        floor = float(np.abs(process.reward.take(policy.take(self._live))).max(initial=0))
+        if not floor:
             return process.zeros()
         if self._solver is None or not np.isfinite(self._solver.values).all():
             chain = Chain(process, best_order(by_component(process)))
@@ -277,10 +289,12 @@ class PolicyValues:
 def improving(process: Process, policy: Indices, work: Work, noise: Number) -> Iterator[Numbers]:
     """Yield a policy's values and improve it in place, until it is stable or would never end."""
     order, policy_values = by_component(process).states, PolicyValues(process, work)
+    rule = Rule(noise, in_place=True, solves_loops=True)
     while True:
-        yield (values := policy_values.of(policy))
+        values = policy_values.of(policy)
+        yield values
         before, swept = policy.copy(), values.copy()
         for states in (order, order[::-1].copy()):
-            BackupSweeps(process, states, policy, Rule(noise, True, True)).sweep(swept, swept, True)
+            BackupSweeps(process, states, policy, rule).sweep(swept, swept, in_turn=True)
         if np.array_equal(policy, before) or not is_proper(process, policy):
             return

@@ -45,7 +45,7 @@ def relax(edges: Edges, source: int, components: tuple[Indices, Indices] | None 
     return _by_component(edges, source, order, starts)
 
 
-class _Work(NamedTuple):
+class _Frontier(NamedTuple):
     """A state's cost is `high + low`, which has twice the digits of one float."""
 
     high: Floats
@@ -68,7 +68,7 @@ def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) ->
     costs, parent = np.full(size, math.inf), np.full(size, NOWHERE, np.uint32)
     costs[source], depth[source], following[source], preceding[source] = 0, 1, source, source
     tree = depth, following, preceding
-    work = _Work(costs, np.zeros(size), parent, component, np.zeros(size, bool), queue, *tree)
+    work = _Frontier(costs, np.zeros(size), parent, component, np.zeros(size, bool), queue, *tree)
     counts = np.zeros(CYCLE + 1, np.int64)
     counts[COMPONENT], counts[CYCLE] = len(starts) - 1, NOWHERE
     while not _relax.sized(size_of(edges))(edges, order, starts, work, counts):
@@ -85,7 +85,7 @@ def _relax(
     edges: Edges,
     order: Indices,
     starts: Indices,
-    work: _Work,
+    work: _Frontier,
     counts: NDArray[np.int64],
 ) -> bool:
     """Go on for a while, and say whether the costs are final or a cycle has closed."""
@@ -109,7 +109,7 @@ def _relax(
 
 
 @helper
-def _expand(edges: Edges, state: int, work: _Work, counts: NDArray[np.int64]) -> bool:
+def _expand(edges: Edges, state: int, work: _Frontier, counts: NDArray[np.int64]) -> bool:
     """Relax a state's edges, and say whether there is still no negative cycle."""
     counts[EXPANDED] += 1
     high, low = work.high[state], work.low[state]
@@ -140,7 +140,7 @@ def _expand(edges: Edges, state: int, work: _Work, counts: NDArray[np.int64]) ->
 
 
 @helper
-def _take_apart(state: int, work: _Work) -> None:
+def _take_apart(state: int, work: _Frontier) -> None:
     """Remove a state and those below it from the tree."""
     depth = work.depth[state]
     if depth:
@@ -153,7 +153,7 @@ def _take_apart(state: int, work: _Work) -> None:
 
 
 @helper
-def _enqueue(state: int, work: _Work, counts: NDArray[np.int64]) -> None:
+def _enqueue(state: int, work: _Frontier, counts: NDArray[np.int64]) -> None:
     work.queue[(counts[FRONT] + counts[QUEUED]) % len(work.queue)] = state
     work.is_queued[state] = True
     counts[QUEUED] += 1

@@ -38,7 +38,7 @@ LOOSEST = 1e-3
 """A refusal offers no tolerance much larger than this."""
 UNASKED_EFFORT = 3_000_000
 """Fractions that nobody asked for get a few seconds, so that a refusal comes soon."""
-ATTEMPTS = {1e-12: (1e-11, 1e-9), 1e-14: (1e-12, 1e-10, 1e-8)}
+TOLLS = {1e-12: (1e-11, 1e-9), 1e-14: (1e-12, 1e-10, 1e-8)}
 """Each toll, and how close merged values may be. Both are relative. Larger ones make the two proofs
 easier, and smaller ones the gap narrower."""
 
@@ -92,20 +92,19 @@ class _Attempt:
     def in_floats(self, to_last_digit: bool) -> Optimum | None:
         process = process_of(self.mdp, self.settings.discount, self.settings.minimize)
         tolerance, floor = self.settings.tolerance, reward_floor(self.mdp)
-        accuracy = Accuracy(tolerance, floor, to_last_digit=to_last_digit, leak=process.leak)
+        accuracy = Accuracy(tolerance, floor, to_last_digit=to_last_digit, leak=float(process.leak))
         order = by_component(process)
-        is_worth_trying = self.guess is None or order.is_acyclic
-        if is_worth_trying and (
-            answer := solve_nearly_acyclic(process, order, accuracy, self.work)
-        ):
-            return self._optimum(answer, "topological_value_iteration")
+        if self.guess is None or order.is_acyclic:
+            answer = solve_nearly_acyclic(process, order, accuracy, self.work)
+            if answer is not None:
+                return self._optimum(answer, "topological_value_iteration")
         reduced, graph = self._reduce(process, order)
         if reduced is not process:
             order = by_component(reduced)
-            if self._is_unbiased and (
-                answer := solve_nearly_acyclic(reduced, order, accuracy, self.work)
-            ):
-                return self._optimum(answer, "topological_value_iteration")
+            if self._is_unbiased:
+                answer = solve_nearly_acyclic(reduced, order, accuracy, self.work)
+                if answer is not None:
+                    return self._optimum(answer, "topological_value_iteration")
         order = best_order(order, graph)
         del graph  # Its reversed edges are large.
         answer = (
@@ -163,7 +162,8 @@ class _Attempt:
         )
         policy = process.choice_start[:-1].copy()
         make_proper(process, policy)
-        for values in improving(process, policy, self.work, noise=0):  # noqa: B007
+        for latest in improving(process, policy, self.work, noise=0):
+            values = latest
             self.work.rounds += 1
             self.work.backups += len(process.target)
         tied = np.asarray(process.shaped(values).reward == 0, bool)
@@ -190,10 +190,8 @@ class _Attempt:
         improper_ties = None
         if self.reduction is not None:
             answer, improper_ties = self.reduction.expand(answer)
-        values, error = (
-            0 - answer.values if self.settings.minimize else answer.values,
-            answer.error_bound,
-        )
+        values = 0 - answer.values if self.settings.minimize else answer.values
+        error = answer.error_bound
         if values.dtype == object and not self.settings.exact:
             values = values.astype(float)
             error = EPSILON * float(np.abs(values[np.isfinite(values)]).max(initial=0))
@@ -217,8 +215,10 @@ def _unproven(settings: Settings, proven: float) -> LimitError:
         return LimitError(message + reason, enough, ".")
     if settings.discount > 0.999999:
         reason = "they add up over more steps than floats can count. Use a discount, such as "
-        without = [", and leave out ", Option("must_end", True)] * settings.must_end
-        return LimitError(message + reason, Option("discount", 0.999999), *without, ".")
+        discount, must_end = Option("discount", 0.999999), Option("must_end", True)
+        if settings.must_end:
+            return LimitError(message + reason, discount, ", and leave out ", must_end, ".")
+        return LimitError(message + reason, discount, ".")
     return LimitError(message + "they are too large for floats. Rescale the rewards.")
 
 
@@ -255,12 +255,12 @@ def solve_between_bounds(
     finer = accuracy._replace(tolerance=accuracy.tolerance / 4, finds_ties=False)
     above, proven = np.full(process.state_count, np.inf), work.proven_tolerance
     guess, work.gave_up_sweeps = work.unproven_values, True  # Where a policy lingers, so do sweeps.
-    for toll, closenesses in ATTEMPTS.items():
+    for toll, closenesses in TOLLS.items():
         charged = process.paying(process.reward - toll * accuracy.floor, process.reward_size)
         lower = solve_certified(charged, order, finer, work, guess=guess)
         if lower is None:
             continue
-        below = lower.values - lower.error_bound * ~process.is_end
+        below = lower.values - np.where(process.is_end, 0.0, float(lower.error_bound))
         for closeness in closenesses:
             above = np.minimum(above, _merged_values(process, lower.values, closeness, finer, work))
             values, error = (above + below) / 2, (above - below) / 2
@@ -305,4 +305,4 @@ def _merged_values(
     if answer is None:
         return unknown
     values = answer.values if reduction is None else reduction.expand_values(answer.values)
-    return np.asarray(values[leader] + answer.error_bound * ~process.is_end)
+    return np.asarray(values[leader] + np.where(process.is_end, 0.0, float(answer.error_bound)))

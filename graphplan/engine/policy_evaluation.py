@@ -11,11 +11,10 @@ from graphplan.engine.kernels import (
     UNSIGNED,
     Kernel,
     in_parts,
-    row_product,
     signed,
 )
 from graphplan.engine.ordering import Order
-from graphplan.engine.process import Process, Work, chain_of, mass_of
+from graphplan.engine.process import Process, Work, chain_of, mass_of, row_product
 from graphplan.engine.rows import Floats, Indices, Integers, starts_from
 from graphplan.engine.triangles import Equations, solve_on_budget
 
@@ -38,7 +37,8 @@ class Chain:
 
     def __init__(self, process: Process, order: Order):
         self.process, self.order, size = process, order, process.state_count
-        process.run(_find_room)(process, order.places, room := np.zeros(size, np.uint32))
+        room = np.zeros(size, np.uint32)
+        process.run(_find_room)(process, order.places, room)
         start = starts_from(room)
         entries = np.zeros(start[-1], np.uint32), np.zeros(start[-1])
         self.rows = Equations(start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size))
@@ -75,10 +75,14 @@ class Chain:
         factor, (products, mix) = np.empty(STRIDES**2), np.empty((2, STRIDES))
         x, share = values.take(self.order.states), 1.0
         for step in range(STRIDES):
-            changes[step], kept = changes[step - 1] if step else x, step + 1
-            self._sweep(changes[step], stride, paid=float(not step))
-            if not step:
+            kept = step + 1
+            if step == 0:
+                changes[0] = x
+                self._sweep(changes[0], stride, paid=1.0)
                 changes[0] -= x
+            else:
+                changes[step] = changes[step - 1]
+                self._sweep(changes[step], stride, paid=0.0)
             products[:kept] = np.einsum("ij,j", changes[:kept], changes[step])  # BLAS would vary.
             plain, left = math.sqrt(products[step]) / stride, cancel(products, step, factor, mix)
             if not enough < plain < np.inf:
@@ -100,10 +104,15 @@ class Chain:
         if self.size < thresholds.WORTH_A_THREAD or not self.order.is_mixed:
             sweep(x, 0, size, times)
             return
+        late = np.empty_like(x)
+
+        def sweep_half(first: int, last: int) -> None:
+            sweep(late if first else x, first, last, 1)
+
         for _ in range(times):
-            own = x, x.copy()
-            in_parts(lambda first, last: sweep(own[first > 0], first, last, 1), size, self.size)  # noqa: B023
-            x[size // 2 :] = own[1][size // 2 :]
+            late[:] = x
+            in_parts(sweep_half, size, self.size)
+            x[size // 2 :] = late[size // 2 :]
 
 
 @Kernel
@@ -115,7 +124,9 @@ def _cancel(products: Floats, new: int, factor: Floats, mix: Floats) -> float:
     """
     row = new * STRIDES
     for j in range(new + 1):
-        entry = products[j] * (1 + 1e-14 * (j == new))  # The vectors may be all but parallel.
+        entry = products[j]
+        if j == new:
+            entry *= 1 + 1e-14  # The vectors may be all but parallel.
         for k in range(j):
             entry -= factor[row + k] * factor[j * STRIDES + k]
         if j == new:

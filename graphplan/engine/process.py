@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.engine.kernels import UNSIGNED, Kernel, helper, in_parts, row_product, signed
+from graphplan.engine.kernels import UNSIGNED, Kernel, helper, in_parts, signed
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import (
     Floats,
@@ -32,10 +32,13 @@ from graphplan.model.numbers import EPSILON, Number, as_fraction, simplest_betwe
 P = ParamSpec("P")
 R = TypeVar("R")
 Numbers: TypeAlias = NDArray[Any]
+"""Floats, or fractions in an object array. NumPy's types have no arithmetic for the pair."""
 MOST_EDGES = 50_000
+"""The most in fractions."""
 MOST_EFFORT = 10_000_000
 """The most operations in one solve, those on long fractions counting several times."""
 SLOP = Fraction(1, 2**51)
+"""A sum of floats may miss 1 by this much."""
 
 
 class Process(NamedTuple):
@@ -48,8 +51,8 @@ class Process(NamedTuple):
     reward: Numbers
     reward_size: Numbers
     """Each reward is uncertain by a few roundings of the absolute value of this."""
-    discount: Any
-    leak: Any
+    discount: Number
+    leak: Number
     """One minus the discount, without the cancellation that would blur 1 - 0.999999."""
 
     @property
@@ -95,9 +98,14 @@ class Process(NamedTuple):
         lengths = np.append(lengths_of(self.outcome_start), np.uint32(1))[choices]
         counts = np.bincount(owner, minlength=state_count)
         starts, reward = starts_from(lengths), self.zeros(len(choices))
-        edges = np.empty(starts[-1], np.uint32), np.empty(starts[-1], self.reward.dtype)
-        size = reward if self.reward_size is self.reward else reward.copy()
-        copy = Process._make([starts_from(counts), starts, *edges, reward, size, *self[-2:]])
+        copy = self._replace(
+            choice_start=starts_from(counts),
+            outcome_start=starts,
+            target=np.empty(starts[-1], np.uint32),
+            probability=np.empty(starts[-1], self.reward.dtype),
+            reward=reward,
+            reward_size=reward if self.reward_size is self.reward else reward.copy(),
+        )
         number = np.arange(self.state_count + 1) if number is None else number
         self.run(_copy_choices)(self, choices, frozen(number, np.uint32), copy)
         return copy.sealed(), choices
@@ -150,6 +158,34 @@ def q_value(process: Process, values: Numbers, choice: int) -> Number:
     first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
     ahead = row_product(process.probability, process.target, values, first, last, process.leak * 0)
     return bellman(process, choice, ahead)
+
+
+@helper
+def row_product(
+    weight: Numbers, column: Indices, x: Numbers, first: int, last: int, total: Number
+) -> Number:
+    """Add `weight[i] × x[column[i]]` to a total, for each `i` from `first` up to `last`.
+
+    The terms go in pairs, which do not wait for each other. Numba's `fastmath` would do the same,
+    but in an order that the interpreted form does not share.
+    """
+    i, end = signed(first), signed(last)
+    while i + 3 < end:
+        total += _pair(weight, column, x, i) + _pair(weight, column, x, i + 2)
+        i += 4
+    if i + 1 < end:
+        total += _pair(weight, column, x, i)
+        i += 2
+    if i < end:
+        total += weight[i & UNSIGNED] * x[column[i & UNSIGNED]]
+    return total
+
+
+@helper
+def _pair(weight: Numbers, column: Indices, x: Numbers, i: int) -> Number:
+    one, other = i & UNSIGNED, (i + 1) & UNSIGNED
+    total: Number = weight[one] * x[column[one]] + weight[other] * x[column[other]]
+    return total
 
 
 @helper
@@ -266,7 +302,7 @@ class Work:
     """Where the last attempt that proved nothing left off."""
 
 
-def process_of(mdp: PackedMDP, discount: Any = 1, minimize: bool = False) -> Process:
+def process_of(mdp: PackedMDP, discount: Number = 1, minimize: bool = False) -> Process:
     """The floats of a packed MDP."""
     reward = frozen(0 - mdp.reward, np.float64) if minimize else mdp.reward
     return Process(
@@ -336,14 +372,15 @@ def exact_edges(mdp: PackedMDP) -> tuple[Numbers, Numbers]:
     return _distributions(mdp.outcome_start, probability), _fractions(reward)
 
 
-def exact_process(mdp: PackedMDP, discount: Any, minimize: bool) -> Process:
+def exact_process(mdp: PackedMDP, discount: Number, minimize: bool) -> Process:
     """The fractions of a packed MDP."""
     probability, reward = exact_edges(mdp)
     process = _in_fractions(process_of(mdp), probability, discount)
-    return process.paying(process.expect(reward) * (-1 if minimize else 1))
+    expected = process.expect(reward)
+    return process.paying(-expected if minimize else expected)
 
 
-def numbers_of(mdp: PackedMDP, discount: Any, minimize: bool = False, *, exact: bool) -> Process:
+def numbers_of(mdp: PackedMDP, discount: Number, minimize: bool = False, *, exact: bool) -> Process:
     """A packed MDP's numbers, as floats or as fractions."""
     return exact_process(mdp, discount, minimize) if exact else process_of(mdp, discount, minimize)
 
@@ -354,14 +391,14 @@ def as_exact(process: Process) -> Process:
     return _in_fractions(process, probability, process.discount).paying(_fractions(process.reward))
 
 
-def _in_fractions(process: Process, probability: Numbers, discount: Any) -> Process:
+def _in_fractions(process: Process, probability: Numbers, discount: Number) -> Process:
     discount = as_fraction(discount)
     return process._replace(probability=probability, discount=discount, leak=1 - discount)
 
 
 def _distributions(outcome_start: Indices, probability: Numbers) -> Numbers:
-    rows = pairwise(outcome_start.tolist())
-    return np.array([p for row in rows for p in _distribution(probability[slice(*row)])], object)
+    rows = (probability[first:last] for first, last in pairwise(outcome_start.tolist()))
+    return np.array([p for row in rows for p in _distribution(row)], object)
 
 
 def _fractions(numbers: Numbers) -> Numbers:

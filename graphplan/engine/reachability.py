@@ -39,7 +39,8 @@ class ChoiceGraph:
     """The graph of a process, without its numbers. Masks over choices select parts of it."""
 
     def __init__(self, process: Process):
-        self.choice_start, self.outcome_start, self.target = process[:3]
+        self.choice_start, self.outcome_start = process.choice_start, process.outcome_start
+        self.target = process.target
         self.state_count, self.choice_count = process.state_count, len(process.reward)
 
     @cached_property

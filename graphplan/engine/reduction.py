@@ -42,7 +42,8 @@ class ImproperTies:
         outward = graph.outward(doors.copy(), self.is_delay)
         rank = np.zeros(graph.state_count, np.uint32)
         rank[outward] = np.arange(len(outward))
-        return rank * ~doors
+        rank[doors] = 0
+        return rank
 
     def _lead_out(self, choices: Indices) -> Mask:
         graph, found = self._graph, np.zeros(len(choices), bool)
@@ -61,7 +62,7 @@ class Reduction:
     """
 
     def __init__(self, process: Process, graph: ChoiceGraph, found: Analysis, must_end: bool):
-        self.original, self.graph, self.found, self.must_end = process, graph, found, must_end
+        self.original, self.graph, self.found = process, graph, found
         self.is_finite = ~(found.gains | found.loses)
         self.inside = found.zero_gain.inside & self.is_finite[graph.owner]
         self.in_loop = graph.states_with(self.inside)
@@ -73,7 +74,7 @@ class Reduction:
         else:
             self.bias = self.bias * 0
         kept = np.flatnonzero(found.safe & self.is_finite[graph.owner] & ~self.inside)
-        stayers = np.unique(leader[self.in_loop & (not must_end)])
+        stayers = np.empty(0, np.uint32) if must_end else np.unique(leader[self.in_loop])
         owner = np.append(leader[graph.owner[kept]], stayers)
         choices = np.append(kept, np.full(len(stayers), graph.choice_count))
         number = np.append(np.where(found.worthless, graph.state_count, leader), graph.state_count)

@@ -11,6 +11,7 @@ from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work, numbers_of
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of, owners
 from graphplan.errors import LimitError
+from graphplan.model.numbers import Number
 from graphplan.model.settings import FINEST_TOLERANCE, Settings
 
 R = TypeVar("R")
@@ -24,7 +25,7 @@ def among(process: Process, choices: Integers, states: Mask, has_end: bool = Tru
     count = int(np.count_nonzero(states))
     number = np.where(states, np.cumsum(states) - 1, count)
     owner = number[owners(process.choice_start)[choices]]
-    return process.regroup(choices, owner, number, count + has_end)[0]
+    return process.regroup(choices, owner, number, count + 1 if has_end else count)[0]
 
 
 def best_totals(
@@ -59,7 +60,7 @@ class Stopping(NamedTuple):
     """The answer to an optimal stopping problem."""
 
     values: Numbers
-    error: float
+    error: Number
     stops: Mask
     """The states in which it is best to stop."""
     policy: Indices

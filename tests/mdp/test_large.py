@@ -276,6 +276,16 @@ def test_a_policy_that_takes_ages_to_end_is_valued_to_the_tolerance():
     assert abs(solution.values[0] + sum(steps)) <= solution.error_bound <= 1e-6 * sum(steps)
 
 
+def test_a_chain_too_large_for_fractions_is_proven_by_its_elimination():
+    """A slight drift over 30,000 states makes a crossing take over 1e57 steps."""
+    size, back = 30_000, 0.501
+    model = {s: {"on": {max(s - 1, 0): (back, -1), s + 1: (0.499, -1)}} for s in range(size)}
+    steps = [1 / 0.499]
+    while len(steps) < size:
+        steps.append((1 + back * steps[-1]) / 0.499)
+    assert gp.solve(model | {size: {}}).values[0] == pytest.approx(-sum(steps), rel=1e-6)
+
+
 def test_the_advice_of_a_refusal_works():
     model = gp.pack(gp.RandomMDP(5000, 5, 10))
     with pytest.raises(gp.LimitError, match="larger tolerance") as refusal:

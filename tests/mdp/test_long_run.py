@@ -258,6 +258,17 @@ def test_parts_that_hardly_communicate_keep_their_shares():
     assert [shares[0], shares[100]] == pytest.approx([4 / 9, 4 / 9], rel=1e-12)
 
 
+def test_hubs_that_hardly_communicate_keep_their_shares():
+    """Two hubs each start a line anywhere, and its states go on or return. Crossing is rare."""
+    half, rare = 10_000, 1e-30
+    line, ones = np.arange(1, half), np.ones(half - 1)
+    rows, columns = np.r_[0 * line, line, line], np.r_[line, 0 * line, (line + 1) % half]
+    part = sparse.csr_array((np.r_[ones / (half - 1), ones / 2, ones / 2], (rows, columns)))
+    crossing = sparse.csr_array(([rare, 3 * rare], ([0, half], [half, 0])), (2 * half, 2 * half))
+    shares = gp.stationary_distribution(sparse.block_diag([part, part]) + crossing).array
+    assert [shares[:half].sum(), shares[half:].sum()] == pytest.approx([0.75, 0.25], rel=1e-9)
+
+
 @pytest.mark.parametrize("solver", [gp.solve, gp.value_iteration, gp.policy_iteration])
 @pytest.mark.parametrize("minimize", [False, True])
 def test_an_infinite_total_takes_the_best_average(solver, minimize):
