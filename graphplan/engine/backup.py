@@ -164,10 +164,11 @@ def _back_up(
         ):
             current, policy[state] = best, winner
         lead[place] = current - second if has_rivals else lead[place] - spread
-        step, size = float(current - known[state]), abs(current)
+        step = float(current - known[state])
         least, most = step if step < least else least, step if step > most else most
         if rule.floor:
             squares += step * step
+            size = abs(float(current))
             size = size if size > rule.floor else rule.floor
             change = abs(step) / size if abs(step) / size > change else change
         updated[state] = current

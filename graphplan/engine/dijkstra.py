@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.engine.edges import NOWHERE, Edges, follow
-from graphplan.engine.kernels import UNSIGNED, Kernel, helper, prefetch, signed
+from graphplan.engine.kernels import UNSIGNED, Kernel, heap_pop, heap_push, helper, prefetch, signed
 from graphplan.engine.rows import Floats, Indices, Mask
 
 BUCKETS_PER_MEAN_EDGE = 4
@@ -272,19 +272,10 @@ def _put(
 @helper
 def _only_the_cheapest(queue: _Queue, entry: int, counts: NDArray[np.int64]) -> int:
     """Move a list of entries to the heap, and return the heap's cheapest as a list of one."""
-    heap, cost, size = queue.heap, queue.cost, counts[HEAPED]
+    size = counts[HEAPED]
     while entry:
-        place = size
-        while place and cost[entry] < cost[heap[(place - 1) >> 1]]:
-            heap[place], place = heap[(place - 1) >> 1], (place - 1) >> 1
-        heap[place], entry, size = entry, queue.link[entry], size + 1
-    counts[HEAPED] = size = size - 1
-    cheapest, last, place = heap[0], heap[size], 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        child += cost[heap[child + 1]] < cost[heap[child]]
-        if cost[last] <= cost[heap[child]]:
-            break
-        heap[place], place = heap[child], child
-    heap[place], queue.link[cheapest] = last, 0
+        heap_push(queue.heap, size, entry, queue.cost)
+        entry, size = queue.link[entry], size + 1
+    cheapest = heap_pop(queue.heap, size, queue.cost)
+    counts[HEAPED], queue.link[cheapest] = size - 1, 0
     return int(cheapest)

@@ -27,6 +27,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.engine import thresholds
+from graphplan.engine.rows import Floats, Indices
 
 if TYPE_CHECKING:
     from numba.core.base import BaseContext
@@ -65,6 +66,38 @@ def helper(function: F) -> F:
 def signed(index: int) -> int:
     """An index fit for arithmetic. Numba's `int` leaves it unsigned, which mixes into floats."""
     return int(index + 0)
+
+
+@helper
+def heap_push(heap: Indices, size: int, item: int, keys: Floats | None) -> None:
+    """Add an item to a binary heap of so many, ordered by their `keys` or else by themselves."""
+    place = size
+    while place and _precedes(item, heap[((place - 1) >> 1) & UNSIGNED], keys):
+        heap[place & UNSIGNED] = heap[((place - 1) >> 1) & UNSIGNED]
+        place = (place - 1) >> 1
+    heap[place & UNSIGNED] = item
+
+
+@helper
+def heap_pop(heap: Indices, size: int, keys: Floats | None) -> int:
+    """Remove the least item from a heap of so many."""
+    least: int = heap[0]
+    last, place, child = heap[(size - 1) & UNSIGNED], 0, 1
+    while child < size - 1:
+        child += _precedes(heap[(child + 1) & UNSIGNED], heap[child & UNSIGNED], keys)
+        if not _precedes(heap[child & UNSIGNED], last, keys):
+            break
+        heap[place & UNSIGNED] = heap[child & UNSIGNED]
+        place, child = child, 2 * child + 1
+    heap[place & UNSIGNED] = last
+    return least
+
+
+@helper
+def _precedes(one: int, other: int, keys: Floats | None) -> bool:
+    if keys is None:
+        return one < other
+    return bool(keys[one] < keys[other])
 
 
 def prefetch(array: NDArray[np.generic], index: int) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.engine.kernels import UNSIGNED, Kernel, helper, signed
+from graphplan.engine.kernels import UNSIGNED, Kernel, heap_pop, heap_push, helper, signed
 from graphplan.engine.rows import Floats, Indices, Integers
 
 NEGLIGIBLE = 1e-300
@@ -121,7 +121,7 @@ def _eliminate(
         constant, deficit = rows.constant[state], rows.deficit[state]
         waiting, later = _add(rows, state, 1.0, row, state, 0, 0)
         while waiting:
-            other = _pop(row.earlier, waiting)
+            other = heap_pop(row.earlier, waiting, None)
             waiting -= 1
             share = row.weight[other]
             if lower is not None:
@@ -162,36 +162,13 @@ def _add(
         if row.mark[column] != state + 1:
             row.mark[column], row.weight[column] = state + 1, 0.0
             if column < state:
-                _push(row.earlier, waiting, column)
+                heap_push(row.earlier, waiting, column, None)
                 waiting += 1
             elif column > state:
                 row.later[later & UNSIGNED] = column
                 later += 1
         row.weight[column] += share * rows.weight[entry]
     return waiting, later
-
-
-@helper
-def _push(heap: Indices, size: int, item: int) -> None:
-    place = size
-    while place and item < heap[((place - 1) >> 1) & UNSIGNED]:
-        heap[place & UNSIGNED] = heap[((place - 1) >> 1) & UNSIGNED]
-        place = (place - 1) >> 1
-    heap[place & UNSIGNED] = item
-
-
-@helper
-def _pop(heap: Indices, size: int) -> int:
-    least: int = heap[0]
-    last, place, child = heap[(size - 1) & UNSIGNED], 0, 1
-    while child < size - 1:
-        child += heap[(child + 1) & UNSIGNED] < heap[child & UNSIGNED]
-        if last <= heap[child & UNSIGNED]:
-            break
-        heap[place & UNSIGNED] = heap[child & UNSIGNED]
-        place, child = child, 2 * child + 1
-    heap[place & UNSIGNED] = last
-    return least
 
 
 @Kernel
