@@ -243,9 +243,11 @@ class _BySciPy(Elimination):
         )
         # SciPy frees a decomposition only in the thread that made it, so plain copies leave here.
         lower, upper = (
-            Triangle(m.indptr.view(np.uint32), m.indices.view(np.uint32), -m.data, m.diagonal())
+            Triangle(m.indptr.view(np.uint32), m.indices.view(np.uint32), m.data, m.diagonal())
             for m in (factors.U, factors.L)
         )
+        for triangle in (lower, upper):
+            np.negative(triangle.weight, out=triangle.weight)
         edges = self._matrix.nnz - len(self._goes_on)
         return Factors(lower, upper, factors.perm_c.copy(), factors.perm_r.copy(), edges)
 
