@@ -35,6 +35,8 @@ from graphplan.model.numbers import EPSILON, Number
 
 REFINEMENTS = 3
 """Each refinement gains up to 15 digits, so three reach past any tolerance."""
+COARSE_SLACK = 1e-10
+"""A refinement needs few digits. Where rounding drowns the finest weights, these may yet serve."""
 CHAIN_SWEEPS = 1_000
 """What `solve_chain` may cost. That also bounds its number of roundings."""
 WEIGHING_SOLVES = 30
@@ -71,6 +73,8 @@ class Accuracy(NamedTuple):
     to_last_digit: bool = False
     """Whether to go on beyond the tolerance, so that no error hides a tie."""
     leak: float = 0.0
+    slack: float = EPSILON
+    """The least error in a step that the weights of a refinement allow for."""
 
     @property
     def tie(self) -> float:
@@ -194,7 +198,8 @@ def _converge_and_prove(
         if proof is None:
             most = max(float(np.abs(base + solver.values).max()), accuracy.floor)
             weights = None
-            proof, solved = _prove_with_solved_weights(solver, tie, most)
+            slack = accuracy.slack if base.any() else EPSILON
+            proof, solved = _prove_with_solved_weights(solver, tie, most, slack)
             if proof is None:
                 if solved is not None and not insist:  # A policy seems to linger.
                     return None
@@ -234,7 +239,7 @@ def _guessed_weights(solver: ModifiedPolicyIteration) -> Floats | None:
 
 
 def _prove_with_solved_weights(
-    solver: ModifiedPolicyIteration, tie: float, most: float
+    solver: ModifiedPolicyIteration, tie: float, most: float, least_slack: float
 ) -> tuple[Bracket | None, Floats | None]:
     """Use the error that adds up along the best choices as weights.
 
@@ -243,7 +248,7 @@ def _prove_with_solved_weights(
     process, values, policy = solver.process, solver.values, solver.policy
     if not solver.change < 1:
         return None, None
-    goal = max(solver.change, EPSILON)
+    goal = max(solver.change, least_slack)
     slack = _slack_process(process, values, policy, tie, goal, solver.floor)
     work = replace(solver.work, backups=0)
     chain, floor = Chain(slack, solver.chain.order), goal * solver.floor

@@ -8,6 +8,7 @@ import numpy as np
 from graphplan.engine import thresholds
 from graphplan.engine.analysis import Analysis, analyse
 from graphplan.engine.certified import (
+    COARSE_SLACK,
     Accuracy,
     Proven,
     solve_certified,
@@ -139,8 +140,9 @@ class _Attempt:
             answer = solve_between_bounds(reduced, order, accuracy, self.work)
             self.is_bounded = answer is not None
             if answer is None and self.work.proven_tolerance == proven:
-                return solve_certified(reduced, order, accuracy, self.work)
-        return answer
+                answer = solve_certified(reduced, order, accuracy, self.work)
+        coarser = accuracy._replace(slack=COARSE_SLACK)
+        return answer or solve_certified(reduced, order, coarser, self.work)
 
     def _solve_biased(self, reduced: Process, order: Order, accuracy: Accuracy) -> Proven | None:
         """A value in a loop may be much nearer to 0 than that of the state that stands for it."""
