@@ -27,7 +27,7 @@ from graphplan.engine.rows import (
     starts_from,
     take_rows,
 )
-from graphplan.engine.triangles import NEGLIGIBLE, Equations, Factors, Triangle, factorised
+from graphplan.engine.triangles import NEGLIGIBLE, Factors, SparseEquations, Triangle, factorised
 from graphplan.errors import LimitError, Option
 from graphplan.model.numbers import EPSILON
 
@@ -167,7 +167,7 @@ class _WithoutSubtraction(Elimination):
         moves = moves.renumbered(order)
         start, leak = moves.starts(), moves.leak + SLIGHTEST_LEAK
         column = moves.target.astype(np.uint32)
-        rows = Equations(start, start[1:], column, moves.weight, np.zeros(size), leak)
+        rows = SparseEquations(start, start[1:], column, moves.weight, np.zeros(size), leak)
         below, above = band if min(band) else (0, 0)  # Moves that all run one way add no others.
         lower_room, upper_room = (count + size * (side + hubs) for side in (below, above))
         is_class_sized = max(size, count) < thresholds.CLASS_SIZED

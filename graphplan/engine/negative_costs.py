@@ -26,7 +26,7 @@ WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges, so that Python can notice Ctrl-C."""
 
 
-class PathTree(NamedTuple):
+class CheapestPaths(NamedTuple):
     """The cost of reaching each state and the state before it, unless there is a `cycle`."""
 
     cost: Floats
@@ -36,7 +36,9 @@ class PathTree(NamedTuple):
     cycle: Indices | None = None
 
 
-def relax(edges: Edges, source: int, components: tuple[Indices, Indices] | None = None) -> PathTree:
+def relax(
+    edges: Edges, source: int, components: tuple[Indices, Indices] | None = None
+) -> CheapestPaths:
     """Run Bellman-Ford. Every edge must be open, and within reach of the source."""
     is_exact = (edges.cost == np.round(edges.cost)) & (np.abs(edges.cost) < 2**53)
     raised = edges.cost + np.where(is_exact, 0, np.abs(edges.cost) * COST_ROUNDING)
@@ -60,7 +62,7 @@ class _Frontier(NamedTuple):
     preceding: Indices
 
 
-def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) -> PathTree:
+def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) -> CheapestPaths:
     """One component after another, so that only cycles cost repeated passes."""
     size = len(order)
     component, queue, depth, following, preceding = np.zeros((5, size), np.uint32)
@@ -77,7 +79,7 @@ def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) ->
     if (closing := int(counts[CYCLE])) != NOWHERE:
         last, parent[closing] = int(parent[closing]), NOWHERE
         cycle = follow(parent, last)[::-1]
-    return PathTree(costs, parent, int(counts[EXPANDED]), int(counts[GENERATED]), cycle)
+    return CheapestPaths(costs, parent, int(counts[EXPANDED]), int(counts[GENERATED]), cycle)
 
 
 @Kernel

@@ -16,7 +16,7 @@ from graphplan.engine.kernels import (
 from graphplan.engine.ordering import Order
 from graphplan.engine.process import Process, Work, chain_of, mass_of, row_product
 from graphplan.engine.rows import Floats, Indices, Integers, starts_from
-from graphplan.engine.triangles import Equations, solve_on_budget
+from graphplan.engine.triangles import SparseEquations, solve_on_budget
 
 STRIDES = 6
 """How many earlier changes an extrapolation mixes."""
@@ -41,7 +41,9 @@ class Chain:
         process.run(_find_room)(process, order.places, room)
         start = starts_from(room)
         entries = np.zeros(start[-1], np.uint32), np.zeros(start[-1])
-        self.rows = Equations(start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size))
+        self.rows = SparseEquations(
+            start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size)
+        )
         self.sweeps = 0
         self.size = size
         """The work of one sweep."""
@@ -183,7 +185,7 @@ def _extract(
     places: Indices,
     policy: Indices,
     states: Integers,
-    rows: Equations,
+    rows: SparseEquations,
     first: int,
     last: int,
 ) -> int:
@@ -207,7 +209,9 @@ def _extract(
 
 
 @Kernel
-def _sweep(rows: Equations, paid: float, x: Floats, first: int, last: int, times: int) -> None:
+def _sweep(
+    rows: SparseEquations, paid: float, x: Floats, first: int, last: int, times: int
+) -> None:
     start, end, column, weight, constant, _ = rows
     for _ in range(times):
         for place in range(first, last):

@@ -16,7 +16,7 @@ NEGLIGIBLE = 1e-300
 """Smaller chances are dropped in the long run, because processors are slow with them."""
 
 
-class Equations(NamedTuple):
+class SparseEquations(NamedTuple):
     """The equations `x = constant + matrix @ x`, where row `i` is `start[i]:end[i]`."""
 
     start: Indices
@@ -59,7 +59,7 @@ class Factors(NamedTuple):
         return x[columns]
 
 
-def solve_on_budget(rows: Equations, budget: float, room: int, edges: int) -> Floats | None:
+def solve_on_budget(rows: SparseEquations, budget: float, room: int, edges: int) -> Floats | None:
     """The solution, unless it takes more operations than `budget` or more entries than `room`."""
     upper = _upper_triangle(rows, None, budget, room, edges)
     if upper is None:
@@ -70,7 +70,7 @@ def solve_on_budget(rows: Equations, budget: float, room: int, edges: int) -> Fl
 
 
 def factorised(
-    rows: Equations, order: Integers, lower_room: int, upper_room: int, edges: int
+    rows: SparseEquations, order: Integers, lower_room: int, upper_room: int, edges: int
 ) -> Factors | None:
     """The factors of `1 - matrix`, whose rows are those of the states in `order`, if they fit."""
     lower = Triangle(*_empty_rows(len(order), lower_room), np.empty(len(order)))
@@ -88,12 +88,12 @@ def _empty_rows(size: int, room: int) -> tuple[Indices, Indices, Floats]:
 
 
 def _upper_triangle(
-    rows: Equations, lower: Triangle | None, budget: float, room: int, edges: int
+    rows: SparseEquations, lower: Triangle | None, budget: float, room: int, edges: int
 ) -> tuple[Triangle, Floats] | None:
     """The equations once each has only later states, and their constants."""
     size = len(rows.constant)
     start, column, weight = _empty_rows(size, room)
-    upper = Equations(start, start[1:], column, weight, np.empty(size), np.empty(size))
+    upper = SparseEquations(start, start[1:], column, weight, np.empty(size), np.empty(size))
     row = _OpenRow(np.empty(size), *np.zeros((3, size), np.uint32))
     if not _eliminate.sized(edges)(rows, upper, lower, row, float(budget)):
         return None
@@ -113,7 +113,11 @@ class _OpenRow(NamedTuple):
 
 @Kernel
 def _eliminate(
-    rows: Equations, upper: Equations, lower: Triangle | None, row: _OpenRow, budget: float
+    rows: SparseEquations,
+    upper: SparseEquations,
+    lower: Triangle | None,
+    row: _OpenRow,
+    budget: float,
 ) -> bool:
     """Express each state by later ones alone, in `upper`, and note in `lower` how that was done."""
     size, spent, filled, noted = len(rows.constant), 0, 0, 0
@@ -154,7 +158,13 @@ def _eliminate(
 
 @helper
 def _add(
-    rows: Equations, other: int, share: float, row: _OpenRow, state: int, waiting: int, later: int
+    rows: SparseEquations,
+    other: int,
+    share: float,
+    row: _OpenRow,
+    state: int,
+    waiting: int,
+    later: int,
 ) -> tuple[int, int]:
     """Add a share of another row to a state's, and count its earlier and later columns."""
     for entry in range(rows.start[other], rows.end[other]):

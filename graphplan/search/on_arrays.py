@@ -23,7 +23,7 @@ from graphplan.engine.edges import (
     shortest_cycle,
     strong_components,
 )
-from graphplan.engine.negative_costs import PathTree, relax
+from graphplan.engine.negative_costs import CheapestPaths, relax
 from graphplan.engine.packed import PackedSearch
 from graphplan.engine.rows import Floats, Indices, Integers, frozen
 from graphplan.errors import CycleError, NegativeCycleError
@@ -148,7 +148,7 @@ def named_cycle(graph: PackedSearch, states: Integers) -> Cycle:
     return Cycle(graph.states.take(states), graph.actions_of(chosen))
 
 
-def _to_cheapest_goal(graph: PackedSearch, found: PathTree, method: str) -> Plan:
+def _to_cheapest_goal(graph: PackedSearch, found: CheapestPaths, method: str) -> Plan:
     goal_costs = np.where(graph.is_end, found.cost, math.inf)
     goal = int(goal_costs.argmin())
     path = follow(found.parent, goal)[::-1] if goal_costs[goal] < math.inf else None
