@@ -1,26 +1,24 @@
-"""The Bellman backup on arrays: as the textbook has it, and with self-loops solved at once."""
+"""Sweeps of the Bellman backup on arrays: over all states, or one component after another."""
 
 import math
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.core.numbers import EPSILON
+from graphplan.core.numbers import EPSILON, Number
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import (
-    AHEAD,
     UNSIGNED,
     Kernel,
     helper,
     in_parts,
     interruptibly,
     prefetch,
-    row_product,
     signed,
 )
 from graphplan.engine.ordering import Order
-from graphplan.engine.process import Numbers, Process
+from graphplan.engine.process import Numbers, Process, q_value, q_value_elsewhere
 from graphplan.engine.rows import Floats, Indices, Mask
 
 FINEST_CHANGE = 16 * EPSILON
@@ -33,39 +31,21 @@ TANGLE = 1_000
 STEADY = 0.01
 """An extrapolation is taken if it is sure to about this share."""
 USUAL_SWEEPS = 30
+AHEAD = 8
+"""Work on so many states takes as long as one load from memory."""
 
 
 @helper
-def _q_value(process: Process, values: Numbers, choice: int) -> Any:
-    first, last = process.outcome_start[choice], process.outcome_start[choice + 1]
-    ahead = row_product(process.probability, process.target, values, first, last, process.leak * 0)
-    return process.reward[choice] + process.discount * ahead
-
-
-@helper
-def _q_value_of_leaving(process: Process, values: Numbers, state: int, choice: int) -> Any:
+def _q_value_of_leaving(process: Process, values: Numbers, state: int, choice: int) -> Number:
     """The worth of making a choice until it leads elsewhere.
 
-    Solving q = r + discount × (stay × q + the rest) for q spares the sweeps that a self-loop would
-    take. A choice that never leads elsewhere is left to the graph analysis.
+    A choice that never does is left to the graph analysis.
     """
-    edge, last = signed(process.outcome_start[choice]), process.outcome_start[choice + 1]
-    ahead = moving = process.leak * 0
-    stays = False
-    while edge < last:
-        target, probability = process.target[edge & UNSIGNED], process.probability[edge & UNSIGNED]
-        if target != state:
-            ahead += probability * values[target]
-            moving += probability
-        else:
-            stays = True
-        edge += 1
-    q_value = process.reward[choice] + process.discount * ahead
+    worth, _, mass, stays = q_value_elsewhere(process, values, None, state, choice)
     if not stays:
-        return q_value
-    mass = process.leak + process.discount * moving
+        return worth
     # The reciprocal does not wait for the values, as a division would.
-    return q_value * (1 / mass) if mass else -math.inf
+    return worth * (1 / mass) if mass else -math.inf
 
 
 def q_values_of(process: Process, values: Numbers) -> Numbers:
@@ -79,13 +59,13 @@ def q_values_of(process: Process, values: Numbers) -> Numbers:
 @Kernel
 def _fill_q_values(process: Process, values: Numbers, q: Numbers, first: int, last: int) -> None:
     for choice in range(first, last):
-        q[choice] = _q_value(process, values, choice & UNSIGNED)
+        q[choice] = q_value(process, values, choice & UNSIGNED)
 
 
 class Rule(NamedTuple):
     """How a sweep goes."""
 
-    noise: Any
+    noise: Number
     """A state keeps its choice unless another beats it by this share, so ties cannot cycle."""
     in_place: bool = False
     """Whether a state sees the new values of those before it."""
@@ -96,7 +76,7 @@ class Rule(NamedTuple):
     """Whether the order jumps about in memory."""
 
 
-class Moves(NamedTuple):
+class Changes(NamedTuple):
     """What a sweep did to the values."""
 
     change: float
@@ -105,7 +85,7 @@ class Moves(NamedTuple):
     visited: int
 
 
-class Backups:
+class BackupSweeps:
     """Sweeps over some states that improve a policy in place.
 
     No choice gains more on another than the spread of the changes to the values. So until that
@@ -123,7 +103,7 @@ class Backups:
             least, most = min(least, 0.0), max(most, 0.0)
         self._spread += math.inf if self.process.is_exact else most - least
 
-    def sweep(self, values: Numbers, updated: Numbers, in_turn: bool = False) -> Moves:
+    def sweep(self, values: Numbers, updated: Numbers, in_turn: bool = False) -> Changes:
         """Back up each state from `values` into `updated`, which must be the same if in place.
 
         Unless `in_turn`, a large sweep goes in two halves that see each other's old values.
@@ -131,16 +111,16 @@ class Backups:
         process, size = self.process, len(self.states)
         edges = 0 if in_turn else len(process.target)
         is_split = self.rule.in_place and edges >= thresholds.WORTH_A_THREAD
-        known = (values.copy(), values.copy()) if is_split else (values, values)
+        early, late = (values.copy(), values.copy()) if is_split else (values, values)
+        spread, self._spread = self._spread, 0.0
 
         def back_up(first: int, last: int) -> tuple[float, float, float, float, int]:
-            own = self.states[first:last], self.lead[first:last], known[first > 0]
+            own = self.states[first:last], self.lead[first:last], late if first else early
             return process.run(_back_up)(process, *own, updated, self.policy, self.rule, spread)
 
-        spread, self._spread = self._spread, 0.0
         change, squares, least, most, visited = zip(*in_parts(back_up, size, edges), strict=True)
         self.note_move(min(least), max(most))
-        return Moves(max(change), sum(squares), sum(visited))
+        return Changes(max(change), sum(squares), sum(visited))
 
 
 @Kernel
@@ -163,18 +143,19 @@ def _back_up(
         has_rivals = not lead[place] > spread
         if not has_rivals and first != last:
             first, last = kept, kept + 1
-        winner, best, second, current = kept, -math.inf, -math.inf, -math.inf
+        best: Number = -math.inf
+        winner, second, current = kept, best, best
         for choice in range(first, last):
             if rule.solves_loops:
-                q_value = _q_value_of_leaving(process, known, state, choice & UNSIGNED)
+                q = _q_value_of_leaving(process, known, state, choice & UNSIGNED)
             else:
-                q_value = _q_value(process, known, choice & UNSIGNED)
+                q = q_value(process, known, choice & UNSIGNED)
             # Which choice wins is a coin toss, so these are selections and not branches.
-            winner = choice & UNSIGNED if q_value >= best else winner
-            current = q_value if choice == kept else current
-            loser = best if q_value > best else q_value
+            winner = choice & UNSIGNED if q >= best else winner
+            current = q if choice == kept else current
+            loser = best if q > best else q
             second = loser if loser > second else second
-            best = q_value if q_value > best else best
+            best = q if q > best else best
         visited += signed(process.outcome_start[last]) - process.outcome_start[first]
         if first == last:
             current = process.leak * 0
@@ -183,10 +164,12 @@ def _back_up(
         ):
             current, policy[state] = best, winner
         lead[place] = current - second if has_rivals else lead[place] - spread
-        step, size = float(current - known[state]), abs(current)
+        step = float(current - known[state])
         least, most = step if step < least else least, step if step > most else most
         if rule.floor:
-            squares, size = squares + step * step, size if size > rule.floor else rule.floor
+            squares += step * step
+            size = abs(float(current))
+            size = size if size > rule.floor else rule.floor
             change = abs(step) / size if abs(step) / size > change else change
         updated[state] = current
         if rule.in_place:
@@ -211,7 +194,7 @@ def _fetch_ahead(
     for offset in (0, 3) if is_settled else (0, 15):
         prefetch(process.target, edge + offset)
         prefetch(process.probability, edge + offset)
-    prefetch(process.probability, edge + 8 * (not is_settled))
+    prefetch(process.probability, edge + (0 if is_settled else 8))
 
 
 def pessimistic_value(process: Process) -> float:
@@ -333,8 +316,8 @@ def _settle(
             state, best = order[place], -math.inf
             low, high = process.choice_start[state], process.choice_start[state + 1]
             for choice in range(low, high):
-                q_value = _q_value_of_leaving(process, values, state, choice)
-                best = q_value if q_value > best else best
+                q = float(_q_value_of_leaving(process, values, state, choice))
+                best = q if q > best else best
             visited += signed(process.outcome_start[high]) - process.outcome_start[low]
             step = best - values[state]
             along, squares = along + step * steps[state], squares + step * step
@@ -362,25 +345,15 @@ def _assess(
     first, last = signed(process.choice_start[state]), signed(process.choice_start[state + 1])
     best = 0.0 if first == last else -math.inf
     for choice in range(first, last):
-        ahead = moving = size = inherited = 0.0
-        terms = 4.0
-        for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
-            target, probability = process.target[edge], process.probability[edge]
-            if target != state:
-                ahead += probability * found.values[target]
-                size += probability * abs(found.values[target])
-                inherited += probability * found.errors[target]
-                moving, terms = moving + probability, terms + 1
-        mass = process.leak + process.discount * moving
-        q_value, q_error = -math.inf, 0.0
+        worth, off, mass, _ = q_value_elsewhere(process, found.values, found.errors, state, choice)
         if mass:
-            size = abs(process.reward_size[choice]) + process.discount * size
-            q_value = (process.reward[choice] + process.discount * ahead) / mass
-            q_error = (terms * EPSILON * size + process.discount * inherited) / mass
+            q, q_error = float(worth / mass), float(off / mass)
         elif process.reward[choice] >= 0:
             return math.nan, math.inf
-        found.q_values[choice - first], found.q_errors[choice - first] = q_value, q_error
-        best = max(best, q_value)
+        else:
+            q, q_error = -math.inf, 0.0
+        found.q_values[choice - first], found.q_errors[choice - first] = q, q_error
+        best = max(best, q)
     error = 0.0
     for choice in range(first, last):
         behind, q_error = best - found.q_values[choice - first], found.q_errors[choice - first]

@@ -1,36 +1,67 @@
-"""Solve a process in floats, and stop only on a proof that the values are accurate enough."""
+"""Solve a process in floats, and stop only on a proof that the values are accurate enough.
+
+Take values V and weights W. If no choice's Q-value under V + high × W exceeds that vector, no
+policy earns more than it. If W falls along every tied choice, policies made of them end, and if
+their Q-values under V + low × W reach that vector, they earn at least as much. Both conditions are
+linear in `low` and `high`, so one pass over the edges finds the best pair, allowing for rounding.
+The pass is the whole proof: V and W may come from anywhere.
+"""
 
 import math
 from dataclasses import replace
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.core.numbers import EPSILON
+from graphplan.core.numbers import EPSILON, Number
 from graphplan.engine.backup import FINEST_CHANGE, pessimistic_value, solve_in_turn
-from graphplan.engine.bounds import Bracket, bracket, slack_process
-from graphplan.engine.linear_solve import MOST_FILL, eliminated
+from graphplan.engine.kernels import Kernel, helper, in_parts
 from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration
 from graphplan.engine.ordering import Order
-from graphplan.engine.policy_evaluation import Chain
-from graphplan.engine.process import Numbers, Process, Work, last_marked
+from graphplan.engine.policy_evaluation import MOST_FILL, Chain, eliminated
+from graphplan.engine.process import (
+    Numbers,
+    Process,
+    Work,
+    advantage_of,
+    last_marked,
+    mass_of,
+    q_value,
+    rise_of,
+    rounding_of,
+)
 from graphplan.engine.rows import Floats, Indices, Mask
 
 REFINEMENTS = 3
 """Each refinement gains up to 15 digits, so three reach past any tolerance."""
+COARSE_SLACK = 1e-10
+"""A refinement needs few digits. Where rounding drowns the finest weights, these may yet serve."""
 CHAIN_SWEEPS = 1_000
 """What `solve_chain` may cost. That also bounds its number of roundings."""
 WEIGHING_SOLVES = 30
 """Weights that have not settled after this many linear solves never prove anything."""
+FAR = 1e-5
+"""Relative to the largest value and reward. It dwarfs the rounding of a plain sum."""
 
 
-class Answer(NamedTuple):
+class Proven(NamedTuple):
     """The best values, a policy that earns them, and the choices that tie for best."""
 
     values: Numbers
     policy: Indices
     tied: Mask
-    error_bound: Any
+    error_bound: Number
+
+
+class Bracket(NamedTuple):
+    """The best values, and those of every policy of `tied` choices, lie within `error`."""
+
+    values: Floats
+    error: Floats
+    tied: Mask
+    least_gap: float
+    """How near a choice comes to the best without being tied."""
 
 
 class Accuracy(NamedTuple):
@@ -42,13 +73,17 @@ class Accuracy(NamedTuple):
     to_last_digit: bool = False
     """Whether to go on beyond the tolerance, so that no error hides a tie."""
     leak: float = 0.0
+    slack: float = EPSILON
+    """The least error in a step that the weights of a refinement allow for."""
 
     @property
     def tie(self) -> float:
         """The relative difference that is put down to rounding."""
+        if not self.finds_ties:
+            return 0.0
         # A loss that passes for a tie may be repeated for as many steps as the discount allows.
         over_time = max(self.tolerance * self.leak / 100, 1e-14) if self.leak else 1
-        return min(1e-12, self.tolerance / 1000, over_time) * self.finds_ties
+        return min(1e-12, self.tolerance / 1000, over_time)
 
     def excess(self, values: Floats, error: Floats) -> float:
         """By what factor the errors exceed half of what is allowed.
@@ -56,12 +91,12 @@ class Accuracy(NamedTuple):
         Half, because the best value and the policy's may lie on opposite sides of the estimate.
         """
         worst = float((error / np.maximum(np.abs(values) - error, self.floor)).max())
-        return 2 * worst / self.tolerance if worst == worst else math.inf
+        return math.inf if math.isnan(worst) else 2 * worst / self.tolerance
 
 
 def solve_nearly_acyclic(
     process: Process, order: Order, accuracy: Accuracy, work: Work
-) -> Answer | None:
+) -> Proven | None:
     """Solve the components in turn, if they are all easy."""
     if order.is_mixed or (accuracy.to_last_digit and not order.is_acyclic):
         return None
@@ -69,7 +104,7 @@ def solve_nearly_acyclic(
     if result is None:
         return None
     found, error_bound, work.rounds, work.backups = result
-    return Answer(found.values, found.policy, found.tied, error_bound)
+    return Proven(found.values, found.policy, found.tied, error_bound)
 
 
 def solve_certified(
@@ -80,7 +115,7 @@ def solve_certified(
     base: Floats | None = None,
     refine: bool = True,
     guess: Floats | None = None,
-) -> Answer | None:
+) -> Proven | None:
     """Solve a process in which every policy that never ends loses endlessly.
 
     Its values are added to `base`. Where floats cannot hold them precisely enough for a proof, as
@@ -108,10 +143,10 @@ def solve_certified(
         work.unproven_values = np.nan_to_num(base + solver.values, posinf=0, neginf=0)
         return None
     policy = last_marked(process.choice_start, proof.tied)
-    return Answer(proof.values, policy, proof.tied, float(proof.error.max()))
+    return Proven(proof.values, policy, proof.tied, float(proof.error.max()))
 
 
-def solve_chain(process: Process, order: Order, accuracy: Accuracy) -> Answer | None:
+def solve_chain(process: Process, order: Order, accuracy: Accuracy) -> Proven | None:
     """Solve a process without choices by elimination, which is its own proof.
 
     By the matrix-tree theorem a value is a ratio of sums of products, with one factor from each
@@ -119,18 +154,19 @@ def solve_chain(process: Process, order: Order, accuracy: Accuracy) -> Answer | 
     """
     if len(process.reward) > np.count_nonzero(~process.is_end):
         return None
-    found = []
+    estimates = []
     for paid in (process, process.paying(abs(process.reward_size))):
         chain = Chain(paid, order)
         chain.follow(paid.choice_start[:-1].copy())
-        if (values := eliminated(chain, CHAIN_SWEEPS)) is None:
+        if (estimate := eliminated(chain, CHAIN_SWEEPS)) is None:
             return None
-        found.append(values)
-    error = 8 * EPSILON * (CHAIN_SWEEPS + MOST_FILL) * chain.size * found[1]
-    if not accuracy.excess(found[0], error) <= 1:
+        estimates.append(estimate)
+    values, sizes = estimates
+    error = 8 * EPSILON * (CHAIN_SWEEPS + MOST_FILL) * chain.size * sizes
+    if not accuracy.excess(values, error) <= 1:
         return None
     tied = np.ones(len(process.reward), bool)
-    return Answer(found[0], last_marked(process.choice_start, tied), tied, float(error.max()))
+    return Proven(values, last_marked(process.choice_start, tied), tied, float(error.max()))
 
 
 def _shows_ties(proof: Bracket, accuracy: Accuracy) -> bool:
@@ -158,13 +194,16 @@ def _converge_and_prove(
         weights = _guessed_weights(solver) if solved is None and can_guess else solved
         proof, solved, tie = None, None, _tie_beside(base, solver, accuracy.tie)
         if weights is not None:
-            proof = bracket(process, solver.values, solver.policy, weights, tie)
+            proof = _enclose(process, solver.values, solver.policy, weights, tie)
         if proof is None:
             most = max(float(np.abs(base + solver.values).max()), accuracy.floor)
-            weights, (proof, solved) = None, _prove_with_solved_weights(solver, tie, most)
-            if not (proof or insist) and solved is not None:
-                return None
-            solved = proof and solved
+            weights = None
+            slack = accuracy.slack if base.any() else EPSILON
+            proof, solved = _prove_with_solved_weights(solver, tie, most, slack)
+            if proof is None:
+                if solved is not None and not insist:  # A policy seems to linger.
+                    return None
+                solved = None
         excess = 1e3
         if proof is not None:
             values = base + proof.values
@@ -200,7 +239,7 @@ def _guessed_weights(solver: ModifiedPolicyIteration) -> Floats | None:
 
 
 def _prove_with_solved_weights(
-    solver: ModifiedPolicyIteration, tie: float, most: float
+    solver: ModifiedPolicyIteration, tie: float, most: float, least_slack: float
 ) -> tuple[Bracket | None, Floats | None]:
     """Use the error that adds up along the best choices as weights.
 
@@ -209,15 +248,140 @@ def _prove_with_solved_weights(
     process, values, policy = solver.process, solver.values, solver.policy
     if not solver.change < 1:
         return None, None
-    goal = max(solver.change, EPSILON)
-    slack = slack_process(process, values, policy, tie, goal, solver.floor)
+    goal = max(solver.change, least_slack)
+    slack = _slack_process(process, values, policy, tie, goal, solver.floor)
     work = replace(solver.work, backups=0)
     chain, floor = Chain(slack, solver.chain.order), goal * solver.floor
     weigher = ModifiedPolicyIteration(chain, floor, work, slack.zeros(), policy, WEIGHING_SOLVES)
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
         has_converged = weigher.converge(accuracy, most=most)
-        proof = bracket(process, values, policy, weights := np.abs(weigher.values), tie)
+        weights = np.abs(weigher.values)
+        proof = _enclose(process, values, policy, weights, tie)
         if proof is not None or not has_converged:
             break
     solver.work.backups += work.backups
     return proof, weights if proof or weights.max() > most else None
+
+
+def _enclose(
+    process: Process, values: Floats, policy: Indices, weights: Floats, tie: float
+) -> Bracket | None:
+    """Enclose the best values, or return None if these weights prove nothing."""
+    tied = np.empty(len(process.reward), bool)
+
+    def one_pass(far: float) -> tuple[float, float, float]:
+        check = partial(process.run(_bracket), process, values, policy, weights, tie, far, tied)
+        lows, highs, mosts, gaps = np.array(in_parts(check, len(values), len(process.target))).T
+        low = lows.min() if highs.max() <= mosts.min() else math.nan
+        return low, highs.max(), min(gaps.min(), far)
+
+    # A choice that is far behind stays behind for any likely `high`, which spares most of the work.
+    size, heaviest = float(np.abs(values).max()), float(weights.max())
+    far = FAR * (size + max(process.reward_size.max(), -process.reward_size.min()))
+    low, high, gap = one_pass(far)
+    if abs(high) * heaviest > far / 4:
+        low, high, gap = one_pass(math.inf)
+    if not (math.isfinite(low) and math.isfinite(high)):
+        return None
+    if low <= 0 <= high:  # Leave values alone that may well be exact.
+        return Bracket(values, max(high, -low) * weights, tied, gap)
+    middle = values + (low + high) / 2 * weights
+    return Bracket(middle, abs(high - low) / 2 * weights + EPSILON * np.abs(middle), tied, gap)
+
+
+def _slack_process(
+    process: Process, values: Floats, policy: Indices, tie: float, goal: float, floor: float
+) -> Process:
+    """A process whose values make good weights: they add up the error along the best choices."""
+    reward = np.empty(len(process.reward))
+    process.run(_slack)(process, values, policy, tie, goal, floor, reward)
+    return process.paying(reward)
+
+
+@helper
+def _advantage(
+    process: Process, values: Floats, state: int, choice: int, tie: float
+) -> tuple[float, float, float, float]:
+    """A choice's advantage, its rounding error, the margin within which it ties, and its mass."""
+    advantage, size = advantage_of(process, values, state, choice)
+    mass = mass_of(process, state, choice)
+    rounding = rounding_of(process, choice, EPSILON, size)
+    margin = tie * (size + mass * abs(values[state]))
+    return float(advantage), float(rounding), margin, float(mass)
+
+
+@helper
+def _fall(process: Process, weights: Floats, state: int, choice: int) -> tuple[float, float]:
+    """How far the weight is expected to fall in one step: at least, and at most."""
+    rise, size = rise_of(process, weights, state, choice)
+    leaked = process.leak * weights[state]
+    fall = leaked - process.discount * rise
+    rounding = rounding_of(process, choice, EPSILON, size + leaked)
+    return fall - rounding, fall + rounding
+
+
+@Kernel
+def _bracket(
+    process: Process,
+    values: Floats,
+    policy: Indices,
+    weights: Floats,
+    tie: float,
+    far: float,
+    tied: Mask,
+    first_state: int,
+    last_state: int,
+) -> tuple[float, float, float, float]:
+    """The greatest `low`, the least and greatest `high`, and the least gap among these states."""
+    low, high, gap = math.inf, -math.inf, math.inf
+    least, most = -math.inf, math.inf  # What choices along which the weight may rise allow `high`.
+    for state in range(first_state, last_state):
+        first, last = process.choice_start[state], process.choice_start[state + 1]
+        if first == last:
+            continue
+        chosen, _, chosen_margin, chosen_mass = _advantage(
+            process, values, state, policy[state], tie
+        )
+        for choice in range(first, last):
+            behind = values[state] - q_value(process, values, choice)
+            if behind > far and choice != policy[state]:
+                tied[choice] = False
+                continue
+            advantage, rounding, margin, mass = _advantage(process, values, state, choice, tie)
+            # An error in the state's own value shows in an advantage in proportion to its mass.
+            par = chosen * mass / chosen_mass if mass < chosen_mass else chosen
+            is_tied = mass > 0 and advantage >= par - min(margin, chosen_margin) - rounding
+            tied[choice] = is_tied
+            gap = gap if is_tied else min(gap, par - advantage)
+            slowest, fastest = _fall(process, weights, state, choice)
+            upper, lower = advantage + rounding, advantage - rounding
+            if slowest > 0:
+                high = max(high, upper / (slowest if upper > 0 else fastest))
+                if is_tied:
+                    low = min(low, lower / (slowest if lower < 0 else fastest))
+            elif is_tied or not upper <= 0:
+                return math.nan, math.nan, math.nan, 0.0
+            else:
+                most = min(most, upper / slowest) if slowest else most
+                least = max(least, upper / fastest) if fastest > 0 else least
+        if not tied[policy[state]]:
+            return math.nan, math.nan, math.nan, 0.0
+    return low, max(high, least), most, gap
+
+
+@Kernel
+def _slack(
+    process: Process,
+    values: Floats,
+    policy: Indices,
+    tie: float,
+    goal: float,
+    floor: float,
+    reward: Floats,
+) -> None:
+    for state in range(len(values)):
+        for choice in range(process.choice_start[state], process.choice_start[state + 1]):
+            advantage, rounding, margin, mass = _advantage(process, values, state, choice, tie)
+            error = goal * mass * max(abs(values[state]), floor) + rounding
+            is_near = choice == policy[state] or advantage >= -2 * error - margin
+            reward[choice] = error + abs(advantage) if is_near and mass else advantage / 4

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.engine.edges import NOWHERE, Edges, follow
-from graphplan.engine.kernels import UNSIGNED, Kernel, helper, prefetch, signed
+from graphplan.engine.kernels import UNSIGNED, Kernel, heap_pop, heap_push, helper, prefetch, signed
 from graphplan.engine.rows import Floats, Indices, Mask
 
 BUCKETS_PER_MEAN_EDGE = 4
@@ -59,7 +59,7 @@ class _Batch(NamedTuple):
     cost: Floats
 
 
-class Search:
+class Dijkstra:
     """A search from one state, which can pause. No edge that can be reached may be negative.
 
     `cost_summary` is the least, mean and greatest cost, where they are already known.
@@ -84,7 +84,7 @@ class Search:
         own = self._states, self._queue, self._batch, self.counts
         return search(self.edges, self.source, *own, int(work) + 1)
 
-    def finished(self) -> "Search":
+    def finished(self) -> "Dijkstra":
         """Go on until the cheapest goal is known, and with it the cost of all that is cheaper."""
         while not self.advance(math.inf):
             pass
@@ -100,7 +100,7 @@ class Search:
         return None if state == NOWHERE else follow(self.parent, state)[::-1]
 
 
-def meeting_path(forward: Search, backward: Search) -> Indices | None:
+def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
     """Let two searches take turns, until together they reach as far as the best path costs.
 
     The forward one must have begun.
@@ -117,7 +117,7 @@ def meeting_path(forward: Search, backward: Search) -> Indices | None:
         return None
     there, onward = follow(forward.parent, meeting)[::-1], follow(backward.parent, meeting)
     # Over free edges the two halves may cross before they meet.
-    first = list(map(set(onward.data).__contains__, there.data)).index(True)
+    first = int(np.isin(there, onward).argmax())
     return np.append(there[:first], onward[(onward == there[first]).argmax() :])
 
 
@@ -272,19 +272,10 @@ def _put(
 @helper
 def _only_the_cheapest(queue: _Queue, entry: int, counts: NDArray[np.int64]) -> int:
     """Move a list of entries to the heap, and return the heap's cheapest as a list of one."""
-    heap, cost, size = queue.heap, queue.cost, counts[HEAPED]
+    size = counts[HEAPED]
     while entry:
-        place = size
-        while place and cost[entry] < cost[heap[(place - 1) >> 1]]:
-            heap[place], place = heap[(place - 1) >> 1], (place - 1) >> 1
-        heap[place], entry, size = entry, queue.link[entry], size + 1
-    counts[HEAPED] = size = size - 1
-    cheapest, last, place = heap[0], heap[size], 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        child += cost[heap[child + 1]] < cost[heap[child]]
-        if cost[last] <= cost[heap[child]]:
-            break
-        heap[place], place = heap[child], child
-    heap[place], queue.link[cheapest] = last, 0
+        heap_push(queue.heap, size, entry, queue.cost)
+        entry, size = queue.link[entry], size + 1
+    cheapest = heap_pop(queue.heap, size, queue.cost)
+    counts[HEAPED], queue.link[cheapest] = size - 1, 0
     return int(cheapest)

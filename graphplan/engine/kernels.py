@@ -3,83 +3,104 @@
 A kernel is a plain function over one-dimensional arrays, scalars and named tuples of them.
 Interpreted, it receives memoryviews, whose items are Python numbers: three times as fast as NumPy
 scalars, and free of their wrap-around. So a kernel only indexes its arguments and takes their
-`len`, allocates nothing, and never divides by zero. Its helpers live in its own file, because
-Numba's cache does not notice edits elsewhere. Numba compiles once for each mix of dtypes and
+`len`, allocates nothing, and never divides by zero. Numba compiles once for each mix of dtypes and
 read-only flags, so callers keep those the same from call to call.
 
 `GRAPHPLAN_KERNELS=compiled` or `=interpreted` in the environment forces one form, for tests.
 """
 
+import inspect
 import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from contextvars import copy_context
+from contextvars import Context, copy_context
 from functools import cache
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Lock, Thread
 from time import perf_counter
-from typing import Any, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Generic, ParamSpec, TypeAlias, TypeVar, cast
+from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphplan.engine import thresholds
+from graphplan.engine.rows import Floats, Indices
+
+if TYPE_CHECKING:
+    from numba.core.base import BaseContext
+    from numba.core.dispatcher import Dispatcher
+    from numba.core.event import Listener
+    from numba.core.typing import Signature
 
 P = ParamSpec("P")
 R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
+_Outcome: TypeAlias = tuple[object, Exception | None]
+_Job: TypeAlias = tuple[Context, Callable[[], object], SimpleQueue[_Outcome]]
 
 IDLE_SECONDS = 0.1
-AHEAD = 8
-"""Work on so many states takes as long as one load from memory."""
 UNSIGNED = 2**32 - 1
 """Masking an index with this shows Numba that it is not negative, which spares it a check."""
 
 log = logging.getLogger("graphplan.kernels")
-_unregistered_helpers: list[Callable[..., Any]] = []
+_helpers: list[Callable[..., object]] = []
+_unregistered_helpers: list[Callable[..., object]] = []
 _lock = Lock()
 """Guards the time spent interpreting, and the helpers while they are being registered."""
-_idle_threads: list[SimpleQueue[Any]] = []
+_idle_threads: list[SimpleQueue[_Job]] = []
 if hasattr(os, "register_at_fork"):  # A forked process has none of them.
     os.register_at_fork(after_in_child=_idle_threads.clear)
 
 
 def helper(function: F) -> F:
-    """Mark a function that kernels in the same file call."""
+    """Mark a function that kernels call."""
+    _helpers.append(function)
     _unregistered_helpers.append(function)
     return function
 
 
 @helper
-def signed(index: Any) -> int:
+def signed(index: int) -> int:
     """An index fit for arithmetic. Numba's `int` leaves it unsigned, which mixes into floats."""
     return int(index + 0)
 
 
 @helper
-def row_product(weight: Any, column: Any, x: Any, first: Any, last: Any, total: Any) -> Any:
-    """Add `weight[i] × x[column[i]]` to a total, for each `i` from `first` up to `last`.
-
-    The terms go in pairs, which do not wait for each other. Numba's `fastmath` would do the same,
-    but in an order that the interpreted form does not share.
-    """
-    i, end = signed(first), signed(last)
-    while i + 3 < end:
-        total += _pair(weight, column, x, i) + _pair(weight, column, x, i + 2)
-        i += 4
-    if i + 1 < end:
-        total += _pair(weight, column, x, i)
-        i += 2
-    return total + weight[i & UNSIGNED] * x[column[i & UNSIGNED]] if i < end else total
+def heap_push(heap: Indices, size: int, item: int, keys: Floats | None) -> None:
+    """Add an item to a binary heap of so many, ordered by their `keys` or else by themselves."""
+    place = size
+    while place and _precedes(item, heap[((place - 1) >> 1) & UNSIGNED], keys):
+        heap[place & UNSIGNED] = heap[((place - 1) >> 1) & UNSIGNED]
+        place = (place - 1) >> 1
+    heap[place & UNSIGNED] = item
 
 
 @helper
-def _pair(weight: Any, column: Any, x: Any, i: int) -> Any:
-    one, other = i & UNSIGNED, (i + 1) & UNSIGNED
-    return weight[one] * x[column[one]] + weight[other] * x[column[other]]
+def heap_pop(heap: Indices, size: int, keys: Floats | None) -> int:
+    """Remove the least item from a heap of so many."""
+    least: int = heap[0]
+    last, place, child = heap[(size - 1) & UNSIGNED], 0, 1
+    while child < size - 1:
+        child += _precedes(heap[(child + 1) & UNSIGNED], heap[child & UNSIGNED], keys)
+        if not _precedes(heap[child & UNSIGNED], last, keys):
+            break
+        heap[place & UNSIGNED] = heap[child & UNSIGNED]
+        place, child = child, 2 * child + 1
+    heap[place & UNSIGNED] = last
+    return least
 
 
-def prefetch(array: Any, index: Any) -> None:
+@helper
+def _precedes(one: int, other: int, keys: Floats | None) -> bool:
+    if keys is None:
+        return one < other
+    return bool(keys[one] < keys[other])
+
+
+def prefetch(array: NDArray[np.generic], index: int) -> None:
     """Have the processor start loading an item, which need not exist. Interpreted, do nothing."""
 
 
@@ -91,7 +112,7 @@ class Kernel(Generic[P, R]):
 
     def __init__(self, function: Callable[P, R]):
         self.function, self.__doc__ = function, function.__doc__
-        self._dispatcher: Any = None
+        self._dispatcher: Dispatcher | None = None
 
     @staticmethod
     def stop_interpreting() -> None:
@@ -124,11 +145,13 @@ class Kernel(Generic[P, R]):
     def compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
         """Run the loop as machine code, from Numba's cache where that can be used."""
         try:
-            return (self._dispatcher or self._load(cache=True))(*args, **kwargs)
+            loop: Callable[P, R] = self._dispatcher or self._load(cache=True)
+            return loop(*args, **kwargs)
         except Exception:
             # A kernel raises nothing itself, so it has not run: the cache is missing, full or torn.
-            with suppress(Exception):
-                self._dispatcher.recompile()  # This empties a torn cache, for the next process.
+            if self._dispatcher is not None:
+                with suppress(Exception):
+                    self._dispatcher.recompile()  # This empties a torn cache, for the next process.
             return self._load(cache=False)(*args, **kwargs)
 
     def _load(self, cache: bool) -> Callable[P, R]:
@@ -138,6 +161,10 @@ class Kernel(Generic[P, R]):
 
         # Kernels allocate nothing, so they can do without counting references to their arrays.
         options = {"error_model": "numpy", "_nrt": False}
+        if cache:
+            # Numba notices edits only to a kernel's own file, but keeps a cache for each name.
+            sources = b"".join(map(Path.read_bytes, sorted(_helper_files(self.function))))
+            self.function.__qualname__ = f"{self.function.__name__}_{crc32(sources):08x}"
         with _lock:
             _teach_prefetch()
             while _unregistered_helpers:
@@ -149,6 +176,16 @@ class Kernel(Generic[P, R]):
                 return dispatcher(*args, **kwargs)  # type: ignore[no-any-return]
 
         return first_call
+
+
+def _helper_files(function: Callable[..., object]) -> set[Path]:
+    """The files of the helpers that a function's module imports, and of those that they import."""
+    files: set[Path] = set()
+    names = function.__globals__
+    for other in _helpers:
+        if other.__module__ != function.__module__ and names.get(other.__name__) is other:
+            files |= {Path(inspect.getfile(other))} | _helper_files(other)
+    return files
 
 
 def _charge(seconds: float) -> None:
@@ -177,29 +214,32 @@ def _started(work: Callable[[], R]) -> Callable[[], R]:
     try:
         jobs = _idle_threads.pop()
     except IndexError:
-        Thread(target=_serve, args=[jobs := SimpleQueue()], daemon=True).start()
-    outcome: SimpleQueue[tuple[Any, Exception | None]] = SimpleQueue()
+        jobs = SimpleQueue()
+        Thread(target=_serve, args=[jobs], daemon=True).start()
+    outcome: SimpleQueue[_Outcome] = SimpleQueue()
     jobs.put((copy_context(), work, outcome))  # The context carries NumPy's error settings along.
 
     def result() -> R:
         value, error = outcome.get()
         if error:
             raise error
-        return value  # type: ignore[no-any-return]
+        return cast(R, value)
 
     return result
 
 
-def _serve(jobs: SimpleQueue[Any]) -> None:
+def _serve(jobs: SimpleQueue[_Job]) -> None:
     """Stay for a while after each job. Starting a thread takes as long as 50,000 edges."""
     while True:
         try:
             context, work, outcome = jobs.get(timeout=IDLE_SECONDS)
         except Empty:
-            with suppress(ValueError):  # Somebody has just taken this thread.
-                return _idle_threads.remove(jobs)
-            continue
-        done: tuple[Any, Exception | None]
+            try:
+                _idle_threads.remove(jobs)
+            except ValueError:  # Somebody has just taken this thread.
+                continue
+            return
+        done: _Outcome
         try:
             done = context.run(work), None
         except Exception as error:
@@ -209,7 +249,7 @@ def _serve(jobs: SimpleQueue[Any]) -> None:
         del work, done  # They may hold a whole model.
 
 
-def _viewed(argument: Any) -> Any:
+def _viewed(argument: object) -> object:
     if isinstance(argument, np.ndarray):
         return argument if argument.dtype == object else argument.data
     if isinstance(argument, tuple) and hasattr(argument, "_make"):
@@ -224,7 +264,9 @@ def _teach_prefetch() -> None:
     from numba import types
     from numba.extending import lower_builtin, type_callable
 
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def lower(
+        context: "BaseContext", builder: ir.IRBuilder, signature: "Signature", args: list[ir.Value]
+    ) -> ir.Value:
         array = context.make_array(signature.args[0])(context, builder, args[0])
         index = context.cast(builder, args[1], signature.args[1], types.intp)
         address = builder.bitcast(builder.gep(array.data, [index]), ir.IntType(8).as_pointer())
@@ -239,15 +281,15 @@ def _teach_prefetch() -> None:
     lower_builtin(prefetch, types.Array, types.Integer)(lower)
 
 
-def _compile_notice() -> Any:
+def _compile_notice() -> "Listener":
     """A Numba listener that logs each compilation, which the command line shows."""
     from numba.core.event import Listener
 
     class Notice(Listener):  # type: ignore[misc]
-        def on_start(self, event: Any) -> None:
+        def on_start(self, event: object) -> None:
             log.info("compiling the fast solvers, once for this installation")
 
-        def on_end(self, event: Any) -> None:
+        def on_end(self, event: object) -> None:
             pass
 
     return Notice()

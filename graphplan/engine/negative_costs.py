@@ -16,10 +16,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.numbers import COST_ROUNDING
-from graphplan.engine.edges import NOWHERE, Edges, edges_from, follow, size_of
+from graphplan.engine.edges import NOWHERE, Edges, edges_from, follow, size_of, strong_components
 from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.rows import Floats, Indices, Mask, owners
-from graphplan.engine.strong_components import strong_components
 
 # Where the kernel keeps its counts between calls.
 EXPANDED, GENERATED, COMPONENT, FRONT, QUEUED, CYCLE = range(6)
@@ -27,7 +26,7 @@ WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges, so that Python can notice Ctrl-C."""
 
 
-class Relaxed(NamedTuple):
+class CheapestPaths(NamedTuple):
     """The cost of reaching each state and the state before it, unless there is a `cycle`."""
 
     cost: Floats
@@ -37,7 +36,9 @@ class Relaxed(NamedTuple):
     cycle: Indices | None = None
 
 
-def relax(edges: Edges, source: int, components: tuple[Indices, Indices] | None = None) -> Relaxed:
+def relax(
+    edges: Edges, source: int, components: tuple[Indices, Indices] | None = None
+) -> CheapestPaths:
     """Run Bellman-Ford. Every edge must be open, and within reach of the source."""
     is_exact = (edges.cost == np.round(edges.cost)) & (np.abs(edges.cost) < 2**53)
     raised = edges.cost + np.where(is_exact, 0, np.abs(edges.cost) * COST_ROUNDING)
@@ -46,7 +47,7 @@ def relax(edges: Edges, source: int, components: tuple[Indices, Indices] | None 
     return _by_component(edges, source, order, starts)
 
 
-class _Work(NamedTuple):
+class _Frontier(NamedTuple):
     """A state's cost is `high + low`, which has twice the digits of one float."""
 
     high: Floats
@@ -61,7 +62,7 @@ class _Work(NamedTuple):
     preceding: Indices
 
 
-def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) -> Relaxed:
+def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) -> CheapestPaths:
     """One component after another, so that only cycles cost repeated passes."""
     size = len(order)
     component, queue, depth, following, preceding = np.zeros((5, size), np.uint32)
@@ -69,7 +70,7 @@ def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) ->
     costs, parent = np.full(size, math.inf), np.full(size, NOWHERE, np.uint32)
     costs[source], depth[source], following[source], preceding[source] = 0, 1, source, source
     tree = depth, following, preceding
-    work = _Work(costs, np.zeros(size), parent, component, np.zeros(size, bool), queue, *tree)
+    work = _Frontier(costs, np.zeros(size), parent, component, np.zeros(size, bool), queue, *tree)
     counts = np.zeros(CYCLE + 1, np.int64)
     counts[COMPONENT], counts[CYCLE] = len(starts) - 1, NOWHERE
     while not _relax.sized(size_of(edges))(edges, order, starts, work, counts):
@@ -78,7 +79,7 @@ def _by_component(edges: Edges, source: int, order: Indices, starts: Indices) ->
     if (closing := int(counts[CYCLE])) != NOWHERE:
         last, parent[closing] = int(parent[closing]), NOWHERE
         cycle = follow(parent, last)[::-1]
-    return Relaxed(costs, parent, int(counts[EXPANDED]), int(counts[GENERATED]), cycle)
+    return CheapestPaths(costs, parent, int(counts[EXPANDED]), int(counts[GENERATED]), cycle)
 
 
 @Kernel
@@ -86,7 +87,7 @@ def _relax(
     edges: Edges,
     order: Indices,
     starts: Indices,
-    work: _Work,
+    work: _Frontier,
     counts: NDArray[np.int64],
 ) -> bool:
     """Go on for a while, and say whether the costs are final or a cycle has closed."""
@@ -110,7 +111,7 @@ def _relax(
 
 
 @helper
-def _expand(edges: Edges, state: int, work: _Work, counts: NDArray[np.int64]) -> bool:
+def _expand(edges: Edges, state: int, work: _Frontier, counts: NDArray[np.int64]) -> bool:
     """Relax a state's edges, and say whether there is still no negative cycle."""
     counts[EXPANDED] += 1
     high, low = work.high[state], work.low[state]
@@ -141,7 +142,7 @@ def _expand(edges: Edges, state: int, work: _Work, counts: NDArray[np.int64]) ->
 
 
 @helper
-def _take_apart(state: int, work: _Work) -> None:
+def _take_apart(state: int, work: _Frontier) -> None:
     """Remove a state and those below it from the tree."""
     depth = work.depth[state]
     if depth:
@@ -154,7 +155,7 @@ def _take_apart(state: int, work: _Work) -> None:
 
 
 @helper
-def _enqueue(state: int, work: _Work, counts: NDArray[np.int64]) -> None:
+def _enqueue(state: int, work: _Frontier, counts: NDArray[np.int64]) -> None:
     work.queue[(counts[FRONT] + counts[QUEUED]) % len(work.queue)] = state
     work.is_queued[state] = True
     counts[QUEUED] += 1

@@ -1,45 +1,31 @@
-"""One policy's Markov chain, and its evaluation by extrapolated sweeps."""
+"""One policy's Markov chain, and its values: by extrapolated sweeps, or by a linear solve."""
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from graphplan.engine import thresholds
+from graphplan.engine.elimination import Budget, elimination
 from graphplan.engine.kernels import (
     UNSIGNED,
     Kernel,
     in_parts,
-    row_product,
     signed,
 )
 from graphplan.engine.ordering import Order
-from graphplan.engine.process import Process
+from graphplan.engine.process import Process, Work, chain_of, mass_of, row_product
 from graphplan.engine.rows import Floats, Indices, Integers, starts_from
+from graphplan.engine.triangles import SparseEquations, solve_on_budget
 
 STRIDES = 6
 """How many earlier changes an extrapolation mixes."""
 TRUSTED = 0.5
 """An extrapolation is taken only if it promises to leave at most this share of the change."""
-
-
-class Rows(NamedTuple):
-    """The equations `x = constant + matrix @ x`, where row `i` is `start[i]:end[i]`."""
-
-    start: Indices
-    end: Indices
-    column: Indices
-    weight: Floats
-    constant: Floats
-    deficit: Floats
-    """What each row's weights lack of 1, worked out without subtracting them."""
-
-    @classmethod
-    def with_room(cls, room: Indices) -> "Rows":
-        start, size = starts_from(room), len(room)
-        entries = np.zeros(start[-1], np.uint32), np.zeros(start[-1])
-        return cls(start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size))
+SWEEPS_PER_SPAN = 15
+"""What a few LU decompositions cost, for each place between neighbours in the order."""
+MOST_FILL = 32
+"""Elimination keeps at most this many times the entries that it began with."""
 
 
 class Chain:
@@ -51,8 +37,13 @@ class Chain:
 
     def __init__(self, process: Process, order: Order):
         self.process, self.order, size = process, order, process.state_count
-        process.run(_find_room)(process, order.places, room := np.zeros(size, np.uint32))
-        self.rows = Rows.with_room(room)
+        room = np.zeros(size, np.uint32)
+        process.run(_find_room)(process, order.places, room)
+        start = starts_from(room)
+        entries = np.zeros(start[-1], np.uint32), np.zeros(start[-1])
+        self.rows = SparseEquations(
+            start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size)
+        )
         self.sweeps = 0
         self.size = size
         """The work of one sweep."""
@@ -86,10 +77,14 @@ class Chain:
         factor, (products, mix) = np.empty(STRIDES**2), np.empty((2, STRIDES))
         x, share = values.take(self.order.states), 1.0
         for step in range(STRIDES):
-            changes[step], kept = changes[step - 1] if step else x, step + 1
-            self._sweep(changes[step], stride, paid=float(not step))
-            if not step:
+            kept = step + 1
+            if step == 0:
+                changes[0] = x
+                self._sweep(changes[0], stride, paid=1.0)
                 changes[0] -= x
+            else:
+                changes[step] = changes[step - 1]
+                self._sweep(changes[step], stride, paid=0.0)
             products[:kept] = np.einsum("ij,j", changes[:kept], changes[step])  # BLAS would vary.
             plain, left = math.sqrt(products[step]) / stride, cancel(products, step, factor, mix)
             if not enough < plain < np.inf:
@@ -111,10 +106,15 @@ class Chain:
         if self.size < thresholds.WORTH_A_THREAD or not self.order.is_mixed:
             sweep(x, 0, size, times)
             return
+        late = np.empty_like(x)
+
+        def sweep_half(first: int, last: int) -> None:
+            sweep(late if first else x, first, last, 1)
+
         for _ in range(times):
-            own = x, x.copy()
-            in_parts(lambda first, last: sweep(own[first > 0], first, last, 1), size, self.size)  # noqa: B023
-            x[size // 2 :] = own[1][size // 2 :]
+            late[:] = x
+            in_parts(sweep_half, size, self.size)
+            x[size // 2 :] = late[size // 2 :]
 
 
 @Kernel
@@ -126,7 +126,9 @@ def _cancel(products: Floats, new: int, factor: Floats, mix: Floats) -> float:
     """
     row = new * STRIDES
     for j in range(new + 1):
-        entry = products[j] * (1 + 1e-14 * (j == new))  # The vectors may be all but parallel.
+        entry = products[j]
+        if j == new:
+            entry *= 1 + 1e-14  # The vectors may be all but parallel.
         for k in range(j):
             entry -= factor[row + k] * factor[j * STRIDES + k]
         if j == new:
@@ -183,7 +185,7 @@ def _extract(
     places: Indices,
     policy: Indices,
     states: Integers,
-    rows: Rows,
+    rows: SparseEquations,
     first: int,
     last: int,
 ) -> int:
@@ -195,12 +197,9 @@ def _extract(
         row, choice = places[state], policy[state]
         if start[row] == start[row + 1]:
             continue
-        edges, moving = range(process.outcome_start[choice], process.outcome_start[choice + 1]), 0.0
-        for edge in edges:
-            moving += process.probability[edge] if process.target[edge] != state else 0.0
-        mass, entry = process.leak + process.discount * moving, signed(start[row])
+        mass, entry = mass_of(process, state, choice), signed(start[row])
         scale = 1 / mass if mass else 0.0
-        for edge in edges:
+        for edge in range(process.outcome_start[choice], process.outcome_start[choice + 1]):
             column[entry & UNSIGNED] = places[process.target[edge]]
             weight[entry & UNSIGNED] = process.probability[edge] * (process.discount * scale)
             entry += process.target[edge] != state
@@ -210,9 +209,41 @@ def _extract(
 
 
 @Kernel
-def _sweep(rows: Rows, paid: float, x: Floats, first: int, last: int, times: int) -> None:
+def _sweep(
+    rows: SparseEquations, paid: float, x: Floats, first: int, last: int, times: int
+) -> None:
     start, end, column, weight, constant, _ = rows
     for _ in range(times):
         for place in range(first, last):
             row = place & UNSIGNED
             x[row] = row_product(weight, column, x, start[row], end[row], paid * constant[row])
+
+
+def eliminated(chain: Chain, sweeps: float) -> Floats | None:
+    """A policy's values by elimination without subtraction, unless it costs over so many sweeps.
+
+    It costs a few where the states lie on a line or a tree, or where few edges run against their
+    order.
+    """
+    budget = int(sweeps * chain.size)
+    room = min(budget, MOST_FILL * chain.size) + chain.process.state_count
+    values = solve_on_budget(chain.rows, budget, room, len(chain.process.target))
+    return None if values is None else values.take(chain.order.places)
+
+
+def solved(process: Process, policy: Indices, work: Work) -> Floats:
+    """A policy's values by whichever of the general methods suits its equations."""
+    chain, reward = chain_of(process, policy), np.zeros(process.state_count)
+    reward[~chain.is_end] = chain.reward
+    budget = Budget(lu_is_sparse=work.lu_is_sparse)
+    values = elimination(chain, chain.is_end, budget).totals(reward)
+    work.lu_is_sparse = budget.lu_is_sparse
+    return values
+
+
+def solving_cost(chain: Chain, if_it_fills: float) -> float:
+    """About how many sweeps a few such solves cost, from how far apart neighbours are."""
+    rows, size = chain.rows, chain.process.state_count
+    has_entries = np.flatnonzero(rows.end > rows.start[:-1])
+    span = np.median(abs(has_entries - rows.column[rows.start[has_entries]].astype(int)))
+    return SWEEPS_PER_SPAN * span if span <= 2 * math.sqrt(size) else if_it_fills  # As on a grid.

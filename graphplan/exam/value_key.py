@@ -14,11 +14,10 @@ from graphplan.core.options import Settings
 from graphplan.core.protocols import Action
 from graphplan.core.states import unknown_state
 from graphplan.engine import thresholds
-from graphplan.engine.edges import on_cycles, steps_from
+from graphplan.engine.edges import on_cycles, steps_from, strong_components
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import Floats, Mask, any_in_row, owners
-from graphplan.engine.strong_components import strong_components
 from graphplan.errors import InvalidModelError, LimitError, UndefinedValueError
 from graphplan.exam.answers import (
     UNKNOWN,

@@ -18,7 +18,8 @@ from graphplan.model.loading import Model, to_solve
 
 def stages(bellman: Bellman) -> Iterator[Solution]:
     """The solution with 0, 1, 2, ... steps left."""
-    values, left, error = bellman.initial(), 0, 0
+    values, left = bellman.initial(), 0
+    error: Number = 0
     tied, ahead = np.ones(len(bellman.mdp.action), bool), values
     while True:
         yield bellman.solution(

@@ -20,11 +20,10 @@ from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.validation import check_discount, describe_choice
-from graphplan.engine.backup import Backups, Rule, q_values_of
-from graphplan.engine.exact import exact_edges, numbers_of
+from graphplan.engine.backup import BackupSweeps, Rule, q_values_of
 from graphplan.engine.labels import numbered
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers, best_choices, last_marked
+from graphplan.engine.process import Numbers, best_choices, exact_edges, last_marked, numbers_of
 from graphplan.engine.rows import Indices, Mask
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError
@@ -248,8 +247,10 @@ class PackedBellman(Bellman):
                 return
             policy = backups.policy
 
-    def _fresh(self, policy: Indices, rule: Rule) -> Backups:
-        return Backups(self.process, np.arange(len(policy), dtype=np.uint32), policy.copy(), rule)
+    def _fresh(self, policy: Indices, rule: Rule) -> BackupSweeps:
+        return BackupSweeps(
+            self.process, np.arange(len(policy), dtype=np.uint32), policy.copy(), rule
+        )
 
     def choice_q_values(self, values: Numbers) -> Numbers:
         return self._signed(q_values_of(self.process, self._signed(values)))

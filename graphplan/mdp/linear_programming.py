@@ -16,10 +16,10 @@ import numpy as np
 from graphplan.core.numbers import Number
 from graphplan.core.options import MDPOptions
 from graphplan.core.public import public
-from graphplan.engine.chains import Recurrence
 from graphplan.engine.edges import NOWHERE
 from graphplan.engine.elimination import Budget, elimination
 from graphplan.engine.kernels import interruptibly
+from graphplan.engine.long_run import Recurrence
 from graphplan.engine.process import Numbers, Process, chain_of, process_of
 from graphplan.engine.rows import Floats, Indices, owners
 from graphplan.errors import LimitError, Option
@@ -49,7 +49,7 @@ def least_values(process: Process) -> tuple[Floats | None, int]:
         partial(
             linprog,
             c=is_live * 1.0,
-            A_ub=process.discount * ahead - own,
+            A_ub=float(process.discount) * ahead - own,
             b_ub=-process.reward / scale,
             bounds=np.where(is_live[:, np.newaxis], [-np.inf, np.inf], 0),
             options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},

@@ -15,11 +15,10 @@ import numpy as np
 from graphplan.core.numbers import Number, as_fraction
 from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.public import SHARED_DOCS, public
-from graphplan.engine.chains import Estimate, Recurrence
 from graphplan.engine.elimination import Budget
-from graphplan.engine.exact import numbers_of
+from graphplan.engine.long_run import Estimate, Recurrence
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers, Process, process_of
+from graphplan.engine.process import Numbers, Process, numbers_of, process_of
 from graphplan.engine.rows import Integers, lengths_of
 from graphplan.engine.subproblems import best_totals, floats_then_fractions
 from graphplan.errors import InvalidModelError, LimitError, Option

@@ -8,9 +8,9 @@ import numpy as np
 
 from graphplan.core.numbers import EPSILON, as_fraction
 from graphplan.core.validation import SUM_TOLERANCE, check_probability
-from graphplan.engine.exact import exact_edges
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.packing import checked_mdp, outline
+from graphplan.engine.process import exact_edges
 from graphplan.engine.rows import Floats, keep_items, starts_from, take_rows
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.mappings import Policy

@@ -13,8 +13,8 @@ import pytest
 
 import graphplan as gp
 from graphplan.core.sorting import stable_sorted
+from graphplan.engine.edges import strong_components
 from graphplan.engine.rows import starts_from
-from graphplan.engine.strong_components import strong_components
 from tests.support import built_in, contents
 
 
