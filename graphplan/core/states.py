@@ -1,7 +1,7 @@
 """How many states a model may have, and the errors that name one."""
 
 import reprlib
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from itertools import islice
 from typing import Any
 
@@ -34,7 +34,7 @@ def too_many_states(max_states: float, latest: Any) -> LimitError:
     )
 
 
-def check_hashable(value: Any, what: str) -> None:
+def check_hashable(value: object, what: str) -> None:
     """Refuse a state or an action that cannot be a dictionary key."""
     try:
         hash(value)
@@ -45,7 +45,7 @@ def check_hashable(value: Any, what: str) -> None:
         ) from None
 
 
-def no_actions(state: Any) -> InvalidModelError:
+def no_actions(state: Hashable) -> InvalidModelError:
     """The error for a state of an MDP in which the process can neither go on nor end."""
     return InvalidModelError(
         f"state {state!r} has no actions but is not an end state. Give it an action, or make it an "
@@ -53,7 +53,7 @@ def no_actions(state: Any) -> InvalidModelError:
     )
 
 
-def unknown_state(state: Any, role: str, states: Collection[Any] = ()) -> InvalidModelError:
+def unknown_state(state: Hashable, role: str, states: Collection[Any] = ()) -> InvalidModelError:
     """The error for a name that is not among a model's states."""
     examples = list(islice(states, 3))
     hint = f" Its states look like {', '.join(map(repr, examples))}." if examples else ""
@@ -62,7 +62,7 @@ def unknown_state(state: Any, role: str, states: Collection[Any] = ()) -> Invali
     )
 
 
-def lookalike(state: Any, others: Collection[Any]) -> str:
+def lookalike(state: Hashable, others: Collection[Any]) -> str:
     """A sentence on why a state is not equal to one that looks the same, if that may be so."""
     kind: Any = type(state)
     for other in map(type, others):

@@ -54,12 +54,12 @@ def checked_start_distribution(chances: Sequence[Any]) -> list[float]:
     return list((numbers / numbers.sum()).tolist())
 
 
-def describe_choice(state: Any, action: Any) -> str:
+def describe_choice(state: Hashable, action: Hashable) -> str:
     """An action in a state, for a message."""
     return f"action {action!r} in state {state!r}"
 
 
-def checked_cost(state: Any, action: Any, cost: Any) -> Number:
+def checked_cost(state: Hashable, action: Hashable, cost: Any) -> Number:
     """The cost of an action as a plain number. It may be `inf`, which closes the edge."""
     if (type(cost) is float or type(cost) is int) and -1e300 < cost < 1e300:
         return cost
@@ -80,7 +80,7 @@ def _checked_number(value: Any, what: str) -> Number:
     return plain_number(value)
 
 
-def checked_outcomes(state: Any, action: Any, outcomes: Iterable[Branch]) -> list[Branch]:
+def checked_outcomes(state: Hashable, action: Hashable, outcomes: Iterable[Branch]) -> list[Branch]:
     """The outcomes of an action in plain numbers, with probabilities that sum to 1.
 
     Impossible outcomes are dropped, and those with the same next state and reward are merged.

@@ -1,6 +1,6 @@
 """The packed form: a model's graph as compressed rows, which is what the solvers read."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -74,14 +74,14 @@ class PackedGraph:
     def edge_count(self) -> int:
         return len(self.target)
 
-    def number(self, state: Any, role: str = "state") -> int:
+    def number(self, state: Hashable, role: str = "state") -> int:
         """The number of a state, or an error that calls it by its role."""
         number = self.states.find(state)
         if number is None:
             raise unknown_state(state, role, self.states)
         return number
 
-    def aimed(self, start: Any, goals: Iterable[Any] | None) -> Self:
+    def aimed(self, start: Hashable, goals: Iterable[Any] | None) -> Self:
         """The same arrays with another start or other goals, quickly enough for many queries."""
         copy = object.__new__(type(self))
         vars(copy).update(vars(self))

@@ -49,7 +49,7 @@ def least_values(process: Process) -> tuple[Floats | None, int]:
         partial(
             linprog,
             c=is_live * 1.0,
-            A_ub=float(process.discount) * ahead - own,
+            A_ub=np.float64(process.discount) * ahead - own,
             b_ub=-process.reward / scale,
             bounds=np.where(is_live[:, np.newaxis], [-np.inf, np.inf], 0),
             options={"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10},

@@ -1,7 +1,7 @@
 """What can be wrong with a problem class, and how to say it to the person who wrote it."""
 
 import inspect
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, Hashable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -86,7 +86,7 @@ def bad_states(problem: Any, listed: Any) -> InvalidModelError:
     )
 
 
-def not_a_model(model: Any, other_forms: list[str]) -> InvalidModelError:
+def not_a_model(model: object, other_forms: list[str]) -> InvalidModelError:
     """The error for whatever stands where a model should."""
     kind = type(model).__name__
     if isinstance(model, type):
@@ -110,7 +110,7 @@ def not_a_model(model: Any, other_forms: list[str]) -> InvalidModelError:
     return InvalidModelError(message)
 
 
-def bad_actions(state: Any, offered: Any) -> InvalidModelError:
+def bad_actions(state: Hashable, offered: object) -> InvalidModelError:
     """The error for actions that are no collection."""
     return InvalidModelError(
         f"actions_from_state({state!r}) returned {offered!r}; it must return a set of actions."
@@ -118,7 +118,7 @@ def bad_actions(state: Any, offered: Any) -> InvalidModelError:
     )
 
 
-def bad_outcome(state: Any, action: Any, outcome: Any) -> InvalidModelError:
+def bad_outcome(state: Hashable, action: Hashable, outcome: object) -> InvalidModelError:
     """The error for an outcome that is not a hashable next state and a cost."""
     call = f"{OUTCOME}({state!r}, {action!r})"
     if isinstance(outcome, tuple | list) and len(outcome) == 2:
@@ -129,7 +129,7 @@ def bad_outcome(state: Any, action: Any, outcome: Any) -> InvalidModelError:
 
 
 def bad_outcomes(
-    state: Any, action: Any, outcomes: Any, known: Container[Any] | None
+    state: Hashable, action: Hashable, outcomes: Any, known: Container[Any] | None
 ) -> InvalidModelError:
     """The error for outcomes that do not map known states to a probability and a reward."""
     where = f"action {action!r} in state {state!r}"
@@ -153,7 +153,7 @@ def _no_return(answer: Any) -> str:
     return " Is a `return` missing?" if answer is None else ""
 
 
-def note_state(error: Exception, state: Any, start: Any = None) -> None:
+def note_state(error: Exception, state: Hashable, start: Hashable = None) -> None:
     """Say which state a problem's own code failed on, since its traceback does not."""
     if not isinstance(error, GraphPlanError):
         note = f"graphplan was asking about the state {state!r}."

@@ -74,7 +74,7 @@ def _values(mappings: Iterable[Mapping[Any, Any]]) -> Iterator[Any]:
     return chain.from_iterable(map(methodcaller("values"), mappings))
 
 
-def start_of(graph: Graph, start: Any) -> Any:
+def start_of(graph: Graph, start: Hashable) -> Any:
     """The start that was asked for, else the node that is marked as one, else None."""
     if start is not None:
         _check_nodes(graph, [start], "start")
@@ -136,7 +136,7 @@ def cost_function(weight: WeightOption, graph: Graph) -> Callable[[Any, Any, Any
         return lambda state, target, key, edge: _attribute(state, target, edge, weight)
     is_multigraph = graph.is_multigraph()
 
-    def cost(state: Any, target: Any, key: Any, edge: Attributes) -> Any:
+    def cost(state: Hashable, target: Hashable, key: Any, edge: Attributes) -> Any:
         # NetworkX shows such a function all parallel edges by key, and takes None for "closed".
         found = weight(state, target, {key: edge} if is_multigraph else edge)
         return math.inf if found is None else found
@@ -144,7 +144,7 @@ def cost_function(weight: WeightOption, graph: Graph) -> Callable[[Any, Any, Any
     return cost
 
 
-def _attribute(state: Any, target: Any, edge: Attributes, name: Any) -> Any:
+def _attribute(state: Hashable, target: Hashable, edge: Attributes, name: Any) -> Any:
     if name in edge:
         return edge[name]
     has = f"It has {listing(list(edge))}. " if edge else ""
@@ -160,7 +160,7 @@ def _attribute(state: Any, target: Any, edge: Attributes, name: Any) -> Any:
     )
 
 
-def action_of(edge: Attributes, target: Any) -> Any:
+def action_of(edge: Attributes, target: Hashable) -> Any:
     """An edge's action. Without one, it is named after its target."""
     action = edge.get("action")
     return target if action is None else action
