@@ -76,7 +76,9 @@ def exit_status(command: Callable[[], int]) -> int:
 def _plain_messages() -> Iterator[None]:
     level, notice = log.level, announce_compiling(Lock())
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # A file or a pipe gets UTF-8, as from `-o`, since a code page would lose names.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning

@@ -32,8 +32,8 @@ from graphplan.formats.sheets import (
     Record,
     Sheet,
     is_comment,
-    worksheet,
 )
+from graphplan.formats.workbooks import worksheet
 
 if TYPE_CHECKING:
     from _csv import Reader

@@ -61,6 +61,7 @@ SECTION = re.compile(r"@(\w+):?((?:[^@/]++|//.*+|/)*+)")
 MODEL = re.compile(r"@model[ \t]*$", re.MULTILINE)
 REWARD_LINE = re.compile(r"@reward_models.*\n([^@\n]+)")
 FIRST_REWARDS = re.compile(r"(?:\s*+//.*+)*+\s*+state\s+0\s*\[([^\]\n]*)")
+REWARD_TITLE = re.compile(r'# Reward structure:? "(.+)"')
 KINDS = {
     "CTMC": "a CTMC (continuous-time Markov chain)",
     "MA": "a Markov automaton (MA)",
@@ -85,19 +86,18 @@ class DRNHeader:
             texts = [self.placeholders.get(text.strip(), text) for text in texts]
         return plain_numbers(texts)
 
-    def reward_column(self, name: str | None) -> int:
-        """The place of a reward model in the lists of rewards. A lone one need not be named."""
-        if name in self.reward_models:
-            return self.reward_models.index(name)
-        if name is None and len(self.reward_models) <= 1:
-            return 0
-        choices = f"the reward models {listing(self.reward_models, 10)}"
-        if name is None:
-            raise InvalidModelError(
-                f"the file has {choices}. Choose one with ", Option("reward"), "."
-            )
-        has = choices if self.reward_models else "none"
-        raise InvalidModelError(f"there is no reward model {name!r}; the file has {has}.")
+
+def chosen_reward(names: list[str], name: str | None) -> int:
+    """The place of a reward model among those of a file. A lone one need not be named."""
+    if name in names:
+        return names.index(name)
+    if name is None and len(names) <= 1:
+        return 0
+    choices = f"the reward models {listing(names, 10)}"
+    if name is None:
+        raise InvalidModelError(f"the file has {choices}. Choose one with ", Option("reward"), ".")
+    has = choices if names else "none"
+    raise InvalidModelError(f"there is no reward model {name!r}; the file has {has}.")
 
 
 def read_header(text: str) -> DRNHeader:
@@ -196,7 +196,8 @@ def read_drn(
     """An MDP on the state numbers. Each goal is a label or a number, and `init` marks the start."""
     text, states, actions = file.text, Lines(STATE_TAIL), Lines(ACTION_LINE)
     header = read_header(text)
-    column, first_line = header.reward_column(reward), text.count("\n", 0, header.end) + 1
+    column = chosen_reward(header.reward_models, reward)
+    first_line = text.count("\n", 0, header.end) + 1
     kinds, target, probability = _read_body(text, header, states, actions)
 
     def error(kind: int, place: int, *message: Part, column: int = 1) -> InvalidModelError:
@@ -395,7 +396,9 @@ class Entries:
         return error_at(line, 1, f"{expected}, but the line is {quoted(' '.join(words))}.")
 
 
-def read_prism(file: File, *, goals: list[Hashable] | None = None) -> PackedMDP:
+def read_prism(
+    file: File, *, goals: list[Hashable] | None = None, reward: str | float | None = None
+) -> PackedMDP:
     """An MDP or a Markov chain on the state numbers. Each goal is a label or a number."""
     entries = Entries(file)
     source, target, size = entries.places[:, 0], entries.places[:, -1], entries.states
@@ -409,7 +412,8 @@ def read_prism(file: File, *, goals: list[Hashable] | None = None) -> PackedMDP:
         names, codes = np.unique(written, return_inverse=True)
         actions, action = _distinct_actions(names.tolist(), codes, choice_start)
         action = action[choice.ravel()]
-    labels = _labels(_beside(file, ".lab"), size)
+    beside = _beside(file)
+    labels = _labels(beside.get(("", ".lab")), size)
     is_end = labels.states_with(goals or []) | (np.bincount(source, minlength=size) == 0)
     edges = EdgeList(
         RangeLabels(size),
@@ -421,8 +425,9 @@ def read_prism(file: File, *, goals: list[Hashable] | None = None) -> PackedMDP:
         labels.start(),
         is_chain=not entries.has_choices,
     )
-    by_state = _rewards(_beside(file, ".srew"), "STATE NUMBER", entries.places[:, :1])
-    by_edge = _rewards(_beside(file, ".trew"), entries.form, entries.places)
+    number = _reward_number(beside, reward)
+    by_state = _rewards(beside.get((number, ".srew")), "STATE NUMBER", entries.places[:, :1])
+    by_edge = _rewards(beside.get((number, ".trew")), entries.form, entries.places)
     return edges.mdp(
         entries.numbers,
         sum_of(by_state, by_edge),
@@ -430,11 +435,27 @@ def read_prism(file: File, *, goals: list[Hashable] | None = None) -> PackedMDP:
     )
 
 
-def _beside(file: File, suffix: str) -> File | None:
-    """The file of the same name with another suffix, if there is one."""
+def _beside(file: File) -> dict[tuple[str, str], File]:
+    """The files of the same name, by the number that follows the name, and by their suffix."""
     path = file.path.with_suffix("") if file.path.suffix.lower() in COMPRESSIONS else file.path
-    paths = (path.with_suffix(suffix + packed) for packed in ("", *COMPRESSIONS))
-    return next((File(path, file.encoding) for path in paths if path.is_file()), None)
+    packed = "|".join(map(re.escape, COMPRESSIONS))
+    name = re.compile(rf"{re.escape(path.stem)}([0-9]*)(\.(?:tra|lab|[st]rew))(?:{packed})?")
+    matches = (name.fullmatch(other.name) for other in sorted(path.parent.iterdir(), reverse=True))
+    return {(m[1], m[2]): File(path.with_name(m[0]), file.encoding) for m in matches if m}
+
+
+def _reward_number(beside: dict[tuple[str, str], File], reward: str | float | None) -> str:
+    """PRISM numbers the files of several reward models. Each is known by that or by its name."""
+    names: dict[str, str] = {}
+    for (number, suffix), file in sorted(beside.items()):
+        is_of_another_model = number and (number, ".tra") in beside
+        if suffix.endswith("rew") and not is_of_another_model:
+            title = REWARD_TITLE.match(file.text)
+            names[number] = title[1] if title else names.get(number, number)
+    wanted = reward if reward is None or isinstance(reward, str) else f"{reward:g}"
+    if wanted is not None and wanted in names:
+        return wanted
+    return [*names, ""][chosen_reward(list(names.values()), wanted)]
 
 
 def _rewards(file: File | None, form: str, places: Integers) -> Numbers:

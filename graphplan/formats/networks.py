@@ -1,4 +1,4 @@
-"""Files of nodes and edges as graphs: DOT, GML, GEXF and GraphML, and what they share.
+"""Files of nodes and edges as graphs: GEXF and GraphML, and what DOT and GML share with them.
 
 GraphML is read as NetworkX, OSMnx, igraph, Gephi and yEd save it.
 """
@@ -51,10 +51,11 @@ from graphplan.text import listing
 
 NAMES = frozenset({"action", "label", "name", "ref", "id", "osmid", "key"})
 """Attributes that stay text even where they look like numbers."""
-LOOKS = frozenset({"penwidth", "fontsize", "arrowsize", "minlen", "size", "r", "g", "b"})
+LOOKS = frozenset(
+    {"penwidth", "fontsize", "arrowsize", "minlen", "size", "r", "g", "b"}
+    | {"labeldistance", "labelangle", "labelfontsize"}
+)
 """Numbers that say how an edge is drawn, and so are no costs."""
-SECOND_GRAPH = re.compile(r'\}\s*+((?:strict\s+)?(?:di)?graph)\b\s*+(?:"[^"]*"|\w*)\s*\{', re.I)
-LONG_IN_GML = re.compile(r'("[^"]*"|#.*)|(?<!\S)[-+]?(?=[0-9.]{19})[0-9]*\.[0-9]*(?:[eE][-+]?\d+)?')
 FLAGS = {"true": True, "1": True, "false": False, "0": False}
 
 
@@ -81,6 +82,8 @@ class Network:
     edges: list[Edge]
     locate: ErrorAt | None = None
     """Makes an error from "node" or "edge", its number, and the parts of a message."""
+    sure_costs: tuple[str, ...] = ("cost", "weight", "length")
+    """The attributes that are costs whatever the labels say."""
 
     def graph(self, weight: WeightOption, undirected: bool, has_made_up_ids: bool = False) -> Graph:
         """A multigraph with numbers where the file has text, and `weight` as each edge's cost."""
@@ -166,8 +169,18 @@ class Network:
             self._check_for_probabilities(
                 {name: numbers(name) for name in amounts if name != "cost"}
             )
-        known = [name for name in ("cost", "weight", "length", "len") if name in names]
-        return default_cost(known[:1] or [n for n in amounts if n == "label"], amounts, numbers)
+        known: list[str] = [name for name in ("cost", "weight", "length", "len") if name in names]
+        known = known[:1] or [name for name in amounts if name == "label"]
+        if known and known[0] not in self.sure_costs:
+            labels = numbers("label")
+            for name in candidates:
+                if ((numbers(name) < labels) | (numbers(name) > labels)).any():
+                    raise InvalidModelError(
+                        f"the edges have numbers as labels, and other numbers as {name!r}. Name "
+                        "the costs with ",
+                        *advice("{} or {}.", Option("weight", "label"), Option("weight", name)),
+                    )
+        return default_cost(known, amounts, numbers)
 
     def _check_for_probabilities(self, amounts: dict[str, Floats]) -> None:
         """Refuse numbers that sum to 1 over an action's targets, of which a search picks one."""
@@ -294,71 +307,47 @@ def _run(parser: expat.XMLParserType, file: File) -> None:
         ) from None
 
 
-def read_dot(
-    file: File, *, weight: WeightOption = Weight.DEFAULT, undirected: bool = False
-) -> Graph:
-    """Graphviz's language. An edge goes as its arrowheads point, and an invisible one is none."""
-    from pygraphviz import AGraph
+class Tokens:
+    """A text as the matches of a pattern, whose group `mark` has the language's own signs."""
 
-    if second := SECOND_GRAPH.search(file.text):  # Graphviz would stop after the first.
-        raise error_in(file.text, second.start(1), "a second graph starts here. Keep only one.")
-    try:
-        drawing = AGraph(string=file.text)
-    except ValueError:
-        raise InvalidModelError("this is not valid DOT, or the file is truncated.") from None
+    def __init__(self, text: str, pattern: re.Pattern[str], language: str):
+        self._text, self._matches, self._language = text, pattern.finditer(text), language
+        self._match: re.Match[str]
+        self._advance()
 
-    def attributes(item: Any, defaults: Any) -> Attributes:
-        given = {name: item.attr.get(name) for name in defaults}
-        return {name: value for name, value in given.items() if value and value != "\\N"}
+    def _advance(self) -> None:
+        self._match = next(self._matches, None) or self._match
+        self.kind: str = self._match.lastgroup or ""
+        self.token: str = self._match[self.kind]
+        self.mark = self.token.lower() if self.kind == "mark" else None
+        """The sign that comes next. It is None before a name or a value, and empty at the end."""
 
-    edges = []
-    for drawn in drawing.edges():
-        data = attributes(drawn, drawing.edge_attr) | ({"key": drawn.name} if drawn.name else {})
-        way = data.get("dir", "forward" if drawing.is_directed() else "none")
-        at_source = way in ("back", "both") and data.get("arrowtail") != "none"
-        at_target = way in ("forward", "both") and data.get("arrowhead") != "none"
-        if "invis" not in data.get("style", ""):
-            edges.append(
-                with_arrows(Edge(str(drawn[0]), str(drawn[1]), data), at_source, at_target)
-            )
-    if weight is Weight.DEFAULT and any(_has_two_numbers(edge.attributes) for edge in edges):
-        raise InvalidModelError(
-            "the edges have numbers as labels, and other numbers as weights, with which "
-            "Graphviz lays them out. Name the costs with ",
-            *advice("{} or {}.", Option("weight", "label"), Option("weight", "weight")),
-        )
-    nodes = [(str(node), attributes(node, drawing.node_attr)) for node in drawing.nodes()]
-    return Network({}, nodes, edges).graph(weight, undirected)
+    def skip(self, mark: str) -> bool:
+        """Pass over a sign if it comes next, and say whether it did."""
+        if is_next := self.mark == mark:
+            self._advance()
+        return is_next
 
+    def expect(self, *marks: str) -> None:
+        """Pass over one of these signs."""
+        if not any(map(self.skip, marks)):
+            raise self.unexpected(" or ".join(map(repr, marks)))
 
-def _has_two_numbers(edge: Attributes) -> bool:
-    """Whether an edge has no cost, and a label and a weight that are different numbers."""
-    label, layout = as_number(edge.get("label")), as_number(edge.get("weight"))
-    return "cost" not in edge and (label < layout or label > layout)
+    def take(self, what: str) -> tuple[str, str]:
+        """The kind and the text of a name or a value."""
+        if (taken := (self.kind, self.token))[0] in ("mark", "fault"):
+            raise self.unexpected(what)
+        self._advance()
+        return taken
 
+    def unexpected(self, what: str) -> InvalidModelError:
+        """The error for finding something else."""
+        found = "the file is truncated" if self.mark == "" else f"found {quoted(self.token)}"
+        return self.error(f"this is not valid {self._language}: expected {what}, but {found}.")
 
-def read_gml(
-    file: File, *, weight: WeightOption = Weight.DEFAULT, undirected: bool = False
-) -> Graph:
-    """The Graph Modelling Language, whose nodes are known by their labels."""
-    # NetworkX refuses parallel edges unless the file announces them, which only its own do.
-    text = re.sub(r"(?m)^(?!\s*#)(.*?\bgraph\s*\[)", r"\1 multigraph 1 ", file.text, count=1)
-    # It would also round a long decimal, but leaves text alone.
-    text = LONG_IN_GML.sub(lambda found: found[1] or f'"{found[0]}"', text)
-    try:
-        graph: Any = nx.parse_gml(text, label="id")
-    except Exception as error:  # It raises whatever a fault leads to.
-        raise InvalidModelError(f"this is not valid GML, or is truncated ({error}).") from error
-    edges = []
-    for source, target, key, data in graph.edges(keys=True, data=True):
-        edge = Edge(source, target, data | {"key": key}, graph.is_directed())
-        looks = data.get("graphics")
-        if isinstance(looks, dict) and "sourceArrow" in looks and graph.is_directed():  # From yEd.
-            edge = with_arrows(
-                edge, *(looks.get(f"{end}Arrow", "none") != "none" for end in ("source", "target"))
-            )
-        edges.append(edge)
-    return Network(graph.graph, list(graph.nodes(data=True)), edges).graph(weight, undirected, True)
+    def error(self, message: str) -> InvalidModelError:
+        """An error at the next token."""
+        return error_in(self._text, self._match.start(self.kind), message)
 
 
 def read_gexf(

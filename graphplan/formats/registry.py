@@ -25,6 +25,7 @@ from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.arrays import from_matrix, is_matrix
 from graphplan.formats.delimited import looks_like_table
+from graphplan.formats.dot import read_dot
 from graphplan.formats.files import (
     COMPRESSIONS,
     File,
@@ -33,13 +34,14 @@ from graphplan.formats.files import (
     suffix_of,
     write_atomically,
 )
+from graphplan.formats.gml import read_gml
 from graphplan.formats.grids import LIST, is_maze, looks_like_grid, read_grid, read_map
 from graphplan.formats.headers import Columns
 from graphplan.formats.jsonfiles import read_json, write_stored
 from graphplan.formats.lines import read_dimacs
 from graphplan.formats.model_checkers import read_drn, read_prism
 from graphplan.formats.names import find_among
-from graphplan.formats.networks import read_dot, read_gexf, read_gml, read_graphml, write_graphml
+from graphplan.formats.networks import read_gexf, read_graphml, write_graphml
 from graphplan.formats.results import write_result_csv, write_result_json
 from graphplan.formats.sheets import is_frame
 from graphplan.formats.tables import read_edge_table, read_matrix, write_csv

@@ -3,11 +3,8 @@
 Workbooks and DataFrames are such rows too. Each distinct cell is parsed once.
 """
 
-import io
 import re
 import sys
-import warnings
-import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +20,7 @@ from graphplan.engine.labels import Labels, ListLabels, RangeLabels
 from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Integers, Mask
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.files import ErrorAt, Part, advice, check_expansion, error_at, quoted
+from graphplan.formats.files import ErrorAt, Part, advice, error_at, quoted
 from graphplan.formats.names import MISSING, SPOILT, are_plain, read_name
 from graphplan.formats.numerals import (
     UsualMark,
@@ -35,12 +32,13 @@ from graphplan.formats.numerals import (
     read_numbers,
     readings,
 )
-from graphplan.text import listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Index
 
 WHOLE_NUMBER = re.compile("|0|[1-9][0-9]{0,17}")
+UNCALCULATED = "#FORMULA!"
+"""Stands for a workbook's formula whose value is not stored."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +93,10 @@ class Column:
         texts = [v and v.removesuffix(unit) + unit for v in values if isinstance(v, str)]
         others = [f"{v}{unit}" if unit else v for v in values if not isinstance(v, str)]
         place = np.argsort(np.argsort([not isinstance(v, str) for v in values], kind="stable"))
-        return joined_numbers([read_numbers(texts, mark), as_numbers(others)])[place][codes]
+        # Beside a plain number, whose unit is unknown, 1:20 is no duration.
+        beside = ["0"] if any(map(text_of, others)) else []
+        read = read_numbers(texts + beside, mark)[: len(texts)]
+        return joined_numbers([read, as_numbers(others)])[place][codes]
 
     def checked_numbers(
         self, mark: str | None, least: float, most: float, rule: str = "a number"
@@ -122,6 +123,9 @@ class Column:
             row = int(is_wrong.argmax())
             shown = quoted(text) if (text := text_of(self.cells[row])) else "empty"
             name = quoted(self.name) if self.name else "this cell"
+            if text == UNCALCULATED:
+                shown = "a formula that was never calculated"
+                fault = ("open the workbook in a spreadsheet program, and save it",)
             raise self.error(row, f"{name} is {shown}; ", *fault, ".")
 
 
@@ -422,47 +426,3 @@ class FrameSheet(Sheet):
 def is_frame(source: object) -> "TypeGuard[DataFrame]":
     """Whether this is a DataFrame. If pandas is not loaded, nobody has made one."""
     return isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ()))
-
-
-def worksheet(data: bytes, is_header: IsHeader, wanted: str | int | None) -> Sheet:
-    """The sheet of a workbook that is asked for, or the only one that can be meant."""
-    sheets = _workbook(data)
-    if wanted is not None:
-        by_name = {str(k): sheet for k, sheet in enumerate(sheets.values())} | sheets
-        if str(wanted) not in by_name:
-            known = listing(list(sheets), 12)
-            raise InvalidModelError(f"there is no sheet {wanted!r}. The sheets are {known}.")
-        return by_name[str(wanted)]
-    filled = [name for name, sheet in sheets.items() if sheet.head]
-    tables = [name for name in filled if sheets[name].find_header(is_header)] or filled
-    if not tables:
-        raise InvalidModelError("the table is empty.")
-    if len(tables) > 1:
-        message = f"the sheets {listing(tables, 12)} could each hold the table. Choose one, as in "
-        raise InvalidModelError(message, Option("sheet", tables[0]), ".")
-    return sheets[tables[0]]
-
-
-def _workbook(data: bytes) -> dict[str, Sheet]:
-    import pandas as pd
-
-    def cell(value: object) -> object:
-        if value != value:  # pandas gives NaN for a formula's error, and "" for an empty cell.
-            return "#ERROR!"
-        return value if type(value) in (int, float) else text_of(value)
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_expansion(len(data), sum(member.file_size for member in archive.infolist()))
-    except zipfile.BadZipFile:
-        raise InvalidModelError("the workbook is damaged or truncated.") from None
-    try:
-        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
-            book = pd.read_excel(io.BytesIO(data), None, header=None, dtype=object, na_filter=False)
-    except Exception as error:  # The readers raise whatever the damage leads to.
-        raise InvalidModelError(f"this is not a readable workbook ({error}).") from error
-    read = np.frompyfunc(cell, 1, 1)
-    return {
-        str(name): Sheet(pd.DataFrame(read(frame.to_numpy()), frame.index + 1, dtype=object))
-        for name, frame in book.items()
-    }

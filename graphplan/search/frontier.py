@@ -35,6 +35,8 @@ class Strategy(NamedTuple):
     """Whether priorities count steps. Ties are then settled by the order of the successors."""
     reopens: bool = False
     """Whether a cheaper path to an expanded state is expanded too."""
+    deepens: bool = False
+    """Whether a path of fewer steps reopens even a closed state, as it can go further."""
 
 
 class Frontier:
@@ -70,9 +72,11 @@ class Frontier:
             pass
         node.fate, self.size = "expanded", self.size - 1
         if self.convention.prune == "closed":
-            for rival in self._paths[node.state]:
-                self._drop(rival, replaced)
-            self._paths[node.state] = [node]
+            rivals = self._paths[node.state]
+            for rival in rivals:
+                if self._closes(node, rival):
+                    self._drop(rival, replaced)
+            rivals[:] = [node, *(rival for rival in rivals if rival.fate == "waiting")]
         return node  # type: ignore[no-any-return]
 
     def _drop(self, node: SearchNode, replaced: list[SearchNode]) -> None:
@@ -92,10 +96,15 @@ class Frontier:
             case "dominated":
                 return any(self._dominates(old, node) for old in self._paths.get(node.state, ()))
             case "closed":
-                return any(old.fate == "expanded" for old in self._paths.get(node.state, ())[:1])
+                return any(self._closes(old, node) for old in self._paths.get(node.state, ())[:1])
             case "path":
                 return any(earlier.state == node.state for earlier in node.lineage()[:-1])
         return False
+
+    def _closes(self, one: SearchNode, other: SearchNode) -> bool:
+        """Whether one path has closed its state to another."""
+        is_shorter = self.strategy.deepens and other.depth < one.depth
+        return one.fate == "expanded" and not is_shorter
 
     def _dominates(self, one: SearchNode, other: SearchNode) -> bool:
         """Whether one path makes another to the same state needless."""

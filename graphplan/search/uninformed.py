@@ -20,6 +20,7 @@ from graphplan.search.plan import Plan
 # Taking the shallowest path first makes the frontier a queue, and the deepest first a stack.
 BREADTH_FIRST = Strategy("breadth_first_search", lambda node: node.depth, by_depth=True)
 DEPTH_FIRST = Strategy("depth_first_search", lambda node: -node.depth, by_depth=True)
+DEEPENING = DEPTH_FIRST._replace(deepens=True)
 
 
 def deepen(space: StateSpace, convention: Convention, trace: bool) -> Plan:
@@ -29,7 +30,7 @@ def deepen(space: StateSpace, convention: Convention, trace: bool) -> Plan:
     for limit in count():
         depths: dict[Hashable, int] = {}
         limited = replace(convention, depth_limit=limit)
-        rounds.append(frontier_search(space, DEPTH_FIRST, None, limited, trace, depths))
+        rounds.append(frontier_search(space, DEEPENING, None, limited, trace, depths))
         # If no state needs all of these steps, no state needs more.
         if rounds[-1] or limit == convention.depth_limit or limit not in depths.values():
             break

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated, Any, TypedDict, Unpack, cast, overload
 
-from graphplan.core.numbers import Number
+from graphplan.core.numbers import Number, differ_by_rounding
 from graphplan.core.options import MDPOptions, ModelOptions, Settings
 from graphplan.core.public import Default, extensible, unknown_option
 from graphplan.core.validation import check_discount
+from graphplan.engine import thresholds
 from graphplan.errors import (
     CycleError,
     InvalidModelError,
@@ -27,10 +28,11 @@ from graphplan.search.best_first import cheapest_plan
 from graphplan.search.bidirectional import meet
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.search.dynamic_programming import plan_in_topological_order
-from graphplan.search.heuristics import Heuristic
+from graphplan.search.heuristics import Heuristic, checked_heuristic
 from graphplan.search.on_arrays import uniform_cost_search
 from graphplan.search.plan import Plan
 from graphplan.study.methods import METHODS, OBJECTIVE, Method, find_method
+from graphplan.text import format_number
 
 
 class _ForAPath(TypedDict, total=False):
@@ -169,13 +171,16 @@ _OWN = {"discount", "tolerance", *SolveOptions.__annotations__}
 
 
 def _solve_search(problem: Problem, given: Mapping[str, Any]) -> Plan | Solution:
+    asked = {name for name in given if not _is_moot(name, given[name], "search")}
     if "heuristic" in given or problem.vouches_for_its_costs:
-        return _run(METHODS["a_star"], problem, given, {})
-    has_options = not all(_is_moot(name, given[name], "search") for name in given)
+        plan = _run(METHODS["a_star"], problem, given, {})
+        if asked == {"heuristic"} and problem.fits(thresholds.CLASS_SIZED):
+            _refuse_if_misled(cast(Plan, plan), given["heuristic"])
+        return plan
 
     def run(name: str, quickest: Callable[[StateSpace], Plan]) -> Plan | Solution:
         """Without options, the space at hand spares reading the costs again."""
-        return _run(METHODS[name], problem, given, {}) if has_options else quickest(space)
+        return _run(METHODS[name], problem, given, {}) if asked else quickest(space)
 
     space = _surveyed(problem)
     if space.negative_move() is None:
@@ -190,6 +195,25 @@ def _solve_search(problem: Problem, given: Mapping[str, Any]) -> Plan | Solution
         with suppress(CycleError):
             return run("dynamic_programming", plan_in_topological_order)
         return run("bellman_ford", plan_by_relaxation)
+
+
+def _refuse_if_misled(plan: Plan, heuristic: Heuristic) -> None:
+    """If A* missed a cheaper path, then the heuristic overestimates somewhere along that path."""
+    space = plan.problem.space()
+    best, h = cheapest_plan(space), checked_heuristic(heuristic)
+    if best.cost >= plan.cost or (plan and differ_by_rounding(best.cost, plan.cost)):
+        return
+    ahead = {state: best.cost - g for state, g in zip(best.states, best.costs, strict=True)}
+    state = max(best.states[1:] or best.states, key=lambda state: h(state) - ahead[state])
+    raise InvalidModelError(
+        f"the heuristic gives {format_number(h(state))} for {state!r}, whose cheapest path to a "
+        f"goal costs {format_number(ahead[state])}. So A* misses the cheapest path. Lower the "
+        "estimate or leave out ",
+        Option("heuristic"),
+        ". To see what A* finds all the same, pass ",
+        Option("method", "a_star"),
+        ".",
+    )
 
 
 def _surveyed(problem: Problem) -> StateSpace:

@@ -108,3 +108,10 @@ def test_compiling_is_mentioned_once(capsys):
 
     assert exit_status(compile_thrice) == 0
     assert capsys.readouterr() == ("", "graphplan: compiling\n")
+
+
+def test_redirected_output_keeps_names_under_a_code_page(tmp_path):
+    (path := tmp_path / "roads.csv").write_text("from,to,cost\na,b,1\na,Iași,1\n", "utf-8")
+    command = [*GRAPHPLAN, "table", str(path), "--format", "csv"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "Iași" in subprocess.check_output(command, env=environment).decode()

@@ -169,3 +169,19 @@ def test_a_prism_chain_has_no_choices(read):
 )
 def test_faulty_prism_is_pointed_at(refusal, old, new, message):
     assert message in refusal("a.tra", TRA.replace(old, new))
+
+
+def test_one_of_prisms_numbered_rewards_must_be_chosen(read, refusal, tmp_path):
+    def value(**options):
+        return gp.solve(read("m.tra", steps, **options)).values[0]
+
+    steps = "2 1 1\n0 0 1 1 go\n"
+    (tmp_path / "m1.srew").write_text('# Reward structure "time"\n# State rewards\n2 1\n0 3\n')
+    assert value() == 3
+    (tmp_path / "m1.trew").write_text("2 1 1\n0 0 1 10\n")
+    (tmp_path / "m2.trew").write_text("2 1 1\n0 0 1 7\n")
+    assert "'time', '2'. Choose one with reward=" in refusal("m.tra", steps)
+    assert "no reward model 'fuel'" in refusal("m.tra", steps, reward="fuel")
+    assert [value(reward=name) for name in ("time", 1, "2", 2.0)] == [13, 13, 7, 7]
+    (tmp_path / "m2.tra").write_text(steps)  # Now the second file is another model's.
+    assert value() == 13

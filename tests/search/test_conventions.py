@@ -167,3 +167,12 @@ def test_a_deep_trace_can_be_pickled():
 def test_an_unknown_convention(keywords):
     with pytest.raises(gp.InvalidModelError, match="must be"):
         gp.breadth_first_search(gp.RomaniaProblem(), **keywords)
+
+
+@pytest.mark.parametrize("prune", ["dominated", "closed", "path", "none"])
+def test_deepening_finds_the_fewest_steps_whatever_it_prunes(prune):
+    rng = random.Random(0)
+    for _ in range(60):
+        edges = [(u, v, 1) for u in range(9) for v in range(u + 1, min(u + 3, 9))]
+        rng.shuffle(edges)
+        assert gp.iterative_deepening_search(edges, start=0, goal=8, prune=prune).cost == 4

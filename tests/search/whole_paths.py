@@ -13,12 +13,12 @@ class Path(NamedTuple):
 def search(edges, h, method, ties, prune, goal_test, depth_limit, most=150):
     """The order of expansion from "S", and the path to "G". None if it takes over `most` steps."""
     key = ties if callable(ties) else str
-    by_depth, ages = method in ("bfs", "dfs"), count()
+    by_depth, ages = method in ("bfs", "dfs", "ids"), count()
 
     def rank(path):
         last, steps = path.states[-1], len(path.states)
         estimate = h[last] if method in ("astar", "greedy") else 0
-        priority = {"bfs": steps, "dfs": -steps, "greedy": estimate}.get(method)
+        priority = {"bfs": steps, "dfs": -steps, "ids": -steps, "greedy": estimate}.get(method)
         if by_depth or ties == "oldest":
             tie = estimate
         else:
@@ -42,7 +42,8 @@ def search(edges, h, method, ties, prune, goal_test, depth_limit, most=150):
             return None
         frontier.remove(path := min(frontier, key=rank))
         last = path.states[-1]
-        if prune == "closed" and last in order:
+        lengths = [len(old.states) for old in taken if old.states[-1] == last]
+        if prune == "closed" and lengths and (method != "ids" or min(lengths) <= len(path.states)):
             continue
         taken.append(path)
         order.append(last)
@@ -69,7 +70,7 @@ def deepening(edges, h, ties, prune, goal_test, depth_limit):
     """Depth-first searches with the limits 0, 1, 2, and so on, for as long as a path can be."""
     order = []
     for limit in range(7 if depth_limit is None else depth_limit + 1):
-        if (found := search(edges, h, "dfs", ties, prune, goal_test, limit, most=40)) is None:
+        if (found := search(edges, h, "ids", ties, prune, goal_test, limit, most=40)) is None:
             return None
         order += found[0]
         if found[1]:

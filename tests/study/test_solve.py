@@ -95,3 +95,21 @@ def test_bad_requests(model, keywords, message):
 def test_an_endless_problem_points_to_the_lazy_searches():
     with pytest.raises(gp.LimitError, match=r"max_states=.*uniform_cost_search and a_star"):
         gp.solve(Counting(9), max_states=100)
+
+
+TOLLS = {"farm": {"mill": 2, "port": 9}, "mill": {"port": 3}, "port": {}}
+
+
+@pytest.mark.parametrize("form", [gp.load, gp.pack, gp.to_graph])
+def test_a_heuristic_that_loses_the_cheapest_path_is_refused(form):
+    model, guess = form(TOLLS, start="farm", goal="port"), {"farm": 0, "mill": 50, "port": 0}
+    with pytest.raises(gp.InvalidModelError, match=r"gives 50 for 'mill', whose .* costs 3\."):
+        gp.solve(model, heuristic=guess)
+    for asked in ({"method": "a_star"}, {"trace": True}, {"prune": "closed"}):
+        assert gp.solve(model, heuristic=guess, **asked).cost == 9
+    assert gp.solve(model, heuristic=guess | {"mill": 4}).cost == 5
+
+
+def test_a_class_whose_heuristic_rules_out_the_only_path_is_refused():
+    with pytest.raises(gp.InvalidModelError, match="for 3,"):
+        gp.solve(gp.MagicTramProblem(2, 3), heuristic={2: 0, 3: float("inf")})
