@@ -1,19 +1,45 @@
 """Pack grids of any terrain straight to arrays. The isle, the grid world and map files use this."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.grid import Cell, Terrain
+from graphplan.core.numbers import Number
 from graphplan.engine.kernels import Kernel
 from graphplan.engine.labels import CellLabels
-from graphplan.engine.packed import PackedMDP, PackedSearch
+from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packing import checked_mdp
 from graphplan.engine.rows import Floats, Indices, Mask, lengths_of, starts_from
 from graphplan.engine.scenery import Scenery
+from graphplan.problems.gridworld import DONE, STEPS, Rules
 from graphplan.problems.isle import COMPASS, Manhattan, slip_chances
 
 BLOCKED = np.uint32(2**32 - 1)
+EIGHT_STEPS = {
+    "E": (0, 1),
+    "N": (-1, 0),
+    "NE": (-1, 1),
+    "NW": (-1, -1),
+    "S": (1, 0),
+    "SE": (1, 1),
+    "SW": (1, -1),
+    "W": (0, -1),
+}
+
+
+@dataclass(frozen=True)
+class Octile:
+    """As `Manhattan`, where a diagonal step is allowed and costs √2 times as much."""
+
+    step_cost: float = 1.0
+
+    def __call__(self, cell: Cell, goal: Cell) -> float:
+        rows, cols = abs(cell[0] - goal[0]), abs(cell[1] - goal[1])
+        return self.step_cost * (max(rows, cols) + (math.sqrt(2) - 1) * min(rows, cols))
 
 
 def neighbours(is_state: Mask, steps: Mapping[str, Cell]) -> Indices:
@@ -54,6 +80,98 @@ def walking_grid(
         scenery=Scenery(terrain),
         heuristic=Manhattan(float(cost.min())) if cost.min() >= 0 else None,
     )
+
+
+def stepping_grid(
+    terrain: NDArray[np.uint8],
+    entering_cost: Floats,
+    steps: Mapping[str, Cell],
+    cut_corners: bool = False,
+) -> PackedSearch:
+    """A grid on which a step costs its length times the `entering_cost` of the cell it enters."""
+    is_state = terrain != Terrain.WALL
+    is_open = _legal_steps(terrain, steps, cut_corners).compress(is_state.ravel(), axis=0)
+    degree = np.bitwise_count(is_open.view(f"u{len(steps)}")).ravel()  # All flags in one word.
+    action = np.tile(np.arange(len(steps), dtype=np.uint8), len(degree))[is_open.ravel()]
+    target = neighbours(is_state, steps).ravel()[is_open.ravel()]
+    entering = entering_cost[is_state]
+    cost = entering[target]
+    if has_diagonals := len(steps) > 4:
+        cost *= np.array([math.hypot(*step) for step in steps.values()])[action]
+    distance, least = Octile if has_diagonals else Manhattan, float(entering.min(initial=math.inf))
+    return PackedSearch(
+        states=CellLabels(is_state),
+        actions=list(steps),
+        choice_start=starts_from(degree),
+        action=action.astype(np.uint32),
+        target=target,
+        cost=cost,
+        is_end=np.zeros(len(degree), bool),
+        scenery=Scenery(terrain),
+        heuristic=distance(least) if least >= 0 else None,
+    )
+
+
+def _legal_steps(terrain: NDArray[np.uint8], steps: Mapping[str, Cell], cut_corners: bool) -> Mask:
+    """Whether each cell (row) can take each step (column)."""
+    rows, cols = terrain.shape
+    padded = np.pad(terrain, 1, constant_values=Terrain.WALL)
+
+    def beside(down: int, right: int) -> NDArray[np.uint8]:
+        return padded[1 + down : 1 + down + rows, 1 + right : 1 + right + cols]
+
+    def can_cross(here: NDArray[np.uint8], there: NDArray[np.uint8]) -> Mask:
+        """Water can be left for land, but entered only from water."""
+        is_dry = there != np.uint8(Terrain.WATER)
+        legal: Mask = (there != np.uint8(Terrain.WALL)) & (is_dry | (here == there))
+        return legal
+
+    is_legal = np.empty((rows, cols, len(steps)), bool)
+    for place, (down, right) in enumerate(steps.values()):
+        legal = can_cross(terrain, beside(down, right))
+        if down and right and not cut_corners:  # A diagonal needs both ways around its corner.
+            for corner in (beside(down, 0), beside(0, right)):
+                legal &= can_cross(terrain, corner) & can_cross(corner, beside(down, right))
+        is_legal[:, :, place] = legal
+    return is_legal.reshape(rows * cols, len(steps))
+
+
+def grid_world(
+    terrain: NDArray[np.uint8],
+    reward: Floats,
+    turns: Sequence[tuple[int, Number]],
+    rules: Rules,
+    ends: Sequence[Cell] = (),
+) -> PackedMDP:
+    """A `GridWorld` with a `reward` for each cell. The `ends` are those of episodic rules."""
+    is_state = terrain != Terrain.WALL
+    exits = (terrain[is_state] != Terrain.OPEN) & (rules == "textbook")
+    states, count = CellLabels(is_state, (DONE,) if exits.any() else ()), len(exits)
+    stepped = neighbours(is_state, STEPS)
+    stepped = np.where(stepped == BLOCKED, np.arange(count, dtype=np.uint32)[:, None], stepped)
+    # Every cell gets the four moves and an exit, in sorted order, and keeps those on offer.
+    actions = sorted([*STEPS, "exit"])
+    target = np.full((count, len(actions), len(turns)), count, np.uint32)
+    for meant, action in enumerate(STEPS):
+        target[:, actions.index(action)] = stepped[:, [(meant + turn) % 4 for turn, _ in turns]]
+    is_end = np.arange(len(states)) == count
+    is_end[[states.index(end) for end in ends]] = True
+    on_offer = exits[:, np.newaxis] == (np.array(actions) == "exit")
+    on_offer[is_end[:count]] = False
+    state, action_number = np.nonzero(on_offer)
+    shape = PackedGraph(
+        states=states,
+        actions=actions,
+        choice_start=starts_from(np.bincount(state, minlength=len(states))),
+        action=action_number.astype(np.uint32),
+        target=target[on_offer].ravel(),
+        is_end=is_end,
+        scenery=Scenery(terrain),
+    )
+    paid_for = shape.target if rules == "episodic" else np.repeat(state, len(turns))
+    probability = np.tile([float(chance) for _, chance in turns], len(state))
+    outcome_start = np.arange(len(state) + 1) * len(turns)
+    return checked_mdp(shape, outcome_start, probability, reward[is_state][paid_for])
 
 
 def slippery_grid(grid: PackedSearch, fail_probability: float) -> PackedMDP:

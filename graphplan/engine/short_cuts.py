@@ -11,13 +11,13 @@ from graphplan.core.numbers import is_number
 from graphplan.core.options import Query
 from graphplan.core.states import check_size
 from graphplan.engine import thresholds
-from graphplan.engine.grids import BLOCKED, neighbours, slippery_grid, walking_grid
-from graphplan.engine.labels import CellLabels, RangeLabels
+from graphplan.engine.grids import grid_world, slippery_grid, walking_grid
+from graphplan.engine.labels import RangeLabels
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
-from graphplan.engine.packing import aimed, checked_mdp
+from graphplan.engine.packing import aimed
 from graphplan.engine.rows import Indices, Integers, owners, starts_from
 from graphplan.engine.scenery import Scenery
-from graphplan.problems.gridworld import DONE, REWARDS, STEPS, GridWorld
+from graphplan.problems.gridworld import REWARDS, GridWorld
 from graphplan.problems.inventory import InventoryMDP
 from graphplan.problems.isle import MDPSwampIsle, SwampIsleProblem
 from graphplan.problems.random_mdp import RandomMDP
@@ -111,40 +111,12 @@ def _slippery_isle(isle: MDPSwampIsle) -> PackedMDP:
 
 def pack_grid_world(world: GridWorld) -> PackedMDP:
     """A grid world's arrays. Map files take this way at any size."""
-    is_state = world.terrain != Terrain.WALL
-    states = CellLabels(is_state, (DONE,) if world.rules == "textbook" else ())
-    kind, turns = world.terrain[is_state], world.turns
-    stepped = neighbours(is_state, STEPS)
-    stepped = np.where(stepped == BLOCKED, np.arange(len(kind), dtype=np.uint32)[:, None], stepped)
-    # Every cell gets the four moves and an exit, in sorted order, and keeps those on offer.
-    actions = sorted([*STEPS, "exit"])
-    target = np.full((len(kind), len(actions), len(turns)), len(kind), np.uint32)
-    for meant, action in enumerate(STEPS):
-        target[:, actions.index(action)] = stepped[:, [(meant + turn) % 4 for turn, _ in turns]]
-    reward = np.array([REWARDS.get(k, 0.0 - world.step_cost) for k in Terrain])[kind]
+    reward = np.array([REWARDS.get(kind, 0.0 - world.step_cost) for kind in Terrain])[world.terrain]
     for cell in world.exits or ():
-        reward[states.index(cell)] = world.reward(cell)
-    is_end = np.zeros(len(states), bool)
-    for end in [world.goal, DONE, *(world.exits or ())]:
-        if end is not None and end in states and world.is_end_state(end):
-            is_end[states.index(end)] = True
-    exits = (kind != Terrain.OPEN) & (world.rules == "textbook")
-    on_offer = exits[:, np.newaxis] == (np.array(actions) == "exit")
-    on_offer[is_end[: len(kind)]] = False
-    state, action_number = np.nonzero(on_offer)
-    shape = PackedGraph(
-        states=states,
-        actions=actions,
-        choice_start=starts_from(np.bincount(state, minlength=len(states))),
-        action=action_number.astype(np.uint32),
-        target=target[on_offer].ravel(),
-        is_end=is_end,
-        start=states.index(world.starting),
-        scenery=Scenery(world.terrain),
-    )
-    paid_for = shape.target if world.rules == "episodic" else np.repeat(state, len(turns))
-    probability = np.tile([float(chance) for _, chance in turns], len(state))
-    return checked_mdp(shape, np.arange(len(state) + 1) * len(turns), probability, reward[paid_for])
+        reward[cell] = world.reward(cell)
+    ends = [end for end in [world.goal, *(world.exits or ())] if end and world.is_end_state(end)]
+    packed = grid_world(world.terrain, reward, world.turns, world.rules, ends)
+    return packed.aimed(world.starting, None)
 
 
 def _inventory(shop: InventoryMDP) -> PackedMDP:

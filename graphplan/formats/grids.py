@@ -5,7 +5,6 @@ are walked in eight directions.
 """
 
 import ast
-import math
 import re
 import textwrap
 from collections.abc import Callable, Hashable, Iterable, Mapping
@@ -17,11 +16,9 @@ from numpy.typing import NDArray
 from graphplan.core.grid import Cell, Terrain, checked_cell
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_finite, check_probability
-from graphplan.engine.grids import neighbours, slippery_grid, walking_grid
-from graphplan.engine.labels import CellLabels
+from graphplan.engine.grids import EIGHT_STEPS, slippery_grid, stepping_grid, walking_grid
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
-from graphplan.engine.rows import Mask, lengths_of, starts_from
-from graphplan.engine.scenery import Scenery
+from graphplan.engine.rows import lengths_of
 from graphplan.engine.short_cuts import pack_grid_world
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import File, Part, advice, check_count, error_at
@@ -201,8 +198,8 @@ def _layout(
     if goals is not None:
         terrain[terrain == Terrain.GOAL] = Terrain.OPEN
         for goal in goals:
-            terrain[_open_cell("goal", goal, terrain)] = Terrain.GOAL
-    first = next(iter(starts), None) if start is None else _open_cell("start", start, terrain)
+            terrain[open_cell("goal", goal, terrain)] = Terrain.GOAL
+    first = next(iter(starts), None) if start is None else open_cell("start", start, terrain)
     return terrain, first, _cells(terrain, Terrain.GOAL)
 
 
@@ -297,7 +294,8 @@ def _cells(terrain: NDArray[np.uint8], kind: int) -> list[Cell]:
     return [(row, col) for row, col in np.argwhere(terrain == kind).tolist()]
 
 
-def _open_cell(role: str, name: object, terrain: NDArray[np.uint8]) -> Cell:
+def open_cell(role: str, name: object, terrain: NDArray[np.uint8]) -> Cell:
+    """The cell that a name spells, which must be on the grid and not a wall."""
     cell = checked_cell(role, read_name(name) if isinstance(name, str) else name, *terrain.shape)
     if terrain[cell] == Terrain.WALL:
         raise InvalidModelError(f"the {role} {cell} is a wall.")
@@ -315,44 +313,12 @@ MAP_SYMBOLS = {
     "S": Terrain.SWAMP,
     "W": Terrain.WATER,
 }
-MAP_STEPS = {
-    "E": (0, 1),
-    "N": (-1, 0),
-    "NE": (-1, 1),
-    "NW": (-1, -1),
-    "S": (1, 0),
-    "SE": (1, 1),
-    "SW": (1, -1),
-    "W": (0, -1),
-}
-
-
-@dataclass(frozen=True)
-class Octile:
-    """The distance between two cells with nothing in the way."""
-
-    def __call__(self, cell: Cell, goal: Cell) -> float:
-        rows, cols = abs(cell[0] - goal[0]), abs(cell[1] - goal[1])
-        return max(rows, cols) + (math.sqrt(2) - 1) * min(rows, cols)
 
 
 def read_map(file: File) -> PackedSearch:
     """A search problem on `(row, col)` cells, where a step costs its length and cuts no corner."""
     terrain = _map_terrain(file.text)
-    is_state = terrain != Terrain.WALL
-    is_open = _legal_steps(terrain)[is_state]
-    action = np.tile(np.arange(len(MAP_STEPS), dtype=np.uint8), len(is_open))[is_open.ravel()]
-    return PackedSearch(
-        states=CellLabels(is_state),
-        actions=list(MAP_STEPS),
-        choice_start=starts_from(np.count_nonzero(is_open, axis=1)),
-        action=action.astype(np.uint32),
-        target=neighbours(is_state, MAP_STEPS)[is_open],
-        cost=np.array([math.hypot(*step) for step in MAP_STEPS.values()])[action],
-        is_end=np.zeros(len(is_open), bool),
-        scenery=Scenery(terrain),
-        heuristic=Octile(),
-    )
+    return stepping_grid(terrain, np.ones(terrain.shape), EIGHT_STEPS)
 
 
 def _map_terrain(text: str) -> NDArray[np.uint8]:
@@ -360,32 +326,9 @@ def _map_terrain(text: str) -> NDArray[np.uint8]:
     if header is None:
         raise error_at(1, 1, "expected the lines 'type octile', 'height N', 'width N' and 'map'.")
     rows, cols = int(header["rows"]), int(header["cols"])
-    check_size("the map's header", rows * cols, len(MAP_STEPS) * rows * cols)
+    check_size("the map's header", rows * cols, len(EIGHT_STEPS) * rows * cols)
     lines = enumerate(text[header.end() :].split("\n"), text.count("\n", 0, header.end()) + 1)
     drawn = [(number, line.rstrip()) for number, line in lines if line.strip()]
     check_count(text, "rows", rows, len(drawn))
     legend = f"A map is made of {' '.join(MAP_SYMBOLS)}."
     return read_terrain(drawn, cols, MAP_SYMBOLS, lambda _: [legend])
-
-
-def _legal_steps(terrain: NDArray[np.uint8]) -> Mask:
-    """Whether each cell (row, col) can take each step."""
-    rows, cols = terrain.shape
-    padded = np.pad(terrain, 1, constant_values=Terrain.WALL)
-
-    def beside(down: int, right: int) -> NDArray[np.uint8]:
-        return padded[1 + down : 1 + down + rows, 1 + right : 1 + right + cols]
-
-    def can_cross(here: NDArray[np.uint8], there: NDArray[np.uint8]) -> Mask:
-        """Water can be left for land, but entered only from water."""
-        is_dry = there != np.uint8(Terrain.WATER)
-        legal: Mask = (there != np.uint8(Terrain.WALL)) & (is_dry | (here == there))
-        return legal
-
-    is_legal = np.ones((rows, cols, len(MAP_STEPS)), bool)
-    for place, (down, right) in enumerate(MAP_STEPS.values()):
-        # A diagonal needs both ways around its corner. For a straight step these are the step.
-        for corner in (beside(down, 0), beside(0, right)):
-            legal = can_cross(terrain, corner) & can_cross(corner, beside(down, right))
-            is_legal[:, :, place] &= legal
-    return is_legal
