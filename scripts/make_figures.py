@@ -481,7 +481,7 @@ def game_expectimax():
 
 @figure("exercise.svg")
 def exercise():
-    return gp.draw(gp.random_exercise("search", 7), heuristic=True)
+    return gp.draw(gp.random_exercise("search", 3), heuristic=True)
 
 
 def small_exam():

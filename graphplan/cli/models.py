@@ -21,7 +21,7 @@ from graphplan.problems.catalogue import DISCOUNTS
 from graphplan.study.methods import METHODS, find_method
 from graphplan.text import suggestion
 
-EXERCISES = {kind: partial(gp.random_exercise, kind) for kind in ("search", "mdp")}
+EXERCISES = {kind: partial(gp.random_exercise, kind) for kind in ("search", "mdp", "grid")}
 BUILT_INS: dict[str, "partial[Model]"] = {**catalogue.BUILT_INS, **EXERCISES}
 
 flag = partial(Flag, section="Model")

@@ -1,13 +1,12 @@
 """Exercises and exams: make them, set them on a sheet with its key, and mark the answers."""
 
 from graphplan.exam.answers import Verdict
-from graphplan.exam.exercises import SearchExercise, random_exercise
 from graphplan.exam.marking import Marks, check, mark
+from graphplan.exam.random_exercises import random_exercise
 from graphplan.exam.worksheet import Worksheet, worksheet
 
 __all__ = [
     "Marks",
-    "SearchExercise",
     "Verdict",
     "Worksheet",
     "check",

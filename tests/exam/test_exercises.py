@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from collections import Counter
 from fractions import Fraction
 from itertools import combinations, pairwise, product
 
@@ -34,6 +35,8 @@ def search(graph, priority, prune, may_tie=False):
         closed.add(path[-1])
         for state in sorted(graph[path[-1]]):
             longer = (*path, state)
+            if state in path:
+                continue
             if prune == "dominated":
                 if cost(graph, longer) >= best.get(state, 999):
                     continue
@@ -55,24 +58,39 @@ def cross(a, b, c, d):
 def test_a_search_exercise_keeps_its_promises(kind):
     seen = set()
     for seed in range(SEEDS):
-        graph = gp.random_exercise("search", seed, heuristic=kind)
+        states, cycles = [8, 7, 10, 14][seed % 4], seed % 3 == 2
+        graph = gp.random_exercise("search", seed, heuristic=kind, states=states, cycles=cycles)
+        assert (len(graph), graph.number_of_edges()) == (states, 3 * states // 2)
         seen.add(tuple(graph.edges(data="cost")))
-        check_search_exercise(graph, kind)
+        check_search_exercise(graph, kind, cycles)
     assert len(seen) == seed + 1
 
 
-def check_search_exercise(graph, kind):
+def test_searches_differ_in_their_answers_and_not_in_their_length():
+    graphs = [gp.random_exercise("search", seed) for seed in range(100)]
+    plans = {m: [gp.solve(graph, method=m) for graph in graphs] for m in ("bfs", "dfs", "astar")}
+    for found in plans.values():
+        assert max(Counter(tuple(plan.states) for plan in found).values()) <= 5
+        assert max(Counter(tuple(plan.order) for plan in found).values()) <= 5
+    assert all(len(plan.order) > len(plan.states) for plan in plans["dfs"])
+    assert {plan.expanded for plan in plans["astar"]} <= {5, 6, 7}
+    assert max(cost for graph in graphs for *_, cost in graph.edges(data="cost")) == 12
+    pictures = {frozenset((node["x"], node["y"]) for node in g.nodes.values()) for g in graphs}
+    assert len(pictures) >= 25
+
+
+def check_search_exercise(graph, kind, cycles):
     h = dict(graph.nodes(data="h"))
     assert {type(n) for n in [*h.values(), *(c for *_, c in graph.edges(data="cost"))]} == {int}
-    assert nx.is_directed_acyclic_graph(graph)
-    assert nx.descendants(graph, "S") | {"S"} == nx.ancestors(graph, "G") | {"G"} == set(graph)
+    assert nx.is_directed_acyclic_graph(graph) != cycles
+    assert nx.descendants(graph, "S") | {"S"} == set(graph) > nx.ancestors(graph, "G") | {"G"}
     place = {state: complex(node["x"], node["y"]) for state, node in graph.nodes.items()}
     assert not any(cross(*map(place.get, a + b)) for a, b in combinations(graph.edges, 2))
 
     least = nx.shortest_path_length(graph, target="G", weight="cost")
-    assert all(h[s] <= least[s] for s in graph) == (kind != "inadmissible")
+    assert all(h[s] <= least[s] for s in least) == (kind != "inadmissible")
     assert all(h[a] <= c + h[b] for a, b, c in graph.edges(data="cost")) == (kind == "consistent")
-    for prune in ("dominated", "closed", "none"):
+    for prune in ("dominated", "closed", "path" if cycles else "none"):
         cheapest = search(graph, lambda p: cost(graph, p), prune)
         greedy = search(graph, lambda p: h[p[-1]], prune)
         informed = search(graph, lambda p: cost(graph, p) + h[p[-1]], prune)
@@ -91,26 +109,51 @@ def check_search_exercise(graph, kind):
 def test_an_mdp_exercise_has_round_numbers_and_one_best_policy(discount):
     gamma = float(discount or 1)
     for seed in range(SEEDS):
-        graph = gp.random_exercise("mdp", seed, discount=discount)
+        size = 2 + seed % 5
+        graph = gp.random_exercise("mdp", seed, discount=discount, states=size + 1)
         assert {type(reward) for *_, reward in graph.edges(data="reward")} == {int}
-        moves = {action: np.zeros((3, 4)) for action in ("safe", "risky")}
-        pays = {action: np.zeros(3) for action in moves}
+        moves = {action: np.zeros((size, size + 1)) for action in ("safe", "risky")}
+        pays = {action: np.zeros(size) for action in moves}
         for state, target, edge in graph.edges(data=True):
             row, column = map(list(graph).index, (state, target))
             moves[edge["action"]][row, column] += edge["probability"]
             pays[edge["action"]][row] += edge["probability"] * edge["reward"]
         values = {}
-        for policy in product(moves, repeat=3):
+        for policy in product(moves, repeat=size):
             chain = np.array([moves[action][row] for row, action in enumerate(policy)])
             assert np.allclose(chain.sum(axis=1), 1)
-            assert max(abs(np.linalg.eigvals(chain[:, :3]))) < 0.999
+            assert max(abs(np.linalg.eigvals(chain[:, :size]))) < 0.999
             paid = [pays[action][row] for row, action in enumerate(policy)]
-            values[policy] = np.linalg.solve(np.eye(3) - gamma * chain[:, :3], paid)
+            values[policy] = np.linalg.solve(np.eye(size) - gamma * chain[:, :size], paid)
         best = np.max(list(values.values()), axis=0)
         [policy] = [policy for policy, own in values.items() if np.allclose(own, best)]
         assert set(policy) == {"safe", "risky"}
-        q = np.array([pays[action] + gamma * moves[action][:, :3] @ best for action in moves])
+        q = np.array([pays[action] + gamma * moves[action][:, :size] @ best for action in moves])
         assert np.allclose(q, q.round())
+        assert np.allclose(gp.solve(graph).values.array[:size], best)  # It keeps its discount.
+
+
+def test_mdps_differ_in_shape():
+    shapes = {frozenset(gp.random_exercise("mdp", seed).edges) for seed in range(50)}
+    assert len(shapes) >= 30
+
+
+@pytest.mark.parametrize("states", range(5, 17))
+def test_a_grid_has_two_exits_and_one_best_policy(states):
+    graph = gp.random_exercise("grid", states, states=states, discount=0.9)
+    problem = gp.load(graph)
+    assert len(graph) == states and problem.grid.is_map and len(problem.goals) == 2
+    assert nx.descendants(graph, problem.start) | {problem.start} == set(graph)
+    values = dict.fromkeys(graph, 0.0)
+    for _ in range(300):
+        q = {state: Counter() for state in graph if state not in problem.goals}
+        for state, target, edge in graph.edges(data=True):
+            worth = edge["reward"] + 0.9 * values[target]
+            q[state][edge["action"]] += edge["probability"] * worth
+        values |= {state: max(q[state].values()) for state in q}
+    for state, action in gp.solve(graph).policy.items():
+        (best, first), (_, second) = q[state].most_common(2)
+        assert best == action and first > second + 1e-9
 
 
 def test_a_seed_gives_the_same_exercise_in_any_process():
@@ -127,12 +170,14 @@ def test_a_seed_gives_the_same_exercise_in_any_process():
 @pytest.mark.parametrize(
     ("kind", "options", "message"),
     [
-        ("maze", {}, "'search' and 'mdp', not of 'maze'"),
+        ("maze", {}, "'grid', and not 'maze'"),
         ("search", {"seed": 1.5}, "whole number"),
         ("search", {"heuristic": "good"}, "one of 'consistent'"),
         ("search", {"discount": 0.5}, "does not take discount="),
         ("mdp", {"heuristic": "consistent"}, "does not take heuristic="),
         ("mdp", {"discount": 0.937}, "no round numbers"),
+        ("grid", {"cycles": True}, "does not take cycles="),
+        ("search", {"states": 500}, "has 7 to 14 states"),
         ("mdp", {"discount": 0}, "no round numbers"),
     ],
 )
@@ -144,12 +189,59 @@ def test_bad_options(kind, options, message):
 @pytest.mark.parametrize("name", ["tram", "romania", "game"])
 def test_variants_differ_only_in_their_numbers(name):
     graph = gp.to_graph(built_in(name))
-    amount, sign = ("reward", -1) if name == "game" else ("cost", 1)
+    amount = "reward" if name == "game" else "cost"
     variants = variants_of(graph, 30, 0, False)
     assert len({tuple(variant.edges(data=amount)) for variant in variants}) == 30
     for variant in variants:
         assert list(variant.edges) == list(graph.edges)
         for key, edge in variant.edges.items():
-            assert sign * edge[amount] >= sign * graph.edges[key][amount]
+            assert edge[amount] >= graph.edges[key][amount]
             if name == "romania" and variant.has_edge(key[1], key[0]):
                 assert variant[key[1]][key[0]][key[0]]["cost"] == edge["cost"]
+
+
+def roads(**h):
+    graph = nx.DiGraph()
+    edges = ["SA1", "SB2", "AC1", "BC1", "CG4", "AD2", "DG5"]
+    graph.add_edges_from((a, b, {"cost": int(cost)}) for a, b, cost in edges)
+    nx.set_node_attributes(graph, dict.fromkeys(graph, 0) | h, "h")
+    return gp.to_graph(graph, start="S", goal="G")
+
+
+@pytest.mark.parametrize("shuffle_names", [False, True])
+@pytest.mark.parametrize(
+    ("h", "verdicts"),
+    [({"A": 1}, (True, True)), ({"A": 2}, (True, False)), ({"A": 6}, (False, False))],
+)
+def test_variants_keep_the_verdicts_on_a_heuristic(h, verdicts, shuffle_names):
+    for variant in variants_of(roads(**h), 20, 0, False, shuffle_names):
+        estimate = dict(variant.nodes(data="h"))
+        least = nx.shortest_path_length(variant, target="G", weight="cost")
+        is_admissible = all(estimate[state] <= least[state] for state in variant)
+        edges = variant.edges(data="cost")
+        is_consistent = all(estimate[a] <= cost + estimate[b] for a, b, cost in edges)
+        assert (is_admissible, is_consistent) == verdicts
+
+
+def test_shuffled_names_change_the_answer_of_breadth_first_search():
+    graph = roads()
+    variants = variants_of(graph, 20, 0, False, shuffle_names=True)
+    assert all(nx.is_isomorphic(variant, graph) for variant in variants)
+    plans = [gp.breadth_first_search(variant) for variant in variants]
+    assert all(plan.actions == plan.states[1:] for plan in plans)
+    assert len({tuple(plan.order) for plan in plans}) >= 8
+    with pytest.raises(gp.InvalidModelError, match="does not suit a grid"):
+        variants_of(gp.to_graph(built_in("isle")), 2, 0, False, shuffle_names=True)
+
+
+@pytest.mark.parametrize(
+    "rewards", [(1, -1, -0.04), (2, 1, 1), (3, -1, 0), (Fraction(1, 3), -2, 1)]
+)
+def test_variants_keep_the_signs_of_rewards(rewards):
+    win, lose, wait = rewards
+    actions = {"bet": {"won": (0.5, win), "lost": (0.5, lose)}, "wait": {"in": (1, wait)}}
+    graph = gp.to_graph({"in": actions, "won": {}, "lost": {}})
+    amounts = [[r for *_, r in v.edges(data="reward")] for v in variants_of(graph, 40, 0, False)]
+    assert len(set(map(tuple, amounts))) == 40
+    signs = [np.sign(reward) for *_, reward in graph.edges(data="reward")]
+    assert all(list(map(np.sign, own)) == signs for own in amounts)

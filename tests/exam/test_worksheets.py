@@ -162,7 +162,7 @@ def test_sheets_and_keys_compile(tmp_path):
         (TRAM, "a.tex", {"variants": 10**6}, "at most 1,000"),
         (GAME, "a.tex", {"ties": "path"}, "uses ties="),
         (GAME, "a.tex", {"questions": "vi,bfs"}, "is an MDP"),
-        ("maze", "a.tex", {}, "'search' and 'mdp'"),
+        ("maze", "a.tex", {}, "kinds of exercise"),
         (gp.MagicTramProblem(1, 500), "a.tex", {}, "up to 50 states"),
     ],
 )
