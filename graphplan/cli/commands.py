@@ -31,7 +31,7 @@ from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.study.methods import Method, find_method
 from graphplan.study.results import Assignment, Shown, as_result
-from graphplan.text import listing
+from graphplan.text import listing, method_title
 
 _WRITTEN = {suffix: e.name for e in FORMATS.values() if e.write for suffix in e.suffixes}
 _FILE = f"The file to write: {', '.join(_WRITTEN)}, also with .gz or .xz."
@@ -488,7 +488,9 @@ def _result(
     if figure == "--beside":
         names = read_list([solving.given.get("method", ""), *(subject.beside or ())])
         methods = list(map(find_method, names))
-        return {m.name: solved(loaded, _only_for(m, methods, solving)) for m in methods}
+        return {
+            method_title(m.name): solved(loaded, _only_for(m, methods, solving)) for m in methods
+        }
     if figure in ("--steps", "--animate", "--convergence"):
         return solved(loaded, solving, trace=True)
     blank = looks.get("blank", ())

@@ -326,6 +326,7 @@ SPECIAL = {
         kind=str,
         read=lambda text, loaded: loaded.state(text),
     ),
+    "size": Flag(metavar="W,H", kind=object),
     "theme": Flag(metavar="NAMES|FILE", kind=str),
     "trajectory": Flag(
         "A route over the cells: 'own' for the answer's, or states, as '(2,0),(1,0)'.",

@@ -62,8 +62,9 @@ class AxisPlot:
         actions = {a for marks in shown for s in self._states for a in marks.roles_of_actions(s)}
         self._rows = [] if all(map(is_number, actions)) else stable_sorted(actions)
         self._actions = _range_of(range(len(self._rows)) if self._rows else actions)
-        self._has_actions, width = bool(actions), min(page.real - 60, 400)
-        self._size = complex(width, min(0.33 * width, (page.imag - 70) / (1 + bool(actions))))
+        self._has_actions, width = bool(actions), min(max(page.real - 60, 80), 400)
+        height = min(0.33 * width, (page.imag - 70) / (1 + bool(actions)))
+        self._size = complex(width, max(height, 36))
 
     def _valued(self, marks: Highlights) -> list[tuple[Number, Number]]:
         """An end is worth 0 by convention, which would only put a spike in the curve."""

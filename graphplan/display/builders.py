@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import Query
@@ -29,12 +29,16 @@ from graphplan.display.replay import replay
 from graphplan.display.scene.geometry import Rect, fit
 from graphplan.display.scene.shapes import COLOR_BAR, Entry, Scene, Shading, captioned
 from graphplan.display.scene.text import amount_text
+from graphplan.display.sizing import figure_of
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model.grids import MOST_CELLS
 from graphplan.model.problem import Problem
 from graphplan.model.result import Highlights, Result
 from graphplan.study.results import paired
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 CLASS_SIZED_EDGES = 60
 MOST_LABELLED_STATES = 50
@@ -65,11 +69,11 @@ def prepare(
     *,
     grid: bool | None,
     steps: Sequence[int] = (),
-    across: int = 1,
+    across: int = 0,
 ) -> tuple[Builder, list[Highlights]]:
     """Lay a problem out, with room for `across` panels in a row, and read what to show on it.
 
-    That is each of the results, or some `steps` of the first.
+    That is each of the results, or some `steps` of the first. Frames have no `across`.
     """
     if not problem.has_numbers:  # It can be drawn as it is, though solving needs `weight=None`.
         problem = problem.asked(Query(weight=None))
@@ -96,9 +100,8 @@ def prepare(
     elif options.view != "axis":
         problem = drawable(problem, final, options)
     options.check_names(problem.graph)
-    page, goals = options.page, goal_reached(problem, final)
-    if across > 1:
-        page = complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
+    goals = goal_reached(problem, final)
+    page = _panel(options, len(shown), across, has_bar=grid)
     if grid:
         return HeatMap(
             Cells.of(problem, goals), problem.kind != "search", shown, options, page
@@ -108,19 +111,31 @@ def prepare(
     excerpt = choose_excerpt(problem, shown[-1], options, goals)
     source = read_source(options.layout, excerpt) or projected(own_positions(excerpt), problem)
     if getattr(source, "kind", None) == "line":  # Lines go one above the other.
-        page = options.page
+        page = _panel(options, len(shown), min(across, 1), has_bar=False)
     if diagram := _labelled_diagram(excerpt, source, options):
         # A class-sized figure that can grow keeps its labels, however much room they take.
         least_scale = 0.5 if len(excerpt.edges) > CLASS_SIZED_EDGES else 0
-        least_scale = least_scale if options.ax is None or len(shown) > 1 else 0.6
+        if options.ax is not None and len(shown) == 1:
+            least_scale = 0.6 / options.theme.scale * fit(options.theme.room, page)
         labelled = LabelledGraph(diagram, shown, options, source, page, least_scale)
         if steps or len(shown) <= MOST_LABELLED_PANELS:
             return labelled, shown
         # Many results side by side show where each went, for which dots will do.
-        page = complex(page.real, options.page.imag / math.ceil(len(shown) / across) - 24)
+        page = complex(page.real, options.page.imag / math.ceil(len(shown) / max(across, 1)) - 24)
         if labelled.scale_on(page) >= 0.6 or isinstance(source, Layout):
             return labelled, shown
     return Sketch(make_diagram(excerpt, False, is_sketch=True), shown, options, source, page), shown
+
+
+def _panel(options: Options, count: int, across: int, has_bar: bool) -> complex:
+    """The room for one of some panels. They share one colour bar."""
+    page = options.page
+    if across and options.is_bounded:
+        width = page.real + (across - 1) * (COLOR_BAR if has_bar else 0)
+        return complex(width / across, page.imag / math.ceil(count / across) - 16)
+    if across > 1:
+        return complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
+    return page
 
 
 def _suits_cells(problem: Problem, results: Sequence[Result | None]) -> bool:
@@ -214,6 +229,12 @@ def titled_scenes(builder: Builder, shown: Sequence[Highlights]) -> tuple[list[S
     return list(scenes), [entry for legend in legends for entry in legend]
 
 
+def frames_of(builder: Builder, shown: Sequence[Highlights], options: Options) -> list[Scene]:
+    """The whole figure of each step."""
+    scenes, entries = titled_scenes(builder, shown)
+    return [finished(builder, scene, entries, options) for scene in scenes]
+
+
 def _equalise(scenes: Sequence[Scene]) -> None:
     boxes = [scene.bounds(0) for scene in scenes]
     common = Rect.around([corner for box in boxes for corner in (box.low, box.high)])
@@ -221,11 +242,13 @@ def _equalise(scenes: Sequence[Scene]) -> None:
         scene.extent = [common.low, common.high]
 
 
-def panels_across(count: int, per_row: int | None) -> int:
+def panels_across(count: int, per_row: int | None, options: Options) -> int:
     """How many panels a row should have room for."""
     if per_row is not None:
         check_integer("per_row", per_row, 1)
-    return per_row or min(count, 2)
+    width, height = options.theme.page
+    usual = math.ceil(math.sqrt(count * width / height / 1.4)) if options.is_bounded else 2
+    return per_row or min(count, usual)
 
 
 def sheet(
@@ -238,7 +261,9 @@ def sheet(
     def merit(per_row: int) -> tuple[float, int, int]:
         """To fit the page counts most, then to leave few gaps, then to be wide."""
         size = complex(per_row * cell.real, math.ceil(count / per_row) * cell.imag)
-        return round(min(fit(size, options.page), 0.9), 1), -(-count % per_row), per_row
+        scale = fit(size, options.page)
+        score = min(scale, 1) if options.is_bounded else round(min(scale, 0.9), 1)
+        return score, -(-count % per_row), per_row
 
     per_row, whole = per_row or max(range(1, count + 1), key=merit), Scene(options.theme)
     for place, panel in enumerate(panels):
@@ -253,9 +278,9 @@ def side_by_side(
     options: Options,
     per_row: int | None = None,
     grid: bool | None = None,
-) -> Scene:
-    """One scene with a panel for each result, under its title."""
-    across = panels_across(len(results), per_row)
+) -> "Axes":
+    """A figure with a panel for each result, under its title."""
+    across = panels_across(len(results), per_row, options)
     first, *others = results.values()
     problem, first = (
         paired(first, None, options.query) if model is None else paired(model, first, options.query)
@@ -264,12 +289,16 @@ def side_by_side(
         first,
         *(paired(problem if model is None else model, each, options.query)[1] for each in others),
     ]
-    builder, shown = prepare(problem, listed, options, grid=grid, across=across)
-    for title, marks in zip(results, shown, strict=True):
-        marks.title = str(title)
-        # The panels share a legend, so what differs between them goes in their titles.
-        remark = marks.note or (marks.cost is not None and f"cost {amount_text(marks.cost)}")
-        if remark and "cost" not in marks.title and not options.blank:
-            marks.title += f"\n{remark}"
-        marks.cost, marks.note = None, ""
-    return sheet(builder, shown, per_row, options)
+
+    def build(options: Options) -> Scene:
+        builder, shown = prepare(problem, listed, options, grid=grid, across=across)
+        for title, marks in zip(results, shown, strict=True):
+            marks.title = str(title)
+            # The panels share a legend, so what differs between them goes in their titles.
+            remark = marks.note or (marks.cost is not None and f"cost {amount_text(marks.cost)}")
+            if remark and "cost" not in marks.title and not options.blank:
+                marks.title += f"\n{remark}"
+            marks.cost, marks.note = None, ""
+        return sheet(builder, shown, per_row, options)
+
+    return figure_of(build, options)

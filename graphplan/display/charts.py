@@ -3,8 +3,9 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import fields
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, TypeAlias
+from functools import partial
+from itertools import pairwise, product
+from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +13,8 @@ from numpy.typing import ArrayLike
 from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.display.builders import side_by_side
-from graphplan.display.options import Options, chosen_theme
-from graphplan.display.render.canvas import backgrounds_of, new_figure, painted, shown_as_figure
+from graphplan.display.options import ChartOptions, Options
+from graphplan.display.render.canvas import backgrounds_of, discard, new_figure, shown_as_figure
 from graphplan.display.scene.text import number_text
 from graphplan.display.scene.theme import (
     ACCENT,
@@ -27,9 +28,8 @@ from graphplan.display.scene.theme import (
     PAPER,
     THIN,
     TITLE_SIZE,
-    Theme,
-    ThemeOption,
 )
+from graphplan.display.sizing import check_size
 from graphplan.engine.rows import Floats
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.episodes import start_name
@@ -39,7 +39,7 @@ from graphplan.study.changes import Change, is_quantity
 from graphplan.study.compare import Comparison
 from graphplan.study.simulate import Simulation
 from graphplan.study.sweep import Sweep
-from graphplan.text import counted, name_of, printable
+from graphplan.text import counted, method_title, name_of, printable
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -51,6 +51,7 @@ if TYPE_CHECKING:
 
 LegendItem: TypeAlias = tuple["Artist | Container", str]
 MOST_MARKERS = 12
+LEAST_PLOT = 90 + 55j
 _NOTHING = "no method of this comparison has work to show. Its table gives the reasons."
 MOST_BINS, MOST_POINTS, WINDOWS = 50, 1000, 50
 MOST_STRIPS, MOST_DOTS, MOST_NAMES = 14, 60, 12
@@ -59,24 +60,30 @@ STRIP, STRIP_ROOM = 0.24, 260
 HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "++++")
 
 
-def chart_figure(theme: Theme, height: float) -> "Figure":
-    """A new figure that is about this many inches high on paper."""
+def chart_figure(options: Options, height: float) -> "Figure":
+    """A new figure of the size that was asked for, or else about this many inches high on paper."""
     from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+    theme = options.theme
     width = min(6.0 * theme.scale, theme.page[0])
     size = theme.page if theme.fill_page else (width, height * theme.scale)
-    margin = 0.25 if theme.fill_page else 3 / 72
-    layout = ConstrainedLayoutEngine(w_pad=margin, h_pad=margin / 2 if theme.fill_page else margin)
+    across, up = (0.25, 0.125) if theme.fill_page and not options.size else (3 / 72, 3 / 72)
+    layout = ConstrainedLayoutEngine(w_pad=across, h_pad=up)
     return new_figure(*size, layout=layout, facecolor=theme.paper)
 
 
 class Chart:
     """An Axes, with methods that take the colours and sizes of a scene and keep text as text."""
 
-    def __init__(self, theme: Theme, ax: "Axes | None" = None, height: float = 3.6):
-        self.theme, scale = theme, theme.scale
-        ax = ax or chart_figure(theme, height).add_subplot(facecolor=theme.paper)
+    def __init__(self, options: Options, height: float = 3.6, ax: "Axes | None" = None):
+        """It is drawn in `ax`, else in the user's own Axes, else in a new figure."""
+        self.theme, self._options = options.theme, options
+        theme, scale = options.theme, options.theme.scale
+        ax = ax or options.ax or chart_figure(options, height).add_subplot(facecolor=theme.paper)
         self.ax = shown_as_figure(ax)
+        whole = (options.ax or ax.figure).bbox.size * 72 / ax.figure.dpi
+        self.width, self._height = whole - (25 if options.ax else 50) * scale
+        """About the points that the plot will have, once its axes are labelled."""
         inside, around = backgrounds_of(ax)
         if theme.ink_on(inside) != INK:
             ax.set_facecolor(theme.paper)
@@ -84,7 +91,8 @@ class Chart:
         ax.spines[["top", "right"]].set_visible(False)
         ax.spines[["left", "bottom"]].set(color=theme.muted, linewidth=0.8 * scale)
         ax.tick_params(which="both", color=theme.muted, labelcolor=self._ink)
-        ax.tick_params(which="both", labelsize=LABEL_SIZE * scale, labelfontfamily=theme.font)
+        if not options.follows_rc:
+            ax.tick_params(which="both", labelsize=LABEL_SIZE * scale, labelfontfamily=theme.font)
         ax.grid(color=theme.faint, linewidth=0.6 * scale)
         ax.set_axisbelow(True)
 
@@ -94,22 +102,26 @@ class Chart:
         return {"color": self.theme.color(color), "linestyle": dash, **sizes}
 
     def write(
-        self, artist: "Text", text: str, size: float = LABEL_SIZE, inside: bool = False
+        self,
+        artist: "Text",
+        text: str,
+        size: float = LABEL_SIZE,
+        inside: bool = False,
+        room: float = math.inf,
     ) -> None:
-        """Give its words to a matplotlib Text, which lies around the Axes or `inside` it."""
-        font, lines = self.theme.typeface, list(map(printable, text.split("\n")))
-        for line in lines:
-            font.width(line)  # A faulty formula is refused now, and not as the figure is saved.
-        source, keywords = font.for_matplotlib("\n".join(lines), size * self.theme.scale)
+        """Give its words to a Text around the Axes or `inside` it, in lines of `room` points."""
+        font = self.theme.typeface
+        size = float(artist.get_fontsize()) if self._options.follows_rc else size * self.theme.scale
+        # Measuring refuses a faulty formula now, and not as the figure is saved.
+        source, keywords = font.for_matplotlib("\n".join(font.wrap_to(text, room, size)), size)
         artist.set(text=source, color=self.theme.ink if inside else self._ink, **keywords)
 
     def label(self, x: str, y: str, title: str | None = None) -> None:
         """Name the axes and the chart."""
-        self.write(self.ax.xaxis.label, x, NAME_SIZE)
-        self.write(self.ax.yaxis.label, y, NAME_SIZE)
+        self.write(self.ax.xaxis.label, x, NAME_SIZE, room=self.width)
+        self.write(self.ax.yaxis.label, y, NAME_SIZE, room=0.8 * self._height)
         if title:
-            lines = self.theme.typeface.wrap(str(title), 72, even=False)
-            self.write(self.ax.title, "\n".join(lines), TITLE_SIZE)
+            self.write(self.ax.title, str(title), TITLE_SIZE, room=self.width)
 
     def name_ticks(self, axis: "Axis", places: Iterable[float], names: Sequence[str]) -> None:
         spelt = [self.theme.typeface.for_matplotlib(name, LABEL_SIZE)[0] for name in names]
@@ -118,23 +130,42 @@ class Chart:
             self.write(artist, name)
 
     def legend(self, entries: Sequence[LegendItem], columns: int = 3, inside: bool = False) -> None:
-        """A legend under the chart, where it hides nothing, or else `inside` it."""
+        """A legend under the chart, or `inside` it. In the user's Axes it goes above the data."""
+        from matplotlib import rcParams
+        from matplotlib.font_manager import FontProperties
         from matplotlib.transforms import ScaledTranslation
 
-        ax, scale = self.ax, self.theme.scale
-        below = ax.transAxes + ScaledTranslation(0, -0.45 * scale, ax.figure.dpi_scale_trans)
-        place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-        legend = ax.legend(
-            [handle for handle, _ in entries],
-            [""] * len(entries),  # Matplotlib would drop a name that begins with an underscore.
-            **({} if inside else place | {"borderaxespad": 0}),
-            ncols=columns,
-            frameon=False,
-            fontsize=LABEL_SIZE * scale,
-            handlelength=2.6,
-        )
-        for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
-            self.write(text, name, inside=inside)
+        ax, options, scale = self.ax, self._options, self.theme.scale
+        if not options.legend:
+            return
+        size, place = LABEL_SIZE * scale, dict[str, Any](frameon=False, handlelength=2.6)
+        if options.follows_rc:
+            size = FontProperties(size=rcParams["legend.fontsize"]).get_size_in_points()
+        if options.is_bounded:
+            place |= {"handlelength": 2, "labelspacing": 0.25, "columnspacing": 1}
+        if options.ax:
+            inside = True
+            place |= {"loc": "upper right", "borderaxespad": 0.2, "frameon": True}
+            place |= {"facecolor": ax.get_facecolor(), "edgecolor": "none", "framealpha": 1}
+        elif not inside:
+            drop = (0.3 + 0.15 * len(ax.get_xlabel().split("\n"))) * scale
+            below = ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
+            place |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+            place["borderaxespad"] = 0
+        # Matplotlib would drop a name that begins with an underscore, so the names come later.
+        handles, blanks = [handle for handle, _ in entries], [""] * len(entries)
+        sizes = [size, 0.85 * size, 0.7 * size] if options.ax else [size]
+        for size, count in product(sizes, range(columns, 0, -1)):
+            legend = ax.legend(handles, blanks, ncols=count, fontsize=size, **place)
+            for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
+                self.write(text, name, size / scale, inside, self.width - 4 * size)
+            width, height = legend.get_window_extent().size * 72 / ax.figure.dpi
+            if width <= self.width and (not options.ax or height <= 0.42 * self._height):
+                break
+        if options.ax:
+            legend.set_in_layout(False)
+            top = 1 / (1 - min(height / self._height + 0.02, 0.6))
+            ax.set_ylim(*(ax.transAxes - ax.transData).transform([(0, 0), (0, top)])[:, 1])
 
     def short_name(self, item: object, most: int = 28) -> str:
         """A state, an action or a method on one line of about this many characters at most."""
@@ -143,14 +174,7 @@ class Chart:
 
 
 @public
-def draw_convergence(
-    solution: Solution,
-    *,
-    ax: "Axes | None" = None,
-    theme: ThemeOption = None,
-    math: bool = False,
-    title: str | None = None,
-) -> "Axes":
+def draw_convergence(solution: Solution, **options: Unpack[ChartOptions]) -> "Axes":
     """Plot the largest change in each sweep, and beside it the largest true error.
 
     The two can be far apart, which is why a small change is no reason to stop.
@@ -185,7 +209,11 @@ def draw_convergence(
             Option("trace", True),
             ".",
         )
-    chart = Chart(chosen_theme(theme, math, ax), ax)
+    return _sized(partial(_draw_convergence, solution), Options.read(options))
+
+
+def _draw_convergence(solution: Solution, options: Options) -> "Axes":
+    chart = Chart(options)
     series = [("largest change", [float(step.change) for step in solution.trace], ACCENT, "o", "-")]
     if solution.converged:
         final = solution.values.array.astype(float)
@@ -202,7 +230,7 @@ def draw_convergence(
     if any(0 < number < np.inf for _, numbers, *_ in series for number in numbers):
         chart.ax.set_yscale("log", nonpositive="mask")
     chart.ax.locator_params(axis="x", integer=True)
-    chart.label(solution.step_name, "", title)
+    chart.label(solution.step_name, "", options.title)
     chart.legend(entries)
     return chart.ax
 
@@ -210,36 +238,43 @@ def draw_convergence(
 def draw_comparison(model: object, comparison: Comparison, options: Options) -> "Axes":
     """What each search explored, else its work as a bar. For an MDP, each method's error."""
     if comparison.kind == "mdp":
-        return _draw_errors(comparison, options)
+        return _sized(partial(_draw_errors, comparison), options)
     panels = {
-        f"{run.method}\ncost {number_text(run.value)}, {run.result.expanded:,} expanded": run.result
+        f"{method_title(run.method)}\ncost {number_text(run.value)}, "
+        f"{run.result.expanded:,} expanded": run.result
         for run in comparison
         if run.value is not None and getattr(run.result, "trace", None)
     }
     if model is not None and panels:
         try:
-            return painted(side_by_side(model, panels, options), options.ax)
-        except LimitError:
-            pass
-    return _draw_work(comparison, options)
+            return side_by_side(model, panels, options)
+        except LimitError as error:
+            if any(option.name == "size" for option in error.options):
+                raise
+    return _sized(partial(_draw_work, comparison), options)
 
 
 def _draw_work(comparison: Comparison, options: Options) -> "Axes":
     runs = [run for run in comparison if run.work is not None]
     if not runs:
         raise InvalidModelError(_NOTHING)
-    chart = Chart(options.theme, options.ax, 0.32 * len(runs) + 0.9)
+    chart = Chart(options, 0.32 * len(runs) + 0.9)
     ax = chart.ax
-    for row, run in enumerate(runs):
-        bar = ax.barh(
-            row, run.work or 0, 0.65, color=chart.theme.color(ALERT if run.gap else ACCENT)
-        )
+    briefs, notes = [], []
+    for run in runs:
+        name, cost = chart.short_name(method_title(run.method)), number_text(run.value or 0)
         excess = f" ({number_text(run.gap, 4)} too much)" if run.gap else ""
-        note = f"{run.work:,} edges, cost {number_text(run.value or 0)}{excess}"
-        chart.write(ax.bar_label(bar, [note], padding=3)[0], note, inside=True)
-    chart.name_ticks(ax.yaxis, range(len(runs)), [chart.short_name(run.method) for run in runs])
+        briefs.append(f"{name}: cost {cost}")
+        notes.append(f"{name}: {run.work:,} edges, cost {cost}{excess}")
+    is_roomy = max(map(chart.theme.typeface.width, notes)) * chart.theme.scale < chart.width
+    for row, (run, note) in enumerate(zip(runs, notes if is_roomy else briefs, strict=True)):
+        color = chart.theme.mix(PAPER, ALERT if run.gap else ACCENT, 0.3)
+        ax.barh(row, run.work or 0, 0.75, color=color)
+        text = ax.annotate("", (0, row), (3, 0), textcoords="offset points", va="center_baseline")
+        text.set(in_layout=False, fontsize="small")
+        chart.write(text, note, inside=True)
+    ax.set_yticks([])
     ax.set_ylim(len(runs) - 0.5, -0.5)
-    ax.grid(False, axis="y")
     chart.label("edges looked at", "", options.title)
     return ax
 
@@ -252,7 +287,7 @@ def _draw_errors(comparison: Comparison, options: Options) -> "Axes":
     curves = {method: curve for method, curve in curves.items() if curve}
     if not curves:
         raise InvalidModelError(_NOTHING)
-    chart = Chart(options.theme, options.ax, 4.0)
+    chart = Chart(options, 4.0)
     # A logarithmic axis has no 0, and the reference values are no more exact than this anyway.
     floor = max(error for curve in curves.values() for _, error in curve) * 1e-9 or 1e-9
     floor = 10.0 ** math.floor(math.log10(floor))
@@ -267,7 +302,7 @@ def _draw_errors(comparison: Comparison, options: Options) -> "Axes":
             markevery=None if len(curve) <= MOST_MARKERS else [0, -1],
             **chart.stroke(chart.theme.nth_color(place), dash=dash, dot=7),
         )
-        entries.append((line, chart.short_name(method, 20)))
+        entries.append((line, chart.short_name(method_title(method), 24)))
     if any(error <= floor for curve in curves.values() for _, error in curve):
         line = chart.ax.axhline(floor, zorder=1, **chart.stroke(MUTED, THIN))
         entries.append((line, f"{number_text(floor)} or less"))
@@ -278,7 +313,7 @@ def _draw_errors(comparison: Comparison, options: Options) -> "Axes":
 
 def draw_simulation(simulation: Simulation, options: Options) -> "Axes":
     """The returns as a histogram, with their mean and its confidence interval."""
-    chart = Chart(options.theme, options.ax)
+    chart = Chart(options)
     ax = chart.ax
     returns, stopped = simulation.returns, simulation.truncated
     edges = _bin_edges(returns)
@@ -337,7 +372,7 @@ def _bin_edges(returns: Floats) -> Floats:
 
 def draw_learning(learning: Learning, options: Options) -> "Axes":
     """What the learner earned and what it expected, episode by episode, against the optimum."""
-    chart = Chart(options.theme, options.ax)
+    chart = Chart(options)
     ax = chart.ax
     window = max(1, len(learning.returns) // WINDOWS)
     shown = np.unique(np.linspace(0, len(learning.returns) - 1, MOST_POINTS).astype(int))
@@ -360,7 +395,7 @@ def draw_learning(learning: Learning, options: Options) -> "Axes":
             entries.append((line, f"{name} {number_text(level, 4)}"))
             levels.append(level)
     _focus(ax, [earned[len(shown) // 50 :], expected, levels])
-    title = learning.method if options.title is None else options.title
+    title = method_title(learning.method) if options.title is None else options.title
     chart.label("episode", f"value from {_start_of(learning, chart)}", title)
     chart.legend(entries, columns=2)
     return ax
@@ -368,7 +403,7 @@ def draw_learning(learning: Learning, options: Options) -> "Axes":
 
 def draw_learners(learners: Mapping[Hashable, Sequence[Learning]], options: Options) -> "Axes":
     """Each learner's returns as the mean over its runs, in a band of one standard error."""
-    chart = Chart(options.theme, options.ax)
+    chart = Chart(options)
     ax, first = chart.ax, next(iter(learners.values()))[0]
     lengths = {name: min(len(run.returns) for run in runs) for name, runs in learners.items()}
     window = max(1, min(lengths.values()) // WINDOWS)
@@ -422,12 +457,12 @@ def draw_sweep(sweep: Sweep, options: Options) -> "Axes":
     ax, lower, theme = options.ax, None, options.theme
     if ax is None and sweep.changes:
         heights = [2.4, 1.2 if states is None else STRIP * len(states) + 0.1]
-        figure = chart_figure(theme, sum(heights) + 0.8)
+        figure = chart_figure(options, sum(heights) + 0.8)
         ax, below = figure.subplots(
             2, sharex=True, height_ratios=heights, subplot_kw={"facecolor": theme.paper}
         )
-        lower = Chart(theme, below)
-    chart = Chart(theme, ax)
+        lower = Chart(options, ax=below)
+    chart = Chart(options, ax=ax)
     ax, name = chart.ax, chart.short_name(sweep.name, 60)
     ax.use_sticky_edges = False
     ax.margins(x=0.02)
@@ -547,7 +582,7 @@ def chart_in(shown: object) -> object | None:
         for run in runs if isinstance(runs, list | tuple) else [runs]:
             if not isinstance(run, Learning):
                 return None
-            named.setdefault(run.method if name is None else name, []).append(run)
+            named.setdefault(method_title(run.method) if name is None else name, []).append(run)
     return named or None
 
 
@@ -555,7 +590,31 @@ def draw_chart(result: object, model: object, options: Options) -> "Axes":
     """The chart of a result. Only a comparison of searches looks at the model and its options."""
     if isinstance(result, Comparison):
         return draw_comparison(model, result, options)
-    taken = ("query", "theme", "ax", "title")
+    taken = ("query", "follows_rc", "reserved", *ChartOptions.__annotations__)
     if others := options.given(each.name for each in fields(options) if each.name not in taken):
         raise InvalidModelError(Option(others[0]), " is for drawing a model, not a chart.")
-    return CHARTS[type(result)](result, options)
+    return _sized(partial(CHARTS[type(result)], result), options)
+
+
+def _sized(draw: Callable[[Options], "Axes"], options: Options) -> "Axes":
+    """A chart, unless the size that was asked for leaves its plots no room."""
+
+    def measure(options: Options) -> complex:
+        ax = draw(options)
+        discard(ax)
+        return _least_size(ax, options.theme.scale)
+
+    if options.size:
+        check_size(measure(options), measure, options)
+    return draw(options)
+
+
+def _least_size(ax: "Axes", scale: float) -> complex:
+    """The room for the text around each plot of a figure, and for the smallest useful plots."""
+    width = height = 0.0
+    for each in ax.figure.axes:
+        whole, points = each.get_tightbbox() or each.bbox, 72 / ax.figure.dpi / scale
+        width = max(width, (whole.width - each.bbox.width) * points + LEAST_PLOT.real)
+        plot = max(each.yaxis.label.get_window_extent().height * points, LEAST_PLOT.imag)
+        height += (whole.height - each.bbox.height) * points + plot
+    return complex(width, height)

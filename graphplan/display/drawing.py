@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any, Unpack
 from graphplan.core.numbers import is_number
 from graphplan.core.public import public
 from graphplan.display.builders import (
-    finished,
+    frames_of,
     panels_across,
     prepare,
     sheet,
     side_by_side,
     single,
-    titled_scenes,
 )
 from graphplan.display.charts import chart_in, draw_chart
 from graphplan.display.graphs import LabelledGraph, Sketch
@@ -28,12 +27,15 @@ from graphplan.display.options import (
     Options,
     PanelOptions,
 )
-from graphplan.display.render.canvas import painted
 from graphplan.display.replay import chosen_steps
 from graphplan.display.saving import Animation
+from graphplan.display.scene.shapes import Scene
+from graphplan.display.sizing import figure_of, framed
 from graphplan.errors import InvalidModelError
 from graphplan.mdp.solution import Schedule
 from graphplan.model.loading import Model
+from graphplan.model.problem import Problem
+from graphplan.model.result import Result
 from graphplan.study.results import Shown, paired
 
 if TYPE_CHECKING:
@@ -78,8 +80,15 @@ def draw(
     if (charted := chart_in(model if result is None else result)) is not None:
         return draw_chart(charted, None if result is None else model, looks)
     problem, shown = paired(model, result, looks.query, policy, values)
-    builder, [marks] = prepare(problem, [shown], looks, grid=False)
-    return painted(single(builder, marks, looks), looks.ax)
+    return _draw_one(problem, shown, looks, grid=False)
+
+
+def _draw_one(problem: Problem, result: Result | None, looks: Options, grid: bool | None) -> "Axes":
+    def build(looks: Options) -> Scene:
+        builder, [marks] = prepare(problem, [result], looks, grid=grid)
+        return single(builder, marks, looks)
+
+    return figure_of(build, looks)
 
 
 @public
@@ -118,8 +127,7 @@ def draw_grid(
     """
     looks = Options.read(options)
     problem, shown = paired(model, result, looks.query, policy, values)
-    builder, [marks] = prepare(problem, [shown], looks, grid=True)
-    return painted(single(builder, marks, looks), looks.ax)
+    return _draw_one(problem, shown, looks, grid=True)
 
 
 @public
@@ -163,9 +171,13 @@ def draw_steps(
     looks = Options.read(options)
     problem, traced = paired(model, result, looks.query)
     steps = chosen_steps(traced, frames, 6)
-    across = panels_across(len(steps), per_row)
-    builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps, across=across)
-    return painted(sheet(builder, shown, per_row, looks), looks.ax)
+    across = panels_across(len(steps), per_row, looks)
+
+    def build(looks: Options) -> Scene:
+        builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps, across=across)
+        return sheet(builder, shown, per_row, looks)
+
+    return figure_of(build, looks)
 
 
 @public
@@ -206,8 +218,7 @@ def draw_side_by_side(
     looks, panels = Options.read(options), model if results is None else results
     if not isinstance(panels, Mapping) or not panels:
         raise InvalidModelError("pass the results as a dict from each panel's title to its result.")
-    scene = side_by_side(None if results is None else model, panels, looks, per_row, grid)
-    return painted(scene, looks.ax)
+    return side_by_side(None if results is None else model, panels, looks, per_row, grid)
 
 
 @public
@@ -259,9 +270,11 @@ def animate(
     steps = chosen_steps(traced, frames, 40)
     if not is_number(seconds) or not 0.02 <= seconds <= 60:
         raise InvalidModelError(f"seconds is {seconds!r}; it must be a number from 0.02 to 60.")
-    builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps)
-    scenes, entries = titled_scenes(builder, shown)
-    return Animation([finished(builder, s, entries, looks) for s in scenes], float(seconds))
+
+    def build(looks: Options) -> list[Scene]:
+        return frames_of(*prepare(problem, [traced], looks, grid=grid, steps=steps), looks)
+
+    return Animation(framed(build, looks), float(seconds))
 
 
 @public
@@ -304,9 +317,16 @@ def find_layout(
     looks = Options.read(options)
     looks = replace(looks, view="policy" if looks.view == "policy" else "full")
     problem, shown = paired(model, result, looks.query, policy, values)
-    builder, _ = prepare(problem, [shown], looks, grid=False)
-    assert isinstance(builder, LabelledGraph | Sketch)
-    return builder.layout
+    layouts: dict[Scene, Layout] = {}
+
+    def build(looks: Options) -> list[Scene]:
+        builder, [marks] = prepare(problem, [shown], looks, grid=False)
+        assert isinstance(builder, LabelledGraph | Sketch)
+        scene = single(builder, marks, looks)
+        layouts[scene] = builder.layout
+        return [scene]
+
+    return layouts[framed(build, looks)[0]]
 
 
 @public
@@ -333,8 +353,6 @@ def draw_tree(
         Whether to draw the paths that a search pruned. By default yes, if they all fit the page.
     $axes
     $theme_options
-    legend : bool, default True
-        Show the key. A tree that is cut says so all the same.
     $number_options
     blank : bool, str, list or dict, optional
         Leave out any of costs, probabilities, values and policy, for the reader to find. Policy
@@ -369,4 +387,5 @@ def draw_tree(
     # A schedule covers every state, so `start` only says where its tree is rooted.
     is_rooted = isinstance(model if result is None else result, Schedule)
     query = looks.query._replace(start=None) if is_rooted else looks.query
-    return painted(tree_scene(*paired(model, result, query), looks, depth, pruned), looks.ax)
+    problem, shown = paired(model, result, query)
+    return figure_of(lambda looks: tree_scene(problem, shown, looks, depth, pruned), looks)

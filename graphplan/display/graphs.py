@@ -24,6 +24,7 @@ from graphplan.display.layout.arranging import Source, arrange, layout_of, point
 from graphplan.display.layout.graphviz import dot_layout
 from graphplan.display.layout.positions import Positions, joined_pairs, own_positions, spring_points
 from graphplan.display.layout.saved import Layout
+from graphplan.display.layout.squeezing import squeezed
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import (
     Curve,
@@ -235,6 +236,8 @@ class LabelledGraph:
             keeps_amounts=not options.has_costs,
         )
         self._placed = arrange(word, source, page, least_scale)
+        if options.is_bounded and not isinstance(source, Layout):
+            self._placed = squeezed(self._placed, page, may_turn=source is None)
         if options.hides("costs") and any(map(self._placed.words.omits_amount, excerpt.edges)):
             # The legend must not give the costs away, but the layout stays that of the answer.
             self._placed = arrange(partial(word, keeps_amounts=True), self._placed.layout, page, 0)
@@ -363,8 +366,8 @@ class Sketch:
         self.shading = Shading.of(map(self._values, shown), shown[0].value_name)
         if not isinstance(source, Layout):
             given = source if isinstance(source, Positions) else _computed(diagram, source)
-            room = map_room(page, has_bar=self.shading is not None)
-            scale = fit(Rect.around(given.points).size, room - 40 - 40j)
+            room = map_room(page, self.shading is not None, margin=40)
+            scale = fit(Rect.around(given.points).size, room)
             source = layout_of(diagram, given.points * min(scale, 1e12), given.kind)
         self.layout = source
         self._points = points_of(diagram, source)

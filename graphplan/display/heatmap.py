@@ -80,8 +80,8 @@ class HeatMap:
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
-        room = map_room(page, has_bar)
-        side = min(fit(complex(cols, rows), room - 36 - 36j), LARGEST_CELL)
+        room = map_room(page, has_bar, margin=26 if options.is_bounded else 36)
+        side = min(fit(complex(cols, rows), room), LARGEST_CELL)
         self.side = Q_CELL if options.q_values else max(side, WORDY_CELL if options.rewards else 0)
 
     def shades(self, marks: Highlights) -> Floats:

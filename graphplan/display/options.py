@@ -24,9 +24,9 @@ from graphplan.core.states import unknown_state
 from graphplan.core.validation import check_integer
 from graphplan.display.edges import ModelEdge, leaving
 from graphplan.display.layout.saved import Layout
-from graphplan.display.render.canvas import backgrounds_of, check_axes, room_in
+from graphplan.display.render.canvas import check_axes, inches_of, theme_of
 from graphplan.display.scene.text import number_text
-from graphplan.display.scene.theme import Theme, ThemeOption, checked_color
+from graphplan.display.scene.theme import Theme, ThemeOption, checked_color, checked_page
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.study.results import Shown
@@ -52,13 +52,23 @@ class AxesOptions(TypedDict, total=False):
     ax: "Axes | None"
 
 
-class TreeOptions(TypedDict, total=False):
-    """The looks that every figure of states has."""
+class PageOptions(TypedDict, total=False):
+    """The looks that every figure and chart has."""
 
+    size: tuple[float, float] | None
     theme: ThemeOption
     math: Annotated[bool, Default(False)]
     title: str | None
     legend: Annotated[bool, Default(True)]
+
+
+class ChartOptions(AxesOptions, PageOptions, total=False):
+    """The keywords of a chart."""
+
+
+class TreeOptions(PageOptions, total=False):
+    """The looks that every figure of states has."""
+
     digits: Annotated[int, Default(3)]
     decimals: int | None
     blank: BlankOption
@@ -126,7 +136,7 @@ GRAPH_ONLY, GRID_ONLY = tuple(GraphOptions.__annotations__), tuple(GridOptions._
 
 SHARED_DOCS["$axes"] = """
     ax : matplotlib.axes.Axes, optional
-        Where to draw. Without it, a new figure is sized to its content.
+        Where to draw, in place of a new figure. Without a theme, text then follows `rcParams`.
 """
 SHARED_DOCS["$cells"] = """
     grid : bool, optional
@@ -142,9 +152,11 @@ SHARED_DOCS["$drawn"] = """
     InvalidModelError
         If the model or an option is wrong, or the result is that of another model.
     LimitError
-        If no figure could hold the model. The message names the views that can.
+        If no figure could hold the model, or none of this `size`. The message says what can.
 """
 SHARED_DOCS["$theme_options"] = """
+    size : (float, float), optional
+        The exact width and height in inches. By default a figure is sized to its content.
     theme : Theme, str or path, optional
         Any of paper, slides, dark and grey, joined by commas, or a file of a theme. The default
         is paper, or dark on dark axes.
@@ -152,6 +164,8 @@ SHARED_DOCS["$theme_options"] = """
         Set what stands between dollars as mathematics.
     title : str, optional
         A title above the figure.
+    legend : bool, default True
+        Show the key.
 """
 SHARED_DOCS["$number_options"] = """
     digits : int, default 3
@@ -161,8 +175,6 @@ SHARED_DOCS["$number_options"] = """
 """
 SHARED_DOCS["$figure_options"] = f"""
     {SHARED_DOCS["$theme_options"].strip()}
-    legend : bool, default True
-        Show the key.
     {SHARED_DOCS["$number_options"].strip()}
     blank : bool, str, list or dict, optional
         Leave out any of costs, probabilities, values and policy, for the reader to find. A dict
@@ -243,6 +255,11 @@ class Options:
     query: Query
     theme: Theme
     ax: "Axes | None"
+    size: tuple[float, float] | None
+    follows_rc: bool = False
+    """Whether the sizes of text are those of the user's `rcParams`."""
+    reserved: complex = 0
+    """The part of the theme's page that is kept for the title and the legend."""
     title: str | None
     legend: bool
     digits: int
@@ -275,7 +292,7 @@ class Options:
         given = {f.name: keywords[f.name] for f in fields(cls) if f.name in keywords}
         query = Query.of(cast(ModelOptions, options))
         given["query"] = query._replace(passes_goals=bool(keywords["keep_goal_edges"]))
-        given["theme"] = chosen_theme(keywords["theme"], keywords["math"], keywords["ax"])
+        given |= _read_page(*(keywords[name] for name in ("theme", "math", "ax", "size")))
         given["blank"] = _read_blank(keywords["blank"])
         for name in [name for name in given if name.startswith(("node_", "edge_"))]:
             given[name] = _read_overrides(name, given[name])
@@ -310,9 +327,12 @@ class Options:
     @property
     def page(self) -> complex:
         """The size, in the points of a scene, that a figure should try for."""
-        if self.ax is not None:
-            return room_in(self.ax) / self.theme.scale - 24j  # The legend takes the rest.
-        return self.theme.room - 54j if self.theme.fill_page else self.theme.room
+        return self.theme.room - self.reserved
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether the figure cannot grow past its page."""
+        return self.size is not None or self.ax is not None
 
     @property
     def has_costs(self) -> bool:
@@ -356,12 +376,22 @@ def _defaults() -> Options:
     return Options.read({})
 
 
-def chosen_theme(theme: ThemeOption, math: bool, ax: "Axes | None") -> Theme:
-    """The theme that was asked for, or else one that is legible on the given Axes."""
+def _read_page(given: ThemeOption, math: bool, ax: "Axes | None", size: object) -> dict[str, Any]:
+    """A size, or that of an Axes, is a page for the figure to fill."""
     if ax is not None:
         check_axes(ax)
-    chosen = Theme.on(*backgrounds_of(ax)) if theme is None and ax is not None else Theme.of(theme)
-    return replace(chosen, math=True) if math else chosen
+        if size is not None:
+            raise InvalidModelError(
+                Option("size"), " is for a new figure. With ", Option("ax"), ", size your own."
+            )
+    follows_rc = given is None and ax is not None
+    theme = theme_of(ax) if ax is not None and follows_rc else Theme.of(given)
+    reserved = 54j if theme.fill_page else 0
+    if size is not None or ax is not None:
+        page = checked_page(size, "size") if ax is None else inches_of(ax)
+        theme, reserved = replace(theme, page=page, fill_page=True), 24j
+    theme = replace(theme, math=True) if math else theme
+    return {"theme": theme, "reserved": reserved, "follows_rc": follows_rc}
 
 
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -23,6 +23,40 @@ _OTHER_NAMES = {
     "target": "goal",
 }
 """What the course, the textbooks and NetworkX call things. None of them is accepted."""
+_METHOD_TITLES = {
+    "a_star": "A*",
+    "ida_star": "IDA*",
+    "lao_star": "LAO*",
+    "lrtdp": "LRTDP",
+    "sarsa": "SARSA",
+    "q_learning": "Q-learning",
+    "bellman_ford": "Bellman-Ford",
+    "uniform_cost_search": "uniform cost search",
+    "breadth_first_search": "breadth-first search",
+    "depth_first_search": "depth-first search",
+    "iterative_deepening_search": "iterative deepening",
+    "greedy_search": "greedy search",
+    "bidirectional_search": "bidirectional search",
+    "dynamic_programming": "dynamic programming",
+    "networkx_dijkstra": "NetworkX's Dijkstra",
+    "value_iteration": "value iteration",
+    "in_place_sweeps": "in-place sweeps",
+    "policy_iteration": "policy iteration",
+    "evaluate_policy": "policy evaluation",
+    "backward_induction": "backward induction",
+    "linear_programming": "linear programming",
+    "average_reward": "average reward",
+    "reach_probability": "reach probability",
+}
+
+
+def method_title(method: str) -> str:
+    """What a textbook calls one of our methods. A name of the user's own stays as it is.
+
+    >>> method_title("a_star"), method_title("my_search")
+    ('A*', 'my_search')
+    """
+    return _METHOD_TITLES.get(method, method)
 
 
 def format_number(number: Any, decimals: int | None = None) -> str:

@@ -58,7 +58,7 @@ def test_the_learning_curve_is_drawn_against_the_optimum():
 def test_several_learners_share_a_chart_averaged_over_their_runs():
     runs = [learn(GAME, episodes=20, seed=s) for learn in (gp.q_learning, gp.sarsa) for s in (1, 2)]
     ax = gp.draw(runs)
-    assert legend(ax) == ["q_learning, 2 runs", "sarsa, 2 runs", "exact optimum 13"]
+    assert legend(ax) == ["Q-learning, 2 runs", "SARSA, 2 runs", "exact optimum 13"]
     assert ax.lines[1].get_ydata() == pytest.approx((runs[2].returns + runs[3].returns) / 2)
     assert legend(gp.draw(GAME, {"mine": runs[0]}))[0] == "mine, 1 run"
 
@@ -98,9 +98,9 @@ def test_searches_are_drawn_side_by_side_on_the_model():
     isle = built_in("isle")
     ax = gp.draw(isle, gp.compare(isle, methods=["ucs", "dp", "greedy"]))
     words = " ".join(texts(ax))
-    assert "uniform_cost_search" in words
+    assert "uniform cost search" in words
     assert "cost 43, 6 expanded" in words
-    assert "dynamic_programming" not in words
+    assert "dynamic programming" not in words
 
 
 def test_all_searches_of_a_map_fit_a_page():
@@ -118,7 +118,7 @@ def test_searches_on_a_large_model_are_drawn_as_their_work(monkeypatch):
 
 def test_mdp_methods_are_drawn_as_error_against_work():
     ax = gp.draw(GAME, gp.compare(GAME, methods=["in_place_sweeps", "vi", "horizon"]))
-    assert legend(ax)[:2] == ["in_place_sweeps", "value_iteration"]
+    assert legend(ax)[:2] == ["in-place sweeps", "value iteration"]
     assert ax.lines[0].get_xydata()[:2] == pytest.approx(np.array([[3, 3], [6, 2]]))
     with pytest.raises(gp.InvalidModelError, match="no method"):
         gp.draw(GAME, gp.compare(GAME, methods=["horizon"]))

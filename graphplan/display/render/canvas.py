@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from graphplan.display.scene.shapes import Scene
+from graphplan.display.scene.theme import LABEL_SIZE, NAME_SIZE, Theme
 from graphplan.errors import InvalidModelError, Option
 
 if TYPE_CHECKING:
@@ -43,6 +44,12 @@ def detached_figure(width: float, height: float, **keywords: Any) -> "Figure":
     return figure
 
 
+def discard(ax: "Axes") -> None:
+    """Make pyplot forget a figure, if it knows of it."""
+    if ax.figure.canvas.manager:
+        import_module("matplotlib.pyplot").close(ax.figure)
+
+
 def _may_be_shown() -> bool:
     ipython = sys.modules.get("IPython")
     in_notebook = ipython is not None and ipython.get_ipython() is not None
@@ -74,10 +81,21 @@ def check_axes(ax: object) -> None:
         )
 
 
-def room_in(ax: "Axes") -> complex:
-    """The width and height of an Axes, in points."""
+def inches_of(ax: "Axes") -> tuple[float, float]:
+    """The width and height of an Axes, once its figure's layout has placed it."""
+    if engine := ax.figure.figure.get_layout_engine():
+        engine.execute(ax.figure.figure)
     box = ax.get_position(original=True).transformed(ax.figure.transSubfigure)
-    return complex(box.width, box.height) * 72 / ax.figure.dpi
+    return box.width / ax.figure.dpi, box.height / ax.figure.dpi
+
+
+def theme_of(ax: "Axes") -> Theme:
+    """The theme that is legible on an Axes, with names in the font and size of `rcParams`."""
+    from matplotlib.font_manager import FontProperties
+
+    font = FontProperties()
+    size = font.get_size_in_points() * LABEL_SIZE / NAME_SIZE
+    return Theme.of(Theme.on(*backgrounds_of(ax)), font=font.get_name(), text_size=size)
 
 
 def backgrounds_of(ax: "Axes") -> tuple[str, str]:

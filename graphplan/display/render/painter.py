@@ -14,12 +14,11 @@ from graphplan.display.render.canvas import (
     backgrounds_of,
     detached_figure,
     new_figure,
-    room_in,
     shown_as_figure,
 )
-from graphplan.display.scene.geometry import Points, Rect, fit
+from graphplan.display.scene.geometry import Points, Rect
 from graphplan.display.scene.shapes import RING, Node, Raster, Scene, Stroke
-from graphplan.display.scene.theme import HALO, MOST_ENLARGED, PAPER
+from graphplan.display.scene.theme import HALO, PAPER
 from graphplan.engine.rows import Floats
 
 MOST_BLOCKS = 150
@@ -33,12 +32,12 @@ class Painting(Artist):
     matplotlib scales positions with the Axes but not fonts, which would undo the layout's care.
     """
 
-    def __init__(self, scene: Scene, ax: Axes, page: Rect):
+    def __init__(self, scene: Scene, ax: Axes, page: Rect, largest: float):
         super().__init__()
         self.scene, self._color = scene, scene.theme.color
         self.set_zorder(-np.inf)  # It must act before the others are drawn.
         self.set_in_layout(False)
-        self._ax, self._scale = ax, 1.0
+        self._ax, self._scale, self._largest = ax, 1.0, largest
         self._texts: list[Text] = []
         self._collections: list[PathCollection] = []
         self._to_data = _fitted(ax, page, scene.unit)
@@ -59,8 +58,8 @@ class Painting(Artist):
     def rescale(self) -> None:
         """Bring fonts and line widths to the scale at which the Axes now shows the scene."""
         (left, _), (right, _) = (self._to_data + self._ax.transData).transform([(0, 0), (1, 0)])
-        scale = abs(right - left) * 72 / self._ax.figure.dpi
-        change = round(scale / self._scale, 3)
+        scale = min(abs(right - left) * 72 / self._ax.figure.dpi, self._largest)
+        change = round(scale / self._scale, 9)
         if change in (0, 1):
             return
         self._scale *= change
@@ -158,22 +157,19 @@ class Painting(Artist):
 
 
 def paint(scene: Scene, ax: Axes | None = None, *, detached: bool = False) -> Axes:
-    """Show a scene in a new figure of its own size, or fitted into the given Axes.
+    """Show a scene in a new figure of its own size, or in the given Axes, where text never grows.
 
     A `detached` figure is never shown by pyplot.
     """
+    page, zoom = scene.page()
+    largest = np.inf if ax is None else scene.theme.scale
     if ax is None:
-        page, zoom = scene.page()
         size = page.size * zoom / 72
         make = detached_figure if detached else new_figure
         figure = make(size.real, size.imag, facecolor=scene.theme.paper, layout="none")
         ax = figure.add_axes((0, 0, 1, 1))
-    else:
-        page = scene.bounds()
-        spare = fit(page.size, room_in(ax)) / (MOST_ENLARGED * scene.theme.scale)
-        page = Rect(page.centre, page.half * max(spare, 1))
     ax.set_axis_off()
-    painting = Painting(scene, ax, page)
+    painting = Painting(scene, ax, page, largest)
     ax.apply_aspect()
     painting.rescale()
     return shown_as_figure(ax)

@@ -17,7 +17,7 @@ MOST_SHAPES = 12_000
 DASH_OPTIONS = {"-": "", "--": "dashed", ":": "densely dotted"}
 FAMILIES = {"serif": r"\rmfamily", "sans-serif": r"\sffamily", "monospace": r"\ttfamily"}
 BEAMER_PAGE = complex(445, 240)
-PREAMBLE = r"""\usepackage{iftex}
+PREAMBLE = r"""\usepackage{amsmath,amssymb,iftex}
 \ifPDFTeX
   \IfFileExists{lmodern.sty}{\usepackage[T1]{fontenc}\usepackage{lmodern}}{}
 \fi

@@ -211,7 +211,7 @@ class Entry(NamedTuple):
 def captioned(scene: Scene, entries: Iterable[Entry], title: object = None) -> Scene:
     """The scene with a legend and a title added."""
     bounds, theme = scene.bounds(0), scene.theme
-    width = max(bounds.size.real, NARROWEST, theme.room.real - 2 * MARGIN if theme.fill_page else 0)
+    width = max(bounds.size.real, theme.room.real - 2 * MARGIN if theme.fill_page else NARROWEST)
     top = complex(bounds.centre.real, bounds.low.imag - 9)
     ordered = sorted(dict.fromkeys(entries), key=lambda entry: entry.sample == "note")
     scene.caption = [*filter(None, [str(title or ""), *map(_in_words, ordered)])]
@@ -238,13 +238,13 @@ def _in_words(entry: Entry) -> str:
 
 
 def _paragraph(text: str, width: float, size: float, theme: Theme) -> list[Line]:
-    lines = theme.typeface.wrap(text, int(width / (0.56 * size)), even=False)
-    return [theme.text(line, size) for line in lines]
+    return [theme.text(line, size) for line in theme.typeface.wrap_to(text, width, size)]
 
 
 def _item(entry: Entry, width: float, theme: Theme) -> Scene:
     """A sample that ends at the origin, and its text after it."""
-    lines = _paragraph(entry.text, width, LABEL_SIZE, theme)
+    room = width if entry.sample == "note" else width - 24
+    lines = _paragraph(entry.text, room, LABEL_SIZE, theme)
     item = Scene(labels=[Label(4 + half_size(lines).real, lines)])
     if entry.sample in ("node", "cell", "start"):
         box = Rect(-5, 5 + 5j, 0 if entry.sample == "cell" else 5)
@@ -320,9 +320,10 @@ class Shading:
             )
 
 
-def map_room(page: complex, has_bar: bool) -> complex:
-    """The part of a page for a map or a grid: a square at most, less the room of a colour bar."""
-    return complex(page.real - COLOR_BAR if has_bar else page.real, min(page.imag, page.real))
+def map_room(page: complex, has_bar: bool, margin: float) -> complex:
+    """The part of a page for a map or a grid: a square at most, less a margin and a colour bar."""
+    width, height = page.real - COLOR_BAR if has_bar else page.real, min(page.imag, page.real)
+    return complex(max(width - margin, 40), max(height - margin, 40))
 
 
 def ticks_of(low: float, high: float, most: float, integer: bool = False) -> list[float]:

@@ -52,6 +52,7 @@ THICK = 2.4
 HALO = 4.5
 """How much wider than an edge the band behind it is."""
 MARGIN = 6.0
+LARGEST_PAGE = 200
 TYPESETTING = RLock()
 """Held while matplotlib sets text or writes a file. Its parser and its settings are global."""
 ThemeOption: TypeAlias = "Theme | str | os.PathLike[str] | None"
@@ -144,6 +145,16 @@ class Font(NamedTuple):
             broken = textwrap.wrap(line, most, break_on_hyphens=not even)
             lines += [part.translate(formulas) for part in broken]
         return lines or [""]
+
+    def wrap_to(self, text: str, points: float, size: float) -> list[str]:
+        """Lines that are at most so wide, unless that is less than a short word."""
+        count = len(text) + 1
+        while True:
+            lines = self.wrap(text, count, even=False)
+            widest = max(self.width(line, size) for line in lines)
+            if widest <= points or count <= 12:
+                return lines
+            count = max(min(count - 1, int(max(map(self.length, lines)) * points / widest)), 12)
 
     def _outlined(self, text: str) -> tuple[str, dict[int, str]]:
         """The text with each formula as one word of about its width, and how to put them back."""
@@ -381,17 +392,13 @@ def _named(names: object) -> dict[str, object]:
 def _checked(name: str, value: Any, default: object) -> object:
     from matplotlib import colormaps
 
-    def is_size(size: Any, most: float) -> bool:
-        return is_number(size) and 1 <= size <= most
-
     where, is_list = f"the theme's {name}", isinstance(value, list | tuple)
     if name == "font":
         is_right, rule = isinstance(value, str) and Font(value).exists, "an installed font"
     elif name == "text_size":
-        is_right, rule = is_size(value, 200), "from 1 to 200 points"
+        is_right, rule = is_number(value) and 1 <= value <= 200, "from 1 to 200 points"
     elif name == "page":
-        is_right = is_list and len(value) == 2 and all(is_size(side, 200) for side in value)
-        rule = "a width and a height, from 1 to 200 inches"
+        return checked_page(value, where)
     elif isinstance(default, bool):
         is_right, rule = isinstance(value, bool), "true or false"
     elif isinstance(default, str):
@@ -404,6 +411,16 @@ def _checked(name: str, value: Any, default: object) -> object:
     if not is_right:
         raise InvalidModelError(f"{where} is {value!r}; it must be {rule}.")
     return tuple(value) if is_list else value
+
+
+def checked_page(size: object, where: str) -> tuple[float, float]:
+    """A width and a height in inches."""
+    sides = size if isinstance(size, list | tuple) else ()
+    if len(sides) != 2 or not all(is_number(s) and 0 < s <= LARGEST_PAGE for s in sides):
+        raise InvalidModelError(
+            f"{where} is {size!r}; it must be a width and a height, of up to {LARGEST_PAGE} inches."
+        )
+    return float(sides[0]), float(sides[1])
 
 
 def checked_color(color: Any, where: str) -> str:

@@ -1,0 +1,79 @@
+"""Keep a figure to the size that was asked for, or to that of the Axes that it goes in."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from graphplan.display.options import Options
+from graphplan.display.render.canvas import painted
+from graphplan.display.scene.geometry import Rect, fit
+from graphplan.display.scene.shapes import Scene
+from graphplan.display.scene.theme import LARGEST_PAGE, MARGIN
+from graphplan.errors import LimitError, Option
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+Build = Callable[[Options], list[Scene]]
+"""What makes a figure's scene, or an animation's frames, with legend and title."""
+ATTEMPTS = 4
+
+
+def figure_of(build: Callable[[Options], Scene], options: Options) -> "Axes":
+    """One scene, framed and painted."""
+    [scene] = framed(lambda each: [build(each)], options)
+    return painted(scene, options.ax)
+
+
+def framed(build: Build, options: Options) -> list[Scene]:
+    """The scenes, which fill the given size with their text at the theme's size."""
+    if not options.is_bounded:
+        return build(options)
+    scenes = _tightest(build, options)
+    if options.size is not None:
+        check_size(_size_of(scenes), lambda other: _size_of(_tightest(build, other)), options)
+    for scene in scenes:
+        page = Rect(scene.bounds().centre, options.theme.room / 2).grown(-MARGIN)
+        scene.extent += [page.low, page.high]
+    return scenes
+
+
+def _tightest(build: Build, options: Options) -> list[Scene]:
+    """A legend's height is known only after the layout, so what overflows gets less room."""
+    room, tried = options.theme.room, []
+    for _ in range(ATTEMPTS):
+        tried.append(build(options))
+        excess = _size_of(tried[-1]) - room
+        if max(excess.real, excess.imag) <= 0:
+            break
+        width = excess.real + 0.04 * room.real if excess.real > 0 else 0
+        height = excess.imag + 0.04 * room.imag if excess.imag > 0 else 0
+        options = replace(options, reserved=options.reserved + complex(width, height))
+        if fit(room, options.page) < 0.4:  # It is hopeless.
+            break
+    return max(tried, key=lambda scenes: fit(_size_of(scenes), room))
+
+
+def _size_of(scenes: list[Scene]) -> complex:
+    return scenes[0].bounds().size
+
+
+def check_size(needed: complex, measure: Callable[[Options], complex], options: Options) -> None:
+    """Refuse a size that is less than the figure needs, and name one that has been tried."""
+    asked = theme = options.theme
+    while fit(needed, theme.room) < 1:
+        inches = needed * theme.scale / 72
+        width = max(theme.page[0], math.ceil(10 * inches.real) / 10)
+        height = max(theme.page[1], math.ceil(10 * inches.imag) / 10)
+        if max(width, height) > LARGEST_PAGE:
+            raise LimitError("the figure fits no page. Leave out ", Option("size"), ".")
+        theme = replace(theme, page=(width, height))
+        needed = measure(replace(options, theme=theme, size=theme.page))
+    if theme is not asked:
+        raise LimitError(
+            f"with text of {asked.text_size:g} pt, the figure does not fit in "
+            f"{asked.page[0]:g} by {asked.page[1]:g} inches. It fits with ",
+            Option("size", theme.page),
+            ".",
+        )

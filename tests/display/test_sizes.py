@@ -1,0 +1,121 @@
+"""A figure has the size that was asked for, and keeps to the Axes that it is given."""
+
+import io
+
+import matplotlib
+import pytest
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+import graphplan as gp
+from tests.display.measuring import faults, random_model
+from tests.support import built_in
+
+GAME, ISLE, ROMANIA = gp.stay_or_quit(), built_in("isle-mdp"), gp.RomaniaProblem()
+TRAM = gp.MagicTramProblem(2, 8)
+TRACED = gp.uniform_cost_search(TRAM, trace=True)
+DIAGRAMS = {
+    "graph": lambda **looks: gp.draw(gp.solve(GAME), **looks),
+    "map": lambda **looks: gp.draw(gp.solve(ROMANIA), **looks),
+    "grid": lambda **looks: gp.draw_grid(gp.solve(ISLE), **looks),
+    "axis": lambda **looks: gp.draw(gp.solve(gp.MDPMagicTram(2, 13, 0.2)), view="axis", **looks),
+    "tree": lambda **looks: gp.draw_tree(gp.a_star(ROMANIA, trace=True), **looks),
+    "steps": lambda **looks: gp.draw_steps(TRACED, frames=2, **looks),
+    "beside": lambda **looks: gp.draw_side_by_side(dict.fromkeys("ab", gp.solve(TRAM)), **looks),
+}
+CHARTS = {
+    "returns": lambda **looks: gp.draw(gp.simulate(GAME, {"in": "stay"}, episodes=50), **looks),
+    "learning": lambda **looks: gp.draw(gp.q_learning(GAME, episodes=50), **looks),
+    "errors": lambda **looks: gp.draw(gp.compare(GAME, methods=["vi", "pi", "lao"]), **looks),
+    "work": lambda **looks: gp.draw(gp.compare(TRAM, methods=["ucs", "bfs"]), **looks),
+    "sweeps": lambda **looks: gp.draw_convergence(gp.value_iteration(GAME, trace=True), **looks),
+}
+
+
+def at_or_above(draw, size):
+    """The figure and its size, after following the error's advice if there is any."""
+    try:
+        return draw(size=size), size
+    except gp.LimitError as error:
+        [advice] = error.options
+    assert advice.value[0] >= size[0]
+    assert advice.value[1] >= size[1]
+    return draw(size=advice.value), advice.value
+
+
+def sizes_of(ax):
+    ax.figure.draw_without_rendering()
+    return {round(text.get_fontsize(), 3) for text in ax.findobj(Text) if text.get_text()}
+
+
+@pytest.mark.parametrize("asked", [(3.3, 2.5), (6.5, 4), (0.5, 0.5)])
+@pytest.mark.parametrize("kind", DIAGRAMS | CHARTS)
+def test_the_size_is_exact_and_text_has_the_themes_size(kind, asked):
+    ax, size = at_or_above((DIAGRAMS | CHARTS)[kind], asked)
+    assert size == asked or asked != (6.5, 4)
+    assert ax.figure.get_size_inches() == pytest.approx(size)
+    assert sizes_of(ax) <= {8, 9, 10}
+    if kind in DIAGRAMS:
+        assert faults(ax, edges=kind in ("graph", "map")) == []
+    else:
+        used = ax.figure.get_tightbbox()
+        assert 0 <= used.x0 < used.x1 <= size[0]
+        assert 0 <= used.y0 < used.y1 <= size[1]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3, 14])
+def test_the_size_that_the_error_names_works(seed):
+    ax, size = at_or_above(lambda size: gp.draw(random_model(seed), size=size), (2, 1))
+    assert ax.figure.get_size_inches() == pytest.approx(size)
+    assert faults(ax) == []
+
+
+def test_every_frame_and_the_saved_layout_keep_to_the_size():
+    steps = gp.animate(TRACED, size=(4, 2.5), theme="dark")
+    assert {frame.page()[0].size for frame in steps.frames} == {complex(288, 180)}
+    layout = gp.find_layout(GAME, size=(3, 2))
+    again = gp.draw(GAME, layout=layout, size=(3, 2))
+    assert [t.get_position() for t in again.texts] == pytest.approx(
+        [t.get_position() for t in gp.draw(GAME, size=(3, 2)).texts]
+    )
+
+
+@pytest.mark.parametrize("size", [3, (3,), (0, 2), (3, "2"), (float("nan"), 1), (201, 1), "3x2"])
+def test_a_faulty_size_is_refused(size):
+    with pytest.raises(gp.InvalidModelError, match=r"size is .* a width and a height"):
+        gp.draw(GAME, size=size)
+
+
+def test_a_size_does_not_go_with_axes():
+    with pytest.raises(gp.InvalidModelError, match="size= is for a new figure"):
+        gp.draw(GAME, size=(3, 2), ax=Figure().add_subplot())
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("points", [7, 10])
+def test_four_charts_share_a_figure_under_constrained_layout(points):
+    with matplotlib.rc_context({"font.size": points, "font.family": "serif"}):
+        figure = Figure((7, 5), layout="constrained")
+        for ax, draw in zip(figure.subplots(2, 2).flat, CHARTS.values(), strict=False):
+            draw(ax=ax)
+        figure.savefig(io.BytesIO(), format="png")
+    for ax in figure.axes:
+        assert ax.bbox.width > 2.5 * figure.dpi
+        assert ax.bbox.height > 1.6 * figure.dpi
+        assert ax.xaxis.label.get_fontsize() == ax.get_xticklabels()[0].get_fontsize() == points
+        assert ax.xaxis.label.get_fontname() == "DejaVu Serif"
+        if legend := ax.get_legend():
+            assert all(ax.bbox.contains(*point) for point in legend.get_window_extent().corners())
+
+
+@pytest.mark.parametrize("kind", ["graph", "grid", "tree"])
+def test_text_in_the_users_axes_follows_rcparams_and_never_grows(kind):
+    with matplotlib.rc_context({"font.size": 6.75}):
+        ax = DIAGRAMS[kind](ax=Figure((9, 8)).add_subplot())
+    ax.figure.set_size_inches(18, 16)
+    assert sizes_of(ax) <= {6, 6.75}
+
+
+@pytest.mark.parametrize("kind", CHARTS)
+def test_a_chart_can_do_without_its_legend(kind):
+    assert CHARTS[kind](legend=False).get_legend() is None
