@@ -409,6 +409,8 @@ class Subject:
         """The key of the figure in `FIGURES`. A look that only a grid has asks for a grid."""
         names = "steps", "animate", "tree", "convergence", "beside", "finding"
         asked = {f"--{name}" for name in names if getattr(self, name)}
+        if self.convergence:  # Its chart takes several methods.
+            asked.discard("--beside")
         if check_suffix(target) not in STILL:
             asked.add("--animate")
         first, *others = sorted(asked) or [""]
@@ -464,7 +466,7 @@ def draw(
         gp.save_figure(drawn, target, **saving.given)
     if save_layout is not None:
         kept = _for(gp.find_layout, keywords)
-        shown = None if figure == "--beside" else result
+        shown = None if subject.beside else result
         gp.find_layout(loaded.problem, shown, **kept).save(save_layout)
     if format == "json":
         files = {"file": target, "layout": save_layout}
@@ -485,11 +487,12 @@ def _result(
     """What to pick out on the model, if anything."""
     if subject.finding:
         return _finding(subject.finding, loaded, solving)
-    if figure == "--beside":
+    if subject.beside:
         names = read_list([solving.given.get("method", ""), *(subject.beside or ())])
-        methods = list(map(find_method, names))
+        methods, traced = list(map(find_method, names)), subject.convergence
         return {
-            method_title(m.name): solved(loaded, _only_for(m, methods, solving)) for m in methods
+            method_title(m.name): solved(loaded, _only_for(m, methods, solving), trace=traced)
+            for m in methods
         }
     if figure in ("--steps", "--animate", "--convergence"):
         return solved(loaded, solving, trace=True)

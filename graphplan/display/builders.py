@@ -49,6 +49,8 @@ MOST_CHANCE_NODES = 16
 """More than this, and more than two for each state, would hide the states among them."""
 MOST_LABELLED_PANELS = 4
 """More results than this lose their labels, if they could not be read on one page."""
+LEAST_SCALE = 0.6
+"""Edges lose their labels rather than shrink further to fit an Axes or a page of panels."""
 GUTTER = 16 + 14j
 
 
@@ -116,13 +118,14 @@ def prepare(
         # A class-sized figure that can grow keeps its labels, however much room they take.
         least_scale = 0.5 if len(excerpt.edges) > CLASS_SIZED_EDGES else 0
         if options.ax is not None and len(shown) == 1:
-            least_scale = 0.6 / options.theme.scale * fit(options.theme.room, page)
+            tightened = min(fit(options.theme.room - 24j, page), 1)
+            least_scale = LEAST_SCALE / min(options.theme.scale, 1) * tightened
         labelled = LabelledGraph(diagram, shown, options, source, page, least_scale)
         if steps or len(shown) <= MOST_LABELLED_PANELS:
             return labelled, shown
         # Many results side by side show where each went, for which dots will do.
         page = complex(page.real, options.page.imag / math.ceil(len(shown) / max(across, 1)) - 24)
-        if labelled.scale_on(page) >= 0.6 or isinstance(source, Layout):
+        if labelled.scale_on(page) >= LEAST_SCALE or isinstance(source, Layout):
             return labelled, shown
     return Sketch(make_diagram(excerpt, False, is_sketch=True), shown, options, source, page), shown
 
@@ -132,7 +135,8 @@ def _panel(options: Options, count: int, across: int, has_bar: bool) -> complex:
     page = options.page
     if across and options.is_bounded:
         width = page.real + (across - 1) * (COLOR_BAR if has_bar else 0)
-        return complex(width / across, page.imag / math.ceil(count / across) - 16)
+        height = page.imag / math.ceil(count / across) - 16
+        return complex(max(width / across, 30), max(height, 30))
     if across > 1:
         return complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
     return page

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import fields
 from functools import partial
 from itertools import pairwise, product
+from operator import add
 from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 
 import numpy as np
@@ -81,7 +82,7 @@ class Chart:
         theme, scale = options.theme, options.theme.scale
         ax = ax or options.ax or chart_figure(options, height).add_subplot(facecolor=theme.paper)
         self.ax = shown_as_figure(ax)
-        whole = (options.ax or ax.figure).bbox.size * 72 / ax.figure.dpi
+        whole = np.array((options.ax or ax.figure).bbox.size) * 72 / ax.figure.dpi
         self.width, self._height = whole - (25 if options.ax else 50) * scale
         """About the points that the plot will have, once its axes are labelled."""
         inside, around = backgrounds_of(ax)
@@ -159,7 +160,7 @@ class Chart:
             legend = ax.legend(handles, blanks, ncols=count, fontsize=size, **place)
             for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
                 self.write(text, name, size / scale, inside, self.width - 4 * size)
-            width, height = legend.get_window_extent().size * 72 / ax.figure.dpi
+            width, height = np.array(legend.get_window_extent().size) * 72 / ax.figure.dpi
             if width <= self.width and (not options.ax or height <= 0.42 * self._height):
                 break
         if options.ax:
@@ -174,15 +175,18 @@ class Chart:
 
 
 @public
-def draw_convergence(solution: Solution, **options: Unpack[ChartOptions]) -> "Axes":
+def draw_convergence(
+    solution: Solution | Sequence[Solution] | Mapping[str, Solution],
+    **options: Unpack[ChartOptions],
+) -> "Axes":
     """Plot the largest change in each sweep, and beside it the largest true error.
 
     The two can be far apart, which is why a small change is no reason to stop.
 
     Parameters
     ----------
-    solution : Solution
-        One that was solved with `trace=True`.
+    solution : Solution, list or dict
+        One that was solved with `trace=True`, or several, or a dict of them by name.
     $axes
     $theme_options
 
@@ -202,37 +206,59 @@ def draw_convergence(solution: Solution, **options: Unpack[ChartOptions]) -> "Ax
     >>> ax.lines[0].get_ydata().round(2).tolist()
     [10.0, 1.0, 0.67]
     """
-    solution = getattr(solution, "solution", solution)  # An evaluation holds its sweeps so.
-    if not isinstance(solution, Solution) or not solution.trace:
+    given = solution if isinstance(solution, Mapping | list | tuple) else [solution]
+    listed = given.values() if isinstance(given, Mapping) else given
+    runs: list[Any] = [getattr(run, "traced", run) for run in listed]
+    if not runs or not all(isinstance(run, Solution) and run.trace for run in runs):
         raise InvalidModelError(
             "a convergence plot needs a solution with its sweeps. Solve with ",
             Option("trace", True),
             ".",
         )
-    return _sized(partial(_draw_convergence, solution), Options.read(options))
+    names = list(map(str, given)) if isinstance(given, Mapping) else _names_of(runs)
+    named = dict(zip(names, runs, strict=True))
+    return _sized(partial(_draw_convergence, named), Options.read(options))
 
 
-def _draw_convergence(solution: Solution, options: Options) -> "Axes":
-    chart = Chart(options)
-    series = [("largest change", [float(step.change) for step in solution.trace], ACCENT, "o", "-")]
-    if solution.converged:
-        final = solution.values.array.astype(float)
-        is_finite = np.isfinite(final)
-        errors = [
-            np.abs(step.values.array[is_finite].astype(float) - final[is_finite]).max(initial=0)
-            for step in solution.trace
-        ]
-        series.append(("largest error", errors, ALERT, "s", "--"))
-    sweeps, entries = np.arange(1, len(solution.trace) + 1), []
-    for name, numbers, color, marker, dash in series:
-        look = chart.stroke(color, 1.3, dash, 3) | {"markevery": len(sweeps) // 40 + 1}
-        entries.append((chart.ax.plot(sweeps, numbers, marker=marker, **look)[0], name))
-    if any(0 < number < np.inf for _, numbers, *_ in series for number in numbers):
+def _names_of(runs: Sequence[Solution]) -> list[str]:
+    """Each run's method, with its discount or else its number if that does not tell them apart."""
+    names = [method_title("in_place_sweeps" if run.in_place else run.method) for run in runs]
+    discounts = [f", discount {number_text(run.discount)}" for run in runs]
+    numbers = [f", run {place + 1}" for place in range(len(runs))]
+    ways = (list(map(add, names, ends)) for ends in ([""] * len(runs), discounts, numbers))
+    return next(way for way in ways if len(set(way)) == len(runs))
+
+
+def _draw_convergence(runs: Mapping[str, Solution], options: Options) -> "Axes":
+    chart, entries, is_positive = Chart(options), list[LegendItem](), False
+    for place, (name, run) in enumerate(runs.items()):
+        for kind, (measure, sizes) in enumerate(_changes_and_errors(run).items()):
+            style = place if len(runs) > 1 else kind
+            look = chart.stroke(chart.theme.nth_color(style), 1.3, DASHES[kind], 3)
+            look |= {"marker": MARKERS[style % len(MARKERS)], "markevery": len(sizes) // 40 + 1}
+            [line] = chart.ax.plot(np.arange(1, len(sizes) + 1), sizes, **look)
+            is_positive = is_positive or any(0 < size < math.inf for size in sizes)
+            if len(runs) == 1 or kind == 0:
+                entries.append((line, chart.short_name(name, 40) if len(runs) > 1 else measure))
+    if is_positive:
         chart.ax.set_yscale("log", nonpositive="mask")
     chart.ax.locator_params(axis="x", integer=True)
-    chart.label(solution.step_name, "", options.title)
+    both = " (solid) and error (dashed)" if any(run.converged for run in runs.values()) else ""
+    steps = " or ".join(dict.fromkeys(run.step_name for run in runs.values()))
+    chart.label(steps, f"largest change{both}" if len(runs) > 1 else "", options.title)
     chart.legend(entries)
     return chart.ax
+
+
+def _changes_and_errors(run: Solution) -> dict[str, list[float]]:
+    """The errors are known only if the run converged."""
+    trace, final = run.trace or [], run.values.array.astype(float)
+    series = {"largest change": [float(step.change) for step in trace]}
+    if run.converged:
+        is_finite = np.isfinite(final)
+        errors = (step.values.array[is_finite].astype(float) - final[is_finite] for step in trace)
+        series["largest error"] = [np.abs(error).max(initial=0) for error in errors]
+    return series
 
 
 def draw_comparison(model: object, comparison: Comparison, options: Options) -> "Axes":

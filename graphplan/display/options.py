@@ -389,7 +389,8 @@ def _read_page(given: ThemeOption, math: bool, ax: "Axes | None", size: object) 
     reserved = 54j if theme.fill_page else 0
     if size is not None or ax is not None:
         page = checked_page(size, "size") if ax is None else inches_of(ax)
-        theme, reserved = replace(theme, page=page, fill_page=True), 24j
+        theme = replace(theme, page=page, fill_page=True)
+        reserved = 1j * min(24, theme.room.imag / 2)
     theme = replace(theme, math=True) if math else theme
     return {"theme": theme, "reserved": reserved, "follows_rc": follows_rc}
 

@@ -64,8 +64,10 @@ def check_size(needed: complex, measure: Callable[[Options], complex], options: 
     asked = theme = options.theme
     while fit(needed, theme.room) < 1:
         inches = needed * theme.scale / 72
-        width = max(theme.page[0], math.ceil(10 * inches.real) / 10)
-        height = max(theme.page[1], math.ceil(10 * inches.imag) / 10)
+        width, height = (
+            side if wanted < side else math.floor(10 * wanted + 1.01) / 10
+            for side, wanted in zip(theme.page, (inches.real, inches.imag), strict=True)
+        )
         if max(width, height) > LARGEST_PAGE:
             raise LimitError("the figure fits no page. Leave out ", Option("size"), ".")
         theme = replace(theme, page=(width, height))

@@ -151,3 +151,19 @@ def test_a_chart_keeps_to_the_axes_it_is_given():
     assert not right.has_data()
     with pytest.raises(gp.InvalidModelError, match="view= is for drawing a model"):
         gp.draw(GAME, gp.simulate(GAME, {"in": "quit"}), view="policy")
+
+
+def test_several_runs_share_a_convergence_plot():
+    slow, quick = (gp.value_iteration(GAME, discount, trace=True) for discount in (1, 0.9))
+    rounds = gp.policy_iteration(GAME, trace=True)
+    ax = gp.draw_convergence({"slow": slow, "$1 a round": rounds})
+    assert legend(ax) == ["slow", "$1 a round"]
+    assert ax.lines[0].get_ydata()[:3] == pytest.approx([10, 1, 2 / 3])
+    assert ax.lines[1].get_ydata()[:3] == pytest.approx([3, 2, 4 / 3], abs=1e-4)
+    assert len(ax.lines[2].get_ydata()) == len(rounds.trace)
+    assert legend(gp.draw_convergence([slow, rounds])) == ["value iteration", "policy iteration"]
+    assert legend(gp.draw_convergence([slow, quick]))[1] == "value iteration, discount 0.9"
+    assert legend(gp.draw_convergence([slow, slow]))[1] == "value iteration, run 2"
+    for faulty in ([], [slow, gp.solve(GAME)], {"plan": gp.solve(built_in("isle"))}):
+        with pytest.raises(gp.InvalidModelError, match="trace=True"):
+            gp.draw_convergence(faulty)

@@ -3,6 +3,7 @@
 import io
 
 import matplotlib
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -75,9 +76,8 @@ def test_every_frame_and_the_saved_layout_keep_to_the_size():
     assert {frame.page()[0].size for frame in steps.frames} == {complex(288, 180)}
     layout = gp.find_layout(GAME, size=(3, 2))
     again = gp.draw(GAME, layout=layout, size=(3, 2))
-    assert [t.get_position() for t in again.texts] == pytest.approx(
-        [t.get_position() for t in gp.draw(GAME, size=(3, 2)).texts]
-    )
+    first = gp.draw(GAME, size=(3, 2))
+    assert np.allclose(*([text.get_position() for text in ax.texts] for ax in (first, again)))
 
 
 @pytest.mark.parametrize("size", [3, (3,), (0, 2), (3, "2"), (float("nan"), 1), (201, 1), "3x2"])

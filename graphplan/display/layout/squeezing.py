@@ -26,7 +26,8 @@ def _pressed(placed: Arrangement, points: Points, room: complex) -> Arrangement 
         across = up = min(across, up)
 
     def spread_by(spread: float) -> Points:
-        return points.real * min(across * spread, 1.2) + 1j * points.imag * min(up * spread, 1.2)
+        x, y = points.real * min(across * spread, 1.2), points.imag * min(up * spread, 1.2)
+        return (x + 1j * y).astype(complex)
 
     found = fitted(placed.words, lambda spread: layout_of(diagram, spread_by(spread), kind))
     return None if found is None or found.layout.crowded else found
