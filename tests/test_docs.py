@@ -139,8 +139,9 @@ def listings():
     return runpy.run_path(str(ROOT / "docs" / "extensions" / "figure_code.py"))["listings"]()
 
 
-def test_the_gallery_shows_every_figure_that_the_script_makes(listings):
-    shown = re.findall(r"\]\(images/([^)]+)\)", (ROOT / "docs" / "gallery.md").read_text())
+def test_the_manual_shows_every_figure_that_the_script_makes(listings):
+    manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
+    shown = re.findall(r"\]\(images/([^)]+)\)", manual)
     assert set(shown) == set(listings) == {file.name for file in ROOT.glob("docs/images/*")}
 
 
