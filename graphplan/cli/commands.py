@@ -29,6 +29,7 @@ from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
+from graphplan.search.distances import DistanceTable
 from graphplan.study.methods import Method, find_method
 from graphplan.study.results import Assignment, Shown, as_result
 from graphplan.text import listing, method_title
@@ -132,6 +133,48 @@ def costs(
     with working("solving"):
         found = (gp.past_costs if past else gp.future_costs)(loaded.problem)
     output.report(loaded, found, grid=False)
+
+
+_SOURCES = "A state with a row. Repeat for more. By default every state."
+_TARGETS = "A state with a column. Repeat for more. By default every state."
+_HOW_MANY = "How many paths to give. By default all that tie for the least cost."
+
+
+def distances(
+    source: Source,
+    output: Output,
+    sources: Annotated[list[str] | None, Flag(_SOURCES, "STATE", ("--source",), "Solving")] = None,
+    targets: Annotated[list[str] | None, Flag(_TARGETS, "STATE", ("--target",), "Solving")] = None,
+) -> None:
+    """Give a table of the least costs between states.
+
+    Try: graphplan distances romania --source Arad --target Craiova --target Iasi
+    """
+    output.check()
+    if source.start is not None or source.goal:
+        raise InvalidModelError("name the rows with --source, and the columns with --target.")
+    loaded = source.load()
+    rows = [loaded.state(text, "source") for text in sources or ()]
+    columns = [loaded.state(text, "target") for text in targets or ()]
+    with working("solving"):
+        found = gp.distances(loaded.problem, rows or None, columns or None)
+    output.report(loaded, DistanceTable(found, problem=loaded.problem))
+
+
+def paths(
+    source: Source,
+    output: Output,
+    k: Annotated[int | None, Flag(_HOW_MANY, "N", ("-k",), "Solving")] = None,
+) -> None:
+    """Give the cheapest paths that visit no state twice, in order of cost.
+
+    Try: graphplan paths romania -k 3
+    """
+    output.check()
+    loaded = source.load()
+    with working("solving"):
+        found = gp.cheapest_paths(loaded.problem, k)
+    output.report(loaded, found)
 
 
 def explain(
@@ -525,7 +568,20 @@ def _finding(name: str, loaded: Loaded, solving: Keywords) -> gp.Finding:
 
 
 _ALL: list[Callable[..., int | None]] = [
-    *(solve, draw, table, explain, evaluate, costs, stationary, check, mark, worksheet),
+    *(
+        solve,
+        draw,
+        table,
+        explain,
+        evaluate,
+        costs,
+        distances,
+        paths,
+        stationary,
+        check,
+        mark,
+        worksheet,
+    ),
     *(convert, compare, sweep, simulate, learn),
 ]
 COMMANDS = {command.__name__: command for command in _ALL}

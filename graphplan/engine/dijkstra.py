@@ -6,9 +6,12 @@ can wait for many states' edges at a time. An edge cheaper than one width can im
 was just expanded, which is then expanded again. When such repeats pass a fixed share of the work,
 the bucket goes through a heap instead, so the search never takes more than O(edges × log states).
 Prefetching and unsigned indices each save over a tenth of the time on large grids and road maps.
+
+A* is the same loop with a `Ruler`. An entry then waits under its cost plus its estimate.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -16,7 +19,8 @@ from numpy.typing import NDArray
 
 from graphplan.engine.edges import NOWHERE, Edges, follow
 from graphplan.engine.kernels import UNSIGNED, Kernel, heap_pop, heap_push, helper, prefetch, signed
-from graphplan.engine.rows import Floats, Indices, Mask
+from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen
+from graphplan.engine.ruler import ROUNDING, Ruler, estimate
 
 BUCKETS_PER_MEAN_EDGE = 4
 """Narrower buckets cause fewer repeats, but make smaller batches and more empty buckets. With
@@ -46,7 +50,10 @@ class _Queue(NamedTuple):
     link: Indices
     state: Indices
     cost: Floats
+    key: Floats
+    """The cost plus the estimate. With no ruler it is the very array `cost`."""
     heap: Indices
+    least_key: float
     per_width: float
 
 
@@ -60,29 +67,47 @@ class _Batch(NamedTuple):
 
 
 class Dijkstra:
-    """A search from one state, which can pause. No edge that can be reached may be negative.
+    """A search from some states, which can pause. No edge that can be reached may be negative.
 
-    `cost_summary` is the least, mean and greatest cost, where they are already known.
+    `cost_summary` is the least, mean and greatest cost, where they are already known. With a
+    `ruler` there is just one source.
     """
 
-    def __init__(self, edges: Edges, source: int, is_goal: Mask, cost_summary: Summary | None):
-        self.edges, self.source, self.counts = edges, source, np.zeros(MADE + 1, np.int64)
-        self._width, buckets = _ring(edges, cost_summary)
-        size, room, index = len(is_goal), len(edges.target) + 2, np.uint32
+    def __init__(
+        self,
+        edges: Edges,
+        sources: Sequence[int] | Integers,
+        is_goal: Mask | None,
+        cost_summary: Summary | None,
+        ruler: Ruler | None = None,
+    ):
+        self.edges, self.counts = edges, np.zeros(MADE + 1, np.int64)
+        self._sources, self._ruler = np.array(sources, np.uint32), ruler
+        self._width, buckets = _ring(edges, cost_summary, is_guided=ruler is not None)
+        size, room, index = len(edges.first) - 1, len(edges.target) + len(sources) + 1, np.uint32
         self.cost, self.parent = np.empty(size), np.empty(size, index)
+        is_goal = frozen(np.zeros(size, bool), np.bool_) if is_goal is None else is_goal
         self._states = _States(self.cost, self.parent, is_goal, np.zeros(size, bool))
         # Repeats and all, the search looks at each edge four times at most, on average. Spare
         # entries are used again, so little of this memory is ever touched.
-        entries, numbers = np.empty((3, 4 * room), index), np.empty((3, room), index)
-        head, costs = np.zeros(buckets, index), np.empty(4 * room)
-        self._queue = _Queue(head, entries[0], entries[1], costs, entries[2], 1 / self._width)
+        (link, state, heap), costs = np.empty((3, 4 * room), index), np.empty(4 * room)
+        keys, least = (np.empty(4 * room), estimate(ruler, sources[0])) if ruler else (costs, 0.0)
+        head, numbers = np.zeros(buckets, index), np.empty((3, room), index)
+        self._queue = _Queue(head, link, state, costs, keys, heap, float(least), 1 / self._width)
         self._batch = _Batch(numbers[0], numbers[1], numbers[2], np.empty(room))
 
     def advance(self, work: float) -> bool:
         """Look at about so many more edges, and say whether the search is over."""
         search, work = _search.sized(len(self.edges.target)), min(work, WORK_PER_CALL)
         own = self._states, self._queue, self._batch, self.counts
-        return search(self.edges, self.source, *own, int(work) + 1)
+        return search(self.edges, self._sources, self._ruler, *own, int(work) + 1)
+
+    def costs_to(self, targets: Integers) -> Floats:
+        """Go on until the least cost of each of these states is known."""
+        while not self.advance(max(self.counts[GENERATED] / 4, len(self.cost) / 4, len(targets))):
+            if self.cost[targets].max(initial=0) < self.radius:
+                break
+        return self.cost[targets]
 
     def finished(self) -> "Dijkstra":
         """Go on until the cheapest goal is known, and with it the cost of all that is cheaper."""
@@ -121,7 +146,7 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
     return np.append(there[:first], onward[(onward == there[first]).argmax() :])
 
 
-def _ring(edges: Edges, summary: Summary | None) -> tuple[float, int]:
+def _ring(edges: Edges, summary: Summary | None, is_guided: bool) -> tuple[float, int]:
     """The width of a bucket, and the number of buckets, which is a power of two."""
     if summary is None or summary[0] < 0 or summary[1] == math.inf:
         costs = edges.cost[(edges.cost >= 0) & (edges.cost < math.inf)]  # No other is ever taken.
@@ -129,6 +154,8 @@ def _ring(edges: Edges, summary: Summary | None) -> tuple[float, int]:
         summary = float(costs.min(initial=most)), float((costs / max(len(costs), 1)).sum()), most
     least, mean, most = summary
     per_mean = max(BUCKETS_PER_MEAN_EDGE, len(edges.target) / len(edges.first))
+    if is_guided:  # With the estimate, an edge adds anything from nothing to twice its cost.
+        least, most = 0, 2 * most
     width = max(least, mean / per_mean, most / (MOST_BUCKETS - 3), 1e-300)
     return width, 1 << (int(most / width) + 2).bit_length()
 
@@ -136,7 +163,8 @@ def _ring(edges: Edges, summary: Summary | None) -> tuple[float, int]:
 @Kernel
 def _search(
     edges: Edges,
-    source: int,
+    sources: Indices,
+    ruler: Ruler | None,
     states: _States,
     queue: _Queue,
     batch: _Batch,
@@ -147,9 +175,13 @@ def _search(
     if not counts[SEEN]:
         for state in range(len(states.best)):
             states.best[state], states.parent[state] = math.inf, NOWHERE
-        states.best[source], counts[GOAL] = 0.0, NOWHERE
-        queue.head[0], queue.link[1], queue.state[1], queue.cost[1] = 1, 0, source, 0.0
-        counts[LARGEST] = counts[SEEN] = counts[QUEUED] = counts[MADE] = 1
+        for entry in range(1, len(sources) + 1):
+            source = sources[entry - 1]
+            states.best[source] = queue.cost[entry] = 0.0
+            queue.link[entry], queue.state[entry] = entry - 1, source
+            queue.key[entry] = queue.least_key
+        counts[LARGEST] = counts[SEEN] = counts[QUEUED] = counts[MADE] = len(sources)
+        counts[GOAL], queue.head[0] = NOWHERE, len(sources)
     pause = counts[GENERATED] + counts[BUCKET] + work
     while counts[QUEUED] and counts[GENERATED] + counts[BUCKET] < pause:
         bucket = counts[BUCKET] & (len(queue.head) - 1)
@@ -159,7 +191,8 @@ def _search(
                 entries = _only_the_cheapest(queue, entries, counts)
             taken = _take(queue, entries, states, batch.chosen, counts)
             listed = _expand(edges, states, batch, taken, counts)
-            _put(edges, states, queue, batch, _improve(edges, states, batch, listed), counts)
+            improved = _improve(edges, ruler, states, batch, listed)
+            _put(edges, ruler, states, queue, batch, improved, counts)
             counts[LARGEST] = max(counts[LARGEST], counts[SEEN] - counts[EXPANDED])
         elif counts[GOAL] == NOWHERE:
             counts[BUCKET] += 1
@@ -182,7 +215,7 @@ def _take(
             counts[EXPANDED] += counts[GOAL] == NOWHERE
             counts[GOAL], bound = state, states.best[state]
         taken[size & UNSIGNED] = state
-        size += (cost == states.best[state]) & (cost < bound)
+        size += (cost == states.best[state]) & (queue.key[entry] < bound)
         following = queue.link[entry]
         queue.link[entry], spare = spare, entry
         entry, spent = following, spent + 1
@@ -219,12 +252,14 @@ def _expand(
 
 
 @helper
-def _improve(edges: Edges, states: _States, batch: _Batch, listed: int) -> int:
+def _improve(edges: Edges, ruler: Ruler | None, states: _States, batch: _Batch, listed: int) -> int:
     """Relax the listed edges. Choose those that make their target cheaper, and count them."""
     improved = 0
     for slot in range(listed):
         target, cost = batch.target[slot], batch.cost[slot]
         known = states.best[target]
+        if ruler is not None:  # Rounding alone must not reopen a state.
+            cost = cost if cost < known * (1 - ROUNDING) else known
         # Writing every time and counting only improvements spares a branch that is a coin toss.
         states.best[target], batch.chosen[improved & UNSIGNED] = min(known, cost), slot
         improved += cost < known
@@ -240,6 +275,7 @@ def _improve(edges: Edges, states: _States, batch: _Batch, listed: int) -> int:
 @helper
 def _put(
     edges: Edges,
+    ruler: Ruler | None,
     states: _States,
     queue: _Queue,
     batch: _Batch,
@@ -247,7 +283,7 @@ def _put(
     counts: NDArray[np.int64],
 ) -> None:
     """Give each improved state its parent, and an entry in its bucket."""
-    spare, seen = counts[SPARE], 0
+    spare, current, seen = counts[SPARE], counts[BUCKET], 0
     for place in range(improved):
         slot = batch.chosen[place]
         state, cost = batch.target[slot], batch.cost[slot]
@@ -257,8 +293,10 @@ def _put(
             entry, spare = spare & UNSIGNED, queue.link[spare & UNSIGNED]
         else:
             counts[MADE] = entry = (counts[MADE] + 1) & UNSIGNED
-        bucket = int(cost * queue.per_width) & (len(queue.head) - 1) & UNSIGNED
-        queue.state[entry], queue.cost[entry] = state, cost
+        key = cost + estimate(ruler, state)
+        bucket = max(int((key - queue.least_key) * queue.per_width), current)
+        bucket = bucket & (len(queue.head) - 1) & UNSIGNED
+        queue.state[entry], queue.cost[entry], queue.key[entry] = state, cost, key
         queue.link[entry], queue.head[bucket] = queue.head[bucket], entry
         first = edges.first[state]  # Its edges have time to arrive while it waits.
         prefetch(edges.target, first)
@@ -274,8 +312,8 @@ def _only_the_cheapest(queue: _Queue, entry: int, counts: NDArray[np.int64]) -> 
     """Move a list of entries to the heap, and return the heap's cheapest as a list of one."""
     size = counts[HEAPED]
     while entry:
-        heap_push(queue.heap, size, entry, queue.cost)
+        heap_push(queue.heap, size, entry, queue.key)
         entry, size = queue.link[entry], size + 1
-    cheapest = heap_pop(queue.heap, size, queue.cost)
+    cheapest = heap_pop(queue.heap, size, queue.key)
     counts[HEAPED], queue.link[cheapest] = size - 1, 0
     return int(cheapest)

@@ -43,6 +43,13 @@ def edges_of(graph: PackedSearch) -> Edges:
     return Edges(graph.choice_start, graph.target, graph.cost)
 
 
+def edges_into(graph: PackedSearch) -> Edges:
+    """All the edges turned around. They stay with the graph, for the next question."""
+    if "reversed" not in graph.derived:
+        graph.derived["reversed"] = reversed_edges(edges_of(graph))
+    return edges_from(*graph.derived["reversed"])  # Pickle hands arrays back writable.
+
+
 def size_of(edges: Edges) -> int:
     """The states and the edges together: the work of one pass."""
     return len(edges.first) + len(edges.target)

@@ -47,6 +47,16 @@ def relax(
     return _by_component(edges, source, order, starts)
 
 
+def sums_along(edges: Edges, parent: Indices) -> Floats:
+    """What each state's path in a tree truly costs, as the sums of `relax` are a hair too high."""
+    is_root, in_tree = parent == NOWHERE, parent[edges.target] == owners(edges.first)
+    total, above = np.where(is_root, 0, math.inf), np.where(is_root, np.arange(len(parent)), parent)
+    np.minimum.at(total, edges.target[in_tree], edges.cost[in_tree])
+    while not is_root[above].all():  # Each round doubles the steps that a state has summed.
+        total, above = total + total[above], above[above]
+    return total
+
+
 class _Frontier(NamedTuple):
     """A state's cost is `high + low`, which has twice the digits of one float."""
 

@@ -312,13 +312,13 @@ class Tokens:
 
     def __init__(self, text: str, pattern: re.Pattern[str], language: str):
         self._text, self._matches, self._language = text, pattern.finditer(text), language
-        self._match: re.Match[str]
         self._advance()
 
     def _advance(self) -> None:
-        self._match = next(self._matches, None) or self._match
-        self.kind: str = self._match.lastgroup or ""
-        self.token: str = self._match[self.kind]
+        if (match := next(self._matches, None)) is None:  # The last token is the end of the text.
+            return
+        self.kind = match.lastgroup or ""
+        self.token, self._offset = match[self.kind], match.start(self.kind)
         self.mark = self.token.lower() if self.kind == "mark" else None
         """The sign that comes next. It is None before a name or a value, and empty at the end."""
 
@@ -347,7 +347,7 @@ class Tokens:
 
     def error(self, message: str) -> InvalidModelError:
         """An error at the next token."""
-        return error_in(self._text, self._match.start(self.kind), message)
+        return error_in(self._text, self._offset, message)
 
 
 def read_gexf(

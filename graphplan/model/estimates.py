@@ -8,8 +8,8 @@ import numpy as np
 
 from graphplan.core.numbers import Number
 from graphplan.engine.packed import PackedGraph, PackedSearch
-from graphplan.engine.rows import Floats, Mask, owners
-from graphplan.engine.scenery import cells_of
+from graphplan.engine.rows import Floats, Mask
+from graphplan.engine.ruler import prices_of
 
 Estimate: TypeAlias = Callable[[Any], Number]
 """A function from a state to an estimate. It may give its parameter any type."""
@@ -34,34 +34,14 @@ def to_nearest(between: Callable[[Any, Any], float], goals: list[Hashable]) -> E
 
 
 def _from_positions(graph: PackedSearch) -> Estimate | None:
-    """The distance on the page to the nearest goal, at the lowest price that any edge pays for it.
-
-    That is a consistent lower bound whatever the units. It is so for the straight line and for
-    the Manhattan distance alike, and so for the greater of the two.
-    """
-    places = _places(graph)
-    if places is None or graph.cost_summary[0] < 0:
+    """The distance to the nearest goal, in blocks or on the straight line, at its least price."""
+    if (prices := prices_of(graph)) is None:
         return None
-    spans = places[graph.target] - places[owners(graph.choice_start)]
-    estimates = np.zeros(graph.state_count)
-    for norm in (1, 2):
-        lengths = np.linalg.norm(spans, norm, axis=1)
-        price = (graph.cost[lengths > 0] / lengths[lengths > 0]).min(initial=math.inf)
-        if 0 < price < math.inf:
+    places, estimates = np.column_stack([prices.x, prices.y]), np.zeros(graph.state_count)
+    for norm, price in ((1, prices.longer), (2, prices.straight)):
+        if price:
             estimates = np.maximum(estimates, price * _distances(places, graph.is_end, norm))
     return lambda state: estimates.item(graph.number(state))
-
-
-def _places(graph: PackedSearch) -> Floats | None:
-    """The position of every state, or None unless all have one."""
-    scenery = graph.scenery
-    if scenery.positions is not None and np.isfinite(scenery.positions).all():
-        return scenery.positions
-    if scenery.terrain is None:
-        return None
-    if (cells := cells_of(graph.states, scenery.terrain.shape)).min() >= 0:
-        return np.column_stack(np.divmod(cells, scenery.terrain.shape[1])).astype(float)
-    return None
 
 
 def _distances(places: Floats, is_goal: Mask, norm: int) -> Floats:

@@ -21,6 +21,7 @@ from graphplan.core.states import unknown_state
 from graphplan.engine import thresholds
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.packing import aimed
+from graphplan.engine.scenery import Scenery
 from graphplan.engine.short_cuts import short_cut
 from graphplan.errors import InvalidModelError, LimitError, Option, joined
 from graphplan.model import schema
@@ -265,6 +266,10 @@ class ClassProblem(_MayBringAHeuristic):
             return PackedSpace(self, self._for_searching)
         return GraphSpace(self, self.graph)
 
+    def arrays_to_measure(self) -> PackedSearch | None:
+        arrays = self.space().arrays  # Only a built-in's short cut has its heuristic in its arrays.
+        return arrays if arrays is not None and arrays.heuristic is not None else None
+
     @cached_property
     def _for_searching(self) -> PackedSearch:
         return cast(Transitions, self._contents).packed_for_one_search()
@@ -422,8 +427,15 @@ class GraphProblem(_MayBringAHeuristic):
             return self.space()
         return self._searching(is_packed=True)
 
-    def space_in_place(self) -> StateSpace:
-        return self.space()
+    def arrays_to_measure(self) -> PackedSearch | None:
+        graph = self._graph
+        if len(graph) < thresholds.CLASS_SIZED or self._given_heuristic or self._is_mdp:
+            return None
+        if schema.estimates_of(graph, self.query) is not None:
+            return None
+        positions = schema.positions_of(graph)
+        arrays = None if positions is None else self._searching(is_packed=True).arrays
+        return arrays and replace(arrays, scenery=Scenery(positions=positions))
 
     def _is_near(self, both_ways: bool) -> bool:
         """Whether few states lie between the start and a goal, counting steps and not costs."""

@@ -270,9 +270,9 @@ class Problem:
         """As `space`, for a search that the engine can stand in for if the model is large."""
         return self.space(in_full=both_ways)
 
-    def space_in_place(self) -> StateSpace:
-        """As `space`, with every state known, for a search that the engine cannot stand in for."""
-        return self.space(in_full=True)
+    def arrays_to_measure(self) -> PackedSearch | None:
+        """A large search's arrays, unless a heuristic of the user's own goes before theirs."""
+        return self.space().arrays
 
     # Other questions about the same model.
 

@@ -16,13 +16,15 @@ from operator import contains, itemgetter, methodcaller
 from typing import Any, TypeAlias
 
 import networkx as nx
+import numpy as np
 
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import Query, Weight, WeightOption
 from graphplan.core.states import check_hashable, unknown_state
 from graphplan.core.validation import check_discount, checked_start_distribution
 from graphplan.engine.packed import CHAIN_ACTION
-from graphplan.engine.scenery import Scenery, read_scenery
+from graphplan.engine.rows import Floats
+from graphplan.engine.scenery import Scenery, position, read_scenery
 from graphplan.engine.view import START_PROBABILITY, Attributes
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model.transitions import Transitions
@@ -199,6 +201,13 @@ def estimates_of(graph: Graph, query: Query) -> dict[Hashable, Number] | None:
         if marked and marked != set(query.goals):
             return None
     return dict(graph.nodes(data="h", default=0))
+
+
+def positions_of(graph: Graph) -> Floats | None:
+    """Each node's position, if all have one."""
+    places = map(position, graph, _nodes(graph))
+    numbers = np.fromiter(chain.from_iterable(filter(None, places)), float)
+    return numbers.reshape(-1, 2) if len(numbers) == 2 * len(graph) else None
 
 
 def _scenery_of(graph: Graph, states: list[Hashable], query: Query) -> Scenery:

@@ -16,6 +16,7 @@ from typing import TypeAlias, Unpack
 from graphplan.core.numbers import Number, differ_by_rounding
 from graphplan.core.public import public
 from graphplan.core.states import too_many_states
+from graphplan.engine.ruler import ruler_of
 from graphplan.model.estimates import Estimate
 from graphplan.model.loading import Model, to_search
 from graphplan.model.spaces import Edge, Move, Neighbours, StateSpace
@@ -215,9 +216,14 @@ def a_star(
     >>> plan.cost, plan.order[:3]
     (418.0, ['Arad', 'Sibiu', 'Rimnicu Vilcea'])
     """
-    convention, space = convention_of(options), to_search(model, options).space()
-    h = chosen_heuristic(heuristic, space, least=0.0)
-    return cheapest_plan(space, h, convention, options.get("trace", False))
+    convention, trace = convention_of(options), options.get("trace", False)
+    problem = to_search(model, options)
+    if heuristic is None and convention == DEFAULT and not trace:
+        arrays = problem.arrays_to_measure()
+        if arrays is not None and (ruler := ruler_of(arrays)):
+            return on_arrays.a_star(problem, arrays, ruler)
+    space = problem.space()
+    return cheapest_plan(space, chosen_heuristic(heuristic, space, least=0.0), convention, trace)
 
 
 @public

@@ -14,6 +14,7 @@ from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.model.loading import Model, to_search
 from graphplan.model.spaces import Edge, Neighbours, StateSpace
+from graphplan.search import on_arrays
 from graphplan.search.plan import Plan, check_sums
 
 
@@ -85,7 +86,7 @@ def bidirectional_search(model: Model, **options: Unpack[ModelOptions]) -> Plan:
     Returns
     -------
     Plan
-        Its `order` has the states of both sides, as they were expanded.
+        Its `order` has the states of both sides, as they were expanded, or is None on arrays.
 
     Raises
     ------
@@ -98,4 +99,7 @@ def bidirectional_search(model: Model, **options: Unpack[ModelOptions]) -> Plan:
     >>> bidirectional_search(RomaniaProblem()).states
     ['Arad', 'Sibiu', 'Rimnicu Vilcea', 'Pitesti', 'Bucharest']
     """
-    return meet(to_search(model, options).space_in_place())
+    space = to_search(model, options).space_for_dijkstra(both_ways=True)
+    if space.arrays is not None and space.least_cost >= 0:
+        return on_arrays.bidirectional_search(space.problem, space.arrays)
+    return meet(space)

@@ -95,7 +95,7 @@ def _all_costs(problem: Problem, end: Literal["start", "goal"]) -> Costs:
     with answering(problem):
         if space.arrays is None:
             sources = (problem.goals or []) if is_backward else [space.start]
-            costs = Costs(_least_costs(_whole_graph(space, not is_backward), sources, is_backward))
+            costs = Costs(least_costs(whole_graph(space, not is_backward), sources, is_backward))
         elif is_backward:
             array = on_arrays.costs_to_goal(space.arrays, from_anywhere=True)
             costs = Costs(zip(space.states, array.tolist(), strict=True))
@@ -106,7 +106,8 @@ def _all_costs(problem: Problem, end: Literal["start", "goal"]) -> Costs:
     return costs
 
 
-def _whole_graph(space: StateSpace, past_goals: bool) -> StateGraph:
+def whole_graph(space: StateSpace, past_goals: bool) -> StateGraph:
+    """Every state and open edge, whether or not the start can reach it."""
     graph: StateGraph = nx.MultiDiGraph()
     graph.add_nodes_from(space.states)
     for state in space.states:
@@ -115,7 +116,7 @@ def _whole_graph(space: StateSpace, past_goals: bool) -> StateGraph:
     return graph
 
 
-def _least_costs(
+def least_costs(
     graph: StateGraph, sources: Collection[Hashable], backward: bool
 ) -> dict[Hashable, Number]:
     """Search from a new state that leads to each source for free."""

@@ -185,23 +185,27 @@ class TreeLimits:
 
     def __init__(self, method: str, space: StateSpace, convention: Convention):
         self.method, self.paths, self.apply = method, 0, convention.prune in ("path", "none")
-        self._most_paths = space.problem.query.max_states or MAX_STATES
+        self.most_paths: float = space.problem.query.max_states or MAX_STATES
         self._can_loop = convention.prune == "none" and convention.depth_limit is None
         self._seen: set[Hashable] = set()
         self._stall = 0
 
-    def check(self, step: SearchStep) -> None:
-        """Count a step's paths."""
-        self.paths += len(step.children)
-        if self.apply and self.paths > self._most_paths:
+    def check_count(self, paths: int) -> None:
+        """Refuse too many paths."""
+        if self.apply and paths > self.most_paths:
             raise LimitError(
-                f"{self.method} has made more than {self._most_paths:,} paths, as it keeps no "
+                f"{self.method} has made more than {self.most_paths:,} paths, as it keeps no "
                 "table of the states that it has met. Raise the limit with ",
                 Option("max_states"),
                 ", or use a search with ",
                 Option("prune", "dominated"),
                 ".",
             )
+
+    def check(self, step: SearchStep) -> None:
+        """Count a step's paths, and look for a loop."""
+        self.paths += len(step.children)
+        self.check_count(self.paths)
         if self._can_loop:
             self._stall = self._stall + step.node.depth if step.state in self._seen else 0
             if len(self._seen) < MOST_WATCHED:

@@ -4,10 +4,10 @@ Each round raises the bound to the least f that was cut off, so the first goal f
 one. Only the current path and the children of its states are kept.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from itertools import count
 from math import inf
-from typing import Unpack
+from typing import TypeAlias, Unpack
 
 from graphplan.core.numbers import Number, differ_by_rounding
 from graphplan.core.options import ModelOptions
@@ -15,7 +15,7 @@ from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model.estimates import Estimate
 from graphplan.model.loading import Model, to_search
-from graphplan.model.spaces import StateSpace
+from graphplan.model.spaces import Edge, Move, StateSpace
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.search.frontier import TreeLimits
 from graphplan.search.heuristics import Heuristic, chosen_heuristic
@@ -24,41 +24,92 @@ from graphplan.search.traces import SearchNode, SearchStep
 
 MOST_LISTED = 10_000
 """An untraced plan lists no longer an order, which would take the memory that IDA* saves."""
+MANY_STATES = 10_000
+"""A search that meets fewer over half a million paths is going round in circles, and is stopped.
+One that meets more is what IDA* is for, and has no limit."""
 
 
-def rounds(space: StateSpace, h: Estimate, convention: Convention) -> Iterator[SearchStep]:
-    """The expansions of one bounded search after another, up to that of a goal."""
-    bound, limit, ages = h(space.start), convention.depth_limit, count()
+Node: TypeAlias = "tuple[Hashable, Number, Number, int, Edge, Node | None]"
+"""A path's last state, g, h, depth, last edge and the path before. A tuple is quickest to make."""
+
+
+def expansions(
+    space: StateSpace, h: Estimate, convention: Convention
+) -> Iterator[tuple[Node, Collection[tuple[Hashable, Edge]], list[Node], Number]]:
+    """Each node that is expanded, up to a goal, with its edges, the stack and the bound."""
+    edges_from, is_goal, cost = space.edges, space.is_goal, space.cost
+    limit, may_revisit = convention.depth_limit, convention.prune == "none"
+    is_sorted, tests_early = convention.ties != "oldest", convention.goal_test == "generate"
+    bound = h(space.start)
     while bound < inf:
-        stack = [SearchNode(space.start, 0, h(space.start), priority=h(space.start))]
-        path: list[Hashable] = []
+        stack: list[Node] = [(space.start, 0, h(space.start), 0, None, None)]
+        path: dict[Hashable, None] = {}
         next_bound: Number = inf
         while stack:
-            node = stack.pop()
-            path[node.depth :] = [node.state]
-            step = SearchStep(node, depth_limit=limit, bound=bound)
-            node.fate = "expanded"
-            if space.is_goal(node.state):
-                yield step
+            state, so_far, _, depth, _, _ = node = stack.pop()
+            if is_goal(state):
+                yield node, (), stack, bound
                 return
-            moves = space.open_moves(node.state) if node.depth != limit else []
-            for action, state, cost in convention.in_order(moves):
-                child = SearchNode(
-                    state, node.g + cost, h(state), action, node, node.depth + 1, cost
-                )
-                child.priority, child.place = child.g + (child.h or 0), (-child.depth, next(ages))
-                step.children.append(child)
-                if child.h == inf or (convention.prune == "path" and state in path):
-                    child.fate = "pruned"
-                elif convention.goal_test == "generate" and space.is_goal(state):
-                    child.fate = "expanded"
-                    yield from (step, SearchStep(child, depth_limit=limit, bound=bound))
-                    return
-                elif child.priority > bound and not differ_by_rounding(child.priority, bound):
-                    child.fate, next_bound = "pruned", min(next_bound, child.priority)
-            stack += [child for child in reversed(step.children) if child.fate == "waiting"]
-            yield step
+            if not may_revisit:
+                while len(path) > depth:
+                    path.popitem()
+                path[state] = None
+            edges, top = edges_from(state) if depth != limit else (), len(stack)
+            if is_sorted:
+                edges = sorted(edges, key=lambda pair: convention.key(pair[0]))
+            for successor, edge in edges:
+                if successor in path:
+                    continue
+                f = (g := so_far + edge[cost]) + (estimate := h(successor))
+                if tests_early and f < inf and is_goal(successor):
+                    stack.append((successor, g, estimate, depth + 1, edge, node))
+                    break
+                if f <= bound or (f <= next_bound and differ_by_rounding(f, bound)):
+                    stack.insert(top, (successor, g, estimate, depth + 1, edge, node))
+                elif f < next_bound:
+                    next_bound = f
+            yield node, edges, stack, bound
         bound = next_bound
+
+
+def _moves(node: Node, space: StateSpace) -> list[Move]:
+    moves = []
+    while (before := node[-1]) is not None:
+        state, *_, edge, _ = node
+        moves.append((space.action(edge, state), state, edge[space.cost]))
+        node = before
+    return moves[::-1]
+
+
+class Recorder:
+    """Turns the expansions into the steps of a trace, which also show the children cut off."""
+
+    def __init__(self, space: StateSpace, h: Estimate, convention: Convention):
+        self._space, self._h, self._limit, self._ages = space, h, convention.depth_limit, count()
+        self._tests_early = convention.goal_test == "generate"
+        self._waiting: list[SearchNode] = []
+        """The twin of each node on the stack."""
+
+    def step(
+        self, node: Node, edges: Collection[tuple[Hashable, Edge]], stack: list[Node], bound: Number
+    ) -> SearchStep:
+        """The step for the next expansion."""
+        space, (state, _, h, depth, _, _) = self._space, node
+        parent = self._waiting.pop() if depth else SearchNode(state, 0, h, priority=h)
+        parent.fate, step = "expanded", SearchStep(parent, depth_limit=self._limit, bound=bound)
+        kept, twins = stack[len(self._waiting) :], dict[tuple[Hashable, int], SearchNode]()
+        for state, edge in edges:
+            if (cost := edge[space.cost]) < inf:
+                g, h, action = parent.g + cost, self._h(state), space.action(edge, state)
+                child = SearchNode(state, g, h, action, parent, depth + 1, cost, g + h)
+                child.place, child.fate = (-child.depth, next(self._ages)), "pruned"
+                step.children.append(twins.setdefault((state, id(edge)), child))
+                if self._tests_early and h < inf and space.is_goal(state):
+                    break
+        for state, *_, edge, _ in kept:
+            self._waiting.append(twins[state, id(edge)])
+            self._waiting[-1].fate = "waiting"
+        return step
 
 
 @public
@@ -98,7 +149,7 @@ def ida_star(
     InvalidModelError
         If a cost is negative, there is no heuristic, or `prune` would need a table of states.
     LimitError
-        If the search makes more paths than `max_states`, or would never end.
+        If the search makes more paths than a given `max_states`, or a million among few states.
 
     Examples
     --------
@@ -122,22 +173,32 @@ def ida_star(
     space.refuse_negative_costs("ida_star")
     space.remember_little()
     h, limits = chosen_heuristic(heuristic, space, 0), TreeLimits("ida_star", space, convention)
-    steps, order, expanded, waiting, largest, node = [], [], 0, 0, 1, None
-    for step in rounds(space, h, convention):
-        limits.check(step)
-        node, expanded = step.node, expanded + 1
-        waiting += sum(child.fate != "pruned" for child in step.children) - (node.depth > 0)
-        largest = max(largest, waiting)
+    recorder = Recorder(space, h, convention) if trace or prune == "none" else None
+    may_go_on, met = not trace and space.problem.query.max_states is None, set[int]()
+    watched_from = limits.most_paths / 2
+    steps, order, expanded, generated, largest, node = [], [], 0, 0, 1, None
+    for node, edges, stack, bound in expansions(space, h, convention):
+        expanded, generated = expanded + 1, generated + len(edges)
+        if len(stack) > largest:
+            largest = len(stack)
         if trace or expanded <= MOST_LISTED:
-            order.append(node.state)
-        if trace:
-            steps.append(step)
+            order.append(node[0])
+        if recorder:
+            limits.check(step := recorder.step(node, edges, stack, bound))
+            if trace:
+                steps.append(step)
+        if generated > watched_from:
+            limits.check_count(generated)
+            if may_go_on:
+                met.add(hash(node[0]))
+            if len(met) > MANY_STATES:
+                watched_from = limits.most_paths = inf
     return Plan.along(
         space,
-        node.moves() if node and space.is_goal(node.state) else None,
+        _moves(node, space) if node and space.is_goal(node[0]) else None,
         "ida_star",
         expanded=expanded,
-        generated=limits.paths,
+        generated=generated,
         largest_frontier=largest,
         trace=steps if trace else None,
         order=order if len(order) == expanded else None,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate
 
 import numpy as np
@@ -13,6 +14,7 @@ from graphplan.engine.edges import (
     can_reach,
     edges_along,
     edges_from,
+    edges_into,
     edges_of,
     follow,
     nearest,
@@ -21,16 +23,21 @@ from graphplan.engine.edges import (
     reach,
     reversed_edges,
     shortest_cycle,
+    size_of,
     strong_components,
 )
-from graphplan.engine.negative_costs import CheapestPaths, relax
+from graphplan.engine.kernels import in_parts
+from graphplan.engine.negative_costs import CheapestPaths, relax, sums_along
 from graphplan.engine.packed import PackedSearch
-from graphplan.engine.rows import Floats, Indices, Integers, frozen
+from graphplan.engine.rows import Floats, Indices, Integers
+from graphplan.engine.ruler import Ruler
 from graphplan.errors import CycleError, NegativeCycleError
 from graphplan.model.problem import Problem
 from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
 
 LARGEST_SUM = 1e307
+SEARCHED_AT_ONCE = 20_000_000
+"""A second thread is given about half this many edges, so that it ends soon after Ctrl-C."""
 
 
 def uniform_cost_search(problem: Problem, graph: PackedSearch, may_meet: bool = False) -> Plan:
@@ -39,22 +46,45 @@ def uniform_cost_search(problem: Problem, graph: PackedSearch, may_meet: bool = 
     If it `may_meet` a search back from the goal, it starts one where the frontier keeps pace with
     the expanded states, as in a small world. On a map the two would look at as much as one.
     """
-    assert graph.start is not None
-    search = Dijkstra(edges_of(graph), graph.start, graph.is_end, graph.cost_summary)
+    search = _from_the_start(graph)
     if may_meet and not search.advance(thresholds.FIRST_LOOK + graph.state_count / 2):
         is_widening = 2 * search.counts[EXPANDED] < search.counts[SEEN] < graph.state_count / 2
         if is_widening and graph.cost_summary[0] >= 0 and np.count_nonzero(graph.is_end) == 1:
             return _from_both_ends(problem, graph, search)
+    return _plan_found(problem, graph, search, "uniform_cost_search")
+
+
+def a_star(problem: Problem, graph: PackedSearch, ruler: Ruler) -> Plan:
+    """The same loop, with each state's distance from the goals as its estimate."""
+    return _plan_found(problem, graph, _from_the_start(graph, ruler), "a_star")
+
+
+def bidirectional_search(problem: Problem, graph: PackedSearch) -> Plan:
+    """The start's side has the first turn, which ends a near search. No cost may be negative."""
+    search = _from_the_start(graph)
+    if search.advance(graph.state_count):
+        return _plan_found(problem, graph, search, "bidirectional_search")
+    return _from_both_ends(problem, graph, search)
+
+
+def _from_the_start(graph: PackedSearch, ruler: Ruler | None = None) -> Dijkstra:
+    assert graph.start is not None
+    return Dijkstra(edges_of(graph), [graph.start], graph.is_end, graph.cost_summary, ruler)
+
+
+def _from_the_goals(graph: PackedSearch) -> Dijkstra:
+    return Dijkstra(edges_into(graph), np.flatnonzero(graph.is_end), None, graph.cost_summary)
+
+
+def _plan_found(problem: Problem, graph: PackedSearch, search: Dijkstra, method: str) -> Plan:
     goal, *work = search.finished().counts.tolist()[:SEEN]
-    return plan_along(problem, graph, search.path_to(goal), "uniform_cost_search", *work)
+    return plan_along(problem, graph, search.path_to(goal), method, *work)
 
 
 def _from_both_ends(problem: Problem, graph: PackedSearch, forward: Dijkstra) -> Plan:
-    if "reversed" not in graph.derived:
-        graph.derived["reversed"] = reversed_edges(forward.edges)
-    nowhere = frozen(np.zeros(graph.state_count, bool), np.bool_)
-    goal, edges = int(graph.is_end.argmax()), edges_from(*graph.derived["reversed"])
-    path = meeting_path(forward, backward := Dijkstra(edges, goal, nowhere, graph.cost_summary))
+    path = meeting_path(forward, backward := _from_the_goals(graph))
+    if path is not None:  # Over free edges it may pass one goal on its way to another.
+        path = path[: graph.is_end[path].argmax() + 1]
     work = (forward.counts + backward.counts).tolist()[EXPANDED:SEEN]
     return plan_along(problem, graph, path, "bidirectional_search", *work)
 
@@ -94,6 +124,9 @@ def costs_to_goal(graph: PackedSearch, from_anywhere: bool = False) -> Floats:
     >>> costs_to_goal(pack(MagicTramProblem(2, 6))).tolist()
     [3.0, 2.0, 2.0, 1.0, 0.0]
     """
+    if from_anywhere and graph.cost_summary[0] >= 0:
+        _refuse_overflow(graph)
+        return _from_the_goals(graph).finished().cost
     steps, _, edges = reach(graph, from_anywhere)
     if edges.cost.min(initial=0) < 0:
         edges = _on_the_way(edges, graph)
@@ -111,17 +144,44 @@ def costs_from_start(graph: PackedSearch) -> Floats:
     return _least_costs(graph, edges, graph.start, steps, direction=1)
 
 
+def cost_table(graph: PackedSearch, sources: Integers, targets: Integers) -> Floats:
+    """The least cost from each source (row) to each target (column), by paths that may pass goals.
+
+    It searches from each of the fewer, and only as far as the others.
+    """
+    _refuse_overflow(graph)
+    if graph.cost_summary[0] < 0:
+        rows = [
+            costs_from_start(graph.aimed(name, None))[targets]
+            for name in graph.states.take(sources)
+        ]
+        return np.reshape(rows, (len(sources), len(targets)))
+    table, edges = np.empty((len(sources), len(targets))), edges_of(graph)
+    lines = table
+    if len(targets) < len(sources):
+        lines, edges, sources, targets = table.T, edges_into(graph), targets, sources
+
+    def fill(done: int, first: int, last: int) -> None:
+        for k in range(done + first, done + last):
+            lines[k] = Dijkstra(edges, [sources[k]], None, graph.cost_summary).costs_to(targets)
+
+    step = max(2, SEARCHED_AT_ONCE // size_of(edges))
+    for done in range(0, len(sources), step):
+        count = min(step, len(sources) - done)
+        in_parts(partial(fill, done), count, count * len(edges.target))
+    return table
+
+
 def _least_costs(
     graph: PackedSearch, edges: Edges, source: int, steps: Indices, direction: int
 ) -> Floats:
     _refuse_overflow(graph)
     if edges.cost.min(initial=0) >= 0:
-        nowhere = frozen(np.zeros(len(edges.first) - 1), np.bool_)
-        return Dijkstra(edges, source, nowhere, None).finished().cost
+        return Dijkstra(edges, [source], None, None).finished().cost
     found = relax(edges, source)
     if found.cycle is not None:
         raise _negative_cycle(graph, found.cycle[::direction], steps)
-    return found.cost
+    return np.where(found.cost < math.inf, sums_along(edges, found.parent), math.inf)
 
 
 def plan_along(

@@ -1,4 +1,4 @@
-"""Shortest paths beside SciPy, rustworkx, NetworkX and nographs."""
+"""Shortest paths beside SciPy, rustworkx, NetworkX, nographs and pyastar2d."""
 
 import json
 import math
@@ -44,6 +44,31 @@ def rows(data):
     for size in (1_000, 20_000):
         yield Row("first solve in a fresh process", first_call, size, "nodes", target=1)
     yield Row("Bellman-Ford, badly ordered chain", badly_ordered_chain, size=20_000, growth=True)
+    yield from jobs(data)
+
+
+def jobs(data):
+    """Whole jobs, from the model as a user holds it to the answer."""
+    maps = {name: partial(made_up_map, make) for name, make in MAPS.items()}
+    for path in sorted(data.glob("movingai/*.map")) if data else ():
+        maps[path.name] = lambda path=path: (gp.read(path), map_queries(path))
+    for (name, make), (search, target) in product(maps.items(), BESIDE_UNIFORM_COST.items()):
+        yield Row(f"job: {search.__name__}, {name}", partial(led, search, make), target=target)
+    for where, share in GOALS.items():
+        setup = partial(with_positions, share)
+        yield Row(f"job: a_star, graph with positions, {where} goal", setup, 20_000, target=1)
+        for is_packed, form in enumerate(["solve on a graph", "solve after pack"]):
+            setup = partial(beside_shortest_path, share, is_packed)
+            yield Row(f"job: {form}, {where} goal", setup, 90_000, "nodes", target=1)
+    for kind, moves in product(CELL_COSTS, (4, 8)):
+        setup = partial(across_an_array, kind, moves)
+        yield Row(f"job: array to path, {kind}, {moves} moves", setup, 1_000_000, target=1.5)
+    roads = {"geometric": lambda: gp.pack(_geometric(50_000))}
+    for path in sorted(data.glob("dimacs/*.gr")) if data else ():
+        roads[path.name] = partial(gp.read, path)
+    for name, make in roads.items():
+        yield Row(f"job: 50 × 50 distances, {name}", partial(distance_table, make), target=2)
+        yield Row(f"job: 10 cheapest paths, {name}", partial(ten_paths, make), target=1)
 
 
 def _random_costs(graph, draw):
@@ -95,7 +120,7 @@ def query(kind, share, size):
 
 
 def on_graph(search, kind, share, size):
-    """NetworkX also reads each cost once, as it must to be sure that none is negative."""
+    """graphplan reads every cost first, to catch a negative one, and NetworkX does not."""
     graph, start, goal, guess = query(kind, share, size)
     ours, theirs = partial(search, graph, start=start, goal=goal), nx.shortest_path
     if search is gp.a_star:
@@ -104,12 +129,9 @@ def on_graph(search, kind, share, size):
     elif search is gp.uniform_cost_search:
         theirs = nx.dijkstra_path
 
-    def checked():
-        assert min(cost for _, _, cost in graph.edges(data="weight")) >= 0
-        return theirs(graph, start, goal, weight="weight")
-
+    called = partial(theirs, graph, start, goal, weight="weight")
     yield Side("graphplan", ours, lambda plan: plan.cost)
-    yield Side("NetworkX", checked, lambda path: nx.path_weight(graph, path, "weight"))
+    yield Side("NetworkX", called, lambda path: nx.path_weight(graph, path, "weight"))
 
 
 def on_arrays(kind, share, size):
@@ -118,6 +140,108 @@ def on_arrays(kind, share, size):
     yield Side("graphplan", lambda: [gp.solve(packed, start=start, goal=goal)], costs)
     yield from peers(packed, [(packed.number(start), packed.number(goal))])
     yield Side("NetworkX", lambda: [nx.bidirectional_dijkstra(graph, start, goal)[0]], list)
+
+
+BESIDE_UNIFORM_COST = {gp.a_star: 1, gp.bidirectional_search: 0.7}
+CELL_COSTS = {
+    "random costs": lambda rng, shape: rng.uniform(1, 10, shape),
+    "walls": lambda rng, shape: np.where(rng.random(shape) < 0.25, np.inf, 1),
+}
+MAPS = {
+    "packed streets": lambda: gp.pack(_geometric(50_000)),
+    "packed cell costs": lambda: gp.from_grid(costs=cell_costs("random costs", 250_000)),
+}
+
+
+def cell_costs(kind, size):
+    """A square array, with open ground at the start and the goal."""
+    cells = CELL_COSTS[kind](np.random.default_rng(0), (math.isqrt(size),) * 2)
+    cells[:5, :5] = cells[-5:, -5:] = 1
+    return cells.astype(np.float32)
+
+
+def random_states(packed, count, seed=0):
+    return np.random.default_rng(seed).choice(packed.state_count, count, replace=False)
+
+
+def made_up_map(make):
+    packed = make()
+    ends = packed.states.take(random_states(packed, 2 * QUERIES))
+    return packed, list(zip(ends[::2], ends[1::2], strict=True))
+
+
+def led(search, make):
+    packed, pairs = make()
+
+    def ask(search):
+        return [search(packed, start=start, goal=goal) for start, goal in pairs]
+
+    yield Side("graphplan", partial(ask, search), costs)
+    yield Side("our uniform cost search", partial(ask, gp.uniform_cost_search), costs)
+
+
+def with_positions(share, size):
+    graph, start, goal, _ = query("geometric", share, size)
+    for name, search in (
+        ("graphplan", gp.a_star),
+        ("our uniform cost search", gp.uniform_cost_search),
+    ):
+        yield Side(name, partial(search, graph, start=start, goal=goal), lambda plan: plan.cost)
+
+
+def beside_shortest_path(share, is_packed, size):
+    """Packing is done once for many questions, and so is not timed."""
+    graph, start, goal, _ = query("grid with log-normal costs", share, size)
+    model = gp.pack(graph) if is_packed else graph
+    yield Side("graphplan", lambda: gp.solve(model, start=start, goal=goal), lambda plan: plan.cost)
+    theirs = partial(nx.shortest_path, graph, start, goal, weight="weight")
+    yield Side("NetworkX", theirs, lambda path: nx.path_weight(graph, path, "weight"))
+
+
+def across_an_array(kind, moves, size):
+    """pyastar2d charges a diagonal step no more than a straight one, so only 4 moves compare."""
+    from pyastar2d import astar_path
+
+    cells, start, goal = cell_costs(kind, size), (0, 0), (math.isqrt(size) - 1,) * 2
+
+    def ours():
+        grid = gp.from_grid(costs=cells, moves=moves, cut_corners=True)
+        return gp.solve(grid, start=start, goal=goal).states
+
+    def cost(path):
+        return cells[tuple(np.transpose(path[1:]))].sum(dtype=float)
+
+    answer = cost if moves == 4 else None
+    yield Side("graphplan", ours, answer)
+    yield Side("pyastar2d", partial(astar_path, cells, start, goal, moves == 8), answer)
+
+
+def as_matrix(packed):
+    from scipy.sparse import csr_array
+
+    columns, rows = packed.target.astype(np.int32), packed.choice_start.astype(np.int32)
+    return csr_array((packed.cost.copy(), columns, rows), shape=(packed.state_count,) * 2)
+
+
+def distance_table(make):
+    from scipy.sparse.csgraph import dijkstra
+
+    packed = make()
+    matrix, (sources, targets) = as_matrix(packed), random_states(packed, 100).reshape(2, 50)
+    names = map(packed.states.take, (sources, targets))
+    yield Side("graphplan", partial(gp.distances, packed, *names), np.ravel)
+    yield Side("SciPy", lambda: dijkstra(matrix, indices=sources)[:, targets], np.ravel)
+
+
+def ten_paths(make):
+    """SciPy's algorithm takes no parallel edges, so neither side gets any."""
+    from scipy.sparse.csgraph import yen
+
+    packed = gp.pack(nx.DiGraph(gp.to_graph(make())))
+    matrix, ends = as_matrix(packed), random_states(packed, 2)
+    start, goal = packed.states.take(ends)
+    yield Side("graphplan", lambda: gp.cheapest_paths(packed, 10, start=start, goal=goal), costs)
+    yield Side("SciPy", partial(yen, matrix, *ends.tolist(), 10), list)
 
 
 FIRST_CALL = """
@@ -131,10 +255,9 @@ print({call})
 
 def first_call(size):
     """Both sides import graphplan, whose start-up has rows of its own."""
-    theirs = 'min(c for *_, c in graph.edges(data="weight")) and nx.bidirectional_dijkstra'
     for name, call in (
         ("graphplan", f"graphplan.solve(graph, start=0, goal={size // 2}).cost"),
-        ("NetworkX", f"{theirs}(graph, 0, {size // 2})[0]"),
+        ("NetworkX", f"nx.bidirectional_dijkstra(graph, 0, {size // 2})[0]"),
     ):
         code = FIRST_CALL.format(size=size, call=call)
         yield Side(name, command("-c", code), float)
@@ -199,15 +322,9 @@ def map_queries(path):
 
 def peers(packed, pairs):
     """The peers only find the costs, which is their quickest way. graphplan also names the path."""
-    from scipy.sparse import csr_array
     from scipy.sparse.csgraph import dijkstra
 
-    arrays = (
-        packed.cost.copy(),
-        packed.target.astype(np.int32),
-        packed.choice_start.astype(np.int32),
-    )
-    matrix = csr_array(arrays, shape=(packed.state_count,) * 2)
+    matrix = as_matrix(packed)
     yield Side("SciPy", lambda: [dijkstra(matrix, indices=s)[goal] for s, goal in pairs], list)
 
     import rustworkx

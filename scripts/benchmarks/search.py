@@ -36,6 +36,55 @@ def rows(data):
     ):
         yield Row(name, partial(check, make, answer), size=16)
         yield Row(name, partial(check, make, answer), size=10_000, growth=True)
+    for number, (board, moves) in KORF.items():
+        setup = partial(fifteen_puzzle, board)
+        yield Row(f"job: ida_star, Korf's puzzle {number}", setup, target=1, expected=moves)
+
+
+KORF = {
+    12: ((14, 1, 9, 6, 4, 8, 12, 5, 7, 2, 3, 0, 10, 11, 13, 15), 45),
+    55: ((13, 8, 14, 3, 9, 1, 0, 7, 15, 5, 4, 10, 12, 2, 6, 11), 41),
+    79: ((0, 1, 9, 7, 11, 13, 5, 3, 14, 12, 4, 2, 8, 6, 10, 15), 42),
+}
+"""Three of the easiest of Korf's hundred 15-puzzles (1985), each with its fewest moves."""
+
+
+def fifteen_puzzle(board):
+    puzzle = gp.SlidingPuzzle(board, tuple(range(16)))
+    yield Side("graphplan", lambda: gp.ida_star(puzzle), lambda plan: plan.cost)
+    yield Side("plain Python", partial(plain_ida_star, puzzle), float)
+
+
+def plain_ida_star(puzzle):
+    """The textbook's recursion, written for this puzzle alone. It tries moves in the same order."""
+    h, goal, path = puzzle.heuristic, puzzle.destination, {puzzle.starting}
+    slides = [
+        [p for p in (b + 4, b - 1, b + 1, b - 4) if 0 <= p < 16 and abs(p % 4 - b % 4) <= 1]
+        for b in range(16)
+    ]
+
+    def search(board, g, bound):
+        """The least f beyond the bound, or None once the goal is found."""
+        if (f := g + h(board)) > bound:
+            return f
+        if board == goal:
+            return None
+        least, blank = math.inf, board.index(0)
+        for place in slides[blank]:
+            tiles = list(board)
+            tiles[blank], tiles[place] = tiles[place], 0
+            if (child := tuple(tiles)) not in path:
+                path.add(child)
+                if (f := search(child, g + 1, bound)) is None:
+                    return None
+                path.remove(child)
+                least = min(least, f)
+        return least
+
+    bound = h(puzzle.starting)
+    while (beyond := search(puzzle.starting, 0, bound)) is not None:
+        bound = beyond
+    return bound
 
 
 def call(make, function, size):

@@ -71,7 +71,7 @@ def test_the_bucket_kernel_from_both_ends(costs, kernels, monkeypatch):
     for seed in range(40):
         edges, start, (goal, *_) = random_case(seed, COSTS[costs], most_states=60)
         packed = gp.pack(graph_of(*(case := (edges, start, [goal]))))
-        forward = dijkstra.Dijkstra(edges_of(packed), packed.start, packed.is_end, None)
+        forward = dijkstra.Dijkstra(edges_of(packed), [packed.start], packed.is_end, None)
         forward.advance(0)
         plan = _from_both_ends(gp.load(packed), packed, forward)
         assert_optimal(plan, case, least_cost(*case))

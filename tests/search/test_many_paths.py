@@ -1,0 +1,191 @@
+"""Tables of distances, the k cheapest paths, and the searches on arrays, beside NetworkX."""
+
+import math
+import pickle
+import random
+import sys
+from fractions import Fraction
+from itertools import islice
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import graphplan as gp
+from graphplan.engine import thresholds
+
+
+@pytest.fixture(params=["graph", "arrays"])
+def tier(request, monkeypatch):
+    if request.param == "arrays":
+        monkeypatch.setattr(thresholds, "CLASS_SIZED", 1)
+        monkeypatch.setenv("GRAPHPLAN_KERNELS", "interpreted")
+
+
+def random_graph(rng, unit=1, refunds=False, size=7):
+    """With parallel edges, loops and free edges. Refunds come from heights, so no cycle gains."""
+    graph = nx.MultiDiGraph()
+    graph.add_nodes_from(range(size))
+    height = [rng.randint(0, 5) * refunds for _ in graph]
+    for name in range(rng.randint(size, 3 * size)):
+        u, v = rng.randrange(size), rng.randrange(size)
+        graph.add_edge(u, v, action=name, cost=(rng.randint(0, 3) + height[v] - height[u]) * unit)
+    return graph
+
+
+@pytest.mark.parametrize("refunds", [False, True])
+@pytest.mark.parametrize("unit", [1, 0.25, Fraction(1, 3), 10**17 + 1])
+def test_distances_are_those_of_networkx(tier, unit, refunds):
+    rng = random.Random(0)
+    for _ in range(25):
+        graph = random_graph(rng, unit, refunds)
+        known = dict(nx.all_pairs_bellman_ford_path_length(graph, "cost"))
+        sources, targets = (rng.choices(range(7), k=rng.randint(0, 5)) for _ in "st")
+        table = gp.distances(rng.choice([graph, gp.pack(graph, goal=3)]), sources, targets)
+        assert (list(table.index), list(table.columns)) == (sources, targets)
+        expected = [[known[s].get(t, math.inf) for t in targets] for s in sources]
+        assert table.to_numpy().tolist() == expected
+
+
+def test_distances_of_a_class_go_past_its_goal_and_before_its_start():
+    class Ring:
+        starting, destination = 1, 2
+
+        def actions_from_state(self, state):
+            return ["on"]
+
+        def outcome_from_state_and_action(self, state, action):
+            return state % 3 + 1, 10
+
+        def is_end_state(self, state):
+            return state == 2
+
+    assert gp.distances(Ring(), [1, 0], [3, 0]).to_numpy().tolist() == [[20, math.inf], [30, 0]]
+    assert gp.distances(Ring()).shape == (3, 3)
+    assert gp.distances(gp.RomaniaProblem()).loc["Arad", "Urziceni"] == 418 + 85
+
+
+def test_distances_name_what_is_wrong():
+    roads = {"ab": {"cd": 1}}
+    with pytest.raises(gp.InvalidModelError, match=r"sources=\['ab'\]"):
+        gp.distances(roads, "ab")
+    with pytest.raises(gp.InvalidModelError, match="target 'ce'"):
+        gp.distances(roads, ["ab"], ["ce"])
+    with pytest.raises(gp.NegativeCycleError):
+        gp.distances({"a": {"b": 1}, "b": {"a": -2}})
+    with pytest.raises(gp.LimitError, match="fewer sources="):
+        gp.distances(gp.MagicTramProblem(1, 20_000))
+    with pytest.raises(gp.InvalidModelError, match="is an MDP"):
+        gp.distances(gp.stay_or_quit())
+
+
+@pytest.mark.parametrize("refunds", [False, True])
+@pytest.mark.parametrize("unit", [1, Fraction(1, 3), 0.1])
+def test_cheapest_paths_are_all_the_simple_paths_in_order(tier, unit, refunds):
+    rng = random.Random(1)
+    for _ in range(40):
+        graph, goals = random_graph(rng, unit, refunds), rng.sample(range(7), rng.randint(1, 2))
+        cost = {
+            tuple(path): round(sum(graph.edges[edge]["cost"] for edge in path) / unit)
+            for path in nx.all_simple_edge_paths(graph, 0, goals)
+            if not any(edge[0] in goals for edge in path)
+        }
+        plans = gp.cheapest_paths(graph, 10_000, start=0, goals=goals)
+        assert sorted(tuple(plan.edges) for plan in plans) == sorted(cost)
+        first = gp.cheapest_paths(graph, 3, start=0, goals=goals)
+        assert [round(plan.cost / unit) for plan in first] == sorted(cost.values())[:3]
+        ties = {tuple(plan.edges) for plan in gp.cheapest_paths(graph, start=0, goals=goals)}
+        assert ties == {path for path in cost if cost[path] == min(cost.values())}
+
+
+def test_paths_that_tie_are_counted_and_too_many_are_refused():
+    def across(side, **options):
+        grid = gp.from_grid(costs=np.full((side, side), 0.1))
+        return gp.cheapest_paths(grid, start=(0, 0), goal=(side - 1, side - 1), **options)
+
+    assert len(across(6)) == math.comb(10, 5)
+    assert len(across(40, k=5)) == 5
+    with pytest.raises(gp.LimitError, match="k=10"):
+        across(40)
+
+
+def test_plans_are_a_result():
+    plans = pickle.loads(pickle.dumps(gp.cheapest_paths(gp.RomaniaProblem(), 3)))
+    assert plans.to_frame()["cost"].tolist() == [418, 450, 575]
+    assert "Arad -> Sibiu -> Fagaras -> Bucharest" in gp.table(plans)
+    assert gp.check(gp.RomaniaProblem(), plans[0])
+    with pytest.raises(gp.InvalidModelError, match="number of paths"):
+        gp.cheapest_paths(gp.RomaniaProblem(), 0)
+
+
+def streets(seed, size):
+    """Some are one-way, and the costs are in other units than the positions."""
+    rng = random.Random(seed)
+    graph = nx.DiGraph(nx.random_geometric_graph(size, math.sqrt(2.5 / size), seed=seed))
+    graph.remove_edges_from([edge for edge in graph.edges if rng.random() < 0.1])
+    for u, v, edge in graph.edges(data=True):
+        length = math.dist(graph.nodes[u]["pos"], graph.nodes[v]["pos"])
+        edge["cost"] = 1000 * length * rng.choice([1, 1, 1.5, 30])
+    return graph
+
+
+@pytest.mark.parametrize("search", [gp.a_star, gp.bidirectional_search])
+@pytest.mark.parametrize("form", [gp.pack, lambda graph: graph])
+def test_the_searches_on_arrays_find_the_cheapest_path(search, form):
+    graph, rng = streets(0, 1200), random.Random(0)
+    model = form(graph)
+    for _ in range(15):
+        start, *goals = rng.sample(range(1200), rng.choice([2, 2, 4]))
+        known = nx.single_source_dijkstra_path_length(graph, start, weight="cost")
+        plan = search(model, start=start, goals=goals)
+        assert plan.cost == pytest.approx(min(known.get(g, math.inf) for g in goals), rel=1e-12)
+        assert not plan or nx.path_weight(graph, plan.states, "cost") == plan.cost
+        assert plan.method == search.__name__
+
+
+@pytest.mark.parametrize("moves", [4, 8])
+@pytest.mark.parametrize("spread", [0, 0.2, 3])
+def test_a_star_on_a_grid_agrees_with_the_loop_on_the_graph(moves, spread):
+    rng = np.random.default_rng(0)
+    costs = np.where(rng.random((40, 40)) < 0.2, np.inf, rng.lognormal(0, spread, (40, 40)))
+    grid = gp.from_grid(costs=costs, moves=moves)
+    for _ in range(10):
+        start, goal = grid.states.take(rng.integers(grid.state_count, size=2))
+        problem = gp.load(grid, start=start, goal=goal)
+        plan, slow = gp.a_star(problem), gp.a_star(problem, problem.heuristic)
+        assert plan.order is None and slow.order is not None
+        assert plan.cost == pytest.approx(slow.cost, rel=1e-12)
+        assert plan.expanded <= gp.uniform_cost_search(problem).expanded + 20
+
+
+def test_a_star_on_arrays_is_led_by_its_estimate_unless_the_user_has_one():
+    graph = streets(1, 1200)
+    question = {"start": 0, "goal": 1}
+    led, blind = (f(gp.pack(graph), **question) for f in (gp.a_star, gp.uniform_cost_search))
+    assert led and led.expanded < 0.8 * blind.expanded
+    nx.set_node_attributes(graph, math.inf, "h")
+    assert not gp.a_star(graph, **question) and not gp.a_star(gp.pack(graph, **question))
+
+
+def test_many_sources_and_many_paths_on_a_larger_map():
+    graph = streets(1, 1200)
+    table = gp.distances(gp.pack(graph), range(8), range(20, 23))
+    for source in range(8):
+        known = nx.single_source_dijkstra_path_length(graph, source, weight="cost")
+        assert table.loc[source].tolist() == pytest.approx(
+            [known.get(t, math.inf) for t in table.columns]
+        )
+    paths = islice(nx.shortest_simple_paths(graph, 0, 20, "cost"), 6)
+    expected = [nx.path_weight(graph, path, "cost") for path in paths]
+    found = [plan.cost for plan in gp.cheapest_paths(graph, 6, start=0, goal=20)]
+    assert found == pytest.approx(expected, rel=1e-12)
+
+
+def test_ida_star_has_no_limit_while_it_meets_new_states(monkeypatch):
+    monkeypatch.setattr("graphplan.search.frontier.MAX_STATES", 80_000)
+    monkeypatch.setattr(sys.modules[gp.ida_star.__module__], "MANY_STATES", 1_000)
+    puzzle = gp.SlidingPuzzle()
+    plan = gp.ida_star(puzzle, lambda state: 0.9 * puzzle.heuristic(state) // 1)
+    assert (plan.cost, plan.generated > 80_000) == (31, True)
+    with pytest.raises(gp.LimitError, match="more than 80,000 paths"):
+        gp.ida_star(nx.grid_2d_graph(9, 9), lambda _: 0, start=(0, 0), goal=(8, 8), weight=None)
