@@ -1,9 +1,12 @@
 """The user's own names for states, numbered from 0."""
 
+import math
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections import namedtuple
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from numbers import Integral
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -41,6 +44,14 @@ class Labels(Sequence[Any]):
         if number is None:
             raise ValueError(f"{value!r} is not a state")
         return number
+
+    def is_same_as(self, other: "Labels") -> bool:
+        """Whether both have the same names in the same order."""
+        return self is other or (len(self) == len(other) and all(map(eq, self, other)))
+
+    def fields(self) -> dict[str, NDArray[Any]]:
+        """If the names are over dimensions, an array of each one's values."""
+        return {}
 
 
 class ListLabels(Labels):
@@ -92,6 +103,11 @@ class RangeLabels(Labels):
         count, first = self._count, self._first
         return [first + n if n < count else self._extra[n - count] for n in numbers.tolist()]
 
+    def is_same_as(self, other: Labels) -> bool:
+        if type(other) is not RangeLabels:
+            return super().is_same_as(other)
+        return vars(self) == vars(other)
+
 
 class CellLabels(Labels):
     """The `(row, col)` cells where `is_state` holds, row by row, then any `extra` names."""
@@ -120,6 +136,85 @@ class CellLabels(Labels):
         for place in np.flatnonzero(numbers >= len(self.cells)) if self._extra else ():
             names[place] = self._extra[numbers[place] - len(self.cells)]
         return names
+
+    def is_same_as(self, other: Labels) -> bool:
+        if type(other) is not CellLabels or self.shape != other.shape:
+            return super().is_same_as(other)
+        return self._extra == other._extra and np.array_equal(self.cells, other.cells)
+
+
+class ProductLabels(Labels):
+    """Named tuples over the product of some dimensions, the last one changing fastest.
+
+    >>> states = ProductLabels({"stock": [0, 1, 2], "shop": ["shut", "open"]})
+    >>> states[3], states.find((2, "shut"))
+    (State(stock=1, shop='open'), 4)
+    """
+
+    def __init__(self, dimensions: Mapping[str, list[Hashable]]):
+        self.dimensions = dict(dimensions)
+        """The values of each field."""
+        self.shape = tuple(map(len, dimensions.values()))
+
+    @cached_property
+    def _labels(self) -> list[ListLabels]:
+        return list(map(ListLabels, self.dimensions.values()))
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def find(self, label: Any) -> int | None:
+        if not isinstance(label, tuple) or len(label) != len(self.shape):
+            return None
+        number = 0
+        for field, value in zip(self._labels, label, strict=True):
+            place = field.find(value)
+            if place is None:
+                return None
+            number = number * len(field) + place
+        return number
+
+    def take(self, numbers: NDArray[np.integer[Any]]) -> list[Any]:
+        places = np.unravel_index(numbers, self.shape)
+        fields = map(ListLabels.take, self._labels, places)
+        return list(map(state_class(tuple(self.dimensions)), *fields))
+
+    def is_same_as(self, other: Labels) -> bool:
+        if type(other) is not ProductLabels:
+            return super().is_same_as(other)
+        return list(self.dimensions.values()) == list(other.dimensions.values())
+
+    def fields(self) -> dict[str, NDArray[Any]]:
+        places = np.unravel_index(np.arange(len(self)), self.shape)
+        pairs = zip(self.dimensions.items(), places, strict=True)
+        return {name: as_array(values)[place] for (name, values), place in pairs}
+
+
+@cache
+def state_class(fields: tuple[str, ...]) -> Any:
+    """The named tuple with these fields. It pickles, although no module has it by name.
+
+    Its `str` is that of a plain tuple, which fits in a figure and can be read back from a file.
+    """
+
+    def reduce(state: tuple[Hashable, ...]) -> tuple[object, ...]:
+        return _named_state, (fields, tuple(state))
+
+    plain = namedtuple("State", fields)  # type: ignore[misc]
+    members = {"__slots__": (), "__reduce__": reduce, "__str__": tuple.__repr__}
+    return type("State", (plain,), members)
+
+
+def _named_state(fields: tuple[str, ...], values: tuple[Hashable, ...]) -> object:
+    return state_class(fields)(*values)
+
+
+def as_array(names: Sequence[Hashable]) -> NDArray[Any]:
+    """Names as an array: of numbers or of text if they all are, and else of the objects."""
+    kinds = set(map(type, names))
+    if kinds <= {bool, int, float} or kinds == {str}:
+        return np.array(names)
+    return np.fromiter(names, object, len(names))
 
 
 def numbered(names: Sequence[Any]) -> dict[Any, int]:

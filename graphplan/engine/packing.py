@@ -13,22 +13,23 @@ from typing import Any, NoReturn, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphplan.core.numbers import EPSILON, LARGEST_EXACT, is_number, plain_number
+from graphplan.core.numbers import LARGEST_EXACT, Number, is_number, plain_number
 from graphplan.core.options import Query
 from graphplan.core.protocols import Action
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.states import no_actions
-from graphplan.core.validation import checked_cost, checked_outcomes, sum_to_one
+from graphplan.core.validation import Branch, checked_cost, checked_outcomes
 from graphplan.engine.labels import numbered
+from graphplan.engine.outcomes import BATCH, Batch, OutcomeWriter
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.rows import (
     Floats,
     Integers,
-    Mask,
-    keep_items,
+    frozen,
     lengths_of,
     owners,
-    take_rows,
+    rises_in_rows,
+    starts_from,
 )
 from graphplan.errors import InvalidModelError
 
@@ -143,24 +144,46 @@ def checked_mdp(
     Choices of end states are dropped unread. Actions are put in order, repeated outcomes are
     merged, impossible ones dropped, and rounded probabilities rescaled.
     """
-    starts, given = np.asarray(outcome_start, np.uint32), shape
-    columns: list[NDArray[Any]] = [as_floats(probability), as_floats(reward)]
-    if len(probability) <= MOST_EXACT_EDGES:
-        columns += _exact_columns(probability, reward)
-    shape, choices = _order_choices(shape)
-    if choices is not None:
-        starts, edges = take_rows(starts, choices)
-        shape = replace(shape, target=shape.target[edges])
-        columns = [column[edges] for column in columns]
+    starts = np.asarray(outcome_start, np.uint32)
+    floats = as_floats(probability), as_floats(reward)
+    batch = Batch.of(starts[:-1], lengths_of(starts), shape.target, *floats)
+    exact = _exact_columns(probability, reward) if len(probability) <= MOST_EXACT_EDGES else []
+    if exact:
+        rewards = np.where(np.isfinite(batch.reward), exact[1], 0).tolist()
+        keys = list(map(numbered(rewards).get, rewards))
+        batch = batch._replace(reward_key=frozen(np.array(keys), np.int64))
+    shape, batch = in_order(shape, batch)
+    mdp = with_outcomes(shape, batch, (probability, reward))
+    return replace(mdp, as_given=_merged_exactly(batch, *exact)) if exact else mdp
+
+
+def with_outcomes(
+    shape: PackedGraph, batch: Batch, as_given: tuple[Column, Column] | None = None
+) -> PackedMDP:
+    """The MDP of choices that are `in_order`. An error quotes the numbers `as_given`."""
     if not shape.state_count:
         raise InvalidModelError("the model has no states.")
     if (is_stuck := (lengths_of(shape.choice_start) == 0) & ~shape.is_end).any():
         raise no_actions(shape.states[int(is_stuck.argmax())])
-    if (faulty := _first_faulty_choice(starts, columns[0], columns[1])) is not None:
-        choice = faulty if choices is None else int(choices[faulty])
-        _refuse(given, choice, np.asarray(outcome_start), probability, reward)
-    columns[0] = _rescaled(starts, columns[0])
-    return _with_expected_rewards(*_merged(shape, starts, columns))
+    edges, choices = int(batch.count.sum()), len(batch.count)
+    writer, step = OutcomeWriter(shape, edges), 1 + BATCH * choices // max(edges, 1)
+    for first in range(0, choices, step):
+        if (faulty := writer.add(batch.part(slice(first, first + step)))) is not None:
+            _refuse(shape, batch, first + faulty, as_given)
+    return writer.finished()
+
+
+def _merged_exactly(batch: Batch, probability: Column, reward: Column) -> NDArray[np.object_]:
+    """Each edge's `(probability, reward)` as given, merged as the floats are."""
+    merged: dict[tuple[int, int, Number], Number] = {}
+    choices = np.arange(len(batch.first))
+    pairs = zip(choices.repeat(batch.count).tolist(), batch.edges(choices).tolist(), strict=True)
+    for choice, edge in pairs:
+        if batch.probability[edge]:
+            outcome = choice, batch.target.item(edge), reward[edge]
+            merged[outcome] = merged.get(outcome, 0) + probability[edge]
+    rows = [(chance, paid) for (_, _, paid), chance in merged.items()]
+    return np.array(rows, object).reshape(-1, 2)
 
 
 def _exact_columns(*columns: Column) -> list[NDArray[Any]]:
@@ -175,97 +198,31 @@ def _exact_columns(*columns: Column) -> list[NDArray[Any]]:
     return []
 
 
-def _order_choices(shape: PackedGraph) -> tuple[PackedGraph, Integers | None]:
-    """Sort each state's choices by action and drop those of end states. Also say which moved."""
+def in_order(shape: PackedGraph, batch: Batch) -> tuple[PackedGraph, Batch]:
+    """Sort each state's choices by action, and drop those of end states. No edge moves."""
     actions = stable_sorted(shape.actions)
     rank = numbered(actions)
-    action = np.array([rank[name] for name in shape.actions], np.uint32)[shape.action]
-    shape = replace(shape, actions=actions, action=action)
-    state = owners(shape.choice_start)
-    key = state.astype(np.int64) * len(actions) + action
-    is_live = ~shape.is_end[state]
-    if is_live.all() and (key[1:] >= key[:-1]).all():
-        return shape, None
-    order = np.argsort(key, kind="stable")
-    order = order[is_live[order]]
-    choice_start = keep_items(shape.choice_start, is_live)
-    return replace(shape, choice_start=choice_start, action=action[order]), order
-
-
-def _first_faulty_choice(starts: Integers, probability: Floats, reward: Floats) -> int | None:
-    is_sound: Mask = lengths_of(starts) > 0
-    if is_sound.all():
-        is_valid = (probability >= 0) & np.isfinite(reward)
-        if not is_valid.all():
-            return int(starts.searchsorted(is_valid.argmin(), "right")) - 1
-        is_sound = sum_to_one(starts[:-1], probability)
-    return None if is_sound.all() else int(is_sound.argmin())
+    action = np.array([rank[name] for name in shape.actions], np.uint32).take(shape.action)
+    lengths = lengths_of(shape.choice_start)
+    choices: Integers | slice = slice(None)
+    if not rises_in_rows(shape.choice_start, action):
+        choices = np.lexsort((action, owners(shape.choice_start)))
+    if lengths[shape.is_end].any():
+        choices = np.arange(len(action))[choices][(~shape.is_end).repeat(lengths)]
+    choice_start = starts_from(lengths * ~shape.is_end)
+    shape = replace(shape, actions=actions, choice_start=choice_start, action=action[choices])
+    return shape, batch.part(choices)
 
 
 def _refuse(
-    shape: PackedGraph, choice: int, starts: Integers, probability: Column, reward: Column
+    shape: PackedGraph, batch: Batch, choice: int, as_given: tuple[Column, Column] | None
 ) -> NoReturn:
-    edges = range(starts[choice], starts[choice + 1])
-    outcomes = [(shape.states[shape.target.item(e)], probability[e], reward[e]) for e in edges]
+    outcomes: list[Branch] = [(shape.states[to], p, r) for to, p, r in batch.outcomes(choice)]
+    if as_given is not None:
+        edges, (probability, reward) = batch.edges(np.array([choice])).tolist(), as_given
+        outcomes = [(shape.states[batch.target.item(e)], probability[e], reward[e]) for e in edges]
     checked_outcomes(*shape.name_choice(choice), outcomes)
     raise InvalidModelError(f"the probabilities of {shape.describe(choice)} must sum to 1.")
-
-
-def _rescaled(starts: Integers, probability: Floats) -> Floats:
-    total, lengths = np.add.reduceat(probability, starts[:-1]), lengths_of(starts)
-    is_off = np.abs(total - 1) > EPSILON * lengths
-    if not is_off.any():
-        return probability
-    return np.asarray(probability / np.repeat(np.where(is_off, total, 1), lengths))
-
-
-def _merged(
-    shape: PackedGraph, starts: Integers, columns: list[NDArray[Any]]
-) -> tuple[PackedGraph, Integers, list[NDArray[Any]]]:
-    """Drop outcomes of probability 0, and merge those with the same target and reward."""
-    target = shape.target
-    is_possible = columns[0] > 0
-    if not is_possible.all():
-        starts, target = keep_items(starts, is_possible), target[is_possible]
-        columns = [column[is_possible] for column in columns]
-    key = owners(starts).astype(np.int64) * shape.state_count + target
-    ranked = np.sort(key, kind="stable")
-    if (ranked[1:] == ranked[:-1]).any():
-        order, repeats = np.argsort(key, kind="stable"), ranked[1:] == ranked[:-1]
-        shared = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
-        order[shared] = order[shared][np.lexsort((columns[1][order[shared]], ranked[shared]))]
-        reward = columns[-1][order]
-        is_first = np.append(True, (ranked[1:] != ranked[:-1]) | (reward[1:] != reward[:-1]))
-        firsts = np.flatnonzero(is_first)
-        starts, target = keep_items(starts, is_first), target[order[firsts]]
-        pairs = zip(columns[::2], columns[1::2], strict=True)
-        columns = [
-            c for p, r in pairs for c in (np.add.reduceat(p[order], firsts), r[order[firsts]])
-        ]
-    return replace(shape, target=target), starts, columns
-
-
-def _with_expected_rewards(
-    shape: PackedGraph, starts: Integers, columns: Sequence[NDArray[Any]]
-) -> PackedMDP:
-    (probability, reward, *exact), firsts = columns, starts[:-1]
-    expected, size = reward[firsts], None
-    varies = np.repeat(expected, lengths_of(starts)) != reward
-    if varies.any():
-        mean = np.add.reduceat(probability * reward, firsts)
-        size = np.add.reduceat(probability * np.abs(reward), firsts)
-        # A fair bet must not look like a gain because of rounding: repeated, it would be endless.
-        mean[np.abs(mean) <= 4 * EPSILON * size] = 0
-        expected = np.where(np.logical_or.reduceat(varies, firsts), mean, expected)
-    return PackedMDP(
-        **vars(shape),
-        outcome_start=np.asarray(starts, np.uint32),
-        probability=probability,
-        reward=expected,
-        outcome_reward=None if size is None else reward,
-        reward_size=size if size is not None and reward.min() < 0 < reward.max() else None,
-        as_given=np.column_stack(exact) if exact else None,
-    )
 
 
 def difference_between(own: PackedMDP, solved: PackedMDP) -> str:

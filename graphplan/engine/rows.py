@@ -55,6 +55,14 @@ def any_in_row(starts: Integers, marked: Mask) -> Mask:
     return lengths_of(keep_items(starts, marked)) > 0
 
 
+def rises_in_rows(starts: Integers, items: Integers) -> bool:
+    """Whether each item is larger than the one before it in its row."""
+    rises = np.ones(len(items) + 1, bool)
+    rises[1:-1] = items[1:] > items[:-1]
+    rises[starts] = True
+    return bool(rises.all())
+
+
 def group_by_state(source: Integers, state_count: int) -> tuple[Integers, Integers]:
     """For choices listed in any order: the order that groups them by state, and the row starts."""
     lengths = np.bincount(source, minlength=state_count)

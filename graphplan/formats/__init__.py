@@ -2,11 +2,13 @@
 
 from graphplan.formats.answers import read_answers, read_heuristic, read_policy
 from graphplan.formats.arrays import from_arrays, to_arrays
+from graphplan.formats.dynamics import from_dynamics
 from graphplan.formats.gymnasium import from_gymnasium
 from graphplan.formats.registry import read, write
 
 __all__ = [
     "from_arrays",
+    "from_dynamics",
     "from_gymnasium",
     "read",
     "read_answers",

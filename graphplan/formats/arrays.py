@@ -21,10 +21,21 @@ from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.core.states import check_size
 from graphplan.engine.labels import Labels, ListLabels, RangeLabels, numbered
+from graphplan.engine.outcomes import Batch
 from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP
-from graphplan.engine.packing import checked_mdp
+from graphplan.engine.packing import in_order, with_outcomes
 from graphplan.engine.process import Numbers
-from graphplan.engine.rows import Floats, Integers, any_in_row, lengths_of, owners, starts_from
+from graphplan.engine.rows import (
+    Floats,
+    Indices,
+    Integers,
+    Mask,
+    lengths_of,
+    owners,
+    rises_in_rows,
+    starts_from,
+    take_rows,
+)
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.edges import EdgeList, refuse_for_mdp, stable_order
 from graphplan.formats.files import advice
@@ -414,7 +425,7 @@ def _dense(given: Any, name: str) -> Floats:
         raise InvalidModelError(f"{name} must be real numbers, in rows of one length.") from None
 
 
-def _vector(array: Floats, name: str, count: int) -> Floats:
+def _vector(array: Numbers, name: str, count: int) -> Numbers:
     if array.shape != (count,):
         raise InvalidModelError(
             f"{name} has the shape {array.shape}; it needs a number for each of the {count:,} "
@@ -426,51 +437,96 @@ def _vector(array: Floats, name: str, count: int) -> Floats:
 def _indices(given: object, name: str, count: int, limit: int) -> Integers:
     if given is None:
         raise InvalidModelError(f"{name} is missing. {SHAPES}")
-    numbers = _vector(_dense(given, name), name, count)
-    is_valid = (numbers >= 0) & (numbers < limit) & (numbers == np.floor(numbers))
+    if isinstance(given, np.ndarray) and given.dtype.kind in "iu":
+        numbers = _vector(given, name, count)
+        is_valid = (numbers >= 0) & (numbers < limit)
+    else:
+        numbers = _vector(_dense(given, name), name, count)
+        is_valid = (numbers >= 0) & (numbers < limit) & (numbers == np.floor(numbers))
     if not is_valid.all():
         row = int(is_valid.argmin())
         raise InvalidModelError(
             f"{name}[{row}] is {numbers[row]:g}; it must be a whole number from 0 to {limit - 1}."
         )
-    return numbers.astype(np.intp)
+    return numbers.astype(np.intp, copy=False)
 
 
 def _packed(
     rows: PairRows, state_names: list[Hashable] | None, action_names: list[Hashable] | None
 ) -> PackedMDP:
-    states = rows.transitions.shape[1]
-    by_edge = rows.rewards.ndim == 2
-    kept = np.flatnonzero(np.full(len(rows.state_indices), by_edge or rows.rewards != -np.inf))
-    kept = kept[stable_order(rows.state_indices[kept])]
-    choice_start = starts_from(np.bincount(rows.state_indices[kept], minlength=states))
-    matrix = rows.transitions[kept]  # A copy, so the user's own array stays as it is.
-    matrix.eliminate_zeros()
-    check_size("transitions", states, matrix.nnz)
-    row = kept[owners(matrix.indptr)]
-    reward = rows.rewards[row, matrix.indices] if by_edge and len(row) else rows.rewards[row]
-    actions, action = np.unique(rows.action_indices[kept], return_inverse=True)
-    _check_distinct(rows.state_indices[kept], action, actions)
-    moves = any_in_row(matrix.indptr, (matrix.indices != rows.state_indices[row]) | (reward != 0))
-    moves |= ~np.isclose(matrix.sum(axis=1), 1)  # A faulty row is kept, to be reported.
-    shape = PackedGraph(
-        states=_labels(state_names, states, "states"),
-        actions=_labels(action_names, int(rows.action_indices.max(initial=0)) + 1, "actions").take(
-            actions
-        ),
-        choice_start=np.asarray(choice_start, np.uint32),
-        action=action.astype(np.uint32),
-        target=matrix.indices.astype(np.uint32),
-        is_end=~any_in_row(choice_start, moves) & (lengths_of(choice_start) > 0),
+    """The user's arrays are read where they are, and left as they are."""
+    matrix, reward, by_edge = rows.transitions, rows.rewards, rows.rewards.ndim == 2
+    check_size("transitions", matrix.shape[1], matrix.nnz)
+    if by_edge:
+        reward = reward[owners(matrix.indptr), matrix.indices] if matrix.nnz else np.zeros(0)
+    starts = matrix.indptr.astype(np.uint32)
+    batch = Batch.of(
+        starts[:-1], lengths_of(starts), matrix.indices, matrix.data, reward, by_edge=by_edge
     )
-    return checked_mdp(shape, matrix.indptr, matrix.data, reward)
+    kept, choice_start = _by_state(rows)
+    batch, (actions, action) = batch.part(kept), _distinct(rows.action_indices[kept])
+    names = _labels(action_names, int(rows.action_indices.max(initial=0)) + 1, "actions")
+    shape = PackedGraph(
+        states=_labels(state_names, matrix.shape[1], "states"),
+        actions=names.take(actions),
+        choice_start=choice_start,
+        action=action,
+        target=batch.target,
+        is_end=_only_stays(choice_start, batch),
+    )
+    return with_outcomes(*in_order(shape, batch))
 
 
-def _check_distinct(state: Integers, action: Integers, actions: Integers) -> None:
-    keys = np.sort(state * len(actions) + action, kind="stable")
-    if len(repeated := keys[1:][keys[1:] == keys[:-1]]):
-        key = repeated[0]
-        raise InvalidModelError(
-            f"action {actions[key % len(actions)]} in state {key // len(actions)} has two rows; "
-            "each state-action pair must have one."
-        )
+def _by_state(rows: PairRows) -> tuple[Integers | slice, Indices]:
+    """The rows that are not ruled out, by state and then by action, and where each state starts."""
+    state, action, states = rows.state_indices, rows.action_indices, rows.transitions.shape[1]
+    kept: Integers | slice = slice(None)
+    if rows.rewards.ndim == 1 and (is_out := rows.rewards == -np.inf).any():
+        kept = np.flatnonzero(~is_out)
+    if not (state[1:] >= state[:-1]).all():
+        kept = np.arange(len(state))[kept][stable_order(state[kept])]
+    state = state[kept]
+    starts = starts_from(np.bincount(state, minlength=states))
+    if not rises_in_rows(starts, action[kept]):
+        kept = np.arange(len(action))[kept][np.lexsort((action[kept], state))]
+        action = action[kept]
+        if (repeats := (np.diff(state) == 0) & (np.diff(action) == 0)).any():
+            row = repeats.argmax()
+            raise InvalidModelError(
+                f"action {action[row]} in state {state[row]} has two rows; each state-action pair "
+                "must have one."
+            )
+    return kept, starts
+
+
+def _distinct(numbers: Integers) -> tuple[Integers, Indices]:
+    """The numbers that occur, and the place of each among them. Counting beats sorting."""
+    if numbers.max(initial=0) > len(numbers):
+        distinct, places = np.unique(numbers, return_inverse=True)
+        return distinct, places.astype(np.uint32)
+    occurs = np.zeros(numbers.max(initial=0) + 1, bool)
+    occurs[numbers] = True
+    return np.flatnonzero(occurs), starts_from(occurs).take(numbers)
+
+
+def _only_stays(choice_start: Indices, batch: Batch) -> Mask:
+    """The states whose every action stays put at no reward. A faulty row is left to be reported."""
+    lengths = lengths_of(choice_start)
+    is_end = lengths > 0
+    if not len(batch.target):
+        return np.zeros_like(is_end)
+    # A state's first edge rules out nearly every state, which spares a pass over all the edges.
+    states = np.flatnonzero(is_end)
+    first = batch.first[choice_start[states]]
+    leaves = batch.target.take(first, mode="clip") != states
+    is_end[states] = ~(leaves & (batch.probability.take(first, mode="clip") != 0))
+    if not batch.by_edge:
+        is_end[states] &= batch.reward[choice_start[states]] == 0
+    states = np.flatnonzero(is_end)
+    _, choices = take_rows(choice_start, states)
+    edges, row = batch.edges(choices), owners(starts_from(batch.count[choices]))
+    state, chance = states.repeat(lengths[states]), batch.probability[edges]
+    pays = batch.reward[edges if batch.by_edge else choices[row]] != 0
+    is_end[state[row[(chance != 0) & (pays | (batch.target[edges] != state[row]))]]] = False
+    is_end[state[~np.isclose(np.bincount(row, chance, len(choices)), 1)]] = False
+    return is_end

@@ -7,7 +7,7 @@ that `json` and pandas take them as they are.
 from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping, ValuesView
 from functools import cache, cached_property
 from itertools import islice
-from typing import Any, NoReturn, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,10 @@ from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Indices, frozen
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM
+from graphplan.text.tables import data_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 SHOWN = 20
 
@@ -188,3 +192,19 @@ class Policy(_ByState[Action]):
     def _column(self) -> Iterator[Any]:
         actions = self.mdp.action[self.choices[~self.mdp.is_end]]
         return map(self.mdp.actions.__getitem__, actions.data)
+
+
+def frame_by_state(columns: Mapping[str, Any], states: Labels) -> "DataFrame":
+    """Columns whose rows go through the states once or more, with one for each dimension."""
+    fields, rounds = states.fields(), len(columns["state"]) // len(states)
+    shown: dict[str, Any] = {}
+    for header, cells in columns.items():
+        if header != "state":
+            shown[header] = cells
+        elif not fields:
+            shown[header] = list(cells)
+        else:
+            for name, values in fields.items():
+                is_taken = name != "state" and name in columns
+                shown[f"state.{name}" if is_taken else name] = np.tile(values, rounds)
+    return data_frame(shown.items())

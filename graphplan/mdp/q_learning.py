@@ -13,7 +13,7 @@ a helper in another one. The public functions follow.
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from math import sqrt
-from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
@@ -41,12 +41,15 @@ from graphplan.mdp.episodes import (
     start_name,
 )
 from graphplan.mdp.evaluate_policy import evaluate_policy
-from graphplan.mdp.mappings import Policy, Values
+from graphplan.mdp.mappings import Policy, Values, frame_by_state
 from graphplan.mdp.proof import best_solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM, Highlights, mismatch
 from graphplan.text import LazyRows, Table, as_cell, format_number
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 DECAYING = -1.0
 """In place of a learning rate or an exploration rate: let it fall with experience."""
@@ -268,6 +271,10 @@ class Learning(Episodes):
         states, policy = list(self.values), self.policy.copy()
         actions, estimates = list(map(policy.get, states)), self.values.array
         return {"state": states, "action": actions, "estimate": estimates, "visits": self.visits}
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each state. States that have dimensions get a column for each."""
+        return frame_by_state(self.as_columns(), self.values.states)
 
 
 class _Training(TypedDict, total=False):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from graphplan.engine.process import Numbers, numbers_of
 from graphplan.engine.reduction import ImproperTies
 from graphplan.engine.rows import Indices, Integers, Mask, frozen, lengths_of, owners
 from graphplan.errors import LimitError
-from graphplan.mdp.mappings import Policy, Values
+from graphplan.mdp.mappings import Policy, Values, frame_by_state
 from graphplan.model.problem import Problem
 from graphplan.model.result import Highlights, Result, mismatch
 from graphplan.text import (
@@ -30,6 +30,9 @@ from graphplan.text import (
     format_number,
     printable,
 )
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 MOST_KEYED = 50
 """The table of a policy for up to this many states names its ties."""
@@ -85,7 +88,11 @@ class PolicyResult(Result):
     def as_columns(self) -> dict[str, Any]:
         actions = np.full(self.mdp.state_count, None, object)
         actions[~self.mdp.is_end] = np.asarray(Policy(self.mdp, self.choices))
-        return {"state": list(self.mdp.states), "action": actions, **self._numbers}
+        return {"state": self.mdp.states, "action": actions, **self._numbers}
+
+    def to_frame(self) -> "DataFrame":
+        """A row for each state. States that have dimensions get a column for each."""
+        return frame_by_state(self.as_columns(), self.mdp.states)
 
     def _row(self, number: int) -> Sequence[object]:
         action = None if self.mdp.is_end[number] else self.mdp.action_of(self.choices[number])
@@ -384,7 +391,7 @@ class Schedule(Solution):
             for name in ("action", self.value_name)
         }
         steps = np.repeat(np.arange(1, count + 1), self.mdp.state_count)
-        return {"step": steps, "state": own["state"] * count, **joined}
+        return {"step": steps, "state": list(self.mdp.states) * count, **joined}
 
     def as_data(self) -> dict[str, object]:
         steps = [{"policy": step.policy, "values": step.values} for step in self.steps]
