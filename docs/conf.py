@@ -46,5 +46,6 @@ html_theme = "furo"
 html_title = f"graphplan {release}"
 html_static_path = ["manual.css"]
 html_css_files = ["manual.css"]
+html_search_scorer = str(Path(__file__).parent / "extensions" / "scorer.js")
 html_show_copyright = False
 html_copy_source = False

@@ -12,7 +12,9 @@ __all__ = [
     "InvalidModelError",
     "LimitError",
     "NegativeCycleError",
+    "NoAnswerError",
     "Option",
+    "OptionError",
     "UndefinedValueError",
 ]
 

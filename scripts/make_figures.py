@@ -1,9 +1,15 @@
 """Make every figure in the docs: python scripts/make_figures.py [folder] [--only NAME ...]"""
 
 import argparse
+import doctest
 import math
+import re
+import shutil
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
@@ -502,6 +508,27 @@ def exercise_key():
     return gp.draw_tree(*small_exam())
 
 
+def run_tutorial(page, folder):
+    """Run a tutorial's Python, and keep those of its files that it shows from images/PAGE/."""
+    text, program = page.read_text(encoding="utf-8"), ""
+    if not (shown := re.findall(rf"\]\(images/{page.stem}/([^)]+)\)", text)):
+        return
+    with TemporaryDirectory() as work:
+        for language, file, code in re.findall(
+            r'```(\w+)(?: title="(.+?)")?\n(.*?)```', text, re.S
+        ):
+            if file:
+                Path(work, file).write_text(code, encoding="utf-8")
+            if language == "python":
+                program += doctest.script_from_examples(code) if ">>> " in code else code
+        subprocess.run(
+            [sys.executable, "-c", program], cwd=work, check=True, stdout=subprocess.PIPE
+        )
+        (folder / page.stem).mkdir(exist_ok=True)
+        for name in shown:
+            shutil.copy(Path(work, name), folder / page.stem / name)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=IMAGES)
@@ -510,6 +537,9 @@ def main():
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for name in arguments.only:
         gp.save_figure(FIGURES[name](), arguments.folder / name)
+    if arguments.only is FIGURES:
+        for page in IMAGES.parent.glob("tutorial*.md"):
+            run_tutorial(page, arguments.folder)
 
 
 if __name__ == "__main__":

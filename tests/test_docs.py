@@ -141,8 +141,10 @@ def listings():
 
 def test_the_manual_shows_every_figure_that_the_script_makes(listings):
     manual = "".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/*.md"))
-    shown = re.findall(r"\]\(images/([^)]+)\)", manual)
-    assert set(shown) == set(listings) == {file.name for file in ROOT.glob("docs/images/*")}
+    shown = set(re.findall(r"\]\(images/([^)]+)\)", manual))
+    images = ROOT / "docs" / "images"
+    assert shown == {file.relative_to(images).as_posix() for file in images.rglob("*.*")}
+    assert {name for name in shown if "/" not in name} == set(listings)  # The rest are tutorials'.
 
 
 @pytest.mark.parametrize("name", ["tram.svg", "isle-cycle.svg", "5x5.svg"])

@@ -106,8 +106,15 @@ def link_files(app: Sphinx, document: nodes.document, name: str) -> None:
             link += code
 
 
+def drop_missing_sources(app: Sphinx, environment: Any) -> None:
+    """The index of sources would link to modules that have none, such as `builtins`."""
+    modules = environment._viewcode_modules
+    environment._viewcode_modules = {name: entry for name, entry in modules.items() if entry}
+
+
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", write_pages)
     app.connect("source-read", list_pages)
     app.connect("doctree-read", link_names)
     app.connect("doctree-resolved", link_files)
+    app.connect("env-updated", drop_missing_sources)

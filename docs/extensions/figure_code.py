@@ -70,6 +70,12 @@ def listings() -> dict[str, str]:
     }
 
 
+def references(code: str) -> str:
+    """A sentence with the public names in a program. The site links each to its docstring."""
+    used = dict.fromkeys(re.findall(r"\bgp\.(\w+)", code))
+    return f"See {', '.join(f'`{name}`' for name in used)}."
+
+
 def add_listings(app: "Sphinx", name: str, source: list[str]) -> None:
     if name != "gallery":
         return
@@ -79,7 +85,7 @@ def add_listings(app: "Sphinx", name: str, source: list[str]) -> None:
     def with_listings(paragraph: re.Match[str]) -> str:
         return paragraph[0] + "".join(
             f'\n<details class="figure-code"><summary>The code of {file}</summary>\n\n'
-            f"```python\n{code[file]}```\n\n</details>\n"
+            f"```python\n{code[file]}```\n\n{references(code[file])}\n\n</details>\n"
             for file in FIGURE.findall(paragraph[0])
         )
 

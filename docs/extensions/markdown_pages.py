@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from docutils import nodes
 from sphinx.application import Sphinx
 
 SAVED_FILE = re.compile(r'^```(\w+) title="([^"]+)"$', re.MULTILINE)
@@ -41,6 +42,16 @@ def include_changelog(app: Sphinx) -> None:
     page.write_text("```{include} ../../CHANGELOG.md\n:relative-docs: docs/\n```\n")
 
 
+def link_figures(app: Sphinx, document: nodes.document, name: str) -> None:
+    """Link each figure to its own file, which a phone can enlarge."""
+    for image in list(document.findall(nodes.image)):
+        file = f"_images/{app.env.images[image['uri']][1]}"
+        link = nodes.reference(refuri="../" * name.count("/") + file)
+        image.replace_self(link)
+        link += image
+
+
 def setup(app: Sphinx) -> None:
     app.connect("builder-inited", include_changelog)
     app.connect("source-read", adapt_page)
+    app.connect("doctree-resolved", link_figures)
