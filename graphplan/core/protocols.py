@@ -5,7 +5,7 @@ models lists the optional members, such as `heuristic` and `drawing_hints`. A pa
 an action is `Any`, so that a class may give its own actions any type.
 """
 
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeAlias, TypeVar
 
@@ -20,7 +20,9 @@ Outcome: TypeAlias = tuple[State, Cost]
 Outcomes: TypeAlias = Mapping[State, tuple[Probability, Reward]]
 StatePath: TypeAlias = list[State]
 ActionPath: TypeAlias = list[Action]
-MDPMapping: TypeAlias = Mapping[State, Mapping[Any, Outcomes[State]]]
+AnyOutcomes: TypeAlias = Outcomes[State] | Sequence[tuple[State, Probability, Reward]]
+"""In a list, a next state may repeat."""
+MDPMapping: TypeAlias = Mapping[State, Mapping[Any, AnyOutcomes[State]]]
 PolicyMapping: TypeAlias = Mapping[State, Action]
 ValuesMapping: TypeAlias = Mapping[State, Number]
 
@@ -58,8 +60,8 @@ class MDPProblem(Protocol[State]):
     def actions_from_state(self, state: State) -> Collection[Action]:
         """The actions on offer in a state."""
 
-    def outcomes_from_state_and_action(self, state: State, action: Any) -> Outcomes[State]:
-        """The probability and reward of each next state."""
+    def outcomes_from_state_and_action(self, state: State, action: Any) -> AnyOutcomes[State]:
+        """`{next_state: (probability, reward)}`, or a list of such triples."""
 
     def is_end_state(self, state: State) -> bool:
         """Whether the process ends in a state."""
@@ -84,7 +86,7 @@ class MDPFromMapping(Generic[State]):
     def actions_from_state(self, state: State) -> set[Action]:
         return set(self.mapping[state])
 
-    def outcomes_from_state_and_action(self, state: State, action: Action) -> Outcomes[State]:
+    def outcomes_from_state_and_action(self, state: State, action: Action) -> AnyOutcomes[State]:
         return self.mapping[state][action]
 
     def is_end_state(self, state: State) -> bool:

@@ -1,25 +1,21 @@
 """Take models as people hold them. Each adapter turns one form into a graph or a problem class."""
 
-import inspect
-import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from functools import lru_cache
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import networkx as nx
 
-from graphplan.core.numbers import Number, is_number
+from graphplan.core.numbers import is_number
 from graphplan.core.options import NO_QUERY, Query, Weight
-from graphplan.core.protocols import Action, MDPFromMapping
+from graphplan.core.protocols import MDPFromMapping
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.states import check_hashable
-from graphplan.engine import thresholds
 from graphplan.engine.packed import PackedGraph
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError
 from graphplan.model.bare import guessed_chain, look_like_chances, row_total
+from graphplan.model.courses import fitting_style, from_course
 from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
 from graphplan.model.schema import Graph, read_graph
 
@@ -50,12 +46,6 @@ def adapted(model: Any, query: Query) -> Any:
         if adapter.accepts(model):
             return adapter.convert(model, query)
     raise not_a_model(model, [adapter.description for adapter in _ADAPTERS])
-
-
-def _value_of(problem: Any, name: str) -> Any:
-    """A member that some write as a method and some as an attribute."""
-    member = getattr(problem, name)
-    return member() if inspect.ismethod(member) else member
 
 
 def _from_mapping(mapping: Mapping[Any, Any], query: Query) -> Any:
@@ -145,111 +135,6 @@ def _graph_of(
     return graph
 
 
-def _has(model: Any, *names: str) -> bool:
-    return not isinstance(model, type) and all(hasattr(model, name) for name in names)
-
-
-def _is_aima(model: Any) -> bool:
-    return _has(model, "initial", "actions", "result")
-
-
-class AimaProblem:
-    """A problem in the style of aima-python, the code of Russell and Norvig's book."""
-
-    def __init__(self, problem: Any):
-        self.problem, self.starting = problem, problem.initial
-        self.actions_from_state = problem.actions
-        for name in ("goal_test", "is_goal"):
-            if hasattr(problem, name):
-                self.is_end_state = getattr(problem, name)
-        if hasattr(problem, "h"):
-            # The book's `h` takes a node, of which it reads the state.
-            takes_state = next(iter(inspect.signature(problem.h).parameters), "") in ("state", "s")
-            self.heuristic = problem.h if takes_state else self._estimate
-
-    def outcome_from_state_and_action(self, state: Any, action: Any) -> tuple[Any, Any]:
-        problem, target = self.problem, self.problem.result(state, action)
-        if hasattr(problem, "action_cost"):
-            return target, problem.action_cost(state, action, target)
-        has_costs = hasattr(problem, "path_cost")
-        return target, problem.path_cost(0, state, action, target) if has_costs else 1
-
-    def _estimate(self, state: Any) -> Any:
-        return self.problem.h(SimpleNamespace(state=state))
-
-
-def _is_cs221_search(model: Any) -> bool:
-    return _has(model, "startState", "isEnd", "succAndCost")
-
-
-class CS221Problem:
-    """A search problem in the style of Stanford's CS221."""
-
-    def __init__(self, problem: Any):
-        self.problem, self.starting = problem, _value_of(problem, "startState")
-        self.is_end_state = problem.isEnd
-        self._latest: tuple[Any, dict[Any, tuple[Any, Any]]] = None, {}
-
-    def _moves(self, state: Any) -> dict[Any, tuple[Any, Any]]:
-        """Each action's outcome. A state's actions are asked about in a row, so one is kept."""
-        latest = self._latest
-        if latest[0] is not state:
-            listed = list(self.problem.succAndCost(state))
-            is_shared = len({action for action, _, _ in listed}) < len(listed)
-            moves: dict[Any, tuple[Any, Any]] = {}
-            for action, target, cost in listed:
-                name = (action, target) if is_shared else action
-                if not is_shared or cost < moves.get(name, (None, math.inf))[1]:
-                    moves[name] = target, cost
-            latest = self._latest = state, moves
-        return latest[1]
-
-    def actions_from_state(self, state: Any) -> list[Any]:
-        return list(self._moves(state))
-
-    def outcome_from_state_and_action(self, state: Any, action: Any) -> tuple[Any, Any]:
-        return self._moves(state)[action]
-
-
-def _is_cs221_mdp(model: Any) -> bool:
-    return _has(model, "startState", "actions", "succProbReward")
-
-
-class _Outcomes(list[tuple[Any, Any, Any]]):
-    """Outcomes that may list a next state twice, which a dict could not."""
-
-    def items(self) -> list[tuple[Any, tuple[Any, Any]]]:
-        return [(target, (probability, reward)) for target, probability, reward in self]
-
-
-class CS221MDP:
-    """An MDP in the style of Stanford's CS221, which also ends where no action has an outcome."""
-
-    def __init__(self, problem: Any):
-        self.problem, self.starting = problem, _value_of(problem, "startState")
-        if getattr(problem, "states", None) is not None:
-            self.states = _value_of(problem, "states")
-        self.discount: Number = (
-            _value_of(problem, "discount") if hasattr(problem, "discount") else 1.0
-        )
-        # The test of an end asks for the outcomes, some time before they are wanted themselves.
-        self._choices = lru_cache(thresholds.CLASS_SIZED)(self._ask)
-
-    def _ask(self, state: Hashable) -> dict[Action, _Outcomes]:
-        problem = self.problem
-        return {a: _Outcomes(problem.succProbReward(state, a)) for a in problem.actions(state)}
-
-    def actions_from_state(self, state: Hashable) -> list[Action]:
-        return stable_sorted(self._choices(state))
-
-    def outcomes_from_state_and_action(self, state: Hashable, action: Action) -> _Outcomes:
-        return self._choices(state)[action]
-
-    def is_end_state(self, state: Hashable) -> bool:
-        is_end = hasattr(self.problem, "isEnd") and self.problem.isEnd(state)
-        return is_end or not any(self._choices(state).values())
-
-
 register_adapter(
     "a mapping {state: {next_state: cost}}, {state: [(next_state, cost)]} or "
     "{state: {action: {next_state: (probability, reward)}}}",
@@ -257,6 +142,13 @@ register_adapter(
     _from_mapping,
 )
 register_adapter("a list of (state, next_state, cost)", _is_edge_list, _from_edge_list)
-register_adapter("an aima-python problem", _is_aima, lambda problem, _: AimaProblem(problem))
-register_adapter("a CS221 search problem", _is_cs221_search, lambda p, _: CS221Problem(p))
-register_adapter("a CS221 MDP", _is_cs221_mdp, lambda problem, _: CS221MDP(problem))
+register_adapter(
+    "an aima-python Graph",
+    lambda model: isinstance(getattr(model, "graph_dict", None), Mapping),
+    lambda graph, query: _from_neighbours(graph.graph_dict, query),
+)
+register_adapter(
+    "a class in the style of aima-python, Berkeley's CS188, simpleai or Stanford's CS221",
+    lambda model: fitting_style(model) is not None,
+    lambda model, _: from_course(model),
+)

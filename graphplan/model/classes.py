@@ -6,6 +6,7 @@ from collections.abc import (
     Container,
     Hashable,
     Iterable,
+    Iterator,
     Mapping,
     Sequence,
     Set,
@@ -218,10 +219,22 @@ class ClassReader:
 
 def _listed(state: Hashable, action: Action, outcomes: Any) -> list[Any]:
     """A copy of an action's outcomes, since a class may fill the same dict for the next."""
-    try:
+    if hasattr(outcomes, "items"):
         return [*outcomes.items()]
-    except AttributeError:
-        raise bad_outcomes(state, action, outcomes, None) from None
+    entries = list(outcomes) if isinstance(outcomes, Iterator) else outcomes
+    if not isinstance(entries, list | tuple) or not all(map(is_outcome, entries)):
+        raise bad_outcomes(state, action, entries, None)
+    for target, _, _ in entries:
+        check_hashable(target, "the next state")
+        # Taken for a state, the 1.0 of (probability, next_state, reward) would equal the state 1.
+        if isinstance(target, float) and isinstance(state, int) and target.is_integer():
+            raise bad_outcomes(state, action, entries, None)
+    return [(target, (probability, reward)) for target, probability, reward in entries]
+
+
+def is_outcome(entry: object) -> bool:
+    """Whether this has the shape of `(next_state, probability, reward)`."""
+    return isinstance(entry, tuple | list) and len(entry) == 3
 
 
 def _mapping_states(mapping: Mapping[Any, Any]) -> list[Hashable]:

@@ -24,7 +24,7 @@ from graphplan.engine.packing import aimed
 from graphplan.engine.short_cuts import short_cut
 from graphplan.errors import InvalidModelError, LimitError, Option, joined
 from graphplan.model import schema
-from graphplan.model.adapters import CS221MDP, adapted
+from graphplan.model.adapters import adapted
 from graphplan.model.bare import as_chain, guessed_chain, row_total
 from graphplan.model.classes import (
     MOST_REMEMBERED,
@@ -33,6 +33,7 @@ from graphplan.model.classes import (
     explore_mdp,
     explore_search,
 )
+from graphplan.model.courses import CourseMDP
 from graphplan.model.estimates import Estimate, estimate_in, to_nearest
 from graphplan.model.mistakes import note_state
 from graphplan.model.problem import Choices, Problem
@@ -157,7 +158,7 @@ class ClassProblem(_MayBringAHeuristic):
 
     @cached_property
     def discount(self) -> Number:
-        return self.source.discount if isinstance(self.source, CS221MDP) else 1.0
+        return self.source.discount if isinstance(self.source, CourseMDP) else 1.0
 
     @cached_property
     def heuristic(self) -> Estimate | None:

@@ -17,6 +17,22 @@ _PARAMETERS = {
     OUTCOME: ["state", "action"],
     OUTCOMES: ["state", "action"],
 }
+WRAPPER = f"""Wrap it in a class with a start and three methods:
+
+class Wrapper:
+    starting = ...  # The first state.
+
+    def actions_from_state(self, state):
+        return ...  # A list of actions.
+
+    def {OUTCOME}(self, state, action):
+        return ...  # (next_state, cost)
+
+    def is_end_state(self, state):
+        return ...  # True or False.
+
+In an MDP the second method is {OUTCOMES}, with an s, and returns a list of
+(next_state, probability, reward)."""
 
 
 def has_method(problem: Any, name: str) -> bool:
@@ -107,6 +123,8 @@ def not_a_model(model: object, other_forms: list[str]) -> InvalidModelError:
         forms = "; ".join(["a NetworkX graph", own, *other_forms])
         hint = _misspelt(model, OUTCOME, OUTCOMES)
         message = f"{kind} is not a model.{hint} The first argument must be one of: {forms}."
+        if type(model).__module__ != "builtins":
+            message += f" Is {kind} a problem with other methods? {WRAPPER}"
     return InvalidModelError(message)
 
 
@@ -145,7 +163,8 @@ def bad_outcomes(
         hint = f" If it is a search problem, its method is {OUTCOME}, without an s."
     return InvalidModelError(
         f"the outcomes of {where} are {outcomes!r}; "
-        f"they must be {{next_state: (probability, reward)}}.{hint}"
+        "they must be {next_state: (probability, reward)}, or a list of "
+        f"(next_state, probability, reward).{hint}"
     )
 
 
