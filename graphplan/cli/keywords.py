@@ -352,6 +352,9 @@ SPECIAL = {
     "headers": _repeated("Your own headers: all, as a,b,c, or USUAL=OWN.", "TEXTS", read=_headers),
     "pick": Flag("The action whose rows are picked out.", "ACTION", kind=str),
     "columns": Flag(metavar="MAP", kind=str),
+    "ends": _repeated(
+        "A state in which a table's process ends. Repeat for more.", "STATE", ("--end",)
+    ),
     "reward": Flag(metavar="NAME", kind=str),
     "sheet": Flag(metavar="NAME", kind=str),
 }

@@ -44,6 +44,7 @@ DELIMITERS = ";\t|, "
 """In order of trust: a comma may be a decimal mark, and a space may be part of a name."""
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 DIGITS = re.compile(r"[0-9]+(\.[0-9]+)?")
+THOUSANDS = re.compile(r"([0-9]{3}|0)([.,][0-9]+)?")
 EDGE_WITH_DICT = re.compile(
     r"\s*(\(.*?\)|[^\s,]++)[ \t,]++(\(.*?\)|[^\s,]++)[ \t,]++(\{(?:'.*)?\})\s*"
 )
@@ -293,8 +294,9 @@ class TextSheet(Sheet):
         if is_open and rows[-1] == len(self._lengths) and (size := self._lengths[-1]) < width:
             message = f"the last row has {size} of {width} cells: the file may be truncated."
             raise self.error(rows[-1], size, f"{message} If it is whole, add a line end.")
+        rest_of_number = DIGITS if self.delimiter == "," else THOUSANDS
         for place in (place for place in numbers if place + 1 < width):
-            if (is_digits := columns[place + 1].where(DIGITS.fullmatch)).any():
+            if (is_digits := columns[place + 1].where(rest_of_number.fullmatch)).any():
                 lengths = self._lengths[rows - 1]
                 shortest = lengths[lengths > max(numbers)].min(initial=width)
                 if (is_doubtful := is_digits & (lengths > shortest)).any():

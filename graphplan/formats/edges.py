@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from graphplan.core.options import Weight, WeightOption
 from graphplan.core.protocols import Action
 from graphplan.core.states import check_size
 from graphplan.core.validation import sum_to_one
-from graphplan.engine.labels import Labels, numbered
+from graphplan.engine.labels import Labels, ListLabels, numbered
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.packing import checked_mdp, checked_search
 from graphplan.engine.process import Numbers
@@ -53,6 +54,11 @@ class EdgeList:
         is_end, states = self.is_end.copy(), self.states
         is_end[[states.index(find_among(states, goal, "goal")) for goal in goals or ()]] = True
         return replace(self, is_end=is_end, has_goals=goals is not None)
+
+    def choices(self) -> Integers:
+        """For each edge, a number that it shares with those of the same state and action."""
+        key = self.source.astype(np.int64) * len(self.actions) + self.action
+        return np.unique(key, return_inverse=True)[1]
 
     def search(self, cost: Numbers, two_way: bool | Mask = False) -> PackedSearch:
         """A search problem, in which the edges marked `two_way` also lead back."""
@@ -132,26 +138,34 @@ class EdgeList:
             is_chain=self.is_chain,
         )
 
-    def with_terminations(self, terminated: Mask, reward: Numbers, states: Labels) -> "EdgeList":
-        """Make the episode end on the `terminated` edges. `states` has `DONE` added to ours.
+    def with_terminations(self, terminated: Mask, reward: Numbers) -> "EdgeList":
+        """Make the episode end on the `terminated` edges.
 
         Ending belongs to the edge, and the same state may also be entered without ending. So such
-        an edge keeps its target only if nothing can follow there anyway, and else leads to `DONE`.
+        an edge keeps its target only if nothing can follow there anyway, or if no episode is ever
+        under way there. Otherwise it leads to `DONE`.
         """
         goes_on = np.zeros(len(self.states), bool)
         goes_on[self.source[~terminated | (reward != 0)]] = True
+        if self.start is not None or self.start_distribution is not None:
+            is_met = np.arange(len(self.states)) == self.start
+            if self.start_distribution is not None:
+                is_met |= self.start_distribution > 0
+            is_met[self.target[~terminated]] = True
+            goes_on &= is_met
         is_entered = np.zeros(len(self.states), bool)
         is_entered[self.target[terminated]] = True
         is_end = self.is_end | (is_entered & ~goes_on)
         is_cut = terminated & ~is_end[self.target] & ~is_end[self.source]
         if not is_cut.any():
             return replace(self, is_end=is_end)
+        done = next(name for k in count() if (name := DONE + "_" * k) not in self.states)
         positions, chances = self.scenery.positions, self.start_distribution
         if positions is not None:
             positions = np.vstack([positions, (np.nan, np.nan)])
         return replace(
             self,
-            states=states,
+            states=ListLabels([*self.states, done]),
             start_distribution=None if chances is None else np.append(chances, 0),
             scenery=replace(self.scenery, positions=positions),
             target=np.where(is_cut, len(self.states), self.target),

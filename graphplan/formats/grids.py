@@ -38,6 +38,10 @@ PACMAN = {"P": "start", ".": "goal", "G": "open", "o": "open", " ": "open"}
 """Where walls are `%`, the dot is food. Ghosts and capsules are not in the way."""
 ISLE_COSTS = {"walking_cost": 1.0, "swamp_cost": 20.0, "pit_cost": 100.0}
 LIST = re.compile(r"\s*(?:\w+\s*=\s*)?\[(?=\s*[\[('\"])")
+IF_NUMBERS = (
+    " If the cells are numbers, pass them to from_grid: as costs= for a path, with wall=0 if 0 is "
+    "a wall, or as rewards= for a grid world, with the cells that end it as ends=."
+)
 SEPARATORS = " \t,;\xa0"
 SEPARATED = re.compile(rf"[ \t\xa0]*+\S(?:[{SEPARATORS}]++\S)*+[{SEPARATORS}]*+")
 
@@ -133,6 +137,8 @@ def is_maze(model: object) -> bool:
     kinds = set(map(type, model))
     if kinds != {list}:
         return kinds == {str}
+    if len(set(map(len, model))) == 1 and any(str(c) in (" ", "#") for r in model for c in r):
+        return True
     signs = {*"".join(LEGEND.values()), *BINARY, *"ABE "}
     # Edges between states called S and G have only symbols too.
     is_edge = (len(row) == 3 and str(row[0]).isalpha() and str(row[1]).isalpha() for row in model)
@@ -149,7 +155,7 @@ def _drawing(source: "File | Iterable[object]") -> str:
     """The text of a file, or of a list of rows, which may itself be typed in a file."""
     if isinstance(source, File):
         if not (listed := LIST.match(source.text)):
-            return source.text
+            return _without_size(source.text)
         checked_outline(source.text)
         try:
             source = ast.literal_eval(source.text[listed.end() - 1 :].strip())
@@ -160,9 +166,20 @@ def _drawing(source: "File | Iterable[object]") -> str:
         cells = row if isinstance(row, str | list | tuple) else [row]
         signs = [str(int(cell)) if cell in (0, 1) else str(cell) for cell in cells]
         if wide := [sign for sign in signs if len(sign) != 1]:
-            raise InvalidModelError(f"row {number} has {wide[0]!r}; a cell is one character.")
+            message = f"row {number} has {wide[0]!r}; a maze's cell is one character."
+            raise InvalidModelError(message + IF_NUMBERS)
         rows.append("".join(signs))
     return "\n".join(rows)
+
+
+def _without_size(text: str) -> str:
+    """A drawing without a first line that counts its rows, and perhaps its columns."""
+    first, *rows = [line.strip() for line in text.split("\n") if line.strip()] or [""]
+    is_size = re.fullmatch(r"[1-9]\d{0,5}([ \t,x]+[1-9]\d{0,5})?", first)
+    if not is_size or str(len(rows)) not in re.findall(r"\d+", first):
+        return text
+    is_row = len(first) == len(rows[0]) and any(map(str.isdigit, rows[0]))
+    return text if is_row else text.replace(first, "", 1)
 
 
 def _layout(
@@ -181,9 +198,15 @@ def _layout(
 
     def explain(unknown: list[str]) -> list[Part]:
         usual = ", ".join(f"{signs[0]} {kind}" for kind, signs in LEGEND.items())
-        example = Option("legend", ",".join(f"{sign}=wall" for sign in unknown[:12]))
-        how = f"A grid is made of {usual}. Say what each other symbol is, as in "
-        return [how, example, ", or read a table of edges with ", Option("format", "csv"), "."]
+        wall, ground = (",".join(f"{s}={kind}" for s in unknown[:12]) for kind in ("wall", "open"))
+        how = advice(
+            "Say what each other symbol is, as in {} or {}, or read a table of edges with {}.",
+            Option("legend", wall),
+            Option("legend", ground),
+            Option("format", "csv"),
+        )
+        has_numbers = any(map(str.isdigit, unknown))
+        return [f"A grid is made of {usual}. ", *how, IF_NUMBERS if has_numbers else ""]
 
     lines = text.split("\n")
     terrain = read_terrain(rows, len(rows[0][1]), symbols, explain, lines)
@@ -195,11 +218,14 @@ def _layout(
     terrain[terrain == START] = Terrain.OPEN
     if (terrain == Terrain.WALL).all():
         raise InvalidModelError("the grid is nothing but walls.")
+    hint: list[Part] = []
+    if symbols.get("1") == Terrain.WALL and not legend:
+        hint = advice(" If 1 is open and 0 a wall, pass {}.", Option("legend", "1=open,0=wall"))
     if goals is not None:
         terrain[terrain == Terrain.GOAL] = Terrain.OPEN
         for goal in goals:
-            terrain[open_cell("goal", goal, terrain)] = Terrain.GOAL
-    first = next(iter(starts), None) if start is None else open_cell("start", start, terrain)
+            terrain[open_cell("goal", goal, terrain, *hint)] = Terrain.GOAL
+    first = next(iter(starts), None) if start is None else open_cell("start", start, terrain, *hint)
     return terrain, first, _cells(terrain, Terrain.GOAL)
 
 
@@ -294,11 +320,11 @@ def _cells(terrain: NDArray[np.uint8], kind: int) -> list[Cell]:
     return [(row, col) for row, col in np.argwhere(terrain == kind).tolist()]
 
 
-def open_cell(role: str, name: object, terrain: NDArray[np.uint8]) -> Cell:
+def open_cell(role: str, name: object, terrain: NDArray[np.uint8], *hint: Part) -> Cell:
     """The cell that a name spells, which must be on the grid and not a wall."""
     cell = checked_cell(role, read_name(name) if isinstance(name, str) else name, *terrain.shape)
     if terrain[cell] == Terrain.WALL:
-        raise InvalidModelError(f"the {role} {cell} is a wall.")
+        raise InvalidModelError(f"the {role} {cell} is a wall.", *hint)
     return cell
 
 

@@ -1,19 +1,20 @@
 """Gymnasium's toy-text environments, from the table of transitions that they keep as `P`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sized
 from itertools import count
 from typing import Any, TypeVar
 
 import numpy as np
 
+from graphplan.core.options import NO_QUERY, Query
 from graphplan.core.protocols import Action
 from graphplan.core.public import public
-from graphplan.engine.labels import RangeLabels
+from graphplan.engine.labels import ListLabels, RangeLabels, numbered
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError
-from graphplan.formats.edges import DONE, EdgeList
+from graphplan.formats.edges import EdgeList
 
 FORM = "{state: {action: [(probability, next_state, reward, terminated), ...]}}"
 Item = TypeVar("Item")
@@ -47,29 +48,50 @@ def from_gymnasium(env: object) -> PackedMDP:
     >>> from_gymnasium({0: {0: [(1.0, 0, 5, True)]}}).states[:]
     [0, 'done']
     """
+    return gymnasium_mdp(env, NO_QUERY)
+
+
+def is_gymnasium(model: object) -> bool:
+    """Whether this is an environment, or a table whose first outcome is like Gymnasium's."""
+    if hasattr(model, "unwrapped"):
+        return not isinstance(model, type)
+    first: Any = model if isinstance(model, Mapping | list) else getattr(model, "P", None)
+    for _ in ("state", "action", "outcome"):
+        if not isinstance(first, Mapping | list):
+            return False
+        first = next(
+            (item for _, item in _items(first) if isinstance(item, Sized) and len(item)), None
+        )
+    return (
+        isinstance(first, tuple | list) and len(first) == 4 and type(first[3]) in (bool, np.bool_)
+    )
+
+
+def gymnasium_mdp(env: object, query: Query) -> PackedMDP:
+    """As `from_gymnasium`. A step that terminates in one of the goals still leads there."""
     inner = getattr(env, "unwrapped", env)
-    table = _table(inner)
+    table = dict(_items(_table(inner)))
+    is_numbered = table.keys() == set(range(len(table)))
+    states = list(range(len(table)) if is_numbered else table)
+    place = numbered(states)
     numbers: dict[Action, int] = defaultdict(count().__next__)
     try:
         rows = [
-            (state, numbers[_plain(action)], *outcome)
-            for state in range(len(table))
+            (place[state], numbers[_plain(action)], chance, place[target], reward, is_last)
+            for state in states
             for action, outcomes in _items(table[state])
-            for outcome in outcomes or [(0, state, 0, False)]
+            for chance, target, reward, is_last in outcomes or [(0, state, 0, False)]
         ]
         source, action, probability, target, reward, terminated = np.array(rows, float).T
-    except (LookupError, TypeError, ValueError):
-        raise InvalidModelError(f"P must be {FORM}, with states numbered from 0.") from None
-    if (is_astray := ~np.isin(target, np.arange(len(table)))).any():
-        edge = is_astray.argmax()
-        raise InvalidModelError(
-            f"state {source[edge]:.0f} leads to {target[edge]:g}, which is not a state of P."
-        )
+    except KeyError as error:
+        raise InvalidModelError(f"a step leads to {error}, which is not a state of P.") from None
+    except (TypeError, ValueError):
+        raise InvalidModelError(f"P must be {FORM}.") from None
     # Gymnasium calls the distribution of the first state so, and Gym called it `isd`.
     chances = np.array(getattr(inner, "initial_state_distrib", getattr(inner, "isd", ())), float)
     possible = np.flatnonzero(chances)
     edges = EdgeList(
-        states=RangeLabels(len(table)),
+        states=RangeLabels(len(table)) if is_numbered else ListLabels(states, place),
         actions=list(numbers),
         source=source.astype(np.intp),
         action=action.astype(np.intp),
@@ -78,13 +100,12 @@ def from_gymnasium(env: object) -> PackedMDP:
         start=int(possible[0]) if len(possible) == 1 else None,
         start_distribution=chances / chances.sum() if len(possible) > 1 else None,
         scenery=_scenery(inner, len(table)),
-    )
-    with_done = RangeLabels(len(table), extra=(DONE,))
-    return edges.with_terminations(terminated != 0, reward, with_done).mdp(probability, reward)
+    ).with_goals(query.goals and [goal for goal in query.goals if goal in place])
+    return edges.with_terminations(terminated != 0, reward).mdp(probability, reward)
 
 
 def _table(env: object) -> Any:
-    table = env if isinstance(env, dict) else getattr(env, "P", None)
+    table = env if isinstance(env, Mapping | list) else getattr(env, "P", None)
     if table is None:
         advice = f"Pass gymnasium.make({env!r})" if isinstance(env, str) else f"It needs {FORM}"
         raise InvalidModelError(

@@ -29,6 +29,7 @@ Places: TypeAlias = dict[str, list[int]]
 
 MOST_COLUMNS = 1_000
 ENDS = {"state", "next_state"}
+AMOUNTS = {"cost", "probability", "reward", "count"}
 USUAL_ORDER: dict[int, list[str | None]] = {
     3: ["state", "next_state", "cost"],
     5: ["state", "action", "next_state", "probability", "reward"],
@@ -51,6 +52,7 @@ ALIASES = {
     + " sprime stateprime snext nexts v head idstateto successor nextobs nextobservation",
     "action": "action a act idaction actionid move decision choice",
     "probability": "probability probabilities prob proba p pr chance likelihood",
+    "count": "count counts frequency freq occurrences",
     "reward": "reward rewards r payoff profit gain",
     "cost": "cost costs weight w distance dist length km kms kilometres kilometers metres meters "
     "miles time duration hours minutes mins seconds price fare",
@@ -66,6 +68,7 @@ GERMAN = {
     "next_state": "nach ziel zielort zielknoten folgezustand zielzustand nächsterzustand",
     "action": "aktion entscheidung massnahme",
     "probability": "wahrscheinlichkeit übergangswahrscheinlichkeit",
+    "count": "anzahl häufigkeit",
     "reward": "belohnung ertrag gewinn",
     "cost": "kosten gewicht entfernung distanz länge zeit fahrzeit dauer minuten preis",
 }
@@ -90,7 +93,7 @@ def role_of(name: str) -> str | None:
     if "".join(words) in ROLES:
         return ROLES["".join(words)]
     roles = {ROLES.get(word) for word in words if not FILLER.fullmatch(word)}
-    return roles.pop() if len(roles) == 1 and roles < {"cost", "probability", "reward"} else None
+    return roles.pop() if len(roles) == 1 and roles < AMOUNTS else None
 
 
 def is_german(names: list[str]) -> bool:
@@ -274,7 +277,7 @@ def _is_unknown_header(sheet: Sheet, first: Header, roles: list[str | None]) -> 
     if sheet.has_own_names:
         return first.row == 1
     cells = dict(zip(roles, first.names, strict=False))
-    numbers = [cells[role] for role in cells.keys() & {"cost", "probability", "reward"}]
+    numbers = [cells[role] for role in cells.keys() & AMOUNTS]
     later = {cell for row, cells in sheet.head if row > first.row for cell in cells}
     if has_number(numbers) or any(cells.get(role) in later for role in ENDS):
         return False
@@ -286,16 +289,15 @@ def check_bare_table(sheet: Sheet, header: Header, cells: list[Column], is_descr
     rows = [texts for row, texts in sheet.body if row > header.row]
     row, size = next(row for row, _ in sheet.body if row > header.row), len(cells[0].cells)
     if above := [row for row in sheet.body if row[0] <= header.row]:
-        promised = int(above[-1][1][1])
-        if size not in (promised, 2 * promised):
+        nodes, promised = map(int, above[-1][1])
+        is_swapped = size == nodes and promised == _count_of_names(cells, 0)
+        if size not in (promised, 2 * promised) and not is_swapped:
             message = f"this line counts {promised:,} edges, but there are {size:,}"
             raise sheet.error(above[-1][0], 2, f"{message}: the file may be truncated.")
     elif len(cells) <= 3 and all(map(str.isdecimal, rows[0])) and size > 2:
         nodes, *rest = map(int, rows[0])
-        if rest == [nodes, size - 1] or (
-            rest[0] == size - 1
-            and nodes == len(factorize(np.concatenate([c.cells[1:] for c in cells[:2]]))[1])
-        ):
+        is_counted = rest[0] == size - 1 and nodes == _count_of_names(cells, 1)
+        if rest == [nodes, size - 1] or is_counted:
             message = "this line may be an edge, or may count the nodes and edges."
             raise sheet.error(row, 1, f"{message} Put '# ' before it, or a header above it.")
     if is_described:
@@ -332,6 +334,10 @@ def check_bare_table(sheet: Sheet, header: Header, cells: list[Column], is_descr
         raise sheet.error(row, 3, *how)
 
 
+def _count_of_names(cells: list[Column], first_row: int) -> int:
+    return len(factorize(np.concatenate([column.cells[first_row:] for column in cells[:2]]))[1])
+
+
 def header_error(sheet: Sheet, header: Header, *message: Part) -> InvalidModelError:
     """An error about the columns, which lists them."""
     names = listing([name for name in header.names if name], 12)
@@ -352,6 +358,9 @@ def matrix_header(sheet: Sheet) -> Header | None:
     if len(sheet.body) < 3:
         return None
     (row, top), *rows = sheet.body
+    seconds = ["".join(cells[1:2]) for _, cells in rows]
+    if seconds == top[2 : HEAD_ROWS + 1] and not has_number(seconds):  # Ids precede the names.
+        return Header(row, ["", "", *top[2:]])
     beside = [cells[0].casefold() for _, cells in rows]
     names = top if top[0].casefold() in beside and usual_width(rows) > len(top) else top[1:]
     shared = {name.casefold() for name in names}.intersection(beside)

@@ -35,6 +35,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.formats.edges import EdgeList, edge_columns, edge_keys, refuse_for_mdp
 from graphplan.formats.files import MOST_DEPTH, ErrorAt, File, Part, error_in, quoted, too_deep
 from graphplan.formats.names import with_tuples
+from graphplan.formats.nested import unnamed_columns
 from graphplan.formats.networks import Edge, Network
 from graphplan.formats.numerals import as_numbers, has_long_decimal, read_decimal
 from graphplan.model.bare import guessed_chain
@@ -89,12 +90,18 @@ def _mapping(data: dict[str, object], error: ErrorAt) -> PackedMDP:
     heads: list[int] = []
     targets: list[str] = []
     pairs: list[object] = []
+
+    def other() -> tuple[Part, ...]:
+        return "Otherwise ", *unnamed_columns(data).args
+
     for number, (state, choices) in enumerate(data.items()):
         if not isinstance(choices, dict):
-            raise error((state,), f"expected {MAPPING}, with {{}} for an end state.")
+            raise error((state,), f"expected {MAPPING}, with {{}} for an end state. ", *other())
         for action, outcomes in choices.items():
             if not isinstance(outcomes, dict) or not outcomes:
-                raise error((state, action), "expected {next_state: [probability, reward]}.")
+                raise error(
+                    (state, action), "expected {next_state: [probability, reward]}. ", *other()
+                )
             heads += number, actions[action], len(outcomes)
             targets += outcomes
             pairs += outcomes.values()

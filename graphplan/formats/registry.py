@@ -1,7 +1,8 @@
 """`read` and `write`, over the table of formats. A new format is one function and one line here."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from inspect import signature
 from os import PathLike
@@ -21,36 +22,41 @@ from numpy.typing import NDArray
 
 from graphplan.core.options import NO_QUERY, Kind, ModelOptions, Query, Weight, WeightOption
 from graphplan.core.public import Default, public
-from graphplan.engine.packed import PackedGraph
+from graphplan.core.validation import check_discount
+from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.arrays import from_matrix, is_matrix
+from graphplan.formats.arrays import from_arrays, from_matrix, is_matrix
 from graphplan.formats.delimited import looks_like_table
 from graphplan.formats.dot import read_dot
 from graphplan.formats.files import (
     COMPRESSIONS,
     File,
     FilePath,
+    advice,
     reading,
     suffix_of,
     write_atomically,
 )
 from graphplan.formats.gml import read_gml
 from graphplan.formats.grids import LIST, is_maze, looks_like_grid, read_grid, read_map
+from graphplan.formats.gymnasium import gymnasium_mdp, is_gymnasium
 from graphplan.formats.headers import Columns
-from graphplan.formats.jsonfiles import read_json, write_stored
+from graphplan.formats.jsonfiles import parse_json, read_json, write_stored
 from graphplan.formats.lines import read_dimacs
 from graphplan.formats.model_checkers import read_drn, read_prism
 from graphplan.formats.names import find_among
+from graphplan.formats.nested import are_records, as_frame, from_nested
 from graphplan.formats.networks import read_gexf, read_graphml, write_graphml
 from graphplan.formats.results import write_result_csv, write_result_json
 from graphplan.formats.sheets import is_frame
-from graphplan.formats.tables import read_edge_table, read_matrix, write_csv
+from graphplan.formats.squares import read_matrix
+from graphplan.formats.tables import read_edge_table, write_csv
 from graphplan.model.adapters import register_adapter
 from graphplan.model.loading import load, pack
 from graphplan.model.schema import Graph
 from graphplan.problems.gridworld import Rules
 from graphplan.study.results import carried_result
-from graphplan.text import Table, Tabular
+from graphplan.text import Table, Tabular, listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -66,6 +72,8 @@ class ReaderOptions(TypedDict, total=False):
     reward: str | float | None
     undirected: Annotated[bool, Default(False)]
     match_case: Annotated[bool, Default(False)]
+    log: Annotated[bool, Default(False)]
+    ends: Iterable[Hashable] | None
     legend: Mapping[str, str] | str | None
     fail_probability: float | None
     walking_cost: float | None
@@ -121,7 +129,7 @@ FORMATS = {
 
 @public
 def read(
-    path: "FilePath | DataFrame | Sequence[object]",
+    path: "FilePath | DataFrame | Sequence[object] | Mapping[Any, object]",
     *,
     format: str | None = None,
     encoding: str | None = None,
@@ -136,8 +144,9 @@ def read(
 
     Parameters
     ----------
-    path : str, path, DataFrame or list of rows
-        The file. A DataFrame is read as a table is, and a list of rows as a grid.
+    path : str, path, DataFrame, dict or list
+        The file. A DataFrame is read as a table is, and so are nested dicts and lists, with a row
+        for each way from the root to a leaf. Without `columns`, a list of rows is a grid.
     format : str, optional
         One of json, graphml, csv, tsv, xlsx, ods, matrix, dot, gml, gexf, grid, map, dimacs, drn
         and prism.
@@ -152,6 +161,10 @@ def read(
         Let every edge go both ways.
     match_case : bool, default False
         Read names in a table that differ only in case or spacing as different names.
+    log : bool, default False
+        Read each row of a table as one observed step. Their shares are the probabilities.
+    ends : iterable of states, optional
+        The states in which a table's process ends. With counts or a log, they must be named.
     legend : str or mapping, optional
         A grid's own symbols, as "o=wall,*=goal".
     fail_probability : float, optional
@@ -195,20 +208,50 @@ def read(
     question = Query.of(
         {"start": start, "goal": goal, "goals": goals, "weight": weight, "kind": kind}
     )
-    if is_frame(path) or isinstance(path, list | tuple):
-        fitting = ("csv", "matrix") if is_frame(path) else ("grid",)
-        if format not in (None, *fitting):
-            raise InvalidModelError(
-                Option("format", format), f" must be {' or '.join(fitting)} here."
-            )
-        return _read(path, FORMATS[format or fitting[0]], options, question)
-    if not isinstance(path, str | PathLike):
+    if isinstance(path, str | PathLike):
+        entry, file = format_of(path, format), File(path, encoding)
+        with reading(path):
+            if entry.name == "json" and ("columns" in options or HAS_RECORDS.match(file.text)):
+                return _read_json_table(file, options, question)
+            entry = entry if format else _by_contents(file, entry, options)
+            return _read(file, entry, options, question)
+    source: object = path
+    if isinstance(path, list | tuple) and not ("columns" in options or are_records(path)):
+        fitting: tuple[str, ...] = ("grid",)
+    elif isinstance(path, list | tuple | Mapping | Set):
+        source, fitting = as_frame(path, given.get("columns")), ("csv",)
+    elif is_frame(path):
+        fitting = "csv", "matrix"
+    else:
         raise InvalidModelError(f"expected the path of a file, not a {type(path).__name__}.")
-    entry, file = format_of(path, format), File(path, encoding)
-    with reading(path):
-        return _read(
-            file, entry if format else _by_contents(file, entry, options), options, question
-        )
+    if format not in (None, *fitting):
+        raise InvalidModelError(Option("format", format), f" must be {' or '.join(fitting)} here.")
+    return _read(source, FORMATS[format or fitting[0]], options, question)
+
+
+HAS_RECORDS = re.compile(r'\s*\[\s*\{|(?s:.*?)"transitions"\s*:\s*\[\s*\{')
+"""JSON that is a list of objects, or has one as its transitions."""
+REMARKS = {"name", "title", "description", "states", "actions"}
+"""What such a file may have beside them, which changes no answer."""
+
+
+def _read_json_table(
+    file: File, options: Mapping[str, Any], question: Query
+) -> "PackedGraph | Graph":
+    """JSON as nested dicts and lists. They may be under "transitions", beside a discount."""
+    data, discount = parse_json(file.text), 1.0
+    if isinstance(data, dict) and "transitions" in data:
+        discount = data.pop("discount", None) if "discount" in data else data.pop("gamma", 1.0)
+        check_discount(discount)
+        if unread := sorted(data.keys() - REMARKS - {"transitions"}):
+            raise InvalidModelError(
+                f"beside the transitions there is {listing(unread)}, which would be ignored. "
+                "Remove that, and pass what it says as ",
+                *advice("{}, {} or {}.", Option("start"), Option("goals"), Option("ends")),
+            )
+        data = data["transitions"]
+    model = _read(as_frame(data, options.get("columns")), FORMATS["csv"], options, question)
+    return replace(model, discount=discount) if isinstance(model, PackedMDP) else model
 
 
 def format_of(path: FilePath, name: str | None = None) -> Format:
@@ -237,6 +280,12 @@ def _by_contents(file: File, entry: Format, options: Mapping[str, object]) -> Fo
     """A `.txt` file may be a table or a grid, and a JSON list of rows is a grid."""
     if entry.name == "json" and LIST.match(file.text):
         return FORMATS["grid"]
+    if suffix_of(file.path) == ".txt" and (code := re.match(r"\s*(\w+)\s*=\s*\{", file.text)):
+        module = f"{file.path.stem}.py"
+        raise InvalidModelError(
+            f"this is Python, and reading never runs code. Rename it {module}, and then import "
+            f"{code[1]} from it, or give a command {module}:{code[1]} as its model."
+        )
     if suffix_of(file.path) != ".txt" or not options.keys().isdisjoint(FORMATS["grid"].options):
         return entry
     is_table = options or (not looks_like_grid(file.text) and looks_like_table(file))
@@ -338,7 +387,7 @@ def text_of(item: PackedGraph | Tabular | Table, format: str) -> str:
 
 # Every function takes a DataFrame, a matrix or a maze in place of a model.
 
-ONLY_FOR_READ = {"columns", "reward", "decimal", "format", "legend", "match_case"}
+ONLY_FOR_READ = {"columns", "reward", "decimal", "format", "legend", "match_case", "log", "ends"}
 
 
 def _with_hint(
@@ -374,6 +423,23 @@ def _from_array(array: NDArray[np.generic], query: Query) -> PackedGraph:
     return from_matrix(array, goals=query.goals, weight=query.weight)
 
 
+def _is_discrete_dp(model: object) -> bool:
+    return all(hasattr(model, name) for name in ("R", "Q", "beta", "s_indices"))
+
+
+def _from_discrete_dp(dp: Any, query: Query) -> PackedGraph:
+    form: Any = "quantecon_dense" if dp.s_indices is None else None
+    mdp = from_arrays(dp.Q, dp.R, dp.s_indices, dp.a_indices, form=form)
+    return replace(mdp, discount=dp.beta)
+
+
+def _is_nested(model: object) -> bool:
+    return isinstance(model, Mapping | list | tuple | Set) and not isinstance(model, Tabular)
+
+
+register_adapter("a list of records", _is_nested, from_nested, is_last_resort=True)
+register_adapter("a Gymnasium environment, or its table P", is_gymnasium, gymnasium_mdp)
+register_adapter("QuantEcon's DiscreteDP", _is_discrete_dp, _from_discrete_dp)
 register_adapter("a DataFrame of edges or transitions, or a square one", is_frame, _from_frame)
 register_adapter("a square NumPy or SciPy matrix", is_matrix, _from_array)
 register_adapter("a maze as a list of rows", is_maze, _from_maze)

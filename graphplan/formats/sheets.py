@@ -163,13 +163,17 @@ def numbered_names(columns: Sequence[Column], is_own: bool) -> tuple[Labels, Int
     codes, names = factorize(cells, in_order=is_whole)
     is_text = set(map(type, names)) == {str}
     if not (is_whole or (is_text and are_plain(names))):
-        # Beside a column of numbers, even a DataFrame's text "3" is the state 3.
-        read = _read_names(names, columns, is_own and is_text)
+        # Beside a column of numbers, a DataFrame's column of text has the state 3 as "3".
+        read = _read_names(names, columns, is_own and (is_text or any(map(_mixes_types, columns))))
         names = [name for name in dict.fromkeys(read) if name is not None]
         labels = ListLabels(sorted(names) if set(map(type, names)) == {int} else names)
         numbers = [-1 if name is None else labels.find(name) for name in read]
         return labels, np.array(numbers)[codes].reshape(len(columns), -1)
     return ListLabels(names), codes.reshape(len(columns), -1)
+
+
+def _mixes_types(column: Column) -> bool:
+    return len({isinstance(cell, str) for cell in column.distinct[1] if cell != ""}) > 1
 
 
 def name_in(cell: Hashable, is_own: bool) -> Hashable:
@@ -217,6 +221,7 @@ def check_for_twins(names: Labels, columns: Sequence[Column], numbers: Integers)
 
 HEAD_ROWS = 50
 """The header must be among this many rows."""
+CLOSING_LINE = re.compile("(END OF (INPUT|FILE|DATA)|EOF) *", re.IGNORECASE)
 SECOND_TABLE = "a second table starts here. Keep only one table in the file."
 
 Record: TypeAlias = tuple[int, list[str]]
@@ -319,6 +324,9 @@ class Sheet:
             Column(titles[k], k, _cells(frame[k]), rows, self.error) for k in range(len(titles))
         ]
         is_skipped = _rows_like(columns, [""] * len(titles)) | self._comments(columns, width, names)
+        if len(is_skipped):
+            last_row = " ".join(text_of(column.cells[-1]) for column in columns)
+            is_skipped[-1] |= bool(CLOSING_LINE.fullmatch(last_row))
         if header.is_written:  # Where two files were joined, the header comes again.
             is_skipped |= _rows_like(columns, titles)
         columns = [column.only(~is_skipped) for column in columns]

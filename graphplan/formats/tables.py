@@ -2,12 +2,11 @@
 
 import math
 import re
-import sys
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import count
+from fractions import Fraction
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,15 +15,14 @@ from numpy.typing import NDArray
 from graphplan.core.options import Weight, WeightOption
 from graphplan.core.protocols import Action
 from graphplan.core.validation import SUM_TOLERANCE, checked_start_distribution
-from graphplan.engine.labels import Labels, ListLabels, numbered
+from graphplan.engine.labels import Labels, numbered
 from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP, PackedSearch
+from graphplan.engine.packing import MOST_EXACT_EDGES
 from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Floats, Integers, Mask, lengths_of, owners
 from graphplan.errors import InvalidModelError, Option
-from graphplan.formats.arrays import from_matrix
 from graphplan.formats.delimited import csv_text, open_sheet
 from graphplan.formats.edges import (
-    DONE,
     NAME_THE_COSTS,
     EdgeList,
     default_cost,
@@ -35,7 +33,6 @@ from graphplan.formats.edges import (
 )
 from graphplan.formats.files import File, Part, advice
 from graphplan.formats.headers import (
-    NO_EDGE,
     Columns,
     Places,
     check_bare_table,
@@ -43,30 +40,26 @@ from graphplan.formats.headers import (
     header_error,
     is_edge_header,
     is_german,
-    is_numbering,
     matrix_header,
     read_columns_option,
 )
-from graphplan.formats.names import distinct_texts, read_name, write_name
+from graphplan.formats.names import distinct_texts, find_among, write_name
 from graphplan.formats.numerals import (
     as_number,
-    has_number,
-    joined_numbers,
     number_array,
     written_number,
 )
 from graphplan.formats.sheets import (
     Column,
-    FrameSheet,
     Header,
     Sheet,
     check_for_twins,
     factorize,
-    is_comment,
     name_in,
     numbered_names,
-    text_of,
 )
+from graphplan.formats.squares import matrix_model
+from graphplan.text import listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -75,6 +68,7 @@ LARGEST = float(np.finfo(float).max)
 RANGES = {
     "cost": (-LARGEST, math.inf, "a number"),
     "reward": (-LARGEST, LARGEST, "a finite number"),
+    "count": (0, LARGEST, "a number from 0"),
     "probability": (0, 1 + SUM_TOLERANCE, "a number from 0 to 1, such as 0.8, 80% or 4/5"),
 }
 NAMES = ("state", "next_state", "action", "key")
@@ -85,6 +79,7 @@ ROW_NUMBERS = {"id", "index", "unnamed", "#", "no"}
 OWN_HEADER = re.compile(
     "state,(action,)?next_state,(key,)?(cost|probability,reward)(,from_start)?(,to_end)?"
 )
+IF_A_LOG = advice(" If each row is a step that was observed, pass {}.", Option("log", True))
 FILL_IN = "every row needs one, also where it is the same as in the row above"
 
 
@@ -100,8 +95,10 @@ def read_edge_table(
     delimiter: str | None = None,
     sheet: str | int | None = None,
     match_case: bool = False,
+    log: bool = False,
+    ends: Iterable[Hashable] | None = None,
 ) -> PackedGraph:
-    """The model in a file or a DataFrame: an MDP if it has probabilities or rewards."""
+    """The model in a file or a DataFrame: an MDP if it has probabilities, counts or rewards."""
     roles = read_columns_option(columns)
     asked = {"cost": weight, "reward": reward if math.isnan(as_number(reward)) else None}
     named = {role: name for role, name in asked.items() if isinstance(name, str)}
@@ -109,28 +106,47 @@ def read_edge_table(
     rows = open_sheet(
         source, lambda cells: is_edge_header(cells, wanted), delimiter, sheet, decimal
     )
-    if not (columns or named or reward is not None) and (top := matrix_header(rows)):
+    is_described = columns or named or log or ends or reward is not None
+    if not is_described and (top := matrix_header(rows)):
         return matrix_model(rows, top, goals, weight, undirected)
-    table = EdgeTable(rows, *find_roles(rows, roles, named), bool(columns), match_case)
-    is_mdp = "probability" in table.roles or reward is not None
+    header, places = find_roles(rows, roles, named)
+    has_costs = weight is not Weight.DEFAULT or ("cost" in places and reward is None and not log)
+    if "probability" in places or (has_costs and "count" not in wanted):
+        places.pop("count", None)  # It counts something else, such as a road's traffic.
+    table = EdgeTable(rows, header, places, bool(columns), match_case, log)
+    is_mdp = table.is_random or reward is not None
     is_mdp |= "reward" in table.roles and weight is Weight.DEFAULT
     edges = table.edges(is_mdp, goals)
-    if "probability" not in table.roles and isinstance(roles, dict) and "cost" not in roles:
+    if not table.is_random and isinstance(roles, dict) and "cost" not in roles:
         table.check_for_probabilities(edges, weight, roles)
-    if not is_mdp:
-        return table.search(edges, weight, undirected)
-    refuse_for_mdp(weight, undirected)
-    return table.mdp(edges, reward)
+    if is_mdp:
+        refuse_for_mdp(weight, undirected)
+        return table.mdp(edges, reward, [ends] if isinstance(ends, str) else ends or ())
+    if ends:
+        how = "this is a search problem, so it takes {} in place of {}."
+        raise InvalidModelError(*advice(how, Option("goals"), Option("ends")))
+    return table.search(edges, weight, undirected)
 
 
 class EdgeTable:
     """A table with a row for each edge. Any other row names a state alone."""
 
     def __init__(
-        self, sheet: Sheet, header: Header, places: Places, is_described: bool, match_case: bool
+        self,
+        sheet: Sheet,
+        header: Header,
+        places: Places,
+        is_described: bool,
+        match_case: bool,
+        log: bool,
     ):
         self.sheet, self.header, self.match_case = sheet, header, match_case
         self.is_described = is_described
+        self.is_observed = log or "count" in places
+        """Whether the rows are steps that were seen, whose shares are the probabilities."""
+        self.is_random = self.is_observed or "probability" in places
+        if log and "probability" in places:
+            raise self._error("this table has probabilities. Leave out ", Option("log", True), ".")
         if is_german(header.names):  # LibreOffice parts cells with commas, whatever the mark.
             sheet.usual_mark = ","
         names, numbers = ([k for r in kind for k in places.get(r, ())] for kind in (NAMES, RANGES))
@@ -196,20 +212,21 @@ class EdgeTable:
     def edges(self, is_mdp: bool, goals: list[Hashable] | None) -> EdgeList:
         """The edges. Goals are set before validation, as people give them rows of probability 0."""
         is_end = np.zeros(len(self.states), bool)
-        if is_mdp:
+        if is_mdp and not self.is_observed:
             is_end = np.bincount(self.source, minlength=len(self.states)) == 0
-        elif goals is None:
+        elif goals is None and not is_mdp:
             is_end[self.marked_ends] = True
         actions, action = self._actions(is_mdp)
         edges = EdgeList(self.states, actions, self.source, action, self.target, is_end, self.start)
-        is_chain = "probability" in self.roles and "action" not in self.roles
+        is_chain = self.is_random and "action" not in self.roles
         return replace(edges, start_distribution=self.chances, is_chain=is_chain).with_goals(goals)
 
     def _actions(self, is_mdp: bool) -> tuple[Sequence[Action], Integers]:
         """The actions, and each row's. In a search, one with no name is named after its target."""
         if (column := self.roles.get("action")) is None or not len(column.cells):
-            is_chain = "probability" in self.roles
-            return ([CHAIN_ACTION], 0 * self.target) if is_chain else (self.states, self.target)
+            if self.is_random:
+                return [CHAIN_ACTION], 0 * self.target
+            return self.states, self.target
         names, (action,) = self._names(column)
         is_unnamed, numbers = action < 0, numbered(list(names))
         column.check(is_unnamed & is_mdp, FILL_IN)
@@ -225,9 +242,7 @@ class EdgeTable:
         if not (has_actions or is_default):
             return
         suspects = self.amounts + self.costs if has_actions and is_default else self.amounts
-        choice: Integers = edges.source
-        if suspects and has_actions:
-            choice = factorize(choice * len(edges.actions) + edges.action)[0]
+        choice = edges.choices() if suspects and has_actions else edges.source
 
         def naming(role: str, name: str) -> Option:
             return Option("columns", ",".join(map("=".join, (named | {role: name}).items())))
@@ -275,7 +290,7 @@ class EdgeTable:
             raise self._error(*error.args) from None
         if chosen is None or names.count(chosen) > 1:
             which = "several columns could hold" if names else "no column is known to hold"
-            raise self._error(f"{which} the costs.", *NAME_THE_COSTS)
+            raise self._error(f"{which} the costs.", *NAME_THE_COSTS, *(() if names else IF_A_LOG))
         return by_name[chosen]
 
     def _weighed(self, edges: EdgeList, weight: Callable[..., object]) -> Numbers:
@@ -318,19 +333,49 @@ class EdgeTable:
             column = next(filter(tells_apart, words), None) if len(pairs) < len(pair) else None
         return column.each(lambda cell: name_in(cell, self.sheet.has_own_names)) if column else None
 
-    def mdp(self, edges: EdgeList, reward: str | float | None) -> PackedMDP:
+    def mdp(
+        self, edges: EdgeList, reward: str | float | None, ends: Iterable[Hashable]
+    ) -> PackedMDP:
         """The MDP, with the rewards in a column or else the same for each step."""
         if reward is None:
             self._check_usual_rewards()
         each_step, column = as_number(reward or 0), self.roles.get("probability")
         paid = self.roles.get("reward") if reward is None or math.isnan(each_step) else None
-        numbers = self._numbers(probability=column, reward=paid)
+        numbers = self._numbers(probability=column, reward=paid, count=self.roles.get("count"))
         rewards = numbers["reward"] if paid else number_array([each_step]).repeat(len(edges.source))
+        is_named = np.zeros(len(edges.states), bool)
+        is_named[[edges.states.index(find_among(edges.states, end, "end")) for end in ends]] = True
+        edges = replace(edges, is_end=edges.is_end | is_named)
         if (terminated := _flags(self.roles.get("to_end"))).any():
-            done = next(name for k in count() if (name := DONE + "_" * k) not in edges.states)
-            edges = edges.with_terminations(terminated, rewards, ListLabels([*edges.states, done]))
-        probability = numbers["probability"] if column else np.ones(len(rewards))
+            edges = edges.with_terminations(terminated, rewards)
+        probability = numbers.get("probability", np.ones(len(rewards)))
+        if self.is_observed:
+            _check_ends_are_named(edges)
+            probability = self._shares(edges, numbers.get("count", probability))
+        elif not column:
+            self._check_one_outcome_each(edges)
         return edges.mdp(probability, rewards, (column or self.roles["next_state"]).error)
+
+    def _shares(self, edges: EdgeList, counts: Numbers) -> Numbers:
+        """Each row's share of the counts of its state and action, exactly if they are whole."""
+        choice, counts = edges.choices(), counts.astype(float)
+        totals = np.bincount(choice, counts)[choice]
+        if column := self.roles.get("count"):
+            is_unseen = (totals == 0) & ~edges.is_end[edges.source]
+            column.check(is_unseen, "so are all of this state and action. Remove those rows")
+        totals[totals == 0] = 1
+        if len(counts) > MOST_EXACT_EDGES or (counts % 1).any():
+            return counts / totals
+        shares = map(cache(Fraction), map(int, counts), map(int, totals))
+        return np.fromiter(shares, object, len(counts))
+
+    def _check_one_outcome_each(self, edges: EdgeList) -> None:
+        choice = edges.choices()
+        is_repeated = (np.bincount(choice)[choice] > 1) & ~edges.is_end[edges.source]
+        if is_repeated.any():
+            message = "this state and action have several rows, but no column has probabilities."
+            how = advice(" Name one with {}.", Option("columns", "probability=NAME"))
+            raise self.roles["state"].error(int(is_repeated.argmax()), message, *how, *IF_A_LOG)
 
     def _check_usual_rewards(self) -> None:
         """Only a Markov chain with no other numbers goes without a column of rewards."""
@@ -345,10 +390,23 @@ class EdgeTable:
                 how, repr(cost.name), Option("reward", cost.name), Option("minimize", True)
             )
             raise self._error("this MDP has a column of costs. ", *parts)
-        if "reward" not in self.roles and ("action" in self.roles or self.amounts):
+        has_amounts = self.amounts and not self.is_observed  # A log has times and ids.
+        if "reward" not in self.roles and ("action" in self.roles or has_amounts):
             how = "Name one with {}, or give every step the same, as in {}."
             parts = advice(how, Option("reward"), Option("reward", -1))
             raise self._error("no column is known to hold the rewards. ", *parts)
+
+
+def _check_ends_are_named(edges: EdgeList) -> None:
+    """A state that was never seen to be left may be an end, or be where the records stopped."""
+    is_left = np.bincount(edges.source, minlength=len(edges.states)) > 0
+    if unsure := edges.states.take(np.flatnonzero(~is_left & ~edges.is_end)):
+        raise InvalidModelError(
+            f"no row leaves {listing(unsure)}, so what follows there is unknown. If the process "
+            "ends there, pass ",
+            Option("ends", unsure if len(unsure) <= 12 else ...),
+            ". Otherwise add rows that say what follows, or remove those that lead there.",
+        )
 
 
 def _flags(column: Column | None) -> Mask:
@@ -387,71 +445,6 @@ def _check_lone_states(roles: dict[str, Column], source: Integers, target: Integ
         elif role != "state":
             lone["next_state"].check(column.where(bool), FILL_IN)
     lone["state"].check(~is_known, "the rest of its row is empty. Start a note with '# '")
-
-
-def read_matrix(
-    source: "File | DataFrame",
-    *,
-    goals: list[Hashable] | None = None,
-    weight: WeightOption = Weight.DEFAULT,
-    undirected: bool = False,
-    decimal: str | None = None,
-    delimiter: str | None = None,
-    sheet: str | int | None = None,
-) -> PackedGraph:
-    """A square table, with names on both sides, above it or nowhere."""
-    rows = open_sheet(source, lambda _: False, delimiter, sheet, decimal)
-    header = matrix_header(rows)
-    if header is None:
-        # A row may leave out its last cells, so the number of rows gives the size.
-        records = [texts for _, cells in rows.records() if any(texts := list(map(text_of, cells)))]
-        size = sum(not is_comment(cells) for cells in records)
-        row, top = next(record for record in rows.head if not is_comment(record[1]))
-        if len(top) == size - 1 and all(top) and (is_numbering(top) or not has_number(top)):
-            header = Header(row, top)
-        elif max(map(len, records)) < size:
-            raise rows.error(row, 1, f"the matrix has {size:,} rows, but not as many columns.")
-        else:
-            header = Header(row - 1, [*map(str, range(size))], False)
-    return matrix_model(rows, header, goals, weight, undirected)
-
-
-def matrix_model(
-    sheet: Sheet,
-    header: Header,
-    goals: list[Hashable] | None,
-    weight: WeightOption,
-    undirected: bool,
-) -> PackedGraph:
-    """The model of a square table. If its first column has no name, that names the rows."""
-    has_row_names = not header.names[0]
-    columns = sheet.columns(header, [0], range(1 if has_row_names else 0, len(header.names)))
-    beside = columns.pop(0) if has_row_names else None
-    size = len(columns)
-    if len(columns[0].cells) != size:
-        message = f"the matrix has {size:,} columns, but {len(columns[0].cells):,} rows."
-        raise sheet.error(header.row + 1, 1, message)
-    states = [read_name(column.name) for column in columns]
-    if isinstance(sheet, FrameSheet) and header.row <= 1:
-        states = sheet.labels[-size:]
-    mark, cells = sheet.decimal_mark(columns), []
-    sheet.check_lengths(columns, ())
-    is_given = np.array([~column.where(NO_EDGE.__contains__) for column in columns])
-    for column, chosen in zip(columns, is_given, strict=True):
-        cells.append(column.only(chosen).checked_numbers(mark, -sys.float_info.max, math.inf))
-    square = np.zeros((size, size), (numbers := joined_numbers(cells)).dtype)
-    square.T[is_given] = numbers
-    if beside:  # The rows may be in another order than the columns, or in other capitals.
-        rows = list(map(text_of, beside.cells))
-        names = [column.name.strip() for column in columns]
-        exact, folded = numbered(names), numbered([name.casefold() for name in names])
-        order = np.array([exact.get(row, folded.get(row.casefold(), -1)) for row in rows])
-        is_repeated = np.bincount(order + 1)[order + 1] > 1
-        beside.check((order < 0) | is_repeated, "each column's name must head exactly one row")
-        square = square[np.argsort(order)]
-        for row, place in zip(rows, order.tolist(), strict=True):
-            states[place] = states[place] if row in exact else read_name(row)
-    return from_matrix(square, states, goals=goals, weight=weight, undirected=undirected)
 
 
 def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:

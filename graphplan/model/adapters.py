@@ -1,8 +1,8 @@
 """Take models as people hold them. Each adapter turns one form into a graph or a problem class."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set, Sized
+from typing import Any, NamedTuple, TypeGuard
 
 import networkx as nx
 
@@ -15,6 +15,7 @@ from graphplan.engine.packed import PackedGraph
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError
 from graphplan.model.bare import guessed_chain, look_like_chances, row_total
+from graphplan.model.classes import are_outcomes
 from graphplan.model.courses import fitting_style, from_course
 from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
 from graphplan.model.schema import Graph, read_graph
@@ -32,10 +33,15 @@ _ADAPTERS: list[Adapter] = []
 
 
 def register_adapter(
-    description: str, accepts: Callable[[Any], bool], convert: Callable[[Any, Query], Any]
+    description: str,
+    accepts: Callable[[Any], bool],
+    convert: Callable[[Any, Query], Any],
+    is_last_resort: bool = False,
 ) -> None:
     """Let every function take one more form of model. `convert` deals with the option `weight`."""
-    _ADAPTERS.append(Adapter(description, accepts, convert))
+    _ADAPTERS.insert(
+        0 if is_last_resort else len(_ADAPTERS), Adapter(description, accepts, convert)
+    )
 
 
 def adapted(model: Any, query: Query) -> Any:
@@ -48,19 +54,56 @@ def adapted(model: Any, query: Query) -> Any:
     raise not_a_model(model, [adapter.description for adapter in _ADAPTERS])
 
 
+def _reader_of(model: object) -> Callable[[Any, Query], Any] | None:
+    """How to read a mapping, if its first row has the shape of an MDP's or of neighbours."""
+    if not isinstance(model, Mapping):
+        return None
+    row = next((row for row in model.values() if not isinstance(row, Sized) or len(row)), None)
+    if isinstance(row, Sequence | Set) and not isinstance(row, str):
+        fits = all(_is_neighbour(entry, next(iter(model))) for entry in row)
+        return _from_neighbours if fits else None
+    if not isinstance(row, Mapping):
+        is_empty = row is None and all(isinstance(row, Mapping) for row in model.values())
+        return _from_outcomes if is_empty else _from_neighbours if row is None else None
+    entry = next(iter(row.values()))
+    if isinstance(entry, Mapping):
+        if _is_attributes(entry):
+            return _from_neighbours
+        return _from_outcomes if all(map(_is_pair, entry.values())) else None
+    if isinstance(entry, list | tuple):
+        return _from_outcomes if are_outcomes(entry) else None
+    return None if isinstance(entry, str) and entry in model else _from_neighbours
+
+
 def _from_mapping(mapping: Mapping[Any, Any], query: Query) -> Any:
-    """An MDP if actions map to outcomes, and otherwise the graph of each state's neighbours."""
-    for row in mapping.values():
-        if not isinstance(row, Mapping):
-            return _from_neighbours(mapping, query)
-        for entry in row.values():
-            is_outcomes = isinstance(entry, Mapping) and not _is_attributes(entry)
-            return MDPFromMapping(mapping) if is_outcomes else _from_neighbours(mapping, query)
+    read = _reader_of(mapping)
+    assert read is not None
+    return read(mapping, query)
+
+
+def _from_outcomes(mapping: Mapping[Any, Any], query: Query) -> MDPFromMapping[Any]:
     return MDPFromMapping(mapping)
 
 
+def _is_pair(entry: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(entry, tuple | list) and len(entry) == 2
+
+
+def _is_neighbour(entry: object, state: Hashable) -> bool:
+    """Whether an entry can be `(next_state, cost)`, or a next state of the same kind as `state`."""
+    if _is_pair(entry) and is_number(entry[1]):
+        return not (isinstance(state, str) and is_number(entry[0]))
+    if _is_pair(entry) and not isinstance(state, tuple):  # The cost may be a symbol.
+        return isinstance(entry[1], str | Mapping) and is_number(entry[0]) == is_number(state)
+    if isinstance(entry, tuple):
+        return isinstance(state, tuple) and len(entry) in (2, len(state))
+    return isinstance(entry, Hashable) and not (isinstance(state, tuple) and is_number(entry))
+
+
 def _is_attributes(entry: Mapping[Any, Any]) -> bool:
-    return any(is_number(entry.get(name)) for name in ("cost", "weight", "probability"))
+    """Whether these are an edge's attributes. With a target among them, they are an action's."""
+    has_number = any(is_number(entry.get(name)) for name in ("cost", "weight", "probability"))
+    return has_number and entry.keys().isdisjoint({"to", "next", "next_state", "target", "state"})
 
 
 def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
@@ -81,33 +124,28 @@ def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
 
 def _neighbour(mapping: Mapping[Any, Any], entry: Any) -> Sequence[Any]:
     """A next state with its cost, or a bare one. A cell such as (0, 1) only looks like a pair."""
-    is_pair = isinstance(entry, tuple | list) and len(entry) == 2
-    if is_pair:
+    if is_pair := _is_pair(entry):
         check_hashable(entry[0], "the next state")
     is_cell = is_pair and entry[0] not in mapping and isinstance(next(iter(mapping)), tuple)
     return entry if is_pair and not (is_cell and not isinstance(entry[0], tuple)) else [entry]
 
 
 def _is_edge_list(model: Any) -> bool:
-    is_list = isinstance(model, list | tuple | Set) and bool(model)
-    return is_list and all(isinstance(edge, tuple | list) for edge in model)
+    """Whether these are pairs or triples of two states and a cost. Square lists may be a matrix."""
+    if not (isinstance(model, list | tuple | Set) and model):
+        return False
+    if not all(isinstance(edge, tuple | list) and len(edge) in (2, 3) for edge in model):
+        return False
+    first = next(iter(model))
+    is_square = all(
+        type(e) is list and len(e) == len(model) and all(map(is_number, e)) for e in model
+    )
+    is_nested = type(first) is list and all(map(_is_pair, first)) and len(first) > 2
+    return not (is_square or is_nested or isinstance(first[0], list))
 
 
 def _from_edge_list(edges: Any, query: Query) -> Any:
-    edges = stable_sorted(edges) if isinstance(edges, Set) else edges
-    for edge in edges:
-        if len(edge) not in (2, 3):
-            raise InvalidModelError(
-                f"the edge {edge!r} must be (state, next_state, cost). If this is a matrix, pass "
-                "it as a NumPy array."
-            )
-    is_square = all(len(edge) == len(edges) and all(map(is_number, edge)) for edge in edges)
-    if is_square and all(isinstance(edge, list) for edge in edges):
-        raise InvalidModelError(
-            f"{edges!r} may be a matrix or a list of edges. Pass a matrix as a NumPy array, and "
-            "write edges as tuples."
-        )
-    return _graph_of((), edges, query)
+    return _graph_of((), stable_sorted(edges) if isinstance(edges, Set) else edges, query)
 
 
 def _graph_of(
@@ -138,7 +176,7 @@ def _graph_of(
 register_adapter(
     "a mapping {state: {next_state: cost}}, {state: [(next_state, cost)]} or "
     "{state: {action: {next_state: (probability, reward)}}}",
-    lambda model: isinstance(model, Mapping),
+    lambda model: _reader_of(model) is not None,
     _from_mapping,
 )
 register_adapter("a list of (state, next_state, cost)", _is_edge_list, _from_edge_list)

@@ -222,19 +222,22 @@ def _listed(state: Hashable, action: Action, outcomes: Any) -> list[Any]:
     if hasattr(outcomes, "items"):
         return [*outcomes.items()]
     entries = list(outcomes) if isinstance(outcomes, Iterator) else outcomes
-    if not isinstance(entries, list | tuple) or not all(map(is_outcome, entries)):
+    if not are_outcomes(entries):
         raise bad_outcomes(state, action, entries, None)
     for target, _, _ in entries:
         check_hashable(target, "the next state")
-        # Taken for a state, the 1.0 of (probability, next_state, reward) would equal the state 1.
-        if isinstance(target, float) and isinstance(state, int) and target.is_integer():
-            raise bad_outcomes(state, action, entries, None)
     return [(target, (probability, reward)) for target, probability, reward in entries]
 
 
-def is_outcome(entry: object) -> bool:
-    """Whether this has the shape of `(next_state, probability, reward)`."""
-    return isinstance(entry, tuple | list) and len(entry) == 3
+def are_outcomes(entries: object) -> bool:
+    """Whether this can be a list of `(next_state, probability, reward)`."""
+    if not isinstance(entries, list | tuple):
+        return False
+    if not all(isinstance(entry, tuple | list) and len(entry) == 3 for entry in entries):
+        return False
+    # If the probabilities come first, a 1.0 would pass for the state 1.
+    firsts = [first for first, _, _ in entries]
+    return not (all(isinstance(first, float) for first in firsts) and abs(sum(firsts) - 1) < 1e-9)
 
 
 def _mapping_states(mapping: Mapping[Any, Any]) -> list[Hashable]:

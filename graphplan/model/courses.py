@@ -4,9 +4,11 @@ import inspect
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import count
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
@@ -37,15 +39,15 @@ class Style:
 
 STYLES = [
     Style(
+        "simpleai's SearchProblem",
+        {"actions": "actions", "result": "result", "cost": "cost"},
+        {"start": "initial_state", "is_end": "is_goal", "heuristic": "heuristic"},
+    ),
+    Style(
         "aima-python's Problem",
         {"actions": "actions", "result": "result"},
         {"start": "initial", "is_end": "goal_test is_goal", "node_heuristic": "h"}
         | {"cost": "action_cost", "path_cost": "path_cost"},
-    ),
-    Style(
-        "simpleai's SearchProblem",
-        {"actions": "actions", "result": "result", "cost": "cost"},
-        {"start": "initial_state", "is_end": "is_goal", "heuristic": "heuristic"},
     ),
     Style(
         "aima-python's MDP",
@@ -158,15 +160,16 @@ class _CourseClass:
 
     def _parts(self, entry: Any, wanted: str) -> tuple[Any, ...]:
         """These parts of a successor or an outcome: by their own names, else in the usual order."""
-        order = self.style.parts.split()
+        size, pick = _usual_order(self.style.parts, wanted)
         if type(entry) not in (tuple, list):
             names = [_field_of(entry, part) for part in wanted.split()]
             if all(names):
                 return tuple(getattr(entry, name) for name in names)
-        if not isinstance(entry, tuple | list) or len(entry) != len(order):
-            form = f"({', '.join(order)})" if order else f"an object with the fields {wanted}"
+        if not (size and isinstance(entry, tuple | list) and len(entry) == size):
+            usual = f"({self.style.parts.replace(' ', ', ')})"
+            form = usual if size else f"an object with the fields {wanted.replace(' ', ', ')}"
             self._refuse(f"it gave {entry!r} in place of {form}")
-        return tuple(entry[order.index(part)] for part in wanted.split())
+        return pick(entry)
 
     def _check_arguments(self, method: Callable[..., Any], arguments: tuple[str, ...]) -> None:
         try:
@@ -188,6 +191,13 @@ class _CourseClass:
         kind = type(self.model).__name__
         message = f"{kind} looks like {self.style.name}, but {fault}. {WRAPPER}"
         raise InvalidModelError(message) from None
+
+
+@cache
+def _usual_order(parts: str, wanted: str) -> tuple[int, Callable[[Any], tuple[Any, ...]]]:
+    """How many parts an entry has, and the function that picks those that are wanted."""
+    order = parts.split()
+    return len(order), itemgetter(*map(order.index, wanted.split())) if order else tuple
 
 
 def _field_of(entry: object, part: str) -> str:
@@ -296,12 +306,14 @@ class CourseMDP(_CourseClass):
         self._check_unread("discount|gamma", "discount")
         self.discount: Number = self._value("discount", 1.0)
         self._ends = set(self._value("ends", ()))
-        self._done = DONE if "state_reward" in members else None
+        self._done: str | None = None
         if (states := self._value("states")) is not None:
-            self.states = states
-            if self._done and any(map(self._says_end, states := list(states))):
-                self._done = DONE + "_" if DONE in states else DONE
-                self.states = [*stable_sorted(states), self._done]
+            self.states = stable_sorted(states) if isinstance(states, Set) else list(states)
+        if "state_reward" in members and (self._ends or "is_end" in members):
+            taken = {*self._ends, *getattr(self, "states", ())}
+            self._done = next(name for k in count() if (name := DONE + "_" * k) not in taken)
+            if states is not None:
+                self.states.append(self._done)
         # The test of an end asks for the outcomes, some time before they are wanted themselves.
         self._choices = lru_cache(thresholds.CLASS_SIZED)(self._ask)
 

@@ -58,7 +58,7 @@ def road(**attributes):
         (mdp(actions_from_state=lambda state: set()), "state 0 has no actions"),
         (mdp(states=lambda: {0, 1}), "@property"),
         (mdp(states=[[0], [1]]), r"\[0\].*hashable"),
-        (mdp(outcomes_from_state_and_action=lambda state, action: [(1, 1, 0)]), "'up'"),
+        (mdp(outcomes_from_state_and_action=lambda state, action: [(1.0, 1, 0)]), "'up'"),
         (search(actions_from_state=lambda state: None), r"actions_from_state\(0\) returned None"),
         (search(actions_from_state=lambda state: "up"), "a set of actions"),
         (search(starting=None), "start="),

@@ -1,0 +1,136 @@
+"""Nested dicts and lists as a table, with a row for each way from the root to a leaf."""
+
+from collections.abc import Iterator, Mapping, Set
+from itertools import product
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from graphplan.core.numbers import is_number
+from graphplan.core.options import Query
+from graphplan.core.sorting import stable_sorted
+from graphplan.engine.packed import PackedGraph
+from graphplan.errors import InvalidModelError, Option
+from graphplan.formats.files import MOST_DEPTH, Part, advice, quoted, too_deep
+from graphplan.formats.headers import AMOUNTS, Columns, read_columns_option, role_of
+from graphplan.formats.names import with_tuples
+from graphplan.formats.tables import read_edge_table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Row: TypeAlias = tuple[Any, ...]
+NESTING = Mapping, list, tuple, Set
+
+
+def are_records(value: object) -> bool:
+    """Whether this is a list of dicts that name their cells, which is a table with a header."""
+    return isinstance(value, list | tuple) and bool(value) and all(map(_has_names, value))
+
+
+def _has_names(item: object) -> bool:
+    return isinstance(item, Mapping) and all(isinstance(key, str) for key in item)
+
+
+def as_frame(value: object, columns: Columns | None) -> "DataFrame":
+    """The table that a value holds. Unless it is a list of records, `columns` lists its roles."""
+    import pandas as pd
+
+    roles = read_columns_option(columns)
+    if isinstance(value, list | tuple) and are_records(value) and isinstance(roles, dict):
+        records = [{name: with_tuples(cell) for name, cell in row.items()} for row in value]
+        return pd.DataFrame(records, dtype=object)
+    if isinstance(roles, dict):
+        raise unnamed_columns(value)
+    rows = rows_of(value, len(roles))
+    if wrong := [row for row in rows if len(row) != len(roles)]:
+        message = f" names {len(roles)} cells, but the row {quoted(wrong[0])} has {len(wrong[0])}."
+        raise InvalidModelError(Option("columns", columns), message)
+    return pd.DataFrame(rows, columns=[role or "_" for role in roles], dtype=object)
+
+
+def from_nested(value: object, query: Query) -> PackedGraph:
+    """Records are a model as they are. Any other shape is refused, with the way to read it."""
+    return read_edge_table(as_frame(value, None), goals=query.goals, weight=query.weight)
+
+
+def unnamed_columns(value: object) -> InvalidModelError:
+    """The error for a value whose shape does not say what its cells are."""
+    if not (rows := rows_of(value)):
+        return InvalidModelError("the model has no edges.")
+    message: list[Part] = [
+        f"this {type(value).__name__} is read as a table, whose first row is {quoted(rows[0])}. "
+        "Pass it to read, and name those cells in order with ",
+        Option("columns"),
+        ". The names are state, action, next_state, cost, probability, reward and done, parted by "
+        "commas, and _ skips a cell.",
+    ]
+    if isinstance(value, list | tuple) and len(rows) == len(value) and is_number(rows[0][0]):
+        how = " Pass a square matrix as a NumPy array, and a grid's cells to from_grid as {} or {}."
+        message += advice(how, *(Option(n, python=f"{n}=") for n in ("costs", "rewards")))
+    elif all(is_number(cell) or cell is None for row in rows for cell in row[2:]) and rows[0][3:]:
+        message.append(
+            " If each list holds the probabilities of all the states, pass "
+            "from_arrays(transitions, rewards), with the states' names in order as states=."
+        )
+    return InvalidModelError(*message)
+
+
+def rows_of(value: object, width: int | None = None) -> list[Row]:
+    """The rows. A tuple is spread over several cells, unless it is the name of a state."""
+    rows = list(_ways(value, 0))
+    while len(lengths := set(map(len, rows))) == 1 and lengths != {width}:
+        columns = list(zip(*rows, strict=True))
+        tuples = [k for k, column in enumerate(columns) if all(type(c) is tuple for c in column)]
+        # A state stands in two columns: where it is left, and where it is entered.
+        cells = list(map(set, columns))
+        lone = [k for k in tuples if sum(not cells[k].isdisjoint(other) for other in cells) == 1]
+        if not (spread := lone or (tuples if width and len(columns) < width else [])):
+            break
+        parts = ([cell if k in spread else (cell,) for k, cell in enumerate(row)] for row in rows)
+        rows = [sum(row, ()) for row in parts]
+    return rows
+
+
+def _ways(value: Any, depth: int) -> Iterator[Row]:
+    """The keys and the leaves on each way down. A record of plain cells is one tuple."""
+    if depth > MOST_DEPTH:
+        raise too_deep()
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(value, NESTING):
+        yield (value,)
+    elif _is_record(value):
+        cells = value.values() if isinstance(value, Mapping) else value
+        ways = ([(with_tuples(c),)] if _is_cell(c) else _ways(c, depth + 1) for c in cells)
+        yield from ((sum(way, ()),) for way in product(*ways))
+    elif isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from ((key, *way) for way in _ways(item, depth + 1))
+    else:
+        for place, item in enumerate(stable_sorted(value) if isinstance(value, Set) else value):
+            if _has_names(item):  # The names may come in another order in each record.
+                item = [item.get(name) for name in value[0]] if _has_names(value[0]) else item
+            # In a list of lists of records, the place is a state or an action.
+            key = (place,) if isinstance(item, NESTING) and not _is_record(item) else ()
+            yield from ((*key, *way) for way in _ways(item, depth + 1))
+
+
+def _is_record(value: object) -> bool:
+    """Whether the items are the cells of one row, and not alternatives that each lead to rows."""
+    if isinstance(value, Mapping):
+        names = (key for key in value if isinstance(key, str) and key[1:])
+        is_named = any(role_of(name) in AMOUNTS for name in names) or {*value} == {"p", "r"}
+        return is_named and all(map(_is_cell, value.values()))
+    is_listed = isinstance(value, list | tuple)
+    return is_listed and any(item is not None and not _is_nested(item) for item in value)
+
+
+def _is_nested(item: object) -> bool:
+    return isinstance(item, NESTING) or bool(getattr(item, "ndim", 0))
+
+
+def _is_cell(item: object) -> bool:
+    """Whether an item of a record is a number or a name, such as `"Arad"` or `(0, 1)`."""
+    if isinstance(item, tuple):
+        return all(map(_is_cell, item))
+    if isinstance(item, list):  # JSON has no tuples.
+        return bool(item) and all(type(part) is int for part in item)
+    return not _is_nested(item)
