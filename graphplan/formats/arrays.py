@@ -1,7 +1,7 @@
 """NumPy and SciPy arrays: square matrices, and the MDPs of pymdptoolbox and QuantEcon."""
 
 import sys
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import (
     TYPE_CHECKING,
@@ -74,6 +74,7 @@ def from_arrays(
     transitions : array, or sequence of matrices
         Probabilities of shape (A, S, S) as in pymdptoolbox, or (S, A, S) or (L, S) as in
         QuantEcon. A matrix (S, S) is a Markov chain if its rows sum to 1, and else holds costs.
+        Also `{(state, action): row}`, or lists [state][action] with None for a missing action.
     rewards : array, optional
         Of shape (S, A), (S,) or that of `transitions`, or (L,) beside (L, S). A reward of `-inf`
         rules an action out. A state that can only stay put, at no reward, is an end state.
@@ -102,6 +103,8 @@ def from_arrays(
     """
     _check_form(form, (None, *get_args(MDPForm), *get_args(MatrixForm)))
     names = [None if given is None else _listed(given) for given in (states, actions)]
+    if isinstance(transitions, Mapping) or _has_gaps(transitions):
+        return _from_pairs(transitions, rewards, form == "mdptoolbox", *names)
     if state_indices is not None or action_indices is not None:
         matrix = _matrix(transitions, "transitions")
         count, size = matrix.shape
@@ -221,7 +224,8 @@ def _entries(given: Any) -> tuple[int, Integers, Integers, Numbers]:
         raise InvalidModelError(
             f"the array has the shape {matrix.shape}, and a model's matrix is square. Pass edges "
             "as a list of tuples, and an MDP's arrays to from_arrays, with state_indices and "
-            "action_indices if there is a row for each pair."
+            "action_indices if there is a row for each pair. Pass the cells of a grid to "
+            "from_grid, as costs= or as rewards= with ends=."
         )
     target: Integers
     if is_dense:
@@ -343,6 +347,56 @@ def _from_stack(
             ),
         )
     return readings[0]
+
+
+def _has_gaps(given: object) -> bool:
+    lists = given if isinstance(given, list) else []
+    return any(row is None for rows in lists if isinstance(rows, list) for row in rows)
+
+
+def _from_pairs(
+    transitions: Any,
+    rewards: Any,
+    is_by_action: bool,
+    states: list[Hashable] | None,
+    actions: list[Hashable] | None,
+) -> PackedMDP:
+    """The MDP of a row for each state and action, under that pair or at those places in lists."""
+
+    def by_pair(given: Any) -> Mapping[Any, Any]:
+        if isinstance(given, Mapping):
+            return given
+        return {(i, j): x for i, row in enumerate(given) for j, x in enumerate(row)}
+
+    try:
+        rows = {pair: row for pair, row in by_pair(transitions).items() if row is not None}
+        paid = by_pair(rewards)
+        reward = [np.broadcast_to(paid[pair], len(row)) for pair, row in rows.items()]
+        state, action = zip(*(pair[::-1] if is_by_action else pair for pair in rows), strict=True)
+    except (KeyError, TypeError, ValueError):
+        rule = "transitions must be {(state, action): row}, and rewards a number or a row for each."
+        raise InvalidModelError(rule) from None
+    matrix = _matrix(list(rows.values()), "transitions")
+    size = matrix.shape[1]
+    if isinstance(transitions, Mapping):
+        labels, actions = _labels(states, size, "states"), list(dict.fromkeys(action))
+        if unknown := [name for name in state if name not in labels]:
+            message = f"the place of {unknown[0]!r} in a row is unknown. List all states in "
+            raise InvalidModelError(message, Option("states"), ", in the order of a row.")
+        state, action = tuple(map(labels.index, state)), tuple(map(actions.index, action))
+    # A state with no row is an end state, which arrays write as a free self-loop.
+    ends = sorted(set(range(size)).difference(state))
+    loops = np.equal.outer(ends, np.arange(size))
+    return _packed(
+        PairRows(
+            _matrix(np.vstack([matrix.toarray(), loops]), "transitions"),
+            _dense(np.vstack([reward, 0 * loops]), "rewards"),
+            _indices([*state, *ends], "state_indices", len(state) + len(ends), size),
+            np.array([*action, *[0] * len(ends)]),
+        ),
+        states,
+        actions,
+    )
 
 
 def _stacked(matrix: "csr_array", shape: tuple[int, ...], rewards: object, form: str) -> PairRows:

@@ -64,7 +64,8 @@ def read_json(
         raise error(("kind",), f"this is a {data['kind']}, not a model.")
     rows = [row for row in data.values() if row]
     if rows and all(
-        isinstance(row, dict) and not any(isinstance(c, dict) for c in row.values()) for row in rows
+        isinstance(row, dict) and not any(isinstance(c, dict | list) for c in row.values())
+        for row in rows
     ):
         return _neighbours(data, error).graph(weight, undirected)
     refuse_for_mdp(weight, undirected)

@@ -1,6 +1,7 @@
 """Nested dicts and lists as a table, with a row for each way from the root to a leaf."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
+from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -13,6 +14,8 @@ from graphplan.formats.files import MOST_DEPTH, Part, advice, quoted, too_deep
 from graphplan.formats.headers import AMOUNTS, Columns, read_columns_option, role_of
 from graphplan.formats.names import with_tuples
 from graphplan.formats.tables import read_edge_table
+from graphplan.model.bare import NEARLY_ONE
+from graphplan.text import listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -66,7 +69,7 @@ def unnamed_columns(value: object) -> InvalidModelError:
     if isinstance(value, list | tuple) and len(rows) == len(value) and is_number(rows[0][0]):
         how = " Pass a square matrix as a NumPy array, and a grid's cells to from_grid as {} or {}."
         message += advice(how, *(Option(n, python=f"{n}=") for n in ("costs", "rewards")))
-    elif all(is_number(cell) or cell is None for row in rows for cell in row[2:]) and rows[0][3:]:
+    elif _has_rows_of_chances(value):
         message.append(
             " If each list holds the probabilities of all the states, pass "
             "from_arrays(transitions, rewards), with the states' names in order as states=."
@@ -74,9 +77,19 @@ def unnamed_columns(value: object) -> InvalidModelError:
     return InvalidModelError(*message)
 
 
+def _has_rows_of_chances(value: object) -> bool:
+    """Whether the first list of numbers in a value sums to 1."""
+    if isinstance(value, list) and value and all(map(is_number, value)):
+        return bool(abs(sum(value) - 1) < NEARLY_ONE)
+    items = value.values() if isinstance(value, Mapping) else value
+    return isinstance(items, Iterable) and _has_rows_of_chances(
+        next(filter(_is_nested, items), None)
+    )
+
+
 def rows_of(value: object, width: int | None = None) -> list[Row]:
     """The rows. A tuple is spread over several cells, unless it is the name of a state."""
-    rows = list(_ways(value, 0))
+    rows = list(_ways(value, 0, {}))
     while len(lengths := set(map(len, rows))) == 1 and lengths != {width}:
         columns = list(zip(*rows, strict=True))
         tuples = [k for k, column in enumerate(columns) if all(type(c) is tuple for c in column)]
@@ -85,32 +98,44 @@ def rows_of(value: object, width: int | None = None) -> list[Row]:
         lone = [k for k in tuples if sum(not cells[k].isdisjoint(other) for other in cells) == 1]
         if not (spread := lone or (tuples if width and len(columns) < width else [])):
             break
+        if width and len(columns) + sum(len(rows[0][k]) - 1 for k in spread) > width:
+            spread = spread[-1:]  # An action may be a tuple too.
         parts = ([cell if k in spread else (cell,) for k, cell in enumerate(row)] for row in rows)
         rows = [sum(row, ()) for row in parts]
     return rows
 
 
-def _ways(value: Any, depth: int) -> Iterator[Row]:
-    """The keys and the leaves on each way down. A record of plain cells is one tuple."""
+def _ways(value: Any, depth: int, fields: dict[int, list[str]]) -> Iterator[Row]:
+    """The keys and the leaves on each way down. The cells of a record are one tuple."""
     if depth > MOST_DEPTH:
         raise too_deep()
     value = value.tolist() if hasattr(value, "tolist") else value
+    deeper = partial(_ways, depth=depth + 1, fields=fields)
     if not isinstance(value, NESTING):
         yield (value,)
     elif _is_record(value):
-        cells = value.values() if isinstance(value, Mapping) else value
-        ways = ([(with_tuples(c),)] if _is_cell(c) else _ways(c, depth + 1) for c in cells)
+        cells = _in_order(value, depth, fields) if isinstance(value, Mapping) else value
+        ways = ([(with_tuples(cell),)] if _is_cell(cell) else deeper(cell) for cell in cells)
         yield from ((sum(way, ()),) for way in product(*ways))
     elif isinstance(value, Mapping):
         for key, item in value.items():
-            yield from ((key, *way) for way in _ways(item, depth + 1))
+            yield from ((key, *way) for way in deeper(item))
     else:
         for place, item in enumerate(stable_sorted(value) if isinstance(value, Set) else value):
-            if _has_names(item):  # The names may come in another order in each record.
-                item = [item.get(name) for name in value[0]] if _has_names(value[0]) else item
+            if _has_names(item) and all(map(_is_cell, item.values())):
+                item = _in_order(item, depth + 1, fields)
             # In a list of lists of records, the place is a state or an action.
-            key = (place,) if isinstance(item, NESTING) and not _is_record(item) else ()
-            yield from ((*key, *way) for way in _ways(item, depth + 1))
+            key = (place,) if _is_nested(item) and not _is_record(item) else ()
+            yield from ((*key, *way) for way in deeper(item))
+
+
+def _in_order(record: Mapping[str, Any], depth: int, fields: dict[int, list[str]]) -> list[Any]:
+    """A record's cells, in the order of the `fields` of the first record at that depth."""
+    names = fields.setdefault(depth, list(record))
+    if record.keys() != set(names):
+        message = f"the record {quoted(record)} must have the keys of the first, {listing(names)}."
+        raise InvalidModelError(message)
+    return [record[name] for name in names]
 
 
 def _is_record(value: object) -> bool:
@@ -119,8 +144,8 @@ def _is_record(value: object) -> bool:
         names = (key for key in value if isinstance(key, str) and key[1:])
         is_named = any(role_of(name) in AMOUNTS for name in names) or {*value} == {"p", "r"}
         return is_named and all(map(_is_cell, value.values()))
-    is_listed = isinstance(value, list | tuple)
-    return is_listed and any(item is not None and not _is_nested(item) for item in value)
+    items = value if isinstance(value, list | tuple) else ()
+    return any(item is not None and not _is_nested(item) for item in items)
 
 
 def _is_nested(item: object) -> bool:

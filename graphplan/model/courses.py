@@ -39,15 +39,15 @@ class Style:
 
 STYLES = [
     Style(
-        "simpleai's SearchProblem",
-        {"actions": "actions", "result": "result", "cost": "cost"},
-        {"start": "initial_state", "is_end": "is_goal", "heuristic": "heuristic"},
-    ),
-    Style(
         "aima-python's Problem",
         {"actions": "actions", "result": "result"},
         {"start": "initial", "is_end": "goal_test is_goal", "node_heuristic": "h"}
         | {"cost": "action_cost", "path_cost": "path_cost"},
+    ),
+    Style(
+        "simpleai's SearchProblem",
+        {"actions": "actions", "result": "result", "cost": "cost"},
+        {"start": "initial_state", "is_end": "is_goal", "heuristic": "heuristic"},
     ),
     Style(
         "aima-python's MDP",
@@ -109,7 +109,7 @@ def _plain(name: str) -> str:
 
 
 def fitting_style(model: object) -> tuple[Style, Members] | None:
-    """The style that has most of a class's members, and those members by role."""
+    """The style that has most of a class's methods, and those members by role."""
     if isinstance(model, type):
         return None
     own = defaultdict(list)
@@ -128,7 +128,12 @@ def fitting_style(model: object) -> tuple[Style, Members] | None:
     fitting = [style for style in STYLES if len(members(style.needs)) == len(style.needs)]
     if not fitting:
         return None
-    style = max(fitting, key=lambda style: len(members({**style.needs, **style.may_have})))
+
+    def fit(style: Style) -> tuple[int, int]:
+        methods = members({**style.needs, **style.may_have}).keys() - SHARED_ROLES
+        return len(methods), len(style.needs)
+
+    style = max(fitting, key=fit)
     found = members({**style.needs, **style.may_have})
     for other in STYLES:
         shared = {**other.needs, **other.may_have}.items()
@@ -280,12 +285,14 @@ class _CostSoFar:
         self.added = added
 
     def __add__(self, cost: Any) -> "_CostSoFar":
-        return NotImplemented if isinstance(cost, _CostSoFar) else _CostSoFar(self.added + cost)
+        if isinstance(cost, _CostSoFar):
+            raise TypeError("the cost so far is counted twice")
+        return _CostSoFar(self.added + cost)
 
     __radd__ = __add__
 
     def __sub__(self, cost: Any) -> "_CostSoFar":
-        return self + -cost
+        return self.__add__(-cost)
 
     def __eq__(self, other: object) -> NoReturn:
         raise TypeError("the cost so far is unknown")

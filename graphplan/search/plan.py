@@ -1,5 +1,6 @@
 """The result of a search, and the errors that say why there is none."""
 
+import math
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,9 +8,12 @@ from itertools import accumulate, pairwise
 from math import inf, isfinite
 from typing import Any, ClassVar, NamedTuple
 
+import networkx as nx
+
 from graphplan.core.numbers import EPSILON, Number
 from graphplan.core.protocols import Action
-from graphplan.errors import LimitError, NegativeCycleError, Option
+from graphplan.engine import thresholds
+from graphplan.errors import InvalidModelError, LimitError, NegativeCycleError, Option
 from graphplan.model.problem import Problem
 from graphplan.model.result import Choice, Highlights, Result, Role, check_states, mismatch
 from graphplan.model.spaces import Move, StateSpace
@@ -199,7 +203,24 @@ class Plan(Result):
             more = len(set(self.order or ())) - len(reached)
             work += f"\nthe start reaches only {listing(reached, len(reached))}"
             work += f" and {more:,} more" if more > 0 else ""
+            if _is_blocked_by_direction(self.problem):
+                work += "\nthere is one if edges go both ways: read a file with undirected=True"
+                work += ", or --undirected"
         return f"no path leads to a goal{within}{work}"
+
+
+def _is_blocked_by_direction(problem: Problem) -> bool:
+    """Whether a class-sized list of edges has a path to a goal only against their direction."""
+    try:
+        if problem.is_explored or not problem.fits(thresholds.CLASS_SIZED):
+            return False
+        edges = problem.graph.edges(data=True)
+    except InvalidModelError:  # The graph has been edited since the search.
+        return False
+    start, goals = problem.start, set(problem.goals or ())
+    graph = nx.DiGraph([(start, start), *((u, v) for u, v, e in edges if e["cost"] != math.inf)])
+    joined = nx.node_connected_component(graph.to_undirected(), start)
+    return goals.isdisjoint(nx.descendants(graph, start)) and not goals.isdisjoint(joined)
 
 
 def check_path(

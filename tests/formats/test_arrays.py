@@ -136,7 +136,8 @@ def test_every_state_satisfies_gymnasiums_own_bellman_equation(name):
             sum(p * (reward + 0.99 * values[to] * (not ends)) for p, to, reward, ends in outcomes)
             for outcomes in actions.values()
         )
-        assert values[state] == pytest.approx(best, abs=1e-5)
+        is_goal_of_cliff = name.startswith("Cliff") and state == 47  # No episode goes on from it.
+        assert values[state] == pytest.approx(0 if is_goal_of_cliff else best, abs=1e-5)
 
 
 def test_a_policy_drives_the_environment_itself():

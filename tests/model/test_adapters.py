@@ -1,8 +1,13 @@
 """Models as people hold them give the answers of the same model written out."""
 
+import math
+import re
+from collections import namedtuple
 from fractions import Fraction
+from types import SimpleNamespace
 
 import networkx as nx
+import numpy as np
 import pytest
 
 import graphplan as gp
@@ -178,3 +183,105 @@ def test_weight_may_be_a_function_as_in_networkx(kind):
 def test_any_other_object_gets_the_list_of_forms():
     with pytest.raises(gp.InvalidModelError, match=r"NetworkX graph.*aima-python.*CS221"):
         gp.solve(object())
+
+
+def aima(**members):
+    """The roads as a problem of aima-python, with some members added."""
+    usual = {
+        "initial": "farm",
+        "actions": lambda state: list(ROADS.get(state, ())),
+        "result": lambda state, action: action,
+        "goal_test": lambda state: state == "port",
+    }
+    return SimpleNamespace(**usual | members)
+
+
+@pytest.mark.parametrize("search", [gp.a_star, gp.greedy_search, gp.ida_star, gp.solve])
+def test_an_h_that_is_infinite_from_the_start_says_nothing(search):
+    problem = aima(path_cost=lambda c, u, _, v: c + ROADS[u][v], h=lambda node: math.inf)
+    assert search(problem).cost == 5
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        max,
+        lambda c, w: 2 * c + w,
+        lambda c, w: c + c + w,
+        lambda c, w: c + w + (c == 2),
+        lambda c, w: w,
+    ],
+)
+def test_a_path_cost_must_only_add(total):
+    with pytest.raises(gp.InvalidModelError, match="Define action_cost"):
+        gp.solve(aima(path_cost=lambda c, u, _, v: total(c, ROADS[u][v])))
+
+
+@pytest.mark.parametrize("number", [int, np.float32, Fraction])
+def test_a_path_cost_may_add_any_number(number):
+    assert gp.solve(aima(path_cost=lambda c, u, _, v: number(ROADS[u][v]) + c + 1 - 1)).cost == 5
+
+
+def test_a_member_that_would_be_ignored_is_refused():
+    with pytest.raises(
+        gp.InvalidModelError, match=r"(?s)toll_cost would be ignored.*class Wrapper"
+    ):
+        gp.solve(aima(toll_cost=lambda u, v: ROADS[u][v]))
+    with pytest.raises(gp.InvalidModelError, match=r"does not take \(state, action, next_state\)"):
+        gp.solve(aima(cost=lambda u, v: ROADS[u][v]))
+
+
+def test_the_wrapper_in_the_error_works_once_it_is_filled_in():
+    with pytest.raises(gp.InvalidModelError) as caught:
+        gp.solve(SimpleNamespace(neighbours_of=ROADS.get))
+    code = re.search(r"(?s)class Wrapper.*False\.", str(caught.value))[0]
+    for blank in (
+        "'farm'",
+        "list(ROADS[state])",
+        "action, ROADS[state][action]",
+        "state == 'port'",
+    ):
+        code = code.replace("...", blank, 1)
+    exec(code, names := {"ROADS": ROADS})
+    assert gp.solve(names["Wrapper"]()).cost == 5
+
+
+Step, Chance = (
+    namedtuple("Step", "action cost state"),
+    namedtuple("Chance", "action prob reward state"),
+)
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"startState": lambda: 0, "isEnd": bool, "successorsAndCosts": lambda s: [("go", 1, 5)]},
+        {"start_state": lambda: 0, "is_end": bool, "succ_and_cost": lambda s: [("go", 1, 5)]},
+        {"start_state": lambda: 0, "is_end": bool, "successors": lambda s: [Step("go", 5, 1)]},
+        {
+            "get_start_state": lambda: 0,
+            "is_goal_state": bool,
+            "get_successors": lambda s: [(1, "go", 5)],
+        },
+    ],
+)
+def test_other_spellings_of_a_search(members):
+    assert tuple(gp.solve(SimpleNamespace(**members))) == (5, [0, 1], ["go"])
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {
+            "actions": lambda s: ["go"],
+            "succAndProbReward": lambda s, a: [] if s else [(0, 0.5, 3), (1, 0.5, 3)],
+        },
+        {
+            "is_end": bool,
+            "successors": lambda s: [Chance("go", 0.5, 3, 0), Chance("go", 0.5, 3, 1)],
+        },
+    ],
+)
+def test_other_spellings_of_an_mdp(members):
+    mdp = SimpleNamespace(start_state=lambda: 0, discount=lambda: 0.5, **members)
+    assert gp.solve(mdp).values == pytest.approx({0: 4, 1: 0})
