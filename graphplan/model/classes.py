@@ -6,6 +6,7 @@ from collections.abc import (
     Container,
     Hashable,
     Iterable,
+    Iterator,
     Mapping,
     Sequence,
     Set,
@@ -218,10 +219,25 @@ class ClassReader:
 
 def _listed(state: Hashable, action: Action, outcomes: Any) -> list[Any]:
     """A copy of an action's outcomes, since a class may fill the same dict for the next."""
-    try:
+    if hasattr(outcomes, "items"):
         return [*outcomes.items()]
-    except AttributeError:
-        raise bad_outcomes(state, action, outcomes, None) from None
+    entries = list(outcomes) if isinstance(outcomes, Iterator) else outcomes
+    if not are_outcomes(entries):
+        raise bad_outcomes(state, action, entries, None)
+    for target, _, _ in entries:
+        check_hashable(target, "the next state")
+    return [(target, (probability, reward)) for target, probability, reward in entries]
+
+
+def are_outcomes(entries: object) -> bool:
+    """Whether this can be a list of `(next_state, probability, reward)`."""
+    if not isinstance(entries, list | tuple):
+        return False
+    if not all(isinstance(entry, tuple | list) and len(entry) == 3 for entry in entries):
+        return False
+    # If the probabilities come first, a 1.0 would pass for the state 1.
+    firsts = [first for first, _, _ in entries]
+    return not (all(isinstance(first, float) for first in firsts) and abs(sum(firsts) - 1) < 1e-9)
 
 
 def _mapping_states(mapping: Mapping[Any, Any]) -> list[Hashable]:
