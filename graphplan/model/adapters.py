@@ -1,25 +1,22 @@
 """Take models as people hold them. Each adapter turns one form into a graph or a problem class."""
 
-import inspect
-import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
-from functools import lru_cache
-from types import SimpleNamespace
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set, Sized
+from typing import Any, NamedTuple, TypeGuard
 
 import networkx as nx
 
-from graphplan.core.numbers import Number, is_number
+from graphplan.core.numbers import is_number
 from graphplan.core.options import NO_QUERY, Query, Weight
-from graphplan.core.protocols import Action, MDPFromMapping
+from graphplan.core.protocols import MDPFromMapping
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.states import check_hashable
-from graphplan.engine import thresholds
 from graphplan.engine.packed import PackedGraph
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError
 from graphplan.model.bare import guessed_chain, look_like_chances, row_total
+from graphplan.model.classes import are_outcomes
+from graphplan.model.courses import fitting_style, from_course
 from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
 from graphplan.model.schema import Graph, read_graph
 
@@ -36,10 +33,15 @@ _ADAPTERS: list[Adapter] = []
 
 
 def register_adapter(
-    description: str, accepts: Callable[[Any], bool], convert: Callable[[Any, Query], Any]
+    description: str,
+    accepts: Callable[[Any], bool],
+    convert: Callable[[Any, Query], Any],
+    is_last_resort: bool = False,
 ) -> None:
     """Let every function take one more form of model. `convert` deals with the option `weight`."""
-    _ADAPTERS.append(Adapter(description, accepts, convert))
+    _ADAPTERS.insert(
+        0 if is_last_resort else len(_ADAPTERS), Adapter(description, accepts, convert)
+    )
 
 
 def adapted(model: Any, query: Query) -> Any:
@@ -52,25 +54,56 @@ def adapted(model: Any, query: Query) -> Any:
     raise not_a_model(model, [adapter.description for adapter in _ADAPTERS])
 
 
-def _value_of(problem: Any, name: str) -> Any:
-    """A member that some write as a method and some as an attribute."""
-    member = getattr(problem, name)
-    return member() if inspect.ismethod(member) else member
+def _reader_of(model: object) -> Callable[[Any, Query], Any] | None:
+    """How to read a mapping, if its first row has the shape of an MDP's or of neighbours."""
+    if not isinstance(model, Mapping):
+        return None
+    row = next((row for row in model.values() if not isinstance(row, Sized) or len(row)), None)
+    if isinstance(row, Sequence | Set) and not isinstance(row, str):
+        fits = all(_is_neighbour(entry, next(iter(model))) for entry in row)
+        return _from_neighbours if fits else None
+    if not isinstance(row, Mapping):
+        is_empty = row is None and all(isinstance(row, Mapping) for row in model.values())
+        return _from_outcomes if is_empty else _from_neighbours if row is None else None
+    entry = next(iter(row.values()))
+    if isinstance(entry, Mapping):
+        if _is_attributes(entry):
+            return _from_neighbours
+        return _from_outcomes if all(map(_is_pair, entry.values())) else None
+    if isinstance(entry, list | tuple):
+        return _from_outcomes if are_outcomes(entry) else None
+    return None if isinstance(entry, str) and entry in model else _from_neighbours
 
 
 def _from_mapping(mapping: Mapping[Any, Any], query: Query) -> Any:
-    """An MDP if actions map to outcomes, and otherwise the graph of each state's neighbours."""
-    for row in mapping.values():
-        if not isinstance(row, Mapping):
-            return _from_neighbours(mapping, query)
-        for entry in row.values():
-            is_outcomes = isinstance(entry, Mapping) and not _is_attributes(entry)
-            return MDPFromMapping(mapping) if is_outcomes else _from_neighbours(mapping, query)
+    read = _reader_of(mapping)
+    assert read is not None
+    return read(mapping, query)
+
+
+def _from_outcomes(mapping: Mapping[Any, Any], query: Query) -> MDPFromMapping[Any]:
     return MDPFromMapping(mapping)
 
 
+def _is_pair(entry: object) -> TypeGuard[Sequence[Any]]:
+    return isinstance(entry, tuple | list) and len(entry) == 2
+
+
+def _is_neighbour(entry: object, state: Hashable) -> bool:
+    """Whether an entry can be `(next_state, cost)`, or a next state of the same kind as `state`."""
+    if _is_pair(entry) and is_number(entry[1]):
+        return not (isinstance(state, str) and is_number(entry[0]))
+    if _is_pair(entry) and not isinstance(state, tuple):  # The cost may be a symbol.
+        return isinstance(entry[1], str | Mapping) and is_number(entry[0]) == is_number(state)
+    if isinstance(entry, tuple):
+        return isinstance(state, tuple) and len(entry) in (2, len(state))
+    return isinstance(entry, Hashable) and not (isinstance(state, tuple) and is_number(entry))
+
+
 def _is_attributes(entry: Mapping[Any, Any]) -> bool:
-    return any(is_number(entry.get(name)) for name in ("cost", "weight", "probability"))
+    """Whether these are an edge's attributes. With a target among them, they are an action's."""
+    has_number = any(is_number(entry.get(name)) for name in ("cost", "weight", "probability"))
+    return has_number and entry.keys().isdisjoint({"to", "next", "next_state", "target", "state"})
 
 
 def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
@@ -91,33 +124,28 @@ def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
 
 def _neighbour(mapping: Mapping[Any, Any], entry: Any) -> Sequence[Any]:
     """A next state with its cost, or a bare one. A cell such as (0, 1) only looks like a pair."""
-    is_pair = isinstance(entry, tuple | list) and len(entry) == 2
-    if is_pair:
+    if is_pair := _is_pair(entry):
         check_hashable(entry[0], "the next state")
     is_cell = is_pair and entry[0] not in mapping and isinstance(next(iter(mapping)), tuple)
     return entry if is_pair and not (is_cell and not isinstance(entry[0], tuple)) else [entry]
 
 
 def _is_edge_list(model: Any) -> bool:
-    is_list = isinstance(model, list | tuple | Set) and bool(model)
-    return is_list and all(isinstance(edge, tuple | list) for edge in model)
+    """Whether these are pairs or triples of two states and a cost. Square lists may be a matrix."""
+    if not (isinstance(model, list | tuple | Set) and model):
+        return False
+    if not all(isinstance(edge, tuple | list) and len(edge) in (2, 3) for edge in model):
+        return False
+    first = next(iter(model))
+    is_square = all(
+        type(e) is list and len(e) == len(model) and all(map(is_number, e)) for e in model
+    )
+    is_nested = type(first) is list and all(map(_is_pair, first)) and len(first) > 2
+    return not (is_square or is_nested or isinstance(first[0], list))
 
 
 def _from_edge_list(edges: Any, query: Query) -> Any:
-    edges = stable_sorted(edges) if isinstance(edges, Set) else edges
-    for edge in edges:
-        if len(edge) not in (2, 3):
-            raise InvalidModelError(
-                f"the edge {edge!r} must be (state, next_state, cost). If this is a matrix, pass "
-                "it as a NumPy array."
-            )
-    is_square = all(len(edge) == len(edges) and all(map(is_number, edge)) for edge in edges)
-    if is_square and all(isinstance(edge, list) for edge in edges):
-        raise InvalidModelError(
-            f"{edges!r} may be a matrix or a list of edges. Pass a matrix as a NumPy array, and "
-            "write edges as tuples."
-        )
-    return _graph_of((), edges, query)
+    return _graph_of((), stable_sorted(edges) if isinstance(edges, Set) else edges, query)
 
 
 def _graph_of(
@@ -145,118 +173,20 @@ def _graph_of(
     return graph
 
 
-def _has(model: Any, *names: str) -> bool:
-    return not isinstance(model, type) and all(hasattr(model, name) for name in names)
-
-
-def _is_aima(model: Any) -> bool:
-    return _has(model, "initial", "actions", "result")
-
-
-class AimaProblem:
-    """A problem in the style of aima-python, the code of Russell and Norvig's book."""
-
-    def __init__(self, problem: Any):
-        self.problem, self.starting = problem, problem.initial
-        self.actions_from_state = problem.actions
-        for name in ("goal_test", "is_goal"):
-            if hasattr(problem, name):
-                self.is_end_state = getattr(problem, name)
-        if hasattr(problem, "h"):
-            # The book's `h` takes a node, of which it reads the state.
-            takes_state = next(iter(inspect.signature(problem.h).parameters), "") in ("state", "s")
-            self.heuristic = problem.h if takes_state else self._estimate
-
-    def outcome_from_state_and_action(self, state: Any, action: Any) -> tuple[Any, Any]:
-        problem, target = self.problem, self.problem.result(state, action)
-        if hasattr(problem, "action_cost"):
-            return target, problem.action_cost(state, action, target)
-        has_costs = hasattr(problem, "path_cost")
-        return target, problem.path_cost(0, state, action, target) if has_costs else 1
-
-    def _estimate(self, state: Any) -> Any:
-        return self.problem.h(SimpleNamespace(state=state))
-
-
-def _is_cs221_search(model: Any) -> bool:
-    return _has(model, "startState", "isEnd", "succAndCost")
-
-
-class CS221Problem:
-    """A search problem in the style of Stanford's CS221."""
-
-    def __init__(self, problem: Any):
-        self.problem, self.starting = problem, _value_of(problem, "startState")
-        self.is_end_state = problem.isEnd
-        self._latest: tuple[Any, dict[Any, tuple[Any, Any]]] = None, {}
-
-    def _moves(self, state: Any) -> dict[Any, tuple[Any, Any]]:
-        """Each action's outcome. A state's actions are asked about in a row, so one is kept."""
-        latest = self._latest
-        if latest[0] is not state:
-            listed = list(self.problem.succAndCost(state))
-            is_shared = len({action for action, _, _ in listed}) < len(listed)
-            moves: dict[Any, tuple[Any, Any]] = {}
-            for action, target, cost in listed:
-                name = (action, target) if is_shared else action
-                if not is_shared or cost < moves.get(name, (None, math.inf))[1]:
-                    moves[name] = target, cost
-            latest = self._latest = state, moves
-        return latest[1]
-
-    def actions_from_state(self, state: Any) -> list[Any]:
-        return list(self._moves(state))
-
-    def outcome_from_state_and_action(self, state: Any, action: Any) -> tuple[Any, Any]:
-        return self._moves(state)[action]
-
-
-def _is_cs221_mdp(model: Any) -> bool:
-    return _has(model, "startState", "actions", "succProbReward")
-
-
-class _Outcomes(list[tuple[Any, Any, Any]]):
-    """Outcomes that may list a next state twice, which a dict could not."""
-
-    def items(self) -> list[tuple[Any, tuple[Any, Any]]]:
-        return [(target, (probability, reward)) for target, probability, reward in self]
-
-
-class CS221MDP:
-    """An MDP in the style of Stanford's CS221, which also ends where no action has an outcome."""
-
-    def __init__(self, problem: Any):
-        self.problem, self.starting = problem, _value_of(problem, "startState")
-        if getattr(problem, "states", None) is not None:
-            self.states = _value_of(problem, "states")
-        self.discount: Number = (
-            _value_of(problem, "discount") if hasattr(problem, "discount") else 1.0
-        )
-        # The test of an end asks for the outcomes, some time before they are wanted themselves.
-        self._choices = lru_cache(thresholds.CLASS_SIZED)(self._ask)
-
-    def _ask(self, state: Hashable) -> dict[Action, _Outcomes]:
-        problem = self.problem
-        return {a: _Outcomes(problem.succProbReward(state, a)) for a in problem.actions(state)}
-
-    def actions_from_state(self, state: Hashable) -> list[Action]:
-        return stable_sorted(self._choices(state))
-
-    def outcomes_from_state_and_action(self, state: Hashable, action: Action) -> _Outcomes:
-        return self._choices(state)[action]
-
-    def is_end_state(self, state: Hashable) -> bool:
-        is_end = hasattr(self.problem, "isEnd") and self.problem.isEnd(state)
-        return is_end or not any(self._choices(state).values())
-
-
 register_adapter(
     "a mapping {state: {next_state: cost}}, {state: [(next_state, cost)]} or "
     "{state: {action: {next_state: (probability, reward)}}}",
-    lambda model: isinstance(model, Mapping),
+    lambda model: _reader_of(model) is not None,
     _from_mapping,
 )
 register_adapter("a list of (state, next_state, cost)", _is_edge_list, _from_edge_list)
-register_adapter("an aima-python problem", _is_aima, lambda problem, _: AimaProblem(problem))
-register_adapter("a CS221 search problem", _is_cs221_search, lambda p, _: CS221Problem(p))
-register_adapter("a CS221 MDP", _is_cs221_mdp, lambda problem, _: CS221MDP(problem))
+register_adapter(
+    "an aima-python Graph",
+    lambda model: isinstance(getattr(model, "graph_dict", None), Mapping),
+    lambda graph, query: _from_neighbours(graph.graph_dict, query),
+)
+register_adapter(
+    "a class in the style of aima-python, Berkeley's CS188, simpleai or Stanford's CS221",
+    lambda model: fitting_style(model) is not None,
+    lambda model, _: from_course(model),
+)
