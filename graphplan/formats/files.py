@@ -40,7 +40,7 @@ SHARED_DOCS["$file_options"] = """
     delimiter : str, optional
         What parts a table's cells, where that is not clear: one character, "tab" or "space".
     sheet : str or int, optional
-        The sheet of a workbook, by its name or its place from 0.
+        The sheet of a workbook, by its name or its place from 0. In JSON, the key of a table.
 """
 
 

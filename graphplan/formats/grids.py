@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.grid import Cell, Terrain, checked_cell
+from graphplan.core.numbers import is_number
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_finite, check_probability
 from graphplan.engine.grids import EIGHT_STEPS, slippery_grid, stepping_grid, walking_grid
@@ -137,12 +138,13 @@ def is_maze(model: object) -> bool:
     kinds = set(map(type, model))
     if kinds != {list}:
         return kinds == {str}
-    if len(set(map(len, model))) == 1 and any(str(c) in (" ", "#") for r in model for c in r):
-        return True
     signs = {*"".join(LEGEND.values()), *BINARY, *"ABE "}
     # Edges between states called S and G have only symbols too.
     is_edge = (len(row) == 3 and str(row[0]).isalpha() and str(row[1]).isalpha() for row in model)
-    return all(str(cell) in signs for row in model for cell in row) and not all(is_edge)
+    if not all(is_number(cell) or str(cell) in signs for row in model for cell in row):
+        return False
+    cells = {str(cell) for row in model for cell in row}
+    return not cells.isdisjoint(" #") or (cells <= signs and not all(is_edge))
 
 
 def looks_like_grid(text: str) -> bool:

@@ -63,18 +63,31 @@ def read_json(
     if data.get("kind") in ("plan", "solution"):
         raise error(("kind",), f"this is a {data['kind']}, not a model.")
     rows = [row for row in data.values() if row]
-    if rows and all(
-        isinstance(row, dict) and not any(isinstance(c, dict | list) for c in row.values())
-        for row in rows
-    ):
+    if rows and all(map(_lists_neighbours, rows)):
         return _neighbours(data, error).graph(weight, undirected)
     refuse_for_mdp(weight, undirected)
     return _mapping(data, error)
 
 
-def _neighbours(data: dict[str, dict[str, object] | None], error: ErrorAt) -> Network:
-    """The search problem `{state: {next_state: cost}}`."""
-    edges = [Edge(u, v, {"cost": c}) for u, row in data.items() for v, c in (row or {}).items()]
+def _lists_neighbours(row: object) -> bool:
+    if isinstance(row, dict):
+        return not any(isinstance(cost, dict | list) for cost in row.values())
+    return isinstance(row, list) and all(
+        isinstance(entry, str)
+        or (type(entry) is list and len(entry) == 2 and type(entry[0]) is str)
+        for entry in row
+    )
+
+
+def _neighbours(data: dict[str, Any], error: ErrorAt) -> Network:
+    """A search problem: each state maps to `{next_state: cost}`, to such pairs, or to names."""
+    edges = [
+        Edge(state, entry, {})
+        if isinstance(entry, str)
+        else Edge(state, entry[0], {"cost": entry[1]})
+        for state, row in data.items()
+        for entry in (row.items() if isinstance(row, dict) else row or ())
+    ]
     nodes = dict.fromkeys([*data, *(edge.target for edge in edges)])
     return Network(
         {"bare": True},

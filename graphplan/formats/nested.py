@@ -33,21 +33,66 @@ def _has_names(item: object) -> bool:
     return isinstance(item, Mapping) and all(isinstance(key, str) for key in item)
 
 
-def as_frame(value: object, columns: Columns | None) -> "DataFrame":
-    """The table that a value holds. Unless it is a list of records, `columns` lists its roles."""
+def as_frame(value: object, columns: Columns | None, rewards: object = None) -> "DataFrame":
+    """The table that a value holds. Unless it is a list of records, `columns` lists its roles.
+
+    If `rewards` are a mapping, they make one more column.
+    """
     import pandas as pd
 
     roles = read_columns_option(columns)
-    if isinstance(value, list | tuple) and are_records(value) and isinstance(roles, dict):
+    if isinstance(roles, dict):
+        if not (isinstance(value, list | tuple) and are_records(value)):
+            raise unnamed_columns(value)
         records = [{name: with_tuples(cell) for name, cell in row.items()} for row in value]
         return pd.DataFrame(records, dtype=object)
-    if isinstance(roles, dict):
+    if not (rows := rows_of(value, len(roles))):
         raise unnamed_columns(value)
-    rows = rows_of(value, len(roles))
-    if wrong := [row for row in rows if len(row) != len(roles)]:
+    if wrong := [row for row in rows if len(row) != len(roles)] or _unspread(rows[0], roles):
         message = f" names {len(roles)} cells, but the row {quoted(wrong[0])} has {len(wrong[0])}."
         raise InvalidModelError(Option("columns", columns), message)
-    return pd.DataFrame(rows, columns=[role or "_" for role in roles], dtype=object)
+    frame = pd.DataFrame(rows, columns=[role or "_" for role in roles], dtype=object)
+    if isinstance(rewards, Mapping):
+        if "reward" in roles:
+            raise InvalidModelError(
+                "the rows have their rewards. Leave out ", Option("reward"), "."
+            )
+        keys = frame[[role for role in ("state", "action", "next_state") if role in roles]]
+        paid = _looked_up(rewards, list(keys.itertuples(index=False, name=None)))
+        frame["reward"] = pd.Series(paid, dtype=object)
+    return frame
+
+
+def _unspread(row: Row, roles: list[str | None]) -> list[Row]:
+    """The row as it should be, if too few columns have left a whole record as its next state."""
+    cells = dict(zip(roles, row, strict=True))
+    target = cells.get("next_state")
+    is_record = type(target) is tuple and type(cells.get("state")) is not tuple and len(row) < 3
+    return [(row[0], *row[-1])] if is_record and target is row[-1] else []
+
+
+def _looked_up(rewards: Mapping[Any, Any], steps: list[Row]) -> list[Any]:
+    """The reward of each step: that of its state, of its action or of its outcome, else 0."""
+    starts = {step[:size] for step in steps for size in (1, 2)}
+    states = {state for step in steps for state in (step[0], step[-1])}
+    paid: dict[Row, Any] = {}
+
+    def collect(keys: Row, entry: object) -> None:
+        if isinstance(entry, Mapping) and len(keys) < 3:
+            for key, inner in entry.items():
+                is_several = type(key) is tuple and not keys and key not in states
+                collect(key if is_several else (*keys, key), inner)
+        elif entry == 0 or (keys[:2] in starts and set(keys[2:]) <= states and is_number(entry)):
+            paid[keys] = entry
+        else:
+            message = (
+                f" has {quoted(entry)} under {quoted(keys)}. It must have numbers under a state "
+                "that is left, under that and an action, or under those and a next state."
+            )
+            raise InvalidModelError(Option("reward"), message)
+
+    collect((), rewards)
+    return [next((paid[s[:k]] for k in (3, 2, 1) if s[:k] in paid), 0) for s in steps]
 
 
 def from_nested(value: object, query: Query) -> PackedGraph:
@@ -66,6 +111,8 @@ def unnamed_columns(value: object) -> InvalidModelError:
         ". The names are state, action, next_state, cost, probability, reward and done, parted by "
         "commas, and _ skips a cell.",
     ]
+    if isinstance(value, Mapping):
+        message += advice(" Rewards in a dict of their own go in as {}.", Option("reward"))
     if isinstance(value, list | tuple) and len(rows) == len(value) and is_number(rows[0][0]):
         how = " Pass a square matrix as a NumPy array, and a grid's cells to from_grid as {} or {}."
         message += advice(how, *(Option(n, python=f"{n}=") for n in ("costs", "rewards")))
@@ -90,6 +137,8 @@ def _has_rows_of_chances(value: object) -> bool:
 def rows_of(value: object, width: int | None = None) -> list[Row]:
     """The rows. A tuple is spread over several cells, unless it is the name of a state."""
     rows = list(_ways(value, 0, {}))
+    if _lists_names([row[-1] for row in rows]):
+        rows = [(*row[:-1], name) for row in rows for name in row[-1]]
     while len(lengths := set(map(len, rows))) == 1 and lengths != {width}:
         columns = list(zip(*rows, strict=True))
         tuples = [k for k, column in enumerate(columns) if all(type(c) is tuple for c in column)]
@@ -105,12 +154,21 @@ def rows_of(value: object, width: int | None = None) -> list[Row]:
     return rows
 
 
+def _lists_names(leaves: list[Any]) -> bool:
+    """Whether the leaves are lists of names of one type, whose lengths differ as no records' do."""
+    if any(type(leaf) is not tuple for leaf in leaves) or len(set(map(len, leaves))) < 2:
+        return False
+    return {type(name) for leaf in leaves for name in leaf} in ({str}, {int})
+
+
 def _ways(value: Any, depth: int, fields: dict[int, list[str]]) -> Iterator[Row]:
     """The keys and the leaves on each way down. The cells of a record are one tuple."""
     if depth > MOST_DEPTH:
         raise too_deep()
     value = value.tolist() if hasattr(value, "tolist") else value
     deeper = partial(_ways, depth=depth + 1, fields=fields)
+    if value is None:  # It stands for no edges, or for an action that a state lacks.
+        return
     if not isinstance(value, NESTING):
         yield (value,)
     elif _is_record(value):

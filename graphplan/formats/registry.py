@@ -69,7 +69,7 @@ class ReaderOptions(TypedDict, total=False):
     sheet: str | int | None
     decimal: Literal[".", ","] | None
     columns: Columns | None
-    reward: str | float | None
+    reward: str | float | Mapping[Any, Any] | None
     undirected: Annotated[bool, Default(False)]
     match_case: Annotated[bool, Default(False)]
     log: Annotated[bool, Default(False)]
@@ -155,8 +155,9 @@ def read(
         A table's decimal mark, where its numbers do not show it.
     columns : str, mapping or sequence, optional
         A table's columns by name, as "from=Origin,to=Dest", or in order, as "from,to,cost".
-    reward : str or float, optional
-        The column or the reward model to use, or one reward for every step of a table.
+    reward : str, float or mapping, optional
+        The column or the reward model to use, or one reward for every step of a table. For nested
+        dicts, also a dict of rewards by state, by state and action, or by those and next state.
     undirected : bool, default False
         Let every edge go both ways.
     match_case : bool, default False
@@ -211,7 +212,7 @@ def read(
     if isinstance(path, str | PathLike):
         entry, file = format_of(path, format), File(path, encoding)
         with reading(path):
-            if entry.name == "json" and ("columns" in options or HAS_RECORDS.match(file.text)):
+            if entry.name == "json" and _holds_a_table(file, options):
                 return _read_json_table(file, options, question)
             entry = entry if format else _by_contents(file, entry, options)
             return _read(file, entry, options, question)
@@ -219,7 +220,7 @@ def read(
     if isinstance(path, list | tuple) and not ("columns" in options or are_records(path)):
         fitting: tuple[str, ...] = ("grid",)
     elif isinstance(path, list | tuple | Mapping | Set):
-        source, fitting = as_frame(path, given.get("columns")), ("csv",)
+        source, fitting = _as_table(path, options), ("csv",)
     elif is_frame(path):
         fitting = "csv", "matrix"
     else:
@@ -229,29 +230,43 @@ def read(
     return _read(source, FORMATS[format or fitting[0]], options, question)
 
 
-HAS_RECORDS = re.compile(r'\s*\[\s*\{|(?s:.*?)"transitions"\s*:\s*\[\s*\{')
-"""JSON that is a list of objects, or has one as its transitions."""
-REMARKS = {"name", "title", "description", "states", "actions"}
-"""What such a file may have beside them, which changes no answer."""
+def _holds_a_table(file: File, options: Mapping[str, object]) -> bool:
+    """Whether JSON is said to be a table, or is a list of objects, or has one as transitions."""
+    if options.keys() & {"columns", "sheet"} or re.match(r"\s*\[\s*\{", file.text):
+        return True
+    has_records = re.search(r'"transitions"\s*:\s*\[\s*\{', file.text)
+    return bool(
+        has_records and isinstance(data := parse_json(file.text), dict) and "transitions" in data
+    )
 
 
-def _read_json_table(
-    file: File, options: Mapping[str, Any], question: Query
-) -> "PackedGraph | Graph":
-    """JSON as nested dicts and lists. They may be under "transitions", beside a discount."""
+def _read_json_table(file: File, options: dict[str, Any], question: Query) -> "PackedGraph | Graph":
+    """JSON as nested dicts and lists. They may be under one key, with a discount beside it."""
     data, discount = parse_json(file.text), 1.0
-    if isinstance(data, dict) and "transitions" in data:
-        discount = data.pop("discount", None) if "discount" in data else data.pop("gamma", 1.0)
+    key = options.pop("sheet", None)
+    if isinstance(data, dict) and (key is not None or "transitions" in data):
+        discount = data.pop("discount" if "discount" in data else "gamma", 1.0)
         check_discount(discount)
-        if unread := sorted(data.keys() - REMARKS - {"transitions"}):
+        if key is None and (unread := sorted(data.keys() - {"transitions"})):
+            how = "To read the transitions alone pass {}, and name any end states with {}."
             raise InvalidModelError(
-                f"beside the transitions there is {listing(unread)}, which would be ignored. "
-                "Remove that, and pass what it says as ",
-                *advice("{}, {} or {}.", Option("start"), Option("goals"), Option("ends")),
+                f"beside the transitions there is {listing(unread)}, which would be ignored. ",
+                *advice(how, Option("sheet", "transitions"), Option("ends")),
             )
-        data = data["transitions"]
-    model = _read(as_frame(data, options.get("columns")), FORMATS["csv"], options, question)
+        if (key := key or "transitions") not in data:
+            raise InvalidModelError(f"there is no key {key!r}. The keys are {listing(list(data))}.")
+        data = data[key]
+    model = _read(_as_table(data, options), FORMATS["csv"], options, question)
     return replace(model, discount=discount) if isinstance(model, PackedMDP) else model
+
+
+def _as_table(value: object, options: dict[str, Any]) -> "DataFrame":
+    """Nested values as a DataFrame. Rewards that become a column leave the options."""
+    frame = as_frame(value, options.get("columns"), options.get("reward"))
+    if isinstance(options.get("reward"), Mapping) and not are_records(value):
+        options["columns"] = list(frame)
+        del options["reward"]
+    return frame
 
 
 def format_of(path: FilePath, name: str | None = None) -> Format:
@@ -296,6 +311,9 @@ def _read(
     source: object, entry: Format, options: Mapping[str, object], question: Query
 ) -> "PackedGraph | Graph":
     """The model, with the start, goals and weight that were asked for."""
+    if isinstance(options.get("reward"), Mapping):
+        rule = " can be a dict only for nested dicts whose columns are listed."
+        raise InvalidModelError(Option("reward"), rule)
     if unknown := [name for name in options if name not in entry.options]:
         message = f"{entry.name} files have no such option as "
         raise InvalidModelError(message, Option(unknown[0]), ". Leave it out.")

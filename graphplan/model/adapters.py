@@ -58,13 +58,16 @@ def _reader_of(model: object) -> Callable[[Any, Query], Any] | None:
     """How to read a mapping, if its first row has the shape of an MDP's or of neighbours."""
     if not isinstance(model, Mapping):
         return None
-    row = next((row for row in model.values() if not isinstance(row, Sized) or len(row)), None)
+    rows = (row for row in model.values() if row is not None)
+    row = next((row for row in rows if not isinstance(row, Sized) or len(row)), None)
+    if row is None:
+        are_ends = all(isinstance(row, Mapping) for row in model.values())
+        return _from_outcomes if are_ends else _from_neighbours
     if isinstance(row, Sequence | Set) and not isinstance(row, str):
         fits = all(_is_neighbour(entry, next(iter(model))) for entry in row)
         return _from_neighbours if fits else None
     if not isinstance(row, Mapping):
-        is_empty = row is None and all(isinstance(row, Mapping) for row in model.values())
-        return _from_outcomes if is_empty else _from_neighbours if row is None else None
+        return None
     entry = next(iter(row.values()))
     if isinstance(entry, Mapping):
         if _is_attributes(entry):
@@ -114,7 +117,7 @@ def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
         elif isinstance(row, Sequence | Set) and not isinstance(row, str):
             entries = stable_sorted(row) if isinstance(row, Set) else row
             edges += [(state, *_neighbour(mapping, entry)) for entry in entries]
-        else:
+        elif row is not None:
             raise InvalidModelError(
                 f"state {state!r} maps to {row!r}; it must map to {{next_state: cost}}, to "
                 "[(next_state, cost)], or to {action: {next_state: (probability, reward)}}."
@@ -137,11 +140,12 @@ def _is_edge_list(model: Any) -> bool:
     if not all(isinstance(edge, tuple | list) and len(edge) in (2, 3) for edge in model):
         return False
     first = next(iter(model))
-    is_square = all(
-        type(e) is list and len(e) == len(model) and all(map(is_number, e)) for e in model
-    )
-    is_nested = type(first) is list and all(map(_is_pair, first)) and len(first) > 2
-    return not (is_square or is_nested or isinstance(first[0], list))
+    is_square = all(type(edge) is list and len(edge) == len(model) for edge in model)
+    if is_square and all(is_number(cell) for edge in model for cell in edge):
+        return False
+    # In a list of each state's list of (next_state, cost), no row has a cost of its own.
+    is_nested = type(first) is list and all(isinstance(cell, tuple | list) for cell in first)
+    return not is_nested or (len(first) == 2 and type(first[0]) is tuple)
 
 
 def _from_edge_list(edges: Any, query: Query) -> Any:
@@ -186,7 +190,7 @@ register_adapter(
     lambda graph, query: _from_neighbours(graph.graph_dict, query),
 )
 register_adapter(
-    "a class in the style of aima-python, Berkeley's CS188, simpleai or Stanford's CS221",
+    "a class in the style of aima-python, AIPython, simpleai, Berkeley's CS188 or Stanford's CS221",
     lambda model: fitting_style(model) is not None,
     lambda model, _: from_course(model),
 )

@@ -99,6 +99,8 @@ def _not_a_distribution(search: PackedSearch, number: int) -> InvalidModelError:
         advice = [" If they were rounded, give more digits, or divide each row by its sum."]
     else:
         advice = [" Check that row. If the numbers are costs, pass ", Option("kind", "search"), "."]
+        if not (search.cost % 1).any():
+            advice.append(" If they are counts, divide each row by its sum.")
     digits = 7 if abs(total - 1) > SUM_TOLERANCE else 15
     return InvalidModelError(
         f"the row of {state!r} sums to {total:.{digits}g}; as probabilities, the numbers out of a "

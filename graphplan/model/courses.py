@@ -20,6 +20,7 @@ from graphplan.engine import thresholds
 from graphplan.errors import InvalidModelError
 from graphplan.model.mistakes import WRAPPER
 from graphplan.model.problem import named_apart
+from graphplan.model.spaces import Move
 from graphplan.problems.gridworld import DONE
 
 
@@ -35,6 +36,14 @@ class Style:
     may_have: Mapping[str, str] = field(default_factory=dict)
     parts: str = ""
     """What each of its successors or outcomes lists, in order. If empty, they name their parts."""
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {**self.needs, **self.may_have}
+
+    @property
+    def is_mdp(self) -> bool:
+        return "outcomes" in self.needs or "steps" in self.needs
 
 
 STYLES = [
@@ -80,15 +89,41 @@ STYLES = [
         {"start": "startState", "is_end": "isEnd", "states": "states", "discount": "discount"},
         "state probability reward",
     ),
-    Style("CS221's SearchProblem of 2025", {"start": "start_state", "successors": "successors"}),
+    Style(
+        "CS221's SearchProblem of 2025",
+        {"start": "start_state", "successors": "successors"},
+        {"is_end": "is_end"},
+    ),
     Style(
         "CS221's MDP of 2025",
         {"start": "start_state", "steps": "successors", "discount": "discount"},
+        {"is_end": "is_end"},
+    ),
+    Style(
+        "AIPython's Search_problem",
+        {"start": "start_node", "successors": "neighbors"},
+        {"is_end": "is_goal", "heuristic": "heuristic"},
+    ),
+    Style(
+        "AIPython's MDP",
+        {"actions": "actions", "outcomes": "P", "action_reward": "R"},
+        {"states": "states", "discount": "discount"},
+        "state probability",
+    ),
+    Style(
+        "the MDP of Miller's Mastering Reinforcement Learning",
+        {"actions": "get_actions", "outcomes": "get_transitions", "reward": "get_reward"},
+        {"start": "get_initial_state", "is_end": "is_terminal", "states": "get_states"}
+        | {"discount": "get_discount_factor discount_factor"},
+        "state probability",
+    ),
+    Style(
+        "a graph of neighbours", {"successors": "get_neighbors get_neighbours"}, {}, "state cost"
     ),
 ]
 ARGUMENTS = {
     **dict.fromkeys(["is_end", "actions", "successors", "steps", "state_reward"], ("state",)),
-    **dict.fromkeys(["result", "outcomes"], ("state", "action")),
+    **dict.fromkeys(["result", "outcomes", "action_reward"], ("state", "action")),
     **dict.fromkeys(["cost", "reward"], ("state", "action", "next_state")),
     "path_cost": ("cost_so_far", "state", "action", "next_state"),
     "heuristic": ("state",),
@@ -96,8 +131,8 @@ ARGUMENTS = {
 }
 """The roles that are methods. The others are values, or methods with no arguments."""
 SHARED_ROLES = "start", "is_end", "ends", "states", "discount"
-"""These mean the same in every style, so a class may mix their names."""
-FIELDS = {"state": ("state", "next_state"), "probability": ("prob", "probability")}
+"""These mean the same in every style of one kind, so a class may mix their names."""
+FIELDS = {"state": ("state", "next_state", "to_node"), "probability": ("prob", "probability")}
 """What a successor that names its parts may call them, besides the part's own name."""
 
 Members = dict[str, Any]
@@ -108,45 +143,50 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower() if name[1:] else name
 
 
-def fitting_style(model: object) -> tuple[Style, Members] | None:
-    """The style that has most of a class's methods, and those members by role."""
+def fitting_style(model: object) -> Style | None:
+    """Of the styles whose needs a class meets, the one that has most of its methods."""
     if isinstance(model, type):
         return None
-    own = defaultdict(list)
-    for name in sorted(dir(model), key=lambda name: name.startswith("_")):
-        own[_plain(name)].append(name)
+    find = _finder(model)
 
-    def members(roles: Mapping[str, str]) -> Members:
+    def fit(style: Style) -> tuple[int, int]:
+        return len(find(style.roles).keys() - SHARED_ROLES), len(style.needs)
+
+    fitting = [style for style in STYLES if len(find(style.needs)) == len(style.needs)]
+    return max(fitting, key=fit, default=None)
+
+
+def _finder(model: object) -> Callable[[Mapping[str, str]], Members]:
+    """The function that gives a class's members for those of some roles that it has."""
+    spelt = defaultdict(list)
+    for name in dir(model):
+        if not name.startswith("_"):
+            spelt[_plain(name)].append(name)
+
+    def find(roles: Mapping[str, str]) -> Members:
         found: Members = {}
         for role, names in roles.items():
-            for name in (name for usual in names.split() for name in own.get(_plain(usual), ())):
-                member = None if name.startswith("_") else getattr(model, name, None)
-                if callable(member) or (member is not None and role not in ARGUMENTS):
+            for name in (name for usual in names.split() for name in spelt[_plain(usual)]):
+                member = getattr(model, name, None)
+                if role == "actions" and isinstance(member, list | tuple | Set | range):
+                    found.setdefault(role, lambda state, actions=member: actions)
+                elif callable(member) or (member is not None and role not in ARGUMENTS):
                     found.setdefault(role, member)
         return found
 
-    fitting = [style for style in STYLES if len(members(style.needs)) == len(style.needs)]
-    if not fitting:
-        return None
-
-    def fit(style: Style) -> tuple[int, int]:
-        methods = members({**style.needs, **style.may_have}).keys() - SHARED_ROLES
-        return len(methods), len(style.needs)
-
-    style = max(fitting, key=fit)
-    found = members({**style.needs, **style.may_have})
-    for other in STYLES:
-        shared = {**other.needs, **other.may_have}.items()
-        found = members({role: names for role, names in shared if role in SHARED_ROLES}) | found
-    return style, found
+    return find
 
 
 def from_course(model: object) -> "CourseSearch | CourseMDP":
     """A class that fits a style, as one that follows a protocol."""
-    fit = fitting_style(model)
-    assert fit is not None
-    is_mdp = "outcomes" in fit[1] or "steps" in fit[1]
-    return CourseMDP(model, *fit) if is_mdp else CourseSearch(model, *fit)
+    style, find = fitting_style(model), _finder(model)
+    assert style is not None
+    members = find(style.roles)
+    for other in (other for other in STYLES if other.is_mdp == style.is_mdp):
+        members = (
+            find({r: names for r, names in other.roles.items() if r in SHARED_ROLES}) | members
+        )
+    return (CourseMDP if style.is_mdp else CourseSearch)(model, style, members)
 
 
 class _CourseClass:
@@ -231,10 +271,20 @@ class CourseSearch(_CourseClass):
             self.outcome_from_state_and_action = self._outcome
 
     def _moves(self, state: Hashable) -> dict[Action, tuple[Hashable, Number]]:
-        listed = [self._parts(s, "action state cost") for s in self.members["successors"](state)]
+        listed = [self._move(state, entry) for entry in self.members["successors"](state) or ()]
         if len(moves := {action: (to, cost) for action, to, cost in listed}) == len(listed):
             return moves
         return {action: (to, cost) for action, [(to, _, cost)] in named_apart(listed).items()}
+
+    def _move(self, state: Hashable, entry: object) -> Move:
+        """An action, a next state and a cost. An action with no name is named after its target."""
+        if self.style.parts != "state cost":
+            action, target, cost = self._parts(entry, "action state cost")
+            return target if action is None else action, target, cost
+        target, cost = self._parts(entry, "state cost")
+        if isinstance(state, tuple) != isinstance(target, tuple):  # It is a cell, with no cost.
+            self._refuse(f"it gave {entry!r} in place of (state, cost)")
+        return target, target, cost
 
     def _outcome(self, state: Hashable, action: Action) -> tuple[Hashable, Number]:
         members = self.members
@@ -309,8 +359,10 @@ class CourseMDP(_CourseClass):
 
     def __init__(self, model: object, style: Style, members: Members):
         super().__init__(model, style, members)
-        self._check_unread("terminal|is.?(goal|end|final|done)|absorbing", "is_end", "ends")
-        self._check_unread("discount|gamma", "discount")
+        self._check_unread(
+            "^is.?(final|done|absorb)|(terminal|absorbing).?states", "is_end", "ends"
+        )
+        self._check_unread("discount(?!ed)", "discount")
         self.discount: Number = self._value("discount", 1.0)
         self._ends = set(self._value("ends", ()))
         self._done: str | None = None
@@ -346,10 +398,15 @@ class CourseMDP(_CourseClass):
         entries: Iterable[object] = members["outcomes"](state, action) or ()
         if "reward" in self.style.parts:
             return [self._parts(entry, "state probability reward") for entry in entries]
+        entries = entries.items() if isinstance(entries, Mapping) else entries
         pairs = [self._parts(entry, "state probability") for entry in entries]
         if "reward" in members:
             return [(to, chance, members["reward"](state, action, to)) for to, chance in pairs]
-        return [(to, chance, members["state_reward"](state)) for to, chance in pairs]
+        if "action_reward" in members:
+            reward = members["action_reward"](state, action)
+        else:
+            reward = members["state_reward"](state)
+        return [(to, chance, reward) for to, chance in pairs]
 
     def actions_from_state(self, state: Hashable) -> list[Action]:
         return stable_sorted(self._choices(state))

@@ -217,6 +217,8 @@ def _is_blocked_by_direction(problem: Problem) -> bool:
         edges = problem.graph.edges(data=True)
     except InvalidModelError:  # The graph has been edited since the search.
         return False
+    if any(edge["action"] != target for _, target, edge in edges):  # An action has no way back.
+        return False
     start, goals = problem.start, set(problem.goals or ())
     graph = nx.DiGraph([(start, start), *((u, v) for u, v, e in edges if e["cost"] != math.inf)])
     joined = nx.node_connected_component(graph.to_undirected(), start)

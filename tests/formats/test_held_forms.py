@@ -1,5 +1,6 @@
 """Models as people hold them give the right result, at once or by following one message."""
 
+import json
 import math
 import random
 import runpy
@@ -183,6 +184,8 @@ def test_json_records_and_nestings(read, refusal):
     assert gp.solve(game, 0.5).values == pytest.approx({0: 6, 1: 0})
     text = '{"directed": false, "transitions": [{"from": "a", "to": "b", "cost": 1}]}'
     assert "'directed', which would be ignored" in refusal("roads.json", text)
+    roads = read("roads.json", text, sheet="transitions", undirected=True)
+    assert gp.solve(roads, start="b", goal="a").cost == 1
 
 
 def test_cells_with_numbers_go_to_from_grid():
@@ -281,3 +284,48 @@ def test_counts_of_a_chain_and_of_a_road(read):
     assert gp.stationary_distribution(chain)["sun"] == pytest.approx(Fraction(5, 6))
     road = read("road.csv", "from,to,km,count\nFarm,Port,5,120\n")
     assert gp.solve(road, **TRIP).cost == 5
+
+
+CHANCES = {"in": {"stay": {"in": 0.5, "out": 0.5}, "quit": {"out": 1}}}
+
+
+@pytest.mark.parametrize(
+    ("rewards", "worth"),
+    [
+        ({"in": 1, "out": 0}, 2),
+        ({"in": {"stay": 3, "quit": 5}}, 6),
+        ({("in", "stay"): 3, ("in", "quit"): 7}, 7),
+        ({"in": {"stay": {"in": 8}, "quit": 5}}, 8),
+        ({("in", "stay", "out"): 9, ("in", "quit", "in"): 99}, 9),
+    ],
+)
+def test_rewards_in_a_dict_of_their_own(rewards, worth):
+    assert advised(refused(gp.solve, CHANCES), "reward")
+    mdp = gp.read(CHANCES, columns="s,a,to,p", reward=rewards)
+    assert gp.solve(mdp).values["in"] == pytest.approx(worth)
+
+
+@pytest.mark.parametrize(
+    "rewards", [{"out": 1}, {"in": {"Stay": 1}}, {"in": {"stay": {"away": 1}}}, {"in": [1, 2]}]
+)
+def test_a_reward_that_no_step_would_earn_is_refused(rewards):
+    assert "It must have numbers" in str(
+        refused(gp.read, CHANCES, columns="s,a,to,p", reward=rewards)
+    )
+
+
+def test_lists_of_neighbours(read):
+    names = {"Farm": ["Mill", "Inn"], "Mill": ["Port"], "Inn": None}
+    pairs = {"Farm": [["Mill", 1], ["Port", 9]], "Mill": [["Port", 1]], "Port": None}
+    for model in (
+        names,
+        read("a.json", json.dumps(names)),
+        gp.read(names, columns="u,v", weight=None),
+    ):
+        assert gp.solve(model, weight=None, **TRIP).cost == 2
+    assert (
+        gp.solve(pairs, **TRIP).cost
+        == gp.solve(read("b.json", json.dumps(pairs)), **TRIP).cost
+        == 2
+    )
+    assert "has 3" in str(refused(gp.read, pairs, columns="u,v", weight=None))

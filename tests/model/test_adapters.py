@@ -259,6 +259,11 @@ Step, Chance = (
         {"start_state": lambda: 0, "is_end": bool, "succ_and_cost": lambda s: [("go", 1, 5)]},
         {"start_state": lambda: 0, "is_end": bool, "successors": lambda s: [Step("go", 5, 1)]},
         {
+            "start_node": lambda: 0,
+            "is_goal": bool,
+            "neighbors": lambda s: [SimpleNamespace(to_node=1, cost=5, action="go")],
+        },
+        {
             "get_start_state": lambda: 0,
             "is_goal_state": bool,
             "get_successors": lambda s: [(1, "go", 5)],
@@ -285,3 +290,26 @@ def test_other_spellings_of_a_search(members):
 def test_other_spellings_of_an_mdp(members):
     mdp = SimpleNamespace(start_state=lambda: 0, discount=lambda: 0.5, **members)
     assert gp.solve(mdp).values == pytest.approx({0: 4, 1: 0})
+
+
+@pytest.mark.parametrize(
+    "members",
+    [
+        {"actions": ["go"], "P": lambda s, a: {0: 0.5, 1: 0.5}, "R": lambda s, a: 4 - 4 * s},
+        {
+            "get_actions": lambda s: ["go"],
+            "get_transitions": lambda s, a: [(0, 0.5), (1, 0.5)],
+            "get_reward": lambda s, a, to: 4 - 4 * s,
+        },
+    ],
+)
+def test_mdps_whose_rewards_have_a_method_of_their_own(members):
+    mdp = SimpleNamespace(states=[0, 1], discount_factor=0.5, **members)
+    assert gp.solve(mdp).values == pytest.approx({0: 6, 1: 2})
+
+
+def test_a_class_with_neighbours_needs_their_costs():
+    assert gp.solve(SimpleNamespace(get_neighbors=lambda u: ROADS[u].items()), **TRIP).cost == 5
+    cells = SimpleNamespace(get_neighbors=lambda cell: [(0, 1)])
+    with pytest.raises(gp.InvalidModelError, match=r"gave \(0, 1\) in place of \(state, cost\)"):
+        gp.solve(cells, start=(0, 0), goal=(0, 1))
