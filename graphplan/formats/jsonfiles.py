@@ -35,6 +35,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.formats.edges import EdgeList, edge_columns, edge_keys, refuse_for_mdp
 from graphplan.formats.files import MOST_DEPTH, ErrorAt, File, Part, error_in, quoted, too_deep
 from graphplan.formats.names import with_tuples
+from graphplan.formats.nested import unnamed_columns
 from graphplan.formats.networks import Edge, Network
 from graphplan.formats.numerals import as_numbers, has_long_decimal, read_decimal
 from graphplan.model.bare import guessed_chain
@@ -62,17 +63,31 @@ def read_json(
     if data.get("kind") in ("plan", "solution"):
         raise error(("kind",), f"this is a {data['kind']}, not a model.")
     rows = [row for row in data.values() if row]
-    if rows and all(
-        isinstance(row, dict) and not any(isinstance(c, dict) for c in row.values()) for row in rows
-    ):
+    if rows and all(map(_lists_neighbours, rows)):
         return _neighbours(data, error).graph(weight, undirected)
     refuse_for_mdp(weight, undirected)
     return _mapping(data, error)
 
 
-def _neighbours(data: dict[str, dict[str, object] | None], error: ErrorAt) -> Network:
-    """The search problem `{state: {next_state: cost}}`."""
-    edges = [Edge(u, v, {"cost": c}) for u, row in data.items() for v, c in (row or {}).items()]
+def _lists_neighbours(row: object) -> bool:
+    if isinstance(row, dict):
+        return not any(isinstance(cost, dict | list) for cost in row.values())
+    return isinstance(row, list) and all(
+        isinstance(entry, str)
+        or (type(entry) is list and len(entry) == 2 and type(entry[0]) is str)
+        for entry in row
+    )
+
+
+def _neighbours(data: dict[str, Any], error: ErrorAt) -> Network:
+    """A search problem: each state maps to `{next_state: cost}`, to such pairs, or to names."""
+    edges = [
+        Edge(state, entry, {})
+        if isinstance(entry, str)
+        else Edge(state, entry[0], {"cost": entry[1]})
+        for state, row in data.items()
+        for entry in (row.items() if isinstance(row, dict) else row or ())
+    ]
     nodes = dict.fromkeys([*data, *(edge.target for edge in edges)])
     return Network(
         {"bare": True},
@@ -89,12 +104,18 @@ def _mapping(data: dict[str, object], error: ErrorAt) -> PackedMDP:
     heads: list[int] = []
     targets: list[str] = []
     pairs: list[object] = []
+
+    def other() -> tuple[Part, ...]:
+        return "Otherwise ", *unnamed_columns(data).args
+
     for number, (state, choices) in enumerate(data.items()):
         if not isinstance(choices, dict):
-            raise error((state,), f"expected {MAPPING}, with {{}} for an end state.")
+            raise error((state,), f"expected {MAPPING}, with {{}} for an end state. ", *other())
         for action, outcomes in choices.items():
             if not isinstance(outcomes, dict) or not outcomes:
-                raise error((state, action), "expected {next_state: [probability, reward]}.")
+                raise error(
+                    (state, action), "expected {next_state: [probability, reward]}. ", *other()
+                )
             heads += number, actions[action], len(outcomes)
             targets += outcomes
             pairs += outcomes.values()
