@@ -17,6 +17,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.engine import thresholds
 from graphplan.engine.edges import NOWHERE, Edges, follow
 from graphplan.engine.kernels import UNSIGNED, Kernel, heap_pop, heap_push, helper, prefetch, signed
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen
@@ -104,7 +105,8 @@ class Dijkstra:
 
     def costs_to(self, targets: Integers) -> Floats:
         """Go on until the least cost of each of these states is known."""
-        while not self.advance(max(self.counts[GENERATED] / 4, len(self.cost) / 4, len(targets))):
+        least_work = thresholds.FIRST_LOOK + len(targets)
+        while not self.advance(least_work + self.counts[GENERATED] / 4):
             if self.cost[targets].max(initial=0) < self.radius:
                 break
         return self.cost[targets]

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.grid import Cell, Terrain
 from graphplan.core.numbers import Number
-from graphplan.engine.kernels import Kernel
+from graphplan.engine.kernels import UNSIGNED, Kernel, helper
 from graphplan.engine.labels import CellLabels
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.packing import checked_mdp
@@ -19,6 +20,7 @@ from graphplan.problems.gridworld import DONE, STEPS, Rules
 from graphplan.problems.isle import COMPASS, Manhattan, slip_chances
 
 BLOCKED = np.uint32(2**32 - 1)
+_WALL, _WATER = int(Terrain.WALL), int(Terrain.WATER)
 EIGHT_STEPS = {
     "E": (0, 1),
     "N": (-1, 0),
@@ -90,50 +92,76 @@ def stepping_grid(
 ) -> PackedSearch:
     """A grid on which a step costs its length times the `entering_cost` of the cell it enters."""
     is_state = terrain != Terrain.WALL
-    is_open = _legal_steps(terrain, steps, cut_corners).compress(is_state.ravel(), axis=0)
-    degree = np.bitwise_count(is_open.view(f"u{len(steps)}")).ravel()  # All flags in one word.
-    action = np.tile(np.arange(len(steps), dtype=np.uint8), len(degree))[is_open.ravel()]
-    target = neighbours(is_state, steps).ravel()[is_open.ravel()]
-    entering = entering_cost[is_state]
-    cost = entering[target]
-    if has_diagonals := len(steps) > 4:
-        cost *= np.array([math.hypot(*step) for step in steps.values()])[action]
-    distance, least = Octile if has_diagonals else Manhattan, float(entering.min(initial=math.inf))
+    states, width, room = CellLabels(is_state), terrain.shape[1] + 2, len(steps) * terrain.size
+    number, entering = np.zeros((len(terrain) + 2, width), np.uint32), entering_cost[is_state]
+    number[1:-1, 1:-1][is_state] = np.arange(len(states), dtype=np.uint32)
+    padded = np.pad(terrain, 1, constant_values=Terrain.WALL).ravel()
+    down, right = np.array(list(steps.values())).T
+    moves = _Steps(down * width, right.copy(), np.hypot(down, right), cut_corners)
+    first, (action, target) = np.zeros(len(states) + 1, np.uint32), np.empty((2, room), np.uint32)
+    cost = np.empty(room)
+    _list_steps.sized(room)(padded, number.ravel(), entering, moves, first, action, target, cost)
+    distance, least = Octile if len(steps) > 4 else Manhattan, float(entering.min(initial=math.inf))
     return PackedSearch(
-        states=CellLabels(is_state),
+        states=states,
         actions=list(steps),
-        choice_start=starts_from(degree),
-        action=action.astype(np.uint32),
-        target=target,
-        cost=cost,
-        is_end=np.zeros(len(degree), bool),
+        choice_start=first,
+        action=action[: first[-1]],
+        target=target[: first[-1]],
+        cost=cost[: first[-1]],
+        is_end=np.zeros(len(states), bool),
         scenery=Scenery(terrain),
         heuristic=distance(least) if least >= 0 else None,
     )
 
 
-def _legal_steps(terrain: NDArray[np.uint8], steps: Mapping[str, Cell], cut_corners: bool) -> Mask:
-    """Whether each cell (row) can take each step (column)."""
-    rows, cols = terrain.shape
-    padded = np.pad(terrain, 1, constant_values=Terrain.WALL)
+class _Steps(NamedTuple):
+    """How far each step moves among the cells, row by row: first down, and then right."""
 
-    def beside(down: int, right: int) -> NDArray[np.uint8]:
-        return padded[1 + down : 1 + down + rows, 1 + right : 1 + right + cols]
+    down: NDArray[np.intp]
+    right: NDArray[np.intp]
+    length: Floats
+    cut_corners: bool
 
-    def can_cross(here: NDArray[np.uint8], there: NDArray[np.uint8]) -> Mask:
-        """Water can be left for land, but entered only from water."""
-        is_dry = there != np.uint8(Terrain.WATER)
-        legal: Mask = (there != np.uint8(Terrain.WALL)) & (is_dry | (here == there))
-        return legal
 
-    is_legal = np.empty((rows, cols, len(steps)), bool)
-    for place, (down, right) in enumerate(steps.values()):
-        legal = can_cross(terrain, beside(down, right))
-        if down and right and not cut_corners:  # A diagonal needs both ways around its corner.
-            for corner in (beside(down, 0), beside(0, right)):
-                legal &= can_cross(terrain, corner) & can_cross(corner, beside(down, right))
-        is_legal[:, :, place] = legal
-    return is_legal.reshape(rows * cols, len(steps))
+@Kernel
+def _list_steps(
+    terrain: NDArray[np.uint8],
+    number: Indices,
+    entering: Floats,
+    steps: _Steps,
+    first: Indices,
+    action: Indices,
+    target: Indices,
+    cost: Floats,
+) -> None:
+    """Fill in the edges of a walled grid, which would take NumPy longer than a search."""
+    count = 0
+    for cell in range(len(terrain)):
+        here = terrain[cell]
+        if here == _WALL:
+            continue
+        for step in range(len(steps.down)):
+            down, right = steps.down[step], steps.right[step]
+            beside = (cell + down + right) & UNSIGNED
+            there, to = terrain[beside], number[beside]
+            is_legal = _can_cross(here, there)
+            if down and right and not steps.cut_corners:  # It needs both ways around its corner.
+                for corner in (
+                    terrain[(cell + down) & UNSIGNED],
+                    terrain[(cell + right) & UNSIGNED],
+                ):
+                    is_legal &= _can_cross(here, corner) & _can_cross(corner, there)
+            edge = count & UNSIGNED
+            action[edge], target[edge], cost[edge] = step, to, entering[to] * steps.length[step]
+            count += is_legal
+        first[number[cell] + 1] = count
+
+
+@helper
+def _can_cross(here: int, there: int) -> bool:
+    """Water can be left for land, but entered only from water."""
+    return (there != _WALL) & ((there != _WATER) | (here == there))
 
 
 def grid_world(

@@ -231,6 +231,10 @@ class ClassSpace(StateSpace):
         self._reader, self._refuser = reader, ""
         self._sound_cost: Number = 0
         """The last cost that was checked. Most problems give the very same number every time."""
+        model, goals = reader.model, problem.query.goals
+        if "_short_cut_edges" in vars(type(model)):  # A built-in's answers need no checks.
+            ends = {model.destination} if goals is None else set(goals)
+            vars(self).update(edges=model._short_cut_edges, is_goal=ends.__contains__)
 
     @cached_property
     def max_states(self) -> int:  # type: ignore[override]

@@ -64,7 +64,7 @@ def expansions(
                 if tests_early and f < inf and is_goal(successor):
                     stack.append((successor, g, estimate, depth + 1, edge, node))
                     break
-                if f <= bound or (f <= next_bound and differ_by_rounding(f, bound)):
+                if f <= bound or (f < next_bound and differ_by_rounding(f, bound)):
                     stack.insert(top, (successor, g, estimate, depth + 1, edge, node))
                 elif f < next_bound:
                     next_bound = f

@@ -60,9 +60,9 @@ def jobs(data):
         for is_packed, form in enumerate(["solve on a graph", "solve after pack"]):
             setup = partial(beside_shortest_path, share, is_packed)
             yield Row(f"job: {form}, {where} goal", setup, 90_000, "nodes", target=1)
-    for kind, moves in product(CELL_COSTS, (4, 8)):
-        setup = partial(across_an_array, kind, moves)
-        yield Row(f"job: array to path, {kind}, {moves} moves", setup, 1_000_000, target=1.5)
+    for search, kind, moves in product((gp.solve, gp.a_star), CELL_COSTS, (4, 8)):
+        name = f"job: array to path, {search.__name__}, {kind}, {moves} moves"
+        yield Row(name, partial(across_an_array, search, kind, moves), 1_000_000, target=1.5)
     roads = {"geometric": lambda: gp.pack(_geometric(50_000))}
     for path in sorted(data.glob("dimacs/*.gr")) if data else ():
         roads[path.name] = partial(gp.read, path)
@@ -198,7 +198,7 @@ def beside_shortest_path(share, is_packed, size):
     yield Side("NetworkX", theirs, lambda path: nx.path_weight(graph, path, "weight"))
 
 
-def across_an_array(kind, moves, size):
+def across_an_array(search, kind, moves, size):
     """pyastar2d charges a diagonal step no more than a straight one, so only 4 moves compare."""
     from pyastar2d import astar_path
 
@@ -206,7 +206,7 @@ def across_an_array(kind, moves, size):
 
     def ours():
         grid = gp.from_grid(costs=cells, moves=moves, cut_corners=True)
-        return gp.solve(grid, start=start, goal=goal).states
+        return search(grid, start=start, goal=goal).states
 
     def cost(path):
         return cells[tuple(np.transpose(path[1:]))].sum(dtype=float)

@@ -37,3 +37,17 @@ def test_the_unsolvable_15_puzzle_is_answered_at_once():
 def test_bad_boards(board):
     with pytest.raises(gp.InvalidModelError, match="must list a square board"):
         gp.SlidingPuzzle(board)
+
+
+@pytest.mark.parametrize("search", [gp.a_star, gp.ida_star, gp.breadth_first_search])
+@pytest.mark.parametrize("goal", [None, (1, 2, 3, 4, 0, 5, 7, 8, 6)])
+def test_the_short_cut_searches_as_the_methods_do(search, goal):
+    class ByItsMethods(gp.SlidingPuzzle):
+        pass
+
+    board = 4, 1, 3, 7, 2, 6, 0, 5, 8
+    options = {"goal": goal} | (
+        {} if search is gp.breadth_first_search else {"heuristic": lambda _: 0}
+    )
+    quick, plain = (search(kind(board), **options) for kind in (gp.SlidingPuzzle, ByItsMethods))
+    assert quick and (quick, quick.order) == (plain, plain.order)
