@@ -22,7 +22,7 @@ from graphplan.cli.keywords import (
 )
 from graphplan.cli.models import EXERCISES, Objective, Solving, Source, solved
 from graphplan.cli.output import Output, check_targets, flag
-from graphplan.cli.process import NOT_OPTIMAL, executor_for, running, say, working
+from graphplan.cli.process import INTERRUPTED, NOT_OPTIMAL, running, say, working
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.errors import CycleError, InvalidModelError, Option, UndefinedValueError
 from graphplan.formats.files import suffix_of
@@ -42,7 +42,6 @@ _SHEET_HEURISTIC = "As for solve, or none. For search: consistent, admissible or
 _PARAMETER = "'discount', or any name that --set takes."
 _VALUES = "Values, or a range first:last:step with both of its ends."
 
-Jobs = Annotated[int, Flag("How many processes to use, up to one a core.", section="Solving")]
 PolicyWords = Annotated[
     list[str] | None, argument(f"{POLICY}. By default the best.", "[POLICY]...")
 ]
@@ -279,7 +278,6 @@ def compare(
     source: Source,
     keywords: Annotated[Keywords, keywords_of("Solving", gp.compare)],
     output: Output,
-    jobs: Jobs = 1,
 ) -> None:
     """Run every algorithm that fits a model, and tabulate answers, work and time.
 
@@ -287,10 +285,8 @@ def compare(
     """
     output.check()
     loaded = source.load()
-    given = keywords.read(loaded)  # This loads the user's files, which the workers then inherit.
-    with executor_for(jobs) as executor:
-        comparison = gp.compare(loaded.model, executor=executor, **given, **loaded.options)
-    output.report(loaded, comparison)
+    model = loaded.problem if source.is_data_file else loaded.model
+    output.report(loaded, gp.compare(model, **keywords.read(loaded), **loaded.options))
 
 
 def sweep(
@@ -299,8 +295,7 @@ def sweep(
     values: Annotated[list[str], argument(_VALUES, "VALUES...")],
     keywords: Annotated[Keywords, keywords_of("Solving", gp.sweep, omit="make_model values name")],
     output: Output,
-    jobs: Jobs = 1,
-) -> None:
+) -> int:
     """Solve over the values of a parameter, and locate where the best policy changes.
 
     Try: graphplan sweep tram-mdp fail_probability 0:1:0.1
@@ -316,10 +311,11 @@ def sweep(
     else:
         loaded = _first_that_loads(source, name, points)
         swept = partial(_model_at, source, name)
-    given = keywords.read(loaded)
-    with executor_for(jobs) as executor:
-        result = gp.sweep(swept, points, name=name, executor=executor, **given, **loaded.options)
+    result = gp.sweep(swept, points, name=name, **keywords.read(loaded), **loaded.options)
+    if result.interrupted:  # What is unfinished must not replace a file.
+        output = replace(output, output=None, draw=None)
     output.report(loaded, result)
+    return INTERRUPTED if result.interrupted else 0
 
 
 def _model_at(source: Source, name: str, value: object) -> Model:

@@ -1,7 +1,7 @@
 """The process of a command: what it says on stderr, its status, its workers, and Ctrl-C.
 
 A `KeyboardInterrupt` alone does not end it. Numba's compiler can swallow one, and on its way out
-Python waits for the workers of `--jobs`, which cannot be stopped while the pool is listening.
+Python waits for the threads that watch the workers.
 """
 
 import io
@@ -12,23 +12,18 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from threading import Lock, Timer
 from time import monotonic
-from typing import TYPE_CHECKING, NamedTuple, NoReturn, TextIO, cast
+from typing import NamedTuple, NoReturn, TextIO, cast
 
 from click import UsageError, get_current_context
 
 from graphplan.cli import usercode
 from graphplan.engine.kernels import log
-from graphplan.errors import GraphPlanError, InvalidModelError
+from graphplan.errors import GraphPlanError
 from graphplan.text import printable
 from graphplan.text.progress import QUIET_SECONDS
-
-if TYPE_CHECKING:
-    from multiprocessing import synchronize
 
 FAILED, MISUSED, NOT_OPTIMAL, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 LONGEST_MESSAGE = 2_000
@@ -74,7 +69,7 @@ def exit_status(command: Callable[[], int]) -> int:
 
 @contextmanager
 def _plain_messages() -> Iterator[None]:
-    level, notice = log.level, announce_compiling(Lock())
+    level, notice = log.level, _announce_compiling()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file or a pipe gets UTF-8, as from `-o`, since a code page would lose names.
         encoding = None if sys.stdout.isatty() else "utf-8"
@@ -114,9 +109,9 @@ def _show_warning(message: Warning | str, *details: object, **more: object) -> N
     say(f"warning: {message}")
 
 
-def announce_compiling(once: "Lock | synchronize.Lock") -> logging.Handler:
-    """Say that kernels are being compiled. Only the first to take the lock `once` does."""
-    notice = _Notice()
+def _announce_compiling() -> logging.Handler:
+    """Say once that kernels are being compiled."""
+    notice, once = _Notice(), Lock()
     notice.addFilter(lambda record: once.acquire(False))
     log.addHandler(notice)
     log.setLevel(logging.INFO)
@@ -158,14 +153,15 @@ def _spin(stack: ExitStack, description: str, began: float) -> None:
 GRACE_SECONDS = 0.5
 """How long the command has to erase its progress bar and its temporary files."""
 _SHOW_CURSOR = b"\x1b[?25h\n"
-_TRACKER_WARNINGS = "ignore::UserWarning:multiprocessing.resource_tracker"
-"""After Ctrl-C that process removes the pool's locks, and need not say so."""
+_TRACKER_WARNINGS = "ignore:resource_tracker"
+"""After Ctrl-C that process removes the workers' locks, and need not say so."""
 
 
 def stop_on_ctrl_c() -> None:
     """Take over Ctrl-C, unless the process was told to ignore it, as a background job is."""
     if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
         signal.signal(signal.SIGINT, _interrupt)
+        os.environ.setdefault("PYTHONWARNINGS", _TRACKER_WARNINGS)
 
 
 def _interrupt(*_: object) -> NoReturn:
@@ -186,35 +182,3 @@ def exit_at_once() -> NoReturn:
     for worker in multiprocessing.active_children():
         worker.kill()
     os._exit(INTERRUPTED)
-
-
-@contextmanager
-def executor_for(jobs: int) -> Iterator[Executor | None]:
-    """A pool that knows the user's files, or None for one job."""
-    if jobs == 1:
-        yield None
-        return
-    if jobs < 1:
-        raise InvalidModelError(f"--jobs is {jobs}; it must be at least 1.")
-    from concurrent.futures import ProcessPoolExecutor
-
-    jobs = min(jobs, os.cpu_count() or 1)
-    os.environ.setdefault("PYTHONWARNINGS", _TRACKER_WARNINGS)
-    # A forked worker can inherit a lock that the progress bar's thread holds.
-    context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(jobs, context, _start, (list(usercode.loaded), context.Lock()))
-    # Workers that start now inherit this, and so leave Ctrl-C to us even while they load.
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for _ in range(jobs):
-        pool.submit(int)
-    signal.signal(signal.SIGINT, handler)
-    yield pool
-    pool.shutdown()  # Not on Ctrl-C, which must not wait for the jobs that are running.
-
-
-def _start(files: list[Path], notice_lock: "synchronize.Lock") -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    sys.stdout = sys.stderr
-    announce_compiling(notice_lock)
-    for path in files:
-        usercode.load(path)

@@ -11,7 +11,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.text import listing
 
 loaded: dict[Path, ModuleType] = {}
-"""The user's files, which the workers of `--jobs` load too."""
+"""The user's files, by their paths."""
 
 
 def is_reference(text: str) -> bool:

@@ -503,7 +503,7 @@ def draw_sweep(sweep: Sweep, options: Options) -> "Axes":
     if states is not None:
         for moment in sorted(set(moments)):
             ax.axvline(moment, **chart.stroke(MUTED, THIN, ":"))
-    solved = places[[result is not None for result in sweep.results]]
+    solved = places[[error is None for error in sweep.errors]]
     ends = solved.min(initial=math.inf) - half, solved.max(initial=-math.inf) + half
     if lower and states is None:
         lower.ax.hist(moments, 50, range=ends, color=theme.accent)

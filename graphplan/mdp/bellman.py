@@ -85,6 +85,8 @@ class Bellman:
         self.sign = -1 if settings.minimize else 1
         self.process = numbers_of(mdp, settings.discount, settings.minimize, exact=settings.exact)
         """The engine's numbers, whose rewards are always to be maximised."""
+        self.visited = 0
+        """The edges that `backup` has looked at. On arrays it skips actions that cannot be best."""
 
     def backup(self, values: Any, in_place: bool = False) -> Any:
         """The values after one sweep."""
@@ -182,6 +184,7 @@ class GraphBellman(Bellman):
     def backup(
         self, values: dict[Hashable, Number], in_place: bool = False
     ) -> dict[Hashable, Number]:
+        self.visited += self.mdp.edge_count
         return backup(self.actions, values, self.process.discount, self.best, in_place)
 
     def choice_q_values(self, values: dict[Hashable, Number]) -> Numbers:
@@ -231,7 +234,7 @@ class PackedBellman(Bellman):
             )
         before = self._signed(values).copy() if in_place else self._signed(values)
         after = before if in_place else np.empty_like(before)
-        self._backups.sweep(before, after, in_turn=in_place)
+        self.visited += self._backups.sweep(before, after, in_turn=in_place).visited
         self._latest = self._signed(after)
         return self._latest
 

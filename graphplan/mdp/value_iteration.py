@@ -207,12 +207,12 @@ def sweep_from(
                 bellman.check_room(count, "sweeps")
                 arrays = bellman.to_array(before), bellman.to_array(values)
                 policy = bellman.policy(bellman.greedy(values))
-                steps.append(bellman.iterate(*arrays, policy, count * bellman.mdp.edge_count))
+                steps.append(bellman.iterate(*arrays, policy, bellman.visited))
     fields: dict[str, Any] = {
         "method": "value_iteration",
         "iterations": count,
         "in_place": in_place,
-        "backups": count * bellman.mdp.edge_count,
+        "backups": bellman.visited,
         "initial": Values(bellman.mdp.states, bellman.to_array(first), bellman.problem).for_users(),
         "trace": steps if trace else None,
     }

@@ -207,7 +207,7 @@ def is_quantity(value: object) -> bool:
 
 def bisect_gaps(
     series: Series,
-    solve_at: Callable[[Sequence[float]], Iterable[Snapshot | None]],
+    solve_at: Callable[[Sequence[float]], Sequence[Snapshot | None]],
     max_solves: int,
     may_give_up: bool,
 ) -> tuple[Series, bool, bool]:
@@ -215,30 +215,34 @@ def bisect_gaps(
 
     Returns all the solved points in rising order, whether the parameter is a real number, and
     whether `max_solves` was enough. If it `may_give_up`, it stops once that is plainly too few.
+    It also stops if `solve_at` answers for fewer values than it was given.
     """
     known = {int(v) if isinstance(v, Integral) else float(v): s for v, s in series}
     if len(known) < 2:
         return list(known.items()), False, True
     failed: set[float] = set()
 
-    def add(values: Sequence[float]) -> None:
-        for value, snapshot in zip(values, solve_at(values), strict=True):
+    def add(values: Sequence[float]) -> bool:
+        snapshots = solve_at(values)
+        for value, snapshot in zip(values, snapshots, strict=False):
             if snapshot is None:
                 failed.add(value)
             else:
                 known[value] = snapshot
+        return len(snapshots) == len(values)
 
     is_real, left = not all(isinstance(value, int) for value in known), max_solves
     # Whole numbers may be prices or sizes. Prices leave the model's shape alone, and can be halved.
     if not is_real and len({id(snapshot.keys) for snapshot in known.values()}) == 1:
-        if left > 0:
-            add([min(known) + 0.5])
+        if left > 0 and not add([min(known) + 0.5]):
+            left = 0
         is_real, left = not failed, left - 1
     should_scan = max_solves >= 10 * SCAN
     while (values := _next_values(known, failed, is_real, should_scan)) and left > 0:
         if may_give_up and _is_hopeless(known, is_real, left, max_solves):
             break
-        add(values[:left])
+        if not add(values[:left]):
+            break
         left -= len(values)
     return [(value, known[value]) for value in sorted(known)], is_real, not values
 

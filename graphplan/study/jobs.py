@@ -1,136 +1,150 @@
-"""Run and time the jobs of a study, here or on an executor, each with its own failure."""
+"""Run the jobs of a study: in this process, on this machine's cores, or on an executor."""
 
-import os
+import pickle
 import sys
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
-from concurrent.futures import Executor, Future
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pickle import PicklingError
-from time import perf_counter
-from typing import TypeAlias, TypeVar
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from queue import SimpleQueue
+from types import ModuleType
+from typing import Self, TypeVar
+from uuid import uuid4
 
-from graphplan.engine import thresholds
-from graphplan.engine.kernels import Kernel
-from graphplan.errors import GraphPlanError, InvalidModelError
+from graphplan.core.public import SHARED_DOCS
+from graphplan.core.validation import check_integer
+from graphplan.errors import InvalidModelError, Option
 from graphplan.study.messages import Message, named
+from graphplan.study.stages import Failure, Job, attempt, without_limits
 
 T = TypeVar("T")
 
-IN_FLIGHT = max(64, 4 * (os.cpu_count() or 1))
-"""How many jobs an executor holds at a time. Each has a model, so more would fill the memory."""
-MOST_WARM_UPS, BRIEF_SECONDS = 2, 0.02
+MOST_WAITING, MOST_WAITING_BYTES = 4096, 2**27
+"""An executor holds at most so many jobs at a time, and no more bytes of them once it has two."""
+
+SHARED_DOCS["$executor"] = """
+    executor : concurrent.futures.Executor, optional
+        Where the work is done instead, such as a Dask client's `get_executor()`.
+"""
 
 
-@dataclass(frozen=True)
-class Failure:
-    """Why a job has no result. It is text, since not every exception can be pickled."""
+def cores() -> int:
+    """How many cores this process may use. Two threads of one core count once."""
+    from loky import cpu_count
 
-    reason: Message
-
-
-Job: TypeAlias = Callable[[], T]
+    return int(min(cpu_count(), cpu_count(only_physical_cores=True)))
 
 
-def attempt(job: Job[T]) -> T | Failure:
-    """The result of a job, or its failure. Ctrl-C still stops the whole study."""
-    try:
-        return job()
-    except Exception as error:
-        return _failure(error)
+class Runner:
+    """Where a study's jobs run. One that `isolates` them can stop a job, and outlives a crash."""
+
+    def __init__(self, executor: Executor | None, jobs: int | None, isolates: bool = False):
+        if jobs is not None:
+            check_integer("jobs", jobs, 1)
+        if executor is not None and not isinstance(executor, Executor):
+            raise InvalidModelError(
+                named("executor"),
+                f" is {executor!r}; it must be a concurrent.futures.Executor, such as "
+                "ProcessPoolExecutor(4) or a Dask client's get_executor().",
+            )
+        if executor is not None and jobs not in (None, 1):
+            raise InvalidModelError(
+                "an executor has its own workers, so leave out ", Option("jobs")
+            )
+        self._executor, self._study, self._most_waiting = executor, uuid4().hex, MOST_WAITING
+        self._isolates, self._threads = isolates, None
+        if executor is None and (isolates or jobs != 1):
+            count = min(jobs or cores(), cores())
+            self._executor = self._threads = ThreadPoolExecutor(count)
+            self._isolates, self._most_waiting = True, 2 * count
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        if self._threads is not None:
+            self._threads.shutdown(wait=False, cancel_futures=True)
+        if self._isolates:
+            from graphplan.study.workers import end_study
+
+            end_study(self._study)
+
+    def run(
+        self, jobs: Iterable[Job[T] | Failure], advance: Callable[[int], None]
+    ) -> Generator[tuple[int, T | Failure], None, None]:
+        """Each job's place and outcome, as it ends. A `Failure` in place of a job is passed on."""
+        if self._executor is None:
+            for place, job in enumerate(jobs):
+                yield place, job if isinstance(job, Failure) else without_limits(job)
+                advance(1)
+            return
+        with closing(self._run_on(self._executor, jobs)) as outcomes:
+            for outcome in outcomes:
+                yield outcome
+                advance(1)
+
+    def _run_on(
+        self, executor: Executor, jobs: Iterable[Job[T] | Failure]
+    ) -> Generator[tuple[int, T | Failure], None, None]:
+        import cloudpickle
+
+        from graphplan.study.workers import run_isolated
+
+        _send_scripts_by_value()
+        run = partial(run_isolated, self._study) if self._isolates else _run_pickled
+        waiting: dict[Future[bytes], tuple[int, int]] = {}
+        done: SimpleQueue[Future[bytes]] = SimpleQueue()
+        held = 0
+
+        def collect() -> tuple[int, T | Failure]:
+            nonlocal held
+            place, size = waiting.pop(future := done.get())
+            held -= size
+            try:
+                return place, pickle.loads(future.result())
+            except Exception as error:  # A job catches its own errors, so this is the executor's.
+                return place, Failure.of(error, is_the_jobs_own=False)
+
+        try:
+            for place, job in enumerate(jobs):
+                if isinstance(job, Failure):
+                    yield place, job
+                elif isinstance(sent := attempt(partial(cloudpickle.dumps, job)), Failure):
+                    yield place, _unsent(sent) if self._isolates else without_limits(job)
+                elif isinstance(future := attempt(partial(executor.submit, run, sent)), Failure):
+                    yield place, Failure(future.reason, is_the_jobs_own=False)
+                else:
+                    waiting[future], held = (place, len(sent)), held + len(sent)
+                    future.add_done_callback(done.put)
+                while not done.empty() or self._is_full(len(waiting), held):
+                    yield collect()
+            while waiting:
+                yield collect()
+        finally:
+            for unfinished in waiting:
+                unfinished.cancel()
+
+    def _is_full(self, jobs: int, size: int) -> bool:
+        least = 2 if self._threads is None else self._most_waiting // 2
+        return jobs >= self._most_waiting or (jobs >= least and size > MOST_WAITING_BYTES)
 
 
-def _failure(error: BaseException) -> Failure:
-    if isinstance(error, GraphPlanError):
-        return Failure(Message(*error.args))
-    return Failure(Message(f"{type(error).__name__}: {error}".removesuffix(": ")))
+def _run_pickled(job: bytes) -> bytes:
+    import cloudpickle
+
+    return bytes(cloudpickle.dumps(without_limits(pickle.loads(job))))
 
 
-def run_jobs(
-    jobs: Iterable[Job[T] | Failure], executor: Executor | None, advance: Callable[[int], None]
-) -> Iterator[T | Failure]:
-    """The outcome of each job, in order. A `Failure` in place of a job is passed on."""
-    if executor is not None and not callable(getattr(executor, "submit", None)):
-        raise InvalidModelError(
-            named("executor"),
-            f" is {executor!r}; it must be a concurrent.futures.Executor, such as "
-            "ProcessPoolExecutor(4) or a Dask client's get_executor(pure=False).",
-        )
-    for outcome in map(_run_here, jobs) if executor is None else _run_on(executor, jobs):
-        advance(1)
-        yield outcome
+def _unsent(failure: Failure) -> Failure:
+    advice = ". Make such an object inside the function that uses it."
+    reason = Message("it cannot be sent to another process: ", failure.reason, advice)
+    return Failure(reason, is_the_jobs_own=False)
 
 
-def _run_here(job: Job[T] | Failure) -> T | Failure:
-    return job if isinstance(job, Failure) else attempt(job)
+def _send_scripts_by_value() -> None:
+    """A worker cannot import a module that was not itself imported, such as `file.py:name`."""
+    import cloudpickle
 
-
-def _run_on(executor: Executor, jobs: Iterable[Job[T] | Failure]) -> Iterator[T | Failure]:
-    waiting: deque[tuple[Job[T] | Failure, Future[T | Failure]]] = deque()
-    try:
-        for job in jobs:
-            waiting.append((job, _submit(executor, job)))
-            if len(waiting) == IN_FLIGHT:
-                yield _collect(*waiting.popleft())
-        while waiting:
-            yield _collect(*waiting.popleft())
-    finally:
-        for _, future in waiting:
-            future.cancel()
-
-
-def _submit(executor: Executor, job: Job[T] | Failure) -> Future[T | Failure]:
-    future: Future[T | Failure] = Future()
-    try:
-        if not isinstance(job, Failure):
-            return executor.submit(attempt, job)
-        future.set_result(job)
-    except Exception as error:
-        future.set_exception(error)
-    return future
-
-
-def _collect(job: Job[T] | Failure, future: Future[T | Failure]) -> T | Failure:
-    """A job catches its own errors, so any error here comes from the executor."""
-    try:
-        return future.result()
-    except (PicklingError, AttributeError, TypeError):  # How pickle refuses, a lambda for one.
-        return _run_here(job)
-    except Exception as error:
-        return _failure(error)
-
-
-def timed(function: Callable[[], T]) -> tuple[T, float]:
-    """A function's result and its seconds. A user's function may remember its answers, so this
-    one call is all that it gets."""
-    began = perf_counter()
-    return function(), perf_counter() - began
-
-
-def best_time(solver: Callable[[], T], edges: int) -> tuple[T, float]:
-    """As `timed`, for a call that imported and compiled nothing, or the best of three if brief."""
-    if edges >= thresholds.CLASS_SIZED:
-        # Left alone, the kernels would turn to Numba part-way, and favour the later methods.
-        Kernel.stop_interpreting()
-    for _ in range(MOST_WARM_UPS + 1):
-        modules = len(sys.modules)
-        with _compilations() as events:
-            result, seconds = timed(solver)
-        if not events and len(sys.modules) == modules:
-            break
-    if seconds < BRIEF_SECONDS:
-        seconds = min(seconds, timed(solver)[1], timed(solver)[1])
-    return result, seconds
-
-
-@contextmanager
-def _compilations() -> Iterator[Sized]:
-    """A list that grows whenever Numba compiles a function or loads one from its cache."""
-    if "numba" not in sys.modules:
-        yield []
-        return
-    from numba.core.event import install_recorder
-
-    with install_recorder("numba:compiler_lock") as recorder:
-        yield recorder.buffer
+    for name, module in list(sys.modules.items()):
+        if type(module) is ModuleType and module.__spec__ is None and module.__name__ == name:
+            cloudpickle.register_pickle_by_value(module)

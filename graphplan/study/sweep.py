@@ -1,13 +1,18 @@
 """`sweep`: solve a model over a range of one parameter, and find where its best policy changes."""
 
 import inspect
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence, Set
+import pickle
+import warnings
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from concurrent.futures import Executor
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
-from typing import Any, Literal, NamedTuple, Unpack, cast
+from os import SEEK_END
+from tempfile import TemporaryFile
+from typing import IO, Any, Literal, NamedTuple, Unpack, cast
+from weakref import finalize
 
 import numpy as np
 
@@ -38,10 +43,11 @@ from graphplan.study.changes import (
     is_quantity,
     written_place,
 )
-from graphplan.study.jobs import Failure, Job, attempt, run_jobs
+from graphplan.study.jobs import Runner
 from graphplan.study.messages import Message, named
 from graphplan.study.methods import find_method
 from graphplan.study.solve import solve
+from graphplan.study.stages import Failure, Job, Stages, attempt
 from graphplan.text import LazyRows, Table, as_cell, counted, format_name, printable
 from graphplan.text.progress import progress
 
@@ -49,6 +55,8 @@ MOST_VALUES = 100_000
 TABLED_STATES, LISTED_CHANGES = 6, 20
 EDGE_BUDGET, FEWEST_SOLVES, MOST_SOLVES = 50_000_000, 32, 20_000
 """By default, bisection solves about this many edges in all, within these numbers of solves."""
+SHELVED_EDGES = 20_000
+"""The result of a model with so many edges is kept on disk."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -57,8 +65,8 @@ class Sweep(Result):
 
     name: str
     parameters: list[Any]
-    results: list[Plan | Solution | None] = field(repr=False)
-    """None where the point failed."""
+    results: Sequence[Plan | Solution | None] = field(repr=False)
+    """None where the point failed. Those of large models are read from disk when asked for."""
     values: list[Number | None]
     """The value or the cost from the start, and None where the point failed."""
     errors: list[Message | None]
@@ -73,12 +81,14 @@ class Sweep(Result):
     """What `values` holds, such as "value from 2"."""
     located: bool
     """False if `max_solves` was too few to pin down every change."""
+    interrupted: bool = False
+    """True if Ctrl-C ended the sweep early. It then has what was finished."""
 
     @property
     def is_numeric(self) -> bool:
         """Whether the values that could be solved lie on the number line."""
-        pairs = zip(self.parameters, self.results, strict=True)
-        return all(is_quantity(value) for value, result in pairs if result is not None)
+        pairs = zip(self.parameters, self.errors, strict=True)
+        return all(is_quantity(value) for value, error in pairs if error is None)
 
     def changing_states(self, most: int) -> list[Hashable] | None:
         """The states whose best action changes, or None if there are more than `most`."""
@@ -109,7 +119,9 @@ class Sweep(Result):
             )
         if len(self.changes) > LISTED_CHANGES:
             yield f"and {counted(len(self.changes) - LISTED_CHANGES, 'more change')}"
-        if not self.located:
+        if self.interrupted:
+            yield "the sweep was interrupted, so changes may be missing or roughly placed"
+        elif not self.located:
             advice = named("max_solves"), " to do better"
             yield Message("pinning down every change takes too many solves; raise ", *advice)
 
@@ -126,6 +138,7 @@ def sweep(
     minimize: bool = False,
     must_end: bool = False,
     max_solves: int | None = None,
+    jobs: int = 1,
     executor: Executor | None = None,
     **options: Unpack[ModelOptions],
 ) -> Sweep:
@@ -152,14 +165,16 @@ def sweep(
     max_solves : int, optional
         The most extra solves spent on locating changes. By default from 32 on a very large model
         to 20,000 on a small one.
-    executor : concurrent.futures.Executor, optional
-        Where the models are solved. They are made in this process.
+    jobs : int, default 1
+        How many processes solve the models, up to one a core. They are made in this process.
+    $executor
     $model_options
 
     Returns
     -------
     Sweep
         Each value's result and the changes. A value that fails keeps its row, with the reason.
+        After Ctrl-C it has what was finished, if anything was.
 
     Raises
     ------
@@ -183,43 +198,37 @@ def sweep(
         options |= {"goal": None, "goals": goals}
     method = method and find_method(method).name
     job = _job_maker(make_model, Request(discount, tolerance, method, minimize, must_end, options))
-    numbering, curve = Numbering(), dict[float, Number | None]()
-
-    def solve_at(at: Sequence[object], are_given: bool) -> Generator[Point | Failure, None, None]:
-        with progress("solving" if are_given else "locating changes", len(at)) as advance:
-            yield from run_jobs((job(value, are_given) for value in at), executor, advance)
-
-    def snapshots_at(at: Sequence[float]) -> Iterator[Snapshot | None]:
-        with closing(solve_at(at, False)) as outcomes:  # So that Ctrl-C cancels the waiting jobs.
-            for value, point in zip(at, outcomes, strict=True):
-                if isinstance(point, Point):
-                    curve[value] = point.value
-                yield numbering.snapshot(point.ranking) if isinstance(point, Point) else None
-
-    outcomes: list[Point | Failure] = list(solve_at(parameters, True))
-    points = {k: point for k, point in enumerate(outcomes) if isinstance(point, Point)}
-    given = {k: numbering.snapshot(point.ranking) for k, point in points.items()}
+    with Runner(executor, jobs) as runner:
+        survey = Survey(job, runner, parameters)
+        given = survey.solve_given()
+        series: Series = [(parameters[k], given[k]) for k in given]
+        is_real, located = False, True
+        position = {k: place for place, k in enumerate(given)}
+        if is_numeric := all(is_quantity(value) for value, _ in series):
+            edges = max((point.edges for point in survey.points.values()), default=0)
+            affordable = min(max(EDGE_BUDGET // max(edges, 1), FEWEST_SOLVES), MOST_SOLVES)
+            budget = affordable if max_solves is None else max_solves
+            budget = 0 if survey.is_interrupted else budget
+            series, is_real, located = bisect_gaps(
+                series, survey.between, budget, max_solves is None
+            )
+            places = {float(value): place for place, (value, _) in enumerate(series)}
+            position = {k: places[float(parameters[k])] for k in given}
+    if survey.is_interrupted:
+        warnings.warn("the sweep was interrupted, and has only what was finished.", stacklevel=3)
+    points, numbering, curve = survey.points, survey.numbering, survey.curve
     from_start = [points[k].value if k in points else None for k in range(len(parameters))]
-    series: Series = [(parameters[k], given[k]) for k in given]
-    is_real, located = False, True
-    position = {k: place for place, k in enumerate(given)}
-    if all(is_quantity(value) for value, _ in series):
-        edges = max((point.edges for point in points.values()), default=0)
-        affordable = min(max(EDGE_BUDGET // max(edges, 1), FEWEST_SOLVES), MOST_SOLVES)
-        budget = affordable if max_solves is None else max_solves
-        series, is_real, located = bisect_gaps(series, snapshots_at, budget, max_solves is None)
+    if is_numeric:
         curve |= {v: y for v, y in zip(parameters, from_start, strict=True) if is_quantity(v)}
-        places = {float(value): place for place, (value, _) in enumerate(series)}
-        position = {k: places[float(parameters[k])] for k in given}
     by_gap = changes_by_gap(series, numbering, is_real)
-    results = [point.result if isinstance(point, Point) else None for point in outcomes]
+    results = survey.results if survey.results.is_on_disk else list(survey.results)
     return Sweep(
         problem=next((each.problem for each in results if each is not None), NO_PROBLEM),
         name=name or _parameter_name(make_model),
         parameters=parameters,
         results=results,
         values=from_start,
-        errors=[point.reason if isinstance(point, Failure) else None for point in outcomes],
+        errors=survey.errors,
         actions={
             state: [
                 actions[position[k]] if k in given and numbering.acts(given[k], state) else None
@@ -230,7 +239,8 @@ def sweep(
         changes=[change for changes in by_gap for change in changes],
         curve=sorted(curve.items()),
         measure=_measure(list(points.values())),
-        located=located,
+        located=located and not survey.is_interrupted,
+        interrupted=survey.is_interrupted,
     )
 
 
@@ -297,7 +307,122 @@ class Point(NamedTuple):
     quantity: Literal["cost", "value"]
     value: Number | None
     edges: int
-    ranking: Ranking
+    ranking: Ranking | None
+    """Dropped, like the result, once it is taken in: both hold on to the model."""
+
+
+class Results(Sequence[Plan | Solution | None]):
+    """A sweep's results. Each holds its model, so the large ones wait in a temporary file."""
+
+    def __init__(self, count: int):
+        self._kept: list[Plan | Solution | int | None] = [None] * count
+        """A result, or where it begins in the file."""
+        self._file: IO[bytes] | None = None
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self._file is not None
+
+    def keep(self, place: int, point: Point) -> None:
+        self._kept[place] = point.result
+        if point.edges >= SHELVED_EDGES:
+            # What cannot be written, as on a full disk, stays in memory.
+            with suppress(OSError, pickle.PicklingError, AttributeError, TypeError):
+                if self._file is None:
+                    self._file = TemporaryFile()  # noqa: SIM115
+                    finalize(self, self._file.close)
+                offset = self._file.seek(0, SEEK_END)
+                pickle.dump(point.result, self._file, pickle.HIGHEST_PROTOCOL)
+                self._file.flush()
+                self._kept[place] = offset
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(place, slice):
+            return [self[k] for k in range(len(self))[place]]
+        if not isinstance(kept := self._kept[place], int) or self._file is None:
+            return kept
+        self._file.seek(kept)
+        return pickle.load(self._file)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (), None, iter(self)
+
+
+class Survey:
+    """Solves the points of a sweep, and keeps of each only what is needed. Ctrl-C ends it."""
+
+    def __init__(
+        self,
+        job: Callable[[Any, bool], Job[Point] | Failure],
+        runner: Runner,
+        parameters: list[Any],
+    ):
+        self._job, self._runner, self._parameters = job, runner, parameters
+        self.numbering, self.results = Numbering(), Results(len(parameters))
+        self.points: dict[int, Point] = {}
+        self.errors: list[Message | None] = [Message("interrupted")] * len(parameters)
+        self.curve: dict[float, Number | None] = {}
+        self.is_interrupted = False
+
+    def solve_given(self) -> dict[int, Snapshot]:
+        """The best actions at each of the user's values that can be solved, by its place."""
+        snapshots = {}
+
+        def take(place: int, point: Point | Failure) -> None:
+            if isinstance(point, Failure):
+                self.errors[place] = point.reason
+                return
+            snapshot = self.numbering.snapshot(cast(Ranking, point.ranking))
+            self.results.keep(place, point)
+            self.points[place] = point._replace(result=None, ranking=None)
+            snapshots[place], self.errors[place] = snapshot, None
+
+        self._solve(self._parameters, True, take)
+        return snapshots
+
+    def between(self, values: Sequence[float]) -> list[Snapshot | None]:
+        """The best actions at further values. After Ctrl-C there are fewer than were asked for."""
+        snapshots: list[Snapshot | None] = []
+
+        def take(place: int, point: Point | Failure) -> None:
+            if isinstance(point, Failure):
+                snapshots.append(None)
+            else:
+                snapshots.append(self.numbering.snapshot(cast(Ranking, point.ranking)))
+                self.curve[values[place]] = point.value
+
+        self._solve(values, False, take)
+        return snapshots
+
+    def _solve(
+        self,
+        values: Sequence[object],
+        are_given: bool,
+        take: Callable[[int, Point | Failure], None],
+    ) -> None:
+        """States are numbered as they are met, so the points are taken in their own order."""
+        jobs = (self._job(value, are_given) for value in values)
+        early, due = dict[int, Point | Failure](), 0
+        try:
+            with (
+                progress("solving" if are_given else "locating changes", len(values)) as advance,
+                closing(self._runner.run(jobs, advance)) as outcomes,
+            ):
+                for place, outcome in outcomes:
+                    early[place] = outcome
+                    del outcome  # Or its model would live on through the next solve.
+                    while due in early:
+                        take(due, early.pop(due))
+                        due += 1
+        except KeyboardInterrupt:
+            self.is_interrupted = True
+            for place in sorted(early) if are_given else ():
+                take(place, early[place])
+            if not self.points:
+                raise
 
 
 def _job_maker(
@@ -325,7 +450,8 @@ def _job_maker(
     return lambda value, keeps: partial(_solve, mdp, request._replace(discount=value), keeps)
 
 
-def _solve(model: Model, request: Request, keeps_result: bool) -> Point:
+def _solve(model: Model, request: Request, keeps_result: bool) -> Stages[Point]:
+    yield None
     discount, tolerance, method, minimize, must_end, options = request
     problem = to_solve(model, options)
     packed, discount = problem.arrays, problem.discount if discount is None else discount

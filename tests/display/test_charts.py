@@ -110,7 +110,7 @@ def test_all_searches_of_a_map_fit_a_page():
 
 
 def test_searches_on_a_large_model_are_drawn_as_their_work(monkeypatch):
-    monkeypatch.setattr(sys.modules["graphplan.study.compare"], "MOST_TRACED_STATES", 5)
+    monkeypatch.setattr(sys.modules["graphplan.study.trials"], "MOST_TRACED_STATES", 5)
     comparison = gp.compare(built_in("isle"))
     ax = gp.draw(built_in("isle"), comparison)
     assert [bar.get_width() for bar in ax.patches] == [r.work for r in comparison if not r.error]

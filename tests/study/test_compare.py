@@ -1,14 +1,14 @@
 import math
 import pickle
+import subprocess
 import sys
 import types
-from itertools import count
 
 import networkx as nx
 import pytest
 
 import graphplan as gp
-from graphplan.study import jobs
+from graphplan.study import trials
 from graphplan.study.methods import METHODS, Method
 from tests.support import built_in
 
@@ -107,6 +107,8 @@ def test_searches_of_your_own_are_checked():
     }
     comparison = gp.compare(built_in("tram"), methods=["astar"], extra=extra)
     assert [run.gap for run in comparison] == [0, 5, 5, None, None, math.inf, None, None, 0]
+    wrong = [run.method for run in comparison if run.status == "wrong"]
+    assert wrong == ["boast", "fly", "stop short", "give up"]
     assert comparison["boast"].error == "it gave the cost of its path as 1"
     assert "fly" in comparison["fly"].error
     assert comparison["stop short"].error
@@ -171,32 +173,136 @@ def test_infinite_and_undefined_values():
 
 
 def test_a_large_mdp_leaves_out_the_classroom_methods_unless_they_are_named(monkeypatch):
-    monkeypatch.setattr(sys.modules["graphplan.study.compare"], "MOST_SAMPLED_EDGES", 2)
+    monkeypatch.setattr(sys.modules["graphplan.study.entrants"], "MOST_SAMPLED_EDGES", 2)
     assert "methods=" in gp.compare(GAME)["q_learning"].error
     assert gp.compare(GAME, methods=["q_learning"])["q_learning"].loss == 0
 
 
-def test_time_spent_on_loading_is_left_out(monkeypatch):
-    ticks = count()
-    monkeypatch.setattr(jobs, "perf_counter", lambda: next(ticks))
+def test_the_clock_covers_the_call_and_nothing_else(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(trials, "perf_counter", lambda: now[0])
 
-    def solver():
-        if "heavy" not in sys.modules:
-            monkeypatch.setitem(sys.modules, "heavy", types.ModuleType("heavy"))
-            next(ticks)
-        return "answer"
+    class Slow(Endless):
+        def is_end_state(self, state):
+            now[0] += 1
+            return state == 10
 
-    assert jobs.best_time(solver, 0) == ("answer", 1)
+    def mine(problem):
+        now[0] += 1000
+        return [1, 2, 4, 5, 10]
+
+    assert gp.compare(Slow(), methods=[], extra=[mine], max_states=200)["mine"].seconds == 1000
 
 
-def test_time_spent_on_compiling_is_left_out(monkeypatch):
-    import numba
+def test_no_timed_call_imports_or_compiles():
+    code = """
+import sys
+import graphplan as gp
+from graphplan.study import trials
+from numba.core.event import install_recorder
+marks = []
+with install_recorder("numba:compiler_lock") as recorder:
+    trials.perf_counter = lambda: marks.append((len(sys.modules), len(recorder.buffer))) or 0
+    isle = gp.MDPSwampIsle(12, 12, (11, 11), fail_probability=0.2)
+    gp.compare(isle, 0.9, methods=["lp", "vi"], extra=[gp.policy_iteration])
+assert len(marks) == 6 and marks[::2] == marks[1::2], marks
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
-    numba.njit(lambda: 0)()
-    double, calls = numba.njit(lambda x: 2 * x), []
-    monkeypatch.setattr(jobs, "BRIEF_SECONDS", 0)
-    assert jobs.best_time(lambda: calls.append(None) or double(2), 0)[0] == 4
-    assert len(calls) == 2
+
+@pytest.mark.parametrize("model", [built_in("tram"), GAME, gp.pack(ISLE), gp.load(ISLE)])
+def test_built_in_methods_and_your_own_get_the_same_object(model, monkeypatch):
+    seen = []
+
+    def spy(given):
+        seen.append((type(given), sorted(vars(given))))
+        return gp.solve(given)
+
+    kind = gp.load(model).kind
+    monkeypatch.setitem(METHODS, "spy", Method(spy, "s", kind, "the best"))
+    assert [run.gap for run in gp.compare(model, methods=["spy"], extra=[spy])] == [0, 0]
+    assert seen[0] == seen[1]
+    assert seen[0][0] is type(model)
+
+
+def test_the_calls_of_your_own_search_are_counted():
+    class Careful(Endless):
+        def outcome_from_state_and_action(self, state, action):
+            assert action in self.actions_from_state(state)
+            return super().outcome_from_state_and_action(state, action)
+
+    def breadth_first(problem):
+        for path in (paths := [[problem.starting]]):
+            if problem.is_end_state(path[-1]):
+                popped.append(paths.index(path))
+                return path
+            for action in problem.actions_from_state(path[-1]):
+                paths.append([*path, problem.outcome_from_state_and_action(path[-1], action)[0]])
+        return None
+
+    popped, model = [], Careful()
+    [run] = gp.compare(model, methods=[], extra=[breadth_first], max_states=200)
+    assert (run.status, run.value, run.expanded, run.work) == ("solved", 4, *popped, 2 * popped[0])
+    assert vars(model) == {}
+
+
+def test_the_outcomes_that_your_own_solver_asks_for_are_counted():
+    def sweeps(mdp):
+        value = 0
+        for _ in range(50):
+            outcomes = [mdp.outcomes_from_state_and_action("in", a) for a in ("stay", "quit")]
+            value = max(
+                sum(p * (r + value * (s == "in")) for s, (p, r) in o.items()) for o in outcomes
+            )
+        return {"in": "stay"}, {"in": value}
+
+    [run] = gp.compare(GAME, methods=[], extra=[sweeps])
+    assert (run.status, run.work, run.curve) == ("solved", 150, ((150, run.gap),))
+
+
+def test_a_graph_has_no_protocol_until_it_is_loaded():
+    graph, ends = nx.path_graph(3), {"start": 0, "goal": 2, "weight": None}
+    extra = {"mine": lambda problem: list(range(problem.starting, 3))}
+    assert "load(model)" in gp.compare(graph, methods=[], extra=extra, **ends)["mine"].error
+    assert gp.compare(gp.load(graph, **ends), methods=[], extra=extra)["mine"].gap == 0
+
+
+def test_the_curve_has_the_true_error_of_every_sweep():
+    isle = gp.pack(gp.MDPSwampIsle(20, 20, (19, 19), fail_probability=0.2))
+    extra = {"mine": lambda mdp: gp.value_iteration(mdp, 0.999)}
+    built, mine = gp.compare(isle, 0.999, methods=["vi"], extra=extra)
+    best = gp.policy_iteration(isle, 0.999).value_array
+    assert built.curve == mine.curve
+    assert len(built.curve) >= built.result.iterations
+    for sweep in (1, 17, 39, 50):
+        early = gp.value_iteration(isle, 0.999, sweeps=sweep)
+        error = abs(early.value_array - best).max()
+        assert built.curve[sweep - 1] == (early.backups, pytest.approx(error, abs=1e-4))
+
+
+def test_value_iteration_does_not_count_the_actions_that_it_skips():
+    model = gp.pack(gp.RandomMDP(300, 8))
+    solution = gp.value_iteration(model, 0.95)
+    assert model.state_count < solution.backups / solution.iterations < model.edge_count / 2
+
+
+def test_the_fifteen_puzzle_is_not_explored_for_its_optimum(monkeypatch):
+    puzzle = gp.SlidingPuzzle((5, 1, 3, 4, 2, 0, 7, 8, 9, 6, 10, 12, 13, 14, 11, 15))
+    monkeypatch.setattr(sys.modules["graphplan.study.compare"], "MOST_SEARCHED_BLINDLY", 500)
+    comparison = gp.compare(puzzle)
+    assert comparison.optimum == comparison["a_star"].value == 8
+    assert "only if named" in comparison["bellman_ford"].error
+    assert gp.compare(puzzle, methods=["greedy"]).optimum == 8
+
+
+def test_an_optimum_that_rests_on_a_heuristic_says_so_and_yields_to_a_better_path():
+    class Misled(Endless):
+        def heuristic(self, state):
+            return 9 * (state == 5)
+
+    comparison = gp.compare(Misled(), methods=["a_star", "ucs"], max_states=200)
+    assert (comparison.optimum, [run.gap for run in comparison]) == (4, [1, 0])
+    assert "if the heuristic is admissible" in repr(gp.compare(Endless(), max_states=200))
 
 
 def test_the_result_pickles():

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -59,20 +60,35 @@ def test_a_comparison_gives_the_serial_results(executor, name):
     assert there["lambda"].value == pytest.approx(there.optimum)
 
 
+def just(function):
+    def job():
+        yield None
+        return function()
+
+    return job
+
+
 def test_jobs_really_leave_this_process(executor):
-    [process] = jobs.run_jobs([os.getpid], executor, lambda done: None)
+    [(_, process)] = jobs.Runner(executor, None).run([just(os.getpid)], lambda done: None)
     assert isinstance(process, int)
     assert process != os.getpid()
 
 
 def test_models_are_made_no_faster_than_they_are_solved(monkeypatch):
-    monkeypatch.setattr(jobs, "IN_FLIGHT", 3)
+    monkeypatch.setattr(jobs, "MOST_WAITING", 3)
     made = []
     with ThreadPoolExecutor(2) as threads:
-        endless = (made.append(k) or (lambda k=k: k) for k in range(100))
-        outcomes = jobs.run_jobs(endless, threads, lambda done: None)
-        assert (next(outcomes), made) == (0, [0, 1, 2])
-        assert list(outcomes) == list(range(1, 100))
+        endless = (made.append(k) or just(lambda k=k: k) for k in range(100))
+        outcomes = jobs.Runner(threads, None).run(endless, lambda done: None)
+        first = next(outcomes)
+        assert len(made) <= 3
+        assert sorted([first, *outcomes]) == [(k, k) for k in range(100)]
+
+
+def test_a_job_that_cannot_be_pickled_runs_here(executor):
+    lock = threading.Lock()
+    extra = {"mine": lambda model: lock and gp.solve(model)}
+    assert gp.compare(built_in("tram"), methods=[], extra=extra, executor=executor)["mine"].gap == 0
 
 
 def test_an_executor_that_gives_out_costs_only_the_unfinished_points():

@@ -1,7 +1,9 @@
+import gc
 import itertools
 import pickle
 import random
 import sys
+import weakref
 
 import networkx as nx
 import numpy as np
@@ -328,3 +330,41 @@ def test_the_frame_has_the_models_own_actions():
         "value from s": [1, 2],
         "best in s": [0.5, (1, 2)],
     }
+
+
+@pytest.mark.parametrize("last", [2, 5])
+def test_ctrl_c_keeps_what_was_finished(last):
+    asked = []
+
+    def make(fail):
+        if len(asked) == last:
+            raise KeyboardInterrupt
+        asked.append(fail)
+        return tram(fail)
+
+    with pytest.warns(UserWarning, match="interrupted"):
+        result = gp.sweep(make, [0, 0.5, 1])
+    assert (result.interrupted, result.located, len(asked)) == (True, False, last)
+    assert result.values == ([-6, -9, None] if last == 2 else [-6, -9, -11])
+    assert result.results[1].policy[3] == "walk"
+    assert abs(result.changes[0].parameter - 1 / 3) <= result.changes[0].within
+    assert "interrupted" in repr(result)
+
+
+def test_large_models_are_let_go_and_their_results_kept(monkeypatch):
+    monkeypatch.setattr(sys.modules["graphplan.study.sweep"], "SHELVED_EDGES", 1)
+    made = []
+
+    def make(fail):
+        gc.collect()
+        assert sum(model() is not None for model in made) <= 1
+        made.append(weakref.ref(model := gp.pack(tram(fail))))
+        return model
+
+    result = gp.sweep(make, [0, 0.25, 0.5, 1], max_solves=2)
+    gc.collect()
+    assert result.errors == [None] * 4
+    assert not any(model() for model in made)
+    for results in (result.results, pickle.loads(pickle.dumps(result)).results):
+        assert [solution.values[2] for solution in results] == result.values
+        assert results[-2:][0].qualities(3) == gp.solve(tram(0.5)).qualities(3)

@@ -1,0 +1,314 @@
+"""Check what a method returned against the model, and measure it against the best answer."""
+
+import math
+import reprlib
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
+from itertools import islice, pairwise
+from typing import Any, Literal, TypeAlias, cast
+
+import numpy as np
+
+from graphplan.core.numbers import Number, is_number, plain_number
+from graphplan.core.options import Settings
+from graphplan.core.protocols import Action
+from graphplan.engine import thresholds
+from graphplan.engine.optimum import reward_floor
+from graphplan.engine.packed import PackedMDP
+from graphplan.engine.rows import Floats
+from graphplan.errors import InvalidModelError
+from graphplan.mdp import Solution, evaluate_policy
+from graphplan.mdp.bellman import bellman_of
+from graphplan.mdp.episodes import Start
+from graphplan.mdp.mappings import Policy, Values
+from graphplan.mdp.proof import best_solution
+from graphplan.mdp.value_iteration import iterates
+from graphplan.model.problem import Problem
+from graphplan.model.result import NO_PROBLEM
+from graphplan.search import Plan, a_star, uniform_cost_search
+from graphplan.study.messages import Message
+from graphplan.study.solve import solve
+from graphplan.study.stages import Failure, attempt
+from graphplan.text import counted, format_number
+
+Status: TypeAlias = Literal["solved", "timeout", "error", "wrong"]
+Curve: TypeAlias = tuple[tuple[int, float], ...]
+
+MOST_SURVEYED = 20_000
+"""A class with more states is not explored in full just to learn its optimum."""
+FALSE_CLAIM = 0.01
+"""Values are wrong if they miss what their policy earns by this share of the largest value."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """How one method fared on one model. What does not apply to it, or is not known, is None."""
+
+    method: str = ""
+    model: Hashable = None
+    """The model's name, in a benchmark."""
+    status: Status = "solved"
+    value: Number | None = None
+    """The cost of the path found, or the value given to the start."""
+    gap: Number | None = None
+    """The cost above the least, or the largest error in the value of any state."""
+    loss: float | None = None
+    """For an MDP, the most that following the policy loses in any state."""
+    expanded: int | None = None
+    work: int | None = None
+    """The number of edges looked at, or of steps sampled."""
+    seconds: float | None = None
+    error: Message | None = None
+    """Why the method failed or does not apply, or what else is amiss."""
+    result: Any = field(default=None, repr=False, compare=False)
+    """In a comparison, what the method returned. A plan has its trace if that can be drawn."""
+    curve: Curve = field(default=(), repr=False)
+    """For an MDP, `(work, gap)` wherever it was measured on the way to the answer."""
+
+
+@dataclass(frozen=True)
+class Reference:
+    """What is known of a model apart from the methods that are compared."""
+
+    kind: Literal["search", "mdp"] | None = None
+    optimum: Number | None = None
+    states: int | None = None
+    error_bound: float = 0.0
+    """How far an MDP's reference values may be off, where that is more than rounding."""
+    proviso: str = ""
+    """What the optimum rests on, if it is not proven."""
+
+    def settled(self, runs: list[Run]) -> tuple["Reference", list[Run]]:
+        """A search's runs with their gaps. Any path that was verified bounds the optimum."""
+        if self.kind == "mdp":
+            return self, runs
+        costs = [run.value for run in runs if run.value is not None]
+        least = min(costs if self.optimum is None else [self.optimum, *costs], default=math.inf)
+
+        def judged(run: Run) -> Run:
+            if run.value is None:
+                return run
+            if run.value == math.inf > least:
+                run = replace(
+                    run, status="wrong", error=Message("it found no path, but one exists")
+                )
+            return run if self.optimum is None else replace(run, gap=excess(run.value, least))
+
+        is_beaten = self.optimum is not None and excess(self.optimum, least)
+        return replace(self, optimum=least) if is_beaten else self, list(map(judged, runs))
+
+
+def excess(cost: Number, least: Number) -> Number:
+    """Floats that are not whole may differ by rounding, which is no excess."""
+    are_rounded = any(isinstance(x, float) and not x.is_integer() for x in (cost, least))
+    return 0 if cost == least or (are_rounded and math.isclose(cost, least)) else cost - least
+
+
+def _wrong(*reason: object) -> Run:
+    return Run(status="wrong", error=Message(*reason))
+
+
+@dataclass(frozen=True)
+class PathJudge:
+    """Walks each path on the model, since a function under study may be wrong about it."""
+
+    problem: Problem
+
+    def reference(self) -> Reference:
+        problem, proviso = self.problem, ""
+        best: Plan | Solution | Failure | None = None
+        is_open = problem.size is None and not problem.vouches_for_its_costs
+        if is_open and not problem.fits(MOST_SURVEYED):
+            if problem.heuristic is None:
+                best, proviso = (
+                    attempt(partial(uniform_cost_search, problem)),
+                    "no cost is negative",
+                )
+            else:
+                best, proviso = attempt(partial(a_star, problem)), "the heuristic is admissible"
+        if best is None or isinstance(best, Failure):
+            best, proviso = attempt(partial(solve, problem)), ""
+        return Reference("search", getattr(best, "cost", None), problem.size, proviso=proviso)
+
+    def verdict(self, answer: Any) -> Run:
+        claimed, states, actions = _path_in(answer)
+        if not states and claimed in (None, math.inf):
+            return Run(value=math.inf)
+        cost = attempt(partial(self._cost_of, states, actions))
+        if isinstance(cost, Failure):
+            return _wrong(cost.reason)
+        if claimed is not None and excess(claimed, cost):
+            lie = _wrong(f"it gave the cost of its path as {format_number(claimed)}")
+            return replace(lie, value=cost)
+        return Run(value=cost)
+
+    def _cost_of(self, states: list[Hashable], actions: list[Action] | None) -> Number:
+        """What a path really costs. It must lead from the start to the first goal that it meets."""
+        start, space, cost = self.problem.start, self.problem.space(), cast(Number, 0)
+        if actions is not None and len(actions) != len(states) - 1:
+            raise InvalidModelError(
+                "(cost, states, actions) needs one action for each state but the last."
+            )
+        if states[0] != start:
+            raise InvalidModelError(f"the path begins at {states[0]!r}, not at {start!r}.")
+        for step, (state, target) in enumerate(pairwise(states)):
+            moves = [move for move in space.open_moves(state) if move[1] == target]
+            fault = "no action leads"
+            if actions is not None:
+                moves = [move for move in moves if actions[step] in (move[0], move[:2])]
+                fault = f"action {actions[step]!r} does not lead"
+            if not moves:
+                raise InvalidModelError(
+                    f"at step {step + 1}, {fault} from {state!r} to {target!r}."
+                )
+            cost += min(move[2] for move in moves)
+        if not space.is_goal(states[-1]):
+            raise InvalidModelError(f"the path stops at {states[-1]!r}, short of a goal.")
+        return plain_number(cost)
+
+
+def _path_in(answer: Any) -> tuple[Number | None, list[Hashable], list[Action] | None]:
+    """The cost, the states and the actions, of which a list of states gives only the second."""
+    if answer is None:
+        return None, [], None
+    if isinstance(answer, list) and all(isinstance(state, Hashable) for state in answer):
+        return None, answer, None
+    try:
+        claimed, states, actions = answer
+        return claimed + 0, list(states), list(actions)
+    except (TypeError, ValueError):
+        raise InvalidModelError(
+            f"it returned {reprlib.repr(answer)}; it must return cost, states, actions."
+        ) from None
+
+
+@dataclass(frozen=True)
+class PolicyJudge:
+    """Values each policy exactly, and measures each method's values against proven ones."""
+
+    problem: Problem
+    settings: Settings
+
+    @cached_property
+    def mdp(self) -> PackedMDP:
+        mdp = self.problem.as_mdp(self.settings.minimize)
+        return mdp.aimed(Start.of(mdp).state, None)
+
+    @cached_property
+    def best(self) -> Solution | None:
+        best = attempt(partial(best_solution, NO_PROBLEM, self.mdp, self.settings))
+        return None if isinstance(best, Failure) else best
+
+    def reference(self) -> Reference:
+        best, states = self.best, self.mdp.state_count
+        if best is None:
+            return Reference("mdp", None, states)
+        bound = 0.0 if states <= thresholds.EVERY_TIE else float(best.error_bound)
+        return Reference("mdp", Start.of(self.mdp).expected(best.value_array), states, bound)
+
+    def verdict(self, answer: Any) -> Run:
+        parts = tuple(islice(answer, 3)) if isinstance(answer, Iterable) else ()
+        if len(parts) != 2 or not all(isinstance(part, Mapping) for part in parts):
+            raise InvalidModelError(
+                f"it returned {reprlib.repr(answer)}; it must return policy, values."
+            )
+        policy, values = parts
+        # A heuristic search answers only for the states that its policy can reach.
+        claimed = attempt(partial(self._array, values, hasattr(answer, "value_array")))
+        if isinstance(claimed, Failure):
+            return _wrong(claimed.reason)
+        if (is_left_out := np.isnan(claimed)).any() and self.best:
+            policy = self.best.policy | policy
+        run = Run(value=Start.of(self.mdp).expected(claimed), gap=self._error(claimed))
+        # A learner's values, or those after a fixed number of sweeps, are offered as estimates.
+        is_estimate = hasattr(answer, "lengths") or not getattr(answer, "converged", True)
+        if isinstance(earned := self.earned(policy), Failure):
+            error = Message("its policy cannot be valued: ", earned.reason)
+            return replace(run, status="solved" if is_estimate else "wrong", error=error)
+        earned = np.where(is_left_out, np.nan, earned)
+        run = replace(run, loss=self._error(earned, 2 * self.settings.tolerance))
+        if not is_estimate and (lie := self._false_claim(claimed, earned)):
+            return replace(run, status="wrong", error=lie)
+        if finisher := getattr(answer, "finished_by", None):
+            rounds = counted(answer.iterations, "round")
+            return replace(run, error=Message(f"finished by {finisher}, after {rounds}"))
+        return run
+
+    def _false_claim(self, claimed: Floats, earned: Floats) -> Message | None:
+        scale = max(np.abs(earned[np.isfinite(earned)]).max(initial=0), reward_floor(self.mdp))
+        margin = max(FALSE_CLAIM, 2 * self.settings.tolerance) * scale
+        is_false = ~np.isclose(claimed, earned, 0, margin) & ~np.isnan(earned)
+        if not is_false.any():
+            return None
+        number = int(is_false.argmax())
+        return Message(
+            f"it gave state {self.mdp.states[number]!r} the value {claimed[number]:g}, "
+            f"but its policy earns {earned[number]:g} there"
+        )
+
+    def earned(self, policy: Any) -> Floats | Failure:
+        """What a policy is worth in each state."""
+        best, mdp = self.best, self.mdp
+        if best and isinstance(policy, Policy) and self._is_numbered_alike(policy.mdp):
+            if (policy.choices == best.choices)[~mdp.is_end].all():
+                return best.value_array
+            policy = Policy(mdp, policy.choices)
+        return attempt(lambda: evaluate_policy(mdp, policy, **asdict(self.settings)).array)
+
+    def _is_numbered_alike(self, other: PackedMDP) -> bool:
+        mdp = self.mdp
+        return (
+            np.array_equal(other.choice_start, mdp.choice_start)
+            and np.array_equal(other.action, mdp.action)
+            and list(other.actions) == list(mdp.actions)
+            and other.states[:] == self._states
+        )
+
+    @cached_property
+    def _states(self) -> list[Hashable]:
+        return self.mdp.states[:]
+
+    def _array(self, values: Mapping[Hashable, Number], may_be_partial: bool = True) -> Floats:
+        """Values in the order of the states, with NaN for those left out."""
+        if isinstance(values, Values) and values.states[:] == self._states:
+            return np.asarray(values.array, float)
+        listed = []
+        for state, is_end in zip(self._states, self.mdp.is_end, strict=True):
+            value = values.get(state, 0.0 if is_end else None)
+            if not (may_be_partial or (is_number(value) and value == value)):
+                raise InvalidModelError(f"it gave the value {value!r} to state {state!r}.")
+            listed.append(value)
+        return np.array(listed, float)
+
+    def _error(self, values: Floats, tolerance: float = 0.0) -> float | None:
+        """The largest error, leaving out those that this relative tolerance would explain."""
+        if self.best is None:
+            return None
+        best = self.best.value_array
+        with np.errstate(invalid="ignore"):
+            errors = np.abs(values - best)  # NaN where a state is left out, or both are infinite.
+            if tolerance:
+                errors[np.isclose(values, best, tolerance, tolerance * reward_floor(self.mdp))] = 0
+        return float(np.fmax.reduce(errors, initial=0))
+
+    def sweeps_of(self, solution: Solution) -> Iterator[tuple[int, Floats]]:
+        """The work and the values after each sweep of a value iteration, which is done again."""
+        settings = replace(self.settings, discount=solution.discount)
+        bellman = bellman_of(self.problem, settings)
+        stream = iterates(bellman, bellman.initial(solution.initial), solution.in_place)
+        for values in islice(stream, 1, solution.iterations + 1):
+            yield bellman.visited, bellman.to_array(values)
+
+    def steps_of(
+        self, steps: Iterable[tuple[int, Mapping[Hashable, Number]]]
+    ) -> Iterator[tuple[int, Floats]]:
+        """As `sweeps_of`, for values that a method kept."""
+        return ((work, self._array(values)) for work, values in steps)
+
+    def curve(self, run: Run, steps: Iterable[tuple[int, Floats]]) -> Curve:
+        """The error after each step, and at the end."""
+        if run.work is None or run.gap is None:
+            return ()
+        earlier = ((work, self._error(values) or 0.0) for work, values in steps if work < run.work)
+        return (*earlier, (run.work, float(run.gap)))
