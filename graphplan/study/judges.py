@@ -83,8 +83,8 @@ class Reference:
         """A search's runs with their gaps. Any path that was verified bounds the optimum."""
         if self.kind == "mdp":
             return self, runs
-        costs = [run.value for run in runs if run.value is not None]
-        least = min(costs if self.optimum is None else [self.optimum, *costs], default=math.inf)
+        costs = [self.optimum, *(run.value for run in runs)]
+        least = min((cost for cost in costs if cost is not None), default=math.inf)
 
         def judged(run: Run) -> Run:
             if run.value is None:
@@ -95,7 +95,7 @@ class Reference:
                 )
             return run if self.optimum is None else replace(run, gap=excess(run.value, least))
 
-        is_beaten = self.optimum is not None and excess(self.optimum, least)
+        is_beaten = self.optimum is not None and excess(self.optimum, least) > 0
         return replace(self, optimum=least) if is_beaten else self, list(map(judged, runs))
 
 
@@ -267,7 +267,7 @@ class PolicyJudge:
 
     @cached_property
     def _states(self) -> list[Hashable]:
-        return self.mdp.states[:]
+        return list(self.mdp.states[:])
 
     def _array(self, values: Mapping[Hashable, Number], may_be_partial: bool = True) -> Floats:
         """Values in the order of the states, with NaN for those left out."""

@@ -5,9 +5,9 @@ that call alone: making the model, loading compiled code and checking the answer
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property, partial
 from time import perf_counter
 from typing import Any, Self, TypeAlias, cast
@@ -24,6 +24,7 @@ from graphplan.model.loading import Model, pack, to_solve
 from graphplan.problems import MDPSwampIsle, SwampIsleProblem
 from graphplan.search import ida_star, iterative_deepening_search, uniform_cost_search
 from graphplan.search.heuristics import Heuristic
+from graphplan.study.counting import Tally, copy_of
 from graphplan.study.entrants import EPISODES, Entrant, Solver, learn
 from graphplan.study.jobs import Runner
 from graphplan.study.judges import PathJudge, PolicyJudge, Reference, Run
@@ -97,7 +98,7 @@ class Instance:
 
     @cached_property
     def judge(self) -> PathJudge | PolicyJudge:
-        problem = to_solve(_copy_of(self.model), self.rules.options)
+        problem = to_solve(copy_of(self.model), self.rules.options)
         settings = self.rules.settings(problem.discount)
         if problem.kind == "search" and settings.discount == 1 and not settings.must_end:
             return PathJudge(problem.with_both_ends())
@@ -116,12 +117,12 @@ class Instance:
     def trial(self, entrant: Entrant) -> Stages[Run]:
         """The job that runs one method."""
         yield self.rules.patience
-        model, tally, keywords = _copy_of(self.model), Tally(), self._keywords(entrant)
+        model, tally, keywords = copy_of(self.model), Tally(), self._keywords(entrant)
         call = partial(entrant.function, model, **keywords)
         self._rehearse(entrant.unwrapped if entrant.is_ours and not entrant.converts else None)
         if entrant.converts:
             call = call()
-        with closing(tally.watch(model)):
+        with tally.watching(model):
             yield self.rules.timeout
             began = perf_counter()
             answer = attempt(partial(_with_advice, call))
@@ -222,83 +223,6 @@ def _rehearsal(function: Solver, discount: float | None, is_large: bool) -> None
             function(pack(SwampIsleProblem(side, side, (0, 0), goal)))
         else:
             function(MDPSwampIsle(side, side, goal, fail_probability=0.2), discount=discount)
-
-
-def _copy_of(model: Model) -> Model:
-    """A shallow copy of an object, so that no run finds what another has cached on it."""
-    try:
-        copy = object.__new__(type(model))
-        vars(copy).update(vars(model))
-    except TypeError:  # It is a dict, an array or the like, and caches nothing.
-        return model
-    has_slots = any(getattr(kind, "__slots__", ()) for kind in type(model).__mro__)
-    return model if has_slots else cast(Model, copy)
-
-
-_COUNTED: dict[str, tuple[int, int | None]] = {
-    "actions_from_state": (1, 0),
-    "outcome_from_state_and_action": (0, 1),
-    "outcomes_from_state_and_action": (0, None),
-    "actions": (1, 0),
-    "result": (0, 1),
-    "succAndCost": (1, None),
-    "succProbReward": (0, None),
-}
-"""The states and edges that a call of each method looks at. None is as many as it returns."""
-
-
-@dataclass
-class Tally:
-    """Counts the calls that a method makes to its copy of a model's class."""
-
-    expanded: int = 0
-    edges: int = 0
-    _is_inside: bool = False
-    _watched: dict[str, Any] = field(default_factory=dict)
-    _names: list[str] = field(default_factory=list)
-
-    def watch(self, model: object) -> Self:
-        self._watched = getattr(model, "__dict__", {})
-        self._names = [
-            name
-            for name in _COUNTED
-            if callable(getattr(type(model), name, None)) and name not in self._watched
-        ]
-        for name in self._names:
-            self._watched[name] = self._counting(getattr(model, name), *_COUNTED[name])
-        return self
-
-    def close(self) -> None:
-        for name in self._names:
-            del self._watched[name]
-
-    def _counting(self, method: Solver, states: int, edges: int | None) -> Solver:
-        def counting(*args: object, **keywords: object) -> object:
-            if self._is_inside:  # The model is asking itself.
-                return method(*args, **keywords)
-            self._is_inside = True
-            try:
-                answer = method(*args, **keywords)
-            finally:
-                self._is_inside = False
-            self.expanded += states
-            if edges is not None:
-                self.edges += edges
-            elif isinstance(answer, Sized):
-                self.edges += len(answer)
-            return answer
-
-        return counting
-
-    def counts(self, answer: Any) -> dict[str, Any]:
-        """The counts that a result gives itself, or else those of the calls."""
-        if hasattr(answer, "lengths"):
-            return {"work": int(answer.lengths.sum())}
-        if hasattr(answer, "backups"):
-            return {"work": answer.backups or None}
-        if getattr(answer, "generated", 0) or getattr(answer, "expanded", 0):
-            return {"expanded": answer.expanded or None, "work": answer.generated}
-        return {"expanded": self.expanded or None, "work": self.edges or None}
 
 
 def hold_trials(

@@ -33,15 +33,15 @@ class Worker:
     """One process, which serves one study."""
 
     def __init__(self, study: str):
-        self.study, self.idle_timer = study, None
+        self.study = study
+        self.idle_timer: Timer | None = None
+        """Runs while it has no job."""
         self.pool = ProcessPool(
             max_workers=1,
             initializer=_begin,
             initargs=(os.getpid(), sys.stdout is sys.stderr),
             context=get_context("loky"),
         )
-
-    idle_timer: Timer | None
 
     def run(self, job: bytes) -> bytes:
         """The pickled outcome of a pickled job."""
@@ -111,7 +111,7 @@ def _end(is_over: Callable[[Worker], object]) -> None:
         ended = list(filter(is_over, _workers))
         for worker in ended:
             _workers.remove(worker)
-            worker.pool.stop()
+            worker.pool.stop()  # type: ignore[no-untyped-call]
     for worker in ended:
         worker.pool.join()
 
@@ -124,10 +124,12 @@ def _starting() -> Iterator[None]:
     if sys.platform == "win32":
         yield
         return
-    from loky.backend import resource_tracker
+    from multiprocessing import resource_tracker
+
+    from loky.backend import resource_tracker as lokys_tracker
 
     resource_tracker.ensure_running()  # Starting either tracker would unblock the signal.
-    multiprocessing.resource_tracker.ensure_running()
+    lokys_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield

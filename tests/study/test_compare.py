@@ -380,3 +380,21 @@ def test_the_reference_values_of_a_large_model_have_their_error_stated():
     comparison = gp.compare(isle, 0.9, 1e-3, methods=[])
     assert comparison.error_bound == gp.solve(isle, 0.9, 1e-3).error_bound > 0
     assert "errors are measured to within" in repr(comparison)
+
+
+def test_the_calls_to_another_courses_class_are_counted():
+    class Line:
+        def startState(self):
+            return 0
+
+        def isEnd(self, state):
+            return state == 3
+
+        def succAndCost(self, state):
+            return [("on", state + 1, 1), ("back", 0, 1)]
+
+    def forward(problem):
+        return [0, *(problem.succAndCost(state)[0][1] for state in range(3))]
+
+    built, mine = gp.compare(Line(), methods=["ucs"], extra=[forward])
+    assert (built.value, mine.value, mine.expanded, mine.work) == (3, 3, 3, 6)
