@@ -454,6 +454,8 @@ def draw(
         raise InvalidModelError(Option(name), f" does not go with {figure}.{advice}")
     loaded = source.load_for(solving)
     keywords = looks.read(loaded)
+    if check_suffix(target) in (".dot", ".gv") and figure == "nodes and edges":
+        keywords.setdefault("view", "full")  # DOT cannot hold a maze as cells.
     result = _result(figure, subject, keywords, loaded, solving)
     with working("drawing"):
         if figure == "--convergence":
@@ -494,6 +496,8 @@ def _result(
             method_title(m.name): solved(loaded, _only_for(m, methods, solving), trace=traced)
             for m in methods
         }
+    if "order" in looks:
+        return None
     if figure in ("--steps", "--animate", "--convergence"):
         return solved(loaded, solving, trace=True)
     blank = looks.get("blank", ())

@@ -264,6 +264,10 @@ def _trajectory(text: str, loaded: Loaded) -> bool | list[Hashable]:
     return text == "own" or [loaded.state(word) for word in split_at_commas(text)]
 
 
+def _fields(texts: list[str], loaded: Loaded) -> dict[str, object]:
+    return {name: read_value(text) for name, text in read_pairs(texts, "--at", "FIELD=VALUE")}
+
+
 def _frames(text: str, loaded: Loaded) -> int | list[int]:
     try:
         return [int(word) for word in read_list([text])] if "," in text else int(text)
@@ -316,7 +320,7 @@ SPECIAL = {
         "Values to check, as in=13 or 'Q(in, stay)=13', or a file.", "STATE=X", read=_claimed_values
     ),
     "questions": _repeated(metavar="NAMES", read=lambda texts, loaded: read_list(texts)),
-    "order": Flag("An order of expansion to check, as S-A-G.", "STATES", kind=str),
+    "order": Flag("An order of expansion, as S-A-G or S,A,G.", "STATES", kind=str),
     "extra": _repeated(
         "Your own function of the model. Repeat for more.", "FILE.py:NAME", read=_functions
     ),
@@ -326,6 +330,10 @@ SPECIAL = {
         kind=str,
         read=lambda text, loaded: loaded.state(text),
     ),
+    "at": _repeated("The value of one more field. Repeat for more.", "FIELD=VALUE", read=_fields),
+    "x": Flag("For states with named fields, the field of the columns.", "FIELD", kind=str),
+    "y": Flag("The field of the rows.", "FIELD", kind=str),
+    "notes": _override("A remark beside a state.", "--note", "STATE=TEXT"),
     "size": Flag(metavar="W,H", kind=object),
     "theme": Flag(metavar="NAMES|FILE", kind=str),
     "trajectory": Flag(

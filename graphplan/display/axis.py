@@ -51,6 +51,8 @@ class AxisPlot:
                 Option("view", "axis"),
                 " needs states that are numbers, and a solution, a policy or values.",
             )
+        if options.notes:
+            raise InvalidModelError(Option("notes"), " needs nodes or cells to point to.")
         chosen = {states[k] for k in np.linspace(0, len(states) - 1, MOST_POINTS, dtype=int)}
         if len(states) > MOST_POINTS:
             chosen |= _turning_points(shown[-1].policy or {})

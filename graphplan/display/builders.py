@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
+from graphplan.core.grid import Terrain
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import Query
 from graphplan.core.validation import check_integer
@@ -25,10 +26,10 @@ from graphplan.display.layout.arranging import Source, read_source
 from graphplan.display.layout.positions import Positions, own_positions, projected
 from graphplan.display.layout.saved import Layout
 from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options
-from graphplan.display.replay import replay
+from graphplan.display.replay import list_frontier, replay
 from graphplan.display.scene.geometry import Rect, fit
 from graphplan.display.scene.shapes import COLOR_BAR, Entry, Scene, Shading, captioned
-from graphplan.display.scene.text import amount_text
+from graphplan.display.scene.text import amount_text, number_text
 from graphplan.display.sizing import figure_of
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
@@ -51,6 +52,7 @@ MOST_LABELLED_PANELS = 4
 """More results than this lose their labels, if they could not be read on one page."""
 LEAST_SCALE = 0.6
 """Edges lose their labels rather than shrink further to fit an Axes or a page of panels."""
+FRONTIER_WIDTH = 90
 GUTTER = 16 + 14j
 
 
@@ -72,6 +74,7 @@ def prepare(
     grid: bool | None,
     steps: Sequence[int] = (),
     across: int = 0,
+    frontier: bool = False,
 ) -> tuple[Builder, list[Highlights]]:
     """Lay a problem out, with room for `across` panels in a row, and read what to show on it.
 
@@ -82,12 +85,19 @@ def prepare(
     options, first = replace(options, query=problem.query), results[0]
     if grid is None:
         is_open = not options.given(GRAPH_ONLY)
-        grid = bool(options.given(GRID_ONLY)) or (is_open and _suits_cells(problem, results))
+        grid = bool(options.given(GRID_ONLY)) or is_maze(problem, options)
+        grid = grid or (is_open and _suits_cells(problem, results))
     if misplaced := options.given(GRAPH_ONLY if grid else GRID_ONLY):
         kinds = "nodes and edges, not of a grid" if grid else "a grid, not of nodes and edges"
         raise InvalidModelError(Option(misplaced[0]), f" is for a figure of {kinds}.")
     final = [Highlights() if result is None else result.highlights() for result in results]
     shown = list(replay(first, steps)) if steps and first is not None else final
+    if frontier and shown[0].frontier is None:
+        raise InvalidModelError(Option("frontier", True), " needs the steps of a search.")
+    if not frontier or options.hides("values", "policy"):
+        shown = [replace(marks, frontier=None) for marks in shown]
+    if not options.q_values:
+        shown = list(map(_with_bias, shown))
     if options.heuristic is not None and options.heuristic is not False:
         estimate = _estimator(problem, options)
         shown = [replace(marks, estimate=estimate) for marks in shown]
@@ -97,16 +107,18 @@ def prepare(
         marks.note = marks.note or problem.reading
     if first is not None:
         problem = first.shown_on(problem, MOST_CELLS if grid and problem.size else MOST_STATES)
-    if grid:
+    if grid and not options.at:
         check_cell_count(problem.size or 0)
-    elif options.view != "axis":
+    elif not grid and options.view != "axis":
         problem = drawable(problem, final, options)
     options.check_names(problem.graph)
     goals = goal_reached(problem, final)
+    if frontier:
+        options = replace(options, reserved=options.reserved + FRONTIER_WIDTH * max(across, 1))
     page = _panel(options, len(shown), across, has_bar=grid)
     if grid:
         return HeatMap(
-            Cells.of(problem, goals), problem.kind != "search", shown, options, page
+            Cells.of(problem, goals, options), problem.kind != "search", shown, options, page
         ), shown
     if options.view == "axis" or _suits_an_axis(problem.graph, shown[0], options):
         return AxisPlot(problem.graph, shown, options, page), shown
@@ -142,6 +154,26 @@ def _panel(options: Options, count: int, across: int, has_bar: bool) -> complex:
     return page
 
 
+def _with_bias(marks: Highlights) -> Highlights:
+    """Where every state has the same gain, only the bias tells them apart."""
+    if not marks.bias or not marks.values:
+        return marks
+    low, high = min(marks.values.values()), max(marks.values.values())
+    if high - low > 1e-6 * max(abs(low), abs(high), 1e-6):
+        return marks
+    note = f"{marks.value_name} {number_text(high, 4)} in every state"
+    return replace(marks, values=marks.bias, value_name="bias", bias=None, note=note)
+
+
+def is_maze(problem: Problem, options: Options) -> bool:
+    """Whether it is a grid of its own, with walls or with too many cells to label as nodes."""
+    if options.given(GRAPH_ONLY) or problem.size is None or problem.size > MOST_CELLS:
+        return False
+    if (terrain := problem.outline.scenery.terrain) is None:
+        return False
+    return terrain.size > MOST_LABELLED_STATES or bool((terrain == Terrain.WALL).any())
+
+
 def _suits_cells(problem: Problem, results: Sequence[Result | None]) -> bool:
     """Cells suit those grids whose edges would be a tangle in a panel: an MDP's, or a large one."""
     if problem.size is None or problem.size > MOST_CELLS or (grid := problem.grid) is None:
@@ -158,7 +190,7 @@ def _suits_an_axis(model: StateGraph, marks: Highlights, options: Options) -> bo
     """Whether values or a policy on numbered states would be lost in a ball of edges."""
     is_ball = model.number_of_edges() > max(MOST_LABELLED_LINKS, 3 * len(model.nodes))
     is_ball = is_ball or len(model.nodes) > MOST_STATES
-    if options.given(GRAPH_ONLY) or not (marks.values or marks.policy) or not is_ball:
+    if options.given((*GRAPH_ONLY, "notes")) or not (marks.values or marks.policy) or not is_ball:
         return False
     states = numeric_states(model)
     is_map = len({model.nodes[state].get("y") for state in states[:: len(states) // 50 + 1]}) > 1
@@ -223,9 +255,14 @@ def single(builder: Builder, marks: Highlights, options: Options) -> Scene:
     return finished(builder, *builder.scene(marks), options)
 
 
-def titled_scenes(builder: Builder, shown: Sequence[Highlights]) -> tuple[list[Scene], list[Entry]]:
+def titled_scenes(
+    builder: Builder, shown: Sequence[Highlights], options: Options
+) -> tuple[list[Scene], list[Entry]]:
     """A scene for each frame, all with the same bounds, and the legend that they share."""
     scenes, legends = zip(*map(builder.scene, shown), strict=True)
+    _equalise(scenes)
+    for scene, marks in zip(scenes, shown, strict=True):
+        list_frontier(scene, marks, options)
     _equalise(scenes)
     for scene, marks in zip(scenes, shown, strict=True):
         captioned(scene, (), marks.title)
@@ -235,7 +272,7 @@ def titled_scenes(builder: Builder, shown: Sequence[Highlights]) -> tuple[list[S
 
 def frames_of(builder: Builder, shown: Sequence[Highlights], options: Options) -> list[Scene]:
     """The whole figure of each step."""
-    scenes, entries = titled_scenes(builder, shown)
+    scenes, entries = titled_scenes(builder, shown, options)
     return [finished(builder, scene, entries, options) for scene in scenes]
 
 
@@ -259,7 +296,7 @@ def sheet(
     builder: Builder, shown: Sequence[Highlights], per_row: int | None, options: Options
 ) -> Scene:
     """One scene with a panel for each of the marks."""
-    panels, entries = titled_scenes(builder, shown)
+    panels, entries = titled_scenes(builder, shown, options)
     cell, count = panels[0].bounds(0).size + GUTTER, len(panels)
 
     def merit(per_row: int) -> tuple[float, int, int]:

@@ -10,10 +10,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.core.grid import is_index, is_pair
+from graphplan.core.grid import Terrain, is_index, is_pair
 from graphplan.core.numbers import Number
 from graphplan.core.protocols import Action
 from graphplan.display.edges import Amount, ModelEdge, by_choice, leaving
+from graphplan.display.options import Options
 from graphplan.display.scene.text import amount_text
 from graphplan.engine.packed import PackedGraph
 from graphplan.engine.rows import Floats
@@ -22,6 +23,7 @@ from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.mappings import Values
 from graphplan.model.grids import MOST_CELLS, Grid
 from graphplan.model.problem import Problem
+from graphplan.model.slices import fields_of, slice_of
 from graphplan.text import name_of
 
 Scalar = TypeVar("Scalar", bound=np.generic)
@@ -65,15 +67,19 @@ class Cells:
     """Whether its first row is drawn at the bottom."""
 
     @classmethod
-    def of(cls, problem: Problem, goals: list[Hashable] | None) -> "Cells":
-        """The grid of a problem, perhaps with other goals."""
-        if (grid := problem.grid) is None:
+    def of(cls, problem: Problem, goals: list[Hashable] | None, options: Options) -> "Cells":
+        """The grid of a problem or a slice of its states, perhaps with other goals."""
+        shape, is_asked = problem.outline.aimed(None, goals), options.given(("x", "y", "at"))
+        grid = None if is_asked else problem.grid
+        if is_asked or (grid is None and fields_of(shape)):
+            grid = slice_of(shape, options.x, options.y, options.at or {})
+        if grid is None:
             raise InvalidModelError(
                 f"a grid needs (row, col) states, on at most {MOST_CELLS:,} cells, and those of "
                 f"this model look like {problem.states[:1]}. Draw it as nodes and edges."
             )
         check_cell_count(grid.terrain.size)
-        return cls(problem.graph, problem.outline.aimed(None, goals), grid)
+        return cls(problem.graph, shape, grid)
 
     def flipped(self) -> "Cells":
         """The same grid with its first row at the bottom."""
@@ -129,13 +135,17 @@ class Cells:
             return named
         if self._are_actions_targets:
             return {}
-        if all(is_pair(action) and max(map(abs, action)) <= 1 for action in actions):
+        if not self.grid.fields and all(
+            is_pair(action) and max(map(abs, action)) <= 1 for action in actions
+        ):
             return {action: complex(action[1], -action[0]) for action in actions if any(action)}
         # Numbers say nothing of their ways, and on a user's own grid "up" may be a larger row.
         observed = self._observed() if named or all(map(is_index, actions)) else {}
         is_compass = {1, 1j, -1, -1j} <= {*observed.values()} or self.grid.shape[0] == 1
         is_known = is_compass and len({*observed.values()}) == len(observed) > 1
-        return observed if is_known and (not named or named.keys() == observed.keys()) else named
+        if is_known and (not named or named.keys() == observed.keys()):
+            return observed
+        return {} if self.grid.fields else named  # A field need not grow the way that "up" goes.
 
     @property
     def directions_key(self) -> str:
@@ -177,6 +187,12 @@ class Cells:
         is_clear = all(way and seen[a][way] >= 0.8 * seen[a].total() for a, way in usual.items())
         return usual if is_clear else {}
 
+    @cached_property
+    def has_unseen_costs(self) -> bool:
+        """Whether steps differ in cost, with no terrain to show it."""
+        is_plain = np.isin(self.grid.terrain, (Terrain.OPEN, Terrain.WALL, Terrain.GOAL)).all()
+        return bool(is_plain) and len({edges[0].amount for edges in self._sample}) > 1
+
     def slips(self) -> str:
         """Where a move can take you, in words, as far as that is the same for every move."""
         words = {1: "ahead", 1j: "left", -1j: "right", -1: "back"}
@@ -201,8 +217,9 @@ class Cells:
 
     def amounts(self, noun: str) -> tuple[dict[Hashable, Amount], list[str]]:
         """The rewards or costs that belong to single cells, and notes that give all the others."""
-        states, is_end = list(self.shape.states), self.shape.is_end
-        ongoing = self.shape.states.take(np.flatnonzero(~is_end))
+        is_cell = self.grid.cells >= 0
+        states = self.shape.states.take(np.flatnonzero(is_cell))
+        ongoing = self.shape.states.take(np.flatnonzero(is_cell & ~self.shape.is_end))
         edges = [edge for state in ongoing for edge in leaving(self.model, state)]
         moving = [edge for edge in edges if edge.target != edge.state]
         bumps = {edge.amount for edge in edges if edge.target == edge.state}

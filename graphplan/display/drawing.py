@@ -1,6 +1,6 @@
 """The functions that draw a model. Their keywords are described, and checked, in `options`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -8,6 +8,7 @@ from graphplan.core.numbers import is_number
 from graphplan.core.public import public
 from graphplan.display.builders import (
     frames_of,
+    is_maze,
     panels_across,
     prepare,
     sheet,
@@ -27,7 +28,7 @@ from graphplan.display.options import (
     Options,
     PanelOptions,
 )
-from graphplan.display.replay import chosen_steps
+from graphplan.display.replay import chosen_steps, traced_result
 from graphplan.display.saving import Animation
 from graphplan.display.scene.shapes import Scene
 from graphplan.display.sizing import figure_of, framed
@@ -37,6 +38,7 @@ from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
 from graphplan.study.results import Shown, paired
+from graphplan.text import method_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +53,7 @@ def draw(
     values: Mapping[Any, Any] | None = None,
     **options: Unpack[DrawOptions],
 ) -> "Axes":
-    """Draw a model as nodes and edges, with a result picked out on it.
+    """Draw a model as nodes and edges, with a result picked out on it. A maze is drawn as cells.
 
     Parameters
     ----------
@@ -80,7 +82,7 @@ def draw(
     if (charted := chart_in(model if result is None else result)) is not None:
         return draw_chart(charted, None if result is None else model, looks)
     problem, shown = paired(model, result, looks.query, policy, values)
-    return _draw_one(problem, shown, looks, grid=False)
+    return _draw_one(problem, shown, looks, grid=is_maze(problem, looks))
 
 
 def _draw_one(problem: Problem, result: Result | None, looks: Options, grid: bool | None) -> "Axes":
@@ -100,7 +102,7 @@ def draw_grid(
     values: Mapping[Any, Any] | None = None,
     **options: Unpack[DrawGridOptions],
 ) -> "Axes":
-    """Draw a model of `(row, col)` states as cells, with values, best actions or a path.
+    """Draw `(row, col)` states, or a slice of states with named fields, as cells.
 
     The Axes' data coordinates are `(col, row)`.
 
@@ -136,6 +138,8 @@ def draw_steps(
     result: Shown | None = None,
     *,
     frames: int | Iterable[int] | None = None,
+    order: Iterable[Hashable] | None = None,
+    frontier: bool = False,
     per_row: int | None = None,
     grid: bool | None = None,
     **options: Unpack[PanelOptions],
@@ -149,6 +153,7 @@ def draw_steps(
         One that was solved with `trace=True`.
     frames : int or list of int, optional
         How many steps to show, or their numbers from 1. By default all of up to 12, and else 6.
+    $steps
     per_row : int, optional
         How many panels go in a row.
     $cells
@@ -169,12 +174,14 @@ def draw_steps(
     ['step 1: expand 2', 'step 2: expand 3']
     """
     looks = Options.read(options)
-    problem, traced = paired(model, result, looks.query)
+    problem, traced = traced_result(model, result, order, looks.query)
     steps = chosen_steps(traced, frames, 6)
     across = panels_across(len(steps), per_row, looks)
 
     def build(looks: Options) -> Scene:
-        builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps, across=across)
+        builder, shown = prepare(
+            problem, [traced], looks, grid=grid, steps=steps, across=across, frontier=frontier
+        )
         return sheet(builder, shown, per_row, looks)
 
     return figure_of(build, looks)
@@ -228,6 +235,8 @@ def animate(
     *,
     seconds: float = 0.8,
     frames: int | Iterable[int] | None = None,
+    order: Iterable[Hashable] | None = None,
+    frontier: bool = False,
     grid: bool | None = None,
     **options: Unpack[FrameOptions],
 ) -> Animation:
@@ -242,6 +251,7 @@ def animate(
         How long a GIF shows each step.
     frames : int or list of int, optional
         How many steps to show, or their numbers from 1. By default all of up to 80, and else 40.
+    $steps
     $cells
     $figure_options
     $graph_options
@@ -266,15 +276,19 @@ def animate(
     <Animation of 3 frames>
     """
     looks = Options.read(options)
-    problem, traced = paired(model, result, looks.query)
+    problem, traced = traced_result(model, result, order, looks.query)
     steps = chosen_steps(traced, frames, 40)
     if not is_number(seconds) or not 0.02 <= seconds <= 60:
         raise InvalidModelError(f"seconds is {seconds!r}; it must be a number from 0.02 to 60.")
 
     def build(looks: Options) -> list[Scene]:
-        return frames_of(*prepare(problem, [traced], looks, grid=grid, steps=steps), looks)
+        builder, shown = prepare(
+            problem, [traced], looks, grid=grid, steps=steps, frontier=frontier
+        )
+        return frames_of(builder, shown, looks)
 
-    return Animation(framed(build, looks), float(seconds))
+    name = method_title(getattr(getattr(traced, "traced", None), "method", "") or "steps")
+    return Animation(framed(build, looks), float(seconds), name[0].upper() + name[1:])
 
 
 @public

@@ -25,6 +25,7 @@ from graphplan.display.layout.graphviz import dot_layout
 from graphplan.display.layout.positions import Positions, joined_pairs, own_positions, spring_points
 from graphplan.display.layout.saved import Layout
 from graphplan.display.layout.squeezing import squeezed
+from graphplan.display.notes import add_notes
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import (
     Curve,
@@ -280,6 +281,7 @@ class LabelledGraph:
             styler.explain(Entry("start", "start"), 0)
         scene = Scene(self._options.theme, edges=picked_last(edges), nodes=nodes)
         scene.extent = [placed.bounds.low, placed.bounds.high]
+        _add_notes(scene, excerpt, nodes, self._options)
         return scene, styler.entries + self._notes(marks)
 
     def _node(self, place: int, marks: Highlights, styler: Styler) -> Node:
@@ -339,6 +341,11 @@ class LabelledGraph:
             has_action = words.has_actions_in_nodes and marks.policy
             notes.append(f"{note}, and its action" if has_action else note)
         return [*map(Entry, notes), *words.entries]
+
+
+def _add_notes(scene: Scene, excerpt: Excerpt, nodes: Sequence[Node], options: Options) -> None:
+    notes = options.notes.values.items()
+    add_notes(scene, [(nodes[excerpt.places[s]], text) for s, text in notes if s in excerpt.places])
 
 
 def _are_actions_evident(excerpt: Excerpt, own: Positions | None) -> bool:
@@ -411,6 +418,7 @@ class Sketch:
         scene.labels = self._names(nodes, edges, styler)
         # A name cannot avoid every edge and dot here, so it hides those under it.
         scene.nodes += [Node(label.box.grown(0.5), color=None) for label in scene.labels]
+        _add_notes(scene, diagram.excerpt, nodes, self._options)
         sizes = counted(len(nodes), "state"), counted(len(diagram.excerpt.edges), "edge")
         left_out = "labels and loops" if len(edges) < len(diagram.links) else "labels"
         return scene, [*styler.entries, Entry(f"{sizes[0]} and {sizes[1]}, {left_out} left out")]

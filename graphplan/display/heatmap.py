@@ -12,6 +12,7 @@ from graphplan.core.numbers import Number, is_number
 from graphplan.core.protocols import Action
 from graphplan.display.cells import Cells
 from graphplan.display.edges import EDGE_STYLES, NODE_STYLES, caption_of
+from graphplan.display.notes import add_notes
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import Curve, Points, Rect, fit, unit
 from graphplan.display.scene.shapes import (
@@ -40,6 +41,7 @@ from graphplan.display.scene.theme import (
 from graphplan.engine.rows import Floats, Integers, Mask
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.model.result import Highlights, Role
+from graphplan.model.slices import label_of
 from graphplan.text import counted, name_of
 
 LARGEST_CELL = 52.0
@@ -66,8 +68,9 @@ class HeatMap:
         options: Options,
         page: complex,
     ):
-        has_moves = cells.grid.found_by == "model" or bool(cells.directions)
-        if options.origin == "bottom" and not has_moves:
+        self.origin = options.origin or ("bottom" if cells.grid.fields else "top")
+        has_moves = not cells.grid.fields and (cells.grid.found_by == "model" or cells.directions)
+        if self.origin == "bottom" and not has_moves:
             cells = cells.flipped()
         self.cells, self.options, self.is_mdp = cells, options, is_mdp
         self.noun = shown[0].amount_name if is_mdp else "cost"
@@ -80,6 +83,8 @@ class HeatMap:
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
+        if cells.grid.fields:  # Their names and values go beside the cells and below them.
+            page -= complex(40 + 5 * max(map(len, cells.grid.names[0]), default=2), 14)
         room = map_room(page, has_bar, margin=26 if options.is_bounded else 36)
         side = min(fit(complex(cols, rows), room), LARGEST_CELL)
         self.side = Q_CELL if options.q_values else max(side, WORDY_CELL if options.rewards else 0)
@@ -115,8 +120,15 @@ class HeatMap:
         scene = Scene(
             self.options.theme, unit=side + 1j * (side if self.cells.is_flipped else -side)
         )
+        notes = [
+            (Node(Rect(point * side, 0.35 * side * (1 + 1j))), text)
+            for state, text in self.options.notes.values.items()
+            if (point := self.cells.point(state)) is not None
+        ]
+        add_notes(picture.scene, notes)
         scene.include(picture.scene, complex(left, -top) * side)
-        return scene, picture.entries + ([Entry(marks.note)] if marks.note else [])
+        fixed = ", ".join(f"{name} = {label_of(v)}" for name, v in (self.options.at or {}).items())
+        return scene, picture.entries + [Entry(text) for text in (fixed, marks.note) if text]
 
 
 class _Picture:
@@ -157,6 +169,8 @@ class _Picture:
         is_explored = self._marks.values and self._marks.states and self._marks.policy
         if is_explored and self._cells.grid.found_by != "model":
             self._tint(terrain == Terrain.WALL, PAPER, "not touched")
+        elif self._cells.grid.fields:
+            self._tint(terrain == Terrain.WALL, "wall", "no such state")
         else:
             self._tint(terrain == Terrain.WALL, "wall", "wall")
         if shading and is_shaded:
@@ -235,30 +249,36 @@ class _Picture:
         box, options, text = self._box, self._options, self._theme.text
         rows, cols = self._tints.shape
         top, left = np.add(self._cells.grid.corner, options.count_from)
-        is_up = options.origin == "bottom"
+        is_up, grid = self._grid.origin == "bottom", self._cells.grid
         self.scene.nodes.append(Node(box, fill=None, width=0.8))
         numbers = range(top, top + rows)[:: -1 if is_up else 1]
-        self._number(numbers, box.low.real, -1j, box.size.real)
+        self._number(numbers, grid.names[0], box.low.real, -1j, box.size.real)
         edge, inwards = (box.low.imag, 1j) if is_up else (box.high.imag, -1j)
-        self._number(range(left, left + cols), 1j * edge, 1, inwards * box.size.imag)
-        if options.axis_labels:
-            across, down = map(str, options.axis_labels)
+        self._number(range(left, left + cols), grid.names[1], 1j * edge, 1, inwards * box.size.imag)
+        if names := options.axis_labels or grid.fields:
+            across, down = map(str, names)
+            beside = min(self.scene.bounds(0).low.real - 6, box.low.real - 22)
             middle = complex(box.centre.real, edge) - 15 * inwards
             self.scene.labels.append(Label.beside(middle, -inwards, text(across, NAME_SIZE)))
-            lines = [text(line, NAME_SIZE) for line in self._theme.typeface.wrap(down, 8)]
-            label = Label(0, lines)
-            label.centre = complex(box.low.real - 22 - label.box.half.real, box.centre.imag)
+            label = Label(0, [text(line, NAME_SIZE) for line in self._theme.typeface.wrap(down, 8)])
+            label.centre = complex(beside - label.box.half.real, box.centre.imag)
             self.scene.labels.append(label)
 
-    def _number(self, numbers: range, origin: complex, along: complex, across: complex) -> None:
-        """The lines between the rows, or the columns, and as many numbers as have room."""
-        step, outwards = self._side * along, -unit(across)
+    def _number(
+        self, numbers: range, names: Sequence[str], origin: complex, along: complex, across: complex
+    ) -> None:
+        """The lines between the rows, or the columns, and as many numbers or names as have room."""
+        step, outwards, first = self._side * along, -unit(across), min(numbers)
         for index in range(1, len(numbers)) if self._side >= 8 else ():
             self._hairline(origin + (index - 0.5) * step, origin + (index - 0.5) * step + across)
-        ticks = ticks_of(min(numbers), max(numbers), len(numbers) * self._side / 28, integer=True)
-        for tick in sorted(set(map(round, ticks))):
+        ticks = ticks_of(first, max(numbers), len(numbers) * self._side / 28, integer=True)
+        texts = {tick: number_text(tick) for tick in sorted(set(map(round, ticks)))}
+        if names:
+            room = max(map(self._theme.typeface.width, names)) + 4 if along.real else 10
+            texts = dict(list(enumerate(names, first))[:: math.ceil(room / self._side)])
+        for tick, text in texts.items():
             point = origin + numbers.index(tick) * step + 3.5 * outwards
-            line = self._theme.text(number_text(tick), color=LINE)
+            line = self._theme.text(text, color=LINE)
             self.scene.labels.append(Label.beside(point, outwards, line))
 
     def _hairline(self, start: complex, end: complex) -> None:
@@ -371,7 +391,10 @@ class _Picture:
             state: [label] for state, label in {**labels, **options.node_labels.values}.items()
         }
         is_exercise = not (marks.values or marks.policy) or options.hides("values")
-        is_usual = self._grid.is_mdp and is_exercise and self._side >= WORDY_CELL
+        is_telling = self._grid.is_mdp or cells.has_unseen_costs
+        is_usual = is_telling and is_exercise and self._side >= WORDY_CELL
+        if is_telling and not (self._grid.is_mdp or is_usual) and options.rewards is None:
+            self.entries.append(Entry("costs left out"))
         if is_usual if options.rewards is None else options.rewards:
             amounts, notes = cells.amounts(self._grid.noun)
             for state, amount in {} if options.hides("costs") else amounts.items():
@@ -488,6 +511,9 @@ class _Picture:
             return []
         estimate, value = self._marks.estimate(state), (self._marks.values or {}).get(state)
         texts = [self._number_text(state, value, self._side)]
+        if self._marks.bias and not self._options.blanks("values").of_state(state):
+            texts.append("b " + self._number_text(state, self._marks.bias[state], self._side - 8))
+            self.entries.append(Entry(f"in each cell: its {self._marks.value_name} and its bias b"))
         if estimate is not None:
             texts.insert(0, "h " + self._number_text(state, estimate, self._side - 8, False))
         return list(filter(None, texts))

@@ -80,6 +80,7 @@ class FigureOptions(TreeOptions, total=False):
     """Those of a figure of a whole model."""
 
     heuristic: HeuristicOption
+    notes: ByName
 
 
 class GraphOptions(TypedDict, total=False):
@@ -103,7 +104,10 @@ class GridOptions(TypedDict, total=False):
     rewards: bool | None
     q_values: Annotated[bool, Default(False)]
     trajectory: Shown | bool | None
-    origin: Annotated[Literal["top", "bottom"], Default("top")]
+    x: str | None
+    y: str | None
+    at: Mapping[str, object] | None
+    origin: Literal["top", "bottom"] | None
     count_from: Annotated[int, Default(0)]
     axis_labels: tuple[str, str] | None
 
@@ -141,6 +145,12 @@ SHARED_DOCS["$axes"] = """
 SHARED_DOCS["$cells"] = """
     grid : bool, optional
         Draw cells and not nodes. That is the default for a grid's MDP, and for a large grid.
+"""
+SHARED_DOCS["$steps"] = """
+    order : list or str, optional
+        In place of a result, your own order of expansion, as states or as text such as S-A-G.
+    frontier : bool, default False
+        List a search's frontier beside each step, with the next to be expanded first.
 """
 SHARED_DOCS["$drawn"] = """
     Returns
@@ -185,6 +195,8 @@ SHARED_DOCS["$figure_options"] = f"""
         A state's own label.
     node_colors : dict, optional
         A state's colour.
+    notes : dict, optional
+        A remark beside a state.
 """
 SHARED_DOCS["$graph_options"] = """
     view : {"full", "policy", "axis"}, optional
@@ -217,8 +229,13 @@ SHARED_DOCS["$grid_options"] = """
     trajectory : list, policy, result or dict, optional
         A route to draw over the cells. A policy is followed from the start to its likeliest
         outcomes. A dict gives several routes by name, and True takes the result's own.
-    origin : {"top", "bottom"}, default "top"
-        Where the numbers of the rows begin. A grid with moves keeps its way up.
+    x, y : str, optional
+        For states with named fields, the field of the columns and that of the rows.
+    at : dict, optional
+        The value of each other field.
+    origin : {"top", "bottom"}, optional
+        Where the numbers of the rows begin: by default at the top, but for a field at the bottom.
+        A grid with moves keeps its way up.
     count_from : int, default 0
         The number that row 0 and column 0 get.
     axis_labels : (str, str), optional
@@ -266,6 +283,7 @@ class Options:
     decimals: int | None
     blank: Mapping[str, Overrides[bool]]
     heuristic: HeuristicOption
+    notes: Overrides[str]
     node_labels: Overrides[str]
     node_colors: Overrides[str]
     node_widths: Overrides[float]
@@ -281,7 +299,10 @@ class Options:
     rewards: bool | None
     q_values: bool
     trajectory: Shown | bool | None
-    origin: str
+    x: str | None
+    y: str | None
+    at: Mapping[str, object] | None
+    origin: str | None
     count_from: int
     axis_labels: tuple[str, str] | None
 
@@ -294,13 +315,13 @@ class Options:
         given["query"] = query._replace(passes_goals=bool(keywords["keep_goal_edges"]))
         given |= _read_page(*(keywords[name] for name in ("theme", "math", "ax", "size")))
         given["blank"] = _read_blank(keywords["blank"])
-        for name in [name for name in given if name.startswith(("node_", "edge_"))]:
+        for name in [name for name in given if name.startswith(("node_", "edge_", "notes"))]:
             given[name] = _read_overrides(name, given[name])
         return cls(**given)
 
     def __post_init__(self) -> None:
         _check_choice("view", self.view, (None, "full", "policy", "axis"))
-        _check_choice("origin", self.origin, ("top", "bottom"))
+        _check_choice("origin", self.origin, (None, "top", "bottom"))
         _check_choice("rewards", self.rewards, (None, True, False))
         check_integer("digits", self.digits, 1)
         check_integer("count_from", self.count_from)
@@ -317,6 +338,9 @@ class Options:
         labels: object = self.axis_labels
         if labels is not None and not (isinstance(labels, tuple | list) and len(labels) == 2):
             raise InvalidModelError(f"axis_labels is {labels!r}; it must be a pair of texts.")
+        at: object = self.at
+        if not isinstance(at, Mapping | None):
+            raise InvalidModelError(f"at is {at!r}; it must be a dict from a field to its value.")
         if self.hides("policy") and self.view == "policy":
             raise InvalidModelError(
                 Option("view", "policy"),
@@ -416,9 +440,11 @@ def _check_edge(model: StateGraph, key: object, option: str) -> None:
 
 def _read_overrides(name: str, given: object) -> Overrides[object]:
     if not isinstance(given, Mapping | None):
-        keys = "state" if name.startswith("node") else "(state, next_state)"
+        keys = "(state, next_state)" if name.startswith("edge") else "state"
         raise InvalidModelError(f"{name} is {given!r}; it must be a dict keyed by {keys}.")
-    read = {"labels": _text, "colors": checked_color, "widths": _width}[name.partition("_")[2]]
+    read = {"labels": _text, "colors": checked_color, "widths": _width}[
+        name.partition("_")[2] or "labels"
+    ]
     return Overrides({key: read(item, f"{name}[{key!r}]") for key, item in (given or {}).items()})
 
 

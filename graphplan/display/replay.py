@@ -1,5 +1,6 @@
 """What a result picks out at each step of its trace."""
 
+import re
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import singledispatch
@@ -7,18 +8,65 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.core.options import Query
 from graphplan.core.validation import check_integer
+from graphplan.display.options import Options
+from graphplan.display.scene.shapes import Label, Scene
 from graphplan.display.scene.text import amount_text, number_text, shared_fields, without_fields
+from graphplan.display.scene.theme import ACCENT, NAME_SIZE
 from graphplan.display.tables.working import Lookahead
 from graphplan.errors import InvalidModelError, LimitError, Option
+from graphplan.formats.names import find_state
 from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.solution import Schedule, Solution
+from graphplan.model.problem import Problem
 from graphplan.model.result import Choice, Highlights, Result, Role
+from graphplan.search.given_order import expanded_in
 from graphplan.search.plan import CAPTIONS, Plan
 from graphplan.search.traces import Call, SearchNode, frontiers
-from graphplan.text import name_of
+from graphplan.study.results import paired
+from graphplan.text import name_of, printable
 
 MOST_FRAMES = 300
+
+
+def list_frontier(scene: Scene, marks: Highlights, options: Options) -> None:
+    """Add a column to the right of a scene, with as many of the waiting paths as have room."""
+    if marks.frontier is None:
+        return
+    bounds, theme = scene.bounds(0), scene.theme
+    most = max(int(bounds.size.imag / 12) - 2, 5)
+    listed = marks.frontier if len(marks.frontier) <= most + 1 else marks.frontier[:most]
+    texts = []
+    for state, value in listed:
+        name = name_of(without_fields(state) if shared_fields([state]) else state)
+        name = printable((options.node_labels.of_state(state) or name).replace("\n", " "))
+        texts.append(f"{name}: {options.value_text(value)}")
+    if rest := len(marks.frontier) - len(listed):
+        texts.append(f"and {rest:,} more")
+    lines = [theme.text("frontier", NAME_SIZE, ACCENT), *map(theme.text, texts or ["empty"])]
+    for row, line in enumerate(lines):
+        scene.labels.append(Label.beside(bounds.high + 14 - 12j * row, 1 - 1j, line))
+
+
+def traced_result(
+    model: object, result: object, order: Iterable[Hashable] | None, query: Query
+) -> tuple[Problem, Result | None]:
+    """The problem and the result to replay. A list of states is an order of expansion."""
+    if order is None and isinstance(result, list):
+        order, result = result, None
+    problem, traced = paired(model, result, query)
+    if order is None:
+        return problem, traced
+    if isinstance(order, str):  # Commas part the states, unless they are inside brackets.
+        words = re.split(r",(?![^()]*\))", order)
+        order = [word.strip() for word in (words if words[1:] else re.split("->?", order))]
+    states = list(order) if isinstance(order, Iterable) else []
+    if traced is not None or not states or problem.kind != "search":
+        raise InvalidModelError(
+            Option("order"), " takes some states of a search problem, in place of a result."
+        )
+    return problem, expanded_in([find_state(problem, state) for state in states], problem.space())
 
 
 def steps_of(result: Result | None) -> Sequence[Any]:
@@ -139,6 +187,7 @@ def _replay_search(plan: Plan, numbers: Sequence[int]) -> Iterator[Highlights]:
                 for n in nodes.values()
                 if n.parent
             }
+        marks.frontier = [(n.state, n.priority if is_informed else n.g) for n in frontier]
         marks.values = {s: n.priority if is_informed else n.g for s, n in nodes.items()}
         marks.value_name = "estimate h" if is_informed else "best cost so far"
         if is_sum:

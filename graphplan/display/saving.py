@@ -1,23 +1,27 @@
 """Save figures and animations, all at once and with the same bytes on every run."""
 
 import base64
+import html
 import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.resources import files
 from pathlib import Path
+from string import Template
 from typing import TYPE_CHECKING, Any
 
+from graphplan.core.numbers import is_number
 from graphplan.core.public import public
 from graphplan.display.render.canvas import painted
 from graphplan.display.render.dot import dot_source
 from graphplan.display.render.tikz import tikz_document, tikz_picture
 from graphplan.display.scene.shapes import Scene
 from graphplan.display.scene.theme import TYPESETTING
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.files import FilePath, write_atomically
-from graphplan.text import counted, listing
+from graphplan.text import counted, listing, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
 DPI, MOST_PIXELS = 200, 8_000
 GIF_DPI, MOST_GIF_PIXELS = 120, 1_600
 """The resolution is lowered to keep each side within so many pixels."""
+MOST_ASKED_PIXELS = 100_000_000
 LAST_FRAME = 3
 """How many times as long as the others the last frame of a GIF stays."""
 SETTINGS: dict[Any, Any] = {
@@ -46,29 +51,6 @@ PRINTERS: dict[str, dict[str, Any]] = {
 """Each names its backend, because the user's own may be pgf, which would hand our text to TeX."""
 STILL = (*PRINTERS, ".tex", ".tikz", ".dot", ".gv")
 MOVING = (".gif", ".html", ".pdf", ".tex", ".tikz")
-SLIDER = """<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width">
-<title>Steps</title>
-<style>
-body {{ margin: 0; text-align: center; font-family: sans-serif; background: {paper}; color: {ink} }}
-img {{ width: 100%; height: calc(100vh - 4em); object-fit: contain }}
-input {{ width: 60%; vertical-align: middle; accent-color: {accent} }}
-</style>
-{images}
-<p><input type="range" min="1" max="{count}" value="1" aria-label="Step" autofocus>
-<output>1</output> of {count}</p>
-<script>
-const slider = document.querySelector("input");
-slider.oninput = () => {{
-  [...document.images].forEach((image, place) => image.hidden = place + 1 != slider.value);
-  document.querySelector("output").value = slider.value;
-}};
-slider.oninput();
-</script>
-</html>
-"""
 
 
 @dataclass(frozen=True, repr=False)
@@ -77,6 +59,8 @@ class Animation:
 
     frames: list[Scene]
     seconds: float
+    name: str = "Steps"
+    """The algorithm, for the title of a page."""
 
     def __repr__(self) -> str:
         return f"<Animation of {counted(len(self.frames), 'frame')}>"
@@ -84,23 +68,23 @@ class Animation:
     def _repr_html_(self) -> str:
         return _image("gif", self.gif, "The steps of the algorithm")
 
-    def save(self, path: FilePath, *, transparent: bool = False) -> None:
+    def save(self, path: FilePath, *, transparent: bool = False, dpi: float | None = None) -> None:
         """As `save_figure`."""
-        save_figure(self, path, transparent=transparent)
+        save_figure(self, path, transparent=transparent, dpi=dpi)
 
     @cached_property
     def gif(self) -> bytes:
         """The bytes of a GIF that loops."""
-        first, *rest = map(_pixels, _figures(self.frames))
-        durations = [1000 * self.seconds] * len(rest) + [1000 * self.seconds * LAST_FRAME]
-        file = io.BytesIO()
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-        return file.getvalue()
+        return _gif(self, None)
 
 
 @public
 def save_figure(
-    figure: "Axes | Figure | Animation", path: FilePath, *, transparent: bool = False
+    figure: "Axes | Figure | Animation",
+    path: FilePath,
+    *,
+    transparent: bool = False,
+    dpi: float | None = None,
 ) -> None:
     """Save a figure or an animation in the format that the file's suffix names.
 
@@ -114,13 +98,15 @@ def save_figure(
         `.pdf` (a page for each step), `.tex` (a beamer frame) or `.tikz` (its overlays alone).
     transparent : bool, default False
         Leave out the background.
+    dpi : float, optional
+        The pixels to an inch. By default 200, or 120 in a GIF, and fewer for a large figure.
 
     Raises
     ------
     InvalidModelError
         If the format cannot hold the figure or its text, or the file cannot be written.
     LimitError
-        If the figure has too many shapes for TeX.
+        If the figure has too many shapes for TeX, or too many pixels at this `dpi`.
 
     Examples
     --------
@@ -144,7 +130,9 @@ def save_figure(
         )
     if suffix == ".gif" and transparent:
         raise InvalidModelError(f"cannot write {path}: a GIF cannot be transparent.")
-    write_atomically(path, _contents(figure, suffix, transparent))
+    if dpi is not None and not (is_number(dpi) and 10 <= dpi <= 10_000):
+        raise InvalidModelError(f"dpi is {dpi!r}; it must be a number from 10 to 10,000.")
+    write_atomically(path, _contents(figure, suffix, transparent, dpi))
 
 
 def check_suffix(path: FilePath) -> str:
@@ -158,19 +146,19 @@ def check_suffix(path: FilePath) -> str:
     return suffix
 
 
-def _contents(drawn: Any, suffix: str, transparent: bool) -> str | bytes:
+def _contents(drawn: Any, suffix: str, transparent: bool, dpi: float | None) -> str | bytes:
     from graphplan.display.render.painter import scenes_on
 
     if isinstance(drawn, Animation):
         scenes = drawn.frames
         if suffix == ".gif":
-            return drawn.gif
+            return drawn.gif if dpi is None else _gif(drawn, dpi)
         if suffix in (".pdf", ".html"):
-            return (_pages if suffix == ".pdf" else _slider)(scenes, transparent)
+            return (_pages if suffix == ".pdf" else _slider)(drawn, transparent, dpi)
     elif suffix in PRINTERS:
         while drawn.figure is not drawn:
             drawn = drawn.figure
-        return _printed(drawn, suffix, transparent)
+        return _printed(drawn, suffix, transparent, dpi)
     elif len(scenes := scenes_on(drawn.axes if isinstance(drawn.axes, list) else [drawn])) != 1:
         raise InvalidModelError(
             "TikZ and DOT hold one figure of a model: pass the Axes that draw returned. "
@@ -195,8 +183,17 @@ def _settings() -> Iterator[None]:
             rcParams.update(before)
 
 
-def _printed(figure: "Figure", suffix: str, transparent: bool) -> bytes:
-    file, dpi = io.BytesIO(), min(DPI, MOST_PIXELS / max(figure.get_size_inches()))
+def _resolution(figure: "Figure", asked: float | None, usual: float, most_pixels: int) -> float:
+    """The dpi that was asked for, or else the usual one as far as each side stays small enough."""
+    width, height = map(float, figure.get_size_inches())
+    if asked is not None and width * height * asked**2 > MOST_ASKED_PIXELS:
+        size = f"the figure would have over {MOST_ASKED_PIXELS:,} pixels. Lower "
+        raise LimitError(size, Option("dpi"), ".")
+    return float(asked or min(usual, most_pixels / max(width, height)))
+
+
+def _printed(figure: "Figure", suffix: str, transparent: bool, dpi: float | None) -> bytes:
+    file, dpi = io.BytesIO(), _resolution(figure, dpi, DPI, MOST_PIXELS)
     with _settings():
         if suffix != ".svg":
             _check_glyphs(figure)
@@ -227,11 +224,19 @@ def _figures(scenes: Sequence[Scene]) -> Iterator["Figure"]:
     return (painted(scene, detached=True).figure.figure for scene in scenes)
 
 
-def _pixels(figure: "Figure") -> "Image":
+def _gif(animation: Animation, dpi: float | None) -> bytes:
+    first, *rest = (_pixels(figure, dpi) for figure in _figures(animation.frames))
+    durations = [1000 * animation.seconds] * len(rest) + [1000 * animation.seconds * LAST_FRAME]
+    file = io.BytesIO()
+    first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+    return file.getvalue()
+
+
+def _pixels(figure: "Figure", dpi: float | None) -> "Image":
     from PIL import Image
 
     _check_glyphs(figure)
-    figure.set_dpi(min(GIF_DPI, MOST_GIF_PIXELS / max(figure.get_size_inches())))
+    figure.set_dpi(_resolution(figure, dpi, GIF_DPI, MOST_GIF_PIXELS))
     canvas: Any = figure.canvas
     with TYPESETTING:
         pixels, shape = canvas.print_to_buffer()
@@ -239,25 +244,32 @@ def _pixels(figure: "Figure") -> "Image":
     return picture.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
 
-def _pages(scenes: Sequence[Scene], transparent: bool) -> bytes:
+def _pages(animation: Animation, transparent: bool, dpi: float | None) -> bytes:
     from matplotlib.backends.backend_pdf import PdfPages
 
     file = io.BytesIO()
     with _settings(), PdfPages(file, metadata=PRINTERS[".pdf"]["metadata"]) as pages:
-        for figure in _figures(scenes):
+        for figure in _figures(animation.frames):
             _check_glyphs(figure)
-            pages.savefig(figure, dpi=DPI, transparent=transparent)
+            pages.savefig(
+                figure, dpi=_resolution(figure, dpi, DPI, MOST_PIXELS), transparent=transparent
+            )
     return file.getvalue()
 
 
-def _slider(scenes: Sequence[Scene], transparent: bool) -> str:
-    theme = scenes[0].theme
+def _slider(animation: Animation, transparent: bool, dpi: float | None) -> str:
+    theme = animation.frames[0].theme
     images = [
-        _image("svg+xml", _printed(figure, ".svg", transparent), f"Step {number}")
-        for number, figure in enumerate(_figures(scenes), 1)
+        _image("svg+xml", _printed(figure, ".svg", transparent, dpi), f"Step {number}")
+        for number, figure in enumerate(_figures(animation.frames), 1)
     ]
-    colors = {"paper": "none" if transparent else theme.paper, "ink": theme.ink}
-    return SLIDER.format(images="\n".join(images), count=len(images), accent=theme.accent, **colors)
+    return Template(files(__package__).joinpath("slider.html").read_text("utf-8")).substitute(
+        vars(theme) | ({"paper": "none"} if transparent else {}),
+        title=html.escape(printable(animation.name)),
+        images="\n".join(images),
+        count=len(images),
+        milliseconds=round(1000 * animation.seconds),
+    )
 
 
 def _image(kind: str, data: bytes, description: str) -> str:

@@ -1,6 +1,6 @@
 """Find the grid that a model's states lie on. Tables, figures and exercises all use this one."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -29,9 +29,14 @@ class Grid:
     """`row * cols + col` for each state, and -1 for a state that is no cell."""
     corner: Cell = (0, 0)
     """The model's own name for the top left cell."""
-    found_by: Literal["model", "steps", "names", "positions"] = "model"
+    found_by: Literal["model", "steps", "names", "positions", "fields"] = "model"
     """The model says that it is a grid; its `(row, col)` states step to their neighbours; they are
-    merely such pairs, as the levels of two jugs are; or the states have whole positions."""
+    merely such pairs, as the levels of two jugs are; the states have whole positions; or it is
+    a slice through their named fields."""
+    fields: tuple[str, str] | None = None
+    """Of a slice, the fields that go across and up."""
+    names: tuple[Sequence[str], Sequence[str]] = (), ()
+    """The names of the rows and of the columns, where they are not numbered."""
 
     @property
     def shape(self) -> tuple[int, int]:

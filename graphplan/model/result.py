@@ -61,6 +61,8 @@ class Highlights:
     discount: float = 1.0
     captions: dict[Role, str] = field(default_factory=dict)
     """What each role means, for a legend."""
+    frontier: Sequence[tuple[Hashable, Number]] | None = None
+    """At a step of a search, the states that wait, next first, each with its value."""
     note: str = ""
     title: str = ""
     cost: Number | None = None

@@ -1,6 +1,7 @@
 """Figures as files."""
 
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +12,11 @@ from xml.etree import ElementTree
 import matplotlib
 import networkx as nx
 import pytest
+from PIL import Image
 from pygraphviz import AGraph
 
 import graphplan as gp
+from tests.display.measuring import ROOT
 from tests.support import built_in, need_tex, typeset
 
 ODD = ["$5", "$a$", "a_b", "50%", "<b>", "é", "x^2 & {y}", 'a "b"', "c\\d", "λ→β"]
@@ -171,6 +174,43 @@ def test_a_trace_is_saved_as_pages_as_a_slider_and_as_overlays(tmp_path):
     assert (page.count("<img"), f'max="{count}"' in page, "http" in page) == (count, True, False)
     need_tex("beamer.cls")
     assert f"({count} pages" in compiled(tmp_path / "steps.tex").stdout
+
+
+@pytest.mark.parametrize(
+    "name", [r"$s_\text{in}$", r"$\mathbb{R}$", r"$\boldsymbol{x} \leqslant 1$"]
+)
+def test_a_tex_document_loads_what_its_mathematics_needs(name, tmp_path):
+    need_tex("tikz.sty", "standalone.cls")
+    gp.save_figure(gp.draw([(name, "b", 1)], math=True), tmp_path / "figure.tex")
+    assert compiled(tmp_path / "figure.tex").returncode == 0
+
+
+@pytest.mark.parametrize("beamer_theme", ["default", "Madrid"])
+def test_slides_fit_a_titled_frame_by_the_manuals_recipe(beamer_theme, tmp_path):
+    need_tex("beamer.cls")
+    manual = (ROOT / "docs" / "figures.md").read_text(encoding="utf-8")
+    [recipe] = re.findall(r"```latex\n(.*?)```", manual, re.DOTALL)
+    plan = gp.a_star(gp.RomaniaProblem(), trace=True)
+    gp.animate(plan, frames=2, theme="slides", frontier=True).save(tmp_path / "steps.tikz")
+    source = recipe.replace(r"\begin{document}", rf"\usetheme{{{beamer_theme}}}\begin{{document}}")
+    (tmp_path / "talk.tex").write_text(source)
+    log = compiled(tmp_path / "talk.tex").stdout
+    assert "(2 pages" in log
+    assert "Overfull" not in log
+
+
+def test_dpi_sets_the_pixels(tmp_path):
+    ax = gp.draw(gp.stay_or_quit(), size=(4, 2.5))
+    gp.save_figure(ax, tmp_path / "game.png", dpi=300)
+    assert Image.open(tmp_path / "game.png").size == (1200, 750)
+    plan = gp.uniform_cost_search(gp.MagicTramProblem(2, 4), trace=True)
+    gp.animate(plan, size=(4, 3)).save(tmp_path / "steps.gif", dpi=50)
+    assert Image.open(tmp_path / "steps.gif").size == (200, 150)
+    with pytest.raises(gp.LimitError, match=r"pixels\. Lower dpi="):
+        gp.save_figure(ax, tmp_path / "game.png", dpi=9000)
+    for dpi in (0, "300", float("nan")):
+        with pytest.raises(gp.InvalidModelError, match="dpi is"):
+            gp.save_figure(ax, tmp_path / "game.png", dpi=dpi)
 
 
 @pytest.mark.parametrize(

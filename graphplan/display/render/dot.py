@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from graphplan.display.scene.shapes import RING, Node, Scene, Stroke
 from graphplan.display.scene.theme import DASH_NAMES, INK, LABEL_SIZE, NAME_SIZE, Theme
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, Option
 from graphplan.text import printable
 
 
@@ -14,7 +14,11 @@ def dot_source(scene: Scene, transparent: bool = False) -> str:
     joined = {node for _, ends in links for node in ends}
     nodes = [node for node in scene.nodes if node.name is not None or node in joined]
     if not nodes:
-        raise InvalidModelError("DOT holds nodes and edges; save a grid as PNG, SVG, PDF or TikZ.")
+        raise InvalidModelError(
+            "DOT holds nodes and edges; save a grid as PNG, SVG, PDF or TikZ, or draw it with ",
+            Option("view", "full"),
+            ".",
+        )
     ids = {node: f"n{place}" for place, node in enumerate(nodes)}
     font = _attributes(fontname=_text([theme.font]), fontcolor=theme.ink)
     ground = "transparent" if transparent else theme.paper

@@ -74,7 +74,7 @@ class Painting(Artist):
         low, high = raster.limits or (0, 1)
         self._ax.imshow(
             raster.cells,
-            cmap=self.scene.theme.shades,
+            cmap=self.scene.theme.shades(low, high),
             vmin=low,
             vmax=high,
             extent=(left, right, bottom, top),

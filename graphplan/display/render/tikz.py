@@ -52,7 +52,10 @@ def tikz_picture(
     if (zoom := zoom or own_zoom) != 1:
         picture = f"\\scalebox{{{zoom:.4g}}}{{%\n{picture}}}"
     defined = [rf"\definecolor{{{n}}}{{HTML}}{{{c[1:].upper()}}}%" for n, c in colors.items()]
-    head = [r"% Needs \usetikzlibrary{arrows.meta,bending}.", *defined]
+    head = [
+        r"% Needs \usetikzlibrary{arrows.meta,bending} and \usepackage{amsmath,amssymb}.",
+        *defined,
+    ]
     return "\n".join([*head, glyph_guard(picture) + picture, ""])
 
 
@@ -179,7 +182,7 @@ class _Writer:
         pixels = raster.cells
         if raster.limits is not None:
             low, high = raster.limits
-            pixels = self._scene.theme.shades((pixels - low) / (high - low), bytes=True)
+            pixels = self._scene.theme.shades(low, high)((pixels - low) / (high - low), bytes=True)
         width, height = raster.box.size.real / pixels.shape[1], raster.box.size.imag / len(pixels)
         for row, colors in enumerate(pixels.tolist()):
             corner = complex(raster.box.low.real, raster.box.high.imag - row * height)

@@ -292,13 +292,14 @@ class Shading:
         if not finite:
             return None
         low, high = min(finite), max(finite)
-        margin = max(abs(low), 1) / 2 if high - low <= 1e-9 * abs(low) else 0
+        margin = (abs(low) or 1) / 2 if high - low <= 1e-9 * abs(low) else 0
         return cls(low - margin, high + margin, name)
 
     def colors(self, numbers: Floats, theme: Theme) -> list[str]:
         """The colour of each number, as `#rrggbb`."""
+        shades = theme.shades(self.low, self.high)
         shares = np.clip((numbers - self.low) / (self.high - self.low), 0, 1)
-        return ["#" + bytes(color[:3]).hex() for color in theme.shades(shares, bytes=True)]
+        return ["#" + bytes(color[:3]).hex() for color in shades(shares, bytes=True)]
 
     def raster(self, box: Rect, numbers: Floats) -> Raster:
         """A block of cells in these colours."""

@@ -19,6 +19,8 @@ from threading import RLock
 from typing import TYPE_CHECKING, Any, Final, NamedTuple, TypeAlias
 from unicodedata import east_asian_width
 
+import numpy as np
+
 from graphplan.core.numbers import is_number
 from graphplan.errors import InvalidModelError, Option
 from graphplan.text import listing, printable, split_math, suggestion
@@ -148,7 +150,7 @@ class Font(NamedTuple):
 
     def wrap_to(self, text: str, points: float, size: float) -> list[str]:
         """Lines that are at most so wide, unless that is less than a short word."""
-        count = len(text) + 1
+        count = len(printable(text)) + 1
         while True:
             lines = self.wrap(text, count, even=False)
             widest = max(self.width(line, size) for line in lines)
@@ -257,6 +259,10 @@ class Theme:
         "#2354a3", "#1e86bb", "#39adc3", "#73c8bd", "#bbe4b5", "#eaf7b1", "#fcfed1"
     )  # fmt: skip
     """For values: the name of one of matplotlib's, or colours from lowest to highest."""
+    diverging: str | Sequence[str] = (
+        "#b35806", "#f1a340", "#fee0b6", "#f7f7f7", "#d1e5f0", "#67a9cf", "#2166ac"
+    )  # fmt: skip
+    """For values of both signs, with 0 in the middle, unless only `colormap` is changed."""
     font: str = "DejaVu Sans"
     """The default ships with matplotlib, so that text measures the same on every machine."""
     math: bool = False
@@ -357,15 +363,26 @@ class Theme:
         is_light = _lightness(self.color(fill or PAPER)) > 125
         return INK if is_light == (_lightness(self.ink) < _lightness(self.paper)) else PAPER
 
-    @cached_property
-    def shades(self) -> "Colormap":
-        """The matplotlib colour map."""
-        from matplotlib import colormaps
-        from matplotlib.colors import LinearSegmentedColormap
+    def shades(self, low: float, high: float) -> "Colormap":
+        """The matplotlib colour map for a range. On a diverging one, equal sizes are as dark."""
+        from matplotlib.colors import ListedColormap
 
-        if isinstance(self.colormap, str):
-            return colormaps[self.colormap]
-        return LinearSegmentedColormap.from_list("graphplan", list(self.colormap))
+        most = max(-low, high)
+        is_wanted = self.colormap == Theme.colormap or self.diverging != Theme.diverging
+        if not is_wanted or min(-low, high) <= 1e-6 * most:
+            return _colormap(self.colormap)
+        return ListedColormap(
+            _colormap(self.diverging)(0.5 + np.linspace(low, high, 256) / most / 2)
+        )
+
+
+def _colormap(given: str | Sequence[str]) -> "Colormap":
+    from matplotlib import colormaps
+    from matplotlib.colors import LinearSegmentedColormap
+
+    if isinstance(given, str):
+        return colormaps[given]
+    return LinearSegmentedColormap.from_list("graphplan", list(given))
 
 
 def _settings_of(source: ThemeOption) -> Mapping[str, object]:
@@ -393,6 +410,7 @@ def _checked(name: str, value: Any, default: object) -> object:
     from matplotlib import colormaps
 
     where, is_list = f"the theme's {name}", isinstance(value, list | tuple)
+    is_map = name in ("colormap", "diverging")
     if name == "font":
         is_right, rule = isinstance(value, str) and Font(value).exists, "an installed font"
     elif name == "text_size":
@@ -403,11 +421,11 @@ def _checked(name: str, value: Any, default: object) -> object:
         is_right, rule = isinstance(value, bool), "true or false"
     elif isinstance(default, str):
         return checked_color(value, where)
-    elif is_list and len(value) > (name == "colormap"):
+    elif is_list and len(value) > is_map:
         return tuple(checked_color(color, f"an entry of {where}") for color in value)
     else:
-        is_right = name == "colormap" and isinstance(value, str) and value in colormaps
-        rule = "a list of colours" + (", or the name of a colour map" if name == "colormap" else "")
+        is_right = is_map and isinstance(value, str) and value in colormaps
+        rule = "a list of colours" + (", or the name of a colour map" if is_map else "")
     if not is_right:
         raise InvalidModelError(f"{where} is {value!r}; it must be {rule}.")
     return tuple(value) if is_list else value
