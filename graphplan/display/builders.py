@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol
 
-from graphplan.core.grid import Terrain
+from graphplan.core.grid import Terrain, is_pair
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import Query
 from graphplan.core.validation import check_integer
@@ -84,9 +84,9 @@ def prepare(
         problem = problem.asked(Query(weight=None))
     options, first = replace(options, query=problem.query), results[0]
     if grid is None:
-        is_open = not options.given(GRAPH_ONLY)
-        grid = bool(options.given(GRID_ONLY)) or is_maze(problem, options)
-        grid = grid or (is_open and _suits_cells(problem, results))
+        grid = bool(options.given(GRID_ONLY))
+        if not grid and not options.given(GRAPH_ONLY):
+            grid = _is_maze(problem) or (bool(steps or across) and _suits_cells(problem, results))
     if misplaced := options.given(GRAPH_ONLY if grid else GRID_ONLY):
         kinds = "nodes and edges, not of a grid" if grid else "a grid, not of nodes and edges"
         raise InvalidModelError(Option(misplaced[0]), f" is for a figure of {kinds}.")
@@ -165,11 +165,13 @@ def _with_bias(marks: Highlights) -> Highlights:
     return replace(marks, values=marks.bias, value_name="bias", bias=None, note=note)
 
 
-def is_maze(problem: Problem, options: Options) -> bool:
+def _is_maze(problem: Problem) -> bool:
     """Whether it is a grid of its own, with walls or with too many cells to label as nodes."""
-    if options.given(GRAPH_ONLY) or problem.size is None or problem.size > MOST_CELLS:
+    if problem.size is None or problem.size > MOST_CELLS:
         return False
-    if (terrain := problem.outline.scenery.terrain) is None:
+    first = next(iter(problem.listed_states or ()), problem.example_state)
+    # Any other vast model is refused before it is read.
+    if not is_pair(first) or (terrain := problem.outline.scenery.terrain) is None:
         return False
     return terrain.size > MOST_LABELLED_STATES or bool((terrain == Terrain.WALL).any())
 

@@ -8,7 +8,6 @@ from graphplan.core.numbers import is_number
 from graphplan.core.public import public
 from graphplan.display.builders import (
     frames_of,
-    is_maze,
     panels_across,
     prepare,
     sheet,
@@ -82,7 +81,7 @@ def draw(
     if (charted := chart_in(model if result is None else result)) is not None:
         return draw_chart(charted, None if result is None else model, looks)
     problem, shown = paired(model, result, looks.query, policy, values)
-    return _draw_one(problem, shown, looks, grid=is_maze(problem, looks))
+    return _draw_one(problem, shown, looks, grid=None)
 
 
 def _draw_one(problem: Problem, result: Result | None, looks: Options, grid: bool | None) -> "Axes":

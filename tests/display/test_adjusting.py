@@ -183,3 +183,16 @@ def test_values_of_both_signs_get_a_diverging_scale():
     assert positive[0] < positive[2]
     assert colors([0.0, 1.0, 9.0])[0].min() < 0.3
     assert np.ptp(colors([-1.0, 0.0, 9.0], theme="grey"), axis=1).max() < 0.01
+
+
+def test_a_slice_of_a_model_from_dynamics():
+    def step(state, order, demand):
+        sold = np.minimum(state.stock, demand)
+        stock = np.minimum(state.stock - sold + state.due, 5)
+        return (stock, order, 1 - state.day), 5 * sold - 2 * order
+
+    fields = {"stock": range(6), "due": range(3), "day": range(2)}
+    shop = gp.from_dynamics(states=fields, actions=range(3), events={0: 0.5, 2: 0.5}, step=step)
+    solution = gp.solve(shop, 0.9)
+    shades = gp.draw_grid(solution, x="stock", y="due", at={"day": 1}).images[0].get_array()
+    assert shades.tolist() == [[solution.values[s, due, 1] for s in range(6)] for due in (2, 1, 0)]

@@ -230,7 +230,7 @@ def test_a_large_graph_without_positions(layout):
 def test_past_the_limit_the_views_are_named(model):
     options = {"weight": None} if isinstance(model, nx.Graph) else {"max_states": 100}
     with pytest.raises(gp.LimitError, match=r"around=.*view='policy'.*draw_grid"):
-        gp.draw(model, **options)
+        gp.draw(model, view="full", **options)
 
 
 @pytest.mark.parametrize("model", [GAME, ISLE, built_in("tram"), gp.MDPMagicTram(2, 8, 0.3)])
