@@ -60,8 +60,8 @@ FIGURES = {
     f"{TRAM} --beside ucs,dfs": lambda: gp.draw_side_by_side(
         tram,
         {
-            "uniform_cost_search": gp.uniform_cost_search(tram),
-            "depth_first_search": gp.depth_first_search(tram),
+            "uniform cost search": gp.uniform_cost_search(tram),
+            "depth-first search": gp.depth_first_search(tram),
         },
     ),
 }
