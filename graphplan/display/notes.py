@@ -27,12 +27,13 @@ def add_notes(scene: Scene, notes: Iterable[tuple[Node, str]]) -> None:
 
 
 def _place(scene: Scene, target: Rect, half: complex) -> Rect:
-    """The nearest box that hides nothing, where each thing that its line crosses adds distance."""
+    """The nearest box that hides nothing. Crossings, and a larger figure, count as distance."""
     boxes = [node.box for node in scene.nodes] + [label.box for label in scene.all_labels()]
     others = [box for box in boxes if box.distance(target.centre) > 0]
     blocks = [*others, *(raster.box for raster in scene.rasters), target]
     centres, halves, _ = map(np.array, zip(*blocks, strict=True))
     strokes = np.concatenate([[], *(edge.curve.points for edge in scene.edges)])
+    bounds = scene.bounds(0)
     best, least, gap = target, np.inf, 11
     while gap < least:
         for way in WAYS:
@@ -42,7 +43,9 @@ def _place(scene: Scene, target: Rect, half: complex) -> Rect:
                 line = np.linspace(target.border(way) + way, box.border(-way), gap // 2)
                 inside = distance_to_box(np.subtract.outer(line, centres), halves)[:, : len(others)]
                 near = np.abs(np.subtract.outer(line, strokes)) < 2.5
-                if (cost := gap + 30 * (inside < 1).sum() + 4 * near.any(axis=1).sum()) < least:
+                wider = Rect.around([bounds.low, bounds.high, box.low, box.high]).size - bounds.size
+                cost = gap + 30 * (inside < 1).sum() + 4 * near.any(axis=1).sum()
+                if (cost := cost + (2 if scene.theme.fill_page else 0.2) * abs(wider)) < least:
                     best, least = box, cost
         gap += 7 + gap // 8
     return best

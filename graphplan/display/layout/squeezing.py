@@ -26,7 +26,8 @@ def _pressed(placed: Arrangement, points: Points, room: complex) -> Arrangement 
         across = up = min(across, up)
 
     def spread_by(spread: float) -> Points:
-        x, y = points.real * min(across * spread, 1.2), points.imag * min(up * spread, 1.2)
+        share = spread**0.4  # The usual steps would pass over the narrow range that fits.
+        x, y = points.real * min(across * share, 1.2), points.imag * min(up * share, 1.2)
         return (x + 1j * y).astype(complex)
 
     found = fitted(placed.words, lambda spread: layout_of(diagram, spread_by(spread), kind))
