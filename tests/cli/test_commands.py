@@ -312,6 +312,13 @@ def test_future_costs_are_a_heuristic_that_goes_straight_to_the_goal(shell):
     assert shell.json("costs romania --past")["values"]["Bucharest"] == 418
 
 
+def test_distances_and_paths(shell):
+    found = shell.json("distances romania --source Arad --target Craiova --target Iasi")
+    assert (found["targets"], found["costs"]) == (["Craiova", "Iasi"], [[366, 737]])
+    assert [plan["cost"] for plan in shell.json("paths romania -k 3")["plans"]] == [418, 450, 575]
+    assert "1 path" in shell.text("paths romania")
+
+
 def test_check_judges_values_too(shell):
     Path("claim.csv").write_text("state,action,value\nin,stay,999\n")
     assert shell.json("check game claim.csv", status=3)["kind"] == "wrong"
