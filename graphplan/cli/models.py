@@ -84,6 +84,12 @@ class Source:
             }
             with _spelling(_reader_option):
                 return Loaded(gp.read(self._path(), **keywords), options)
+        if reader and self.model not in BUILT_INS:
+            value = self._made(usercode.find(self.model), settings)
+            if isinstance(value, dict | list):
+                keywords = {**reader, **self._question(lambda text, role: text)}
+                with _spelling(_reader_option):
+                    return Loaded(gp.read(value, **keywords), options)
         if reader:
             option = _reader_option(Option(next(iter(reader))))
             raise InvalidModelError(option, f" is for data files, not for {self.model}.")

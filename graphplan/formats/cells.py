@@ -22,7 +22,7 @@ from graphplan.formats.files import advice
 from graphplan.formats.grids import open_cell
 from graphplan.problems.isle import COMPASS
 
-SYMBOLS = {" ": 0.0, "S": 0.0, "#": math.nan, None: math.nan}
+SYMBOLS = {" ": 0.0, "S": 0.0, "#": math.nan, "None": math.nan}
 """What Berkeley's and aima-python's grid worlds have among their rewards."""
 
 
@@ -44,7 +44,7 @@ def from_grid(
     Parameters
     ----------
     costs : 2-D array, optional
-        The cost of entering each cell. `inf` and NaN are walls.
+        The cost of entering each cell. An infinite one, or NaN, is a wall.
     moves : {4, 8}, default 4
         With 8 there are diagonal steps, which cost √2 times as much.
     cut_corners : bool, default False
@@ -115,8 +115,8 @@ def _world(
         if start is None and (cells == "S").any():
             start = tuple(np.argwhere(cells == "S")[0])
         if ends is None and (cells == " ").any():
-            ends = np.vectorize(lambda cell: cell not in SYMBOLS)(cells)
-        cells = np.frompyfunc(lambda cell: SYMBOLS.get(cell, cell), 1, 1)(cells)
+            ends = np.vectorize(lambda cell: str(cell) not in SYMBOLS)(cells)
+        cells = np.frompyfunc(lambda cell: SYMBOLS.get(str(cell), cell), 1, 1)(cells)
     numbers, terrain = _numbers("rewards", cells, wall, 12)
     if isinstance(ends, np.ndarray) and ends.dtype == bool and ends.shape == terrain.shape:
         ends = np.argwhere(ends)

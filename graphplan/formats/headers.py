@@ -358,8 +358,9 @@ def matrix_header(sheet: Sheet) -> Header | None:
     if len(sheet.body) < 3:
         return None
     (row, top), *rows = sheet.body
-    seconds = ["".join(cells[1:2]) for _, cells in rows]
-    if seconds == top[2 : HEAD_ROWS + 1] and not has_number(seconds):  # Ids precede the names.
+    seconds = sorted("".join(cells[1:2]).casefold() for _, cells in rows)
+    has_ids = seconds == sorted(name.casefold() for name in top[2 : len(rows) + 2])
+    if has_ids and not has_number(seconds):  # A column of ids comes before the names.
         return Header(row, ["", "", *top[2:]])
     beside = [cells[0].casefold() for _, cells in rows]
     names = top if top[0].casefold() in beside and usual_width(rows) > len(top) else top[1:]

@@ -6,14 +6,11 @@ from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from graphplan.core.numbers import is_number
-from graphplan.core.options import Query
 from graphplan.core.sorting import stable_sorted
-from graphplan.engine.packed import PackedGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import MOST_DEPTH, Part, advice, quoted, too_deep
 from graphplan.formats.headers import AMOUNTS, Columns, read_columns_option, role_of
 from graphplan.formats.names import with_tuples
-from graphplan.formats.tables import read_edge_table
 from graphplan.model.bare import NEARLY_ONE
 from graphplan.text import listing
 
@@ -93,11 +90,6 @@ def _looked_up(rewards: Mapping[Any, Any], steps: list[Row]) -> list[Any]:
 
     collect((), rewards)
     return [next((paid[s[:k]] for k in (3, 2, 1) if s[:k] in paid), 0) for s in steps]
-
-
-def from_nested(value: object, query: Query) -> PackedGraph:
-    """Records are a model as they are. Any other shape is refused, with the way to read it."""
-    return read_edge_table(as_frame(value, None), goals=query.goals, weight=query.weight)
 
 
 def unnamed_columns(value: object) -> InvalidModelError:
@@ -213,7 +205,7 @@ def _is_nested(item: object) -> bool:
 def _is_cell(item: object) -> bool:
     """Whether an item of a record is a number or a name, such as `"Arad"` or `(0, 1)`."""
     if isinstance(item, tuple):
-        return all(map(_is_cell, item))
+        return all(_is_cell(part) and not isinstance(part, list) for part in item)
     if isinstance(item, list):  # JSON has no tuples.
         return bool(item) and all(type(part) is int for part in item)
     return not _is_nested(item)

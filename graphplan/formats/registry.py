@@ -45,7 +45,7 @@ from graphplan.formats.jsonfiles import parse_json, read_json, write_stored
 from graphplan.formats.lines import read_dimacs
 from graphplan.formats.model_checkers import read_drn, read_prism
 from graphplan.formats.names import find_among
-from graphplan.formats.nested import are_records, as_frame, from_nested
+from graphplan.formats.nested import are_records, as_frame
 from graphplan.formats.networks import read_gexf, read_graphml, write_graphml
 from graphplan.formats.results import write_result_csv, write_result_json
 from graphplan.formats.sheets import is_frame
@@ -455,7 +455,12 @@ def _is_nested(model: object) -> bool:
     return isinstance(model, Mapping | list | tuple | Set) and not isinstance(model, Tabular)
 
 
-register_adapter("a list of records", _is_nested, from_nested, is_last_resort=True)
+def _from_nested(value: object, query: Query) -> PackedGraph:
+    """Records are a model as they are. Any other shape is refused, with the way to read it."""
+    return _from_frame(as_frame(value, None), query)
+
+
+register_adapter("a list of records", _is_nested, _from_nested, is_last_resort=True)
 register_adapter("a Gymnasium environment, or its table P", is_gymnasium, gymnasium_mdp)
 register_adapter("QuantEcon's DiscreteDP", _is_discrete_dp, _from_discrete_dp)
 register_adapter("a DataFrame of edges or transitions, or a square one", is_frame, _from_frame)

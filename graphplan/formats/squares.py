@@ -41,13 +41,14 @@ def read_matrix(
 
 def _header(rows: Sheet) -> Header:
     """The header of a matrix that does not have the same names above it and beside it."""
+    (row, top), *below = rows.body or rows.head
+    beside = [cells[0] for _, cells in below]
+    if beside and NO_EDGE.isdisjoint(beside) and not has_number(beside + top[1:]):
+        return Header(row, ["", *top[1:]])
     records = [texts for _, cells in rows.records() if any(texts := list(map(text_of, cells)))]
     records = [cells for cells in records if not is_comment(cells)]
     size = len(records)  # A row may leave out its last cells, so the rows give the size.
     row, top = next(record for record in rows.head if not is_comment(record[1]))
-    beside = [cells[0] for cells in records[1:]]
-    if beside and NO_EDGE.isdisjoint(beside) and not has_number(beside + top[1:]):
-        return Header(row, ["", *top[1:]])
     if len(top) == size - 1 and all(top) and (is_numbering(top) or not has_number(top)):
         return Header(row, top)
     if max(map(len, records)) < size:

@@ -99,7 +99,11 @@ def read_edge_table(
     ends: Iterable[Hashable] | None = None,
 ) -> PackedGraph:
     """The model in a file or a DataFrame: an MDP if it has probabilities, counts or rewards."""
-    roles = read_columns_option(columns)
+    if isinstance(ends, str) or not isinstance(ends, Iterable | None):
+        raise InvalidModelError(
+            Option("ends"), " takes a list, as in ", Option("ends", [ends]), "."
+        )
+    ends, roles = list(() if ends is None else ends), read_columns_option(columns)
     asked = {"cost": weight, "reward": reward if math.isnan(as_number(reward)) else None}
     named = {role: name for role, name in asked.items() if isinstance(name, str)}
     wanted = (roles if isinstance(roles, dict) else {}) | named
@@ -121,7 +125,7 @@ def read_edge_table(
         table.check_for_probabilities(edges, weight, roles)
     if is_mdp:
         refuse_for_mdp(weight, undirected)
-        return table.mdp(edges, reward, [ends] if isinstance(ends, str) else ends or ())
+        return table.mdp(edges, reward, ends)
     if ends:
         how = "this is a search problem, so it takes {} in place of {}."
         raise InvalidModelError(*advice(how, Option("goals"), Option("ends")))
@@ -207,7 +211,14 @@ class EdgeTable:
         """The numbers in the columns that there are, by role."""
         given = {role: column for role, column in columns.items() if column}
         mark = self.sheet.decimal_mark(list(given.values()))
-        return {role: column.checked_numbers(mark, *RANGES[role]) for role, column in given.items()}
+        try:
+            return {role: c.checked_numbers(mark, *RANGES[role]) for role, c in given.items()}
+        except InvalidModelError as error:
+            if self.header.is_written or self.is_described:
+                raise
+            usual = Option("columns", ",".join(self.header.names))
+            how = " With no header the columns are taken as {}. Give another order, with _ to skip."
+            raise InvalidModelError(*error.args, *advice(how, usual)) from None
 
     def edges(self, is_mdp: bool, goals: list[Hashable] | None) -> EdgeList:
         """The edges. Goals are set before validation, as people give them rows of probability 0."""

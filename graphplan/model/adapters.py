@@ -15,7 +15,7 @@ from graphplan.engine.packed import PackedGraph
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError
 from graphplan.model.bare import guessed_chain, look_like_chances, row_total
-from graphplan.model.classes import are_outcomes
+from graphplan.model.classes import starts_with_chances
 from graphplan.model.courses import fitting_style, from_course
 from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
 from graphplan.model.schema import Graph, read_graph
@@ -74,7 +74,7 @@ def _reader_of(model: object) -> Callable[[Any, Query], Any] | None:
             return _from_neighbours
         return _from_outcomes if all(map(_is_pair, entry.values())) else None
     if isinstance(entry, list | tuple):
-        return _from_outcomes if are_outcomes(entry) else None
+        return _from_outcomes if _are_outcomes(entry, next(iter(model))) else None
     return None if isinstance(entry, str) and entry in model else _from_neighbours
 
 
@@ -86,6 +86,13 @@ def _from_mapping(mapping: Mapping[Any, Any], query: Query) -> Any:
 
 def _from_outcomes(mapping: Mapping[Any, Any], query: Query) -> MDPFromMapping[Any]:
     return MDPFromMapping(mapping)
+
+
+def _are_outcomes(entries: Sequence[Any], state: Hashable) -> bool:
+    """Whether these can be `(next_state, probability, reward)`."""
+    if not all(isinstance(e, tuple | list) and len(e) == 3 and is_number(e[1]) for e in entries):
+        return False
+    return not starts_with_chances(state, [(first, rest) for first, *rest in entries])
 
 
 def _is_pair(entry: object) -> TypeGuard[Sequence[Any]]:

@@ -6,7 +6,6 @@ from collections.abc import (
     Container,
     Hashable,
     Iterable,
-    Iterator,
     Mapping,
     Sequence,
     Set,
@@ -32,6 +31,7 @@ from graphplan.core.validation import ARITHMETIC, Branch, checked_outcomes
 from graphplan.engine.scenery import Scenery, read_scenery
 from graphplan.engine.view import Attributes
 from graphplan.errors import InvalidModelError
+from graphplan.model.bare import NEARLY_ONE
 from graphplan.model.mistakes import (
     OUTCOME,
     OUTCOMES,
@@ -221,23 +221,21 @@ def _listed(state: Hashable, action: Action, outcomes: Any) -> list[Any]:
     """A copy of an action's outcomes, since a class may fill the same dict for the next."""
     if hasattr(outcomes, "items"):
         return [*outcomes.items()]
-    entries = list(outcomes) if isinstance(outcomes, Iterator) else outcomes
-    if not are_outcomes(entries):
-        raise bad_outcomes(state, action, entries, None)
-    for target, _, _ in entries:
-        check_hashable(target, "the next state")
-    return [(target, (probability, reward)) for target, probability, reward in entries]
+    try:
+        listed = [(target, (probability, reward)) for target, probability, reward in outcomes]
+    except (TypeError, ValueError):
+        raise bad_outcomes(state, action, outcomes, None) from None
+    if listed and type(listed[0][0]) is float and starts_with_chances(state, listed):
+        raise bad_outcomes(state, action, outcomes, None)
+    return listed
 
 
-def are_outcomes(entries: object) -> bool:
-    """Whether this can be a list of `(next_state, probability, reward)`."""
-    if not isinstance(entries, list | tuple):
+def starts_with_chances(state: Hashable, listed: list[Any]) -> bool:
+    """Whether outcomes have their probabilities first, where a 1.0 would pass for the state 1."""
+    if isinstance(state, float) or any(isinstance(second, float) for _, (second, _) in listed):
         return False
-    if not all(isinstance(entry, tuple | list) and len(entry) == 3 for entry in entries):
-        return False
-    # If the probabilities come first, a 1.0 would pass for the state 1.
-    firsts = [first for first, _, _ in entries]
-    return not (all(isinstance(first, float) for first in firsts) and abs(sum(firsts) - 1) < 1e-9)
+    firsts = [first for first, _ in listed]
+    return all(isinstance(first, float) for first in firsts) and abs(sum(firsts) - 1) < NEARLY_ONE
 
 
 def _mapping_states(mapping: Mapping[Any, Any]) -> list[Hashable]:
@@ -345,7 +343,7 @@ def explore_mdp(reader: ClassReader, query: Query, discount: Number) -> Transiti
                             actions[len(outcome_start) - 1],
                             numbers if is_listed else None,
                         )
-                        raise bad_outcomes(state, action, dict(outcomes), listed) from None
+                        raise bad_outcomes(state, action, _as_dict(outcomes), listed) from None
                     outcome_start.append(len(targets))
             choice_start.append(len(actions))
     except Exception as error:
@@ -371,6 +369,12 @@ def explore_mdp(reader: ClassReader, query: Query, discount: Number) -> Transiti
     )
 
 
+def _as_dict(outcomes: list[Any]) -> dict[Hashable, Any]:
+    for target, _ in outcomes:
+        check_hashable(target, "the next state")
+    return dict(outcomes)
+
+
 def _refuse_none(states: Container[Hashable]) -> None:
     if None in states:
         raise InvalidModelError("None cannot be a state, since NetworkX has no such node.")
@@ -381,6 +385,7 @@ def branches_of(state: Hashable, action: Action, outcomes: list[Any]) -> list[Br
     branches, total, is_plain = [], 0, True
     try:
         for successor, (probability, reward) in outcomes:
+            hash(successor)
             branches.append((successor, probability, reward))
             if type(probability) in _PLAIN and type(reward) in _PLAIN:
                 total += probability
@@ -388,7 +393,7 @@ def branches_of(state: Hashable, action: Action, outcomes: list[Any]) -> list[Br
             else:
                 is_plain = False
     except (TypeError, ValueError):
-        raise bad_outcomes(state, action, dict(outcomes), None) from None
+        raise bad_outcomes(state, action, _as_dict(outcomes), None) from None
     is_plain = is_plain and abs(total - 1) <= ARITHMETIC
     return branches if is_plain else checked_outcomes(state, action, branches)
 

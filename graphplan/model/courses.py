@@ -395,9 +395,9 @@ class CourseMDP(_CourseClass):
 
     def _outcomes(self, state: Hashable, action: Action) -> list[Branch]:
         members = self.members
-        entries: Iterable[object] = members["outcomes"](state, action) or ()
-        if "reward" in self.style.parts:
-            return [self._parts(entry, "state probability reward") for entry in entries]
+        entries: Iterable[Any] = members["outcomes"](state, action) or ()
+        if self.style.parts == "state probability reward":  # The protocol's own order.
+            return list(entries)
         entries = entries.items() if isinstance(entries, Mapping) else entries
         pairs = [self._parts(entry, "state probability") for entry in entries]
         if "reward" in members:

@@ -44,6 +44,15 @@ class _CS221MDP(Protocol):
     def succProbReward(self, state: Any, action: Any, /) -> object: ...
 
 
+class _BerkeleyStyle(Protocol):
+    def getStartState(self) -> object: ...
+
+
+class _Environment(Protocol):
+    @property
+    def unwrapped(self) -> object: ...
+
+
 class _SearchClass(Protocol):
     def outcome_from_state_and_action(self, state: Any, action: Any, /) -> object: ...
 
@@ -56,9 +65,10 @@ SearchModel: TypeAlias = _SearchClass | _AimaStyle | _CS221Search | PackedSearch
 """The forms that a type checker can tell are search problems."""
 MDPModel: TypeAlias = _MDPClass | _CS221MDP | PackedMDP | MDPMapping[Any]
 """The forms that a type checker can tell are MDPs."""
+_Others: TypeAlias = _BerkeleyStyle | _Environment
 Data: TypeAlias = "Mapping[Any, Any] | list[Any] | tuple[Any, ...] | Set[Any] | Matrix"
 Matrix: TypeAlias = "NDArray[Any] | DataFrame | sparray | spmatrix"
-Model: TypeAlias = "SearchModel | MDPModel | Problem | PackedGraph | Graph | Data"
+Model: TypeAlias = "SearchModel | MDPModel | Problem | PackedGraph | Graph | Data | _Others"
 """Any form that the manual's page on models lists."""
 
 

@@ -153,3 +153,12 @@ def test_advice_works_when_it_is_pasted(shell, name, text, line, advice, cost):
     Path(name).write_text(text)
     pasted = shlex.split(re.search(advice, shell.error(f"solve {name} {line}"))[0])
     assert shell.json(f"solve {name} {line}", *pasted)["cost"] == cost
+
+
+def test_nested_values_and_logs_take_a_readers_options(shell, tmp_path):
+    (tmp_path / "held.py").write_text("game = {('in', 'quit'): [(1.0, 'out', 5)]}")
+    assert "--columns" in shell.error("solve held.py:game")
+    assert shell.json("solve held.py:game --columns s,a,p,to,r")["values"]["in"] == 5
+    (tmp_path / "seen.csv").write_text("state,action,next_state,reward\n1,go,2,4\n1,go,2,6\n")
+    assert "--end 2" in shell.error("solve seen.csv --log")
+    assert shell.json("solve seen.csv --log --end 2")["values"]["1"] == 5

@@ -329,3 +329,19 @@ def test_lists_of_neighbours(read):
         == 2
     )
     assert "has 3" in str(refused(gp.read, pairs, columns="u,v", weight=None))
+
+
+def test_states_may_be_floats_that_sum_to_one():
+    belief = {0.5: {"look": [(0.25, 0.5, 2), (0.75, 0.5, 4)]}, 0.25: {}, 0.75: {}}
+    assert gp.solve(belief).values[0.5] == 3
+    assert "not hashable" in str(refused(gp.solve, {0: {"go": [([1], 1, 0)]}}))
+
+
+def test_the_usual_order_of_five_columns_is_named_when_it_does_not_fit():
+    assert advised(refused(gp.read, FORMS / "roads_five_columns.txt"), "columns")
+
+
+def test_a_matrix_under_a_title_or_in_capitals(read):
+    sides = read("a.csv", "Tolls\n\nto,Mill,Port\nFarm,2,9\nMill,,3\n", format="matrix")
+    ids = read("b.csv", "NO,TOWN,FARM,PORT\n2,Port,5,\n1,Farm,,5\n")
+    assert gp.solve(sides, **TRIP).cost == gp.solve(ids, **TRIP).cost == 5
