@@ -139,7 +139,7 @@ def _numbers(
 ) -> tuple[Floats, NDArray[np.uint8]]:
     """Each cell's number, and whether it is open or a wall. A masked cell is a wall too."""
     try:
-        numbers = np.ma.filled(np.ma.asarray(given, float), math.nan)
+        numbers: Floats = np.ma.filled(np.ma.asarray(given, float), math.nan)
     except (TypeError, ValueError):
         numbers = np.empty(0)
     if numbers.ndim != 2:

@@ -65,7 +65,7 @@ def _unspread(row: Row, roles: list[str | None]) -> list[Row]:
     cells = dict(zip(roles, row, strict=True))
     target = cells.get("next_state")
     is_record = type(target) is tuple and type(cells.get("state")) is not tuple and len(row) < 3
-    return [(row[0], *row[-1])] if is_record and target is row[-1] else []
+    return [(row[0], *cells["next_state"])] if is_record else []
 
 
 def _looked_up(rewards: Mapping[Any, Any], steps: list[Row]) -> list[Any]:

@@ -25,7 +25,7 @@ from graphplan.problems.gridworld import DONE
 
 
 @dataclass(frozen=True)
-class Style:
+class ClassStyle:
     """What one course calls the members of a class. Case and underscores do not matter.
 
     Each role has one or more names, and takes the arguments that `ARGUMENTS` lists.
@@ -47,77 +47,77 @@ class Style:
 
 
 STYLES = [
-    Style(
+    ClassStyle(
         "aima-python's Problem",
         {"actions": "actions", "result": "result"},
         {"start": "initial", "is_end": "goal_test is_goal", "node_heuristic": "h"}
         | {"cost": "action_cost", "path_cost": "path_cost"},
     ),
-    Style(
+    ClassStyle(
         "simpleai's SearchProblem",
         {"actions": "actions", "result": "result", "cost": "cost"},
         {"start": "initial_state", "is_end": "is_goal", "heuristic": "heuristic"},
     ),
-    Style(
+    ClassStyle(
         "aima-python's MDP",
         {"actions": "actions", "outcomes": "T", "state_reward": "R"},
         {"start": "init", "ends": "terminals", "states": "states", "discount": "gamma"},
         "probability state",
     ),
-    Style(
+    ClassStyle(
         "Berkeley's SearchProblem",
         {"start": "getStartState", "successors": "getSuccessors expand"},
         {"is_end": "isGoalState"},
         "state action cost",
     ),
-    Style(
+    ClassStyle(
         "Berkeley's MarkovDecisionProcess",
         {"actions": "getPossibleActions", "outcomes": "getTransitionStatesAndProbs"}
         | {"reward": "getReward"},
         {"start": "getStartState", "is_end": "isTerminal", "states": "getStates"},
         "state probability",
     ),
-    Style(
+    ClassStyle(
         "CS221's SearchProblem",
         {"successors": "succAndCost successorsAndCosts"},
         {"start": "startState", "is_end": "isEnd isGoal"},
         "action state cost",
     ),
-    Style(
+    ClassStyle(
         "CS221's MDP",
         {"actions": "actions", "outcomes": "succProbReward succAndProbReward"},
         {"start": "startState", "is_end": "isEnd", "states": "states", "discount": "discount"},
         "state probability reward",
     ),
-    Style(
+    ClassStyle(
         "CS221's SearchProblem of 2025",
         {"start": "start_state", "successors": "successors"},
         {"is_end": "is_end"},
     ),
-    Style(
+    ClassStyle(
         "CS221's MDP of 2025",
         {"start": "start_state", "steps": "successors", "discount": "discount"},
         {"is_end": "is_end"},
     ),
-    Style(
+    ClassStyle(
         "AIPython's Search_problem",
         {"start": "start_node", "successors": "neighbors"},
         {"is_end": "is_goal", "heuristic": "heuristic"},
     ),
-    Style(
+    ClassStyle(
         "AIPython's MDP",
         {"actions": "actions", "outcomes": "P", "action_reward": "R"},
         {"states": "states", "discount": "discount"},
         "state probability",
     ),
-    Style(
+    ClassStyle(
         "the MDP of Miller's Mastering Reinforcement Learning",
         {"actions": "get_actions", "outcomes": "get_transitions", "reward": "get_reward"},
         {"start": "get_initial_state", "is_end": "is_terminal", "states": "get_states"}
         | {"discount": "get_discount_factor discount_factor"},
         "state probability",
     ),
-    Style(
+    ClassStyle(
         "a graph of neighbours", {"successors": "get_neighbors get_neighbours"}, {}, "state cost"
     ),
 ]
@@ -143,13 +143,13 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower() if name[1:] else name
 
 
-def fitting_style(model: object) -> Style | None:
+def fitting_style(model: object) -> ClassStyle | None:
     """Of the styles whose needs a class meets, the one that has most of its methods."""
     if isinstance(model, type):
         return None
     find = _finder(model)
 
-    def fit(style: Style) -> tuple[int, int]:
+    def fit(style: ClassStyle) -> tuple[int, int]:
         return len(find(style.roles).keys() - SHARED_ROLES), len(style.needs)
 
     fitting = [style for style in STYLES if len(find(style.needs)) == len(style.needs)]
@@ -192,7 +192,7 @@ def from_course(model: object) -> "CourseSearch | CourseMDP":
 class _CourseClass:
     """What the two kinds of problem read alike."""
 
-    def __init__(self, model: object, style: Style, members: Members):
+    def __init__(self, model: object, style: ClassStyle, members: Members):
         self.model, self.style, self.members = model, style, members
         for role in ARGUMENTS.keys() & members.keys():
             self._check_arguments(members[role], ARGUMENTS[role])
@@ -252,7 +252,7 @@ def _field_of(entry: object, part: str) -> str:
 class CourseSearch(_CourseClass):
     """Another course's search problem."""
 
-    def __init__(self, model: object, style: Style, members: Members):
+    def __init__(self, model: object, style: ClassStyle, members: Members):
         super().__init__(model, style, members)
         self._check_unread("cost", "cost", "path_cost", "successors")
         self._check_unread("goal.?(test|state)|is.?(goal|end|final|solved)", "is_end")
@@ -357,7 +357,7 @@ class CourseMDP(_CourseClass):
     Where rewards are on states, an end state pays its own by one last step, "exit", to "done".
     """
 
-    def __init__(self, model: object, style: Style, members: Members):
+    def __init__(self, model: object, style: ClassStyle, members: Members):
         super().__init__(model, style, members)
         self._check_unread(
             "^is.?(final|done|absorb)|(terminal|absorbing).?states", "is_end", "ends"
