@@ -44,7 +44,7 @@ def _place(scene: Scene, target: Rect, half: complex) -> Rect:
                 inside = distance_to_box(np.subtract.outer(line, centres), halves)[:, : len(others)]
                 near = np.abs(np.subtract.outer(line, strokes)) < 2.5
                 wider = Rect.around([bounds.low, bounds.high, box.low, box.high]).size - bounds.size
-                cost = gap + 30 * (inside < 1).sum() + 4 * near.any(axis=1).sum()
+                cost = gap + 80 * (inside < 1).sum() + 4 * near.any(axis=1).sum()
                 if (cost := cost + (2 if scene.theme.fill_page else 0.2) * abs(wider)) < least:
                     best, least = box, cost
         gap += 7 + gap // 8

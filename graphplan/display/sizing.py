@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 Build = Callable[[Options], list[Scene]]
 """What makes a figure's scene, or an animation's frames, with legend and title."""
-ATTEMPTS = 4
+ATTEMPTS, HOPELESS = 4, 0.4
+"""How often a layout is tried, and the least share of the page that it is given."""
 
 
 def figure_of(build: Callable[[Options], Scene], options: Options) -> "Axes":
@@ -30,29 +31,32 @@ def framed(build: Build, options: Options) -> list[Scene]:
     """The scenes, which fill the given size with their text at the theme's size."""
     if not options.is_bounded:
         return build(options)
-    scenes = _tightest(build, options)
+    scenes, _ = _tightest(build, options)
     if options.size is not None:
-        check_size(_size_of(scenes), lambda other: _size_of(_tightest(build, other)), options)
+        check_size(_size_of(scenes), lambda other: _size_of(_tightest(build, other)[0]), options)
     for scene in scenes:
         page = Rect(scene.bounds().centre, options.theme.room / 2).grown(-MARGIN)
         scene.extent += [page.low, page.high]
     return scenes
 
 
-def _tightest(build: Build, options: Options) -> list[Scene]:
-    """A legend's height is known only after the layout, so what overflows gets less room."""
-    room, tried = options.theme.room, []
+def _tightest(build: Build, options: Options) -> tuple[list[Scene], complex]:
+    """The scenes that fit best, and the room that was kept from their layout.
+
+    A legend's height is known only after the layout, so what overflows gets less room.
+    """
+    room, reserved, tried = options.theme.room, options.reserved, []
+    if options.blank:  # An exercise has the layout of its answer, whose legend is longer.
+        _, reserved = _tightest(build, replace(options, blank={}))
     for _ in range(ATTEMPTS):
-        tried.append(build(options))
-        excess = _size_of(tried[-1]) - room
-        if max(excess.real, excess.imag) <= 0:
-            break
+        tried.append((scenes := build(replace(options, reserved=reserved)), reserved))
+        excess = _size_of(scenes) - room
         width = excess.real + 0.04 * room.real if excess.real > 0 else 0
         height = excess.imag + 0.04 * room.imag if excess.imag > 0 else 0
-        options = replace(options, reserved=options.reserved + complex(width, height))
-        if fit(room, options.page) < 0.4:  # It is hopeless.
+        reserved += complex(width, height)
+        if not (width or height) or fit(room, room - reserved) < HOPELESS:
             break
-    return max(tried, key=lambda scenes: fit(_size_of(scenes), room))
+    return max(tried, key=lambda attempt: fit(_size_of(attempt[0]), room))
 
 
 def _size_of(scenes: list[Scene]) -> complex:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import graphplan as gp
+from graphplan.display.render.painter import scenes_on
 from tests.display.measuring import faults, random_model
 from tests.support import built_in
 
@@ -78,6 +79,15 @@ def test_every_frame_and_the_saved_layout_keep_to_the_size():
     again = gp.draw(GAME, layout=layout, size=(3, 2))
     first = gp.draw(GAME, size=(3, 2))
     assert np.allclose(*([text.get_position() for text in ax.texts] for ax in (first, again)))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_at_one_size_an_exercise_has_the_layout_of_its_answer(seed):
+    plan = gp.a_star(gp.random_exercise("search", seed), trace=True)
+    answer, size = at_or_above(lambda size: gp.draw(plan, size=size), (3.3, 2.2))
+    scenes = scenes_on([answer, gp.draw(plan, size=size, blank=True)])
+    places = [[node.box.centre for node in scene.nodes if node.name] for scene in scenes]
+    assert places[0] == places[1]
 
 
 @pytest.mark.parametrize("size", [3, (3,), (0, 2), (3, "2"), (float("nan"), 1), (201, 1), "3x2"])
