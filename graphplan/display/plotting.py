@@ -88,10 +88,13 @@ class Chart:
 
     def label(self, x: str, y: str, title: str | None = None) -> None:
         """Name the axes and the chart."""
-        self.write(self.ax.xaxis.label, x, NAME_SIZE, room=self.width)
-        self.write(self.ax.yaxis.label, y, NAME_SIZE, room=0.8 * self._height)
+        width, height = self.width, 0.8 * self._height  # A legend may take the rest.
+        if self._options.ax:
+            width, height = self.width + 25, self._height + 10
+        self.write(self.ax.xaxis.label, x, NAME_SIZE, room=width)
+        self.write(self.ax.yaxis.label, y, NAME_SIZE, room=height)
         if title:
-            self.write(self.ax.title, str(title), TITLE_SIZE, room=self.width)
+            self.write(self.ax.title, str(title), TITLE_SIZE, room=width)
 
     def name_ticks(self, axis: "Axis", places: Iterable[float], names: Sequence[str]) -> None:
         spelt = [self.theme.typeface.for_matplotlib(name, LABEL_SIZE)[0] for name in names]
@@ -124,7 +127,7 @@ class Chart:
             place["borderaxespad"] = 0
         # Matplotlib would drop a name that begins with an underscore, so the names come later.
         handles, blanks = [handle for handle, _ in entries], [""] * len(entries)
-        sizes = [size, 0.85 * size, 0.7 * size] if options.ax else [size]
+        sizes = [share * size for share in (1, 0.85, 0.7, 0.6)] if options.ax else [size]
         for size, count in product(sizes, range(columns, 0, -1)):
             legend = ax.legend(handles, blanks, ncols=count, fontsize=size, **place)
             for text, (_, name) in zip(legend.get_texts(), entries, strict=True):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 Build = Callable[[Options], list[Scene]]
 """What makes a figure's scene, or an animation's frames, with legend and title."""
-ATTEMPTS, HOPELESS = 4, 0.4
+ATTEMPTS, HOPELESS = 4, 0.5
 """How often a layout is tried, and the least share of the page that it is given."""
 
 

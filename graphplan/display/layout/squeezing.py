@@ -4,7 +4,7 @@ from graphplan.display.layout.arranging import Arrangement, fitted, layout_of, p
 from graphplan.display.scene.geometry import Points, Rect
 from graphplan.display.scene.theme import MARGIN
 
-LEAST_SHARE = 0.4
+LEAST_SHARE = 0.5
 """No side is pressed to less than this share of its length."""
 
 
@@ -14,7 +14,7 @@ def squeezed(placed: Arrangement, page: complex, may_turn: bool) -> Arrangement:
     around = placed.bounds.grown(MARGIN).size - Rect.around(points).size
     room = page - around
     for way in (points, -1j * points) if may_turn else (points,):
-        if placed.scale_on(page) < 1 and (found := _pressed(placed, way, room)):
+        if LEAST_SHARE < placed.scale_on(page) < 1 and (found := _pressed(placed, way, room)):
             placed = max(placed, found, key=lambda each: each.scale_on(page))
     return placed
 
