@@ -156,6 +156,12 @@ def fitting_style(model: object) -> ClassStyle | None:
     return max(fitting, key=fit, default=None)
 
 
+def course_members(model: object) -> Members:
+    """The members of another course's class by role, or none if it fits no style."""
+    style = fitting_style(model)
+    return {} if style is None else _finder(model)(style.roles)
+
+
 def _finder(model: object) -> Callable[[Mapping[str, str]], Members]:
     """The function that gives a class's members for those of some roles that it has."""
     spelt = defaultdict(list)
