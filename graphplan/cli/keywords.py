@@ -348,6 +348,13 @@ SPECIAL = {
     "edge_labels": _override(f"An edge's own label. {_EDGE}", "--edge-label", "EDGE=TEXT"),
     "edge_colors": _override("An edge's colour.", "--edge-color", "EDGE=COLOR"),
     "edge_widths": _override("An edge's width.", "--edge-width", "EDGE=POINTS", _width),
+    "edge_bends": _override("An edge's bend to its left.", "--edge-bend", "EDGE=DEGREES", _width),
+    "edge_label_positions": _override(
+        "How far along an edge its label is, from 0 to 1.",
+        "--edge-label-position",
+        "EDGE=X",
+        _width,
+    ),
     "headers": _repeated("Your own headers: all, as a,b,c, or USUAL=OWN.", "TEXTS", read=_headers),
     "pick": Flag("The action whose rows are picked out.", "ACTION", kind=str),
     "columns": Flag(metavar="MAP", kind=str),

@@ -196,7 +196,7 @@ def finished(builder: Builder, scene: Scene, entries: Sequence[Entry], options: 
     """A scene with its colour bar, legend and title."""
     if builder.shading:
         builder.shading.add_bar(scene)
-    return captioned(scene, entries if options.legend else (), options.title)
+    return captioned(scene, [e for e in entries if options.legend or e.is_vital], options.title)
 
 
 def single(builder: Builder, marks: Highlights, options: Options) -> Scene:

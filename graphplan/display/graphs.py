@@ -20,12 +20,14 @@ from graphplan.display.edges import (
     roles_of_edges,
     value_note,
 )
-from graphplan.display.layout.arranging import Source, arrange, layout_of, points_of
+from graphplan.display.layout.arranging import Source, arrange, carried_out, layout_of, points_of
 from graphplan.display.layout.graphviz import dot_layout
-from graphplan.display.layout.positions import Positions, joined_pairs, own_positions, spring_points
+from graphplan.display.layout.positions import Positions, joined_pairs, own_positions
+from graphplan.display.layout.springs import neato_start
 from graphplan.display.layout.saved import Layout
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import (
+    STEP,
     Curve,
     Points,
     Rect,
@@ -47,7 +49,7 @@ from graphplan.display.scene.theme import (
     TERRAINS,
     checked_color,
 )
-from graphplan.display.wording import UNLABELLED, Wording
+from graphplan.display.wording import PADDING, UNLABELLED, Wording
 from graphplan.engine.rows import Floats
 from graphplan.model.result import Highlights, Role
 from graphplan.text import counted, name_of
@@ -238,6 +240,9 @@ class LabelledGraph:
         if options.hides("costs") and any(map(self._placed.words.omits_amount, excerpt.edges)):
             # The legend must not give the costs away, but the layout stays that of the answer.
             self._placed = arrange(partial(word, keeps_amounts=True), self._placed.layout, page, 0)
+        if any(self._placed.words.adjustments):  # They come last, so that they move no node.
+            adjusted = carried_out(self._placed.words, self._placed.layout, is_adjusted=True)
+            self._placed = adjusted or self._placed
         self.layout, self.scale_on = self._placed.layout, self._placed.scale_on
 
     def _lines_below(self, shown: Sequence[Highlights]) -> list[list[str]]:
@@ -313,7 +318,12 @@ class LabelledGraph:
             for text, edges in placed.words.caption(link):
                 is_picked = role and styler.role_of([*edges, *link.back])
                 lines.append(self._options.theme.text(text, color=accent if is_picked else INK))
-            edge.label = Label(placed.labels[k], lines)
+            edge.label = label = Label(placed.labels[k], lines)
+            # The room would hold a blank. A narrower text keeps to the side where its edge is.
+            spare = placed.words.rooms[k].real - PADDING - label.box.half.real
+            ways = edge.curve.points - label.centre
+            if abs(way := ways[np.abs(ways).argmin()].real) > STEP and not edge.halo:
+                label.centre += float(np.clip(way, -spare, spare))
         return edge
 
     def _notes(self, marks: Highlights) -> list[Entry]:
@@ -324,8 +334,9 @@ class LabelledGraph:
             e for link in self._diagram.links if words.own_label(link) is None for e in link.edges
         ]
         has_amounts = not all(map(words.omits_amount, ours))
+        vital = words.entries
         if words.brevity == UNLABELLED:
-            notes.append("edge labels left out")
+            vital.insert(0, Entry("edge labels left out"))
         elif has_amounts if excerpt.is_chain else has_dots or any(e.chance < 1 for e in ours):
             # An action that is a number could be taken for one of the other two.
             has_stakes = not has_dots and any(map(is_number, words.actions))
@@ -335,7 +346,7 @@ class LabelledGraph:
             note = value_note(marks.value_name, marks.discount)
             has_action = words.has_actions_in_nodes and marks.policy
             notes.append(f"{note}, and its action" if has_action else note)
-        return [*map(Entry, notes), *words.entries]
+        return [*map(Entry, notes), *(entry._replace(is_vital=True) for entry in vital)]
 
 
 def _are_actions_evident(excerpt: Excerpt, own: Positions | None) -> bool:
@@ -410,7 +421,8 @@ class Sketch:
         scene.nodes += [Node(label.box.grown(0.5), color=None) for label in scene.labels]
         sizes = counted(len(nodes), "state"), counted(len(diagram.excerpt.edges), "edge")
         left_out = "labels and loops" if len(edges) < len(diagram.links) else "labels"
-        return scene, [*styler.entries, Entry(f"{sizes[0]} and {sizes[1]}, {left_out} left out")]
+        note = Entry(f"{sizes[0]} and {sizes[1]}, {left_out} left out", is_vital=True)
+        return scene, [*styler.entries, note]
 
     def _dot(self, place: int, styler: Styler) -> Node:
         node = styler.node(self._diagram.excerpt.states[place], Rect(self._points[place], 0))
@@ -493,7 +505,7 @@ def _computed(diagram: Diagram, program: str | None) -> Positions:
             f"without positions of their own it holds at most {MOST_PLACED:,} and {most_pairs:,}",
         )
     if program != "dot":
-        return Positions(spring_points(diagram), "map")
+        return Positions(neato_start(diagram), "map")
     ranks = dot_layout(diagram, [Rect.circle(0, 5)] * count, [0] * len(diagram.links), False, 1, 1)
     points = points_of(diagram, ranks)
     size = Rect.around(points, 1).size

@@ -85,6 +85,8 @@ class GraphOptions(TypedDict, total=False):
     edge_labels: ByName
     edge_colors: ByName
     edge_widths: ByName
+    edge_bends: ByName
+    edge_label_positions: ByName
 
 
 class GridOptions(TypedDict, total=False):
@@ -196,6 +198,11 @@ SHARED_DOCS["$graph_options"] = """
         An edge's colour.
     edge_widths : dict, optional
         An edge's width, in points.
+    edge_bends : dict, optional
+        By how many degrees an edge bends to its left, or to its right if negative. For a loop it is
+        the way that it points: 0 is right and 90 is up.
+    edge_label_positions : dict, optional
+        How far along an edge its label stands, from 0 at its start to 1 at its end.
 """
 SHARED_DOCS["$grid_options"] = """
     rewards : bool, optional
@@ -255,6 +262,8 @@ class Options:
     edge_labels: Overrides[str]
     edge_colors: Overrides[str]
     edge_widths: Overrides[float]
+    edge_bends: Overrides[float]
+    edge_label_positions: Overrides[float]
     view: ViewOption
     around: Hashable
     radius: int | None
@@ -387,7 +396,14 @@ def _read_overrides(name: str, given: object) -> Overrides[object]:
     if not isinstance(given, Mapping | None):
         keys = "state" if name.startswith("node") else "(state, next_state)"
         raise InvalidModelError(f"{name} is {given!r}; it must be a dict keyed by {keys}.")
-    read = {"labels": _text, "colors": checked_color, "widths": _width}[name.partition("_")[2]]
+    readers = {
+        "labels": _text,
+        "colors": checked_color,
+        "widths": _width,
+        "bends": _bend,
+        "positions": _share,
+    }
+    read = readers[name.rpartition("_")[2]]
     return Overrides({key: read(item, f"{name}[{key!r}]") for key, item in (given or {}).items()})
 
 
@@ -399,6 +415,18 @@ def _width(width: Any, where: str) -> float:
     if not is_number(width) or not 0 <= width < math.inf:
         raise InvalidModelError(f"{where} is {width!r}; it must be a width in points, from 0 up.")
     return float(width)
+
+
+def _bend(degrees: Any, where: str) -> float:
+    if not is_number(degrees) or not -360 <= degrees <= 360:
+        raise InvalidModelError(f"{where} is {degrees!r}; it must be an angle in degrees, as 30.")
+    return float(degrees)
+
+
+def _share(share: Any, where: str) -> float:
+    if not is_number(share) or not 0 <= share <= 1:
+        raise InvalidModelError(f"{where} is {share!r}; it must be a number from 0 to 1.")
+    return float(share)
 
 
 def _read_blank(blank: BlankOption) -> dict[str, Overrides[bool]]:

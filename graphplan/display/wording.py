@@ -3,15 +3,19 @@
 The room does not depend on what is picked out or left blank, so an exercise and its answer get the
 same layout. A crowded figure moves words to its legend, by degrees of brevity:
 
-0. The fields of records, a cost that all of many edges share, and a name too long for any figure.
+0. Probabilities of 1, rewards of 0, the fields of records, a cost that all of many edges share,
+   and a name too long for any figure.
 1. Line styles or letters stand for actions, and a cost that most edges share is given once.
 2. Numbers stand for long names of states, and each action's own cost is given once.
 3. Edges have no labels.
+
+A figure without a legend is written out in full, unless it comes to the last of these.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 
+from graphplan.core.numbers import is_number
 from graphplan.core.protocols import Action
 from graphplan.display.diagram import Diagram, Link, is_implied
 from graphplan.display.edges import Amount, ModelEdge
@@ -21,8 +25,8 @@ from graphplan.display.scene.shapes import RING, Entry
 from graphplan.display.scene.text import (
     BLANK,
     abbreviations,
-    amount_text,
     key_of,
+    one_notation,
     shared_fields,
     without_fields,
 )
@@ -33,6 +37,7 @@ UNLABELLED = 3
 LONGEST_NAME = 80
 FEW_EDGES = 12
 """Up to this many, a cost is written on every edge even if all share it."""
+PADDING = 0.8
 CHANCE_NODE = Rect.circle(0, 3.2)
 
 Spelling = Callable[[str, Sequence[ModelEdge], str], str]
@@ -55,11 +60,15 @@ class Wording:
         keeps_amounts: bool,
     ):
         """`noun` is cost or reward. `below` has the lines that each state needs under its name."""
+        if not options.legend and brevity < UNLABELLED:
+            brevity, keeps_amounts = 0, True
         self.diagram, self._options, self.brevity, self.noun = diagram, options, brevity, noun
         self._excerpt, self._edges = diagram.excerpt, diagram.excerpt.edges
         self.theme, self._font, self._is_line = options.theme, options.theme.typeface, is_line
+        self._numbers = one_notation(n for e in self._edges for n in (e.probability, e.amount))
         self._keys: list[tuple[str, str]] = []
         self._fields = ""
+        self._has_amounts = any(edge.amount != 0 for edge in self._edges)
         self.dashes: dict[Action, str] = {}
         """The line styles that stand for actions."""
         self.actions = {} if are_actions_evident or diagram.excerpt.is_chain else self._actions()
@@ -82,7 +91,7 @@ class Wording:
 
     def omits_amount(self, edge: ModelEdge) -> bool:
         """Whether an edge's label can do without its cost or reward."""
-        is_plain = self._excerpt.is_chain and edge.amount == 0 and not self._usual
+        is_plain = self._excerpt.is_chain and not self._has_amounts
         return is_plain or edge.amount == self._usual or edge.action in self._fixed
 
     def caption(self, link: Link) -> list[tuple[str, Sequence[ModelEdge]]]:
@@ -100,6 +109,18 @@ class Wording:
         return None if link.kind == "action" else given
 
     @property
+    def adjustments(self) -> tuple[dict[int, float], dict[int, float]]:
+        """The user's bends and label positions by link, turned round where a link runs backwards."""
+        bends, shares = {}, {}
+        for k, link in enumerate(self.diagram.links):
+            for edges, way in ((link.back, -1), (link.edges, 1)) if link.kind != "action" else ():
+                if (bend := self._options.edge_bends.of_edges(edges)) is not None:
+                    bends[k] = way * bend
+                if (share := self._options.edge_label_positions.of_edges(edges)) is not None:
+                    shares[k] = share if way > 0 else 1 - share
+        return bends, shares
+
+    @property
     def entries(self) -> list[Entry]:
         """The legend of the line styles, the amounts and the codes."""
         entries = [Entry(f"states: {self._fields}")] if self._fields else []
@@ -108,13 +129,24 @@ class Wording:
             if action in self._fixed:
                 text += f", {self.noun} {self._signed(self._fixed[action])}"
             entries.append(Entry(text, "arrow", dash=dash))
-        if self._usual is not None and (self._usual or not self._excerpt.is_chain):
+        unsaid = []
+        if self._omits_certainty and not self._options.hides("probabilities"):
+            unsaid.append("probability 1")
+        if self._usual is not None and (self._has_amounts or not self._excerpt.is_chain):
             usual = f"{self.noun} {self._signed(self._usual)}"
             if all(map(self.omits_amount, self._edges)):
                 entries.append(Entry(f"every step has {usual}"))
-            elif self.brevity < UNLABELLED:
-                entries.append(Entry(f"{usual} unless shown"))
+            else:
+                unsaid.append(usual)
+        if unsaid and self.brevity < UNLABELLED:
+            entries.append(Entry(f"{' and '.join(unsaid)} unless shown"))
         return entries + [Entry(f"{code} = {name}") for code, name in self._keys]
+
+    @property
+    def _omits_certainty(self) -> bool:
+        """Whether some edges have a probability on them, and those with a probability of 1 not."""
+        is_certain = {edge.probability == 1 for edge in self._edges}
+        return self._options.legend and is_certain == {True, False}
 
     def _actions(self) -> dict[Action, str]:
         diagram = self.diagram
@@ -141,6 +173,7 @@ class Wording:
     def _state_names(self) -> list[str]:
         states = self._excerpt.states
         counts, fields, texts = Counter(map(name_of, states)), shared_fields(states), []
+        fields = fields if self._options.legend else ""
         for state, hints in self._excerpt.nodes.items():
             spelling = name_of if counts[name_of(state)] == 1 else key_of
             own = spelling(without_fields(state) if fields else state)
@@ -160,12 +193,14 @@ class Wording:
         return self._font.wrap(name, max(20 if name.startswith("(") else 11, squarish))
 
     def _usual_amount(self) -> Amount | None:
-        """The amount of all edges, or in an MDP, whose labels are longer, of most."""
+        """The amount of all edges, or in an MDP, whose labels are longer, of most, or else 0."""
         is_mdp, count = self._excerpt.is_mdp, len(self._edges)
         is_clutter = bool(self.actions) and not is_mdp and count > FEW_EDGES
         counts = Counter(edge.amount for edge in self._edges if self.brevity or is_clutter)
         least = 0.6 * count if is_mdp else count
-        return next((amount for amount, uses in counts.items() if uses >= least), None)
+        has_zero = is_mdp and any(edge.amount == 0 for edge in self._edges)
+        usual = (amount for amount, uses in counts.items() if uses >= least)
+        return next(usual, 0 if has_zero else None)
 
     def _fixed_amounts(self) -> dict[Action, Amount]:
         """The amounts of the actions that have a line style, and cost the same everywhere."""
@@ -177,7 +212,8 @@ class Wording:
         }
 
     def _signed(self, amount: Amount) -> str:
-        return amount_text(amount, signed=self._excerpt.is_mdp)
+        is_gain = self._excerpt.is_mdp and not isinstance(amount, str) and amount > 0
+        return f"+{self._numbers[amount]}" if is_gain else self._numbers[amount]
 
     def _boxes(self, below: Sequence[Sequence[str]]) -> list[Rect]:
         """Equal circles if all names are short, and else a box to fit each."""
@@ -202,7 +238,7 @@ class Wording:
     def _room(self, link: Link) -> complex:
         """Half the size of a link's label, with or without blanks, and 0 if it has none."""
         lines = self._caption(link, lambda _, __, text: max(text, BLANK, key=self._font.width))
-        return half_size([self.theme.text(text) for text, _ in lines]) + 0.8 if lines else 0
+        return half_size([self.theme.text(text) for text, _ in lines]) + PADDING if lines else 0
 
     def _caption(self, link: Link, spell: Spelling) -> list[tuple[str, Sequence[ModelEdge]]]:
         if (given := self.own_label(link)) is not None:
@@ -213,18 +249,25 @@ class Wording:
             return [(text, link.edges) for text in self._action_lines(link.edges[:1]) if text]
         groups: dict[tuple[str, Amount], list[ModelEdge]] = defaultdict(list)
         for edge in sorted(link.edges, key=lambda edge: -edge.chance):
-            groups[amount_text(edge.probability), edge.amount].append(edge)
+            groups[self._numbers[edge.probability], edge.amount].append(edge)
         # A reward that a whole bundle shares is given once, at the end.
         is_shared = len(groups) > 1 and len({amount for _, amount in groups}) == 1
-        all_chances = is_shared or link.kind == "outcome" or self._excerpt.is_chain
+        is_spelt_out = not self._options.legend and (
+            link.kind == "outcome" or self._excerpt.is_chain
+        )
         lines: list[tuple[str, Sequence[ModelEdge]]] = []
         for (probability, _), edges in groups.items():
-            has_chance = all_chances or edges[0].chance < 1
+            has_chance = is_spelt_out or edges[0].probability != 1
             chance = spell("probabilities", edges, probability) if has_chance else ""
             amount = "" if is_shared else self._amount(edges + link.back, spell)
             words = self._action_lines(edges if link.kind == "direct" else [])
-            joined = self._joined(words, ", ".join(filter(None, [chance, amount])), has_chance)
-            lines += [(text, edges) for text in joined if text]
+            numbers = ", ".join(filter(None, [chance, amount]))
+            # Only a name that has the label to itself can stand over its numbers and not mislead.
+            is_long = self._is_line or self._font.length(words[-1]) > (7 if has_chance else 13)
+            is_stacked = is_long and len(groups) == 1 and not is_number(edges[0].action)
+            if words[-1] and numbers and not is_stacked:
+                words[-1], numbers = f"{words[-1]}: {numbers}", ""
+            lines += [(text, edges) for text in [*words, numbers] if text]
         if is_shared and (amount := self._amount(link.edges, spell)):
             lines.append((f"{self.noun} {amount}", link.edges))
         return lines
@@ -235,13 +278,6 @@ class Wording:
         names = list(filter(None, (self.actions.get(edge.action) for edge in edges)))
         comma = "," if max(map(len, names), default=0) == 1 else ", "
         return self._font.wrap(comma.join(names), 16)
-
-    def _joined(self, words: list[str], numbers: str, has_chance: bool) -> list[str]:
-        """The numbers go after short words, and else below them, whether or not they are blank."""
-        is_long = self._font.length(words[-1]) > (7 if has_chance else 13)
-        if self._is_line or is_long or not (words[-1] and numbers):
-            return [*words, numbers]
-        return [*words[:-1], f"{words[-1]}: {numbers}"]
 
     def _amount(self, edges: list[ModelEdge], spell: Spelling) -> str:
         if not self._options.has_costs or self.omits_amount(edges[0]):

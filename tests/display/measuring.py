@@ -35,7 +35,7 @@ def shapes(ax, name):
         return []
     transform, scale = found.get_transform(), 72 / ax.figure.dpi
     polygons = (path.to_polygons(transform, closed_only=False) for path in found.get_paths())
-    return [np.concatenate(polygon) * scale for polygon in polygons]
+    return [part * scale for parts in polygons for part in parts]
 
 
 def sampled(polyline):

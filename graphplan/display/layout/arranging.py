@@ -1,10 +1,10 @@
 """Choose a layout for a diagram: try a few, spread each until all fits, and keep the best."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -21,12 +21,12 @@ from graphplan.display.layout.positions import (
     joined_pairs,
     ringed,
     spaced,
-    spring_points,
-    sprung,
 )
-from graphplan.display.layout.routing import Labeller, Router, Routes
+from graphplan.display.layout.labels import Labeller
+from graphplan.display.layout.routing import Router, Routes
+from graphplan.display.layout.springs import Springs, must_not_cross, neato_start
 from graphplan.display.layout.saved import Layout, Pair, as_pair, checked_pair
-from graphplan.display.scene.geometry import Curve, Points, Rect, fit
+from graphplan.display.scene.geometry import Curve, Points, Rect, crosses, fit
 from graphplan.display.scene.theme import LEGIBLE, MARGIN
 from graphplan.display.wording import UNLABELLED, Wording
 from graphplan.errors import InvalidModelError
@@ -45,8 +45,6 @@ WORTHWHILE = 1.15
 """How much better a briefer wording or a plainer layout must fit, if it still overflows."""
 HOPELESS = 0.7 * LEGIBLE
 """Below this scale, not even a layout of half the area would be legible."""
-ATTEMPTS, MOST_RETRIED, TIGHTER = 8, 80, 0.85
-"""How often a spring layout that overflows is tried, up to how many links, and how much smaller."""
 
 
 @dataclass
@@ -66,53 +64,62 @@ class Arrangement:
         corners = [corner for box in boxes for corner in (box.low, box.high)]
         return Rect.around(np.concatenate([corners, *(curve.points for curve in curves)]))
 
+    @property
+    def has_crossing(self) -> bool:
+        lines = [np.append(curve.points[:-1:4], curve.points[-1]) for curve in self.routes.curves]
+        pieces = np.concatenate([np.empty((0, 2)), *(np.c_[line[:-1], line[1:]] for line in lines)])
+        return bool(crosses(pieces.astype(np.complex64), pieces.astype(np.complex64)).any())
+
     def scale_on(self, page: complex) -> float:
         """The scale at which it fits a page."""
         return fit(self.bounds.grown(MARGIN).size, page)
 
 
 def fitted(
-    words: Wording, proposal: Proposal, is_too_large: Callable[[Layout], bool] = lambda _: False
+    words: Wording, proposal: Proposal, is_too_large: Callable[[Layout], bool]
 ) -> Arrangement | None:
     """Spread the nodes until every edge and label has a clear place, or it grows too large."""
     spread = 1.0
     while not is_too_large(layout := proposal(spread)):
         if spread == MOST_SPREAD:
             layout = replace(layout, crowded=True)
-        arrangement, trouble = _carried_out(words, layout)
-        if arrangement:
+        if arrangement := carried_out(words, layout):
             return arrangement
-        spread = min(spread * (1.22 if trouble > MOST_MENDED else 1.12), MOST_SPREAD)
+        spread = min(spread * (1.12 if spread < 1.5 else 1.22), MOST_SPREAD)
     return None
 
 
-def _carried_out(words: Wording, layout: Layout) -> tuple[Arrangement | None, int]:
-    """The arrangement, or else how many things found no place. A crowded layout never fails."""
+def carried_out(words: Wording, layout: Layout, is_adjusted: bool = False) -> Arrangement | None:
+    """The arrangement, if everything finds a clear place.
+
+    It never fails if the layout is crowded, or is adjusted by the user's bends and label positions.
+    """
     diagram, is_line = words.diagram, layout.kind == "line"
     centres = points_of(diagram, layout).tolist()
     boxes = [box._replace(centre=c) for box, c in zip(words.boxes, centres, strict=True)]
     keys = list(enumerate(link.key for link in diagram.links))
     given = {k: Curve(as_points(layout.routes[key])) for k, key in keys if key in layout.routes}
     hints = {k: complex(*layout.labels[key]) for k, key in keys if key in layout.labels}
-    if _any_overlap(boxes) and not layout.crowded:
-        return None, 1
+    insist = layout.crowded or is_adjusted
+    if _any_overlap(boxes) and not insist:
+        return None
+    bends, shares = words.adjustments if is_adjusted else ({}, {})
     kept: dict[int, complex] = {}
-    trouble = MOST_MENDED + 1
+    most_stuck = math.inf if insist else MOST_MENDED
     while True:
         router = Router(diagram.links, boxes, words.rooms, kept, is_line)
-        routes = router.route(given, diagram.excerpt.start, layout.crowded)
-        if routes is None:
-            return None, trouble if kept else 1
-        labeller = Labeller(routes, boxes, words.rooms, hints | kept, is_line)
-        labels = labeller.place(None if layout.crowded else MOST_MENDED)
-        if layout.crowded or not labels.stuck:
+        if not (routes := router.route(given, bends, diagram.excerpt.start, insist)):
+            return None
+        labels = Labeller(routes, boxes, words.rooms, hints | kept, is_line).place(
+            shares, most_stuck
+        )
+        if insist or not labels.stuck:
             layout = replace(layout, brevity=words.brevity)
-            return Arrangement(words, layout, boxes, routes, labels.centres), 0
-        if len(labels.stuck) >= trouble or is_line:
-            return None, len(labels.stuck)
+            return Arrangement(words, layout, boxes, routes, labels.centres)
+        if len(labels.stuck) > most_stuck or is_line:
+            return None
         # The stuck labels stay where they are least in the way, and the edges there go round them.
-        # Spreading the nodes instead makes one random model in 17 outgrow its page needlessly.
-        trouble, given = len(labels.stuck), dict(enumerate(routes.curves))
+        most_stuck, given = len(labels.stuck) - 1, dict(enumerate(routes.curves))
         kept |= {k: labels.centres[k] for k in labels.stuck}
 
 
@@ -172,7 +179,7 @@ def arrange(
     Labels are kept as long as they fit at `least_scale`.
     """
     words = word(source.brevity if isinstance(source, Layout) else 0)
-    best, wordings = _best_layout(words, source, page, least_scale), [words]
+    best = _best_layout(words, source, page, least_scale)
     for brevity in () if isinstance(source, Layout) else range(1, UNLABELLED + 1):
         scale = best.scale_on(page) if best else 0
         if best and (scale >= LEGIBLE or brevity == UNLABELLED):
@@ -180,15 +187,11 @@ def arrange(
         briefer = word(brevity)
         if (briefer.rooms, briefer.boxes) != (words.rooms, words.boxes):
             words, wanted = briefer, max(min(LEGIBLE, WORTHWHILE * scale), least_scale)
-            wordings.append(words)
             if brevity == UNLABELLED and _is_free(source) and _is_dense(words.diagram):
                 return _in_a_ring(words, page)
             best = _best_layout(words, source, page, wanted) or best
     best = best or _best_layout(words, source, page, 0)
     assert best is not None
-    is_sprung = best.layout.kind == "map" and _is_free(source)
-    if is_sprung and best.words.brevity < UNLABELLED and len(words.diagram.links) <= MOST_RETRIED:
-        return _retried(best, wordings, page)
     return best
 
 
@@ -196,29 +199,20 @@ def _best_layout(
     words: Wording, source: Source, page: complex, least_scale: float
 ) -> Arrangement | None:
     """The first proposal that is legible on the page, else the one that comes closest."""
-    best = None
+    best = crossed = None
+    is_plane = _is_free(source) and must_not_cross(words.diagram)
     for proposal in _proposals(words, source, page):
         found = fitted(words, proposal, partial(_overflows, page, least_scale))
         if found and found.scale_on(page) >= least_scale:
+            if is_plane and found.has_crossing:
+                crossed = crossed or found
+                continue
             # The earlier proposals are the better looking, so a later one must be clearly smaller.
             margin = 1 if words.theme.fill_page else WORTHWHILE  # A slide cannot grow unseen.
             best, least_scale = found, min(LEGIBLE, margin * found.scale_on(page))
             if found.scale_on(page) >= LEGIBLE:
                 break
-    return best
-
-
-def _retried(best: Arrangement, wordings: list[Wording], page: complex) -> Arrangement:
-    """Springs settle differently from each start, and some need half the area of others."""
-    for attempt, words in product(range(1, ATTEMPTS), wordings):
-        if not HOPELESS <= best.scale_on(page) < LEGIBLE:
-            break
-        margin = WORTHWHILE if words.brevity > best.words.brevity else 1
-        wanted = min(LEGIBLE, margin * best.scale_on(page))
-        proposal = _on_springs(words, spring_points(words.diagram, attempt), page, TIGHTER)
-        found = fitted(words, proposal, partial(_overflows, page, wanted))
-        best = found if found and found.scale_on(page) >= wanted else best
-    return best
+    return best or crossed
 
 
 def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Proposal]:
@@ -248,11 +242,14 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
             yield lambda spread: first if spread == 1 else ranks(spread)
         if source == "dot":
             return
-    points = spring_points(diagram)
-    size = Rect.around(points).size
-    if source is None and size.real > 3.5 * size.imag:
-        yield from _folds(words, points[: len(diagram.excerpt.states)], page)
-    yield _on_springs(words, points, page)
+    if source is None and len(joined_pairs(diagram)) <= 1.25 * len(diagram.vertices):
+        points = neato_start(diagram)
+        size = Rect.around(points).size
+        if size.real > 3.5 * size.imag:
+            yield from _folds(words, points[: len(diagram.excerpt.states)], page)
+    springs = Springs(words, page, must_not_cross(diagram))
+    for places in springs.layouts():
+        yield partial(_spread_out, diagram, springs, places)
 
 
 def _in_ranks(words: Wording, page: complex) -> tuple[Proposal, Layout]:
@@ -321,16 +318,14 @@ def _as_saved(words: Wording, layout: Layout, spread: float) -> Layout:
     return layout if spread == 1 else layout_of(words.diagram, points * spread, layout.kind)
 
 
-def _on_springs(words: Wording, points: Points, page: complex, scale: float = 1) -> Proposal:
-    """A spring layout, made to hold its labels."""
-    places = scale * sprung(words, points, page)
-    return lambda spread: layout_of(words.diagram, spread * places, "map")
+def _spread_out(diagram: Diagram, springs: Springs, places: Points, spread: float) -> Layout:
+    return layout_of(diagram, springs.spread(places, spread), "map")
 
 
 def _in_a_ring(words: Wording, page: complex) -> Arrangement:
     """No spreading would part so many edges, so they keep to one page."""
     layout = replace(layout_of(words.diagram, ringed(words, page), "map"), crowded=True)
-    arrangement = fitted(words, lambda _: layout)
+    arrangement = carried_out(words, layout)
     assert arrangement is not None
     return arrangement
 

@@ -1,9 +1,8 @@
-"""Find each link a curve that keeps clear of nodes and other links, and a place for its label."""
+"""Find each link a curve that keeps clear of nodes and other links."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -15,28 +14,32 @@ from graphplan.display.scene.geometry import (
     Rect,
     arc_controls,
     bezier_weights,
+    crosses,
     distance_to_box,
     reach_of_box,
     unit,
 )
+from graphplan.display.wording import CHANCE_NODE
 from graphplan.engine.rows import Floats, Integers
 
 CLEARANCE = 3.5
 """The least distance between an edge and a node that it does not join."""
 COMFORT = 11.0
 """The distance that it keeps where it can."""
+APART = 6.0
+"""How far apart edges meet a state, which is more than the width of an arrowhead."""
 START_ARROW = 15.0
+RETURN = 15.0
+"""How far an outcome bulges, to either side, on its way back past its own straight action."""
 LONGEST_SHARED = 18.0
 """For how far two edges may run together, as they do at a shallow crossing."""
+_STOPS = np.array([0.02, 0.07, 0.16, 0.3, 0.5, 0.7, 0.84, 0.93, 0.98])
+"""Where a curve is cut into segments. Most crossings that can be avoided are near its ends."""
+CROSSING = 60.0
+"""The penalty of a crossing, for which an edge would bend by a fifth of its length."""
 _BENDS = np.array([0, *(s * b for b in (0.06, 0.12, 0.18, 0.25, 0.33, 0.42) for s in (1, -1))])
 _TWISTS = np.array([-0.45, -0.28, -0.12, 0.12, 0.28, 0.45])
 _TURNS = np.exp(2j * np.pi * np.arange(16) / 16)
-UNCLEAR = 1e3
-"""The penalty of a label that touches an edge, or could be taken for that of another."""
-NEARBY = 10.0
-"""Edges further than this from a label make no difference to it."""
-OVERLAP = 1e6
-"""The penalty of a label on a node or on another label."""
 
 
 @dataclass
@@ -72,6 +75,8 @@ def _usual_heights(
         for place, k in enumerate(group):
             if skips:
                 heights[k] = 0.2 * abs(chord) + boxes[first].half.imag + 3 + place * gap
+            elif any(links[each].kind == "action" for each in group):
+                heights[k] = 0 if links[k].kind == "action" else RETURN
             elif on_line and one_way:
                 heights[k] = place * (gap + 4)
             else:
@@ -80,6 +85,29 @@ def _usual_heights(
                 height = (place - (len(group) - 1) / 2) * pitch
                 heights[k] = height if links[k].source == first else -height
     return heights
+
+
+def _in_pieces(points: Points) -> Points:
+    """Each row of points as a few segments."""
+    stops = (_STOPS * (points.shape[-1] - 1)).round().astype(int)
+    return points[..., np.column_stack([stops[:-1], stops[1:]])]
+
+
+def _part(curves: dict[int, Curve], ends: Sequence[tuple[int, int]], box: Rect) -> None:
+    """Slide the ends of edges apart on a node's border, in the order in which they come near."""
+    arms = [curves[k].points[:: end or 1][:7] - box.centre for k, end in ends]
+    tips, elbows = (np.array([arm[place] for arm in arms]) for place in (0, -1))
+    order = np.argsort(np.angle(elbows))
+    before = (np.angle(elbows) + np.angle(tips / elbows))[order]
+    angles, least = before.copy(), np.minimum(APART / np.abs(tips[order]), 5.5 / len(ends))
+    for _ in range(20):
+        lack = np.maximum(least - np.diff(angles, append=angles[0] + 2 * np.pi), 0)
+        if lack.max() < 0.02:
+            break
+        angles += (np.roll(lack, 1) - lack) / 2
+    for place, angle in zip(order[angles != before], angles[angles != before], strict=True):
+        k, end = ends[place]
+        curves[k] = curves[k].ending_at(end, box.border(np.exp(1j * angle)))
 
 
 class OccupancyGrid:
@@ -153,30 +181,48 @@ class Router:
         self._centres, self._halves, self._radii = map(np.array, zip(*obstacles, strict=True))
         self._reaches = 2 * (np.abs(self._halves) + COMFORT)
         self._own = [[link.source, link.target] for link in links]
-        for obstacle, k in enumerate(kept, len(boxes)):
-            self._own[k].append(obstacle)
         self._area = Rect.around(self._centres)
         self._lengths = [abs(boxes[k.target].centre - boxes[k.source].centre) for k in links]
         self._occupied = OccupancyGrid(self._area.grown(0.45 * max(self._lengths, default=0) + 100))
         self._faults = 0
+        ends = self._centres[np.array(self._own, int).reshape(-1, 2)]
+        for obstacle, k in enumerate(kept, len(boxes)):
+            self._own[k].append(obstacle)
+        self._pieces = _in_pieces(ends[:, :1] + np.diff(ends) * np.linspace(0, 1, 101))
+        """Each link as a few segments: straight until it is routed, so that none cuts off its way."""
 
-    def route(self, given: Mapping[int, Curve], start: int | None, insist: bool) -> Routes | None:
-        """Keep the given curves that still fit, then route short links first and loops last.
+    def route(
+        self,
+        given: Mapping[int, Curve],
+        bends: Mapping[int, float],
+        start: int | None,
+        insist: bool,
+    ) -> Routes | None:
+        """Take the user's bends and the given curves that fit, then short links first, loops last.
 
         Unless we insist, give up when a link would touch a foreign node or run along another.
         """
-        between = (k for k in given if not self._links[k].is_loop)
-        curves = {k: curve for k in between if (curve := self._adopt(k, given[k]))}
+        between = [k for k, link in enumerate(self._links) if not link.is_loop]
+        curves = {k: self._bent(k, bends[k]) for k in between if k in bends}
+        offered = [k for k in between if k in given and k not in bends]
+        curves |= {k: curve for k in offered if (curve := self._adopt(k, given[k]))}
         heights = _usual_heights(self._links, self._boxes, self._rooms, self._is_line)
+        for k, curve in curves.items():
+            self._pieces[k] = _in_pieces(curve.points)
         for k in sorted(heights.keys() - curves.keys(), key=lambda k: (self._lengths[k], k)):
             curves[k] = self._arc(k, heights[k])
+            self._pieces[k] = _in_pieces(curves[k].points)
             if self._faults and not insist:
                 return None
+        for vertex, box in enumerate(self._boxes):
+            ends = [(k, end) for k in between for end in (0, -1) if self._own[k][:2][end] == vertex]
+            if len(ends) > 1 and box != CHANCE_NODE._replace(centre=box.centre):
+                _part(curves, ends, box)
         arrow = None if start is None else self._start_arrow(start)
         spots = {}
         for k, link in enumerate(self._links):
             if link.is_loop:
-                curves[k], spots[k] = self._loop(k)
+                curves[k], spots[k] = self._loop(k, bends.get(k))
         if self._faults and not insist:
             return None
         return Routes([curves[k] for k in range(len(curves))], arrow, spots)
@@ -213,16 +259,24 @@ class Router:
     def _ends(self, k: int) -> tuple[Rect, Rect]:
         return self._boxes[self._links[k].source], self._boxes[self._links[k].target]
 
+    def _bent(self, k: int, degrees: float) -> Curve:
+        """The curve of TikZ's `bend left`."""
+        source, target = self._ends(k)
+        handle, turn = 0.39 * (target.centre - source.centre), np.exp(1j * np.radians(degrees))
+        handles = source.centre + handle * turn, target.centre - handle / turn
+        return self._take(
+            Curve(np.array([source.centre, *handles, target.centre])).outside(source, target)
+        )
+
     def _adopt(self, k: int, curve: Curve) -> Curve | None:
         """A given curve with its ends on the borders, or None if it no longer fits."""
         for end, box in zip((0, -1), self._ends(k), strict=True):
             tip = complex(curve.controls[end])
-            shift = box.border(unit(tip - box.centre)) - tip
-            if abs(shift) > 10:
+            border = box.border(unit(tip - box.centre))
+            if abs(border - tip) > 10:
                 return None
-            if abs(shift) > 0.2:
-                curve = Curve(curve.controls.copy())
-                curve.controls[slice(-2, None) if end else slice(2)] += shift
+            if abs(border - tip) > 0.2:
+                curve = curve.ending_at(end, border)
         return self._take(curve) if self._is_clear(curve, *self._own[k]) else None
 
     def _arc(self, k: int, usual: float) -> Curve:
@@ -231,8 +285,9 @@ class Router:
         if not usual:
             heading = unit(target.centre - source.centre)
             line = Curve.line(source.border(heading), target.border(-heading))
-            is_alone = self._occupied.at(line.points[[0, -1]]).max() < 2
-            if is_alone and self._is_clear(line, *self._own[k], by=8):
+            kind = self._links[k].kind  # At a chance node, the ends of edges must be close.
+            ends = line.points[[0, -1]][[kind != "outcome", kind != "action"]]
+            if self._occupied.at(ends).max() < 2 and self._is_clear(line, *self._own[k], by=8):
                 return self._take(line)
         for twists in (np.zeros(1), _TWISTS):
             for controls in self._candidates(k, usual, twists)[: 4 * len(twists)]:
@@ -246,10 +301,15 @@ class Router:
         """Curves that miss foreign nodes, by how they trade bending against crossing."""
         (source, target), length = self._ends(k), self._lengths[k]
         on_line = self._is_line and source.centre.imag == target.centre.imag
-        bends = _BENDS[_BENDS >= 0] if on_line and usual > 0 else _BENDS
+        is_return = self._links[k].kind == "outcome" and usual > 0
+        bends = _BENDS[_BENDS >= 0] if is_return or (on_line and usual > 0) else _BENDS
         lean = 0.12 if on_line and usual > source.half.imag else 0.27
         bends, twists = np.repeat(bends, len(twists)), np.tile(twists, len(bends))
-        controls = arc_controls(source.centre, target.centre, usual + bends * length, lean)
+        heights = usual + bends * length
+        if is_return:
+            heights, lean = np.append(heights, -heights), 0.22
+            bends, twists = np.tile(bends, 2), np.tile(twists, 2)
+        controls = arc_controls(source.centre, target.centre, heights, lean)
         controls += np.outer(twists, [0, 1j, -1j, 0]) * (target.centre - source.centre)
         points = controls @ bezier_weights(min(int(length / 2.5) + 8, 200))
         margin = np.minimum(source.distance(points), target.distance(points))
@@ -259,11 +319,30 @@ class Router:
         penalty = (self._occupied.at(points) * weights).sum(axis=1)
         penalty += (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
         penalty += 400 * bends**2 + 100 * np.abs(twists)
+        penalty += self._crossings(k, points)
+        if is_return:  # Its label needs room on the outside, as the action takes the inside.
+            aside = 1j * np.sign(heights) * unit(target.centre - source.centre)
+            reach = np.outer(
+                aside * (2 * reach_of_box(self._rooms[k], aside) + 8), np.linspace(0, 1, 12)
+            )
+            penalty += 2 * self._occupied.at(points[:, [points.shape[1] // 2]] + reach).sum(axis=1)
         crowding = self._crowding(points[:, ::2], *self._own[k])
         penalty += crowding
         return [
             controls[best] for best in np.argsort(penalty, kind="stable") if crowding[best] < 1000
         ]
+
+    def _crossings(self, k: int, points: Points) -> Floats:
+        """The penalty of each row of points for the links that it crosses."""
+        area, pieces = (
+            Rect.around(points.ravel()),
+            np.delete(self._pieces, k, axis=0).reshape(-1, 2),
+        )
+        near = pieces[area.distance(pieces.mean(axis=1)) < np.abs(np.diff(pieces)[:, 0])]
+        counts = crosses(_in_pieces(points), near).sum(axis=(1, 2))
+        is_needless = not crosses(self._pieces[k], near).any()
+        penalty: Floats = counts * (10 * CROSSING if is_needless else CROSSING)
+        return penalty
 
     def _start_arrow(self, vertex: int) -> Curve:
         """A short arrow into a node, from the left if that side is free."""
@@ -275,12 +354,13 @@ class Router:
         arrow = Curve.line(tips[best] + START_ARROW * _TURNS[best], tips[best])
         return self._take(arrow, self._is_clear(arrow, vertex))
 
-    def _loop(self, k: int) -> tuple[Curve, complex]:
-        """A round loop on a node's freest side, and the place for its label."""
+    def _loop(self, k: int, degrees: float | None) -> tuple[Curve, complex]:
+        """A round loop on a node's freest side, or on the one asked for, and the place for its label."""
         (box, _), room, own, radius = self._ends(k), self._rooms[k], self._own[k], 8.0
-        middles = np.array([box.border(turn) for turn in _TURNS]) + 0.65 * radius * _TURNS
-        rims = middles[:, np.newaxis] + radius * _TURNS
-        spots = middles + _TURNS * (radius + 2.5 + reach_of_box(room, _TURNS))
+        turns = _TURNS * np.exp(1j * np.radians(degrees or 0))
+        middles = np.array([box.border(turn) for turn in turns]) + 0.65 * radius * turns
+        rims = middles[:, np.newaxis] + radius * turns
+        spots = middles + turns * (radius + 2.5 + reach_of_box(room, turns))
         across, up = np.meshgrid(np.linspace(-1, 1, 7), np.linspace(-1, 1, 3))
         label = (across * room.real + 1j * up * room.imag).ravel()
         labels = spots[:, np.newaxis] + label
@@ -290,130 +370,11 @@ class Router:
             self._occupied.at(labels).sum(axis=1) + np.arange(16) % 2 + (np.arange(16) % 4 > 0)
         )
         outward = -1j if self._is_line else unit(box.centre - self._area.centre) + 0.5j
-        best = np.argmin(penalty - 4 * (_TURNS * np.conj(outward)).real)
+        best = int(np.argmin(penalty - 4 * (turns * np.conj(outward)).real))
+        best = best if degrees is None else 0
         circle = Rect.circle(0, radius).outline()
         quarters = np.append(circle[:-1].reshape(4, 6)[:, :3], circle[-1])[::-1]
-        curve = Curve(middles[best] - _TURNS[best] * quarters).outside(box, box)
+        curve = Curve(middles[best] - turns[best] * quarters).outside(box, box)
         self._take(curve, self._is_clear(curve, *own))
         self._occupied.add(labels[best])
         return curve, complex(spots[best])
-
-
-class LabelSearch(NamedTuple):
-    """Where to look for a label's place: shares of the way along its edge, and gaps beside it."""
-
-    along: Floats
-    gaps: Floats
-
-
-QUICK = LabelSearch(np.array([0.5, 0.42, 0.58, 0.33, 0.67, 0.22, 0.78]), np.array([2.6, 5.0]))
-THOROUGH = LabelSearch(np.linspace(0.06, 0.94, 27), np.array([2.4, 5.5]))
-DESPERATE = LabelSearch(
-    np.linspace(0.06, 0.94, 15), np.array([2.4, 4.5, 8, 13, 20, 30, 45, 65, 90])
-)
-
-
-class PlacedLabels(NamedTuple):
-    """The centre of each link's label, and the links among them whose place is not clear."""
-
-    centres: dict[int, complex]
-    stuck: list[int]
-
-
-class Labeller:
-    """Finds places for the labels of one set of routes."""
-
-    def __init__(
-        self,
-        routes: Routes,
-        boxes: Sequence[Rect],
-        rooms: Sequence[complex],
-        hints: Mapping[int, complex],
-        is_line: bool,
-    ):
-        self._curves, self._rooms, self._is_line = routes.curves, rooms, is_line
-        self._loops, self._hints = routes.label_spots, {**hints, **routes.label_spots}
-        # Along a line, labels keep to one side: below, away from the arcs, unless loops are there.
-        self._usual_side = -1j if is_line and not routes.label_spots else 0.3 + 1j
-        curves = [*routes.curves, *filter(None, [routes.start_arrow])]
-        samples = [np.append(curve.points, _barbs(curve.points)) for curve in curves]
-        self._points = np.concatenate([[], *samples]).astype(np.complex64)
-        self._owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
-        self._centres, self._halves, self._radii = map(np.array, zip(*boxes, strict=True))
-
-    def place(self, most_stuck: int | None) -> PlacedLabels:
-        """Stop once more than so many labels are stuck, or with None place them all somehow.
-
-        Labels on short edges choose first.
-        """
-        order = [k for k, room in enumerate(self._rooms) if room]
-        order.sort(key=lambda k: (k not in self._loops, len(self._curves[k].points)))
-        labels = PlacedLabels({}, [])
-        taken, rooms = np.zeros(len(order), complex), np.array([self._rooms[k] for k in order])
-        for count, k in enumerate(order):
-            for search in (QUICK, THOROUGH, DESPERATE)[: 3 if most_stuck is None else 2]:
-                spots, penalty = self._rate(k, search)
-                offsets = spots[:, np.newaxis] - taken[:count]
-                gaps = distance_to_box(offsets, rooms[:count] + rooms[count] + 1.5)
-                gaps = gaps.min(axis=1, initial=99.0)
-                penalty = penalty + OVERLAP * (gaps < 0.5) + 2 * np.maximum(5 - gaps, 0)
-                if penalty.min() < UNCLEAR:
-                    break
-            else:
-                labels.stuck.append(k)
-            taken[count] = labels.centres[k] = complex(spots[penalty.argmin()])
-            if most_stuck is not None and len(labels.stuck) > most_stuck:
-                break
-        return labels
-
-    def _spots(self, k: int, search: LabelSearch) -> tuple[Points, Floats]:
-        """Spots on both sides of an edge. The middle and the outside of a bend are liked best."""
-        points = self._curves[k].points
-        times, counts = search.along * (len(points) - 1), np.arange(len(points))
-        before, anchors, after = np.interp(np.add.outer([-1, 0, 1], times), counts, points)
-        chord = points[-1] - points[0]
-        bulge = ((points[len(points) // 2] - points[0]) * np.conj(unit(chord))).imag
-        leftwards = bulge if abs(bulge) > 1 else (1j * chord * np.conj(self._usual_side)).real
-        sides = [1j, -1j] if leftwards >= 0 else [-1j, 1j]
-        normals = np.multiply.outer(sides, unit(after - before))
-        reach = np.add.outer(search.gaps, reach_of_box(self._rooms[k], normals))
-        dislike = np.add.outer([0, 16 if self._is_line else 5], 28 * np.abs(search.along - 0.5))
-        spots, penalty = anchors + normals * reach, np.add.outer(2 * search.gaps, dislike)
-        if k in self._hints:
-            return np.append(spots, self._hints[k]), np.append(penalty, 3.0)
-        return spots.ravel(), penalty.ravel()
-
-    def _rate(self, k: int, search: LabelSearch) -> tuple[Points, Floats]:
-        """The spots, with penalties for all that is in their way but other labels."""
-        (spots, penalty), room = self._spots(k, search), self._rooms[k]
-        area = Rect.around(spots, NEARBY)
-        offsets, reach = self._points - area.centre, area.half + room
-        near = ((abs(offsets.real) < reach.real) & (abs(offsets.imag) < reach.imag)).nonzero()[0]
-        is_own = self._owners[near] == k
-        own, foreign = (
-            _distances(spots, room, self._points[near[mask]]) for mask in (is_own, ~is_own)
-        )
-        offsets = spots[:, np.newaxis] - self._centres
-        nodes = distance_to_box(offsets, self._halves + room, self._radii).min(axis=1)
-        penalty += OVERLAP * (nodes < 1) + 1.5 * np.maximum(4 - nodes, 0)
-        penalty += UNCLEAR * ((own < 2) * 5 + (own > 9) + (foreign < own + 1.2) + (foreign < 1) * 3)
-        return spots, penalty + 2.5 * np.maximum(own + 7 - foreign, 0)
-
-
-def _barbs(points: Points) -> Points:
-    """The back corners of an arrowhead, which is wider than its shaft."""
-    barbs: Points = points[-1] + unit(points[-1] - points[-2]) * np.array([-6 + 2.2j, -6 - 2.2j])
-    return barbs
-
-
-def _distances(spots: Points, room: complex, points: Points) -> Floats:
-    """The distance from a label at each spot to the nearest of these points."""
-    # Single precision and no copies save a sixth of the time that a crowded figure takes.
-    spots, half = spots.astype(np.complex64), np.complex64(room)
-    squares = []
-    for part in (np.real, np.imag):
-        gaps = np.subtract.outer(part(points).copy(), part(spots).copy())
-        np.subtract(np.abs(gaps, out=gaps), part(half), out=gaps)
-        squares.append(np.square(gaps.clip(0, 99, out=gaps), out=gaps))
-    distances: Floats = np.sqrt(np.add(squares[0], squares[1], out=gaps).min(axis=0, initial=9999))
-    return distances

@@ -57,6 +57,9 @@ def _node(node: Node, theme: Theme) -> str:
 def _edge(edge: Stroke, theme: Theme) -> str:
     shaft, heads = edge.shaft_and_heads()
     tips = [f"{end},{_point(corners[0])}" for end, (corners, _) in zip("es", heads, strict=False)]
+    splines = [list(map(_point, part.controls)) for part in edge.shown_parts(shaft)]
+    for place, tip in zip((-1, 0), tips, strict=False):
+        splines[place].insert(0, tip)
     words = {}
     if edge.label and edge.label.lines:
         text = _text(line.text for line in edge.label.lines)
@@ -67,7 +70,7 @@ def _edge(edge: Stroke, theme: Theme) -> str:
         style=DASH_NAMES[edge.dash],
         color=theme.color(edge.color),
         penwidth=f"{edge.width:.2g}",
-        pos=" ".join([*tips[::-1], *map(_point, shaft.controls)]),
+        pos=";".join(map(" ".join, splines)),
     )
 
 

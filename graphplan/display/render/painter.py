@@ -17,7 +17,7 @@ from graphplan.display.render.canvas import (
     room_in,
     shown_as_figure,
 )
-from graphplan.display.scene.geometry import Points, Rect, fit
+from graphplan.display.scene.geometry import Curve, Points, Rect, fit
 from graphplan.display.scene.shapes import RING, Node, Raster, Scene, Stroke
 from graphplan.display.scene.theme import HALO, MOST_ENLARGED, PAPER
 from graphplan.engine.rows import Floats
@@ -89,14 +89,14 @@ class Painting(Artist):
         haloed = [edge for edge in edges if edge.halo]
         self._add_paths(
             "halos",
-            [_bezier(edge.curve.controls) for edge in haloed],
+            [_broken(edge, edge.curve) for edge in haloed],
             strokes=[edge.halo for edge in haloed],
             linewidths=[edge.width + HALO for edge in haloed],
         )
         parts = [edge.shaft_and_heads() for edge in edges]
         self._add_paths(
             "edges",
-            [_bezier(shaft.controls) for shaft, _ in parts],
+            [_broken(edge, shaft) for edge, (shaft, _) in zip(edges, parts, strict=True)],
             strokes=[edge.color for edge in edges],
             dashes=[edge.dash for edge in edges],
             linewidths=[edge.width for edge in edges],
@@ -210,6 +210,10 @@ def _pairs(points: Points) -> Floats:
 
 def _polygon(corners: Points) -> Path:
     return Path(_pairs(np.append(corners, corners[0])), closed=True)
+
+
+def _broken(edge: Stroke, curve: Curve) -> Path:
+    return Path.make_compound_path(*(_bezier(part.controls) for part in edge.shown_parts(curve)))
 
 
 def _bezier(controls: Points) -> Path:

@@ -141,7 +141,9 @@ class _Writer:
             width = f"line width={edge.width + HALO:.2g}bp"
             options.append(f"preaction={{draw={self._color(edge.halo)}, -, solid, {width}}}")
         if (label := edge.label) and label.lines:
-            path += f" node[words] at {_point(label.centre)} {{{self._text(label.lines)}}}"
+            is_on_line = len(edge.shown_parts(edge.curve)) > 1
+            style = "words, fill=gppaper, inner sep=1.5bp" if is_on_line else "words"
+            path += f" node[{style}] at {_point(label.centre)} {{{self._text(label.lines)}}}"
         return rf"\draw{_options(*options)} {path};"
 
     def _path(self, edge: Stroke) -> str:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from graphplan.engine.rows import Floats
+from graphplan.engine.rows import Floats, Mask
 
 Points: TypeAlias = NDArray[np.complex128]
 STEP = 2.0
@@ -115,6 +115,19 @@ def unit(vector: Any) -> Any:
     return vector / (abs(vector) + 1e-12)
 
 
+def crosses(segments: Points, others: Points) -> Mask:
+    """Whether each segment crosses each of the others. A segment is a row of two points."""
+    starts = segments[..., :1]
+    chords = np.conj(segments[..., 1:] - starts)
+    first, second = (others[..., np.newaxis, :, end] - starts for end in (0, 1))
+    sides = (first * chords).imag, (second * chords).imag
+    turn = (np.conj(first) * second).imag
+    # Segments that share an end do not cross, whichever way the rounding falls.
+    straddles = sides[0] * sides[1] < -1e-5 * np.abs(chords) ** 4
+    is_across: Mask = straddles & (turn * (turn + sides[0] - sides[1]) < 0)
+    return is_across
+
+
 @lru_cache(maxsize=512)
 def bezier_weights(count: int) -> Floats:
     """The weights of a cubic's four control points at `count` even times."""
@@ -177,12 +190,27 @@ class Curve:
         """The same curve from its other end."""
         return Curve(self.controls[::-1])
 
+    def ending_at(self, end: int, point: complex) -> "Curve":
+        """The curve with its start (0) or its end (-1) moved, and the handle there with it."""
+        controls = self.controls.copy()
+        controls[slice(-2, None) if end else slice(2)] += point - controls[end]
+        return Curve(controls)
+
     def outside(self, first: Rect | None, last: Rect | None) -> "Curve":
         """The part from where the curve leaves one box to where it enters another."""
         times, points = self._samples
         begin = times[0] if first is None else _exit_time(times, first.distance(points))
         end = times[-1] if last is None else _exit_time(times[::-1], last.distance(points[::-1]))
         return self._between(float(begin), float(end)) if begin < end else self
+
+    def around(self, box: Rect) -> list["Curve"]:
+        """The parts before and after a box that it passes through, and else the whole."""
+        distances = box.distance(self.points)
+        if distances.min() >= 0 or min(distances[0], distances[-1]) <= 0:
+            return [self]
+        times = self._samples[0]
+        enters, leaves = _exit_time(times, -distances), _exit_time(times[::-1], -distances[::-1])
+        return [self._between(0, enters), self._between(leaves, float(times[-1]))]
 
     def _between(self, begin: float, end: float) -> "Curve":
         first, last = int(begin), min(int(end), len(self.controls) // 3 - 1)

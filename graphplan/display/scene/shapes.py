@@ -31,6 +31,8 @@ from graphplan.engine.rows import Floats
 
 RING = 2.4
 """How far inside its outline an end state has its second one."""
+GAP = 1.0
+"""How far before a label its line breaks off."""
 ROW = 13.0
 NARROWEST = 230.0
 COLOR_BAR = 52.0
@@ -95,6 +97,10 @@ class Stroke:
     """The start state, if this is the arrow that marks it."""
     tail: str | None = None
     """The colour of a second arrowhead, at its start."""
+
+    def shown_parts(self, curve: Curve) -> list[Curve]:
+        """Its curve or its shaft, with a gap where the label sits on it."""
+        return curve.around(self.label.box.grown(GAP)) if self.label else [curve]
 
     def shaft_and_heads(self) -> tuple[Curve, list[tuple[Points, str]]]:
         """The curve between its arrowheads, and the corners and colour of each, the last first."""
@@ -206,6 +212,8 @@ class Entry(NamedTuple):
     dash: str = "-"
     double: bool = False
     halo: str | None = None
+    is_vital: bool = False
+    """Whether it tells what is left out or abbreviated, and so stays when the legend goes."""
 
 
 def captioned(scene: Scene, entries: Iterable[Entry], title: object = None) -> Scene:

@@ -73,6 +73,21 @@ def amount_text(number: Number | str, signed: bool = False) -> str:
     return number_text(number, 12 if 0.9999 < number < 1 else 4)
 
 
+def one_notation(numbers: Iterable[Number | str]) -> dict[Number | str, str]:
+    """A text for each number: all fractions if one must be and all are simple, else all decimals.
+
+    >>> list(one_notation([1 / 3, 0.5]).values()), list(one_notation([1 / 3, 0.402]).values())
+    (['1/3', '1/2'], ['0.3333', '0.402'])
+    """
+    texts = {number: amount_text(number) for number in numbers}
+    broken = {n: text for n, text in texts.items() if not isinstance(n, str) and float(n) % 1 > 0}
+    fractions = [n for n, text in broken.items() if "/" in text]
+    simple = {n: Fraction(float(n)).limit_denominator(20) for n in broken if n not in fractions}
+    if fractions and all(math.isclose(n, fraction) for n, fraction in simple.items()):
+        return texts | {n: number_text(fraction) for n, fraction in simple.items()}
+    return texts | {n: number_text(float(n), 4) for n in fractions}
+
+
 def shared_fields(states: Iterable[Hashable]) -> str:
     """The fields of states that are all records of one type, to give once; else nothing.
 

@@ -1,0 +1,214 @@
+"""Place the nodes of a graph that has neither positions nor a direction.
+
+Graphviz's `neato` gives a few starts, and a planar graph also gets one with no crossing. In each,
+one node at a time jumps to where its edges cross the fewest others, after Davidson and Harel. Then
+springs make room for the labels, in steps too short to carry a node over an edge, as in Bertault's
+PrEd. All the starts are worked on at once, as the rows of one array.
+"""
+
+import networkx as nx
+import numpy as np
+
+from graphplan.display.diagram import Diagram
+from graphplan.display.layout.graphviz import neato_points
+from graphplan.display.layout.positions import joined_pairs, needed, room_for, rooms_between
+from graphplan.display.scene.geometry import Points, Rect, crosses, fit, unit
+from graphplan.display.wording import Wording
+from graphplan.engine.rows import Floats, Integers, Mask
+
+MOST_UNCROSSED = 15
+"""A planar graph of up to this many states is drawn without a crossing, whatever that takes."""
+STARTS, MOST_RESTARTED = 4, 60
+"""How many starts are tried, up to how many joined pairs."""
+REACHES = (1.8, 1.3)
+"""How far a node may jump in each pass, in edge lengths."""
+STEPS = 24
+BUSY = 5.0
+"""How much longer an edge is for each further edge at its ends."""
+AIR = 20.0
+"""The room that an edge leaves a node which it passes."""
+WEDGE = 0.55
+"""The sine of the angle that two edges at one node keep where they can."""
+_TURNS = np.arange(24)
+_SPIRAL = np.sqrt(_TURNS / _TURNS[-1]) * np.exp(2.4j * _TURNS)
+"""Points spread evenly over a disc, as a sunflower's seeds are. The first is the centre."""
+
+
+def _graph_of(diagram: Diagram) -> "nx.Graph[int]":
+    graph: nx.Graph[int] = nx.empty_graph(len(diagram.vertices))
+    graph.add_edges_from(joined_pairs(diagram).tolist())
+    return graph
+
+
+def must_not_cross(diagram: Diagram) -> bool:
+    """Whether it is small, and can be drawn without a crossing."""
+    return len(diagram.excerpt.states) <= MOST_UNCROSSED and nx.is_planar(_graph_of(diagram))
+
+
+def neato_start(diagram: Diagram, seed: int = 1) -> Points:
+    """Places in which every edge has about length 1."""
+    points = neato_points(len(diagram.vertices), joined_pairs(diagram).tolist(), seed)
+    return _level(diagram, points)
+
+
+def _plane_start(diagram: Diagram, seed: int) -> Points:
+    """Places with no crossing. The order of the edges decides which faces there are."""
+    graph: nx.Graph[int] = nx.Graph()
+    graph.add_edges_from(np.random.default_rng(seed).permutation(joined_pairs(diagram)).tolist())
+    graph.add_nodes_from(range(len(diagram.vertices)))
+    places = nx.planar_layout(graph, scale=len(graph) ** 0.5 / 2)
+    return np.array([complex(*places[vertex] * (1, 1.6)) for vertex in sorted(graph)])
+
+
+def _level(diagram: Diagram, points: Points) -> Points:
+    """The layout lying level about the origin, with its start to the left."""
+    points = points - points.mean()
+    level: Points = points * np.exp(-0.5j * np.angle((points**2).sum()))
+    return -level if level[diagram.excerpt.start or 0].real > 0 else level
+
+
+class Springs:
+    """What each two nodes, and each node and edge, would like to have between them."""
+
+    def __init__(self, words: Wording, page: complex, is_plane: bool):
+        self._is_plane = is_plane
+        self._diagram = diagram = words.diagram
+        self._pairs, self._room = joined_pairs(diagram), room_for(words, page)
+        halves, rooms = np.array([box.half for box in words.boxes]), rooms_between(words)
+        self._halves, self._rooms = np.add.outer(halves, halves), np.nan_to_num(rooms)
+        self._ends = np.eye(len(halves))[self._pairs.T]
+        self._is_foreign = self._ends.sum(axis=0).T == 0
+        links, actions = np.zeros((2, *rooms.shape))
+        for link in diagram.links:
+            links[[link.source, link.target], [link.target, link.source]] += 1
+            actions[[link.source, link.target], [link.target, link.source]] += link.kind == "action"
+        # Two links between the same nodes bulge, and a loop stands out from its node.
+        radii = (halves.real + halves.imag) / 2 + 12 * (links.diagonal() > 0)
+        self._air = AIR + np.add.outer(radii, 9 * (links[*self._pairs.T] > 1))
+        self._wedges = (links > 0) * (WEDGE + 0.15 * (links > 1))
+        self._wedges = self._wedges[:, self._pairs] * (
+            1 + 0.3 * (links[*self._pairs.T, np.newaxis] > 1)
+        )
+        lengths = (
+            needed(self._halves, self._rooms, 2 + 1j)
+            + 8
+            + 12 * (self._rooms != 0)
+            + 10 * (links > 1)
+        )
+        degrees = (links * (1 - actions)).sum(axis=1)  # Busy nodes need room for many labels.
+        lengths += BUSY * np.maximum(np.add.outer(degrees, degrees) - 10, 0) * (1 - actions)
+        if actions.any():  # Outcomes are longer than actions, so a dot is seen to be its state's.
+            lengths = np.where(
+                actions, lengths - 8, np.maximum(lengths, 1.5 * lengths[actions > 0].mean())
+            )
+        np.fill_diagonal(links, 0)
+        self._usual = float(np.median(lengths[links > 0])) if links.any() else 60.0
+        graph = nx.from_numpy_array(lengths * (links > 0))
+        far = np.nan_to_num(nx.floyd_warshall_numpy(graph), posinf=1.5 * self._usual)
+        self._lengths = np.where(links, lengths, far)
+        slack = (1 - np.eye(len(far))) * (self._usual / np.maximum(far, self._usual)) ** 2
+        self._push = np.where(links, 1 + 3 * actions, 0.25 * slack)
+        self._pull = np.where(links, 0.15 + 2 * actions, 0.04 * slack)
+
+    def layouts(self) -> Points:
+        """A layout from each start, with the best first."""
+        diagram = self._diagram
+        starts, penalty = [neato_start(diagram)], 1000 if self._is_plane else 1
+        is_tangled = self._crossings(np.array(starts)).any()
+        if is_tangled and self._is_plane:
+            starts = [_plane_start(diagram, seed) for seed in range(STARTS + 1)]
+        elif is_tangled and len(self._pairs) <= MOST_RESTARTED:
+            starts += [neato_start(diagram, seed + 1) for seed in range(1, STARTS)]
+        points: Points = np.array(starts) * self._usual
+        for reach in REACHES if is_tangled else ():
+            self._jump(points, reach, penalty)
+        points = np.array([self._upright(_level(diagram, row)) for row in points])
+        strain = self._settle(points)
+        return points[np.argsort(strain + penalty * self._crossings(points), kind="stable")]
+
+    def spread(self, points: Points, by: float) -> Points:
+        """One of those layouts with more room, which it takes where the page has some."""
+        if by == 1:
+            return points
+        rows = self._upright(by * points)[np.newaxis]
+        self._settle(rows, by)
+        return rows.ravel()
+
+    def _upright(self, points: Points) -> Points:
+        """Turn a layout that would fit the page better from the top down."""
+        across, down = (fit(Rect.around(p, 1).size, self._room) for p in (points, 1j * points))
+        return -1j * points if across < min(0.85, down) else points
+
+    def _crossings(self, points: Points) -> Integers:
+        edges = points[:, self._pairs]
+        twice: Integers = crosses(edges, edges).sum(axis=(1, 2))
+        return twice // 2
+
+    def _jump(self, points: Points, reach: float, penalty: float) -> None:
+        """Move each node in turn to the best of some spots around it."""
+        rows = np.arange(len(points))
+        for vertex, is_foreign in enumerate(self._is_foreign):
+            turns = np.exp(1j * (vertex + reach + rows))
+            neighbours = self._pairs[~is_foreign].sum(axis=1) - vertex
+            spots = points[:, [vertex]] + self._usual * reach * np.outer(turns, _SPIRAL)
+            spots, fixed = spots.astype(np.complex64), points.astype(np.complex64)[:, np.newaxis]
+            here, others = spots[..., np.newaxis], fixed[..., self._pairs[is_foreign]]
+            own = np.stack(np.broadcast_arrays(here, fixed[..., neighbours]), axis=-1)
+            lack = self._lengths[vertex] - np.abs(here - fixed)
+            strain = (np.where(lack > 0, self._push[vertex], self._pull[vertex]) * lack**2).sum(-1)
+            passed = self._pressure(here, others, np.s_[vertex, is_foreign])[0]
+            passing = self._pressure(fixed, own, np.s_[:, ~is_foreign])[0]
+            strain += (passed**2).sum((-1, -2)) + (passing**2).sum((-1, -2))
+            cost = penalty * crosses(own, others).sum((-1, -2)) + self._in_crossings(strain)
+            points[:, vertex] = spots[rows, cost.argmin(axis=1)]
+
+    def _in_crossings(self, strain: Floats) -> Floats:
+        """How many crossings are as hard to read."""
+        return 4 * strain / self._usual**2
+
+    def _settle(self, points: Points, spread: float = 1) -> Floats:
+        """Let the springs move all nodes, and return the strain that is left in each layout."""
+        speed = np.zeros_like(points)
+        for _ in range(STEPS):
+            chords = points[..., np.newaxis] - points[:, np.newaxis]
+            apart, least = np.abs(chords), needed(self._halves, self._rooms, chords)
+            lack = spread * np.maximum(self._lengths, least) - apart
+            tension = lack * np.where(lack > 0, self._push, self._pull)
+            tension += 2 * np.maximum(least - apart, 0) * (apart > 0)
+            force = (tension * chords / (apart + 1e-9)).sum(axis=-1)
+
+            pressure, offsets, shares = self._pressure(points, points[:, self._pairs], np.s_[:, :])
+            gaps = np.where(self._is_foreign, np.abs(offsets) + 1e-9, np.inf)
+            push = pressure / gaps * offsets
+            force += push.sum(axis=-1) - (push * shares).sum(axis=1) @ self._ends[1]
+            force -= (push * (1 - shares)).sum(axis=1) @ self._ends[0]
+
+            for part, way in ((np.real, 1), (np.imag, 1j)):  # The sides of the page press too.
+                low, high = part(points).min(axis=1), part(points).max(axis=1)
+                offset = part(points) - (low + high)[:, np.newaxis] / 2
+                half = part(self._room) / 2 * max(spread / 1.5, 1)
+                force -= 4 * way * np.clip(offset - np.clip(offset, -half, half), -40, 40)
+
+            of_own_edges = np.where(self._is_foreign, np.inf, gaps.min(axis=1, keepdims=True))
+            free = np.minimum(gaps, of_own_edges).min(axis=-1, initial=60)
+            speed = 0.6 * speed + 0.12 * force
+            speed = unit(speed) * np.minimum(np.abs(speed), 0.45 * free)
+            points += speed
+        return self._in_crossings((tension * lack / 2).sum((1, 2)) + (pressure**2).sum((1, 2)))
+
+    def _pressure(
+        self, points: Points, edges: Points, which: tuple[int | slice, Mask | slice]
+    ) -> tuple[Floats, Points, Floats]:
+        """How much too near each of some nodes is to each of some edges.
+
+        With that come the way to it from the edge's nearest spot, and how far along that spot is.
+        """
+        from_start, from_end = (
+            points[..., np.newaxis] - edges[..., np.newaxis, :, k] for k in (0, 1)
+        )
+        chords, wedges = from_start - from_end + 1e-4, self._wedges[which]
+        shares = np.minimum(np.maximum((from_start / chords).real, 0), 1)
+        offsets = from_start - shares * chords
+        wedge = np.maximum(wedges[..., 0] * np.abs(from_start), wedges[..., 1] * np.abs(from_end))
+        lack = np.maximum(self._air[which], np.minimum(wedge, 80)) - np.abs(offsets)
+        return np.maximum(lack, 0) * self._is_foreign[which], offsets, shares
