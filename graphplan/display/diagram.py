@@ -44,6 +44,8 @@ class Excerpt:
     fringe: Collection[Hashable] = ()
     """The states with further edges, which a neighbourhood leaves out."""
     only_policy: bool = False
+    note: str = ""
+    """What it leaves out, unasked."""
 
     @cached_property
     def states(self) -> list[Hashable]:
@@ -96,6 +98,22 @@ def drawable(problem: Problem, shown: Sequence[Highlights], options: Options) ->
         most = min(problem.query.max_states or MOST_STATES, MOST_STATES)
         raise too_large(f"the problem has over {most:,} states", "may be endless")
     return problem.part(met)
+
+
+def left_out(whole: Problem, part: Problem, excerpt: Excerpt, options: Options) -> str:
+    """What the figure of a whole search problem lacks. A class is not explored past its goals."""
+    if excerpt.is_mdp or options.around is not None or excerpt.only_policy:
+        return ""
+    if part is not whole:
+        return "only the states that the search met are shown"
+    if whole.size is not None or whole.start is None:
+        return ""
+    goals = [state for state, hints in excerpt.nodes.items() if hints["end"]]
+    try:
+        beyond = {target for goal in goals for _, target, _ in whole.space().successors(goal)}
+    except Exception:  # No search asks a class about its goals, so it need have no answer.
+        return ""
+    return "states beyond the goal left out" if beyond - excerpt.nodes.keys() else ""
 
 
 def goal_reached(problem: Problem, shown: Iterable[Highlights]) -> list[Hashable] | None:

@@ -110,7 +110,7 @@ class Wording:
 
     @property
     def adjustments(self) -> tuple[dict[int, float], dict[int, float]]:
-        """The user's bends and label positions by link, turned round where a link runs backwards."""
+        """The user's bends and label positions by link, turned round if a link runs backwards."""
         bends, shares = {}, {}
         for k, link in enumerate(self.diagram.links):
             for edges, way in ((link.back, -1), (link.edges, 1)) if link.kind != "action" else ():

@@ -134,7 +134,7 @@ def test_a_refused_figure_loses_no_result(shell):
         ("tram x.svg --finding cycle", "finds no 'cycle'"),
         ("tram x.svg --edge-color 2=red", "FROM->TO"),
         ("tram x.svg --node-label 99=x", "99 is not a state"),
-        ("tram x.svg --node-width 2=thick", "number of points"),
+        ("tram x.svg --node-width 2=thick", "'thick' is not a number"),
         ("game x.svg --convergence --digits 2", "--digits does not go with --convergence"),
     ],
 )

@@ -192,7 +192,8 @@ def test_a_chain_has_an_arrow_and_a_probability_for_each_edge():
         "Tomorrow's weather",
     }
     paid = {"a": {"go": {"a": (0.5, 0), "b": (0.5, 3)}}, "b": {"go": {"a": (1, 0)}}}
-    assert {label for *_, label in edges(gp.draw(paid))} == {"0.5", "0.5, +3", "1"}
+    assert {label for *_, label in edges(gp.draw(paid))} == {"0.5", "0.5, +3", ""}
+    assert "probability 1 and reward 0 unless shown" in texts_of(gp.draw(paid))
 
 
 def test_an_edges_own_label_is_honoured():

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphplan.display.diagram import Diagram, Excerpt
 from graphplan.display.layout.graphviz import dot_layout, ranked_links
+from graphplan.display.layout.labels import Labeller
 from graphplan.display.layout.positions import (
     FEW_LINKS,
     MARGINS,
@@ -22,10 +23,9 @@ from graphplan.display.layout.positions import (
     ringed,
     spaced,
 )
-from graphplan.display.layout.labels import Labeller
 from graphplan.display.layout.routing import Router, Routes
-from graphplan.display.layout.springs import Springs, must_not_cross, neato_start
 from graphplan.display.layout.saved import Layout, Pair, as_pair, checked_pair
+from graphplan.display.layout.springs import Springs, must_not_cross, neato_start
 from graphplan.display.scene.geometry import Curve, Points, Rect, crosses, fit
 from graphplan.display.scene.theme import LEGIBLE, MARGIN
 from graphplan.display.wording import UNLABELLED, Wording
@@ -76,7 +76,7 @@ class Arrangement:
 
 
 def fitted(
-    words: Wording, proposal: Proposal, is_too_large: Callable[[Layout], bool]
+    words: Wording, proposal: Proposal, is_too_large: Callable[[Layout], bool] = lambda _: False
 ) -> Arrangement | None:
     """Spread the nodes until every edge and label has a clear place, or it grows too large."""
     spread = 1.0

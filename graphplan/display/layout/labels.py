@@ -97,7 +97,7 @@ class Labeller:
         dislike = 2 * gaps + (sides < 0) * (16 if self._is_line else 5) + (sides == 0) * ON_EDGE
         penalty = np.add.outer(dislike, 28 * np.abs(along - 0.5))
         if k in self._hints and len(along) > 1:
-            return np.append(spots, self._hints[k]), np.append(penalty, 3.0)
+            return np.append(spots, self._hints[k]), np.append(penalty, -2.0)
         return spots.ravel(), penalty.ravel()
 
     def _confusion(self, k: int, spots: Points) -> Floats:

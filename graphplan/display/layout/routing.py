@@ -189,7 +189,7 @@ class Router:
         for obstacle, k in enumerate(kept, len(boxes)):
             self._own[k].append(obstacle)
         self._pieces = _in_pieces(ends[:, :1] + np.diff(ends) * np.linspace(0, 1, 101))
-        """Each link as a few segments: straight until it is routed, so that none cuts off its way."""
+        """Each link as a few segments: straight until it is routed, so that none blocks it."""
 
     def route(
         self,
@@ -355,7 +355,7 @@ class Router:
         return self._take(arrow, self._is_clear(arrow, vertex))
 
     def _loop(self, k: int, degrees: float | None) -> tuple[Curve, complex]:
-        """A round loop on a node's freest side, or on the one asked for, and the place for its label."""
+        """A round loop on the side asked for, else the freest, and the place for its label."""
         (box, _), room, own, radius = self._ends(k), self._rooms[k], self._own[k], 8.0
         turns = _TURNS * np.exp(1j * np.radians(degrees or 0))
         middles = np.array([box.border(turn) for turn in turns]) + 0.65 * radius * turns
