@@ -19,7 +19,6 @@ from graphplan.display.scene.geometry import (
     reach_of_box,
     unit,
 )
-from graphplan.display.wording import CHANCE_NODE
 from graphplan.engine.rows import Floats, Integers
 
 CLEARANCE = 3.5
@@ -93,21 +92,25 @@ def _in_pieces(points: Points) -> Points:
     return points[..., np.column_stack([stops[:-1], stops[1:]])]
 
 
-def _part(curves: dict[int, Curve], ends: Sequence[tuple[int, int]], box: Rect) -> None:
-    """Slide the ends of edges apart on a node's border, in the order in which they come near."""
-    arms = [curves[k].points[:: end or 1][:7] - box.centre for k, end in ends]
-    tips, elbows = (np.array([arm[place] for arm in arms]) for place in (0, -1))
-    order = np.argsort(np.angle(elbows))
-    before = (np.angle(elbows) + np.angle(tips / elbows))[order]
-    angles, least = before.copy(), np.minimum(APART / np.abs(tips[order]), 5.5 / len(ends))
-    for _ in range(20):
-        lack = np.maximum(least - np.diff(angles, append=angles[0] + 2 * np.pi), 0)
-        if lack.max() < 0.02:
+def _parted(arms: Points, box: Rect) -> dict[int, complex]:
+    """New places for those ends that are too close on a border, in the order in which edges come.
+
+    Each arm is an edge's end, and a point a little way along it.
+    """
+    rim = Curve(box.outline()).points
+    # A place on the border is counted in samples of it, and comes round again after the last.
+    count, places = len(rim) - 1, np.abs(arms[..., np.newaxis] - rim[:-1]).argmin(axis=-1)
+    tips, elbows = places.T
+    order = np.argsort(elbows, kind="stable")
+    before = (elbows + (tips - elbows + count / 2) % count - count / 2)[order]
+    after, least = before.copy(), min(APART / STEP, 0.9 * count / len(arms))
+    for _ in range(12):
+        lack = np.maximum(least - np.diff(after, append=after[0] + count), 0)
+        if lack.max() < 0.2:
             break
-        angles += (np.roll(lack, 1) - lack) / 2
-    for place, angle in zip(order[angles != before], angles[angles != before], strict=True):
-        k, end = ends[place]
-        curves[k] = curves[k].ending_at(end, box.border(np.exp(1j * angle)))
+        after += (np.roll(lack, 1) - lack) / 2
+    moved = np.interp(np.clip(after, before - 3, before + 3) % count, np.arange(count + 1), rim)
+    return dict(zip(order[after != before], moved[after != before], strict=True))
 
 
 class OccupancyGrid:
@@ -214,10 +217,8 @@ class Router:
             self._pieces[k] = _in_pieces(curves[k].points)
             if self._faults and not insist:
                 return None
-        for vertex, box in enumerate(self._boxes):
-            ends = [(k, end) for k in between for end in (0, -1) if self._own[k][:2][end] == vertex]
-            if len(ends) > 1 and box != CHANCE_NODE._replace(centre=box.centre):
-                _part(curves, ends, box)
+        for vertex in range(len(self._boxes)):
+            self._part(vertex, curves)
         arrow = None if start is None else self._start_arrow(start)
         spots = {}
         for k, link in enumerate(self._links):
@@ -226,6 +227,19 @@ class Router:
         if self._faults and not insist:
             return None
         return Routes([curves[k] for k in range(len(curves))], arrow, spots)
+
+    def _part(self, vertex: int, curves: dict[int, Curve]) -> None:
+        """Slide the ends of edges apart on a state's border, so that no two merge."""
+        box, links = self._boxes[vertex], self._links
+        ends = [(k, 0) for k in curves if links[k].source == vertex and links[k].kind != "outcome"]
+        ends += [(k, -1) for k in curves if links[k].target == vertex and links[k].kind != "action"]
+        arms = [curves[k].points[:: end or 1].take([0, 6], mode="clip") for k, end in ends]
+        for place, point in _parted(np.array(arms), box).items() if len(ends) > 1 else ():
+            k, end = ends[place]
+            moved = curves[k].ending_at(end, point)
+            is_outside = box.distance(moved.points).min() > -0.3
+            if is_outside and self._clearances(moved.points, *self._own[k]) > CLEARANCE / 2:
+                curves[k] = moved
 
     def _clearances(self, points: Points, *own: int) -> Floats:
         """The distance from each row of points to the nearest node that is not its own."""
