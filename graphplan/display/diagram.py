@@ -26,6 +26,8 @@ MOST_EDGES = 60_000
 """No figure of nodes and edges holds more than these two."""
 MOST_PARALLEL = 3
 """Past this many, the edges from one state to another share an arrow."""
+MOST_UNCROSSED = 15
+"""A planar graph of up to this many states is drawn without a crossing."""
 FEW_CHOICES = 6
 """Up to this many, even an action with a certain outcome gets a chance node."""
 
@@ -106,11 +108,12 @@ def left_out(whole: Problem, part: Problem, excerpt: Excerpt, options: Options) 
         return ""
     if part is not whole:
         return "only the states that the search met are shown"
-    if whole.size is not None or whole.start is None:
+    if not whole.is_explored or whole.query.passes_goals:
         return ""
     goals = [state for state, hints in excerpt.nodes.items() if hints["end"]]
     try:
-        beyond = {target for goal in goals for _, target, _ in whole.space().successors(goal)}
+        onward = whole.asked(Query(passes_goals=True))
+        beyond = {state for goal in goals for state in onward.part({goal}, goal).states}
     except Exception:  # No search asks a class about its goals, so it need have no answer.
         return ""
     return "states beyond the goal left out" if beyond - excerpt.nodes.keys() else ""
@@ -211,6 +214,12 @@ class Diagram:
     links: list[Link]
     is_bundled: bool = False
     """Whether the outcomes of different actions share arrows."""
+
+    @cached_property
+    def must_not_cross(self) -> bool:
+        """Whether it is small, and can be drawn without a crossing."""
+        graph = nx.Graph((link.source, link.target) for link in self.links)
+        return len(self.excerpt.states) <= MOST_UNCROSSED and nx.is_planar(graph)
 
     @cached_property
     def has_actions_in_nodes(self) -> bool:

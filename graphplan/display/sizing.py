@@ -71,7 +71,8 @@ def check_size(needed: complex, measure: Callable[[Options], complex], options: 
         if max(width, height) > LARGEST_PAGE:
             raise LimitError("the figure fits no page. Leave out ", Option("size"), ".")
         theme = replace(theme, page=(width, height))
-        needed = measure(replace(options, theme=theme, size=theme.page))
+        reserved = 1j * min(24, theme.room.imag / 2)  # As a call with this size would have.
+        needed = measure(replace(options, theme=theme, size=theme.page, reserved=reserved))
     if theme is not asked:
         raise LimitError(
             f"with text of {asked.text_size:g} pt, the figure does not fit in "

@@ -29,12 +29,14 @@ FIGURES = {
         tram, around=4, legend=False, title="Near"
     ),
     f"{TRAM} --blank costs=2->tram->4 --node-label 2=home --edge-color 3->4=red "
-    "--edge-width 3->4=3": lambda: gp.draw(
+    "--edge-width 3->4=3 --edge-bend 3->6=-40 --edge-label-position 3->6=0.3": lambda: gp.draw(
         tram,
         blank={"costs": [(2, 4, "tram")]},
         node_labels={2: "home"},
         edge_colors={(3, 4): "red"},
         edge_widths={(3, 4): 3},
+        edge_bends={(3, 6): -40},
+        edge_label_positions={(3, 6): 0.3},
     ),
     "game --compact --blank values,policy": lambda: gp.draw(
         game, gp.solve(game), chance_nodes=False, blank=["values", "policy"]

@@ -25,7 +25,7 @@ from graphplan.display.layout.positions import (
 )
 from graphplan.display.layout.routing import Router, Routes
 from graphplan.display.layout.saved import Layout, Pair, as_pair, checked_pair
-from graphplan.display.layout.springs import Springs, must_not_cross, neato_start
+from graphplan.display.layout.springs import Springs, neato_start
 from graphplan.display.scene.geometry import Curve, Points, Rect, crosses, fit
 from graphplan.display.scene.theme import LEGIBLE, MARGIN
 from graphplan.display.wording import UNLABELLED, Wording
@@ -200,7 +200,7 @@ def _best_layout(
 ) -> Arrangement | None:
     """The first proposal that is legible on the page, else the one that comes closest."""
     best = crossed = None
-    is_plane = _is_free(source) and must_not_cross(words.diagram)
+    is_plane = _is_free(source) and words.diagram.must_not_cross
     for proposal in _proposals(words, source, page):
         found = fitted(words, proposal, partial(_overflows, page, least_scale))
         if found and found.scale_on(page) >= least_scale:
@@ -247,7 +247,7 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
         size = Rect.around(points).size
         if size.real > 3.5 * size.imag:
             yield from _folds(words, points[: len(diagram.excerpt.states)], page)
-    springs = Springs(words, page, must_not_cross(diagram))
+    springs = Springs(words, page)
     for places in springs.layouts():
         yield partial(_spread_out, diagram, springs, places)
 

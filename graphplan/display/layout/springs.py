@@ -16,33 +16,20 @@ from graphplan.display.scene.geometry import Points, Rect, crosses, fit, unit
 from graphplan.display.wording import Wording
 from graphplan.engine.rows import Floats, Integers, Mask
 
-MOST_UNCROSSED = 15
-"""A planar graph of up to this many states is drawn without a crossing, whatever that takes."""
 STARTS, MOST_RESTARTED = 4, 60
 """How many starts are tried, up to how many joined pairs."""
 REACHES = (1.8, 1.3)
 """How far a node may jump in each pass, in edge lengths."""
 STEPS = 24
-BUSY = 5.0
-"""How much longer an edge is for each further edge at its ends."""
+BUSY, BULGE = 5.0, 10.0
+"""The further room for each edge at a busy node, and for a loop or a pair of arcs."""
 AIR = 20.0
 """The room that an edge leaves a node which it passes."""
-WEDGE = 0.55
-"""The sine of the angle that two edges at one node keep where they can."""
+WEDGE, WIDER = 0.55, 1.3
+"""The sine of the angle that two edges at one node try to keep, and its factor if one bulges."""
 _TURNS = np.arange(24)
 _SPIRAL = np.sqrt(_TURNS / _TURNS[-1]) * np.exp(2.4j * _TURNS)
 """Points spread evenly over a disc, as a sunflower's seeds are. The first is the centre."""
-
-
-def _graph_of(diagram: Diagram) -> "nx.Graph[int]":
-    graph: nx.Graph[int] = nx.empty_graph(len(diagram.vertices))
-    graph.add_edges_from(joined_pairs(diagram).tolist())
-    return graph
-
-
-def must_not_cross(diagram: Diagram) -> bool:
-    """Whether it is small, and can be drawn without a crossing."""
-    return len(diagram.excerpt.states) <= MOST_UNCROSSED and nx.is_planar(_graph_of(diagram))
 
 
 def neato_start(diagram: Diagram, seed: int = 1) -> Points:
@@ -70,8 +57,7 @@ def _level(diagram: Diagram, points: Points) -> Points:
 class Springs:
     """What each two nodes, and each node and edge, would like to have between them."""
 
-    def __init__(self, words: Wording, page: complex, is_plane: bool):
-        self._is_plane = is_plane
+    def __init__(self, words: Wording, page: complex):
         self._diagram = diagram = words.diagram
         self._pairs, self._room = joined_pairs(diagram), room_for(words, page)
         halves, rooms = np.array([box.half for box in words.boxes]), rooms_between(words)
@@ -80,42 +66,42 @@ class Springs:
         self._is_foreign = self._ends.sum(axis=0).T == 0
         links, actions = np.zeros((2, *rooms.shape))
         for link in diagram.links:
-            links[[link.source, link.target], [link.target, link.source]] += 1
-            actions[[link.source, link.target], [link.target, link.source]] += link.kind == "action"
-        # Two links between the same nodes bulge, and a loop stands out from its node.
-        radii = (halves.real + halves.imag) / 2 + 12 * (links.diagonal() > 0)
-        self._air = AIR + np.add.outer(radii, 9 * (links[*self._pairs.T] > 1))
-        self._wedges = (links > 0) * (WEDGE + 0.15 * (links > 1))
-        self._wedges = self._wedges[:, self._pairs] * (
-            1 + 0.3 * (links[*self._pairs.T, np.newaxis] > 1)
-        )
-        lengths = (
-            needed(self._halves, self._rooms, 2 + 1j)
-            + 8
-            + 12 * (self._rooms != 0)
-            + 10 * (links > 1)
-        )
-        degrees = (links * (1 - actions)).sum(axis=1)  # Busy nodes need room for many labels.
-        lengths += BUSY * np.maximum(np.add.outer(degrees, degrees) - 10, 0) * (1 - actions)
-        if actions.any():  # Outcomes are longer than actions, so a dot is seen to be its state's.
-            lengths = np.where(
-                actions, lengths - 8, np.maximum(lengths, 1.5 * lengths[actions > 0].mean())
-            )
+            both_ways = [link.source, link.target], [link.target, link.source]
+            links[both_ways] += 1
+            actions[both_ways] += link.kind == "action"
+        # A loop stands out from its node, and two links between the same nodes bulge.
+        radii = (halves.real + halves.imag) / 2 + BULGE * (links.diagonal() > 0)
+        bulges = links[*self._pairs.T] > 1
+        self._air = AIR + np.add.outer(radii, BULGE * bulges)
+        wedges = WEDGE * (links > 0) * np.where(links > 1, WIDER, 1)
+        self._wedges = wedges[:, self._pairs] * np.where(bulges, WIDER, 1)[:, np.newaxis]
+
+        lengths = self._edge_lengths(links, actions > 0)
         np.fill_diagonal(links, 0)
         self._usual = float(np.median(lengths[links > 0])) if links.any() else 60.0
-        graph = nx.from_numpy_array(lengths * (links > 0))
-        far = np.nan_to_num(nx.floyd_warshall_numpy(graph), posinf=1.5 * self._usual)
-        self._lengths = np.where(links, lengths, far)
-        slack = (1 - np.eye(len(far))) * (self._usual / np.maximum(far, self._usual)) ** 2
-        self._push = np.where(links, 1 + 3 * actions, 0.25 * slack)
-        self._pull = np.where(links, 0.15 + 2 * actions, 0.04 * slack)
+        far = nx.floyd_warshall_numpy(nx.from_numpy_array(lengths * (links > 0)))
+        self._lengths = np.where(links, lengths, np.nan_to_num(far, posinf=1.5 * self._usual))
+        # Edges give way to a pull more than to a push, and actions to neither. Far nodes are slack.
+        weights = (1 - np.eye(len(far))) / np.maximum(self._lengths / self._usual, 1) ** 2
+        self._push = np.where(links, 1 + 3 * actions, 0.25 * weights)
+        self._pull = np.where(links, 0.15 + 2 * actions, 0.04 * weights)
+
+    def _edge_lengths(self, links: Floats, is_action: Mask) -> Floats:
+        """Outcomes are longer than actions, so that a chance node is seen to be its state's."""
+        lengths = needed(self._halves, self._rooms, 2 + 1j) + BULGE * (links > 1)
+        lengths += np.where(self._rooms, AIR, AIR / 2)
+        degrees = (links * ~is_action).sum(axis=1)
+        others = lengths + BUSY * np.maximum(np.add.outer(degrees, degrees) - 10, 0)
+        if is_action.any():
+            others = np.maximum(others, 1.5 * lengths[is_action].mean())
+        return np.where(is_action, lengths - AIR / 2, others)
 
     def layouts(self) -> Points:
         """A layout from each start, with the best first."""
         diagram = self._diagram
-        starts, penalty = [neato_start(diagram)], 1000 if self._is_plane else 1
+        starts, penalty = [neato_start(diagram)], 1000 if diagram.must_not_cross else 1
         is_tangled = self._crossings(np.array(starts)).any()
-        if is_tangled and self._is_plane:
+        if is_tangled and diagram.must_not_cross:
             starts = [_plane_start(diagram, seed) for seed in range(STARTS + 1)]
         elif is_tangled and len(self._pairs) <= MOST_RESTARTED:
             starts += [neato_start(diagram, seed + 1) for seed in range(1, STARTS)]
