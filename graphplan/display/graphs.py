@@ -26,6 +26,7 @@ from graphplan.display.layout.positions import Positions, joined_pairs, own_posi
 from graphplan.display.layout.saved import Layout
 from graphplan.display.layout.springs import neato_start
 from graphplan.display.layout.squeezing import squeezed
+from graphplan.display.notes import add_notes
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import (
     STEP,
@@ -286,6 +287,7 @@ class LabelledGraph:
             styler.explain(Entry("start", "start"), 0)
         scene = Scene(self._options.theme, edges=picked_last(edges), nodes=nodes)
         scene.extent = [placed.bounds.low, placed.bounds.high]
+        _add_notes(scene, excerpt, nodes, self._options)
         return scene, styler.entries + self._notes(marks)
 
     def _node(self, place: int, marks: Highlights, styler: Styler) -> Node:
@@ -351,6 +353,11 @@ class LabelledGraph:
             has_action = words.has_actions_in_nodes and marks.policy
             notes.append(f"{note}, and its action" if has_action else note)
         return [*map(Entry, notes), *(entry._replace(is_vital=True) for entry in vital)]
+
+
+def _add_notes(scene: Scene, excerpt: Excerpt, nodes: Sequence[Node], options: Options) -> None:
+    notes = options.notes.values.items()
+    add_notes(scene, [(nodes[excerpt.places[s]], text) for s, text in notes if s in excerpt.places])
 
 
 def _are_actions_evident(excerpt: Excerpt, own: Positions | None) -> bool:
@@ -423,6 +430,7 @@ class Sketch:
         scene.labels = self._names(nodes, edges, styler)
         # A name cannot avoid every edge and dot here, so it hides those under it.
         scene.nodes += [Node(label.box.grown(0.5), color=None) for label in scene.labels]
+        _add_notes(scene, diagram.excerpt, nodes, self._options)
         sizes = counted(len(nodes), "state"), counted(len(diagram.excerpt.edges), "edge")
         left_out = "labels and loops" if len(edges) < len(diagram.links) else "labels"
         note = Entry(f"{sizes[0]} and {sizes[1]}, {left_out} left out", is_vital=True)
