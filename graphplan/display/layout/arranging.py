@@ -210,7 +210,9 @@ def _best_layout(
             # The earlier proposals are the better looking, so a later one must be clearly smaller.
             margin = 1 if words.theme.fill_page else WORTHWHILE  # A slide cannot grow unseen.
             best, least_scale = found, min(LEGIBLE, margin * found.scale_on(page))
-            if found.scale_on(page) >= LEGIBLE:
+            # A line that nearly fits is better with line styles for its actions than broken up.
+            may_shorten = found.layout.kind == "line" and words.actions and not words.brevity
+            if found.scale_on(page) >= (LEGIBLE / WORTHWHILE if may_shorten else LEGIBLE):
                 break
     return best or crossed
 

@@ -122,7 +122,8 @@ class Labeller:
         nodes = nodes.min(axis=1)
         penalty: Floats = OVERLAP * (nodes < 1) + 1.5 * np.maximum(4 - nodes, 0)
         penalty += UNCLEAR * (5 * ~(is_in_gap | is_beside) + (lead < 0) + 3 * (foreign < 1))
-        return penalty + 2.5 * np.maximum(4.5 - lead, 0)
+        penalty += 2.5 * np.maximum(4.5 - lead, 0)
+        return penalty
 
 
 def _barbs(points: Points) -> Points:

@@ -137,7 +137,8 @@ class Springs:
             turns = np.exp(1j * (vertex + reach + rows))
             neighbours = self._pairs[~is_foreign].sum(axis=1) - vertex
             spots = points[:, [vertex]] + self._usual * reach * np.outer(turns, _SPIRAL)
-            spots, fixed = spots.astype(np.complex64), points.astype(np.complex64)[:, np.newaxis]
+            spots = spots.astype(np.complex64)  # For speed.
+            fixed = points.astype(spots.dtype)[:, np.newaxis]
             here, others = spots[..., np.newaxis], fixed[..., self._pairs[is_foreign]]
             own = np.stack(np.broadcast_arrays(here, fixed[..., neighbours]), axis=-1)
             lack = self._lengths[vertex] - np.abs(here - fixed)
