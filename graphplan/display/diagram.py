@@ -26,6 +26,8 @@ MOST_EDGES = 60_000
 """No figure of nodes and edges holds more than these two."""
 MOST_PARALLEL = 3
 """Past this many, the edges from one state to another share an arrow."""
+MOST_UNCROSSED = 15
+"""A planar graph of up to this many states is drawn without a crossing."""
 FEW_CHOICES = 6
 """Up to this many, even an action with a certain outcome gets a chance node."""
 
@@ -44,6 +46,8 @@ class Excerpt:
     fringe: Collection[Hashable] = ()
     """The states with further edges, which a neighbourhood leaves out."""
     only_policy: bool = False
+    note: str = ""
+    """What it leaves out, unasked."""
 
     @cached_property
     def states(self) -> list[Hashable]:
@@ -96,6 +100,23 @@ def drawable(problem: Problem, shown: Sequence[Highlights], options: Options) ->
         most = min(problem.query.max_states or MOST_STATES, MOST_STATES)
         raise too_large(f"the problem has over {most:,} states", "may be endless")
     return problem.part(met)
+
+
+def left_out(whole: Problem, part: Problem, excerpt: Excerpt, options: Options) -> str:
+    """What the figure of a whole search problem lacks. A class is not explored past its goals."""
+    if excerpt.is_mdp or options.around is not None or excerpt.only_policy:
+        return ""
+    if part is not whole:
+        return "only the states that the search met are shown"
+    if not whole.is_explored or whole.query.passes_goals:
+        return ""
+    goals = [state for state, hints in excerpt.nodes.items() if hints["end"]]
+    try:
+        onward = whole.asked(Query(passes_goals=True))
+        beyond = {state for goal in goals for state in onward.part({goal}, goal).states}
+    except Exception:  # No search asks a class about its goals, so it need have no answer.
+        return ""
+    return "states beyond the goal left out" if beyond - excerpt.nodes.keys() else ""
 
 
 def goal_reached(problem: Problem, shown: Iterable[Highlights]) -> list[Hashable] | None:
@@ -193,6 +214,12 @@ class Diagram:
     links: list[Link]
     is_bundled: bool = False
     """Whether the outcomes of different actions share arrows."""
+
+    @cached_property
+    def must_not_cross(self) -> bool:
+        """Whether it is small, and can be drawn without a crossing."""
+        graph = nx.Graph((link.source, link.target) for link in self.links)
+        return len(self.excerpt.states) <= MOST_UNCROSSED and nx.is_planar(graph)
 
     @cached_property
     def has_actions_in_nodes(self) -> bool:

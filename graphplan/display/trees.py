@@ -5,7 +5,7 @@ Only the part that is shown is ever built.
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, singledispatch
 from typing import Any
 
@@ -38,6 +38,7 @@ from graphplan.text import name_of
 
 PLAIN_NODE, PLAIN_EDGE = Entry("", "node"), Entry("", "line")
 FADED_NODE, FADED_EDGE = Entry("", "node", MUTED, dash=":"), Entry("", "line", MUTED, dash=":")
+LONGEST_VIA = 48
 CHANCE = Entry("chance node, with its Q-value", "node", fill=FAINT)
 
 
@@ -69,11 +70,25 @@ class TreeNode:
     edge_look: Entry = PLAIN_EDGE
     repeats: "TreeNode | None" = None
     """The ancestor from which all this would start again."""
+    leads_to_goal: bool = False
+    """Whether it is on the one path that a cut keeps."""
     grow: Callable[[], Iterable["TreeNode"]] = tuple
 
     @cached_property
     def children(self) -> list["TreeNode"]:
         return list(self.grow())
+
+    def way_to_goal(self, is_abridged: bool) -> list["TreeNode"]:
+        """The nodes below it on the path to the goal. Abridged, one edge stands for them all."""
+        way = [self]
+        for node in way:
+            way += [child for child in node.children if child.leads_to_goal]
+        if not is_abridged or len(way) <= 2:
+            return way[1:]
+        names = ", ".join(str(node.name) for node in way[1:-1])
+        text = f"via {names}" if len(names) <= LONGEST_VIA else f"{len(way) - 1} more steps"
+        look = way[-1].edge_look._replace(text="", dash=":")
+        return [replace(way[-1], edge_lines=[text], edge_look=look)]
 
 
 @dataclass(frozen=True)
@@ -88,10 +103,12 @@ class Tree:
     is_flat: bool = False
     """Whether a node's name and numbers share one line, so that more levels fit a low page."""
 
-    def levels(self, depth: int, most: int) -> list[list[list[TreeNode]]] | None:
+    def levels(self, depth: int, most: int, keeps_goal: bool) -> list[list[list[TreeNode]]] | None:
         """For each root, its nodes level by level down to a depth. None if there are too many."""
-        found = []
-        for root in self.roots[: depth + 1]:
+        found, roots = [], list(self.roots[: depth + 1])
+        if keeps_goal and self.roots[-1].leads_to_goal:
+            roots[-1] = self.roots[-1]
+        for root in roots:
             found.append(levels := [[root]])
             while len(levels) <= depth and (row := [c for n in levels[-1] for c in n.children]):
                 levels.append(row)
@@ -234,7 +251,7 @@ def search_tree(
             return made
         made.step, made.look = str(numbers.get(node, "")), FATES.get(node.fate, made.look)
         if node in path:
-            made.look = node_look(Role.ANSWER)
+            made.look, made.leads_to_goal = node_look(Role.ANSWER), True
             made.edge_look = edge_look(Role.ANSWER, f"path{cost}")
         elif node.fate == "pruned":
             made.edge_look = FADED_EDGE
@@ -268,6 +285,11 @@ def recursion_tree(space: StateSpace, plan: Plan, options: Options) -> Tree:
         made_by[call.caller].append(place)
     # Where the path meets a cache hit, it goes on from the call that filled the cache.
     steps = set(zip(plan.states, plan.actions, plan.states[1:], strict=False))
+    ends = (place for place, call in enumerate(calls) if plan and call.state == plan.states[-1])
+    to_goal, last = set(), next(ends, None)
+    while last is not None:
+        to_goal.add(last)
+        last = calls[last].caller
 
     def drawn(place: int) -> TreeNode:
         call = calls[place]
@@ -286,7 +308,7 @@ def recursion_tree(space: StateSpace, plan: Plan, options: Options) -> Tree:
                 caller.future_cost == call.cost + call.future_cost
             )
         if not words.hides("policy", call.state):
-            made.step = str(place + 1)
+            made.step, made.leads_to_goal = str(place + 1), place in to_goal
             if is_best:
                 made.look = node_look(Role.ANSWER)
                 made.edge_look = edge_look(Role.ANSWER, "cheapest path")
