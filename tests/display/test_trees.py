@@ -122,7 +122,7 @@ def test_actions_that_share_their_targets_each_get_one_chance_node():
 def test_a_plan_brings_its_own_goal_and_its_bounds():
     ax = gp.draw_tree(ROMANIA, gp.ida_star(ROMANIA, trace=True), depth=2)
     assert [t for t in texts_of(ax) if "≤" in t] == ["f ≤ 366", "f ≤ 393", "f ≤ 413"]
-    assert "the tree is cut at depth 2, after 3 of 6 rounds" in texts_of(ax)
+    assert "the tree is cut at depth 2, and shows 3 of 6 rounds" in texts_of(ax)
     ax = gp.draw_tree(TRAM, gp.dynamic_programming(TRAM, goal=5, trace=True))
     assert {node.name for node in scenes_on([ax])[0].nodes if node.double} == {"5", None}
 
