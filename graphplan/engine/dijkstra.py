@@ -135,7 +135,7 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
     total = np.empty(len(forward.cost))
     while True:
         side = min(backward, forward, key=lambda search: search.counts[GENERATED])
-        is_over = side.advance(side.counts[GENERATED] / 2 + len(total) / 2)
+        is_over = side.advance(side.counts[GENERATED] / 2 + len(total) / 10)
         with np.errstate(over="ignore"):
             meeting = int(np.add(forward.cost, backward.cost, out=total).argmin())
         if is_over or forward.radius + backward.radius >= total[meeting]:

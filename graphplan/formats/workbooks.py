@@ -36,7 +36,7 @@ LITERALS = re.compile(r'"[^"]*"|\\.|\[[^]hms][^]]*\]')
 """The parts of a number format that say nothing of the number."""
 
 
-class Worksheet(Sheet):
+class SparseSheet(Sheet):
     """Scattered cells, which fill a frame only if this is the sheet that is read."""
 
     def __init__(self, cells: Cells):
@@ -64,7 +64,7 @@ class Worksheet(Sheet):
 
 def worksheet(data: bytes, is_header: IsHeader, wanted: str | int | None) -> Sheet:
     """The sheet of a workbook that is asked for, or the only one that can be meant."""
-    sheets = {name: Worksheet(cells) for name, cells in _workbook(data).items()}
+    sheets = {name: SparseSheet(cells) for name, cells in _workbook(data).items()}
     if wanted is not None:
         by_name = {str(k): sheet for k, sheet in enumerate(sheets.values())} | sheets
         if str(wanted) not in by_name:
@@ -88,7 +88,8 @@ def _workbook(data: bytes) -> dict[str, Cells]:
             if "content.xml" in archive.namelist():
                 tables = ElementTree.fromstring(archive.read("content.xml")).iter(f"{TABLE}table")
                 return {table.get(f"{TABLE}name", ""): _open_document(table) for table in tables}
-            return _excel(data, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"))
+            books = (archive.read(name) for name in archive.namelist() if "workbook" in name)
+            return _excel(data, any(b'fullCalcOnLoad="1"' in book for book in books))
     except BadZipFile:
         raise InvalidModelError("the workbook is damaged or truncated.") from None
     except GraphPlanError:
@@ -156,12 +157,18 @@ def _open_document(table: ElementTree.Element) -> Cells:
 
 
 def _open_document_value(cell: ElementTree.Element) -> object:
-    kind, number = cell.get(f"{OFFICE}value-type"), cell.get(f"{OFFICE}value")
-    if number and kind in ("float", "currency", "percentage"):
-        return _as_shown(float(number), "%" if kind == "percentage" else "")
     for spaces in cell.iterfind(".//{*}s"):
         spaces.text = " "
-    if not (lines := cell.findall("{*}p")) and f"{TABLE}formula" in cell.attrib and not kind:
-        return UNCALCULATED
+    lines = cell.findall("{*}p")
     shown = "\n".join("".join(line.itertext()) for line in lines)
-    return cell.get(f"{OFFICE}boolean-value", "").title() or shown
+    kind, number = cell.get(f"{OFFICE}value-type"), cell.get(f"{OFFICE}value")
+    if f"{TABLE}formula" in cell.attrib:
+        if not (lines or kind):
+            return UNCALCULATED
+        if shown.startswith(("#", "Err:")):  # Its stored value may well be 0.
+            return "#ERROR!"
+    if number and kind in ("float", "currency", "percentage"):
+        return _as_shown(float(number), "%" if kind == "percentage" else "")
+    if kind in ("boolean", "date"):  # A date that shows as 1/2 is no fraction.
+        return cell.get(f"{OFFICE}{kind}-value", "").title()
+    return shown

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from heapq import heappop, heappush
 from itertools import count, islice, pairwise
-from math import inf
+from math import fabs, inf
 from typing import Unpack, overload
 
 from graphplan.core.numbers import Number, differ_by_rounding
@@ -86,8 +86,9 @@ def _with_excess(
     least, found = future(state), []
     for move in dict.fromkeys(space.open_moves(state)):
         if (ahead := future(move[1])) < inf:
-            excess, size = move[2] + ahead - least, abs(move[2]) + abs(ahead)
-            found.append((move, 0 if differ_by_rounding(size + excess, size) else excess, ahead))
+            excess, size = move[2] + ahead - least, fabs(move[2]) + fabs(ahead)
+            is_rounding = isinstance(excess, float) and differ_by_rounding(size + excess, size)
+            found.append((move, 0 if is_rounding else excess, ahead))
     return found
 
 

@@ -58,9 +58,9 @@ def expansions(
             if is_sorted:
                 edges = sorted(edges, key=lambda pair: convention.key(pair[0]))
             for successor, edge in edges:
-                if successor in path:
+                if successor in path or (g := so_far + edge[cost]) == inf:
                     continue
-                f = (g := so_far + edge[cost]) + (estimate := h(successor))
+                f = g + (estimate := h(successor))
                 if tests_early and f < inf and is_goal(successor):
                     stack.append((successor, g, estimate, depth + 1, edge, node))
                     break

@@ -108,6 +108,20 @@ def test_a_formula_counts_by_its_stored_value_and_only_where_it_is_used(read, va
     assert costs(read("a.xlsx", xlsx([*HEADER, "note"], ["a", "b", 2, "=C2"]))) == [("a", "b", 2)]
 
 
+@pytest.mark.parametrize(
+    ("attributes", "shown"),
+    [
+        ('table:formula="of:=1/0" office:value-type="float" office:value="0"', "#DIV/0!"),
+        ('office:value-type="date" office:date-value="2024-01-02"', "1/2"),
+        ('table:formula="of:=1+1"', ""),
+    ],
+)
+def test_an_open_document_cell_that_is_no_number_is_refused(refusal, attributes, shown):
+    text = shown and f"<text:p>{shown}</text:p>"
+    cell = f"<table:table-cell {attributes}>{text}</table:table-cell>"
+    assert "line 2, column 3" in refusal("a.ods", ods(HEADER, ["a", "b", cell]))
+
+
 def test_a_far_cell_takes_no_memory(read, refusal):
     rows = HEADER, ["a", "b", "1"]
     far = (
