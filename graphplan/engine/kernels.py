@@ -195,7 +195,7 @@ def _charge(seconds: float) -> None:
 
 def interruptibly(work: Callable[[], R]) -> R:
     """Do a long native job in a thread of its own, so that Ctrl-C need not wait for it."""
-    return _started(work)()
+    return started(work)()
 
 
 def in_parts(work: Callable[[int, int], R], count: int, edges: int) -> list[R]:
@@ -205,11 +205,11 @@ def in_parts(work: Callable[[int, int], R], count: int, edges: int) -> list[R]:
     """
     if edges < thresholds.WORTH_A_THREAD:
         return [work(0, count)]
-    later = _started(lambda: work(count // 2, count))
+    later = started(lambda: work(count // 2, count))
     return [work(0, count // 2), later()]
 
 
-def _started(work: Callable[[], R]) -> Callable[[], R]:
+def started(work: Callable[[], R]) -> Callable[[], R]:
     """Hand a job to an idle thread or a new one, and return the function that waits for it."""
     try:
         jobs = _idle_threads.pop()

@@ -13,12 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from graphplan.core.numbers import EPSILON
 from graphplan.core.validation import sum_to_one
-from graphplan.engine.kernels import UNSIGNED, Kernel, helper, signed
+from graphplan.engine.kernels import UNSIGNED, Kernel, helper, in_parts, signed
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.engine.rows import Floats, Indices, Integers, frozen, lengths_of, owners, starts_from
 
-BATCH = 2**16
-"""So many edges stay in the processor's cache, and are enough to hide the cost of a call."""
+SLOTS_PER_OUTCOME = 16
+"""In a hash table this empty, an outcome seldom finds its slot taken."""
+MINUS_ZERO = -(2**63)
+"""The bits of -0.0, which is the same reward as 0.0."""
 SCATTER = 1_640_531_527
 """The multiplier of Fibonacci hashing, small enough that no product outgrows 64 bits."""
 
@@ -35,7 +37,7 @@ class Batch(NamedTuple):
     """By edge if `by_edge`, else by choice."""
     by_edge: bool
     reward_key: NDArray[np.int64]
-    """Equal just where the rewards are. Two fractions may differ although their floats do not."""
+    """Equal just where the rewards are. Fractions may differ where floats do not."""
 
     @classmethod
     def of(
@@ -84,7 +86,7 @@ class Batch(NamedTuple):
 
 
 class _Merged(NamedTuple):
-    """Where the kernel writes a batch. Its edges are numbered from 0."""
+    """Where the kernel writes: by choice of a batch, and then by edge of the whole model."""
 
     end: Indices
     """Where each choice's edges end."""
@@ -95,6 +97,14 @@ class _Merged(NamedTuple):
     target: Indices
     probability: Floats
     reward: Floats
+
+
+class _Seen(NamedTuple):
+    """The outcomes of one choice so far."""
+
+    slots: Indices
+    """A hash table of their edges, counted from 1. Those of earlier choices count as empty."""
+    shift: int
     reward_key: NDArray[np.int64]
 
 
@@ -105,66 +115,74 @@ class OutcomeWriter:
     """
 
     def __init__(self, shape: PackedGraph, most_edges: int):
-        self._shape, self._most_edges, choices = shape, most_edges, len(shape.action)
+        self._shape, choices = shape, len(shape.action)
         self._starts = np.zeros(choices + 1, np.uint32)
-        self._expected = np.empty(choices)
         # Memory that is never written is never taken, so room for the most costs nothing.
         self._target, self._probability = np.empty(most_edges, np.uint32), np.empty(most_edges)
-        self._reward: Floats | None = None
-        self._size: Floats | None = None
-        self._written = 0
+        self._expected, self._size, self._reward = np.empty(choices), np.empty(0), np.empty(0)
+        self._by_choice: list[slice] = []
+        """The batches that wrote no reward for each edge."""
+        self._written, self._rewards_vary = 0, False
 
     def add(self, batch: Batch) -> int | None:
         """Store the next choices, or return the place in the batch of the first faulty one."""
         choices = slice(self._written, self._written + len(batch.first))
-        begin, room = int(self._starts[choices.start]), int(batch.count.sum())
-        merged = _Merged(
-            end=self._starts[1:][choices],
-            total=np.empty(len(batch.first)),
-            expected=self._expected[choices],
-            size=np.empty(len(batch.first)),
-            target=self._target[begin:],
-            probability=self._probability[begin:],
-            reward=np.empty(room),
-            reward_key=np.empty(room, np.int64),
-        )
-        bits = min((4 * int(batch.count.max())).bit_length(), 31)
-        slots = np.zeros(2**bits, np.uint32)
-        merge = _merge_batch.sized(self._most_edges)
-        varies = merge(batch, self._shape.state_count, slots, 32 - bits, merged)
-        off = np.flatnonzero(~(np.abs(merged.total - 1) <= EPSILON * batch.count))
-        if len(off) and (faulty := _first_faulty(batch, off, merged.total[off])) is not None:
-            return faulty
-        if varies or self._reward is not None:
-            self._keep_rewards(choices, begin, merged)
-        merged.end[:] += np.uint32(begin)
+        if not batch.by_edge:
+            self._by_choice.append(choices)
+        elif not len(self._size):
+            self._size, self._reward = map(np.empty_like, (self._expected, self._probability))
+        by_choice = self._starts[1:][choices], np.empty(len(batch.first)), self._expected[choices]
+        by_edge = self._target, self._probability, self._reward
+        merged = _Merged(*by_choice, self._size[choices], *by_edge)
+        self._rewards_vary |= self._merge(batch, merged, int(self._starts[choices.start]))
         self._written = choices.stop
-        return None
+        off = np.flatnonzero(~(np.abs(merged.total - 1) <= EPSILON * batch.count))
+        return _first_faulty(batch, off, merged.total[off]) if len(off) else None
 
-    def _keep_rewards(self, choices: slice, begin: int, merged: _Merged) -> None:
-        """Rewards are kept by edge only once some choice has several."""
-        if self._reward is None or self._size is None:
-            self._reward, self._size = np.empty(self._most_edges), np.empty_like(self._expected)
-            earlier = self._expected[: choices.start]
-            self._reward[:begin] = earlier.repeat(lengths_of(self._starts[: choices.start + 1]))
-            self._size[: choices.start] = np.abs(earlier)
-        count = int(merged.end[-1])
-        self._reward[begin : begin + count] = merged.reward[:count]
-        self._size[choices] = merged.size
+    def _merge(self, batch: Batch, merged: _Merged, begin: int) -> bool:
+        """A second half starts where the first could end at most, and then moves up to it."""
+        kernel, longest = _merge_choices.sized(len(self._target)), int(batch.count.max())
+        bits = min((SLOTS_PER_OUTCOME * longest).bit_length(), 31)
+
+        def merge(first: int, last: int) -> tuple[slice, int, bool]:
+            seen = _Seen(np.zeros(2**bits, np.uint32), 32 - bits, np.empty(longest, np.int64))
+            start = begin + int(batch.count[:first].sum())
+            varies = kernel(batch, first, last, start, self._shape.state_count, seen, merged)
+            return slice(first, last), start, varies
+
+        parts = in_parts(merge, len(batch.first), int(batch.count.sum()))
+        for choices, start, _ in parts[1:]:
+            if choices.start and (gap := start - int(merged.end[choices.start - 1])):
+                end = int(merged.end[-1])
+                for column in (merged.target, merged.probability, merged.reward):
+                    if column is not merged.reward or batch.by_edge:
+                        column[start - gap : end - gap] = column[start:end]
+                merged.end[choices] -= np.uint32(gap)
+        return any(varies for _, _, varies in parts)
 
     def finished(self) -> PackedMDP:
         """The MDP, once every choice has its outcomes."""
-        for column in (self._target, self._probability, self._reward):
-            if column is not None:
-                column.resize(int(self._starts[-1]), refcheck=False)
-        has_both_signs = self._reward is not None and self._reward.min() < 0 < self._reward.max()
+        edges, reward, size = int(self._starts[-1]), None, None
+        self._target.resize(edges, refcheck=False)
+        self._probability.resize(edges, refcheck=False)
+        if self._rewards_vary:
+            reward = self._reward
+            reward.resize(edges, refcheck=False)
+            for choices in self._by_choice:
+                starts, paid = (
+                    self._starts[choices.start : choices.stop + 1],
+                    self._expected[choices],
+                )
+                reward[starts[0] : starts[-1]] = paid.repeat(lengths_of(starts))
+                self._size[choices] = np.abs(paid)
+            size = self._size if reward.min() < 0 < reward.max() else None
         return PackedMDP(
             **vars(replace(self._shape, target=self._target)),
             outcome_start=self._starts,
             probability=self._probability,
             reward=self._expected,
-            outcome_reward=self._reward,
-            reward_size=self._size if has_both_signs else None,
+            outcome_reward=reward,
+            reward_size=size,
         )
 
 
@@ -178,63 +196,60 @@ def _first_faulty(batch: Batch, choices: Integers, total: Floats) -> int | None:
 
 
 @Kernel
-def _merge_batch(
-    batch: Batch, state_count: int, slots: Indices, shift: int, merged: _Merged
+def _merge_choices(
+    batch: Batch, first: int, last: int, end: int, state_count: int, seen: _Seen, merged: _Merged
 ) -> bool:
-    """Write each choice's distinct outcomes, and say whether any choice has several rewards."""
-    end, varies = 0, False
-    for choice in range(len(batch.first)):
-        begin, total = end, 0.0
-        edge = signed(batch.first[choice]) - batch.stride
-        for _ in range(batch.count[choice]):
-            edge += batch.stride
-            chance, target = batch.probability[edge & UNSIGNED], batch.target[edge & UNSIGNED]
+    """Write the distinct outcomes of these choices from `end` on, and say if any's rewards vary."""
+    varies = False
+    for number in range(first, last):
+        choice, begin, total = number & UNSIGNED, end, 0.0
+        for k in range(batch.count[choice]):
+            edge = (batch.first[choice] + k * batch.stride) & UNSIGNED
+            chance, target = batch.probability[edge], batch.target[edge]
             if chance == 0:
                 continue
-            paid = (edge if batch.by_edge else choice) & UNSIGNED
-            reward, key = batch.reward[paid], batch.reward_key[paid]
-            is_sound = chance > 0 and target < state_count and abs(reward) < math.inf
-            total += chance if is_sound else math.nan
-            key = 0 if key == -(2**63) else key  # The bits of -0.0.
-            place = _place_of(target, key, begin, end, slots, shift, merged) & UNSIGNED
+            total += chance if chance > 0 and target < state_count else math.nan
+            key = batch.reward_key[edge] if batch.by_edge else 0
+            key = 0 if key == MINUS_ZERO else key
+            place = _place_of(target, key, begin, end, seen, merged) & UNSIGNED
             if place < end:
                 merged.probability[place] += chance
-            else:
-                merged.target[place], merged.probability[place] = target, chance
-                merged.reward[place], merged.reward_key[place] = reward, key
-                end += 1
-        merged.end[choice], merged.total[choice] = end, total
-        if total > 0:
-            if abs(total - 1) > EPSILON * batch.count[choice]:
-                for place in range(begin, end):
-                    merged.probability[place & UNSIGNED] /= total
+                continue
+            merged.target[place], merged.probability[place] = target, chance
+            if batch.by_edge:
+                merged.reward[place] = batch.reward[edge]
+            end += 1
+        if total > 0 and abs(total - 1) > EPSILON * batch.count[choice]:
+            for place in range(begin, end):
+                merged.probability[place & UNSIGNED] /= total
+        if batch.by_edge:
             varies |= _expect(merged, choice, begin, end)
+        else:
+            merged.expected[choice] = batch.reward[choice]
+        merged.end[choice] = end
+        merged.total[choice] = total if abs(merged.expected[choice]) < math.inf else math.nan
     return varies
 
 
 @helper
-def _place_of(
-    target: int, key: int, begin: int, end: int, slots: Indices, shift: int, merged: _Merged
-) -> int:
-    """Where an outcome is among those from `begin` up to `end`, or `end` if it is new.
-
-    `slots` is a hash table of places, counted from 1. Those of earlier choices count as empty.
-    """
+def _place_of(target: int, key: int, begin: int, end: int, seen: _Seen, merged: _Merged) -> int:
+    """Where an outcome is among the edges from `begin` up to `end`, or `end` if it is new."""
     mixed = signed(target) + (key >> 32) * 31 + (key & UNSIGNED)
-    slot = (((mixed & UNSIGNED) * SCATTER) & UNSIGNED) >> shift
-    while slots[slot & UNSIGNED] > begin:
-        place = (signed(slots[slot & UNSIGNED]) - 1) & UNSIGNED
-        if merged.target[place] == target and merged.reward_key[place] == key:
+    slot = (((mixed & UNSIGNED) * SCATTER) & UNSIGNED) >> seen.shift
+    while seen.slots[slot & UNSIGNED] > begin:
+        place = signed(seen.slots[slot & UNSIGNED]) - 1
+        is_paid_alike = seen.reward_key[(place - begin) & UNSIGNED] == key
+        if is_paid_alike and merged.target[place & UNSIGNED] == target:
             return place
-        slot = (slot + 1) & (len(slots) - 1)
-    slots[slot & UNSIGNED] = end + 1
+        slot = (slot + 1) & (len(seen.slots) - 1)
+    seen.slots[slot & UNSIGNED], seen.reward_key[(end - begin) & UNSIGNED] = end + 1, key
     return end
 
 
 @helper
 def _expect(merged: _Merged, choice: int, begin: int, end: int) -> bool:
     """Write a choice's expected reward and its size, and say whether its rewards differ."""
-    first = merged.reward[begin & UNSIGNED]
+    first = merged.reward[begin & UNSIGNED] if begin < end else 0.0
     mean, size, varies = 0.0, 0.0, False
     for place in range(begin, end):
         term = merged.probability[place & UNSIGNED] * merged.reward[place & UNSIGNED]
@@ -242,7 +257,7 @@ def _expect(merged: _Merged, choice: int, begin: int, end: int) -> bool:
         varies |= merged.reward[place & UNSIGNED] != first
     if not varies:
         mean, size = first, abs(first)
-    elif abs(mean) <= 4 * EPSILON * size:
+    elif abs(mean) <= 4 * EPSILON * size < math.inf:
         mean = 0.0  # A fair bet must not round to a gain: repeated, it would be endless.
     merged.expected[choice], merged.size[choice] = mean, size
     return varies

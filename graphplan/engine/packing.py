@@ -20,7 +20,7 @@ from graphplan.core.sorting import stable_sorted
 from graphplan.core.states import no_actions
 from graphplan.core.validation import Branch, checked_cost, checked_outcomes
 from graphplan.engine.labels import numbered
-from graphplan.engine.outcomes import BATCH, Batch, OutcomeWriter
+from graphplan.engine.outcomes import Batch, OutcomeWriter
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.rows import (
     Floats,
@@ -35,6 +35,8 @@ from graphplan.errors import InvalidModelError
 
 Column: TypeAlias = Sequence[Any] | NDArray[Any]
 
+BATCH = 2**20
+"""So many edges are packed in one call, on two threads."""
 MOST_EXACT_EDGES = 200_000
 """A larger MDP keeps only floats, since it is far too large to be solved in fractions."""
 

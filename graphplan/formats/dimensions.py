@@ -28,7 +28,9 @@ def listed_values(given: object, what: str) -> list[Hashable]:
         example = f"range({given})" if type(given) is int else "a range or a list"
         raise InvalidModelError(f"{what} must be a list of values, not {given!r}. Pass {example}.")
     is_too_long = isinstance(given, Sized) and len(given) > MOST_VALUES
-    values = [] if is_too_long else list(map(_plain, islice(given, MOST_VALUES + 1)))
+    values = [] if is_too_long else list(islice(given, MOST_VALUES + 1))
+    if not set(map(type, values)) <= {int, float, str}:
+        values = list(map(_plain, values))
     if is_too_long or len(values) > MOST_VALUES:
         raise LimitError(f"{what} can have at most {MOST_VALUES:,} values.")
     if not values:

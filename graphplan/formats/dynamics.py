@@ -6,6 +6,7 @@ the action and the state, so that what depends on only some of them is computed 
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -16,13 +17,17 @@ from graphplan.core.public import public
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.states import MOST_EDGES, check_size, no_actions
 from graphplan.core.validation import check_probability, checked_outcomes, sum_to_one
+from graphplan.engine.kernels import started
 from graphplan.engine.labels import ProductLabels, state_class
-from graphplan.engine.outcomes import BATCH, Batch, OutcomeWriter
+from graphplan.engine.outcomes import Batch, OutcomeWriter
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.engine.rows import Floats, Integers, Mask, lengths_of, starts_from
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.dimensions import Argument, Array, Dimension, listed_values
 from graphplan.text.progress import progress
+
+BATCH = 100_000
+"""The arrays of so many outcomes stay in the processor's cache, and hide the cost of a call."""
 
 
 @public
@@ -87,9 +92,14 @@ def from_dynamics(
     shape = dynamics.outline(allowed, is_end)
     writer = OutcomeWriter(shape, len(shape.action) * len(dynamics.events.values))
     with progress("building", len(shape.action)) as advance:
-        for choices in dynamics.batches(shape):
-            batch = dynamics.outcomes(choices)
-            if (faulty := writer.add(batch)) is not None:
+        stepped = ((choices, dynamics.outcomes(choices)) for choices in dynamics.batches(shape))
+        latest = next(stepped, None)
+        while latest is not None:
+            choices, batch = latest
+            # Another thread stores one batch, while the user's rules work on the next in this one.
+            stored = started(partial(writer.add, batch))
+            latest = next(stepped, None)
+            if (faulty := stored()) is not None:
                 dynamics.refuse(shape, choices, batch, faulty)
             advance(len(batch.first))
     return writer.finished()
@@ -211,8 +221,11 @@ class _Dynamics:
             chances = _numbers(self.probability(*arguments), "probability", shape)
         events, actions, states = shape
         first = np.arange(actions * states, dtype=np.uint32).reshape(actions, states).T.ravel()
-        columns = target.ravel(), chances.ravel(), reward.ravel()
-        return Batch.of(first, np.full_like(first, events), *columns, stride=len(first))
+        by_edge = reward.strides[0] != 0  # Else it is broadcast along the events.
+        # `flatten` copies, in case the rules use the same array again for the next batch.
+        paid = reward.flatten() if by_edge else reward[0].T.flatten()
+        columns = target.ravel(), chances.flatten(), paid
+        return Batch.of(first, np.full_like(first, events), *columns, len(first), by_edge)
 
     def _arguments(self, choices: _Choices) -> tuple[tuple[Any, Any, Any], tuple[int, ...]]:
         """The state, the action and the event, and the shape that they broadcast to."""

@@ -1,8 +1,8 @@
 """Backward induction: with k steps left, the values are one backup of those with k - 1 left."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -16,9 +16,11 @@ from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.loading import Model, to_solve
 
 
-def stages(bellman: Bellman) -> Iterator[Solution]:
+def stages(
+    bellman: Bellman, terminal_values: Mapping[Any, Number] | None = None
+) -> Iterator[Solution]:
     """The solution with 0, 1, 2, ... steps left."""
-    values, left = bellman.initial(), 0
+    values, left = bellman.initial(terminal_values, "terminal"), 0
     error: Number = 0
     tied, ahead = np.ones(len(bellman.mdp.action), bool), values
     while True:
@@ -43,6 +45,7 @@ def backward_induction(
     horizon: int,
     discount: Number | None = None,
     *,
+    terminal_values: Mapping[Any, Number] | None = None,
     minimize: bool = False,
     exact: bool = False,
     **options: Unpack[ModelOptions],
@@ -56,6 +59,8 @@ def backward_induction(
     horizon : int
     discount : number, optional
         By default the model's own, else 1.
+    terminal_values : mapping, optional
+        What each state is worth when the steps run out. States that are left out are worth 0.
     minimize : bool, default False
         Read rewards as costs.
     exact : bool, default False
@@ -79,16 +84,15 @@ def backward_induction(
     """
     problem = to_solve(model, options)
     discount = problem.discount if discount is None else discount
-    return schedule_of(
-        bellman_of(problem, Settings(discount, minimize=minimize, exact=exact)), horizon
-    )
+    bellman = bellman_of(problem, Settings(discount, minimize=minimize, exact=exact))
+    return schedule_of(bellman, horizon, terminal_values)
 
 
-def schedule_of(bellman: Bellman, horizon: int) -> Schedule:
+def schedule_of(bellman: Bellman, horizon: int, terminal_values: Mapping[Any, Number] | None = None) -> Schedule:
     """The stages up to a horizon, with the most steps left first."""
     check_integer("the horizon", horizon, 0)
     bellman.check_room(horizon, "steps")
-    solutions = list(islice(stages(bellman), horizon + 1))
+    solutions = list(islice(stages(bellman, terminal_values), horizon + 1))
     if not bellman.settings.exact and not np.isfinite(solutions[-1].value_array).all():
         raise LimitError("the values are too large for floats. Rescale the rewards.")
-    return Schedule(**solutions[-1].parts(), steps=solutions[:0:-1])
+    return Schedule(**solutions[-1].parts(), steps=solutions[:0:-1], terminal_values=solutions[0].values)

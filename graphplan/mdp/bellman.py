@@ -27,6 +27,7 @@ from graphplan.engine.process import Numbers, best_choices, exact_edges, last_ma
 from graphplan.engine.rows import Indices, Mask
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError
+from graphplan.mdp.mappings import given_values
 from graphplan.mdp.solution import Iterate, Solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Choices, Problem
@@ -100,26 +101,9 @@ class Bellman:
     def from_array(self, array: Numbers) -> Any:
         raise NotImplementedError
 
-    def initial(self, given: Mapping[Any, Any] | None = None) -> Any:
+    def initial(self, given: Mapping[Any, Any] | None = None, role: str = "initial") -> Any:
         """The values to start from: 0, except where given."""
-        array = self.process.zeros()
-        if not isinstance(given, Mapping | None):
-            raise InvalidModelError(
-                f"the initial values are {given!r}; they must be {{state: value}}."
-            )
-        for state, value in (given or {}).items():
-            number = self.mdp.number(state, "initial values' state")
-            if not is_number(value) or not math.isfinite(value):
-                raise InvalidModelError(
-                    f"the initial value of {state!r} is {value!r}; it must be a finite number."
-                )
-            if value and self.mdp.is_end[number]:
-                raise InvalidModelError(
-                    f"the initial value of {state!r} is {value}, but an end state is always worth "
-                    "0. Put its worth in the rewards of the actions that lead there."
-                )
-            array[number] = as_fraction(value) if self.settings.exact else value
-        return self.from_array(array)
+        return self.from_array(given_values(self.mdp, given, role, self.settings.exact))
 
     def greedy(self, values: Any, tie: float = TIE) -> Mask:
         """The choices that tie for the best Q-value."""

@@ -4,6 +4,8 @@ A million values then cost no million Python objects. Class-sized ones are real 
 that `json` and pandas take them as they are.
 """
 
+import math
+import reprlib
 from collections.abc import Callable, Hashable, ItemsView, Iterator, Mapping, ValuesView
 from functools import cache, cached_property
 from itertools import islice
@@ -12,13 +14,14 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.core.numbers import Number
+from graphplan.core.numbers import Number, as_fraction, is_number
 from graphplan.core.protocols import Action
 from graphplan.engine import thresholds
 from graphplan.engine.labels import Labels
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Indices, frozen
+from graphplan.errors import InvalidModelError
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM
 from graphplan.text.tables import data_frame
@@ -192,6 +195,41 @@ class Policy(_ByState[Action]):
     def _column(self) -> Iterator[Any]:
         actions = self.mdp.action[self.choices[~self.mdp.is_end]]
         return map(self.mdp.actions.__getitem__, actions.data)
+
+
+def given_values(mdp: PackedMDP, given: object, role: str, exact: bool = False) -> Numbers:
+    """The "initial" or "terminal" values that a user gives, as an array with 0 for the others."""
+    if not isinstance(given, Mapping | None):
+        raise InvalidModelError(
+            f"the {role} values are {reprlib.repr(given)}; they must be {{state: value}}."
+        )
+    if isinstance(given, Values) and not exact and given.states.is_same_as(mdp.states):
+        array = given.array.astype(float)
+        if np.isfinite(array).all() and not array[mdp.is_end].any():
+            return array  # No state had to be named.
+    array = np.full(mdp.state_count, as_fraction(0) if exact else 0.0)
+    for state, value in (given or {}).items():
+        number = mdp.number(state, f"{role} values' state")
+        if not is_number(value) or not math.isfinite(value):
+            raise InvalidModelError(
+                f"the {role} value of {state!r} is {value!r}; it must be a finite number."
+            )
+        if value and mdp.is_end[number]:
+            raise InvalidModelError(
+                f"the {role} value of {state!r} is {value}, but an end state is always worth "
+                "0. Put its worth in the rewards of the actions that lead there."
+            )
+        array[number] = as_fraction(value) if exact else value
+    return array
+
+
+def warm_start(mdp: PackedMDP, given: object) -> Numbers:
+    """Initial values for the engine. Those of another model serve wherever they fit this one."""
+    if not isinstance(given, Values):
+        return given_values(mdp, given, "initial")
+    if given.states.is_same_as(mdp.states):
+        return given.array.astype(float)
+    return np.fromiter((given.get(state, 0) for state in mdp.states), float, mdp.state_count)
 
 
 def frame_by_state(columns: Mapping[str, Any], states: Labels) -> "DataFrame":

@@ -374,6 +374,8 @@ class Schedule(Solution):
 
     steps: Sequence[Solution]
     """The solution at each step, from the first to the last."""
+    terminal_values: Values
+    """What each state is worth after the last step."""
 
     is_stationary: ClassVar[bool] = False
 
