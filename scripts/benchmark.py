@@ -6,6 +6,7 @@ The tables go to stdout at the end, and each row goes to stderr as it is measure
 
 import argparse
 import json
+import signal
 import subprocess
 import sys
 from dataclasses import asdict
@@ -76,34 +77,53 @@ def run_topics(settings):
             yield Result(title, row, found, larger or None)
 
 
-def in_own_process(topic, job, settings):
-    """Measure in a new process, so that no row inherits the memory or the caches of another."""
-    arguments = [topic, "--job", json.dumps(job), "--seconds", str(settings.seconds)]
+def in_own_process(topic, job, settings, crashed=()):
+    """Measure in a new process, so that no row inherits the memory or the caches of another.
+
+    If a peer takes the process down, the row is measured again without it.
+    """
+    arguments = [topic, "--job", json.dumps([*job, crashed]), "--seconds", str(settings.seconds)]
     arguments += ["--data", str(settings.data)] if settings.data else []
     with TemporaryDirectory() as folder:
-        try:
-            done = subprocess.run(
-                [sys.executable, SCRIPT, *arguments],
-                cwd=folder,
-                capture_output=True,
-                text=True,
-                timeout=settings.timeout,
-            )
-        except subprocess.TimeoutExpired:
-            return Measurement(job[1], faults=[f"not done in {settings.timeout:g} s"])
-        if done.returncode == 0:
+        turn = Path(folder, "turn.json")
+        turn.write_text("null")
+        reason = failure([sys.executable, SCRIPT, *arguments], folder, settings.timeout)
+        if reason is None:
             return Measurement(**json.loads(Path(folder, "measurement.json").read_text()))
+        peer = json.loads(turn.read_text())
+    if peer is None or peer in crashed:
+        return Measurement(job[1], faults=[reason])
+    found = in_own_process(topic, job, settings, (*crashed, peer))
+    found.notes.insert(0, f"{peer} crashed: {reason}")
+    return found
+
+
+def failure(line, folder, timeout):
+    """Run a command, and say why it failed, if it did."""
+    try:
+        done = subprocess.run(line, cwd=folder, capture_output=True, text=True, timeout=timeout)
+    except subprocess.TimeoutExpired:
+        return f"not done in {timeout:g} s"
+    if done.returncode == 0:
+        return None
     print(done.stderr, file=sys.stderr)
-    reason = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
-    return Measurement(job[1], faults=[reason[:200]])
+    if done.returncode < 0:
+        return signal.strsignal(-done.returncode)
+    return done.stderr.strip().rpartition("\n")[2][:200] or f"exit status {done.returncode}"
 
 
 def work(settings):
     """Measure one row. The result goes to a file, since some peers print."""
-    place, size, with_peers = settings.job
-    result = Path("measurement.json").resolve()
+    place, size, with_peers, crashed = settings.job
+    result, turn = Path("measurement.json").resolve(), Path("turn.json").resolve()
+
+    def announce(peer):
+        turn.with_suffix(".new").write_text(json.dumps(peer))
+        turn.with_suffix(".new").replace(turn)  # A timeout must not find it half written.
+
     row = list(import_module(f"benchmarks.{settings.topics[0]}").rows(settings.data))[place]
-    result.write_text(json.dumps(asdict(measure(row, size, settings.seconds, with_peers))))
+    found = measure(row, size, settings.seconds, with_peers, crashed, announce)
+    result.write_text(json.dumps(asdict(found)))
 
 
 if __name__ == "__main__":

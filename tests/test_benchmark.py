@@ -1,6 +1,9 @@
 """The benchmark checks its answers and reports what it measured. Nothing here depends on a time."""
 
 import math
+import shutil
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -57,3 +60,38 @@ def test_the_table_has_ratios_to_the_fastest_peer(modules):
     mean = ["1 s", "Storm", "2 s", "2×", "4×, short", "50 MB", "the peer wins by at most 0.5 s"]
     assert ["queries, geometric mean of 2", *mean] in rows
     assert ["alone", "1 s", "50 MB"] in rows
+
+
+CRASHING = """'''Crashes.'''
+import os, signal
+from benchmarks.harness import Row, Side
+
+def die():
+    os.kill(os.getpid(), signal.SIGKILL)
+
+def peers():
+    yield Side("graphplan", list)
+    yield Side("Killed peer", die)
+    yield Side("sound peer", list)
+    raise ValueError("no such model")
+
+def ours():
+    yield Side("graphplan", die)
+
+def rows(data):
+    return [Row("peers", peers), Row("ours", ours)]
+"""
+
+
+def test_a_peer_that_crashes_is_reported_and_our_time_is_kept(tmp_path):
+    scripts = shutil.copytree(Path(__file__).parent.parent / "scripts", tmp_path / "scripts")
+    (scripts / "benchmarks" / "crashing.py").write_text(CRASHING)
+    line = [sys.executable, scripts / "benchmark.py", "crashing", "--seconds", "0"]
+    done = subprocess.run(line, capture_output=True, text=True)
+    rows = [[cell.strip() for cell in row.split("|")[1:-1]] for row in done.stdout.splitlines()]
+    peers, ours = (next(row for row in rows if row[:1] == [name]) for name in ("peers", "ours"))
+    assert peers[1].endswith(" ms")
+    assert peers[2] == "sound peer"
+    assert peers[-1].startswith("Killed peer crashed: Killed")
+    assert peers[-1].endswith("; the set-up of peer 3 crashed: ValueError: no such model")
+    assert ours[-1].startswith("FAILED: Killed")

@@ -394,7 +394,8 @@ def simulate(
     output.check()
     loaded = source.load()
     given = keywords.read(loaded)
-    followed = read_policy(policy, loaded) if policy else solved(loaded, objective)
+    finite = {name: given[name] for name in given.keys() & {"horizon", "terminal_values"}}
+    followed = read_policy(policy, loaded) if policy else solved(loaded, objective, **finite)
     output.report(loaded, gp.simulate(loaded.problem, followed, **given))
 
 

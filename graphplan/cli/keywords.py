@@ -312,7 +312,12 @@ SPECIAL = {
         read=read_heuristic,
     ),
     "initial_values": _repeated(
-        "The values before the first sweep, as pairs or a file.", "STATE=X", read=read_state_values
+        "The values to start from, as pairs or a file.", "STATE=X", read=read_state_values
+    ),
+    "terminal_values": _repeated(
+        "What states are worth at the horizon, as pairs or a file.",
+        "STATE=X",
+        read=read_state_values,
     ),
     "initial_policy": _repeated(f"The first policy: {POLICY}.", "STATE=ACTION", read=read_policy),
     "policy": _repeated(f"The policy in question: {POLICY}.", "STATE=ACTION", read=read_policy),

@@ -206,9 +206,11 @@ Objective = Annotated[
 """What counts as best, and how nearly it must be found."""
 
 
-def solved(loaded: Loaded, solving: Keywords, trace: bool = False) -> gp.Plan | gp.Solution:
+def solved(
+    loaded: Loaded, solving: Keywords, trace: bool = False, **more: Any
+) -> gp.Plan | gp.Solution:
     """A plan or a solution. One with a horizon has its steps without a trace."""
-    keywords = solving.read(loaded)
+    keywords = solving.read(loaded) | more
     if trace and "horizon" not in keywords:
         keywords["trace"] = True
     with working("solving"):

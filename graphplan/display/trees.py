@@ -381,7 +381,7 @@ def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> T
         is_end = bool(mdp.is_end[mdp.number(state)])
         made = words.node(state, end="end" if is_end else "", edge_lines=edge_lines)
         if is_end or step == horizon:
-            made.lines = [options.value_text(0)]
+            made.lines = [options.value_text(schedule.terminal_values[state])]
         else:
             made.lines = [words.value(state, schedule.steps[step].values[state])]
             made.grow = lambda: (

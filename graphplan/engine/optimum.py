@@ -35,6 +35,7 @@ from graphplan.engine.rows import Floats, Indices, Mask, owners
 from graphplan.errors import LimitError, Option, UndefinedValueError
 from graphplan.text import listing
 
+TOPOLOGICAL, MODIFIED = "topological_value_iteration", "modified_policy_iteration"
 LOOSEST = 1e-3
 """A refusal offers no tolerance much larger than this."""
 UNASKED_EFFORT = 3_000_000
@@ -61,13 +62,18 @@ class Optimum(NamedTuple):
 
 
 def find_optimum(
-    mdp: PackedMDP, settings: Settings, guess: Numbers | None = None, every_tie: bool = False
+    mdp: PackedMDP,
+    settings: Settings,
+    guess: Numbers | None = None,
+    every_tie: bool = False,
+    first: str | None = None,
 ) -> Optimum:
     """Solve in floats with a proven bound or, if asked or if floats prove nothing, in fractions.
 
-    A good `guess` at the values leaves little to do but the proof.
+    A good `guess` at the values leaves little to do but the proof. `first` is the method to try
+    first, where the model and the guess are not to decide.
     """
-    attempt = _Attempt(mdp, settings, guess)
+    attempt = _Attempt(mdp, settings, guess, first)
     if settings.exact:
         return attempt.in_fractions()
     with np.errstate(all="ignore"):  # An overflow shows as a failed proof.
@@ -85,8 +91,11 @@ def find_optimum(
 class _Attempt:
     """One question about one MDP."""
 
-    def __init__(self, mdp: PackedMDP, settings: Settings, guess: Numbers | None):
+    def __init__(
+        self, mdp: PackedMDP, settings: Settings, guess: Numbers | None, first: str | None
+    ):
         self.mdp, self.settings, self.guess, self.work = mdp, settings, guess, Work()
+        self.first = first
         self.reduction: Reduction | None = None
         self.is_bounded = False
 
@@ -95,17 +104,18 @@ class _Attempt:
         tolerance, floor = self.settings.tolerance, reward_floor(self.mdp)
         accuracy = Accuracy(tolerance, floor, to_last_digit=to_last_digit, leak=float(process.leak))
         order = by_component(process)
-        if self.guess is None or order.is_acyclic:
+        usual = TOPOLOGICAL if self.guess is None or order.is_acyclic else MODIFIED
+        if (self.first or usual) == TOPOLOGICAL:
             answer = solve_nearly_acyclic(process, order, accuracy, self.work)
             if answer is not None:
-                return self._optimum(answer, "topological_value_iteration")
+                return self._optimum(answer, TOPOLOGICAL)
         reduced, graph = self._reduce(process, order)
         if reduced is not process:
             order = by_component(reduced)
-            if self._is_unbiased:
+            if self._is_unbiased and self.first != MODIFIED:
                 answer = solve_nearly_acyclic(reduced, order, accuracy, self.work)
                 if answer is not None:
-                    return self._optimum(answer, "topological_value_iteration")
+                    return self._optimum(answer, TOPOLOGICAL)
         order = best_order(order, graph)
         del graph  # Its reversed edges are large.
         answer = (
@@ -116,11 +126,11 @@ class _Attempt:
         if answer is None:
             return None
         if self.is_bounded:
-            return self._optimum(answer, "modified_policy_iteration", "bounding_mdps")
+            return self._optimum(answer, MODIFIED, "bounding_mdps")
         if not self.work.used_sweeps:
             return self._optimum(answer, "policy_iteration")
         finished_by = "policy_iteration" if self.work.gave_up_sweeps else None
-        return self._optimum(answer, "modified_policy_iteration", finished_by)
+        return self._optimum(answer, MODIFIED, finished_by)
 
     @property
     def _is_unbiased(self) -> bool:

@@ -26,10 +26,10 @@ SCATTER = 1_640_531_527
 
 
 class Batch(NamedTuple):
-    """Choice `c` has `count[c]` outcomes, which lie `stride` apart from `first[c]` on."""
+    """Choice `c` has `length[c]` outcomes, which lie `stride` apart from `first[c]` on."""
 
     first: Indices
-    count: Indices
+    length: Indices
     stride: int
     target: Indices
     probability: Floats
@@ -43,7 +43,7 @@ class Batch(NamedTuple):
     def of(
         cls,
         first: ArrayLike,
-        count: ArrayLike,
+        length: ArrayLike,
         target: ArrayLike,
         probability: ArrayLike,
         reward: ArrayLike,
@@ -53,7 +53,7 @@ class Batch(NamedTuple):
         rewards = frozen(reward, np.float64)
         return cls(
             frozen(first, np.uint32),
-            frozen(count, np.uint32),
+            frozen(length, np.uint32),
             stride,
             frozen(target, np.uint32),
             frozen(probability, np.float64),
@@ -64,16 +64,16 @@ class Batch(NamedTuple):
 
     def part(self, choices: Integers | slice) -> Self:
         """Some of the choices, in any order."""
-        first, count = (frozen(column[choices], np.uint32) for column in (self.first, self.count))
+        first, length = (frozen(column[choices], np.uint32) for column in (self.first, self.length))
         if self.by_edge:
-            return self._replace(first=first, count=count)
+            return self._replace(first=first, length=length)
         return self.of(
-            first, count, self.target, self.probability, self.reward[choices], self.stride, False
+            first, length, self.target, self.probability, self.reward[choices], self.stride, False
         )
 
     def edges(self, choices: Integers) -> Integers:
         """The edges of these choices, one choice after another."""
-        starts = starts_from(self.count[choices])
+        starts = starts_from(self.length[choices])
         row = owners(starts)
         return self.first[choices][row] + self.stride * (np.arange(starts[-1]) - starts[row])
 
@@ -136,21 +136,21 @@ class OutcomeWriter:
         merged = _Merged(*by_choice, self._size[choices], *by_edge)
         self._rewards_vary |= self._merge(batch, merged, int(self._starts[choices.start]))
         self._written = choices.stop
-        off = np.flatnonzero(~(np.abs(merged.total - 1) <= EPSILON * batch.count))
+        off = np.flatnonzero(~(np.abs(merged.total - 1) <= EPSILON * batch.length))
         return _first_faulty(batch, off, merged.total[off]) if len(off) else None
 
     def _merge(self, batch: Batch, merged: _Merged, begin: int) -> bool:
         """A second half starts where the first could end at most, and then moves up to it."""
-        kernel, longest = _merge_choices.sized(len(self._target)), int(batch.count.max())
+        kernel, longest = _merge_choices.sized(len(self._target)), int(batch.length.max())
         bits = min((SLOTS_PER_OUTCOME * longest).bit_length(), 31)
 
         def merge(first: int, last: int) -> tuple[slice, int, bool]:
             seen = _Seen(np.zeros(2**bits, np.uint32), 32 - bits, np.empty(longest, np.int64))
-            start = begin + int(batch.count[:first].sum())
+            start = begin + int(batch.length[:first].sum())
             varies = kernel(batch, first, last, start, self._shape.state_count, seen, merged)
             return slice(first, last), start, varies
 
-        parts = in_parts(merge, len(batch.first), int(batch.count.sum()))
+        parts = in_parts(merge, len(batch.first), int(batch.length.sum()))
         for choices, start, _ in parts[1:]:
             if choices.start and (gap := start - int(merged.end[choices.start - 1])):
                 end = int(merged.end[-1])
@@ -190,7 +190,7 @@ def _first_faulty(batch: Batch, choices: Integers, total: Floats) -> int | None:
     """Of some choices whose probabilities miss 1, the first for which rounding is not the cause."""
     is_sound = total > 0
     if is_sound.any():
-        firsts = starts_from(batch.count[choices[is_sound]])[:-1]
+        firsts = starts_from(batch.length[choices[is_sound]])[:-1]
         is_sound[is_sound] = sum_to_one(firsts, batch.probability[batch.edges(choices[is_sound])])
     return None if is_sound.all() else int(choices[is_sound.argmin()])
 
@@ -203,7 +203,7 @@ def _merge_choices(
     varies = False
     for number in range(first, last):
         choice, begin, total = number & UNSIGNED, end, 0.0
-        for k in range(batch.count[choice]):
+        for k in range(batch.length[choice]):
             edge = (batch.first[choice] + k * batch.stride) & UNSIGNED
             chance, target = batch.probability[edge], batch.target[edge]
             if chance == 0:
@@ -219,7 +219,7 @@ def _merge_choices(
             if batch.by_edge:
                 merged.reward[place] = batch.reward[edge]
             end += 1
-        if total > 0 and abs(total - 1) > EPSILON * batch.count[choice]:
+        if total > 0 and abs(total - 1) > EPSILON * batch.length[choice]:
             for place in range(begin, end):
                 merged.probability[place & UNSIGNED] /= total
         if batch.by_edge:

@@ -167,7 +167,7 @@ def with_outcomes(
         raise InvalidModelError("the model has no states.")
     if (is_stuck := (lengths_of(shape.choice_start) == 0) & ~shape.is_end).any():
         raise no_actions(shape.states[int(is_stuck.argmax())])
-    edges, choices = int(batch.count.sum()), len(batch.count)
+    edges, choices = int(batch.length.sum()), len(batch.length)
     writer, step = OutcomeWriter(shape, edges), 1 + BATCH * choices // max(edges, 1)
     for first in range(0, choices, step):
         if (faulty := writer.add(batch.part(slice(first, first + step)))) is not None:
@@ -179,7 +179,7 @@ def _merged_exactly(batch: Batch, probability: Column, reward: Column) -> NDArra
     """Each edge's `(probability, reward)` as given, merged as the floats are."""
     merged: dict[tuple[int, int, Number], Number] = {}
     choices = np.arange(len(batch.first))
-    pairs = zip(choices.repeat(batch.count).tolist(), batch.edges(choices).tolist(), strict=True)
+    pairs = zip(choices.repeat(batch.length).tolist(), batch.edges(choices).tolist(), strict=True)
     for choice, edge in pairs:
         if batch.probability[edge]:
             outcome = choice, batch.target.item(edge), reward[edge]

@@ -578,7 +578,7 @@ def _only_stays(choice_start: Indices, batch: Batch) -> Mask:
         is_end[states] &= batch.reward[choice_start[states]] == 0
     states = np.flatnonzero(is_end)
     _, choices = take_rows(choice_start, states)
-    edges, row = batch.edges(choices), owners(starts_from(batch.count[choices]))
+    edges, row = batch.edges(choices), owners(starts_from(batch.length[choices]))
     state, chance = states.repeat(lengths[states]), batch.probability[edges]
     pays = batch.reward[edges if batch.by_edge else choices[row]] != 0
     is_end[state[row[(chance != 0) & (pays | (batch.target[edges] != state[row]))]]] = False

@@ -101,7 +101,7 @@ class Dimension:
         """The place of each given value among this dimension's, or `outside` if it has none."""
         kind = given.dtype.kind
         if self._counts_up and kind in "biu":
-            places = np.subtract(given, self.array[0], dtype=np.int64, casting="unsafe")
+            places: Integers = np.subtract(given, self.array[0], dtype=np.int64, casting="unsafe")
             as_unsigned = np.asarray(places).view(np.uint64)  # Negative places become huge.
             if as_unsigned.max() < len(self.values):
                 return places

@@ -10,7 +10,7 @@ from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.public import public
 from graphplan.core.validation import check_integer
-from graphplan.errors import LimitError
+from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.bellman import Bellman, bellman_of
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.loading import Model, to_solve
@@ -88,11 +88,21 @@ def backward_induction(
     return schedule_of(bellman, horizon, terminal_values)
 
 
-def schedule_of(bellman: Bellman, horizon: int, terminal_values: Mapping[Any, Number] | None = None) -> Schedule:
+def schedule_of(
+    bellman: Bellman, horizon: int, terminal_values: Mapping[Any, Number] | None = None
+) -> Schedule:
     """The stages up to a horizon, with the most steps left first."""
     check_integer("the horizon", horizon, 0)
     bellman.check_room(horizon, "steps")
     solutions = list(islice(stages(bellman, terminal_values), horizon + 1))
     if not bellman.settings.exact and not np.isfinite(solutions[-1].value_array).all():
         raise LimitError("the values are too large for floats. Rescale the rewards.")
-    return Schedule(**solutions[-1].parts(), steps=solutions[:0:-1], terminal_values=solutions[0].values)
+    return Schedule(
+        **solutions[-1].parts(), steps=solutions[:0:-1], terminal_values=solutions[0].values
+    )
+
+
+def needs_a_horizon() -> InvalidModelError:
+    """The error for terminal values in a process whose steps never run out."""
+    reason = " says what the states are worth when the steps run out. Say how many there are with "
+    return InvalidModelError(Option("terminal_values"), reason, Option("horizon"), ".")

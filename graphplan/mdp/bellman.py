@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.core.numbers import EPSILON, Number, as_fraction, is_number, plain_number
+from graphplan.core.numbers import EPSILON, Number, plain_number
 from graphplan.core.options import Settings
 from graphplan.core.protocols import Action
 from graphplan.core.public import public

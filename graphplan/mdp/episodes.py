@@ -83,6 +83,8 @@ class World(NamedTuple):
     is_terminal: Mask
     discount: float
     max_steps: int
+    terminal_values: Floats
+    """What each state pays if the steps run out there. Empty if none pays."""
 
     @classmethod
     def of(cls, mdp: PackedMDP, is_terminal: Mask, discount: Number, max_steps: int) -> "World":
@@ -97,6 +99,7 @@ class World(NamedTuple):
             frozen(is_terminal, np.bool_),
             float(discount),
             min(int(max_steps), sys.maxsize),
+            frozen([], np.float64),
         )
 
 
@@ -137,7 +140,7 @@ class Episodes(Result):
         )
         if not self.stopped:
             return played
-        is_harmless = self.max_steps >= horizon(self.discount)
+        is_harmless = self.max_steps >= useful_steps(self.discount)
         effect = "the discount leaves nothing to add" if is_harmless else "their returns stop there"
         return (
             f"{played}\n{self.stopped:,} of {self.episodes:,} hit the limit of "
@@ -145,7 +148,7 @@ class Episodes(Result):
         )
 
 
-def horizon(discount: Number) -> int:
+def useful_steps(discount: Number) -> int:
     """The steps after which the discount leaves nothing to gain."""
     if discount == 1:
         return sys.maxsize

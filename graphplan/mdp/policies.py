@@ -40,7 +40,7 @@ def policy_weights(mdp: PackedMDP, policy: object, partial: bool = False) -> Flo
     `partial` one may leave out states that are not end states; their choices all get 0.
     """
     policy, weights = policy_in(policy), np.zeros(len(mdp.action))
-    if isinstance(policy, Policy) and policy.mdp.action is mdp.action:
+    if isinstance(policy, Policy) and _have_the_same_choices(policy.mdp, mdp):
         weights[policy.choices[~mdp.is_end]] = 1
         return weights
     is_missing = ~mdp.is_end
@@ -63,6 +63,15 @@ def policy_weights(mdp: PackedMDP, policy: object, partial: bool = False) -> Flo
         missing = mdp.states.take(np.flatnonzero(is_missing))
         raise InvalidModelError(f"the policy has no action for {listing(missing)}.")
     return weights
+
+
+def _have_the_same_choices(one: PackedMDP, other: PackedMDP) -> bool:
+    return one.action is other.action or (
+        np.array_equal(one.choice_start, other.choice_start)
+        and np.array_equal(one.action, other.action)
+        and list(one.actions) == list(other.actions)
+        and one.states.is_same_as(other.states)
+    )
 
 
 def _chances(state: Hashable, decision: object) -> Mapping[Any, Any]:

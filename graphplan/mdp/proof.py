@@ -27,10 +27,11 @@ def best_solution(
     settings: Settings,
     guess: Numbers | None = None,
     every_tie: bool = False,
+    first: str | None = None,
 ) -> Solution:
     """The proven solution of an MDP that a problem gives, by the engine's quickest way."""
     with answering(problem):
-        found = find_optimum(mdp, settings, guess, every_tie)
+        found = find_optimum(mdp, settings, guess, every_tie, first)
     answer, improper_ties, method, finished_by, work = found
     average = BestAverage(answer, mdp, settings)
     solve_finer = partial(best_solution, NO_PROBLEM, mdp, settings, answer.values, every_tie=True)

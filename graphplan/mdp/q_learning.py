@@ -36,9 +36,9 @@ from graphplan.mdp.episodes import (
     Start,
     World,
     check_episodes,
-    horizon,
     play,
     start_name,
+    useful_steps,
 )
 from graphplan.mdp.evaluate_policy import evaluate_policy
 from graphplan.mdp.mappings import Policy, Values, frame_by_state
@@ -111,6 +111,16 @@ def rollout_steps(world: World, log: Log, policy: Floats, noise: Floats) -> None
     for draw in range(0, len(noise), 2):
         choice = _sample(policy, world.choice_start, _current_state(log), noise[draw])
         successor, reward = _take(world, choice, noise[draw + 1])
+        if _record(world, log, successor, reward):
+            return
+
+
+@Kernel
+def schedule_steps(world: World, log: Log, choices: Indices, noise: Floats) -> None:
+    """The same for a policy for each step, given as each state's choice, step after step."""
+    for draw in range(len(noise)):
+        first = log.lengths[log.cursor[EPISODE]] * len(world.is_terminal)
+        successor, reward = _take(world, choices[first + _current_state(log)], noise[draw])
         if _record(world, log, successor, reward):
             return
 
@@ -196,6 +206,8 @@ def _record(world: World, log: Log, successor: int, reward: float) -> bool:
     log.weight[0] *= world.discount
     if world.is_terminal[successor] or log.lengths[episode] == world.max_steps:
         log.truncated[episode] = not world.is_terminal[successor]
+        if len(world.terminal_values):
+            log.returns[episode] += log.weight[0] * world.terminal_values[successor]
         episode += 1
         while episode < len(log.starts) and world.is_terminal[log.starts[episode]]:
             episode += 1
@@ -413,7 +425,9 @@ def train(method: str, problem: Problem, start: Start, how: Training) -> Learnin
         alpha=_rate("learning_rate", how.learning_rate),
         epsilon=_rate("exploration", how.exploration),
     )
-    max_steps = min(MAX_STEPS, horizon(how.discount)) if how.max_steps is None else how.max_steps
+    max_steps = (
+        min(MAX_STEPS, useful_steps(how.discount)) if how.max_steps is None else how.max_steps
+    )
     world = World.of(mdp, mdp.is_end, how.discount, max_steps)
     played = play(problem, LEARNERS[method], 3, world, agent, start, how.episodes, how.seed)
     choices, values = _greedy(mdp, agent.q)

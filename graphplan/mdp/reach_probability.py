@@ -21,6 +21,7 @@ from graphplan.engine.subproblems import among, best_totals
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.backward_induction import schedule_of
 from graphplan.mdp.bellman import bellman_of
+from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.loading import Model, with_probabilities
 from graphplan.model.problem import Problem
@@ -114,7 +115,8 @@ def within(horizon: int, problem: Problem, is_goal: Mask, settings: Settings) ->
         )
 
     steps = list(map(as_probabilities, totals.steps))
-    return Schedule(**as_probabilities(totals).parts(), steps=steps)
+    at_the_end = Values(mdp.states, totals.terminal_values.array + is_goal, problem).for_users()
+    return Schedule(**as_probabilities(totals).parts(), steps=steps, terminal_values=at_the_end)
 
 
 @public

@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 from graphplan import mdp, search
 from graphplan.core.options import ModelOptions
 from graphplan.errors import InvalidModelError
+from graphplan.mdp.quickest import modified_policy_iteration, topological_value_iteration
 from graphplan.mdp.solution import Solution
 from graphplan.search.plan import Plan
 from graphplan.text import suggestion
@@ -187,6 +188,23 @@ _METHODS = (
     ),
 )
 METHODS = {method.name: method for method in _METHODS}
+QUICKEST = (
+    Method(
+        topological_value_iteration,
+        "tvi",
+        "mdp",
+        "a best policy",
+        needs=("defined values", "finitely many states"),
+    ),
+    Method(
+        modified_policy_iteration,
+        "mpi",
+        "mdp",
+        "a best policy",
+        needs=("defined values", "finitely many states"),
+    ),
+)
+"""What `solve` chooses between by itself. They can be named, and no study lists them unasked."""
 
 
 def find_method(name: object) -> Method:
@@ -195,11 +213,12 @@ def find_method(name: object) -> Method:
     >>> find_method("a-star").name, find_method("BFS").name
     ('a_star', 'breadth_first_search')
     """
+    known = {method.name: method for method in (*METHODS.values(), *QUICKEST)}
     spelt = str(getattr(name, "__name__", name)).lower().replace("-", "_").replace("a*", "a_star")
-    for method in METHODS.values():
+    for method in known.values():
         if spelt in (method.name, method.short, method.name.removesuffix("_search")):
             return method
     raise InvalidModelError(
-        f"there is no method {name!r}.{suggestion(spelt, METHODS)} "
-        f"The methods are {', '.join(METHODS)}."
+        f"there is no method {name!r}.{suggestion(spelt, known)} "
+        f"The methods are {', '.join(known)}."
     )

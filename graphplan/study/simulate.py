@@ -2,28 +2,34 @@
 
 import math
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from typing import Unpack
+from dataclasses import dataclass, replace
+from typing import Any, Unpack, cast
 
 import numpy as np
 
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
+from graphplan.core.validation import check_integer
 from graphplan.engine.edges import NOWHERE, can_reach, steps_from
+from graphplan.engine.kernels import Kernel
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.rows import Floats, Mask, any_in_row, frozen
+from graphplan.engine.process import last_marked
+from graphplan.engine.rows import Floats, Indices, Mask, any_in_row, frozen
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.mdp.episodes import Episodes, Start, World, check_episodes, horizon, play
+from graphplan.mdp.backward_induction import needs_a_horizon
+from graphplan.mdp.episodes import Episodes, Start, World, check_episodes, play, useful_steps
+from graphplan.mdp.mappings import Values, given_values
 from graphplan.mdp.policies import policy_in, policy_weights
-from graphplan.mdp.q_learning import rollout_steps
+from graphplan.mdp.q_learning import rollout_steps, schedule_steps
+from graphplan.mdp.solution import Schedule
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
 from graphplan.study.explain import moves_of
 from graphplan.study.messages import named
 from graphplan.study.results import Shown, as_result
-from graphplan.text import Table, as_cell, format_number, listing
+from graphplan.text import Table, as_cell, counted, format_number, listing
 
 USUAL_EPISODES, FEWEST_EPISODES, ENOUGH_STEPS = 1_000, 10, 200_000_000
 """Unless a number is asked for, long episodes are fewer: a few seconds' worth."""
@@ -67,6 +73,8 @@ def simulate(
     *,
     episodes: int | None = None,
     max_steps: int | None = None,
+    horizon: int | None = None,
+    terminal_values: Mapping[Any, Number] | None = None,
     seed: int | None = 0,
     confidence: float = 0.95,
     **options: Unpack[ModelOptions],
@@ -77,9 +85,9 @@ def simulate(
     ----------
     model : model
         An MDP, or a search problem.
-    policy : mapping, Solution, Learning or Plan
+    policy : mapping, Solution, Schedule, Learning or Plan
         Each state's action, or `{action: probability}`. It may leave out states that it never
-        reaches.
+        reaches. A `Schedule` is played step by step, and brings its horizon and terminal values.
     discount : float, optional
         What a reward one step later is worth. By default that of a `Solution` or `Learning`, or 1.
     episodes : int, optional
@@ -87,6 +95,10 @@ def simulate(
     max_steps : int, optional
         Where an episode is stopped, with what it has earned. By default it goes on until nothing
         is left to earn.
+    horizon : int, optional
+        The number of steps, where the problem itself has so many.
+    terminal_values : mapping, optional
+        What each state pays if the steps run out there. States that are left out pay 0.
     seed : int or None, default 0
         Fixes the outcome. None draws a new one.
     confidence : float, default 0.95
@@ -119,32 +131,80 @@ def simulate(
         rule = f" is {confidence!r}; it must be between 0 and 1."
         raise InvalidModelError(named("confidence"), rule)
     mdp = problem.as_mdp(getattr(policy, "minimize", False))
-    weights, first = policy_weights(mdp, _as_mapping(policy, problem), partial=True), Start.of(mdp)
-    is_terminal = _terminal_states(mdp, weights > 0, first, max_steps is None and discount == 1)
-    limit = min(horizon(discount), LONGEST_EPISODE) if max_steps is None else max_steps
-    must_not_stop = max_steps is None and limit < horizon(discount)
+    schedule = cast(Schedule, policy) if not getattr(policy, "is_stationary", True) else None
+    if horizon is None and max_steps is None and schedule is not None:
+        horizon = len(schedule.steps)
+    steps, first = _steps(horizon, max_steps, terminal_values), Start.of(mdp)
+    loop: Kernel[..., None]
+    agent: Floats | Indices
+    if schedule is None:
+        weights = policy_weights(mdp, _as_mapping(policy, problem), partial=True)
+        is_terminal = _terminal_states(mdp, weights > 0, first, steps is None and discount == 1)
+        loop, draws, agent = rollout_steps, 2, frozen(weights, np.float64)
+    else:
+        loop, draws, agent = schedule_steps, 1, _choices_by_step(mdp, schedule, steps)
+        is_terminal = mdp.is_end
+        if terminal_values is None and steps == len(schedule.steps):
+            terminal_values = _own_terminal_values(schedule)
+    limit = min(useful_steps(discount), LONGEST_EPISODE) if steps is None else steps
+    must_not_stop = steps is None and limit < useful_steps(discount)
 
     def is_enough(done: int, stopped: int, steps: int) -> bool:
         has_played_long = episodes is None and done >= FEWEST_EPISODES and steps >= ENOUGH_STEPS
         return has_played_long or (must_not_stop and stopped > 0)
 
-    world, agent = World.of(mdp, is_terminal, discount, limit), frozen(weights, np.float64)
-    played = play(problem, rollout_steps, 2, world, agent, first, count, seed, is_enough)
+    world = World.of(mdp, is_terminal, discount, limit)
+    if terminal_values is not None:
+        paid = given_values(mdp, terminal_values, "terminal")
+        world = world._replace(terminal_values=frozen(paid, np.float64))
+    played = play(problem, loop, draws, world, agent, first, count, seed, is_enough)
     if must_not_stop and played.stopped:
         raise _too_long(f"an episode was still going after {limit:,} steps")
+    if horizon is not None or terminal_values is not None:  # Then no episode was cut short.
+        played = replace(played, truncated=np.zeros_like(played.truncated), stopped=0)
     mean, margin = _mean_and_margin(played.returns, float(confidence))
     interval = mean - margin, mean + margin
     return Simulation(**vars(played), mean=mean, interval=interval, confidence=float(confidence))
 
 
+def _steps(horizon: int | None, max_steps: int | None, terminal_values: object) -> int | None:
+    """The most steps of an episode, if any are named."""
+    if horizon is None:
+        if max_steps is not None:
+            check_integer("max_steps", max_steps, 1)
+        elif terminal_values is not None:
+            raise needs_a_horizon()
+        return max_steps
+    if max_steps is not None:
+        raise InvalidModelError(
+            "pass ", Option("horizon"), " or ", Option("max_steps"), ", not both."
+        )
+    check_integer("the horizon", horizon, 1)
+    return horizon
+
+
+def _choices_by_step(mdp: PackedMDP, schedule: Schedule, steps: int | None) -> Indices:
+    """Each state's choice at the first step, then at the second, and so on."""
+    if steps is not None and steps > len(schedule.steps):
+        raise InvalidModelError(
+            f"the schedule has a policy for {counted(len(schedule.steps), 'step')}, not for "
+            f"{steps:,}. Solve with ",
+            Option("horizon", steps),
+            ".",
+        )
+    made = (policy_weights(mdp, step.policy) > 0 for step in schedule.steps[:steps])
+    return frozen(np.concatenate([last_marked(mdp.choice_start, m) for m in made]), np.uint32)
+
+
+def _own_terminal_values(schedule: Schedule) -> Values | None:
+    """Those of `reach_probability` are chances, which no episode is paid."""
+    is_paid = schedule.question == "total" and schedule.terminal_values.array.any()
+    return schedule.terminal_values if is_paid else None
+
+
 def _as_mapping(policy: Shown, problem: Problem) -> Mapping[Hashable, object]:
     if isinstance(policy, Mapping):
         return policy
-    if isinstance(policy, Result) and not policy.is_stationary:
-        raise InvalidModelError(
-            "simulate takes one policy for all steps, not one for each step. To play the first "
-            "step's throughout, pass its .policy."
-        )
     if not isinstance(policy, Result | tuple):
         return policy_in(policy)
     shown = as_result(policy, problem).highlights()

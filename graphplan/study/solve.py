@@ -18,7 +18,8 @@ from graphplan.errors import (
     OptionError,
     answering,
 )
-from graphplan.mdp.proof import best_solution
+from graphplan.mdp.backward_induction import needs_a_horizon
+from graphplan.mdp.quickest import quickest_solution
 from graphplan.mdp.solution import Solution
 from graphplan.model.loading import MDPModel, Model, SearchModel, are_nodes_of, to_solve
 from graphplan.model.problem import Problem
@@ -47,6 +48,7 @@ class _ForAPath(TypedDict, total=False):
 class _ForAPolicy(TypedDict, total=False):
     method: str | Callable[..., Plan | Solution] | None
     horizon: int | None
+    terminal_values: Mapping[Any, Number] | None
     sweeps: int | None
     in_place: Annotated[bool, Default(False)]
     initial_values: Mapping[Any, Number] | None
@@ -107,7 +109,11 @@ def solve(
         Each state's estimated cost to a goal, for A*. For an MDP, a bound as in `lao_star`.
     horizon : int, optional
         The number of steps, for backward induction.
-    sweeps, in_place, initial_values : optional
+    terminal_values : mapping, optional
+        As in `backward_induction`.
+    initial_values : mapping, optional
+        A warm start, such as the `values` of a similar model. It changes only the time taken.
+    sweeps, in_place : optional
         As in `value_iteration`.
     initial_policy, rounds : optional
         As in `policy_iteration`.
@@ -155,14 +161,17 @@ def solve(
             named = Option("start", discount), ", ", Option("goal", tolerance)
             raise InvalidModelError("the start and the goal are passed by name: ", *named, ".")
         check_discount(discount)
+    if "terminal_values" in given and "horizon" not in given:
+        raise needs_a_horizon()
     if method is not None:
         return _run(find_method(method), model, given, asked)
     problem = to_solve(model, asked)
     if problem.kind == "search" and given.get("discount", 1) == 1 and "horizon" not in given:
         return _solve_search(problem.with_both_ends(), given)
-    if given.keys() <= set(OBJECTIVE):
+    if given.keys() <= {*OBJECTIVE, "initial_values"}:
+        initial_values = given.pop("initial_values", None)
         settings = replace(Settings(problem.discount), **given)
-        return best_solution(problem, problem.as_mdp(settings.minimize), settings)
+        return quickest_solution(problem, settings, initial_values)
     return _run(_first_with(given, "mdp"), problem, given, {})
 
 

@@ -12,6 +12,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -22,6 +23,8 @@ import numpy as np
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 200
 OUTCLASSED, BRIEF = 3, 0.1
 """A peer that takes 3 times as long as another, and over 0.1 s, is timed only once."""
+MOST_MEMORY = 2
+"""A run may take so many times the memory of its finished arrays."""
 PATIENCE = 5
 """The seconds after which a peer that may never finish is stopped."""
 
@@ -35,6 +38,8 @@ class Side:
     answer: Callable[[Any], Any] | None = None
     work: float = 1
     """How much one run does, such as its steps, where the sides do different amounts."""
+    array_bytes: Callable[[Any], int] | None = None
+    """The size of the arrays in a result, against which the memory of a run is then measured."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ def command(*arguments):
 
 
 def finishes(side):
-    """Whether a copy of this process can run the side within `PATIENCE`."""
+    """Whether a copy of this process can run the side within `PATIENCE`, if only to crash."""
 
     def run():
         signal.alarm(2 * PATIENCE)  # It must not outlive a row that is itself stopped.
@@ -99,11 +104,10 @@ def finishes(side):
     process = multiprocessing.get_context("fork").Process(target=run)
     process.start()
     process.join(PATIENCE)
-    if process.exitcode:
-        raise RuntimeError(f"{side.name} failed, with exit code {process.exitcode}")
+    has_ended = process.exitcode is not None
     process.kill()
     process.join()
-    return process.exitcode == 0
+    return has_ended
 
 
 def in_time(side):
@@ -112,28 +116,55 @@ def in_time(side):
     return side if finishes(side) else stopped
 
 
-def measure(row, size, seconds, with_peers=True):
-    """Warm each side up and check its answer, then time them in turn for about `seconds`."""
+def measure(row, size, seconds, with_peers=True, crashed=(), announce=lambda name: None):
+    """Warm each side up and check its answer, then time them in turn for about `seconds`.
+
+    `announce` hears which peer is about to run, or None for graphplan, so that a crash can be put
+    down to the right side. The peers that have `crashed` in an earlier try are left out.
+    """
     found = Measurement(size)
     contestants = row.setup() if size is None else row.setup(size)
     sides = [next(contestants)]
+    if sides[0].array_bytes:
+        found.notes.append(_memory_beside_arrays(sides[0]))
     # A mid-sized model gets compiled kernels only once there has been enough work for them.
     answer = _warm_answer(sides[0], seconds)
     found.memory = _peak_memory()  # No peer is loaded yet.
     if row.expected is not None and not agree(answer, row.expected, row.tolerance):
         found.faults.append("graphplan's answer is not the expected one")
     try:
-        for peer in contestants if with_peers else ():
+        for peer in _peers(contestants, crashed, announce) if with_peers else ():
             theirs = _warm_answer(peer)
             if peer.answer and sides[0].answer and not agree(answer, theirs, row.tolerance):
                 found.faults.append(f"the answers of graphplan and {peer.name} differ")
             sides.append(peer)
     except ModuleNotFoundError as error:
         found.notes.append(f"{error.name} is not installed")
-    found.seconds, *times = _interleaved(sides, seconds)
+    found.seconds, *times = _interleaved(sides, seconds, announce)
     for peer, time in zip(sides[1:], times, strict=True):
         found.peers[peer.name] = time * sides[0].work / peer.work
     return found
+
+
+def _peers(contestants, crashed, announce):
+    """A crash in setting a peer up ends the generator, so it loses the later peers too."""
+    for place in count(1):
+        if (stage := f"the set-up of peer {place}") in crashed:
+            return
+        announce(stage)
+        if (peer := next(contestants, None)) is None:
+            return
+        if peer.name not in crashed:
+            announce(peer.name)
+            yield peer
+
+
+def _memory_beside_arrays(side):
+    before = _peak_memory()
+    arrays = side.array_bytes(side.run())
+    ratio = (_peak_memory() - before) / arrays
+    verdict = "met" if ratio <= MOST_MEMORY else "over"
+    return f"memory grew by {ratio:.2f}× the arrays (limit {MOST_MEMORY}×, {verdict})"
 
 
 def agree(ours, theirs, tolerance):
@@ -157,11 +188,16 @@ def _warm_answer(side, seconds=0):
     return answer
 
 
-def _interleaved(sides, seconds):
+def _interleaved(sides, seconds, announce):
     """Each side's median time. Taking turns spreads a busy moment over all of them."""
+
+    def timed(k):
+        announce(sides[k].name if k else None)
+        return _timed(sides[k])
+
     gc.collect()
     deadline = perf_counter() + seconds
-    times = [[_timed(side)] for side in sides]
+    times = [[timed(k)] for k in range(len(sides))]
     paces = [taken[0] / side.work for side, taken in zip(sides, times, strict=True)]
     slowest = OUTCLASSED * min(paces[1:], default=0)
     racing = [k for k, pace in enumerate(paces) if k == 0 or pace <= slowest or pace < BRIEF]
@@ -169,7 +205,7 @@ def _interleaved(sides, seconds):
         if finished >= FEWEST_ROUNDS and perf_counter() > deadline:
             break
         for k in racing:
-            times[k].append(_timed(sides[k]))
+            times[k].append(timed(k))
     return [median(taken) for taken in times]
 
 

@@ -221,8 +221,11 @@ def test_bad_input(keywords, message):
 
 def test_a_policy_for_each_step_is_not_played_as_one():
     game = gp.stay_or_quit()
-    with pytest.raises(gp.InvalidModelError, match="one policy for all steps"):
-        gp.simulate(game, gp.backward_induction(game, 3))
+    schedule = gp.backward_induction(game, 3)
+    low, high = gp.simulate(game, schedule, episodes=4000, confidence=0.999).interval
+    assert gp.simulate(game, schedule.policy, horizon=3).mean < low < schedule.values["in"] < high
+    with pytest.raises(gp.InvalidModelError, match="a policy for 3 steps, not for 4"):
+        gp.simulate(game, schedule, max_steps=4)
 
 
 def test_what_was_learned_is_played_at_its_own_discount():

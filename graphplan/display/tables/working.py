@@ -19,7 +19,6 @@ from graphplan.engine.packed import PackedMDP
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp import PartialSolution, evaluate_policy
 from graphplan.mdp.bellman import q_values
-from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -212,8 +211,7 @@ def working_table(
 def _rounds(solution: Solution, steps: bool) -> list[Lookahead]:
     """The backups that each step of a solver made. A schedule without `steps` has its first."""
     if isinstance(solution, Schedule):
-        at_the_end = Values(solution.mdp.states, solution.value_array * solution.mdp.is_end)
-        later = [*(step.values for step in solution.steps[1:]), at_the_end]
+        later = [*(step.values for step in solution.steps[1:]), solution.terminal_values]
         return [Lookahead.on(solution, values) for values in later[: None if steps else 1]]
     values = [step.values for step in trace_of(solution)]
     if not values:
