@@ -18,6 +18,7 @@ from graphplan.display.diagram import (
     choose_excerpt,
     drawable,
     goal_reached,
+    left_out,
     make_diagram,
 )
 from graphplan.display.graphs import LabelledGraph, Sketch
@@ -107,6 +108,7 @@ def prepare(
         marks.note = marks.note or problem.reading
     if first is not None:
         problem = first.shown_on(problem, MOST_CELLS if grid and problem.size else MOST_STATES)
+    whole = problem
     if grid and not options.at:
         check_cell_count(problem.size or 0)
     elif not grid and options.view != "axis":
@@ -123,6 +125,7 @@ def prepare(
     if options.view == "axis" or _suits_an_axis(problem.graph, shown[0], options):
         return AxisPlot(problem.graph, shown, options, page), shown
     excerpt = choose_excerpt(problem, shown[-1], options, goals)
+    excerpt = replace(excerpt, note=left_out(whole, problem, excerpt, options))
     source = read_source(options.layout, excerpt) or projected(own_positions(excerpt), problem)
     if getattr(source, "kind", None) == "line":  # Lines go one above the other.
         page = _panel(options, len(shown), min(across, 1), has_bar=False)
@@ -249,7 +252,7 @@ def finished(builder: Builder, scene: Scene, entries: Sequence[Entry], options: 
     """A scene with its colour bar, legend and title."""
     if builder.shading:
         builder.shading.add_bar(scene)
-    return captioned(scene, entries if options.legend else (), options.title)
+    return captioned(scene, [e for e in entries if options.legend or e.is_vital], options.title)
 
 
 def single(builder: Builder, marks: Highlights, options: Options) -> Scene:
