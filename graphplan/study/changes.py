@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.protocols import Action
-from graphplan.engine.labels import Labels
+from graphplan.engine.labels import Labels, ListLabels
 from graphplan.engine.rows import Floats, Indices, Mask, owners
 from graphplan.mdp.solution import Solution
 from graphplan.text import format_name
@@ -104,13 +104,14 @@ class Numbering:
     def __init__(self) -> None:
         self.states: dict[Hashable, int] = {}
         self.actions: dict[Action, int] = {}
-        self._last_names: list[Hashable] = []
+        self._last_states: Labels = ListLabels([])
         self._last_numbers: Keys = np.empty(0, np.int64)
         self._last_keys: Keys = np.empty(0, np.int64)
 
     def snapshot(self, ranking: Ranking) -> Snapshot:
-        if (names := ranking.states[:]) != self._last_names:  # Most models have the same states.
-            self._last_names, self._last_numbers = names, _numbers(names, self.states)
+        if not ranking.states.is_same_as(self._last_states):  # Most models have the same states.
+            self._last_states = ranking.states
+            self._last_numbers = _numbers(ranking.states[:], self.states)
         state = self._last_numbers[owners(ranking.choice_start)]
         keys = state * ACTIONS + _numbers(ranking.actions, self.actions)[ranking.action]
         regret = ranking.regret

@@ -58,6 +58,11 @@ class Runner:
             self._executor = self._threads = ThreadPoolExecutor(count)
             self._isolates, self._most_waiting = True, 2 * count
 
+    @property
+    def is_serial(self) -> bool:
+        """Whether each job is made only after the one before it has ended."""
+        return self._executor is None
+
     def __enter__(self) -> Self:
         return self
 

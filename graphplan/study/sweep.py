@@ -3,7 +3,7 @@
 import inspect
 import pickle
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from concurrent.futures import Executor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from functools import partial
 from itertools import islice
 from os import SEEK_END
 from tempfile import TemporaryFile
-from typing import IO, Any, Literal, NamedTuple, Unpack, cast
+from typing import IO, Any, Literal, NamedTuple, TypeAlias, Unpack, cast
 from weakref import finalize
 
 import numpy as np
@@ -22,12 +22,15 @@ from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.core.sorting import stable_sorted
 from graphplan.core.validation import check_integer
+from graphplan.engine import thresholds
 from graphplan.engine.edges import can_reach, edges_of, only, open_edges
 from graphplan.engine.packed import PackedMDP, PackedSearch
 from graphplan.engine.packing import outline, pack_search_as_mdp
 from graphplan.engine.rows import keep_items
 from graphplan.errors import InvalidModelError, LimitError, Option
+from graphplan.mdp.backward_induction import needs_a_horizon
 from graphplan.mdp.episodes import Start, start_name
+from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.result import NO_PROBLEM, Result
@@ -135,6 +138,8 @@ def sweep(
     discount: Number | None = None,
     tolerance: float = 1e-6,
     method: str | None = None,
+    horizon: int | None = None,
+    terminal_values: Mapping[Any, Number] | None = None,
     minimize: bool = False,
     must_end: bool = False,
     max_solves: int | None = None,
@@ -158,6 +163,10 @@ def sweep(
         The largest error in a value, as in `solve`.
     method : str, optional
         The method that solves each model, as in `solve`.
+    horizon : int, optional
+        The number of steps. The values and the changes are then those of the first step.
+    terminal_values : mapping, optional
+        What each state is worth when the steps run out.
     minimize : bool, default False
         Read rewards as costs.
     must_end : bool, default False
@@ -197,7 +206,14 @@ def sweep(
     if (goals := Query.of(options).goals) is not None:  # An iterator would serve one model alone.
         options |= {"goal": None, "goals": goals}
     method = method and find_method(method).name
-    job = _job_maker(make_model, Request(discount, tolerance, method, minimize, must_end, options))
+    if horizon is not None:
+        check_integer("the horizon", horizon, 1)
+    elif terminal_values is not None:
+        raise needs_a_horizon()
+    request = Request(
+        discount, tolerance, method, minimize, must_end, horizon, terminal_values, options
+    )
+    job = _job_maker(make_model, request)
     with Runner(executor, jobs) as runner:
         survey = Survey(job, runner, parameters)
         given = survey.solve_given()
@@ -295,6 +311,8 @@ class Request(NamedTuple):
     method: str | None
     minimize: bool
     must_end: bool
+    horizon: int | None
+    terminal_values: Mapping[Any, Number] | None
     options: ModelOptions
 
 
@@ -309,6 +327,12 @@ class Point(NamedTuple):
     edges: int
     ranking: Ranking | None
     """Dropped, like the result, once it is taken in: both hold on to the model."""
+    values: Values | None
+    """A warm start for the next model, if this one is large enough to gain by it."""
+
+
+JobMaker: TypeAlias = Callable[[Any, bool, Values | None], Job[Point] | Failure]
+"""From a value, whether its result is kept, and a warm start, to the job that solves it."""
 
 
 class Results(Sequence[Plan | Solution | None]):
@@ -356,7 +380,7 @@ class Survey:
 
     def __init__(
         self,
-        job: Callable[[Any, bool], Job[Point] | Failure],
+        job: JobMaker,
         runner: Runner,
         parameters: list[Any],
     ):
@@ -366,6 +390,7 @@ class Survey:
         self.errors: list[Message | None] = [Message("interrupted")] * len(parameters)
         self.curve: dict[float, Number | None] = {}
         self.is_interrupted = False
+        self._latest: Values | None = None
 
     def solve_given(self) -> dict[int, Snapshot]:
         """The best actions at each of the user's values that can be solved, by its place."""
@@ -377,7 +402,7 @@ class Survey:
                 return
             snapshot = self.numbering.snapshot(cast(Ranking, point.ranking))
             self.results.keep(place, point)
-            self.points[place] = point._replace(result=None, ranking=None)
+            self.points[place] = point._replace(result=None, ranking=None, values=None)
             snapshots[place], self.errors[place] = snapshot, None
 
         self._solve(self._parameters, True, take)
@@ -404,7 +429,7 @@ class Survey:
         take: Callable[[int, Point | Failure], None],
     ) -> None:
         """States are numbered as they are met, so the points are taken in their own order."""
-        jobs = (self._job(value, are_given) for value in values)
+        jobs = (self._job(value, are_given, self._latest) for value in values)
         early, due = dict[int, Point | Failure](), 0
         try:
             with (
@@ -413,6 +438,9 @@ class Survey:
             ):
                 for place, outcome in outcomes:
                     early[place] = outcome
+                    # Among workers, the latest would be a matter of timing, and so the last digits.
+                    if self._runner.is_serial and isinstance(outcome, Point):
+                        self._latest = outcome.values
                     del outcome  # Or its model would live on through the next solve.
                     while due in early:
                         take(due, early.pop(due))
@@ -425,18 +453,16 @@ class Survey:
                 raise
 
 
-def _job_maker(
-    make_model: "Callable[[Any], Model] | Model", request: Request
-) -> Callable[[Any, bool], Job[Point] | Failure]:
+def _job_maker(make_model: "Callable[[Any], Model] | Model", request: Request) -> JobMaker:
     """Models are made in the caller, since a lambda could not be sent to another process."""
 
     if callable(make_model):
 
-        def job(value: object, keeps_result: bool) -> Job[Point] | Failure:
+        def job(value: object, keeps_result: bool, latest: Values | None) -> Job[Point] | Failure:
             model = attempt(partial(make_model, value))
             if isinstance(model, Failure):
                 return model
-            return partial(_solve, model, request, keeps_result)
+            return partial(_solve, model, request, keeps_result, latest)
 
         return job
     if request.discount is not None:
@@ -447,15 +473,19 @@ def _job_maker(
         )
     mdp = to_solve(make_model, request.options).as_mdp(request.minimize)
     request = request._replace(options={})
-    return lambda value, keeps: partial(_solve, mdp, request._replace(discount=value), keeps)
+    return lambda value, keeps, latest: partial(
+        _solve, mdp, request._replace(discount=value), keeps, latest
+    )
 
 
-def _solve(model: Model, request: Request, keeps_result: bool) -> Stages[Point]:
+def _solve(
+    model: Model, request: Request, keeps_result: bool, latest: Values | None
+) -> Stages[Point]:
     yield None
-    discount, tolerance, method, minimize, must_end, options = request
+    discount, tolerance, method, minimize, must_end, horizon, terminal_values, options = request
     problem = to_solve(model, options)
     packed, discount = problem.arrays, problem.discount if discount is None else discount
-    wants_values = method is not None and find_method(method).kind == "mdp"
+    wants_values = horizon is not None or (method is not None and find_method(method).kind == "mdp")
     result: Plan | Solution
     value: Number | None
     quantity: Literal["cost", "value"]
@@ -467,12 +497,23 @@ def _solve(model: Model, request: Request, keeps_result: bool) -> Stages[Point]:
     else:
         mdp = problem.as_mdp(minimize)
         solution = solve(
-            mdp, discount, tolerance, method=method, minimize=minimize, must_end=must_end
+            mdp,
+            discount,
+            tolerance,
+            method=method,
+            minimize=minimize,
+            must_end=must_end,
+            horizon=horizon,
+            terminal_values=terminal_values,
+            initial_values=latest,
         )
         quantity, value = "value", Start.of(solution.mdp).expected(solution.value_array)
         result = solution if problem.kind == "search" else replace(solution, problem=problem)
     kept, start = result if keeps_result else None, Start.of(packed).state
-    return Point(kept, start, quantity, value, packed.edge_count, Ranking.of(solution))
+    values = None
+    if method is None and horizon is None and packed.state_count > thresholds.EVERY_TIE:
+        values = Values(solution.mdp.states, solution.value_array)
+    return Point(kept, start, quantity, value, packed.edge_count, Ranking.of(solution), values)
 
 
 def _towards_the_goals(graph: PackedSearch) -> PackedMDP:

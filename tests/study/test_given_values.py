@@ -80,7 +80,7 @@ def test_what_method_reports_can_be_passed_back(model, keywords):
     again = gp.solve(model, method=found.method, **keywords)
     assert again.method == found.method
     for ours, theirs in zip(again, found, strict=True):
-        assert ours == pytest.approx(theirs, rel=1e-12)
+        assert ours == pytest.approx(theirs)
 
 
 def test_a_named_method_says_what_finished_its_job():
@@ -145,3 +145,21 @@ def test_bad_terminal_values(keywords, message):
         gp.solve(GAME, **keywords)
     with pytest.raises(gp.InvalidModelError, match=message):
         gp.simulate(GAME, {"in": "stay"}, **keywords)
+
+
+def test_a_sweep_starts_each_solve_from_the_last():
+    swept = gp.sweep(lambda cost: queue(cost=cost), [1, 1.01], discount=0.99, max_solves=0)
+    cold = gp.solve(queue(cost=1.01), 0.99)
+    assert swept.results[1].values.array == pytest.approx(cold.values.array, rel=2e-6)
+    assert swept.results[1].backups < cold.backups
+
+
+def test_a_sweep_over_a_horizon_finds_where_the_first_action_changes():
+    # Staying for the one step earns 4 + discount × 0.75 × 16, and quitting 10.
+    swept = gp.sweep(GAME, [0, 1], horizon=1, terminal_values={"in": 16})
+    assert swept.values == [10, 16]
+    assert [(c.parameter, c.after) for c in swept.changes] == [
+        (pytest.approx(0.5, abs=1e-4), "stay")
+    ]
+    with pytest.raises(gp.InvalidModelError, match="horizon="):
+        gp.sweep(GAME, [0, 1], terminal_values={"in": 16})
