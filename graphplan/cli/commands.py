@@ -22,16 +22,19 @@ from graphplan.cli.keywords import (
 )
 from graphplan.cli.models import EXERCISES, Objective, Solving, Source, solved
 from graphplan.cli.output import Output, check_targets, flag
+from graphplan.cli.papers import read_description
 from graphplan.cli.process import NOT_OPTIMAL, executor_for, running, say, working
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.errors import CycleError, InvalidModelError, Option, UndefinedValueError
+from graphplan.exam.stored import is_paper
 from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.study.methods import Method, find_method
 from graphplan.study.results import Assignment, Shown, as_result
-from graphplan.text import listing
+from graphplan.text import FORMATS as TABLE_FORMATS
+from graphplan.text import counted, listing
 
 _WRITTEN = {suffix: e.name for e in FORMATS.values() if e.write for suffix in e.suffixes}
 _FILE = f"The file to write: {', '.join(_WRITTEN)}, also with .gz or .xz."
@@ -39,6 +42,7 @@ _ANSWER = "A path, as S-A-G or its states or actions; a policy as STATE=ACTION p
 _SHEET = "A table with a row for each student, and columns such as path, order, V(in) or policy."
 _SHEET_FILE = "The sheet, as .tex, .md or .html. The key's name has -key added."
 _SHEET_HEURISTIC = "As for solve, or none. For search: consistent, admissible or inadmissible."
+_COLUMN = "The part that a column holds, as 'Response 1=1 order'. Repeat for more."
 _PARAMETER = "'discount', or any name that --set takes."
 _VALUES = "Values, or a range first:last:step with both of its ends."
 
@@ -196,24 +200,57 @@ def check(
 def mark(
     source: Source,
     file: Annotated[str, argument(_SHEET, "FILE")],
-    keywords: Annotated[Keywords, keywords_of("Question", gp.mark, omit="answers heuristic")],
+    keywords: Annotated[
+        Keywords, keywords_of("Question", gp.mark, omit="answers heuristic columns")
+    ],
     output: Output,
     heuristic: Annotated[str | None, Flag(_SHEET_HEURISTIC, "NAME", section="Question")] = None,
+    column: Annotated[list[str] | None, Flag(_COLUMN, "HEADER=PART", section="Question")] = None,
+    review: Annotated[Path | None, flag("Also save what a person must look at, as CSV.")] = None,
+    feedback: Annotated[Path | None, flag("Also write a page for each student.", "FOLDER")] = None,
 ) -> None:
-    """Mark a table of answers, with a row for each student.
+    """Mark a table of answers, with a row for each student, by a paper's JSON file or a model.
 
-    Try: graphplan mark tram answers.csv -o marks.csv
+    Try: graphplan mark midterm.json answers.csv -o marks.csv
     """
     output = replace(output, style=output.style.without(["decimals"]))
     output.check()
-    loaded = source.load()
-    given = keywords.read(loaded)
-    model, estimates = _exam(source, loaded, heuristic, bool(given.keys() & {"variants", "seed"}))
+    check_targets(output.output, review)
+    renamed = {h: p.strip() for h, _, p in (text.rpartition("=") for text in column or ())}
+    model: Any = source.model
+    given: dict[str, Any] = {**keywords.given, "heuristic": heuristic}
+    if not (is_paper(model) or (model in EXERCISES and not source.settings)):
+        loaded = source.load()
+        model, given = loaded.problem, keywords.read(loaded)
+        given["heuristic"] = heuristic and heuristic != "none" and read_heuristic(heuristic, loaded)
     with working("marking"):
-        marks = gp.mark(
-            model, gp.read_answers(file), heuristic=estimates, **given, **loaded.options
-        )
-    output.report(loaded, marks)
+        marks = gp.mark(model, file, columns=renamed, **given)
+    output.report(Loaded(marks.problem, {}), marks)
+    if review is not None:
+        gp.write(marks.review_table(), review)
+    elif marks.doubts and (output.output or output.chosen_format() not in TABLE_FORMATS):
+        say(f"a person must look at {counted(len(marks.doubts), 'item')}. See --review FILE.")
+    if feedback is not None:
+        with working("writing"):
+            marks.write_feedback(feedback)
+
+
+def paper(
+    file: Annotated[str, argument("The paper's title, rules and questions, as TOML.", "FILE")],
+    output: Annotated[Path, flag(_SHEET_FILE, names=("--output", "-o"))],
+    answers: Annotated[Path | None, flag("Also save the right answers, as CSV.")] = None,
+) -> None:
+    """Write the sheets and keys of a paper that a TOML file describes, and the file to mark by.
+
+    Try: graphplan paper midterm.toml -o midterm.tex
+    """
+    check_targets(output, answers)
+    with working("writing"):
+        made, keywords = read_description(Path(file))
+        files = made.write(output, **keywords)
+        if answers is not None:
+            gp.write(made.answer_table(), answers)
+    print(*files, sep="\n", file=running().stdout)
 
 
 def worksheet(
@@ -222,31 +259,23 @@ def worksheet(
     output: Annotated[Path, Flag(_SHEET_FILE, names=("--output", "-o"), section="Worksheet")],
     heuristic: Annotated[str | None, Flag(_SHEET_HEURISTIC, "NAME", section="Worksheet")] = None,
 ) -> None:
-    """Write an exercise sheet and its worked key. The models search and mdp are random ones.
+    """Write an exercise sheet and its worked key. The models search, mdp and grid are random ones.
 
     Try: graphplan worksheet search -o quiz.tex --variants 3
     """
     check_targets(output, output.with_stem(f"{output.stem}-key"))
     loaded = source.load()
     given = keywords.read(loaded)
-    model, estimates = _exam(source, loaded, heuristic)
+    is_random = source.model in EXERCISES and not source.settings
+    model: Any = source.model if is_random else loaded.problem
+    if heuristic == "none":
+        given["heuristic"] = False
+    elif heuristic is not None:
+        given["heuristic"] = heuristic if is_random else read_heuristic(heuristic, loaded)
     with working("writing"):
-        made = gp.worksheet(model, output, heuristic=estimates, **given, **loaded.options)
+        made = gp.worksheet(model, output, **given, **loaded.options)
     for file in dict.fromkeys(file for each in made for file in (each.sheet, each.key)):
         print(file, file=running().stdout)
-
-
-def _exam(
-    source: Source, loaded: Loaded, heuristic: str | None, by_seed: bool = True
-) -> tuple[Any, Any]:
-    """The model and the heuristic of an exam. Of random exercises, these are their kinds."""
-    is_random = by_seed and source.model in EXERCISES and not source.settings
-    model = source.model if is_random else loaded.problem
-    if heuristic is None:
-        return model, None
-    if heuristic == "none":
-        return model, False
-    return model, heuristic if is_random else read_heuristic(heuristic, loaded)
 
 
 def convert(
@@ -520,7 +549,7 @@ def _finding(name: str, loaded: Loaded, solving: Keywords) -> gp.Finding:
 
 
 _ALL: list[Callable[..., int | None]] = [
-    *(solve, draw, table, explain, evaluate, costs, stationary, check, mark, worksheet),
+    *(solve, draw, table, explain, evaluate, costs, stationary, check, mark, paper, worksheet),
     *(convert, compare, sweep, simulate, learn),
 ]
 COMMANDS = {command.__name__: command for command in _ALL}

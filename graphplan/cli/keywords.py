@@ -352,5 +352,6 @@ SPECIAL = {
     "pick": Flag("The action whose rows are picked out.", "ACTION", kind=str),
     "columns": Flag(metavar="MAP", kind=str),
     "reward": Flag(metavar="NAME", kind=str),
+    "wording": Flag(metavar="FILE", kind=str),
     "sheet": Flag(metavar="NAME", kind=str),
 }

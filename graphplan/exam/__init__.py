@@ -1,12 +1,19 @@
-"""Exercises and exams: make them, set them on a sheet with its key, and mark the answers."""
+"""Exercises and exams: make them, set them on a paper with its key, and mark the answers."""
 
 from graphplan.exam.answers import Verdict
+from graphplan.exam.blocks import Markup
+from graphplan.exam.checking import check
 from graphplan.exam.exercises import SearchExercise, random_exercise
-from graphplan.exam.marking import Marks, check, mark
-from graphplan.exam.worksheet import Worksheet, worksheet
+from graphplan.exam.marking import mark
+from graphplan.exam.marks import Marks
+from graphplan.exam.paper import Paper, Worksheet, worksheet
+from graphplan.exam.setting import Question
 
 __all__ = [
     "Marks",
+    "Markup",
+    "Paper",
+    "Question",
     "SearchExercise",
     "Verdict",
     "Worksheet",

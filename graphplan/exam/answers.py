@@ -4,6 +4,7 @@ Text is not split at any one separator, since names may hold spaces, commas and 
 It is cut into tokens, and each step takes the longest run of them that spells a name on offer.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from graphplan.core.protocols import Action
 from graphplan.errors import InvalidModelError, Option, joined
 from graphplan.model.result import Highlights, Result
 from graphplan.study.messages import Message
-from graphplan.text import Table, format_name
+from graphplan.text import Table, format_name, format_number
 
 UNKNOWN: Any = object()
 """In place of a name or a number that could not be read."""
@@ -34,7 +35,20 @@ _NUMBER = re.compile(
     r"|(?P<decimal>(?=[.,]?\d)\d*(?:[.,](?P<places>\d*))?(?P<power>e[-+]?\d{1,3})?))",
     re.IGNORECASE,
 )
-_PAIR = re.compile(r"([^=:]+)[=:](?!>) *((?:\d,\d|\([^()]*\)|[^=:;,\n])*)(?:[;,\n]|$)")
+_PAIR = re.compile(r"([^=:]++)[=:](?!>) *+((?:\d,\d|\([^()]*+\)|[^=:;,\n])*+)(?:[;,\n]|$)")
+_WORKING = re.compile(r"(?!.*\bor\b)(?:.*[=:≈~]|(?:the |total )?cost(?: is|s)?)", re.IGNORECASE)
+"""What may stand before a number: its name, or the sum that gives it."""
+_LABEL = re.compile(r"[^\W\d][\w *]{0,40}+[:=](?!>)")
+_COST = re.compile(
+    r"(?:[(\[]|=|\b(?:with |at )?(?:a )?(?:total )?cost(?: of| is|s)?)[\s:=]*+"
+    r"(-?\d[\d.,/]*+)[)\].\s]*+$",
+    re.IGNORECASE,
+)
+_NONE = re.compile(
+    r"(?:there is )?(?:none|no (?:path|solution|route)(?: exists| found)?)\.?", re.IGNORECASE
+)
+LONGEST_NUMBER = 200
+LARGEST_NUMBER = 10**300
 
 
 class UnreadableError(InvalidModelError):
@@ -139,6 +153,25 @@ def readers(answer: str | Iterable[object]) -> list[Reader]:
     return ways
 
 
+def without_words(text: str) -> tuple[str, Number | None]:
+    """A sequence without its label and the words between its names, and any cost that follows it.
+
+    >>> without_words("Path: S to A, then G (cost 19)")
+    ('S   A,   G (', Fraction(19, 1))
+    """
+    text, cost = text.strip(), None
+    if label := _LABEL.match(text):
+        text = text[label.end() :].strip()
+    if (found := _COST.search(text)) and (number := read_number(found[1])) is not UNKNOWN:
+        text, cost = text[: found.start()], number
+    return re.sub(r"\b(?:to|then|and)\b", " ", text), cost
+
+
+def says_none(answer: object) -> bool:
+    """Whether an answer says in words that there is no path."""
+    return isinstance(answer, str) and bool(_NONE.fullmatch(without_words(answer)[0].strip()))
+
+
 def listed(items: Iterable[object]) -> list[Any]:
     """Names as a list. A cell that came through JSON or NumPy is a tuple again."""
     items = items.tolist() if isinstance(items, np.ndarray) else items
@@ -157,22 +190,47 @@ def read_pairs(text: str) -> dict[str, str] | None:
     return pairs if pairs and place == len(text) else None
 
 
-def read_number(item: object) -> tuple[Number, int]:
-    """A number or `UNKNOWN`, and how many decimals were typed.
+def read_number(item: object) -> Number:
+    """A number, or `UNKNOWN`.
 
-    >>> read_number("4 1/3"), read_number("−8,30"), read_number("lots")[0] is UNKNOWN
-    ((Fraction(13, 3), 0), (Fraction(-83, 10), 2), True)
+    >>> read_number("4 1/3"), read_number("−8,30"), read_number("8 + 7 = 15")
+    (Fraction(13, 3), Fraction(-83, 10), Fraction(15, 1))
     """
     if not isinstance(item, str):
-        return plain_number(item) if is_number(item) and item == item else UNKNOWN, 0
-    if not (found := _NUMBER.fullmatch(re.sub("[−–]", "-", item.strip()))) or len(item) > 1000:
-        return UNKNOWN, 0
+        return plain_number(item) if is_number(item) and item == item else UNKNOWN
+    if len(item) > LONGEST_NUMBER:
+        return cast(Number, UNKNOWN)
+    text = re.sub("[−–]", "-", item.strip())
+    if working := _WORKING.match(text):
+        text = text[working.end() :].strip()
+    if not (found := _NUMBER.fullmatch(text)):
+        return cast(Number, UNKNOWN)
     sign = -1 if found["sign"] == "-" else 1
     if found["infinity"]:
-        return sign * np.inf, 0
+        return sign * math.inf
     digits = (found["fraction"] or found["decimal"]).replace(" ", "").replace(",", ".")
-    places = 0 if found["power"] else len(found["places"] or "")
-    return sign * (int(found["whole"] or 0) + Fraction(digits)), places
+    size = int(found["whole"] or 0) + Fraction(digits)
+    return sign * size if size < LARGEST_NUMBER else UNKNOWN
+
+
+def is_typed(item: object) -> bool:
+    """Whether a number is a person's, who rounds: text, or a float of a few digits."""
+    return isinstance(item, str) or (isinstance(item, float) and float(f"{item:.6g}") == item)
+
+
+def rounding_error(true: Number) -> float:
+    """How far a person's number may be off, where no decimals are asked for.
+
+    That is as far as the true number is when rounded to two decimals, or to two digits if it is
+    small. It does not depend on the answer, so a more exact one never scores less.
+
+    >>> round(rounding_error(35 / 3), 4), round(rounding_error(13), 4)
+    (0.0033, 0.0)
+    """
+    if true == 0 or not math.isfinite(true) or true % 1 == 0:
+        return 0.0
+    decimals = max(2, 1 - math.floor(math.log10(abs(true))))
+    return abs(float(format_number(float(true), decimals)) - float(true)) + 1e-12 * math.fabs(true)
 
 
 def is_blank(cell: object) -> bool:

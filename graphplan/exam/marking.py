@@ -1,343 +1,124 @@
-"""`check` judges one answer, and `mark` a table of them, with a row for each student."""
+"""`mark`: judge a table of answers, with a row for each student, by a paper or by a model."""
 
+import math
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
-from statistics import fmean
-from typing import Annotated, Any, TypeAlias, TypedDict, Unpack
+from typing import Any, Unpack
 
 from graphplan.core.numbers import Number
-from graphplan.core.options import ModelOptions, Settings
-from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
-from graphplan.core.validation import check_integer
+from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.answers import (
-    UNKNOWN,
-    UnreadableError,
-    Verdict,
-    is_blank,
-    is_near,
-    read_number,
-    read_pairs,
+from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, is_blank, read_number
+from graphplan.exam.checking import CheckOptions, Judge
+from graphplan.exam.columns import (
+    Columns,
+    Source,
+    cell_of,
+    looks_like_answers,
+    model_parts,
+    paper_sources,
+    read_columns,
 )
-from graphplan.exam.exercises import HeuristicKind, ModelOrKind, check_variants, numbered_variants
-from graphplan.exam.search_key import SearchKey
-from graphplan.exam.value_key import ValueKey
-from graphplan.mdp import Learning, PartialSolution, Solution
-from graphplan.model.loading import Model, to_solve
+from graphplan.exam.exercises import check_variants, numbered_variants
+from graphplan.exam.marks import Doubt, Marked, Marks, is_variant, student_in
+from graphplan.exam.paper import Paper
+from graphplan.exam.parts import Part, headed_parts
+from graphplan.exam.stored import StoredPaper, read_paper
+from graphplan.formats.files import FilePath
+from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
-from graphplan.model.result import Result
-from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.search.heuristics import Heuristic
-from graphplan.study.messages import Message, named
-from graphplan.study.methods import Method, find_method
-from graphplan.study.results import is_policy_and_values
-from graphplan.text import Table, as_cell, counted, format_number, listing
+from graphplan.study.messages import Message
+from graphplan.text import listing
+
+RANDOM_KINDS = "search", "mdp", "grid"
+NO_ANSWER = Verdict("incomplete", "there is no answer.")
+NO_COLUMN = Verdict("incomplete", "the answers have no column for it.")
+NOT_ASKED = Verdict("incomplete", "this variant does not ask it.")
+TOLERANCE = 1e-6
 
 
-class _Asking(TypedDict, total=False):
-    method: str | None
-    ties: Ties | None
-    prune: Prune | None
-    goal_test: GoalTest | None
-    depth_limit: int | None
-    decimals: int | None
-    policy: Mapping[Any, Any] | None
-    sweeps: int | None
-    in_place: Annotated[bool, Default(False)]
-    initial_values: Mapping[Any, Number] | None
-    horizon: int | None
-    minimize: Annotated[bool, Default(False)]
-    must_end: Annotated[bool, Default(False)]
+class Marker:
+    """Marks the answers to one variant. Many students write the same, which is judged once."""
+
+    def __init__(self, parts: Mapping[str, Part], problems: Mapping[str, Problem]):
+        self.parts, self._problems = parts, problems
+        self._seen: dict[tuple[str, str], Marked] = {}
+
+    def marked(self, header: str, cell: Any) -> Marked:
+        if (known := self._seen.get(key := (header, repr(cell)))) is None:
+            part = self.parts[header]
+            verdict = replace(_verdict(part, cell), problem=self._problems[header])
+            known = self._seen[key] = Marked(_as_text(cell), verdict, part.points, part.answer)
+        return known
 
 
-class CheckOptions(_Asking, ModelOptions, total=False):
-    """The keywords with which `check` and `mark` say what was asked."""
+def _verdict(part: Part, cell: Any) -> Verdict:
+    if cell is None:
+        return NO_COLUMN
+    if not _as_text(cell) and not isinstance(cell, list | tuple):
+        return NO_ANSWER
+    if part.answer and isinstance(
+        cell, Mapping
+    ):  # Another variant may have the blank ones' states.
+        cell = {entry: item for entry, item in cell.items() if not is_blank(item)}
+    try:
+        return part.judge(cell)
+    except UnreadableError as error:
+        return Verdict("unreadable", Message(*error.args))
 
 
-SHARED_DOCS["$question"] = """
-    discount : number, optional
-        What a reward one step later is worth. By default 1, or that of a `Solution`.
-    tolerance : float, default 1e-6
-        The relative error that a value or a policy's earnings may have.
-    method : str, optional
-        The search whose order of expansion or own path is asked for. Without one, any cheapest
-        path is right, and an order is that of uniform cost search, or of A* given a heuristic.
-    heuristic : function or mapping, optional
-        Each state's estimated cost to a goal, for the method.
-    ties : {"oldest", "alphabetical", "path"} or function, optional
-        Which of equal priorities the method takes first, as in `uniform_cost_search`.
-    prune : {"dominated", "closed", "path", "none"}, optional
-        Which paths the method drops.
-    goal_test : {"expand", "generate"}, optional
-        When the method recognises a goal.
-    depth_limit : int, optional
-        The most steps in any of the method's paths.
-    decimals : int, optional
-        How many decimals of each value must be right. By default as many as were typed in text,
-        and otherwise all that `tolerance` asks for.
-    policy : mapping, optional
-        The policy whose values are asked for, in place of the best one's.
-    sweeps : int, optional
-        Ask for the values after this many sweeps.
-    in_place : bool, default False
-        Those sweeps let each state see the new values of the states before it.
-    initial_values : mapping, optional
-        The values before the first sweep.
-    horizon : int, optional
-        Ask for the values with this many steps left.
-    minimize : bool, default False
-        Read rewards as costs.
-    must_end : bool, default False
-        Consider only the policies that end for certain.
-"""
-
-
-@dataclass(frozen=True)
-class Judge:
-    """A problem and what is asked of it, with an answer key for each kind of answer."""
-
-    problem: Problem
-    settings: Settings
-    method: str | None
-    of_search: dict[str, object]
-    of_values: dict[str, object]
-    decimals: int | None
-
-    @classmethod
-    def of(
-        cls,
-        problem: Problem,
-        discount: Number | None,
-        tolerance: float,
-        heuristic: Heuristic | bool | None,
-        options: CheckOptions,
-    ) -> "Judge":
-        """The judge of what the keywords of `check` or `mark` ask."""
-        given = with_defaults(options, CheckOptions)
-        given["heuristic"] = heuristic
-
-        def picked(*names: str) -> dict[str, object]:
-            return {n: given[n] for n in names if given[n] is not None and given[n] is not False}
-
-        if given["decimals"] is not None:
-            check_integer("decimals", given["decimals"], 0)
-        discount = problem.discount if discount is None else discount
-        return cls(
-            problem,
-            Settings(discount, tolerance, given["minimize"], given["must_end"]),
-            given["method"],
-            picked("heuristic", "ties", "prune", "goal_test", "depth_limit"),
-            picked("policy", "sweeps", "in_place", "initial_values", "horizon"),
-            given["decimals"],
-        )
-
-    @cached_property
-    def search_key(self) -> SearchKey:
-        return SearchKey(self.problem, self.of_search)
-
-    @cached_property
-    def value_key(self) -> ValueKey:
-        return ValueKey(self.problem, self.settings, self.of_values, self.is_as_mdp)
-
-    @property
-    def is_as_mdp(self) -> bool:
-        """Whether the options would have a search problem read as an MDP."""
-        return bool(self.settings.discount != 1 or self.settings.must_end or self.of_values)
-
-    @cached_property
-    def has_paths(self) -> bool:
-        """Whether answers are paths from a start, where a loop is no answer."""
-        is_search = self.problem.kind == "search" and not self.is_as_mdp
-        return is_search and self.problem.start is not None
-
-    def search_method(self) -> Method:
-        default = "a_star" if "heuristic" in self.of_search else "uniform_cost_search"
-        return find_method(self.method or default)
-
-    def judge(self, answer: object) -> Verdict:
-        """The verdict on a path or a policy."""
-        if isinstance(answer, str):
-            answer = read_pairs(answer) or answer
-        if isinstance(answer, Mapping):
-            if not self.has_paths or any(isinstance(action, Mapping) for action in answer.values()):
-                return self.value_key.judge_policy(answer)
-        elif self.is_as_mdp:
-            raise InvalidModelError(
-                named("discount"),
-                ", ",
-                named("must_end"),
-                " and their like belong to a policy, which maps each state to an action, and this "
-                "answer is a path.",
-            )
-        return self.search_key.judge_path(answer, self.search_method() if self.method else None)
-
-
-@public
-def check(
-    model: Model,
-    answer: Any = None,
-    discount: Number | None = None,
-    tolerance: float = 1e-6,
-    *,
-    order: Iterable[Hashable] | str | None = None,
-    values: Mapping[Any, Any] | str | None = None,
-    heuristic: Heuristic | None = None,
-    **options: Unpack[CheckOptions],
-) -> Verdict:
-    """Judge a path, a policy, an order of expansion or some values. Every tie is accepted.
-
-    Parameters
-    ----------
-    model : Model
-    answer : optional
-        A path: a `Plan`, a list of states or of actions, or text such as "S-A-G". Or a policy: a
-        `Solution`, or each state's action or `{action: probability}`. Of `(cost, states, actions)`
-        and `(policy, values)`, every part is judged.
-    order : list or str, optional
-        The states in their order of expansion, the goal included.
-    values : mapping or str, optional
-        Some states' values or least costs, or Q-values by `(state, action)`. Text reads "a=1; b=2".
-    $question
-    $model_options
-
-    Returns
-    -------
-    Verdict
-        It is falsy unless all is right, and then has the first mistake and the share that is right.
-
-    Raises
-    ------
-    InvalidModelError
-        If the model, an option or the form of the answer is malformed.
-
-    Examples
-    --------
-    >>> from graphplan import MagicTramProblem, stay_or_quit
-    >>> bool(check(MagicTramProblem(1, 4), "1 → 2 → 4"))
-    True
-    >>> verdict = check(stay_or_quit(), {"in": "quit"})
-    >>> verdict.state, verdict.better, round(verdict.loss, 3)
-    ('in', ['stay'], 3.0)
-    >>> check(stay_or_quit(), values={"in": 11.6}, sweeps=3, decimals=1)
-    wrong: V(in) is 11.7, not 11.6. 0 of 1 value right to 1 decimal.
-    """
-    _refuse_other_forms(answer, order, values)
-    is_solved = isinstance(answer, Solution | Learning)
-    if is_solved:
-        discount = answer.discount if discount is None else discount
-        options["minimize"] = options.get("minimize") or answer.minimize
-        options["must_end"] = options.get("must_end") or getattr(answer, "must_end", False)
-    elif is_policy_and_values(answer):
-        answer, values = answer[0], answer[1] if values is None else values
-    if values is None and (values := getattr(answer, "claimed_values", None) or None):
-        answer = answer or None  # A file may hold nothing but values.
-    problem, verdicts = to_solve(model, options), []
-    question = Judge.of(problem, discount, tolerance, heuristic, options)
-    if isinstance(answer, PartialSolution):
-        verdicts.append(question.value_key.judge_partial_policy(answer.policy))
-    elif is_solved:
-        verdicts.append(question.value_key.judge_policy(answer.policy))
-    elif answer is not None:
-        verdicts.append(question.judge(answer))
-    if order is not None:
-        verdicts.append(question.search_key.judge_order(order, question.search_method()))
-    if values is not None:
-        verdicts.append(question.value_key.judge_values(values, question.decimals))
-    if all(verdicts):
-        message = "; ".join(verdict.message[:-1] for verdict in verdicts) + "."
-        return replace(verdicts[0], message=message, problem=problem)
-    first_wrong = next(verdict for verdict in verdicts if not verdict)
-    return replace(first_wrong, share=fmean(verdict.share for verdict in verdicts), problem=problem)
-
-
-def _refuse_other_forms(answer: object, order: object, values: object) -> None:
-    if answer is None and order is None and values is None:
-        others = Option("order"), " or ", Option("values")
-        raise InvalidModelError("there is nothing to check. Give an answer, ", *others, ".")
-    if isinstance(answer, PathLike) or (
-        isinstance(answer, str) and answer.endswith((".csv", ".tsv", ".json"))
-    ):
-        raise InvalidModelError(f"to check a file, pass read_policy({str(answer)!r}, model).")
-    if isinstance(answer, Result) and not answer.is_stationary:
-        raise InvalidModelError("check takes one policy for all steps, not one for each step.")
-
-
-IMPROVED = "improved policy"
-Columns: TypeAlias = dict[str, list[object]]
-"""The cells of a table, by their headers."""
-
-
-@dataclass(frozen=True, repr=False)
-class Marks(Result):
-    """Each student's verdict on each question."""
-
-    students: Columns
-    """The columns that are no questions, such as names, by their headers."""
-    verdicts: dict[str, list[Verdict]] = field(repr=False)
-    """By question, with one verdict for each row."""
-    shares: dict[str, list[float]]
-    """By question, how much of each answer is right."""
-    totals: list[float]
-    """Each student's mean share."""
-    mistakes: list[str | None]
-    """Each student's first mistake."""
-
-    def as_table(self) -> Table:
-        columns = [*self.students.values(), *self.shares.values(), self.totals, self.mistakes]
-        rows = [list(row) for row in zip(*columns, strict=True)]
-        for row in rows:
-            row[: len(self.students)] = map(as_cell, row[: len(self.students)])
-        right = sum(mistake is None for mistake in self.mistakes)
-        summary = f"{right:,} of {counted(len(rows), 'student')} with everything right"
-        summary += f", and a mean of {format_number(fmean(self.totals), 2)}" if rows else ""
-        if unmarked := [header for header in [*self.students][1:] if not _is_variant(header)]:
-            summary += f"\nnot marked: {listing(unmarked, 10)}"
-        return Table([*self.students, *self.shares, "total", "first mistake"], rows, summary)
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, Mapping):
+        return "; ".join(f"{entry} = {item}" for entry, item in cell.items() if not is_blank(item))
+    return "" if cell is None else str(cell).strip()
 
 
 @public
 def mark(
-    model: ModelOrKind,
+    model: "Paper | FilePath | Model",
     answers: Any,
     discount: Number | None = None,
-    tolerance: float = 1e-6,
+    tolerance: float = TOLERANCE,
     *,
+    columns: Mapping[str, str] | None = None,
     variants: int | None = None,
     seed: int = 0,
-    heuristic: Heuristic | HeuristicKind | None = None,
+    heuristic: Heuristic | bool | None = None,
     **options: Unpack[CheckOptions],
 ) -> Marks:
     """Mark a table of answers, with a row for each student, as `check` would.
 
     Parameters
     ----------
-    model : Model, "search" or "mdp"
-        A model, or the kind of random exercise, as it was given to `worksheet`.
-    answers : DataFrame, mapping of columns, or list of rows as mappings
-        The headers name the questions: `path`, `order` or `cost`, each also with a method as in
-        `dfs order`; `policy`, `improved policy` or `values`, with cells like "in = 13; out = 0"; or
-        one entry each, as in `V(in)`, `Q(in, stay)` and `policy(in)`. Others are carried along.
+    model : Paper, path or Model
+        A paper, or the JSON file beside its sheets, which holds all the rules. Or a model, with the
+        keywords of `check`.
+    answers : path, DataFrame, mapping of columns, or list of rows as mappings
+        For a paper, the headers are those of `Paper.answers`. For a model they name the questions:
+        `path`, `order` or `cost`, each also with a method as in `dfs order`; `policy`,
+        `improved policy` or `values`, with cells like "in = 13; out = 0"; or one entry each, as in
+        `V(in)`, `Q(in, stay)` and `policy(in)`. Others are carried along.
+    columns : mapping, optional
+        A new header for some of the table's own, as in `{"Response 1": "1 order"}`.
     variants : int, optional
-        How many variants the worksheet has. Each row is then marked by the one whose number is in
-        its column `variant`.
+        How many variants a worksheet of this model has. Its JSON file is the safer way to mark it.
     seed : int, default 0
-        The seed of the worksheet.
+        The seed of that worksheet.
     $question
     $model_options
 
     Returns
     -------
     Marks
-        The share that is right for each student and question, and each student's first mistake.
+        Each student's `points`, the verdicts, and in `review` what a person must look at.
 
     Raises
     ------
     InvalidModelError
-        If no column is a question, or a row names no variant. A faulty answer is never an error.
+        If no column is a question, or two are the same one. A faulty answer is never an error.
 
     Examples
     --------
@@ -346,191 +127,150 @@ def mark(
     >>> mark(MagicTramProblem(2, 6), sheet).totals
     [1.0, 0.0]
     """
-    columns = _columns(answers)
+    if isinstance(model, str) and model in RANDOM_KINDS:
+        raise InvalidModelError(
+            "random exercises are not made again from a seed, since another release may draw other "
+            "graphs. Mark by the JSON file that is written beside the sheets. For sheets that "
+            "graphplan 0.2.0 wrote, mark with graphplan 0.2.0."
+        )
+    table = read_columns(answers, columns)
+    if isinstance(model, Paper | str | PathLike):
+        given = {"discount": discount, "variants": variants, "heuristic": heuristic, **options}
+        given |= {"seed": seed or None, "tolerance": None if tolerance == TOLERANCE else tolerance}
+        if named := [name for name, x in given.items() if x is not None and x is not False]:
+            raise InvalidModelError(
+                "a paper holds its own rules. Leave out ", Option(named[0]), "."
+            )
+        return _by_paper(model.stored if isinstance(model, Paper) else read_paper(model), table)
     check_variants(variants, seed)
-    numbers = _variant_numbers(columns, variants)
-    by_row: dict[int, dict[str, Verdict]] = {}
-    asked = None if variants is None else dict.fromkeys(numbers or [1])
-    minimize = options.get("minimize", False)
+    numbers = _variant_numbers(table, variants)
+    asked = None if variants is None else sorted({n for n in numbers if n} or {1})
+    minimize, markers = options.get("minimize", False), {}
     made = numbered_variants(model, heuristic, asked, seed, discount, minimize, options)
     for number, variant in made.items():
-        question = Judge.of(variant.problem, discount, tolerance, variant.heuristic, options)
-        rows = [row for row, own in enumerate(numbers) if own == number]
-        part = {header: [cells[row] for row in rows] for header, cells in columns.items()}
-        judged, carried = _judged(question, part)
-        for place, row in enumerate(rows):
-            by_row[row] = {
-                name: replace(column[place], problem=variant.problem)
-                for name, column in judged.items()
-            }
-    by_student = [by_row[row] for row in range(len(numbers))]
-    verdicts = {name: [row[name] for row in by_student] for name in judged}
-    return Marks(
-        {header: columns[header] for header in carried},
-        verdicts,
-        {name: [verdict.share for verdict in column] for name, column in verdicts.items()},
-        [round(fmean(verdict.share for verdict in row.values()), 12) for row in by_student],
-        list(map(_first_mistake, by_student)),
-        problem=next(iter(made.values())).problem,
-    )
+        judge = Judge.of(variant.problem, discount, tolerance, variant.heuristic, options)
+        parts, sources = model_parts(judge, table)
+        markers[number] = Marker(parts, dict.fromkeys(parts, variant.problem))
+    if not sources:
+        raise InvalidModelError(
+            f"none of the columns {listing(list(table), 8)} is a question. Head them path, order, "
+            "cost, policy or values, or as in 'dfs order', 'V(state)' or 'Q(state, action)'."
+        )
+    return replace(_marks(table, sources, markers, numbers), problem=variant.problem)
 
 
-def _variant_numbers(columns: Columns, variants: int | None) -> list[int]:
-    """The variant that each row answers."""
-    cells = next((cells for header, cells in columns.items() if _is_variant(header)), None)
+def _by_paper(paper: StoredPaper, table: Columns) -> Marks:
+    markers = {}
+    for number, exercises in enumerate(paper.variants, 1):
+        parts = headed_parts(exercises)
+        problems = {header: exercises[int(header.split()[0]) - 1].problem for header in parts}
+        markers[number] = Marker(parts, problems)
+    if not (sources := paper_sources(paper.variants, table)):
+        raise InvalidModelError(
+            f"none of the columns {listing(list(table), 8)} is a part of the paper, which has "
+            f"{listing(list(markers[1].parts), 40)}. Give them those headers with ",
+            Option("columns"),
+            ".",
+        )
+    is_one = len(markers) == 1 and not any(map(is_variant, table))
+    numbers = _variant_numbers(table, None if is_one else len(markers))
+    marks = _marks(table, sources, markers, numbers)
+    problem = paper.variants[0][0].problem
+    return replace(marks, title=paper.title, wording=paper.wording, problem=problem)
+
+
+def _variant_numbers(table: Columns, variants: int | None) -> list[int | None]:
+    """The variant that each row answers, or None if its cell names none."""
+    cells = next((cells for header, cells in table.items() if is_variant(header)), None)
     if variants is None:
         if len({str(cell) for cell in cells or () if not is_blank(cell)}) > 1:
             raise InvalidModelError(
-                "the answers are to several variants. Pass the ",
-                Option("variants"),
-                " and the ",
-                Option("seed"),
-                " that the worksheet was given. If all share a model, rename 'variant'.",
+                "the answers are to several variants. Mark them by the JSON file that is written "
+                "beside the sheets. If all share a model, rename 'variant'."
             )
-        return [1] * len(next(iter(columns.values())))
+        return [1] * len(next(iter(table.values())))
     if cells is None:
-        rule = " needs a column 'variant', with the number on each student's sheet."
-        raise InvalidModelError(Option("variants"), rule)
-    numbers = [read_number(cell)[0] for cell in cells]
-    for row, (cell, number) in enumerate(zip(cells, numbers, strict=True), 1):
-        if number is UNKNOWN or number not in range(1, variants + 1):
-            found = "no variant" if is_blank(cell) else f"the variant {cell!r}"
-            raise InvalidModelError(
-                f"row {row} of the answers has {found}; it must be from 1 to {variants}."
-            )
-    return list(map(int, numbers))
-
-
-def _is_variant(header: str) -> bool:
-    return header.strip().lower() == "variant"
-
-
-def _judged(question: Judge, columns: Columns) -> tuple[dict[str, list[Verdict]], list[str]]:
-    """The verdicts on each question, and the headers that are none."""
-    verdicts: dict[str, list[Verdict]] = {}
-    entries: dict[str, dict[Hashable, list[object]]] = {}
-    carried = []
-    for header, cells in columns.items():
-        if judge := _judge_of_column(question, header):
-            verdicts[header] = [_on_cell(judge, cell) for cell in cells]
-        elif entry := _entry_of_column(question, header):
-            entries.setdefault(entry[0], {})[entry[1]] = cells
-        else:
-            carried.append(header)
-    for name, group in entries.items():
-        rows = [dict(zip(group, row, strict=True)) for row in zip(*group.values(), strict=True)]
-        if name == "policy":
-            judge = question.judge
-        elif name == IMPROVED:
-            judge = partial(_on_improvement, question)
-        else:
-            judge = partial(question.value_key.judge_values, decimals=question.decimals)
-        verdicts[name] = list(map(judge, rows))
-    if not verdicts:
         raise InvalidModelError(
-            f"none of the columns {listing(list(columns), 8)} is a question. Head them path, "
-            "order, cost, policy or values, or as in "
-            "'dfs order', 'V(state)' or 'Q(state, action)'."
+            "the table needs a column 'variant', with the number on each student's sheet. If it "
+            "has another header, rename it with ",
+            Option("columns"),
+            ".",
         )
-    return verdicts, carried
+
+    def number_in(cell: object) -> int | None:
+        if is_blank(cell) and variants == 1:
+            return 1
+        number = read_number(re.sub(r"^\s*[^\W\d]+\W*(?=\d)", "", str(cell)))  # As in "Variant 3".
+        return int(number) if number is not UNKNOWN and number in range(1, variants + 1) else None
+
+    return list(map(number_in, cells))
 
 
-def _columns(answers: Any) -> Columns:
-    if hasattr(answers, "notna"):  # pandas has several kinds of blank.
-        answers = answers.astype(object).where(answers.notna(), None)
-    with suppress(TypeError, AttributeError):
-        if hasattr(answers, "items"):
-            pairs = [(str(header), cells) for header, cells in answers.items()]
-        else:
-            rows = list(answers)
-            headers = dict.fromkeys(header for row in rows for header in row)
-            pairs = [(str(header), [row.get(header) for row in rows]) for header in headers]
-        columns = {header: list(cells) for header, cells in pairs if not isinstance(cells, str)}
-        if len(columns) == len(pairs) and len(set(map(len, columns.values()))) == 1:
-            return columns
-    raise InvalidModelError(
-        "the answers must be a table whose headers differ: a DataFrame, {header: cells} or a list "
-        "of {header: cell}. For a file, pass read_answers(path)."
+def _marks(
+    table: Columns,
+    sources: Mapping[str, Source],
+    markers: Mapping[int, Marker],
+    numbers: Sequence[int | None],
+) -> Marks:
+    read = {header for source in sources.values() for header in source}
+    students = {header: cells for header, cells in table.items() if header not in read}
+    by_size = sorted(markers.values(), key=lambda marker: -len(marker.parts))
+    headers = list(dict.fromkeys(header for marker in by_size for header in marker.parts))
+    scripts: list[dict[str, Marked]] = []
+    for row, number in enumerate(numbers):
+        scripts.append({})
+        for header in markers[number].parts if number else ():
+            cell = cell_of(sources[header], table, row) if header in sources else None
+            scripts[row][header] = markers[number or 1].marked(header, cell)
+    points = [_total([marked.points for marked in script.values()]) for script in scripts]
+    most = [_total([marked.most for marked in script.values()]) for script in scripts]
+    return Marks(
+        students,
+        {h: [s[h].verdict if h in s else NOT_ASKED for s in scripts] for h in headers},
+        {h: [s[h].verdict.share if h in s else math.nan for s in scripts] for h in headers},
+        [round(got / full, 12) if full else 0.0 for got, full in zip(points, most, strict=True)],
+        list(map(_first_mistake, scripts)),
+        points,
+        scripts,
+        _doubts(students, [header for header in headers if header not in sources], scripts),
     )
 
 
-def _judge_of_column(question: Judge, header: str) -> Callable[[object], Verdict] | None:
-    """What judges the cells under a header such as `path` or `A* order`, if it is one."""
-    if re.sub(r"[\W_]+", " ", header.lower()).strip() == IMPROVED:
-        return partial(_on_improvement, question)
-    words = re.sub(r"of expansion|expansion", "", header.lower())
-    found = re.search(
-        r"(?<![a-z])(path|answer|order|cost|policy|q[-_ ]?values|values)(?![a-z])", words
-    )
-    rest = re.sub(r"[\s_:()-]+", "_", words.replace(found[0], "", 1) if found else words).strip("_")
-    method, what = None, found[0] if found else "path"
-    with suppress(InvalidModelError):
-        method = find_method(rest.replace("uniform_cost", "ucs").replace("ucs_search", "ucs"))
-    if not (method or (found and not rest)) or (method and method.kind != "search"):
-        return None
-    if what == "order":
-        return partial(question.search_key.judge_order, method=method or question.search_method())
-    if what == "cost":
-        if method is None and question.method:
-            method = question.search_method()
-        return partial(_on_cost, question, method)
-    if what.endswith("values"):
-        return partial(question.value_key.judge_values, decimals=question.decimals, is_whole=True)
-    if method:
-        return partial(question.search_key.judge_path, method=method)
-    return partial(_on_answer, question)
+def _total(points: list[float]) -> float:
+    return round(math.fsum(points), 12) if points else math.nan
 
 
-def _entry_of_column(question: Judge, header: str) -> tuple[str, Hashable] | None:
-    """The question that a column such as `V(in)` is part of, and its key there."""
-    found = re.fullmatch(
-        rf"(v|q|{IMPROVED}|policy|pi|π)[*\d_]*\s*(\(.*\))", header.strip(), re.IGNORECASE
-    )
-    if not found:
-        return None
-    state, action = question.value_key.subject(found[2])
-    name = {"v": "values", "q": "Q-values", IMPROVED: IMPROVED}.get(found[1].lower(), "policy")
-    return name, state if action is UNKNOWN else (state, action)
+def _doubts(students: Columns, missing: list[str], scripts: list[dict[str, Marked]]) -> list[Doubt]:
+    doubts = [
+        Doubt(None, "", part, "", "no column answers this part, so it earns nothing.")
+        for part in missing
+    ]
+    for header, cells in students.items():
+        if not is_variant(header) and looks_like_answers(header, cells):
+            example = next((str(cell) for cell in cells if not is_blank(cell)), "")
+            reason = "this column looks like answers, and was not marked."
+            doubts.append(Doubt(None, "", header, example, reason))
+    variants = next((cells for header, cells in students.items() if is_variant(header)), [])
+    for row, script in enumerate(scripts):
+        unread = [
+            (k, m.answer, m.verdict.message)
+            for k, m in script.items()
+            if m.verdict.kind == "unreadable"
+        ]
+        if not script:
+            unread = [
+                (
+                    "variant",
+                    _as_text(variants[row]),
+                    "this is no variant, so the row has no points.",
+                )
+            ]
+        doubts += [Doubt(row + 1, student_in(students, row), *each) for each in unread]
+    return doubts
 
 
-def _on_cell(judge: Callable[[object], Verdict], cell: object) -> Verdict:
-    if not isinstance(cell, list | tuple | Mapping) and is_blank(cell):
-        return Verdict("incomplete", "there is no answer.")
-    try:
-        return judge(cell if isinstance(cell, Iterable) else str(cell))
-    except UnreadableError as error:
-        return Verdict("unreadable", Message(*error.args))
-
-
-def _on_answer(question: Judge, cell: object) -> Verdict:
-    return question.judge(cell if question.has_paths else _as_policy(cell))
-
-
-def _on_improvement(question: Judge, cell: object) -> Verdict:
-    if "policy" not in question.of_values:
-        rule = ", the policy that was to be improved."
-        raise InvalidModelError(f"the column {IMPROVED!r} needs ", Option("policy"), rule)
-    return question.value_key.judge_improvement(_as_policy(cell))
-
-
-def _as_policy(cell: object) -> Any:
-    if isinstance(cell, str) and not read_pairs(cell):
-        raise UnreadableError(f"{cell!r} is not a policy, as in 'state = action; state = action'.")
-    return read_pairs(cell) if isinstance(cell, str) else cell
-
-
-def _on_cost(question: Judge, method: Method | None, cell: object) -> Verdict:
-    key, (given, typed) = question.search_key, read_number(cell)
-    true = key.plan(method).cost if method else key.cost_ahead(key.problem.start)
-    if given is UNKNOWN:
-        raise UnreadableError(f"{cell!r} is not a number.")
-    places = (typed or None) if question.decimals is None else question.decimals
-    message = f"the cost is {format_number(true, places)}"
-    if is_near(given, true, places, 1e-12 * abs(true) if isinstance(true, float) else 0):
-        return Verdict("right", f"{message}.", achieved=given, best=true)
-    return Verdict("wrong", f"{message}, not {cell}.", achieved=given, best=true)
-
-
-def _first_mistake(verdicts: dict[str, Verdict]) -> str | None:
-    wrong = ((name, verdict) for name, verdict in verdicts.items() if not verdict)
+def _first_mistake(script: dict[str, Marked]) -> str | None:
+    if not script:
+        return "the row names no variant."
+    wrong = ((name, marked.verdict) for name, marked in script.items() if not marked.verdict)
     return next((Message(f"{name}, {v.headline}: ", v.message) for name, v in wrong), None)

@@ -1,337 +1,362 @@
-"""The questions of a worksheet. Each is worked out once, for both the sheet and the key."""
+"""Each task of a question, as the sheet asks it and as the key works it."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
-from graphplan.core.numbers import as_fraction
-from graphplan.core.sorting import stable_sorted
+import networkx as nx
+
+from graphplan.core.grid import is_pair
 from graphplan.display.builders import CLASS_SIZED_EDGES, prepare, single
-from graphplan.display.edges import by_choice, leaving
 from graphplan.display.graphs import LabelledGraph
 from graphplan.display.layout.tidy import tree_scene
 from graphplan.display.options import Options, Overrides
-from graphplan.display.scene.text import amount_text
+from graphplan.display.scene.theme import LEGIBLE
 from graphplan.display.tables import table
 from graphplan.display.tables.choose import with_blanks
-from graphplan.engine.view import StateGraph
 from graphplan.errors import CycleError
-from graphplan.exam.documents import AnswerLine, Block, Figure, Room
-from graphplan.model.loading import Model
+from graphplan.exam import rules
+from graphplan.exam.blocks import (
+    LONG_TABLE,
+    TEXT_WIDTH,
+    AnswerGrid,
+    AnswerLine,
+    Beside,
+    Block,
+    Grids,
+    PageTable,
+    Picture,
+    Room,
+    Text,
+    Wording,
+    written,
+)
+from graphplan.exam.parts import Exercise, number_text
+from graphplan.exam.rules import names, sentences
+from graphplan.exam.search_key import TITLES
+from graphplan.model.loading import load
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
-from graphplan.search import future_costs
-from graphplan.search.conventions import Convention
-from graphplan.search.plan import Plan
-from graphplan.study.explain import explain
-from graphplan.study.methods import METHODS
+from graphplan.search import dynamic_programming
 from graphplan.study.results import Shown, as_result
-from graphplan.text import AnswerKey, Table, as_cell, counted, format_name
+from graphplan.text import Blank, Phrase, Symbol, Table, as_amount, as_cell, format_name
 
-SHORT_DENOMINATOR, DECIMALS = 100, 2
-"""Answers are fractions if those of a policy are this simple, and else have so many decimals."""
-FEWEST_STEPS = "the first of those with the fewest steps"
-SEARCHES = {
-    "breadth_first_search": ("breadth-first search", "the first that is found"),
-    "depth_first_search": ("depth-first search", "the deepest, until the state is expanded"),
-    "iterative_deepening_search": ("iterative deepening", FEWEST_STEPS),
-    "uniform_cost_search": ("uniform cost search", "the cheapest"),
-    "greedy_search": ("greedy search", "the cheapest, until the state is expanded"),
-    "a_star": ("A* search", "the cheapest, which may reopen the state"),
-}
-"""Each search's title, and which path to a state it keeps by default."""
-BY_DEPTH = {"breadth_first_search", "depth_first_search", "iterative_deepening_search"}
+WIDEST_BESIDE = 0.56
+"""A tree that takes no more of the line than this stands beside its table."""
+GUTTER = 10
+EQUATION_ROOM = 48
+MOST_SWEEPS_ACROSS = 8
+
+ByState = tuple[Text, Mapping[Hashable, object]]
+"""A header, and what stands under it for each state."""
 
 
-class Question(NamedTuple):
-    title: str
-    text: str
+class Worked(NamedTuple):
+    """A task on the sheet, and in the key."""
+
     sheet: Sequence[Block]
     key: Sequence[Block]
 
 
 @dataclass(frozen=True)
-class Exercise:
-    """A model, and what all the questions about it have in common."""
+class Working:
+    """Writes one exercise out."""
 
-    model: Model
-    problem: Problem
-    graph: StateGraph
-    options: Options
-    given: Mapping[str, Any]
-    """The keywords for the methods. Each gets those that it takes."""
-    is_as_mdp: bool
-    """Whether any question is for an MDP, as a search problem can also be read."""
+    exercise: Exercise
+    say: Wording
+    looks: Options
+    drawn: Problem
+    """The model with the user's own states, which a layout names."""
+    estimates: Mapping[Hashable, Any]
+    """The heuristic by those states."""
 
-    def run(self, name: str, **keywords: object) -> Any:
-        method = METHODS[name]
-        taken = {key: value for key, value in self.given.items() if method.takes(key)}
-        return method.function(self.problem, **taken | keywords)
-
-    def table(self, result: Shown | None = None, **keywords: Any) -> Table:
-        return table(self.problem, result, **keywords).as_table()
-
-    def figure(self, result: Result | None, description: str) -> tuple[Figure, bool]:
-        """The model with a result on it, and whether that is sure to show all its numbers."""
-        heuristic = self.given.get("heuristic") if result is None else None
-        options = replace(self._numbered, heuristic=heuristic)
-        builder, [marks] = prepare(self.problem, [result], options, grid=self._is_in_cells)
-        is_labelled = isinstance(builder, LabelledGraph) and self.graph.size() <= CLASS_SIZED_EDGES
-        return Figure(single(builder, marks, options), description), is_labelled
-
-    def tree(self, result: Shown, description: str, **changes: Any) -> Figure:
-        scene = tree_scene(
-            self.problem, as_result(result, self.problem), replace(self._numbered, **changes)
-        )
-        return Figure(scene, description)
-
-    @property
-    def has_outcomes(self) -> bool:
-        return self.problem.kind != "search"
-
-    @property
-    def _numbered(self) -> Options:
-        return replace(self.options, digits=6, decimals=self.decimals)
-
-    @cached_property
-    def _is_in_cells(self) -> bool:
-        grid = self.problem.grid
-        return self.has_outcomes and grid is not None and grid.found_by == "model"
-
-    @cached_property
-    def objective(self) -> dict[str, Any]:
-        return {name: self.given[name] for name in ("discount", "minimize") if name in self.given}
-
-    @cached_property
-    def decimals(self) -> int | None:
-        """None where answers are exact."""
-        if self.options.decimals is not None or not self.is_as_mdp:
-            return self.options.decimals
-        values = self.run("policy_iteration", rounds=1, exact=True).values.values()
-        denominators = (as_fraction(value).denominator for value in values if abs(value) < 1e300)
-        return DECIMALS if max(denominators, default=1) > SHORT_DENOMINATOR else None
-
-    @property
-    def exact(self) -> bool:
-        return self.decimals is None
-
-    def statement(self, searches: Set[str], transitions: bool | None) -> Iterator[Block]:
-        """All that a student needs to know of the model."""
-        start, ends = ([s for s, n in self.graph.nodes.items() if n[k]] for k in ("start", "end"))
-        figure, is_labelled = self.figure(None, "The model")
-        h = self.given.get("heuristic", {})
-        if self.is_as_mdp:
-            aim = "least expected cost" if self.given.get("minimize") else "most expected reward"
-            discount = amount_text(self.objective["discount"])
-            sentences = [f"The aim is the {aim}, at discount {discount}."]
-            if not (self.has_outcomes or self.given.get("minimize")):
-                sentences.append("A reward is minus the cost that is shown.")
-            if ends:
-                sentences.append("An end state is worth 0.")
-            sentences.append("Give exact answers." if self.exact else _rounding(self.decimals or 0))
-        else:
-            goals = " or ".join(map(format_name, ends)) or "a goal"
-            sentences = [f"Find a way from {_names(start)} to {goals}."]
-            if h:
-                sentences.append("Each state has an estimate h of its cost to a goal.")
-        yield " ".join(sentences)
-        yield figure
-        if h and not is_labelled:
-            yield "; ".join(f"h({format_name(state)}) = {amount_text(h[state])}" for state in h)
+    def statement(self, transitions: bool | None) -> Worked:
+        """All that a student needs to know of the model. The key repeats the aim and the figure."""
+        exercise, say = self.exercise, self.say
+        figure, is_labelled = self._figure()
+        aim = rules.aim(exercise, say, self._is_on_grid)
+        sheet: list[Block] = [aim, figure]
+        if self.estimates and not is_labelled:
+            h = exercise.rules["heuristic"]
+            each = (Phrase.of(Symbol("h"), f"({format_name(s)}) = ", written(h[s])) for s in h)
+            sheet.append(Phrase.join("; ", each))
         if not is_labelled if transitions is None else transitions:
-            yield self._transitions()
-        if searches:
-            yield from self._convention(searches)
+            sheet.append(rules.transitions(exercise, say))
+        sheet += rules.common_rules(exercise, say)
+        return Worked(sheet, [aim, figure._replace(scale=LEGIBLE)])
 
-    def _transitions(self) -> Table:
-        """A row for each action. The numbers are text, so that they are never rounded."""
-        is_mdp, rows = self.has_outcomes, []
-        for state in self.graph:
-            for (_, action), edges in by_choice(leaving(self.graph, state)).items():
-                outcomes = []
-                for edge in edges:
-                    numbers = [edge.probability, edge.amount] if is_mdp else [edge.amount]
-                    outcomes.append(
-                        f"{format_name(edge.target)}: {_names(map(amount_text, numbers))}"
-                    )
-                rows.append([as_cell(state), as_cell(action), "; ".join(outcomes)])
-        amount = "reward" if is_mdp and not self.given.get("minimize") else "cost"
-        listed = f"probability, {amount}" if is_mdp else amount
-        return Table(["state", "action", f"next state: {listed}"], rows)
+    def task(self, name: str) -> Worked:
+        if name in TITLES:
+            return self._frontier_search(name)
+        tasks: dict[str, Callable[[], Worked]] = {
+            "heuristic": self._heuristic,
+            "dynamic_programming": self._dynamic_programming,
+            "value_iteration": self._value_iteration,
+            "policy_iteration": self._policy_iteration,
+            "backward_induction": self._expectimax,
+            "solution": self._solution,
+        }
+        return tasks[name]()
 
-    def _convention(self, searches: Set[str]) -> Iterator[Block]:
-        rules = Convention(**{k: v for k, v in self.given.items() if k in vars(Convention())})
-        text = f"In every search, {rules}. The order of expansion ends with the goal."
-        if rules.ties not in ("oldest", "path"):  # Sorting states leaves these ties open.
-            text += " If two paths to one state still tie, the one that was generated first wins."
-        if rules.ties != "oldest":
-            if searches & BY_DEPTH:
-                text += " A search that goes by depth takes successors in the order of the ties."
-            yield text
-            return
-        space = self.problem.space()
-        moves = {state: space.open_moves(state) for state in self.graph}
-        names, actions = ([[move[k] for move in row] for row in moves.values()] for k in (1, 0))
-        if all(row == stable_sorted(row) for row in names):
-            yield f"{text} Successors are generated in the sorted order of their names."
-            return
-        order = stable_sorted({action for row in actions for action in row})
-        if all(row == stable_sorted(row) for row in actions):
-            yield f"{text} Actions are tried in the order {_names(order)}."
-            return
-        yield f"{text} Successors are generated in this order."
-        listed = [[as_cell(s), _names(move[1] for move in row)] for s, row in moves.items() if row]
-        yield Table(["state", "successors"], listed)
+    def _frontier_search(self, name: str) -> Worked:
+        plan, say = self.exercise.plans[name], self.say
+        answers = self._answers(name)
+        steps = self._table(plan, steps=True)
+        *headers, _ = map(str, steps.headers)  # The closed set repeats the column of states.
+        rows = [[*row[:1], *map(as_cell, row[1:-1])] for row in steps.rows]
+        tree = self._tree(plan)._replace(scale=LEGIBLE)
+        is_beside = tree.width <= WIDEST_BESIDE * TEXT_WIDTH and len(rows) <= LONG_TABLE
+        # The frontier's column gives each state's g, h or f on the way.
+        kept = [k for k, header in enumerate(headers) if header not in ("g", "h", "f")]
+        width = TEXT_WIDTH - tree.width - GUTTER if is_beside else TEXT_WIDTH
+        shown = PageTable(
+            [say(f"column_{headers[k]}") for k in kept],
+            [[row[k] for k in kept] for row in rows],
+            self.exercise.decimals,
+            say(f"frontier_{headers[-2]}"),
+            width,
+        )
+        key: list[Block] = [*answers, shown]
+        key = [Beside(key, tree, round(width / TEXT_WIDTH, 3))] if is_beside else [*key, tree]
+        asked = sentences(say("run"), rules.rules_of(name, self.exercise, say))
+        return Worked([asked, Room(5), *_unanswered(answers)], key)
+
+    def _heuristic(self) -> Worked:
+        exercise, say = self.exercise, self.say
+        h, least, no = exercise.rules["heuristic"], exercise.least_costs, exercise.words.no
+        given = [(say("column_h"), {state: as_cell(h[state]) for state in least})]
+        asked = [(say("column_least_cost"), least)]
+        answers = self._answers("heuristic")
+        if "admissible" not in exercise.findings:
+            state = max(h, key=lambda s: (h[s] > least.get(s, 0), h[s] - least.get(s, 0)))
+            numbers = {"h": written(h[state]), "least": written(least.get(state, 0))}
+            reason = say("overestimate", no=no, state=format_name(state), **numbers)
+            answers[0] = answers[0]._replace(text=reason)
+        if "consistent" not in exercise.findings:
+            edges = exercise.problem.graph.edges(data="cost")
+            steep = [(h[u] - cost - h[v], u, v, cost) for u, v, cost in edges if h[u] > cost + h[v]]
+            if steep:  # Otherwise a goal's estimate is not 0, as the first answer says.
+                _, u, v, cost = max(steep, key=lambda edge: edge[0])
+                states = {"state": format_name(u), "successor": format_name(v)}
+                numbers = {"h": written(h[u]), "cost": written(cost), "total": written(cost + h[v])}
+                answers[1] = answers[1]._replace(text=say("too_steep", no=no, **states, **numbers))
+        return Worked(
+            [say("judge_heuristic"), self._by_state(given, asked, True), *_unanswered(answers)],
+            [self._by_state(given, asked, False), *answers],
+        )
+
+    def _dynamic_programming(self) -> Worked:
+        exercise, say = self.exercise, self.say
+        lines = [AnswerLine(say(name)) for name in ("returns", "path", "cost")]
+        answers = self._answers("dynamic_programming")
+        if exercise.recursion is not None:
+            tree = self._tree(exercise.recursion)
+        else:
+            calls = _waiting_calls(exercise.problem)
+            reason = say("waiting", no=exercise.words.no, calls=names(calls, " → "))
+            answers, tree = [AnswerLine(say("returns"), reason)], self._tree_of_waiting(calls)
+        return Worked(
+            [say("recursion"), Room(6), *lines], self._beside(answers, tree._replace(scale=LEGIBLE))
+        )
+
+    def _tree_of_waiting(self, calls: list[Hashable]) -> Picture:
+        graph, steps = self.exercise.problem.new_graph(), set(pairwise(calls))
+        graph.remove_edges_from([edge for edge in graph.edges if edge[:2] not in steps])
+        try:
+            result: Shown = dynamic_programming(problem := load(graph))
+        except CycleError as error:
+            result = error
+        return Picture(
+            tree_scene(problem, as_result(result, problem), self._looks), self.say("tree")
+        )
+
+    def _value_iteration(self) -> Worked:
+        swept = self.exercise.swept
+        steps = swept.trace or []
+        asked = [(Symbol(f"V_{{{k}}}"), step.values) for k, step in enumerate(steps, 1)]
+        groups = [
+            asked[k : k + MOST_SWEEPS_ACROSS] for k in range(0, len(asked), MOST_SWEEPS_ACROSS)
+        ]
+        backups = self._table(swept, show="backups", steps=True)
+        working = PageTable(
+            [self.say("column_sweep"), self.say("column_backup")],
+            [[sweep, backup] for sweep, _, backup in backups.rows],
+            self.exercise.decimals,
+        )
+        sheet, key = (
+            [self._by_state([], group, blank) for group in groups] for blank in (True, False)
+        )
+        return Worked([self.say("sweeps", count=str(len(steps))), *sheet, Room(4)], [*key, working])
+
+    def _policy_iteration(self) -> Worked:
+        exercise, say = self.exercise, self.say
+        [first] = exercise.improved.trace or []
+        asked = {
+            name: exercise.rules[name] for name in {"discount", "minimize"} & {*exercise.rules}
+        }
+        solved = self._table((first.policy, first.values), show="equations", exact=True, **asked)
+        solved = replace(solved, rows=[row for row in solved.rows if row[1] is not None])
+        q_values = self._table(first.values, show="q_values", exact=True, **asked)
+        improved: list[ByState] = [(say("improved_policy"), _actions(exercise.improved.policy))]
+
+        def blocks(is_blank: bool) -> Iterator[Block]:
+            rows = [list(row) for row in solved.rows]
+            for row in rows if is_blank else ():
+                row[2] = Phrase.of(*row[2].parts[: row[2].given], Blank.of(EQUATION_ROOM))
+                row[3] = Blank.of(8)
+            headers = [say("column_state"), Symbol(r"\pi"), say("column_equation")]
+            yield PageTable([*headers, Symbol(r"V^{\pi}")], rows, exercise.decimals)
+            if is_blank:
+                yield from (Room(2), say("improve"))
+            listed = self._q_values(with_blanks(q_values, True) if is_blank else q_values)
+            policy = self._by_state([], improved, is_blank)
+            if isinstance(policy, PageTable) and len(policy.cells) == len(listed.cells):
+                pairs = zip(listed.cells, policy.cells, strict=True)
+                cells = [[*row, action] for row, (_, action) in pairs]
+                yield PageTable([*listed.headers, policy.headers[1]], cells, exercise.decimals)
+            else:
+                yield from (listed, policy)
+
+        return Worked([say("evaluate"), *blocks(True)], list(blocks(False)))
+
+    def _expectimax(self) -> Worked:
+        horizon, answers = len(self.exercise.schedule.steps), self._answers("backward_induction")
+        schedule = self.exercise.run("backward_induction", horizon=horizon, exact=self._has_thirds)
+        blank = dict.fromkeys(["values", "policy"], Overrides(otherwise=True))
+        asked = self.say("expectimax", count=str(horizon))
+        return Worked(
+            [asked, self._tree(schedule, blank=blank), *_unanswered(answers)],
+            self._beside(answers, self._tree(schedule)),
+        )
+
+    def _solution(self) -> Worked:
+        best, say = self.exercise.best, self.say
+        asked: list[ByState] = [
+            (Symbol(r"\pi^{*}"), _actions(best.policy)),
+            (Symbol("V^{*}"), best.values),
+        ]
+        key = [self._by_state([], asked, False), self._q_values(self._table(best, show="q_values"))]
+        return Worked([say("solve"), self._by_state([], asked, True), Room(4)], key)
+
+    # Answers, tables and figures.
+
+    def _answers(self, task: str) -> list[AnswerLine]:
+        """Those that fit on a line."""
+        parts = (part for part in self.exercise.parts[task] if part.name != "costs")
+        return [
+            AnswerLine(
+                self.say(part.name),
+                part.answer.replace("-", "−") if part.name in ("cost", "value") else part.answer,
+            )
+            for part in parts
+        ]
+
+    def _by_state(self, given: list[ByState], asked: Sequence[ByState], is_blank: bool) -> Block:
+        """Something for each state: on grids in a grid world, and otherwise as a table."""
+        states, decimals = self.exercise.live_states, self.exercise.decimals
+        if self._is_on_grid:
+            return Grids([self._grid(header, {} if is_blank else cells) for header, cells in asked])
+        room = Blank.of(min(12, 60 // len(asked)))
+        rows = [
+            [
+                format_name(state),
+                *(cells[state] for _, cells in given),
+                *(room if is_blank else as_amount(cells[state]) for _, cells in asked),
+            ]
+            for state in states
+        ]
+        headers = [self.say("column_state"), *(header for header, _ in [*given, *asked])]
+        return PageTable(headers, rows, decimals)
+
+    def _grid(self, title: Text, cells: Mapping[Hashable, object]) -> AnswerGrid:
+        problem, decimals = self.exercise.problem, self.exercise.decimals
+        assert problem.grid is not None
+        (top, left), (height, width) = problem.grid.corner, problem.grid.shape
+
+        def text(cell: tuple[int, int]) -> Text:
+            if cell not in problem.states:
+                return self.say("wall")
+            return (
+                "–" if problem.is_end_state(cell) else written(as_amount(cells.get(cell)), decimals)
+            )
+
+        columns, rows = list(range(left, left + width)), range(top, top + height)
+        return AnswerGrid(title, columns, [(r, [text((r, c)) for c in columns]) for r in rows])
+
+    def _q_values(self, q_values: Table) -> PageTable:
+        """Without the column of best actions, which is asked for by itself."""
+        headers: list[Text] = []
+        for header in map(str, q_values.headers[:-1]):
+            is_word = header in ("state", "action")
+            rest = "" if header == "Q-value" else header[1:]
+            headers.append(
+                self.say(f"column_{header}") if is_word else Phrase.of(Symbol("Q"), rest)
+            )
+        rows = [[format_name(row[0]), *map(as_amount, row[1:-1])] for row in q_values.rows]
+        if q_values.headers[1] == "action":
+            rows = [[row[0], format_name(row[1]), row[2]] for row in rows]
+        return PageTable(headers, rows, self.exercise.decimals)
+
+    def _table(self, result: Shown, **keywords: Any) -> Table:
+        return table(self.exercise.problem, result, max_rows=1, **keywords).as_table()
+
+    def _beside(self, blocks: Sequence[Block], tree: Picture) -> list[Block]:
+        if tree.width > WIDEST_BESIDE * TEXT_WIDTH:
+            return [*blocks, tree]
+        return [Beside(list(blocks), tree, round(1 - (tree.width + GUTTER) / TEXT_WIDTH, 3))]
+
+    def _tree(self, result: Result, **changes: Any) -> Picture:
+        looks = replace(self._looks, layout=None, **changes)
+        return Picture(tree_scene(self.exercise.problem, result, looks), self.say("tree"))
+
+    def _figure(self) -> tuple[Picture, bool]:
+        """The model, and whether the figure is sure to show all its numbers."""
+        looks = replace(self._looks, heuristic=self.estimates or None)
+        is_in_cells = self._is_on_grid and looks.layout is None
+        builder, [marks] = prepare(self.drawn, [None], looks, grid=is_in_cells)
+        is_small = self.drawn.graph.size() <= CLASS_SIZED_EDGES
+        figure = Picture(single(builder, marks, looks), self.say("model"))
+        return figure, isinstance(builder, LabelledGraph) and is_small
+
+    @cached_property
+    def _looks(self) -> Options:
+        return replace(self.looks, digits=8, decimals=self.exercise.decimals)
+
+    @cached_property
+    def _is_on_grid(self) -> bool:
+        problem, grid = self.exercise.problem, self.exercise.problem.grid
+        if problem.kind == "search" or grid is None or grid.found_by != "model":
+            return False
+        return all(map(is_pair, self.exercise.live_states))
+
+    @cached_property
+    def _has_thirds(self) -> bool:
+        """Whether a figure needs fractions, as a number of the model has no decimal that ends."""
+        problem, discount = self.exercise.problem, self.exercise.rules["discount"]
+        rows = (row for s in self.exercise.live_states for row in problem.choices(s).values())
+        numbers = [discount, *(number for row in rows for _, *pair in row for number in pair)]
+        return self.exercise.decimals is None and any("/" in number_text(n) for n in numbers)
 
 
-def _rounding(decimals: int) -> str:
-    return f"Round answers, but not the steps on the way, to {counted(decimals, 'decimal')}."
-
-
-def _names(states: Iterable[Hashable], separator: str = ", ") -> str:
-    return separator.join(map(format_name, states))
-
-
-def _unanswered(answers: Iterable[AnswerLine]) -> list[AnswerLine]:
+def _unanswered(answers: Sequence[AnswerLine]) -> list[AnswerLine]:
     return [AnswerLine(answer.prompt) for answer in answers]
 
 
-def _path_and_cost(plan: Plan) -> list[AnswerLine]:
-    path = _names(plan.states, " → ") or "there is none"
-    return [AnswerLine("Path:", path), AnswerLine("Cost:", amount_text(plan.cost))]
+def _actions(policy: Mapping[Hashable, Hashable]) -> dict[Hashable, object]:
+    return {state: format_name(action) for state, action in policy.items()}
 
 
-def frontier_search(name: str, exercise: Exercise) -> Question:
-    plan, (title, best) = exercise.run(name, trace=True), SEARCHES[name]
-    if plan.convention.depth_limit is not None:  # A path with fewer steps can then go further.
-        best = FEWEST_STEPS if name in BY_DEPTH else f"{best}, and one with fewer steps is kept too"
-    kept = f" The best path to a state is {best}." if plan.convention.prune == "dominated" else ""
-    answers = [AnswerLine("Order of expansion:", _names(plan.order)), *_path_and_cost(plan)]
-    steps = exercise.table(plan, steps=True)
-    steps = replace(steps, key=steps.key.replace(str(plan.convention), ""))  # The sheet has it.
-    return Question(
-        title,
-        f"Run {title}. Draw its search tree, and give the order in which it expands the states, "
-        f"the path that it returns and that path's cost.{kept}",
-        [Room(5), *_unanswered(answers)],
-        [*answers, steps, exercise.tree(plan, f"The tree of {title}")],
-    )
-
-
-def heuristic(exercise: Exercise) -> Question:
-    h = exercise.given["heuristic"]
-    least = future_costs(exercise.problem)
-    found = {each.kind: each for each in explain(exercise.problem, heuristic=h).findings}
-    rows = [
-        [as_cell(state), amount_text(h[state]), least.get(state, float("inf"))]
-        for state in exercise.graph
-    ]
-    costs = AnswerKey(["state", "h", "least cost"], rows, holds=["", "", "values"])
-    key: list[Block] = [costs]
-    for kind in "admissible", "consistent":
-        first, *more = (found.get(kind) or found[f"in{kind}"]).message.split("\n")
-        more = [line.strip().replace(" -> ", " → ", 1) for line in more]
-        key += [
-            AnswerLine(f"{kind.title()}?", f"{'Yes' if kind in found else 'No'}: {first}"),
-            *more,
-        ]
-    return Question(
-        "the heuristic",
-        "Give each state's least cost to a goal. Is h admissible? Is it consistent? If not, name "
-        "a state or an edge that shows it.",
-        [with_blanks(costs, True), *_unanswered(b for b in key if isinstance(b, AnswerLine))],
-        key,
-    )
-
-
-def dynamic_programming(exercise: Exercise) -> Question:
-    result: Plan | CycleError
-    try:
-        result = plan = exercise.run("dynamic_programming", trace=True)
-        answers = [AnswerLine("Does it return?", "Yes."), *_path_and_cost(plan)]
-    except CycleError as error:
-        result, cycle = error, _names([*error.cycle, error.cycle[0]], " → ")
-        reason = f"No. On a cycle such as {cycle}, each call waits for the next, so none is cached."
-        answers = [AnswerLine("Does it return?", reason)]
-    return Question(
-        "dynamic programming",
-        "A memoised recursion computes the future cost of the start: 0 at a goal, and otherwise "
-        "the least of an action's cost plus the future cost of where it leads. Draw the tree of "
-        "its calls. If it returns, mark the cache hits and give a cheapest path with its cost. "
-        "If it does not, say why.",
-        [Room(6), AnswerLine("Does it return?"), AnswerLine("Path and cost, or the reason:")],
-        [*answers, exercise.tree(result, "The tree of the calls")],
-    )
-
-
-def value_iteration(exercise: Exercise) -> Question:
-    sweeps = exercise.given.get("sweeps", 2)
-    swept = exercise.run("value_iteration", sweeps=sweeps, trace=True, exact=exercise.exact)
-    values = exercise.table(swept, steps=True)
-    return Question(
-        "value iteration",
-        f"Start with every value at 0, and do {counted(sweeps, 'sweep')} of value iteration. "
-        "A sweep reads only the values of the one before.",
-        [with_blanks(values, True), Room(4)],
-        [values, exercise.table(swept, show="backups", steps=True)],
-    )
-
-
-def policy_iteration(exercise: Exercise) -> Question:
-    improved = exercise.run("policy_iteration", rounds=1, trace=True, exact=exercise.exact)
-    [first] = improved.trace
-    asked = {**exercise.objective, "exact": exercise.exact}
-    equations = exercise.table((first.policy, first.values), show="equations", **asked)
-    q_values = exercise.table(first.values, show="q_values", **asked)
-    policy = "; ".join(f"{format_name(s)}: {format_name(a)}" for s, a in improved.policy.items())
-    answer = AnswerLine("Improved policy:", policy)
-    then = "Give the Q-values under these values, and improve the policy. On a tie, keep an action."
-    return Question(
-        "policy iteration",
-        "Write the equations of the policy in this table, and solve them.",
-        [
-            with_blanks(equations, True),
-            then,
-            with_blanks(q_values, True),
-            AnswerLine(answer.prompt),
-        ],
-        [equations, then, q_values, answer],
-    )
-
-
-def expectimax(exercise: Exercise) -> Question:
-    horizon = exercise.given.get("horizon", 2)
-    schedule = exercise.run("backward_induction", horizon=horizon, exact=exercise.exact)
-    blank = dict.fromkeys(["values", "policy"], Overrides(otherwise=True))
-    return Question(
-        "expectimax",
-        f"Everything stops after {counted(horizon, 'step')}. Give each node of the tree its value, "
-        "and mark the best actions.",
-        [exercise.tree(schedule, "The tree to fill in", blank=blank)],
-        [exercise.tree(schedule, "The expectimax tree")],
-    )
-
-
-def solution(exercise: Exercise) -> Question:
-    best = exercise.run("policy_iteration", exact=exercise.exact)
-    values = exercise.table(best, grid=False, pick=None)
-    return Question(
-        "the best policy",
-        "Give a best policy and its values, and show by their Q-values that no action is better.",
-        [with_blanks(values, True), Room(4)],
-        [values, exercise.table(best, show="q_values"), exercise.figure(best, "A best policy")[0]],
-    )
-
-
-FOR_SEARCH: dict[str, Callable[[Exercise], Question]] = {
-    **{name: partial(frontier_search, name) for name in SEARCHES},
-    "heuristic": heuristic,
-    "dynamic_programming": dynamic_programming,
-}
-FOR_MDP: dict[str, Callable[[Exercise], Question]] = {
-    "value_iteration": value_iteration,
-    "policy_iteration": policy_iteration,
-    "backward_induction": expectimax,
-    "solution": solution,
-}
+def _waiting_calls(problem: Problem) -> list[Hashable]:
+    """The calls on the stack, when the recursion first asks for a state that is among them."""
+    stack: list[Hashable] = []
+    graph = problem.space(in_full=True).reachable_graph()
+    for _, state, event in nx.dfs_labeled_edges(graph, problem.start):
+        if event == "forward":
+            stack.append(state)
+        elif event == "reverse":
+            stack.pop()
+        elif state in stack:
+            break
+    return [*stack, state]

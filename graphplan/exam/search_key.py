@@ -22,10 +22,15 @@ from graphplan.exam.answers import (
     Verdict,
     VerdictKind,
     either,
+    is_near,
     listed,
+    read_number,
     readers,
+    rounding_error,
+    says_none,
     tokens,
     under_another_convention,
+    without_words,
 )
 from graphplan.model.loading import pack
 from graphplan.model.problem import Problem
@@ -39,10 +44,19 @@ from graphplan.text import counted, format_name, format_number, listing
 
 BY_HAND = 3_000
 """Other conventions are tried up to this many paths, which is more than anyone writes out."""
+TITLES = {
+    "breadth_first_search": "breadth-first search",
+    "depth_first_search": "depth-first search",
+    "iterative_deepening_search": "iterative deepening",
+    "uniform_cost_search": "uniform cost search",
+    "greedy_search": "greedy search",
+    "a_star": "A*",
+}
+"""What a course calls the searches with a frontier."""
 
 
 class Walk(NamedTuple):
-    """As much of a path as can be walked, and what stops the rest."""
+    """As much of a path as can be walked, and what stops the rest. No path has no states."""
 
     states: list[Hashable]
     moves: list[Move]
@@ -81,9 +95,26 @@ class SearchKey:
     def judge_path(self, answer: object, method: Method | None) -> Verdict:
         """Whether a path is a cheapest one or, given a method, the one that it returns."""
         claimed, walk = self._read(answer)
-        if walk.obstacle and walk.kind == "unreadable":
+        if isinstance(answer, str) and not self._is_complete(walk):
+            text, cost = without_words(answer)
+            plain = self._read(text)[1] if text != answer else walk
+            if self._is_complete(plain) or walk.kind == "unreadable":
+                claimed, walk = cost, plain
+        least = self._least(method)
+        if says_none(answer) and not self._is_complete(walk):
+            if least < math.inf:
+                message = f"there is a path, which costs {format_number(least)}."
+                return Verdict("wrong", message, achieved=math.inf, best=least)
+            walk = Walk([], [])
+        if least == math.inf and not (walk.states or walk.obstacle):
+            verdict = Verdict("optimal", "no path leads to a goal.", achieved=least, best=least)
+            if method is not None:
+                verdict = replace(verdict, kind="right", message=f"{_title(method)} finds no path.")
+        elif walk.obstacle and walk.kind == "unreadable":
             return self._unfinished(walk)
-        verdict = self._as_cheapest(walk) if method is None else self._as_found_by(method, walk)
+        else:
+            walk = walk if walk.states else Walk([self.space.start], [])
+            verdict = self._as_cheapest(walk) if method is None else self._as_found_by(method, walk)
         if claimed is None or not verdict or _is_same_cost(claimed, verdict.achieved or 0, walk):
             return verdict
         message = (
@@ -91,10 +122,24 @@ class SearchKey:
         )
         return replace(verdict, kind="wrong", message=message, share=0.5)
 
+    def judge_cost(self, answer: object, method: Method | None, decimals: int | None) -> Verdict:
+        """Whether a number is the least cost or, given a method, the cost of its path."""
+        given, true = math.inf if says_none(answer) else read_number(answer), self._least(method)
+        if given is UNKNOWN:
+            raise UnreadableError(f"{reprlib.repr(answer)} is not a number.")
+        slack = 1e-12 * true if isinstance(true, float) and 0 < true < math.inf else 0.0
+        message = f"the cost is {format_number(true, decimals)}"
+        if is_near(
+            given, true, decimals, slack + (rounding_error(true) if decimals is None else 0)
+        ):
+            return Verdict("right", f"{message}.", achieved=given, best=true)
+        return Verdict("wrong", f"{message}, not {answer}.", achieved=given, best=true)
+
+    def _least(self, method: Method | None) -> Number:
+        return self.plan(method).cost if method else self.cost_ahead(self.space.start)
+
     def _as_cheapest(self, walk: Walk) -> Verdict:
         best = self.cost_ahead(self.space.start)
-        if best == math.inf and not walk.moves and not walk.obstacle:
-            return Verdict("optimal", "no path leads to a goal.", achieved=best, best=best)
         costs = list(accumulate((cost for _, _, cost in walk.moves), initial=0))
         rounding, is_complete = _rounding(walk, best), self._is_complete(walk)
         achieved = costs[-1] if is_complete else math.inf
@@ -123,11 +168,11 @@ class SearchKey:
             better=self._best_actions(verdict.state, rounding),
             achieved=achieved,
             best=best,
-            share=(step - 1) / (len(walk.moves) if is_complete else len(walk.moves) + 1),
+            share=(step - 1) / (len(walk.moves) + (not is_complete)) if best < math.inf else 0.0,
         )
 
     def _is_complete(self, walk: Walk) -> bool:
-        return walk.obstacle is None and bool(self.space.is_goal(walk.states[-1]))
+        return walk.obstacle is None and any(map(self.space.is_goal, walk.states[-1:]))
 
     def _wrong_step(self, walk: Walk, step: int) -> Verdict:
         state, (action, target, cost) = walk.states[step - 1], walk.moves[step - 1]
@@ -178,18 +223,14 @@ class SearchKey:
             )
 
         if is_plan(plan) and is_complete:
-            message = f"{method.name} returns this path, which costs {format_number(plan.cost)}."
+            message = f"{_title(method)} returns this path, which costs {format_number(plan.cost)}."
             return Verdict("right", message, achieved=plan.cost, best=plan.cost)
-        if not plan and not walk.moves and not walk.obstacle:
-            return Verdict(
-                "right", f"{method.name} finds no path.", achieved=plan.cost, best=plan.cost
-            )
         pairs = enumerate(zip_longest(walk.states, plan.states, fillvalue=UNKNOWN))
         step = next((k for k, (given, right) in pairs if given != right), len(walk.moves)) or 1
         returned = " -> ".join(map(format_name, plan.states[:12]))
         if len(plan.states) > 12:
             returned += " -> ..."
-        message = f"{method.name} returns {returned or 'no path'}."
+        message = f"{_title(method)} returns {returned or 'no path'}."
         share = (step - 1) / max(len(walk.moves), len(plan.actions), step)
         if not is_complete:
             end = self._unfinished(walk)
@@ -207,11 +248,12 @@ class SearchKey:
         if (right := self.plan(method).order) is None:
             raise InvalidModelError(f"{method.name} has no frontier, and so no order of expansion.")
         answer = _as_sequence(answer, "order", "a list of states")
-        given, rest = max(
-            map(self._states_in, readers(answer)), key=lambda r: (not r[1], len(r[0]))
-        )
-        places = list(zip_longest(given, right, fillvalue=UNKNOWN))
-        share = sum(one == other for one, other in places) / len(places)
+        given, rest = self._order_in(answer)
+        if rest and isinstance(answer, str):
+            given, rest = self._order_in(without_words(answer)[0])
+        places = max(len(given) + len(rest), len(right))
+        correct = places - slips([*given, *[UNKNOWN] * len(rest)], right)
+        share = correct / places
         if rest:
             message = f"{rest[0]!r}, in place {len(given) + 1}, is not a state"
             message += "." if self.is_finite else " that the search has met by then."
@@ -220,15 +262,17 @@ class SearchKey:
             )
         if given == right:
             return Verdict(
-                "right", f"{method.name} expands {counted(len(right), 'state')} in this order."
+                "right", f"{_title(method)} expands {counted(len(right), 'state')} in this order."
             )
-        place = next(k for k, (one, other) in enumerate(places) if one != other)
+        pairs = zip_longest(given, right, fillvalue=UNKNOWN)
+        place = next(k for k, (one, other) in enumerate(pairs) if one != other)
         wrong, better = given[place : place + 1], right[place : place + 1]
-        message = (
-            f"place {place + 1} has {either(wrong) or 'nothing'}, where {method.name} "
-            f"{f'expands {either(better)}' if better else 'has stopped'}. "
-            f"{round(share * len(places))} of {len(places)} places are right."
-        )
+        message = f"{_title(method)} stops after {counted(place, 'state')}"
+        if better:
+            message = f"the {_ordinal(place + 1)} state that {_title(method)} expands is "
+            message += format_name(better[0])
+            message += f", not {format_name(wrong[0])}" if wrong else ", which is left out"
+        message += f". {correct} of {places} places are right."
         kind: VerdictKind = "wrong" if wrong else "incomplete"
         state = [*wrong, *better][0]
         verdict = Verdict(
@@ -239,12 +283,22 @@ class SearchKey:
             return replace(verdict, kind="another convention", message=message)
         return self._or_another_convention(verdict, method, lambda plan: plan.order == given)
 
+    def _order_in(self, answer: Iterable[object]) -> tuple[list[Hashable], list[object]]:
+        """The first reading that leaves nothing over, else the one that gets furthest."""
+        found = []
+        for reader in readers(answer):
+            found.append(reading := self._states_in(reader))
+            if not reading[1]:
+                return reading
+        return max(found, key=lambda reading: len(reading[0]))
+
     def _states_in(self, reader: Reader) -> tuple[list[Hashable], list[object]]:
         """The states that can be read, and what follows them."""
         found, met = [], {self.space.start}
         while (state := reader.take(self.states if self.is_finite else Names(met))) is not UNKNOWN:
             found.append(state)
-            met.update(target for _, target, _ in self.space.open_moves(state))
+            if not self.is_finite:
+                met.update(target for _, target, _ in self.space.open_moves(state))
         return found, reader.rest()
 
     def _plan(self, method: Method) -> Plan:
@@ -286,7 +340,7 @@ class SearchKey:
     def _read(self, answer: object) -> tuple[Number | None, Walk]:
         """The cost that an answer claims, if it does, and its steps."""
         if isinstance(answer, Mapping):
-            return None, self._follow(answer)
+            return None, self._follow(answer) if answer else self._read([])[1]
         forms = (
             "a Plan, a list of states or of actions, or a policy that maps each state to an action"
         )
@@ -298,18 +352,21 @@ class SearchKey:
                 raise InvalidModelError(
                     "(cost, states, actions) needs one action for each state but the last."
                 )
-            return claimed, self._walk(
-                Reader(listed(states)) if states else None, Reader(listed(actions))
-            )
+            if not states:
+                return claimed, Walk([], [])
+            return claimed, self._walk(Reader(listed(states)), Reader(listed(actions)))
         if isinstance(answer, tuple) and list in map(type, answer) and any(map(is_number, answer)):
             raise InvalidModelError(
                 "an answer that gives its cost must be (cost, states, actions)."
             )
+        if not len(items):
+            is_there = self.space.is_goal(self.space.start)
+            return None, Walk([self.space.start] if is_there else [], [])
         # Where actions are named after states a list may be either, so take the reading that works.
         by_states = [(reader, True) for reader in readers(items) if reader.rest()]
         by_actions = [(reader, False) for reader in readers(items)]
         # Types are compared by name, since a notebook may have defined the same class twice.
-        is_like_start = len(items) and type(items[0]).__name__ == type(self.space.start).__name__
+        is_like_start = type(items[0]).__name__ == type(self.space.start).__name__
         attempts = []
         for reader, has_states in (
             by_states + by_actions if is_like_start else by_actions + by_states
@@ -359,7 +416,10 @@ class SearchKey:
     def _step(self, walk: Walk, states: Reader | None, actions: Reader | None) -> Walk:
         """Add the cheapest move that fits the next names, or else the obstacle."""
         if self.space.is_goal(state := walk.states[-1]):
-            return walk._replace(obstacle=f"the path goes on past the goal {state!r}.")
+            names = self.states if states else self._actions
+            given, kind = self._named(states or actions or Reader([]), names)
+            obstacle = f"the path goes on past the goal {state!r}, with {given!r}."
+            return walk._replace(obstacle=obstacle, kind=kind)
         moves, by = self.space.open_moves(state), "no action leads"
         if actions:
             offered = [action for action, _, _ in moves]
@@ -392,6 +452,28 @@ class SearchKey:
         if space.arrays is not None:
             return Names(space.arrays.actions)
         return Names(move[0] for state in space.states for move in space.successors(state))
+
+
+def slips(given: Sequence[Hashable], right: Sequence[Hashable]) -> int:
+    """The fewest states to add, drop, change or swap with a neighbour, to make one order another.
+
+    >>> slips("ABG", "SABG"), slips("SBAG", "SABG")
+    (1, 1)
+    """
+    from rapidfuzz.distance import OSA
+
+    numbers = {state: number for number, state in enumerate(right)}
+    absent = len(right)
+    return OSA.distance([numbers.get(s, absent) for s in given], [numbers[s] for s in right])
+
+
+def _title(method: Method) -> str:
+    return TITLES.get(method.name, method.name.replace("_", " "))
+
+
+def _ordinal(number: int) -> str:
+    endings = {} if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number}{endings.get(number % 10, 'th')}"
 
 
 def _as_sequence(answer: object, role: str, forms: str) -> Iterable[object]:

@@ -3,9 +3,10 @@
 import math
 import reprlib
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -29,8 +30,10 @@ from graphplan.exam.answers import (
     either,
     is_blank,
     is_near,
+    is_typed,
     read_number,
     read_pairs,
+    rounding_error,
     tokens,
     under_another_convention,
 )
@@ -81,7 +84,7 @@ class ValueKey:
         self.settings, self.keywords = settings, keywords
         self.has_costs = not (as_mdp or keywords or problem.kind != "search")
         self.states, self.actions = Names(self.packed.states), Names(self.packed.actions)
-        self._truth = cache(self._true_numbers)
+        self.subject = cache(self._subject)
 
     @cached_property
     def mdp(self) -> PackedMDP:
@@ -89,26 +92,27 @@ class ValueKey:
 
     @cached_property
     def solution(self) -> Solution:
-        return self._solve(self.keywords)
-
-    def _solve(self, keywords: Mapping[str, Any]) -> Solution:
-        keywords = {name: value for name, value in keywords.items() if name != "policy"}
+        keywords = {name: value for name, value in self.keywords.items() if name != "policy"}
         solution: Solution = solve(self.mdp, **asdict(self.settings), **keywords)
         return solution
 
-    def judge_values(self, values: object, decimals: int | None, is_whole: bool = False) -> Verdict:
-        """Whether the numbers given are right. A `is_whole` answer must leave out no state."""
-        entries, typed = self._entries(values)
-        if is_whole and all(entry.action is UNKNOWN for entry in entries):
-            given, live = {entry.state for entry in entries}, np.flatnonzero(~self.packed.is_end)
-            missing = (state for state in self.packed.states.take(live) if state not in given)
-            entries += [GivenValue(state, UNKNOWN, None, UNKNOWN) for state in missing]
+    def changed(self, **keywords: object) -> "ValueKey":
+        """The key of the same problem, for other values."""
+        return ValueKey(self.problem, self.settings, {**self.keywords, **keywords}, as_mdp=True)
+
+    def judge_values(
+        self, values: object, decimals: int | None, whole: Literal["V", "Q"] | None = None
+    ) -> Verdict:
+        """Whether the numbers given are right. A `whole` answer has every V, or every Q."""
+        entries = self._entries(values)
+        if whole:
+            entries = self._completed(entries, whole)
         if not entries:
             return Verdict("incomplete", "no value is given.")
-        places, truth = (typed or None) if decimals is None else decimals, self._truth(False)
+        places, truth = decimals, self.truth
 
         def mistakes(true: Callable[[GivenValue], Number]) -> list[GivenValue]:
-            return [e for e in entries if not self._is_near(e.number, true(e), places)]
+            return [e for e in entries if not self._is_near(e, true(e), places)]
 
         to_places = "" if places is None else f" to {counted(places, 'decimal')}"
         if not (wrong := mistakes(truth)):
@@ -116,7 +120,8 @@ class ValueKey:
             return Verdict(
                 "right", f"the {counted(len(entries), 'value')} given {are} right{to_places}."
             )
-        first, share = wrong[0], 1 - len(wrong) / len(entries)
+        unread = (e for e in wrong if e.number is UNKNOWN and not is_blank(e.text))
+        first, share = next(unread, wrong[0]), 1 - len(wrong) / len(entries)
         kind: VerdictKind = "wrong"
         message = f"{first} is {format_number(truth(first), places)}"
         if first.number is not UNKNOWN:
@@ -138,15 +143,62 @@ class ValueKey:
             states=list(dict.fromkeys(entry.state for entry in wrong))[:WITNESSES],
             share=share,
         )
-        if "sweeps" in self.keywords and not mistakes(self._truth(True)):
-            return under_another_convention(verdict, {"in_place": "in_place" not in self.keywords})
-        if not mistakes(lambda entry: -truth(entry)):
-            message = f"every sign is turned, as between costs and rewards. {message}"
-            return replace(verdict, kind="another convention", message=message)
+        for slip, keywords, slipped in self._slips:
+            if all(self._is_near(entry, slipped(entry), places) for entry in entries):
+                if not slip:
+                    return under_another_convention(verdict, keywords)
+                message = f"{slip}. {message}"
+                return replace(
+                    verdict, kind="another convention", message=message, convention=keywords
+                )
         return verdict
 
-    def _entries(self, values: object) -> tuple[list[GivenValue], int]:
-        """The numbers of an answer, and the most decimals that any was typed with."""
+    @cached_property
+    def _slips(self) -> list[tuple[str, dict[str, Any], Callable[[GivenValue], Number]]]:
+        """The usual slips: each in words, as keywords, and with the numbers that it leads to."""
+        truth, discount = self.truth, self.settings.discount
+        slips: list[tuple[str, dict[str, Any], Callable[[GivenValue], Number]]] = []
+        if "sweeps" in self.keywords:
+            otherwise = {"in_place": not self.keywords.get("in_place")}
+            slips.append(("", otherwise, self.changed(**otherwise).truth))
+        slips.append(
+            ("every sign is turned, as between costs and rewards", {}, lambda e: -truth(e))
+        )
+        if discount != 1:
+            settings = replace(self.settings, discount=1)
+            with suppress(UndefinedValueError, LimitError):
+                undiscounted = ValueKey(self.problem, settings, self.keywords, as_mdp=True).truth
+                slips.append(("the discount is left out", {"discount": 1}, undiscounted))
+        if 0 < discount < 1 and "initial_values" not in self.keywords:
+            slip = "the reward is discounted too, though only the next state's value should be"
+            slips.append((slip, {}, lambda entry: discount * truth(entry)))
+        return slips
+
+    @cached_property
+    def subjects(self) -> dict[str, list[GivenValue]]:
+        """What a whole answer gives: under "V" each state, and under "Q" each of their actions."""
+        packed, found = self.packed, {"V": list[GivenValue](), "Q": list[GivenValue]()}
+        for number in np.flatnonzero(~packed.is_end).tolist():
+            state = packed.states[number]
+            actions = dict.fromkeys(map(packed.action_of, packed.choices(number)))
+            found["V"].append(GivenValue(state, UNKNOWN, None, UNKNOWN))
+            found["Q"] += [GivenValue(state, action, None, UNKNOWN) for action in actions]
+        return found
+
+    def _completed(self, entries: list[GivenValue], whole: str) -> list[GivenValue]:
+        """With a blank for each entry that is left out. An end state's 0 earns nothing."""
+        given = {entry[:2]: entry for entry in entries}
+        for entry in entries:
+            if (entry.action is UNKNOWN) != (whole == "V"):
+                asked = "the values of states" if whole == "V" else "Q-values"
+                raise UnreadableError(f"it gives {entry}, where {asked} are asked for.")
+            if given[entry[:2]] is not entry:
+                raise UnreadableError(f"it gives {entry} twice.")
+        asked_for = [given.pop(blank[:2], blank) for blank in self.subjects[whole]]
+        return asked_for + [e for e in given.values() if e.number != 0 and not is_blank(e.text)]
+
+    def _entries(self, values: object) -> list[GivenValue]:
+        """The numbers of an answer."""
         if isinstance(values, Solution):
             values = values.values
         elif isinstance(values, str):
@@ -154,16 +206,15 @@ class ValueKey:
         if not hasattr(values, "items"):
             forms = "{state: value}, {(state, action): Q-value} or {state: {action: Q-value}}"
             raise UnreadableError(f"the values are {reprlib.repr(values)}; they must be {forms}.")
-        entries, typed = [], 0
+        entries = []
         for key, given in values.items():
             pairs = [((key, a), q) for a, q in given.items()] if isinstance(given, Mapping) else []
             for name, text in pairs or [(key, given)]:
-                number, places = read_number(text)
-                entries.append(GivenValue(*self.subject(name, bool(pairs)), text, number))
-                typed = max(typed, places)
-        return entries, typed
+                state, action = self.subject(name, bool(pairs))
+                entries.append(GivenValue(state, action, text, read_number(text)))
+        return entries
 
-    def subject(self, key: object, is_pair: bool = False) -> tuple[Hashable, Action]:
+    def _subject(self, key: object, is_pair: bool = False) -> tuple[Hashable, Action]:
         """The state that a key names, and the action or `UNKNOWN`. Text may read `Q(in, stay)`."""
         if not is_pair and (state := self.states.find(key)) is not UNKNOWN:
             return state, UNKNOWN
@@ -184,11 +235,15 @@ class ValueKey:
                 return state, action
         raise UnreadableError(f"{key!r} is neither a state, nor a state with an action.")
 
-    def _true_numbers(self, is_swept_otherwise: bool) -> Callable[[GivenValue], Number]:
+    @cached_property
+    def truth(self) -> Callable[[GivenValue], Number]:
         """Looks up what an entry should be."""
+        look_up = self._true_numbers()
+        by_subject = cache(lambda state, action: look_up(GivenValue(state, action, None, 0)))
+        return lambda entry: by_subject(entry.state, entry.action)
+
+    def _true_numbers(self) -> Callable[[GivenValue], Number]:
         keywords = dict(self.keywords)
-        if is_swept_otherwise:
-            keywords["in_place"] = "in_place" not in keywords
         if self.has_costs:
             costs = future_costs(self.problem)
             space = self.problem.space(in_full=True)
@@ -199,7 +254,7 @@ class ValueKey:
             return lambda e: costs[e.state] if e.action is UNKNOWN else q(e.state, e.action)
         if "policy" in keywords:
             return self._of_a_policy(keywords)
-        solution = self._solve(keywords) if is_swept_otherwise else self.solution
+        solution = self.solution
         return lambda e: (
             solution.values[e.state]
             if e.action is UNKNOWN
@@ -217,19 +272,18 @@ class ValueKey:
 
         return lambda e: values[e.state] if e.action is UNKNOWN else q(e.state, e.action)
 
-    def _is_near(self, given: Number, true: Number, decimals: int | None) -> bool:
-        size = math.fabs(true) if math.isfinite(true) else 0.0
+    def _is_near(self, entry: GivenValue, true: Number, decimals: int | None) -> bool:
+        given, size = entry.number, math.fabs(true) if math.isfinite(true) else 0.0
         if decimals is not None:  # A value too close to call may be rounded either way.
             is_proven = not (self.has_costs or self.keywords)
             error_bound = self.solution.error_bound if is_proven else 0
             return is_near(given, true, decimals, 1e-12 * size + error_bound)
+        if is_typed(entry.text) and is_near(given, true, None, rounding_error(true)):
+            return True
         if self.has_costs:
             is_rounded = size % 1 and float in (type(given), type(true))
             return is_near(given, true, None, self.settings.tolerance * size if is_rounded else 0)
-        is_as_printed = given == float(format_number(float(true))) and given % 1 != 0
-        return is_as_printed or is_near(
-            given, true, None, self.settings.tolerance * max(size, self._floor)
-        )
+        return is_near(given, true, None, self.settings.tolerance * max(size, self._floor))
 
     @cached_property
     def _floor(self) -> float:
@@ -252,7 +306,7 @@ class ValueKey:
 
     def judge_improvement(self, policy: Mapping[Hashable, object]) -> Verdict:
         """Whether a policy is greedy for the values of the one in question. Any tie will do."""
-        mdp, truth, sign = self.mdp, self._truth(False), -1 if self.settings.minimize else 1
+        mdp, truth, sign = self.mdp, self.truth, -1 if self.settings.minimize else 1
         (playable, faults), right = self._playable_part(policy), 0
         for state, action in playable.items():
             offered = map(mdp.action_of, mdp.choices(mdp.number(state)))
@@ -294,7 +348,7 @@ class ValueKey:
                 playable[state] = action
             elif (found := Names(offered, self.actions).find(action)) is not UNKNOWN:
                 playable[state] = found
-            elif not faults:
+            elif not faults or not is_blank(action):
                 kind: VerdictKind = (
                     "unreadable" if self.actions.find(action) is UNKNOWN else "illegal"
                 )
@@ -309,7 +363,7 @@ class ValueKey:
                 faults.append(
                     Verdict(kind, message, None, state, action, loss=math.inf, states=[state])
                 )
-        return playable, faults
+        return playable, sorted(faults, key=lambda fault: fault.kind != "unreadable")
 
     def _by_earnings(self, policy: Mapping[Hashable, object], weights: Floats) -> Verdict:
         mdp, solution, settings = self.mdp, self.solution, self.settings

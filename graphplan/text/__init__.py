@@ -1,6 +1,6 @@
 """Names and numbers as words, and rows as a table in plain text, Markdown, LaTeX or HTML."""
 
-from graphplan.text.cells import Blank, Box, Phrase, action_cell, as_amount, as_cell
+from graphplan.text.cells import Blank, Box, Phrase, Symbol, action_cell, as_amount, as_cell
 from graphplan.text.latex import escape_latex, glyph_guard
 from graphplan.text.tables import FORMATS, AnswerKey, LazyRows, Table, Tabular, escape_markdown
 from graphplan.text.words import (
@@ -22,6 +22,7 @@ __all__ = [
     "Box",
     "LazyRows",
     "Phrase",
+    "Symbol",
     "Table",
     "Tabular",
     "action_cell",

@@ -32,6 +32,10 @@ def as_amount(number: object) -> object:
     return Fraction(number) if type(number) is int else number
 
 
+class Symbol(str):
+    """A formula in TeX, such as `V`, which a paper sets as mathematics."""
+
+
 class Blank(str):
     """A line to write an answer on."""
 

@@ -362,7 +362,7 @@ def test_a_wrong_order_has_a_first_mistake_and_a_share():
     roads = [("S", "A", 1), ("S", "B", 2), ("A", "G", 5), ("B", "G", 1)]
     check = partial(gp.check, roads, start="S", goal="G")
     verdict = check(order="S B A G")
-    assert (verdict.step, verdict.state, verdict.better, verdict.share) == (2, "B", ["A"], 0.5)
+    assert (verdict.step, verdict.state, verdict.better, verdict.share) == (2, "B", ["A"], 0.75)
     kinds = [check(order=order).kind for order in ("SABG", "SAB", "SA", "SAXG", "SABGG")]
     assert kinds == ["right", "another convention", "incomplete", "unreadable", "wrong"]
     assert check("S-A-G", method="dfs").kind == "right"
@@ -421,7 +421,7 @@ def test_a_table_of_searches_is_marked():
     for table in (rows, pd.DataFrame(rows), pd.DataFrame(rows).convert_dtypes()):
         marks = gp.mark(roads, table, start="S", goal="G", ties="alphabetical")
         assert marks.to_frame().iloc[:, :-1].to_numpy().tolist() == [
-            [7, 1, 1, 1, 1, 1], [8, 0, 0.5, 0, 0, 0.125], [9, 0, 0, 0, 1, 0.25],
+            [7, 1, 1, 1, 1, 1], [8, 0, 0.75, 0, 0, 0.1875], [9, 0, 0, 0, 1, 0.25],
         ]  # fmt: skip
         kinds = [column[1].kind for column in marks.verdicts.values()]
         assert kinds == ["suboptimal", "another convention", "unreadable", "unreadable"]

@@ -28,6 +28,7 @@ from graphplan.text import (
     AnswerKey,
     LazyRows,
     Phrase,
+    Symbol,
     Table,
     action_cell,
     as_amount,
@@ -295,7 +296,7 @@ def backup_table(backups: Lookahead) -> AnswerKey:
         mix = None if backups.policy is None else backups.mix(number)
         found = [
             _equation(
-                f"Q({name}, {format_name(action)})",
+                Phrase.of(Symbol("Q"), f"({name}, {format_name(action)})"),
                 backups.expectation(choice, lambda target: _term(backups.value(target, number))),
                 as_amount(q[action]),
             )
@@ -310,7 +311,7 @@ def backup_table(backups: Lookahead) -> AnswerKey:
             terms = (Phrase.of(backups.given(p), " · ", _term(q[a])) for a, p in mix.items())
             formula, value = Phrase.join(" + ", terms), sum(p * q[a] for a, p in mix.items())
         sides = [formula, as_amount(value)] if len(found) > 1 else [as_amount(value)]
-        return [*found, _equation(f"V({name})", *sides)]
+        return [*found, _equation(_value_of(mdp.states[number]), *sides)]
 
     def row(place: int) -> list[object]:
         number = int(starts.searchsorted(place, "right")) - 1
@@ -323,19 +324,16 @@ def equation_table(backups: Lookahead) -> AnswerKey:
     """The linear equation of each state under the policy, and its solution."""
     mdp = backups.mdp
 
-    def unknown(state: Hashable) -> str:
-        return f"V({format_name(state)})"
-
     def row(number: int) -> list[object]:
         state = mdp.states[number]
         value = backups.value(state, number)
         if mdp.is_end[number]:
-            return [as_cell(state), None, f"{unknown(state)} = {format_number(value)}", value]
+            return [as_cell(state), None, f"{_value_of(state)} = {format_number(value)}", value]
         mix = backups.mix(number)
         choices = {mdp.action_of(choice): choice for choice in mdp.choices(number)}
-        terms = [(p, backups.expectation(choices[action], unknown)) for action, p in mix.items()]
+        terms = [(p, backups.expectation(choices[action], _value_of)) for action, p in mix.items()]
         action = action_cell(mix if len(mix) > 1 else next(iter(mix)))
-        equation = _equation(unknown(state), backups.weighted(terms, ("[", "]")))
+        equation = _equation(_value_of(state), backups.weighted(terms, ("[", "]")))
         return [as_cell(state), action, equation, value]
 
     headers = ["state", "action", "equation", "cost" if backups.minimize else "value"]
@@ -352,8 +350,12 @@ def _by_step(name: str, tables: Sequence[AnswerKey]) -> Table:
     return replace(first, headers=[name, *first.headers], rows=rows, holds=["", *first.holds])
 
 
-def _equation(left: str, *sides: object) -> Phrase:
-    return replace(Phrase.of(f"{left} = ", Phrase.join(" = ", sides)), given=1, room=24)
+def _value_of(state: Hashable) -> Phrase:
+    return Phrase.of(Symbol("V"), f"({format_name(state)})")
+
+
+def _equation(left: Phrase, *sides: object) -> Phrase:
+    return replace(Phrase.join(" = ", [left, *sides]), given=len(left.parts) + 1, room=24)
 
 
 def _term(value: Number) -> object:

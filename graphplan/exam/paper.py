@@ -1,0 +1,353 @@
+"""`Paper`: some questions in several variants, written as sheets, keys and a file to mark by."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from string import ascii_lowercase
+from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+
+from graphplan.core.public import public
+from graphplan.display.options import LayoutOption, Options
+from graphplan.display.scene.theme import ThemeOption
+from graphplan.errors import GraphPlanError, InvalidModelError
+from graphplan.exam.blocks import Page, Section, Text, Wording, WordingOption, paragraphs
+from graphplan.exam.exercises import AskedHeuristic, ModelOrKind, check_variants
+from graphplan.exam.pages import Printer, format_of, write_together
+from graphplan.exam.parts import FOR_MDP, headed_parts, number_text
+from graphplan.exam.questions import Working
+from graphplan.exam.setting import (
+    Instance,
+    Question,
+    QuestionOptions,
+    RuleOptions,
+    check_used,
+    rules_among,
+)
+from graphplan.exam.stored import StoredPaper, is_paper, paper_text
+from graphplan.formats.files import FilePath
+from graphplan.text import Phrase, Table, counted
+from graphplan.text.tables import data_frame
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SEED_STRIDE = 1_000_003
+"""Between the seeds of two questions, so that they never draw the same exercise."""
+
+
+class Paper:
+    """An exam paper: some questions, in a variant for each student or group.
+
+    Every variant is drawn and solved at once, so a question that cannot be set fails here.
+
+    Parameters
+    ----------
+    questions : list of Question
+    title : str, optional
+        The heading of each sheet.
+    variants : int, optional
+        How many numbered sheets there are, up to 1,000.
+    seed : int, default 0
+        Decides the variants.
+    intro : str or Markup, optional
+        Your own text, before the first question.
+    wording : mapping or path, optional
+        Your own sentences in place of the built-in ones, or a TOML file of them.
+    theme : Theme, str or path, optional
+        The look of the figures, as in `draw`.
+    math : bool, default False
+        Set what stands between dollars in your own text as mathematics.
+    **rules
+        Such as `ties` and `discount`, for each question that can use them and has none of its own.
+
+    Raises
+    ------
+    InvalidModelError
+        If a question does not suit its model, or no question uses a rule.
+    LimitError
+        If a model is too large to work by hand, or a search on it would never end.
+
+    Examples
+    --------
+    >>> import graphplan as gp
+    >>> paper = Paper([Question(gp.stay_or_quit(), "vi", points=5)], title="Quiz")
+    >>> paper.answers().iloc[0].to_dict()
+    {'variant': 1, '1 V1': 'in = 10', '1 V2': 'in = 11'}
+    """
+
+    @public
+    def __init__(
+        self,
+        questions: Iterable[Question],
+        *,
+        title: str | None = None,
+        variants: int | None = None,
+        seed: int = 0,
+        intro: str | None = None,
+        wording: WordingOption = None,
+        theme: ThemeOption = None,
+        math: bool = False,
+        **rules: Unpack[RuleOptions],
+    ):
+        self.questions = list(questions) if isinstance(questions, Iterable) else []
+        if not self.questions or not all(isinstance(each, Question) for each in self.questions):
+            raise InvalidModelError("a paper takes a list of questions: Paper([Question(model)]).")
+        check_variants(variants, seed)
+        self.variants, self.intro, self._say = variants, intro, Wording(wording)
+        words = self._say.words
+        shared, columns = rules_among(rules), []
+        self._looks = []
+        for place, question in enumerate(self.questions):
+            with self._naming(place):
+                looks = {"theme": theme, "math": math, "layout": question.layout}
+                self._looks.append(Options.read(looks))
+                instances = question.instances(variants, seed + SEED_STRIDE * place, shared, words)
+                if all(instance.exercise.parts for instance in instances):  # This solves them.
+                    columns.append(instances)
+        self._sheets: list[tuple[Instance, ...]] = list(zip(*columns, strict=True))
+        tasks = [task for instance in self._sheets[0] for task in instance.exercise.tasks]
+        check_used(shared, list(dict.fromkeys(tasks)))
+        kinds = {"mdp_title" if task in FOR_MDP else "search_title" for task in tasks}
+        self.title = title or str(self._say(kinds.pop() if len(kinds) == 1 else "paper"))
+
+    def __repr__(self) -> str:
+        sizes = counted(len(self.questions), "question"), counted(len(self._sheets), "variant")
+        return f"<Paper {self.title!r} of {sizes[0]} in {sizes[1]}>"
+
+    @property
+    def models(self) -> list[list[Any]]:
+        """For each variant, the model of each question."""
+        return [[instance.model for instance in sheet] for sheet in self._sheets]
+
+    @property
+    def stored(self) -> StoredPaper:
+        """What `mark` needs, and the JSON file holds."""
+        variants = [[instance.exercise for instance in sheet] for sheet in self._sheets]
+        return StoredPaper(str(self.title), variants, self._say.own)
+
+    def answers(self) -> "DataFrame":
+        """The right answers as text, with a row for each variant, in the form that `mark` takes."""
+        return data_frame(self.answer_table().columns())
+
+    def answer_table(self) -> Table:
+        """The same as a table, which `write` can save."""
+        rows = [headed_parts(variant) for variant in self.stored.variants]
+        headers = dict.fromkeys(header for row in sorted(rows, key=len)[::-1] for header in row)
+        cells = (
+            [row[header].answer if header in row else "" for header in headers] for row in rows
+        )
+        return Table(["variant", *headers], [[k, *row] for k, row in enumerate(cells, 1)])
+
+    def write(
+        self, path: FilePath, *, combined: bool = False, template: FilePath | None = None
+    ) -> list[Path]:
+        """Write each variant's sheet and key, and the JSON file to mark by: all of them, or none.
+
+        Parameters
+        ----------
+        path : str or path
+            The sheet, as `.tex`, `.md` or `.html`. A variant's number is added to its name.
+        combined : bool, default False
+            Put all the sheets in one file and all the keys in another, to print at once.
+        template : str or path, optional
+            A Jinja template of your own, or "fragment", or for LaTeX "exam".
+
+        Returns
+        -------
+        list of Path
+            Each sheet and its key, and last the JSON file.
+        """
+        path = Path(path).expanduser()
+        math, language = self._looks[0].theme.math, str(self._say("language"))
+        printer = Printer(format_of(path), template, math, language)
+        pages: dict[Path, list[Page]] = {}
+        for number, sheet in enumerate(self._sheets, 1):
+            label = f"{number:0{len(str(self.variants))}}" if self.variants else ""
+            stem = f"{path.stem}-{label}" if label and not combined else path.stem
+            files = path.with_stem(stem), path.with_stem(f"{stem}-key")
+            for file, page in zip(files, self._pages(sheet, label), strict=True):
+                pages.setdefault(file, []).append(page)
+        for file, its_pages in pages.items():
+            printer.print(file, its_pages)
+        stored = _free_name(path)
+        write_together({**printer.files, stored: paper_text(self.stored)}, path.parent)
+        return [*pages, stored]
+
+    def _pages(self, instances: Iterable[Instance], label: str) -> tuple[Page, Page]:
+        """A sheet and its key."""
+        say, sections = self._say, []
+        for place, instance in enumerate(instances):
+            with self._naming(place):
+                sections.append(list(self._sections(place, instance)))
+        sheet, key = zip(*sections, strict=True)
+        variant: list[Text] = [say("variant", number=label)] if label else []
+        return (
+            Page(self.title, Phrase.of(*variant), say("name"), paragraphs(self.intro), sheet),
+            Page(self.title, Phrase.join(" · ", [*variant, say("key")]), "", [], key),
+        )
+
+    def _sections(self, place: int, instance: Instance) -> Iterator[Section]:
+        """A question on the sheet, and then in the key."""
+        question, exercise, say = self.questions[place], instance.exercise, self._say
+        working = Working(exercise, say, self._looks[place], instance.problem, instance.estimates)
+        statement, worked = (
+            working.statement(question.transitions),
+            map(working.task, exercise.tasks),
+        )
+        title = Phrase.join(": ", filter(None, [say("question", number=place + 1), question.title]))
+        points, count = exercise.points, len(exercise.tasks)
+        worth = "" if points is None else say("points", count=number_text(points))
+        each: Text = ""
+        if points is not None and count > 1:
+            each = say("points", count=number_text(round(float(points) / count, 2)))
+        labels = [f"({letter}) " for letter in ascii_lowercase] if count > 1 else [""]
+        story = paragraphs(question.text)
+        for text, blocks, of_tasks in zip(
+            (story, []), statement, zip(*worked, strict=True), strict=True
+        ):
+            tasks = [
+                Section(say(task), its_blocks, each, label)
+                for task, its_blocks, label in zip(exercise.tasks, of_tasks, labels, strict=False)
+            ]
+            total = None if points is None else float(points)
+            yield Section(title, [*text, *blocks], worth, "", tasks, question.title or "", total)
+
+    @contextmanager
+    def _naming(self, place: int) -> Iterator[None]:
+        """Put the question's number before an error."""
+        try:
+            yield
+        except GraphPlanError as error:
+            if len(self.questions) > 1:
+                error.args = (f"question {place + 1}: ", *error.args)
+            raise
+
+
+def _free_name(path: Path) -> Path:
+    """The name of the JSON file. One that holds something else, such as the model, is spared."""
+    for file in path.with_suffix(".json"), path.with_name(f"{path.stem}-paper.json"):
+        if not file.exists() or is_paper(file):
+            return file
+    raise InvalidModelError(f"cannot write {file}, which holds no paper. Use another name.")
+
+
+class Worksheet(NamedTuple):
+    """The files of one variant, and its model."""
+
+    sheet: Path
+    key: Path
+    model: Any
+
+
+@public
+def worksheet(
+    model: ModelOrKind,
+    path: FilePath,
+    *,
+    questions: str | Iterable[str] | None = None,
+    variants: int | None = None,
+    seed: int = 0,
+    combined: bool = False,
+    intro: str | None = None,
+    transitions: bool | None = None,
+    heuristic: AskedHeuristic = None,
+    decimals: int | None = None,
+    layout: LayoutOption = None,
+    shuffle_names: bool = False,
+    points: float | None = None,
+    states: int | None = None,
+    cycles: bool | None = None,
+    title: str | None = None,
+    template: str | None = None,
+    wording: WordingOption = None,
+    theme: ThemeOption = None,
+    math: bool = False,
+    **options: Unpack[QuestionOptions],
+) -> list[Worksheet]:
+    """Write a `Paper` of one question: its sheets, their worked keys, and the JSON file to mark by.
+
+    Parameters
+    ----------
+    model : Model, "search", "mdp" or "grid"
+        A model of up to 50 states, or the kind of `random_exercise` to make.
+    path : str or path
+        The sheet, as `.tex`, `.md` or `.html`. The key's name has `-key` added.
+    $asking
+    variants : int, optional
+        Write this many numbered sheets, each with its key. Each is a random exercise of its own, or
+        the model with other costs or rewards.
+    seed : int, default 0
+        Decides the variants. Random exercises take this seed and those that follow it.
+    combined : bool, default False
+        Put all the sheets in one file and all the keys in another, to print at once.
+    intro : str, optional
+        Your own text, before the model.
+    points : number, optional
+        What the sheet is worth.
+    states : int, optional
+        How many states a random exercise has.
+    cycles : bool, optional
+        Whether a random exercise has cycles.
+    title : str, optional
+        The heading of the sheet.
+    template : str or path, optional
+        A Jinja template of your own, or fragment, or for LaTeX exam.
+    wording : mapping or path, optional
+        Your own sentences in place of the built-in ones, as a TOML file.
+    theme : Theme, str or path, optional
+        The look of the figures, as in `draw`.
+    math : bool, default False
+        Set what stands between dollars as mathematics.
+    $rules
+    $model_options
+
+    Returns
+    -------
+    list of Worksheet
+        For each variant, its `sheet`, its `key` and its `model`.
+
+    Raises
+    ------
+    InvalidModelError
+        If a question does not suit the model, or no question uses an option. Nothing is written.
+    LimitError
+        If the model is too large to work by hand, or a search on it would never end.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     made = worksheet("search", f"{folder}/quiz.tex", variants=2, questions="astar")
+    >>> made[1].sheet.name, made[1].key.name
+    ('quiz-2.tex', 'quiz-2-key.tex')
+    """
+    format_of(Path(path))
+    question = Question(
+        model,
+        questions,
+        points=points,
+        text=intro,
+        states=states,
+        cycles=cycles,
+        heuristic=heuristic,
+        transitions=transitions,
+        decimals=decimals,
+        layout=layout,
+        shuffle_names=shuffle_names,
+        **options,
+    )
+    paper = Paper(
+        [question],
+        title=title,
+        variants=variants,
+        seed=seed,
+        wording=wording,
+        theme=theme,
+        math=math,
+    )
+    *files, _ = paper.write(path, combined=combined, template=template)
+    places = [0 if combined else 2 * number for number in range(variants or 1)]
+    return [
+        Worksheet(files[place], files[place + 1], its_model)
+        for place, [its_model] in zip(places, paper.models, strict=True)
+    ]
