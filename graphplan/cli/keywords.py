@@ -326,6 +326,7 @@ SPECIAL = {
         kind=str,
         read=lambda text, loaded: loaded.state(text),
     ),
+    "size": Flag(metavar="W,H", kind=object),
     "theme": Flag(metavar="NAMES|FILE", kind=str),
     "trajectory": Flag(
         "A route over the cells: 'own' for the answer's, or states, as '(2,0),(1,0)'.",
@@ -351,6 +352,9 @@ SPECIAL = {
     "headers": _repeated("Your own headers: all, as a,b,c, or USUAL=OWN.", "TEXTS", read=_headers),
     "pick": Flag("The action whose rows are picked out.", "ACTION", kind=str),
     "columns": Flag(metavar="MAP", kind=str),
+    "ends": _repeated(
+        "A state in which a table's process ends. Repeat for more.", "STATE", ("--end",)
+    ),
     "reward": Flag(metavar="NAME", kind=str),
     "wording": Flag(metavar="FILE", kind=str),
     "sheet": Flag(metavar="NAME", kind=str),

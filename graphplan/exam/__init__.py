@@ -3,10 +3,10 @@
 from graphplan.exam.answers import Verdict
 from graphplan.exam.blocks import Markup
 from graphplan.exam.checking import check
-from graphplan.exam.exercises import SearchExercise, random_exercise
 from graphplan.exam.marking import mark
 from graphplan.exam.marks import Marks
 from graphplan.exam.paper import Paper, Worksheet, worksheet
+from graphplan.exam.random_exercises import random_exercise
 from graphplan.exam.setting import Question
 
 __all__ = [
@@ -14,7 +14,6 @@ __all__ = [
     "Markup",
     "Paper",
     "Question",
-    "SearchExercise",
     "Verdict",
     "Worksheet",
     "check",

@@ -12,10 +12,9 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import UNKNOWN, Verdict, is_blank
 from graphplan.exam.checking import Judge
 from graphplan.exam.parts import Exercise, Part, as_policy, headed_parts, short_name
-from graphplan.exam.search_key import TITLES
 from graphplan.formats.answers import read_answers
 from graphplan.study.methods import find_method
-from graphplan.text import listing, suggestion
+from graphplan.text import listing, method_title, suggestion
 
 Columns: TypeAlias = dict[str, list[Any]]
 """The cells of a table, by their headers."""
@@ -122,7 +121,7 @@ def paper_sources(
                     if _spelling(header) in known:
                         continue
                     names = [part.name, *(k for k, name in ENTRIES.items() if name == part.name)]
-                    tasks = letter, task, short_name(task), TITLES.get(task, task)
+                    tasks = letter, task, short_name(task), method_title(task)
                     starts = [f"{number}{each}" for each in tasks]
                     starts += [str(number)] if len(exercise.tasks) == 1 else []
                     if len(variant) == 1:  # The only question needs no number.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Unpack
+from typing import Any, Unpack, get_args
 
 from graphplan.core.numbers import Number
 from graphplan.core.public import public
@@ -25,6 +25,7 @@ from graphplan.exam.exercises import check_variants, numbered_variants
 from graphplan.exam.marks import Doubt, Marked, Marks, is_variant, student_in
 from graphplan.exam.paper import Paper
 from graphplan.exam.parts import Part, headed_parts
+from graphplan.exam.random_exercises import ExerciseKind
 from graphplan.exam.stored import StoredPaper, read_paper
 from graphplan.formats.files import FilePath
 from graphplan.model.loading import Model
@@ -33,7 +34,6 @@ from graphplan.search.heuristics import Heuristic
 from graphplan.study.messages import Message
 from graphplan.text import listing
 
-RANDOM_KINDS = "search", "mdp", "grid"
 NO_ANSWER = Verdict("incomplete", "there is no answer.")
 NO_COLUMN = Verdict("incomplete", "the answers have no column for it.")
 NOT_ASKED = Verdict("incomplete", "this variant does not ask it.")
@@ -127,7 +127,7 @@ def mark(
     >>> mark(MagicTramProblem(2, 6), sheet).totals
     [1.0, 0.0]
     """
-    if isinstance(model, str) and model in RANDOM_KINDS:
+    if isinstance(model, str) and model in get_args(ExerciseKind):
         raise InvalidModelError(
             "random exercises are not made again from a seed, since another release may draw other "
             "graphs. Mark by the JSON file that is written beside the sheets. For sheets that "
@@ -146,7 +146,7 @@ def mark(
     numbers = _variant_numbers(table, variants)
     asked = None if variants is None else sorted({n for n in numbers if n} or {1})
     minimize, markers = options.get("minimize", False), {}
-    made = numbered_variants(model, heuristic, asked, seed, discount, minimize, options)
+    made = numbered_variants(model, heuristic, asked, seed, minimize, options)
     for number, variant in made.items():
         judge = Judge.of(variant.problem, discount, tolerance, variant.heuristic, options)
         parts, sources = model_parts(judge, table)

@@ -10,7 +10,7 @@ from graphplan.core.numbers import Number, as_fraction
 from graphplan.core.options import Settings
 from graphplan.errors import CycleError
 from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, read_pairs, tokens
-from graphplan.exam.search_key import TITLES, SearchKey
+from graphplan.exam.search_key import SearchKey
 from graphplan.exam.value_key import ValueKey
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.problem import Problem
@@ -20,7 +20,11 @@ from graphplan.study.explain import Finding, explain
 from graphplan.study.methods import METHODS, Method
 from graphplan.text import format_name, format_number
 
-FOR_SEARCH = (*TITLES, "heuristic", "dynamic_programming")
+SEARCHES = (
+    "breadth_first_search", "depth_first_search", "iterative_deepening_search",
+    "uniform_cost_search", "greedy_search", "a_star",
+)  # fmt: skip
+FOR_SEARCH = (*SEARCHES, "heuristic", "dynamic_programming")
 FOR_MDP = "value_iteration", "policy_iteration", "backward_induction", "solution"
 """The tasks that a question can set."""
 RUNS = {"heuristic": "a_star", "solution": "policy_iteration"}
@@ -101,7 +105,7 @@ class Exercise:
 
     @cached_property
     def plans(self) -> dict[str, Plan]:
-        return {task: self.run(task, trace=True) for task in self.tasks if task in TITLES}
+        return {task: self.run(task, trace=True) for task in self.tasks if task in SEARCHES}
 
     @cached_property
     def least_costs(self) -> dict[Hashable, Number]:
@@ -184,7 +188,7 @@ class Exercise:
         }
 
     def _parts_of(self, task: str) -> Iterator[Part]:
-        if task in TITLES:
+        if task in SEARCHES:
             plan, method = self.plans[task], METHODS[task]
             order = ", ".join(map(format_name, plan.order or ()))
             yield Part("order", order, partial(self._search_key.judge_order, method=method))

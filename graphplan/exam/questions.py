@@ -33,9 +33,8 @@ from graphplan.exam.blocks import (
     Wording,
     written,
 )
-from graphplan.exam.parts import Exercise, number_text
+from graphplan.exam.parts import SEARCHES, Exercise, number_text
 from graphplan.exam.rules import names, sentences
-from graphplan.exam.search_key import TITLES
 from graphplan.model.loading import load
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -88,7 +87,7 @@ class Working:
         return Worked(sheet, [aim, figure._replace(scale=LEGIBLE)])
 
     def task(self, name: str) -> Worked:
-        if name in TITLES:
+        if name in SEARCHES:
             return self._frontier_search(name)
         tasks: dict[str, Callable[[], Worked]] = {
             "heuristic": self._heuristic,

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from graphplan.core.sorting import sort_key, stable_sorted
 from graphplan.display.edges import by_choice, leaving
 from graphplan.exam.blocks import Block, PageTable, Rules, Text, Wording, written
-from graphplan.exam.parts import FOR_MDP, Exercise
-from graphplan.exam.search_key import TITLES
+from graphplan.exam.parts import FOR_MDP, SEARCHES, Exercise
 from graphplan.text import Phrase, as_cell, format_name
 
 BY_DEPTH = "breadth_first_search", "depth_first_search", "iterative_deepening_search"
@@ -76,7 +75,7 @@ def transitions(exercise: Exercise, say: Wording) -> PageTable:
 
 def common_rules(exercise: Exercise, say: Wording) -> Iterator[Block]:
     """Those that all the searches of a question share."""
-    rules, has_frontier = exercise.rules, not TITLES.keys().isdisjoint(exercise.tasks)
+    rules, has_frontier = exercise.rules, not set(SEARCHES).isdisjoint(exercise.tasks)
     if not has_frontier and "dynamic_programming" not in exercise.tasks:
         return
     order, table = _order_of_successors(exercise, say)

@@ -40,19 +40,10 @@ from graphplan.search.conventions import DEFAULT, MEANINGS
 from graphplan.search.on_arrays import costs_to_goal
 from graphplan.study.methods import Method
 from graphplan.study.solve import solve
-from graphplan.text import counted, format_name, format_number, listing
+from graphplan.text import counted, format_name, format_number, listing, method_title
 
 BY_HAND = 3_000
 """Other conventions are tried up to this many paths, which is more than anyone writes out."""
-TITLES = {
-    "breadth_first_search": "breadth-first search",
-    "depth_first_search": "depth-first search",
-    "iterative_deepening_search": "iterative deepening",
-    "uniform_cost_search": "uniform cost search",
-    "greedy_search": "greedy search",
-    "a_star": "A*",
-}
-"""What a course calls the searches with a frontier."""
 
 
 class Walk(NamedTuple):
@@ -109,7 +100,9 @@ class SearchKey:
         if least == math.inf and not (walk.states or walk.obstacle):
             verdict = Verdict("optimal", "no path leads to a goal.", achieved=least, best=least)
             if method is not None:
-                verdict = replace(verdict, kind="right", message=f"{_title(method)} finds no path.")
+                verdict = replace(
+                    verdict, kind="right", message=f"{method_title(method.name)} finds no path."
+                )
         elif walk.obstacle and walk.kind == "unreadable":
             return self._unfinished(walk)
         else:
@@ -223,14 +216,14 @@ class SearchKey:
             )
 
         if is_plan(plan) and is_complete:
-            message = f"{_title(method)} returns this path, which costs {format_number(plan.cost)}."
+            message = f"{method_title(method.name)} returns this path, which costs {format_number(plan.cost)}."
             return Verdict("right", message, achieved=plan.cost, best=plan.cost)
         pairs = enumerate(zip_longest(walk.states, plan.states, fillvalue=UNKNOWN))
         step = next((k for k, (given, right) in pairs if given != right), len(walk.moves)) or 1
         returned = " -> ".join(map(format_name, plan.states[:12]))
         if len(plan.states) > 12:
             returned += " -> ..."
-        message = f"{_title(method)} returns {returned or 'no path'}."
+        message = f"{method_title(method.name)} returns {returned or 'no path'}."
         share = (step - 1) / max(len(walk.moves), len(plan.actions), step)
         if not is_complete:
             end = self._unfinished(walk)
@@ -262,14 +255,17 @@ class SearchKey:
             )
         if given == right:
             return Verdict(
-                "right", f"{_title(method)} expands {counted(len(right), 'state')} in this order."
+                "right",
+                f"{method_title(method.name)} expands {counted(len(right), 'state')} in this order.",
             )
         pairs = zip_longest(given, right, fillvalue=UNKNOWN)
         place = next(k for k, (one, other) in enumerate(pairs) if one != other)
         wrong, better = given[place : place + 1], right[place : place + 1]
-        message = f"{_title(method)} stops after {counted(place, 'state')}"
+        message = f"{method_title(method.name)} stops after {counted(place, 'state')}"
         if better:
-            message = f"the {_ordinal(place + 1)} state that {_title(method)} expands is "
+            message = (
+                f"the {_ordinal(place + 1)} state that {method_title(method.name)} expands is "
+            )
             message += format_name(better[0])
             message += f", not {format_name(wrong[0])}" if wrong else ", which is left out"
         message += f". {correct} of {places} places are right."
@@ -465,10 +461,6 @@ def slips(given: Sequence[Hashable], right: Sequence[Hashable]) -> int:
     numbers = {state: number for number, state in enumerate(right)}
     absent = len(right)
     return OSA.distance([numbers.get(s, absent) for s in given], [numbers[s] for s in right])
-
-
-def _title(method: Method) -> str:
-    return TITLES.get(method.name, method.name.replace("_", " "))
 
 
 def _ordinal(number: int) -> str:

@@ -25,7 +25,6 @@ from graphplan.exam.exercises import (
     Variant,
     estimates_for,
     numbered_variants,
-    random_exercise,
     small_graph,
 )
 from graphplan.exam.parts import (
@@ -38,6 +37,7 @@ from graphplan.exam.parts import (
     number_text,
     short_name,
 )
+from graphplan.exam.random_exercises import random_exercise
 from graphplan.exam.stored import as_stored
 from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
@@ -227,7 +227,7 @@ class Question:
             numbers = range(1, count + 1) if count and self.vary else None
             minimize = "minimize" in rules
             made = numbered_variants(
-                model, heuristic, numbers, seed, None, minimize, options, shuffle_names=self.shuffle_names
+                model, heuristic, numbers, seed, minimize, options, shuffle_names=self.shuffle_names
             )
             yield from (made[n if numbers else 1] for n in range(1, (count or 1) + 1))
             return

@@ -12,7 +12,7 @@ from tests.support import built_in, contents
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(shell, command):
-    assert "--set" in shell.text(f"{command} --help")
+    assert ("--output" if command == "paper" else "--set") in shell.text(f"{command} --help")
 
 
 def test_no_arguments_list_the_commands(shell):
@@ -333,8 +333,10 @@ def test_mark_the_variants_of_a_file_and_of_a_random_exercise(shell):
         one, two = (key.split("Cost:} ")[1].split()[0] for key in keys)
         assert one != two
         Path("class.csv").write_text(f"name,variant,cost\na,2,{two}\nb,1,{one}\nc,2,{one}\n")
-        table = shell.text(f"mark {exam.replace(' ', ' class.csv ', 1)} --format csv")
-        assert [float(row["total"]) for row in csv.DictReader(table.splitlines())] == [1, 1, 0]
+        table = shell.text("mark quiz.json class.csv --format csv")
+        points = [float(row["points"]) for row in csv.DictReader(table.splitlines())]
+        assert points == pytest.approx([1 / 3, 1 / 3, 0])
+    assert "JSON file" in shell.run("mark search class.csv --variants 2 --seed 5").err
 
 
 def test_the_goals_of_reach_leave_a_files_other_ends_as_they_are(shell):

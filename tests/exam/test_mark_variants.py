@@ -18,19 +18,9 @@ ROBOT = {
 WAIT = {"high": "wait", "low": "wait"}
 
 
-def test_each_row_is_marked_by_its_own_variant():
-    graphs = [gp.random_exercise("search", seed) for seed in (5, 6)]
-    costs = [nx.shortest_path_length(graph, "S", "G", weight="cost") for graph in graphs]
-    assert costs[0] != costs[1]
-    sheet = {"name": [*"abc"], "variant": [2, 1, 2], "cost": [costs[1], costs[0], costs[0]]}
-    marks = gp.mark("search", sheet, variants=2, seed=5)
-    assert marks.totals == [1, 1, 0] and marks.students["variant"] == [2, 1, 2]
-
-
-def test_a_random_mdp_is_made_for_its_discount():
-    best = gp.solve(gp.random_exercise("mdp", 1, discount=0.5), 0.5, exact=True)
-    sheet = {"variant": [2], "V(A)": [best.values["A"]], "V(B)": [best.values["B"]]}
-    assert gp.mark("mdp", sheet, 0.5, variants=2).totals == [1]
+def test_a_random_kind_is_not_marked_from_its_seed():
+    with pytest.raises(gp.InvalidModelError, match=r"JSON file .* mark with graphplan 0\.2\.0"):
+        gp.mark("search", {"variant": [1], "cost": [6]}, variants=2)
 
 
 def test_a_variant_does_not_depend_on_how_many_follow():
@@ -42,11 +32,8 @@ def test_a_variant_does_not_depend_on_how_many_follow():
 @pytest.mark.parametrize(
     ("columns", "options", "message"),
     [
-        ({"variant": [1, 2]}, {}, "several variants. Pass the variants= and the seed="),
+        ({"variant": [1, 2]}, {}, "several variants. Mark them by the JSON file"),
         ({}, {"variants": 2}, "needs a column 'variant'"),
-        ({"variant": [1, 3]}, {"variants": 2}, "row 2 .* the variant 3; it must be from 1 to 2"),
-        ({"variant": [1.5, 1]}, {"variants": 2}, "row 1 .* the variant 1.5"),
-        ({"variant": ["", 1]}, {"variants": 2}, "row 1 .* no variant"),
         ({"improved policy": ["2=walk"] * 2}, {}, "needs policy="),
     ],
 )
