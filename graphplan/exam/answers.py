@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, TypeAlias, cast
 
 import numpy as np
@@ -55,6 +55,7 @@ class UnreadableError(InvalidModelError):
     """An answer is malformed, as opposed to the question. In a table it costs only its own mark."""
 
 
+@lru_cache(maxsize=4096)
 def tokens(text: str) -> tuple[str, ...]:
     """The words and symbols of a text, without brackets, commas and quotes.
 
@@ -229,7 +230,7 @@ def rounding_error(true: Number) -> float:
     """
     if true == 0 or not math.isfinite(true) or true % 1 == 0:
         return 0.0
-    decimals = max(2, 1 - math.floor(math.log10(abs(true))))
+    decimals = max(2, 1 - math.floor(math.log10(math.fabs(true))))
     return abs(float(format_number(float(true), decimals)) - float(true)) + 1e-12 * math.fabs(true)
 
 

@@ -151,8 +151,10 @@ class Judge:
 
     def judge(self, answer: object) -> Verdict:
         """The verdict on a path or a policy."""
-        if isinstance(answer, str):
-            answer = read_pairs(answer) or answer
+        if isinstance(answer, str) and (pairs := read_pairs(answer)):
+            # A path may have a label or a cost, as in "Path: S-A-G, cost = 6".
+            is_path = self.has_paths and not self.search_key.may_name_a_state(next(iter(pairs)))
+            answer = answer if is_path else pairs
         if isinstance(answer, Mapping):
             if not self.has_paths or any(isinstance(action, Mapping) for action in answer.values()):
                 return self.value_key.judge_policy(answer)

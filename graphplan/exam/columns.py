@@ -132,8 +132,8 @@ def paper_sources(
         entry = _ENTRY.fullmatch(header)
         if part_header := known.get(_spelling(header)):
             _add(sources, part_header, header, "", "")
-        elif entry and _HAS_ENTRIES.search(part_header := known.get(_spelling(entry[1]), "")):
-            _add(sources, part_header, header, entry[2], _spelling(entry[2]))
+        elif entry and _HAS_ENTRIES.search(whole := known.get(_spelling(entry[1]), "")):
+            _add(sources, whole, header, entry[2], _spelling(entry[2]))
     return sources
 
 

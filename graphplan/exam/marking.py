@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from os import PathLike
 from typing import Any, Unpack, get_args
 
@@ -37,6 +38,8 @@ from graphplan.text import listing
 NO_ANSWER = Verdict("incomplete", "there is no answer.")
 NO_COLUMN = Verdict("incomplete", "the answers have no column for it.")
 NOT_ASKED = Verdict("incomplete", "this variant does not ask it.")
+AS_THE_KEY = Verdict("right", "it is the key's answer.")
+AMBIGUOUS = Verdict("unreadable", "the model's names cannot be told apart in text.")
 TOLERANCE = 1e-6
 
 
@@ -46,13 +49,22 @@ class Marker:
     def __init__(self, parts: Mapping[str, Part], problems: Mapping[str, Problem]):
         self.parts, self._problems = parts, problems
         self._seen: dict[tuple[str, str], Marked] = {}
+        self._can_read = cache(self._reads_its_key)
 
     def marked(self, header: str, cell: Any) -> Marked:
         if (known := self._seen.get(key := (header, repr(cell)))) is None:
             part = self.parts[header]
-            verdict = replace(_verdict(part, cell), problem=self._problems[header])
+            verdict = _verdict(part, cell)
+            if not verdict and _as_text(cell) and not self._can_read(header):
+                verdict = AS_THE_KEY if cell == part.answer else AMBIGUOUS
+            verdict = replace(verdict, problem=self._problems[header])
             known = self._seen[key] = Marked(_as_text(cell), verdict, part.points, part.answer)
         return known
+
+    def _reads_its_key(self, header: str) -> bool:
+        """False where names cannot be told apart as text, as 1 and "1" cannot."""
+        part = self.parts[header]
+        return not part.answer or bool(_verdict(part, part.answer))
 
 
 def _verdict(part: Part, cell: Any) -> Verdict:

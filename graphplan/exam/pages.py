@@ -38,6 +38,8 @@ class PageFormat(NamedTuple):
     suffix: str
     escape: Callable[[str, bool], str]
     blank: Callable[[int], str]
+    delimiters: tuple[str, str, str, str, str, str] = "{%", "%}", "{{", "}}", "{#", "#}"
+    """Of a template's statements, expressions and comments. Braces mean too much to LaTeX."""
 
 
 @lru_cache(maxsize=1024)
@@ -55,14 +57,17 @@ def _escape_html(text: str, math: bool) -> str:
     return "".join(_mathml(piece) if is_math else html.escape(piece) for piece, is_math in pieces)
 
 
-LATEX = PageFormat(".tex", escape_latex, lambda size: rf"\rule[-2pt]{{{size * 5}pt}}{{0.4pt}}")
+LATEX = PageFormat(
+    ".tex",
+    escape_latex,
+    lambda size: rf"\rule[-2pt]{{{size * 5}pt}}{{0.4pt}}",
+    ("((*", "*))", "(((", ")))", "((#", "#))"),
+)
 HTML = PageFormat(
     ".html", _escape_html, lambda size: f'<span class="blank" style="width: {size * 5}pt"></span>'
 )
 MARKDOWN = PageFormat(".md", escape_markdown, lambda size: r"\_" * min(size, 20))
 FORMATS = {".tex": LATEX, ".html": HTML, ".htm": HTML, ".md": MARKDOWN, ".markdown": MARKDOWN}
-LATEX_DELIMITERS = "((*", "*))", "(((", ")))", "((#", "#))"
-"""Jinja's usual braces mean too much to LaTeX."""
 OWN = "(the template)"
 
 
@@ -116,7 +121,7 @@ class Printer:
         )
         others = jinja2.FileSystemLoader([TEMPLATES, self._template.parent])
         environment = jinja2.Environment(
-            *(LATEX_DELIMITERS if self.format is LATEX else ()),
+            *self.format.delimiters,
             loader=jinja2.ChoiceLoader([own, others]),
             autoescape=True,
             finalize=self._inline,

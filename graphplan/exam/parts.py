@@ -290,7 +290,7 @@ class Exercise:
 
 def headed_parts(exercises: Iterable[Exercise]) -> dict[str, Part]:
     """The parts of a variant, under headers such as `1 path`, or among tasks `2 dfs path`."""
-    found = {}
+    found: dict[str, Part] = {}
     for number, exercise in enumerate(exercises, 1):
         for task, parts in exercise.parts.items():
             start = f"{number} {short_name(task)}" if len(exercise.tasks) > 1 else number

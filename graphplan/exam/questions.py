@@ -134,7 +134,8 @@ class Working:
             reason = say("overestimate", no=no, state=format_name(state), **numbers)
             answers[0] = answers[0]._replace(text=reason)
         if "consistent" not in exercise.findings:
-            edges = exercise.problem.graph.edges(data="cost")
+            graph = exercise.problem.graph
+            edges = [(u, v, edge["cost"]) for u, v, edge in graph.edges(data=True)]
             steep = [(h[u] - cost - h[v], u, v, cost) for u, v, cost in edges if h[u] > cost + h[v]]
             if steep:  # Otherwise a goal's estimate is not 0, as the first answer says.
                 _, u, v, cost = max(steep, key=lambda edge: edge[0])
@@ -201,11 +202,11 @@ class Working:
         improved: list[ByState] = [(say("improved_policy"), _actions(exercise.improved.policy))]
 
         def blocks(is_blank: bool) -> Iterator[Block]:
-            rows = [list(row) for row in solved.rows]
+            rows: list[list[Any]] = [list(row) for row in solved.rows]
             for row in rows if is_blank else ():
                 row[2] = Phrase.of(*row[2].parts[: row[2].given], Blank.of(EQUATION_ROOM))
                 row[3] = Blank.of(8)
-            headers = [say("column_state"), Symbol(r"\pi"), say("column_equation")]
+            headers: list[Text] = [say("column_state"), Symbol(r"\pi"), say("column_equation")]
             yield PageTable([*headers, Symbol(r"V^{\pi}")], rows, exercise.decimals)
             if is_blank:
                 yield from (Room(2), say("improve"))
@@ -252,7 +253,9 @@ class Working:
             for part in parts
         ]
 
-    def _by_state(self, given: list[ByState], asked: Sequence[ByState], is_blank: bool) -> Block:
+    def _by_state(
+        self, given: Sequence[ByState], asked: Sequence[ByState], is_blank: bool
+    ) -> Block:
         """Something for each state: on grids in a grid world, and otherwise as a table."""
         states, decimals = self.exercise.live_states, self.exercise.decimals
         if self._is_on_grid:

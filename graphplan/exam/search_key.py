@@ -1,6 +1,7 @@
 """The answer key for paths and orders of expansion. It works a search out once, to judge many."""
 
 import math
+import re
 import reprlib
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
@@ -44,6 +45,8 @@ from graphplan.text import counted, format_name, format_number, listing, method_
 
 BY_HAND = 3_000
 """Other conventions are tried up to this many paths, which is more than anyone writes out."""
+LONGER = 20
+"""And up to this many times the paths of the search that was asked for. Some would never end."""
 
 
 class Walk(NamedTuple):
@@ -86,11 +89,13 @@ class SearchKey:
     def judge_path(self, answer: object, method: Method | None) -> Verdict:
         """Whether a path is a cheapest one or, given a method, the one that it returns."""
         claimed, walk = self._read(answer)
-        if isinstance(answer, str) and not self._is_complete(walk):
+        if isinstance(answer, str) and answer.strip() and not self._is_complete(walk):
             text, cost = without_words(answer)
             plain = self._read(text)[1] if text != answer else walk
             if self._is_complete(plain) or walk.kind == "unreadable":
                 claimed, walk = cost, plain
+            if not (walk.moves or walk.obstacle or _has_names(text)):
+                walk = Walk([self.space.start], [], "there is no state.", "unreadable")
         least = self._least(method)
         if says_none(answer) and not self._is_complete(walk):
             if least < math.inf:
@@ -114,6 +119,11 @@ class SearchKey:
             f"{verdict.message[:-1]}, but the answer gives its cost as {format_number(claimed)}."
         )
         return replace(verdict, kind="wrong", message=message, share=0.5)
+
+    def may_name_a_state(self, text: str) -> bool:
+        if self.is_finite:
+            return self.states.find(text) is not UNKNOWN
+        return not re.search(r"path|cost", text, re.IGNORECASE)
 
     def judge_cost(self, answer: object, method: Method | None, decimals: int | None) -> Verdict:
         """Whether a number is the least cost or, given a method, the cost of its path."""
@@ -207,7 +217,7 @@ class SearchKey:
 
     def _as_found_by(self, method: Method, walk: Walk) -> Verdict:
         plan, cost = self.plan(method), sum(cost for _, _, cost in walk.moves)
-        is_complete = self._is_complete(walk)
+        is_complete, title = self._is_complete(walk), method_title(method.name)
 
         def is_plan(other: Plan) -> bool:
             # Where a path names only its states, it was walked by the cheapest of parallel edges.
@@ -216,14 +226,14 @@ class SearchKey:
             )
 
         if is_plan(plan) and is_complete:
-            message = f"{method_title(method.name)} returns this path, which costs {format_number(plan.cost)}."
+            message = f"{title} returns this path, which costs {format_number(plan.cost)}."
             return Verdict("right", message, achieved=plan.cost, best=plan.cost)
         pairs = enumerate(zip_longest(walk.states, plan.states, fillvalue=UNKNOWN))
         step = next((k for k, (given, right) in pairs if given != right), len(walk.moves)) or 1
         returned = " -> ".join(map(format_name, plan.states[:12]))
         if len(plan.states) > 12:
             returned += " -> ..."
-        message = f"{method_title(method.name)} returns {returned or 'no path'}."
+        message = f"{title} returns {returned or 'no path'}."
         share = (step - 1) / max(len(walk.moves), len(plan.actions), step)
         if not is_complete:
             end = self._unfinished(walk)
@@ -240,10 +250,12 @@ class SearchKey:
         """Whether states are listed as a method expands them."""
         if (right := self.plan(method).order) is None:
             raise InvalidModelError(f"{method.name} has no frontier, and so no order of expansion.")
-        answer = _as_sequence(answer, "order", "a list of states")
+        answer, title = _as_sequence(answer, "order", "a list of states"), method_title(method.name)
         given, rest = self._order_in(answer)
         if rest and isinstance(answer, str):
             given, rest = self._order_in(without_words(answer)[0])
+        if not (given or rest) and isinstance(answer, str) and answer.strip():
+            rest = [reprlib.repr(answer)[1:-1]]
         places = max(len(given) + len(rest), len(right))
         correct = places - slips([*given, *[UNKNOWN] * len(rest)], right)
         share = correct / places
@@ -256,16 +268,14 @@ class SearchKey:
         if given == right:
             return Verdict(
                 "right",
-                f"{method_title(method.name)} expands {counted(len(right), 'state')} in this order.",
+                f"{title} expands {counted(len(right), 'state')} in this order.",
             )
         pairs = zip_longest(given, right, fillvalue=UNKNOWN)
         place = next(k for k, (one, other) in enumerate(pairs) if one != other)
         wrong, better = given[place : place + 1], right[place : place + 1]
-        message = f"{method_title(method.name)} stops after {counted(place, 'state')}"
+        message = f"{title} stops after {counted(place, 'state')}"
         if better:
-            message = (
-                f"the {_ordinal(place + 1)} state that {method_title(method.name)} expands is "
-            )
+            message = f"the {_ordinal(place + 1)} state that {title} expands is "
             message += format_name(better[0])
             message += f", not {format_name(wrong[0])}" if wrong else ", which is left out"
         message += f". {correct} of {places} places are right."
@@ -325,7 +335,7 @@ class SearchKey:
             asked["heuristic"] = self.problem.heuristic
         # Once a model is packed, max_states limits only the paths of a tree search.
         model = pack(self.problem) if self.is_finite else self.problem
-        asked["max_states"] = BY_HAND
+        asked["max_states"] = min(BY_HAND, LONGER * (self.plan(method).generated + 1))
         for values in product(*MEANINGS.values()):
             pairs = zip(MEANINGS, values, strict=True)
             if changed := {name: value for name, value in pairs if value != asked[name]}:
@@ -461,6 +471,10 @@ def slips(given: Sequence[Hashable], right: Sequence[Hashable]) -> int:
     numbers = {state: number for number, state in enumerate(right)}
     absent = len(right)
     return OSA.distance([numbers.get(s, absent) for s in given], [numbers[s] for s in right])
+
+
+def _has_names(text: str) -> bool:
+    return bool(Reader(tokens(text), are_tokens=True).rest())
 
 
 def _ordinal(number: int) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from inspect import isroutine
-from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack, cast
 
 import networkx as nx
 
@@ -37,7 +37,7 @@ from graphplan.exam.parts import (
     number_text,
     short_name,
 )
-from graphplan.exam.random_exercises import random_exercise
+from graphplan.exam.random_exercises import ExerciseKind, random_exercise
 from graphplan.exam.stored import as_stored
 from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
@@ -47,6 +47,7 @@ from graphplan.text import counted, name_of, suggestion
 
 SHORT_DENOMINATOR, SHORT_DECIMALS, DECIMALS = 100, 4, 2
 """Answers are exact if all are such simple fractions or decimals, and else have two decimals."""
+MOST_DECIMALS = 15
 
 
 class RuleOptions(TypedDict, total=False):
@@ -169,6 +170,8 @@ class Question:
             raise InvalidModelError(Option("points", points), " must be a number of at least 0.")
         if decimals is not None:
             check_integer("decimals", decimals, 0)
+            if decimals > MOST_DECIMALS:
+                raise InvalidModelError(Option("decimals"), f" can be at most {MOST_DECIMALS}.")
         self.specification: dict[str, Any] = {"states": states, "cycles": cycles}
         self.specification = {k: v for k, v in self.specification.items() if v is not None}
         if self.specification and not isinstance(model, str):
@@ -211,8 +214,8 @@ class Question:
             found.append(Instance(exercise, variant.model, problem, rules.get("heuristic", {})))
         # One student must not have fractions where another has decimals.
         decimals = self.decimals
-        if decimals is None and not all(_is_short(n) for i in found for n in i.exercise.numbers()):
-            decimals = DECIMALS
+        if decimals is None:
+            decimals = _decimals_for([n for each in found for n in each.exercise.numbers()])
         if decimals is not None:
             found = [i._replace(exercise=replace(i.exercise, decimals=decimals)) for i in found]
         return found
@@ -237,7 +240,7 @@ class Question:
                 wishes["discount"] = None
             if isinstance(heuristic, str):
                 wishes["heuristic"], heuristic = heuristic, None
-            model = partial(random_exercise, model, **wishes)
+            model = partial(random_exercise, cast(ExerciseKind, model), **wishes)
         for number in range(count or 1):
             drawn = model(seed + number if self.vary else seed)
             yield Variant(drawn, to_solve(drawn, options), heuristic)
@@ -260,6 +263,8 @@ def _exercise(graph: StateGraph, tasks: tuple[str, ...], given: Mapping[str, Any
     """The model in plain names and with its successors in the order that the sheet states."""
     convention = Convention(**{name: given[name] for name in CONVENTION if name in given})
     check_discount(given["discount"])
+    for name in given.keys() & {"sweeps", "horizon"}:
+        check_integer(name, given[name], 1)
     rules, names = dict(given), {state: plain(state) for state in graph}
     if len(set(names.values())) < len(names):
         raise InvalidModelError("two states of the model print alike, so no student can name them.")
@@ -283,6 +288,14 @@ def _exercise(graph: StateGraph, tasks: tuple[str, ...], given: Mapping[str, Any
     return exercise
 
 
+def _decimals_for(numbers: Sequence[Number]) -> int | None:
+    """None if all are short. Small numbers get enough for two digits of the largest."""
+    if all(map(_is_short, numbers)):
+        return None
+    largest = max(math.fabs(number) for number in numbers if math.isfinite(number))
+    return min(max(DECIMALS, 1 - math.floor(math.log10(largest))), MOST_DECIMALS)
+
+
 def _is_short(number: Number) -> bool:
     text = number_text(number)
     if "/" in text:
@@ -292,7 +305,10 @@ def _is_short(number: Number) -> bool:
 
 def _usable(rules: Mapping[str, Any], tasks: Sequence[str]) -> dict[str, Any]:
     methods = [METHODS[RUNS.get(task, task)] for task in tasks]
-    return {name: rule for name, rule in rules.items() if any(m.takes(name) for m in methods)}
+    used = {name for name in rules if any(method.takes(name) for method in methods)}
+    if "dynamic_programming" in tasks:
+        used.add("ties")  # It decides the order of the calls.
+    return {name: rule for name, rule in rules.items() if name in used}
 
 
 def _suitable(

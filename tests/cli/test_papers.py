@@ -48,12 +48,15 @@ def test_a_toml_file_sets_a_paper_that_a_forms_export_is_marked_by(shell, descri
     assert "Solutions" in Path(files[1]).read_text()
     right = Path("right.csv").read_text()
     assert "in = 13" in right
-    Path("form.csv").write_text(right.replace("1 cost", "How much?").replace("in = 13", "?", 1))
+    Path("form.csv").write_text(right.replace("1 cost", "Price?").replace("in = 13", "?", 1))
     shell.text(
-        "mark quiz.json form.csv --column 'How much?=1 cost' -o marks.csv --review review.csv "
+        "mark quiz.json form.csv --column Price?=1_cost -o marks.csv --review review.csv "
         "--feedback pages"
     )
-    marks, review = (list(csv.DictReader(Path(f).open())) for f in ("marks.csv", "review.csv"))
+    marks, review = (
+        list(csv.DictReader(Path(name).read_text().splitlines()))
+        for name in ("marks.csv", "review.csv")
+    )
     assert [float(row["points"]) for row in marks] == pytest.approx([5 - 1 / 3, 5])
     assert [(row["row"], row["part"]) for row in review] == [("1", "2 values")]
     assert len(list(Path("pages").iterdir())) == 2

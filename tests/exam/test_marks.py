@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import graphplan as gp
+from graphplan.exam.parts import headed_parts
 from graphplan.exam.stored import paper_text
 from tests.support import built_in
 
@@ -50,7 +51,8 @@ def changed(header, answer, rng):
         if answer == "there is none":
             yield "S"
             return
-        place = rng.randrange(len(states))
+        # Without its start, a path is still right as a list of actions.
+        place = rng.randrange(header.endswith("path"), len(states))
         yield ", ".join(states[:place] + states[place + 1 :])
         yield ", ".join([*states, "S"])
     elif answer in ("yes", "no"):
@@ -75,6 +77,8 @@ def assert_only_the_key_earns_all(paper, most, folder, ties_exist=False):
             for other in changed(header, answer, rng) if answer else ():
                 if not (ties_exist and header.endswith(("improved policy", "action")) and other):
                     rows.append(key | {header: other, "changed": header})
+    for variant in paper.stored.variants:
+        assert all(part.judge(part.answer) for part in headed_parts(variant).values())
     marks = gp.mark(folder / "paper.json", keys + rows)
     assert marks.points[: len(keys)] == pytest.approx([most] * len(keys)), marks.mistakes
     for row, script in zip(rows, marks.scripts[len(keys) :], strict=True):
@@ -226,6 +230,17 @@ def test_a_forms_export_is_marked_as_it_is(tmp_path):
         gp.mark(paper, form, columns={"name": "1 ucs path"})
     with pytest.raises(gp.InvalidModelError, match=r"holds its own rules\. Leave out ties="):
         gp.mark(paper, form, ties="path")
+
+
+def test_names_that_text_cannot_tell_apart_go_to_a_person():
+    paper = gp.Paper([gp.Question([(1, "1", 1), ("1", 2, 1)], "ucs", start=1, goal=2)])
+    marks = gp.mark(paper, {"order": ["1, 1, 2", "1 1 2"], "path": ["1-1-2"] * 2, "cost": [2, 2]})
+    assert marks.totals[0] == 1 and marks.review["row"].tolist() == [2]
+
+
+def test_small_values_are_not_rounded_away():
+    paper = gp.Paper([gp.Question({"a": {"x": {"end": (1, 0.000012)}}, "end": {}}, "solution")])
+    assert gp.mark(paper, {"values": ["0.000012", "0"]}).shares["1 values"] == [1, 0]
 
 
 def test_the_usual_slips_in_values_are_named():

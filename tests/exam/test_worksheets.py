@@ -52,7 +52,7 @@ def test_the_course_question_is_answered_for_the_tram_and_the_isle(tmp_path):
 
 def test_an_mdp_is_worked_in_fractions_if_they_are_simple(tmp_path):
     sheet, key = written(GAME, tmp_path / "game.md")
-    assert "$Q$(in, stay) = 2/3 · (4 + 10) + 1/3 · (5 + 0) = 11" in key
+    assert "$Q$(in, stay) = 1/3 · (5 + 0) + 2/3 · (4 + 10) = 11" in key
     assert "| in | 10 | 11 | stay |" in key and "| in | stay | 13 |" in key
     assert "Give exact answers" in sheet and not re.search(r"\b1[13]\b", sheet)
     for text, folder in (sheet, "game-figures"), (key, "game-key-figures"):
