@@ -23,7 +23,7 @@ from graphplan.cli.keywords import (
 from graphplan.cli.models import EXERCISES, Objective, Solving, Source, solved
 from graphplan.cli.output import Output, check_targets, flag
 from graphplan.cli.papers import read_description
-from graphplan.cli.process import NOT_OPTIMAL, executor_for, running, say, working
+from graphplan.cli.process import INTERRUPTED, NOT_OPTIMAL, running, say, working
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.errors import CycleError, InvalidModelError, Option, UndefinedValueError
 from graphplan.exam.stored import is_paper
@@ -31,6 +31,7 @@ from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
+from graphplan.search.distances import DistanceTable
 from graphplan.study.methods import Method, find_method
 from graphplan.study.results import Assignment, Shown, as_result
 from graphplan.text import FORMATS as TABLE_FORMATS
@@ -46,7 +47,6 @@ _COLUMN = "The part that a column holds, as 'Response 1=1 order'. Repeat for mor
 _PARAMETER = "'discount', or any name that --set takes."
 _VALUES = "Values, or a range first:last:step with both of its ends."
 
-Jobs = Annotated[int, Flag("How many processes to use, up to one a core.", section="Solving")]
 PolicyWords = Annotated[
     list[str] | None, argument(f"{POLICY}. By default the best.", "[POLICY]...")
 ]
@@ -136,6 +136,48 @@ def costs(
     with working("solving"):
         found = (gp.past_costs if past else gp.future_costs)(loaded.problem)
     output.report(loaded, found, grid=False)
+
+
+_SOURCES = "A state with a row. Repeat for more. By default every state."
+_TARGETS = "A state with a column. Repeat for more. By default every state."
+_HOW_MANY = "How many paths to give. By default all that tie for the least cost."
+
+
+def distances(
+    source: Source,
+    output: Output,
+    sources: Annotated[list[str] | None, Flag(_SOURCES, "STATE", ("--source",), "Solving")] = None,
+    targets: Annotated[list[str] | None, Flag(_TARGETS, "STATE", ("--target",), "Solving")] = None,
+) -> None:
+    """Give a table of the least costs between states.
+
+    Try: graphplan distances romania --source Arad --target Craiova --target Iasi
+    """
+    output.check()
+    if source.start is not None or source.goal:
+        raise InvalidModelError("name the rows with --source, and the columns with --target.")
+    loaded = source.load()
+    rows = [loaded.state(text, "source") for text in sources or ()]
+    columns = [loaded.state(text, "target") for text in targets or ()]
+    with working("solving"):
+        found = gp.distances(loaded.problem, rows or None, columns or None)
+    output.report(loaded, DistanceTable(found, problem=loaded.problem))
+
+
+def paths(
+    source: Source,
+    output: Output,
+    k: Annotated[int | None, Flag(_HOW_MANY, "N", ("-k",), "Solving")] = None,
+) -> None:
+    """Give the cheapest paths that visit no state twice, in order of cost.
+
+    Try: graphplan paths romania -k 3
+    """
+    output.check()
+    loaded = source.load()
+    with working("solving"):
+        found = gp.cheapest_paths(loaded.problem, k)
+    output.report(loaded, found)
 
 
 def explain(
@@ -308,7 +350,6 @@ def compare(
     source: Source,
     keywords: Annotated[Keywords, keywords_of("Solving", gp.compare)],
     output: Output,
-    jobs: Jobs = 1,
 ) -> None:
     """Run every algorithm that fits a model, and tabulate answers, work and time.
 
@@ -316,10 +357,8 @@ def compare(
     """
     output.check()
     loaded = source.load()
-    given = keywords.read(loaded)  # This loads the user's files, which the workers then inherit.
-    with executor_for(jobs) as executor:
-        comparison = gp.compare(loaded.model, executor=executor, **given, **loaded.options)
-    output.report(loaded, comparison)
+    model = loaded.problem if source.is_data_file else loaded.model
+    output.report(loaded, gp.compare(model, **keywords.read(loaded), **loaded.options))
 
 
 def sweep(
@@ -328,8 +367,7 @@ def sweep(
     values: Annotated[list[str], argument(_VALUES, "VALUES...")],
     keywords: Annotated[Keywords, keywords_of("Solving", gp.sweep, omit="make_model values name")],
     output: Output,
-    jobs: Jobs = 1,
-) -> None:
+) -> int:
     """Solve over the values of a parameter, and locate where the best policy changes.
 
     Try: graphplan sweep tram-mdp fail_probability 0:1:0.1
@@ -345,10 +383,11 @@ def sweep(
     else:
         loaded = _first_that_loads(source, name, points)
         swept = partial(_model_at, source, name)
-    given = keywords.read(loaded)
-    with executor_for(jobs) as executor:
-        result = gp.sweep(swept, points, name=name, executor=executor, **given, **loaded.options)
+    result = gp.sweep(swept, points, name=name, **keywords.read(loaded), **loaded.options)
+    if result.interrupted:  # What is unfinished must not replace a file.
+        output = replace(output, output=None, draw=None)
     output.report(loaded, result)
+    return INTERRUPTED if result.interrupted else 0
 
 
 def _model_at(source: Source, name: str, value: object) -> Model:
@@ -483,6 +522,8 @@ def draw(
         raise InvalidModelError(Option(name), f" does not go with {figure}.{advice}")
     loaded = source.load_for(solving)
     keywords = looks.read(loaded)
+    if check_suffix(target) in (".dot", ".gv") and figure == "nodes and edges":
+        keywords.setdefault("view", "full")  # DOT cannot hold a maze as cells.
     result = _result(figure, subject, keywords, loaded, solving)
     with working("drawing"):
         if figure == "--convergence":
@@ -523,6 +564,8 @@ def _result(
             method_title(m.name): solved(loaded, _only_for(m, methods, solving), trace=traced)
             for m in methods
         }
+    if "order" in looks:
+        return None
     if figure in ("--steps", "--animate", "--convergence"):
         return solved(loaded, solving, trace=True)
     blank = looks.get("blank", ())
@@ -554,7 +597,8 @@ def _finding(name: str, loaded: Loaded, solving: Keywords) -> gp.Finding:
 
 
 _ALL: list[Callable[..., int | None]] = [
-    *(solve, draw, table, explain, evaluate, costs, stationary, check, mark, paper, worksheet),
+    *(solve, draw, table, explain, evaluate, costs, distances, paths, stationary),
+    *(check, mark, paper, worksheet),
     *(convert, compare, sweep, simulate, learn),
 ]
 COMMANDS = {command.__name__: command for command in _ALL}
