@@ -1,5 +1,6 @@
 """Each task of a question, as the sheet asks it and as the key works it."""
 
+import re
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -104,7 +105,7 @@ class Working:
         answers = self._answers(name)
         steps = self._table(plan, steps=True)
         *headers, _ = map(str, steps.headers)  # The closed set repeats the column of states.
-        rows = [[*row[:1], *map(as_cell, row[1:-1])] for row in steps.rows]
+        rows = [[*row[:1], *map(as_cell, row[1:-2]), _unbroken(row[-2])] for row in steps.rows]
         tree = self._tree(plan)._replace(scale=LEGIBLE)
         is_beside = tree.width <= WIDEST_BESIDE * TEXT_WIDTH and len(rows) <= LONG_TABLE
         # The frontier's column gives each state's g, h or f on the way.
@@ -120,7 +121,7 @@ class Working:
         key: list[Block] = [*answers, shown]
         key = [Beside(key, tree, round(width / TEXT_WIDTH, 3))] if is_beside else [*key, tree]
         asked = sentences(say("run"), rules.rules_of(name, self.exercise, say))
-        return Worked([asked, Room(5), *_unanswered(answers)], key)
+        return Worked([asked, Room(6.5), *_unanswered(answers)], key)
 
     def _heuristic(self) -> Worked:
         exercise, say = self.exercise, self.say
@@ -340,6 +341,16 @@ class Working:
         rows = (row for s in self.exercise.live_states for row in problem.choices(s).values())
         numbers = [discount, *(number for row in rows for _, *pair in row for number in pair)]
         return self.exercise.decimals is None and any("/" in number_text(n) for n in numbers)
+
+
+def _unbroken(frontier: Phrase) -> Phrase:
+    """A line may end between two entries of a frontier, but not inside one."""
+    parts = (re.sub(r" ?[:+=] $", _glued, p) if isinstance(p, str) else p for p in frontier.parts)
+    return Phrase.of(*parts)
+
+
+def _glued(sign: re.Match[str]) -> str:
+    return sign[0].replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _unanswered(answers: Sequence[AnswerLine]) -> list[AnswerLine]:
