@@ -233,7 +233,7 @@ def own_heuristic(problem: Problem) -> Estimate:
 
 
 def _claimed_values(words: list[str], loaded: Loaded) -> dict[str, str] | str:
-    """These stay text, since the decimals that were typed are those that count."""
+    """These stay text, since a number that a person typed may be rounded."""
     file = answer_file(words)
     return dict(read_answer_file(file).values or ()) if file else "; ".join(words)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeAlias
 
 from graphplan.display.scene.shapes import Scene
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.parts import Words, number_text
+from graphplan.exam.parts import AnswerWords, number_text
 from graphplan.formats.files import File, FilePath, reading
 from graphplan.text import Blank, Phrase, Symbol, format_name, listing, split_math, suggestion
 from graphplan.text.cells import Name
@@ -55,10 +55,10 @@ def _english() -> dict[str, str]:
     return {key: str(text) for key, text in read_toml(TEMPLATES / "wording.toml").items()}
 
 
-class Wording:
+class Phrasebook:
     """The sentences of a paper: those of `wording.toml`, with the user's own in place of some.
 
-    >>> print(Wording({"variant": "Gruppe {number}"})("variant", number=2))
+    >>> print(Phrasebook({"variant": "Gruppe {number}"})("variant", number=2))
     Gruppe 2
     """
 
@@ -87,8 +87,8 @@ class Wording:
         return Phrase.of(*parts)
 
     @property
-    def words(self) -> Words:
-        return Words(*(self.sentences[word] for word in Words._fields))
+    def words(self) -> AnswerWords:
+        return AnswerWords(*(self.sentences[word] for word in AnswerWords._fields))
 
 
 def _placeholders(sentence: str) -> set[str]:
@@ -108,7 +108,7 @@ def written(cell: object, decimals: int | None = None) -> Text:
     return cell if isinstance(cell, str) else "" if cell is None else format_name(cell)
 
 
-class Column(NamedTuple):
+class PageColumn(NamedTuple):
     header: Text
     is_numeric: bool
     share: float | None
@@ -126,7 +126,7 @@ class PageTable:
     note: Text = ""
     width: float = TEXT_WIDTH
     rows: list[list[Text]] = field(init=False)
-    columns: list[Column] = field(init=False)
+    columns: list[PageColumn] = field(init=False)
 
     def __post_init__(self) -> None:
         rows = [[written(cell, self.decimals) for cell in row] for row in self.cells]
@@ -142,7 +142,7 @@ class PageTable:
         parts = (Phrase.of(*row).parts for row in self.cells)
         return any(isinstance(part, Blank) for row in parts for part in row)
 
-    def _columns(self) -> list[Column]:
+    def _columns(self) -> list[PageColumn]:
         by_column = zip(self.headers, *self.rows, strict=True)
         sizes = [max(len(str(text)) for text in texts) for texts in by_column]
         widths = [LETTER * size + (6 if self.is_long else 0) for size in sizes]
@@ -159,7 +159,7 @@ class PageTable:
             # Fixed widths align a long table's header in the first run of LaTeX.
             share = round(widths[k] / self.width, 3) if k in wide or self.is_long else None
             is_numeric = kinds <= {int, float, Fraction, Name, Blank}
-            columns.append(Column(header, is_numeric, share, k in wide))
+            columns.append(PageColumn(header, is_numeric, share, k in wide))
         return columns
 
 
@@ -197,7 +197,7 @@ class Beside(NamedTuple):
     share: float
 
 
-class Rules(NamedTuple):
+class RuleList(NamedTuple):
     rules: list[Text]
 
 
@@ -214,9 +214,9 @@ class Room(NamedTuple):
     centimetres: float
 
 
-Block: TypeAlias = Text | PageTable | Grids | Picture | Beside | Rules | AnswerLine | Room
+Block: TypeAlias = Text | PageTable | Grids | Picture | Beside | RuleList | AnswerLine | Room
 KINDS = {
-    "table": PageTable, "grids": Grids, "figure": Picture, "beside": Beside, "rules": Rules,
+    "table": PageTable, "grids": Grids, "figure": Picture, "beside": Beside, "rules": RuleList,
     "answer": AnswerLine, "room": Room,
 }  # fmt: skip
 """What a template calls each kind of block, as in `block is table`."""

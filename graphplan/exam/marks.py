@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import Verdict, is_blank
-from graphplan.exam.blocks import AnswerLine, Block, Page, Section, Wording
+from graphplan.exam.blocks import AnswerLine, Block, Page, Phrasebook, Section
 from graphplan.exam.columns import Columns
 from graphplan.exam.pages import Printer, format_of, write_together
 from graphplan.formats.files import FilePath
@@ -135,7 +135,7 @@ class Marks(Result):
         -------
         list of Path
         """
-        folder, say = Path(folder).expanduser(), Wording(self.wording)
+        folder, say = Path(folder).expanduser(), Phrasebook(self.wording)
         printer = Printer(format_of(Path(f"page.{format}")), template, False, str(say("language")))
         digits = len(str(len(self.scripts)))
         for row in range(len(self.scripts)):
@@ -149,7 +149,7 @@ class Marks(Result):
         write_together(printer.files, folder)
         return list(printer.files)
 
-    def _feedback(self, row: int, say: Wording) -> Page:
+    def _feedback(self, row: int, say: Phrasebook) -> Page:
         def score(points: float, most: float) -> Phrase:
             return say("score", points=f"{round(points, 2):g}", most=f"{round(most, 2):g}")
 

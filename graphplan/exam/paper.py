@@ -10,13 +10,13 @@ from graphplan.core.public import public
 from graphplan.display.options import LayoutOption, Options
 from graphplan.display.scene.theme import ThemeOption
 from graphplan.errors import GraphPlanError, InvalidModelError
-from graphplan.exam.blocks import Page, Section, Text, Wording, WordingOption, paragraphs
+from graphplan.exam.blocks import Page, Phrasebook, Section, Text, WordingOption, paragraphs
 from graphplan.exam.exercises import AskedHeuristic, ModelOrKind, check_variants
 from graphplan.exam.pages import Printer, format_of, write_together
 from graphplan.exam.parts import FOR_MDP, headed_parts, number_text
 from graphplan.exam.questions import Working
 from graphplan.exam.setting import (
-    Instance,
+    PosedQuestion,
     Question,
     QuestionOptions,
     RuleOptions,
@@ -93,7 +93,7 @@ class Paper:
         if not self.questions or not all(isinstance(each, Question) for each in self.questions):
             raise InvalidModelError("a paper takes a list of questions: Paper([Question(model)]).")
         check_variants(variants, seed)
-        self.variants, self.intro, self._say = variants, intro, Wording(wording)
+        self.variants, self.intro, self._say = variants, intro, Phrasebook(wording)
         words = self._say.words
         shared, columns = rules_among(rules), []
         self._looks = []
@@ -104,7 +104,7 @@ class Paper:
                 instances = question.instances(variants, seed + SEED_STRIDE * place, shared, words)
                 if all(instance.exercise.parts for instance in instances):  # This solves them.
                     columns.append(instances)
-        self._sheets: list[tuple[Instance, ...]] = list(zip(*columns, strict=True))
+        self._sheets: list[tuple[PosedQuestion, ...]] = list(zip(*columns, strict=True))
         tasks = [task for instance in self._sheets[0] for task in instance.exercise.tasks]
         check_used(shared, list(dict.fromkeys(tasks)))
         kinds = {"mdp_title" if task in FOR_MDP else "search_title" for task in tasks}
@@ -173,7 +173,7 @@ class Paper:
         write_together({**printer.files, stored: paper_text(self.stored)}, path.parent)
         return [*pages, stored]
 
-    def _pages(self, instances: Iterable[Instance], label: str) -> tuple[Page, Page]:
+    def _pages(self, instances: Iterable[PosedQuestion], label: str) -> tuple[Page, Page]:
         """A sheet and its key."""
         say, sections = self._say, []
         for place, instance in enumerate(instances):
@@ -186,7 +186,7 @@ class Paper:
             Page(self.title, Phrase.join(" · ", [*variant, say("key")]), "", [], key),
         )
 
-    def _sections(self, place: int, instance: Instance) -> Iterator[Section]:
+    def _sections(self, place: int, instance: PosedQuestion) -> Iterator[Section]:
         """A question on the sheet, and then in the key."""
         question, exercise, say = self.questions[place], instance.exercise, self._say
         working = Working(exercise, say, self._looks[place], instance.problem, instance.estimates)

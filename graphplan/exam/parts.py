@@ -43,7 +43,7 @@ class Part(NamedTuple):
     points: float = 1
 
 
-class Words(NamedTuple):
+class AnswerWords(NamedTuple):
     """The words that are answers themselves, in the language of the sheet."""
 
     yes: str = "yes"
@@ -84,7 +84,7 @@ class Exercise:
     points: Number | None = None
     decimals: int | None = None
     """None where answers are exact."""
-    words: Words = Words()  # noqa: RUF009
+    words: AnswerWords = AnswerWords()  # noqa: RUF009
 
     @cached_property
     def keywords(self) -> dict[str, Any]:
@@ -236,7 +236,7 @@ class Exercise:
         key, none = self._search_key, self.words.none
 
         def in_english(cell: object) -> object:
-            return Words().none if _words_of(cell) == _words_of(none) else cell
+            return AnswerWords().none if _words_of(cell) == _words_of(none) else cell
 
         path = " → ".join(map(format_name, plan.states)) or none
         yield Part("path", path, lambda cell: key.judge_path(in_english(cell), method))

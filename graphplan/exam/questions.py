@@ -28,10 +28,10 @@ from graphplan.exam.blocks import (
     Block,
     Grids,
     PageTable,
+    Phrasebook,
     Picture,
     Room,
     Text,
-    Wording,
     written,
 )
 from graphplan.exam.parts import SEARCHES, Exercise, number_text
@@ -65,7 +65,7 @@ class Working:
     """Writes one exercise out."""
 
     exercise: Exercise
-    say: Wording
+    say: Phrasebook
     looks: Options
     drawn: Problem
     """The model with the user's own states, which a layout names."""

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from graphplan.core.sorting import sort_key, stable_sorted
 from graphplan.display.edges import by_choice, leaving
-from graphplan.exam.blocks import Block, PageTable, Rules, Text, Wording, written
+from graphplan.exam.blocks import Block, PageTable, Phrasebook, RuleList, Text, written
 from graphplan.exam.parts import FOR_MDP, SEARCHES, Exercise
 from graphplan.text import Phrase, as_cell, format_name
 
@@ -29,7 +29,7 @@ def sentences(*parts: Text) -> Phrase:
     return Phrase.join(" ", filter(None, parts))
 
 
-def aim(exercise: Exercise, say: Wording, is_on_grid: bool) -> Phrase:
+def aim(exercise: Exercise, say: Phrasebook, is_on_grid: bool) -> Phrase:
     """What is to be found, and how exactly."""
     problem, rules, found = exercise.problem, exercise.rules, []
     if not set(exercise.tasks) <= set(FOR_MDP):
@@ -54,7 +54,7 @@ def aim(exercise: Exercise, say: Wording, is_on_grid: bool) -> Phrase:
     return sentences(*found)
 
 
-def transitions(exercise: Exercise, say: Wording) -> PageTable:
+def transitions(exercise: Exercise, say: Phrasebook) -> PageTable:
     """A row for each action."""
     graph, is_search, rows = exercise.problem.graph, exercise.problem.kind == "search", []
     for state in exercise.live_states:
@@ -73,7 +73,7 @@ def transitions(exercise: Exercise, say: Wording) -> PageTable:
     return PageTable([say(f"column_{name}") for name in columns], rows)
 
 
-def common_rules(exercise: Exercise, say: Wording) -> Iterator[Block]:
+def common_rules(exercise: Exercise, say: Phrasebook) -> Iterator[Block]:
     """Those that all the searches of a question share."""
     rules, has_frontier = exercise.rules, not set(SEARCHES).isdisjoint(exercise.tasks)
     if not has_frontier and "dynamic_programming" not in exercise.tasks:
@@ -89,12 +89,12 @@ def common_rules(exercise: Exercise, say: Wording) -> Iterator[Block]:
             listed.append(say("no_path", none=exercise.words.none))
         if math.inf in rules.get("heuristic", {}).values():
             listed.append(say("hopeless"))
-    yield Rules(listed)
+    yield RuleList(listed)
     if table:
         yield table
 
 
-def rules_of(search: str, exercise: Exercise, say: Wording) -> Phrase:
+def rules_of(search: str, exercise: Exercise, say: Phrasebook) -> Phrase:
     """Which path one search takes next, how it breaks a tie, and which paths it keeps."""
     rules, found = exercise.rules, [say(f"take_{search}")]
     ties, is_limited = rules.get("ties", "oldest"), "depth_limit" in rules
@@ -111,13 +111,13 @@ def rules_of(search: str, exercise: Exercise, say: Wording) -> Phrase:
     return sentences(*found)
 
 
-def _order_of_states(exercise: Exercise, say: Wording) -> Phrase:
+def _order_of_states(exercise: Exercise, say: Phrasebook) -> Phrase:
     if isinstance(ties := exercise.rules.get("ties"), list):
         return say("listed", names=names(ties))
     return _in_words(sorted(exercise.problem.states, key=sort_key), say)
 
 
-def _in_words(ordered: Sequence[Hashable], say: Wording) -> Phrase:
+def _in_words(ordered: Sequence[Hashable], say: Phrasebook) -> Phrase:
     """A sorted order, by its name if everyone would take that to mean the same."""
     if all(isinstance(name, int | float) for name in ordered):
         return say("increasing")
@@ -128,7 +128,7 @@ def _in_words(ordered: Sequence[Hashable], say: Wording) -> Phrase:
     return say("listed", names=names(ordered))
 
 
-def _order_of_successors(exercise: Exercise, say: Wording) -> tuple[Phrase, PageTable | None]:
+def _order_of_successors(exercise: Exercise, say: Phrasebook) -> tuple[Phrase, PageTable | None]:
     space = exercise.problem.space()
     moves = {state: space.open_moves(state) for state in exercise.live_states}
     targets, actions = ([[move[k] for move in row] for row in moves.values()] for k in (1, 0))

@@ -32,8 +32,8 @@ from graphplan.exam.parts import (
     FOR_MDP,
     FOR_SEARCH,
     RUNS,
+    AnswerWords,
     Exercise,
-    Words,
     number_text,
     short_name,
 )
@@ -101,7 +101,7 @@ SHARED_DOCS["$asking"] = """
 """
 
 
-class Instance(NamedTuple):
+class PosedQuestion(NamedTuple):
     """A question in one variant."""
 
     exercise: Exercise
@@ -194,8 +194,8 @@ class Question:
         return f"<Question of {', '.join(map(short_name, self.tasks or ['all that suit']))}>"
 
     def instances(
-        self, variants: int | None, seed: int, shared: Mapping[str, Any], words: Words
-    ) -> list[Instance]:
+        self, variants: int | None, seed: int, shared: Mapping[str, Any], words: AnswerWords
+    ) -> list[PosedQuestion]:
         """The question in each variant. It takes those of the `shared` rules that it can use."""
         own, found, tasks = rules_among(self.options), [], self.tasks
         if tasks is not None:
@@ -206,12 +206,14 @@ class Question:
             if tasks is None:
                 tasks = _suitable(graph, problem, own, bool(estimates))
                 shared = _usable(shared, tasks)
-            _check(tasks, own, bool(estimates), is_own=self.heuristic is None or not estimates)
+            _check(tasks, own, bool(estimates))
             rules = {"discount": problem.discount, **shared, **own}
             if estimates and _usable({"heuristic": estimates}, tasks):
                 rules["heuristic"] = estimates
             exercise = replace(_exercise(graph, tasks, rules), points=self.points, words=words)
-            found.append(Instance(exercise, variant.model, problem, rules.get("heuristic", {})))
+            found.append(
+                PosedQuestion(exercise, variant.model, problem, rules.get("heuristic", {}))
+            )
         # One student must not have fractions where another has decimals.
         decimals = self.decimals
         if decimals is None:
@@ -323,14 +325,12 @@ def _suitable(
     return tuple(task for task in suit if task != "iterative_deepening_search")  # It fills pages.
 
 
-def _check(
-    tasks: Sequence[str], rules: Mapping[str, Any], has_heuristic: bool, is_own: bool
-) -> None:
+def _check(tasks: Sequence[str], rules: Mapping[str, Any], has_heuristic: bool) -> None:
     """The tasks must have what they need, and between them use every option."""
     methods = [METHODS[RUNS.get(task, task)] for task in tasks]
     if not has_heuristic and any("a heuristic" in method.needs for method in methods):
         raise InvalidModelError("these questions need estimates. Pass ", Option("heuristic"), ".")
-    check_used({**rules, **({} if is_own else {"heuristic": True})}, tasks)
+    check_used(rules, tasks)
 
 
 def check_used(rules: Mapping[str, Any], tasks: Sequence[str]) -> None:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graphplan.errors import GraphPlanError, InvalidModelError
-from graphplan.exam.blocks import Wording
-from graphplan.exam.parts import FOR_MDP, FOR_SEARCH, Exercise, Words
+from graphplan.exam.blocks import Phrasebook
+from graphplan.exam.parts import FOR_MDP, FOR_SEARCH, AnswerWords, Exercise
 from graphplan.formats.files import File, FilePath, quoted, reading
 from graphplan.formats.jsonfiles import (
     decode_name,
@@ -75,7 +75,7 @@ def read_paper(path: FilePath) -> StoredPaper:
                 f"{VERSION}. Upgrade graphplan to read a later one."
             )
         try:
-            words = Wording(dict(data["wording"])).words
+            words = Phrasebook(dict(data["wording"])).words
             variants = [[_exercise(each, words) for each in row] for row in data["variants"]]
             if not (variants and all(variants) and all(e.parts for v in variants for e in v)):
                 raise ValueError("a variant has no questions")
@@ -101,7 +101,7 @@ def _data(exercise: Exercise) -> dict[str, object]:
     }
 
 
-def _exercise(data: Mapping[str, Any], words: Words) -> Exercise:
+def _exercise(data: Mapping[str, Any], words: AnswerWords) -> Exercise:
     def decoded(name: str, rule: Any) -> Hashable | list[Hashable] | dict[Hashable, Hashable]:
         if name in BY_STATE:
             return {decode_name(state): decode_name(item) for state, item in rule}

@@ -15,7 +15,7 @@ import networkx as nx
 import pytest
 
 import graphplan as gp
-from graphplan.exam.blocks import Wording
+from graphplan.exam.blocks import Phrasebook
 from graphplan.exam.rules import common_rules, rules_of
 from tests.support import built_in, need_tex
 
@@ -89,7 +89,7 @@ def obey(sheet, graph, h, limit):
 @pytest.mark.parametrize("ties", ["oldest", "alphabetical", "path"])
 @pytest.mark.parametrize("prune", ["dominated", "closed", "path", "none"])
 def test_a_student_who_obeys_the_sheet_has_the_keys_answer(ties, prune):
-    say, rng = Wording(), random.Random(f"{ties} {prune}")
+    say, rng = Phrasebook(), random.Random(f"{ties} {prune}")
     for goal_test, limit, _ in product(["expand", "generate"], [None, 3], range(4)):
         pairs = [(u, v) for u, v in product("SABCD", "ABCDG") if u != v and rng.random() < 0.5]
         pairs = [(u, v) for u, v in pairs if prune != "none" or u == "S" or u < v]
