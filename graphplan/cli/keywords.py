@@ -277,11 +277,11 @@ def _frames(text: str, loaded: Loaded) -> int | list[int]:
         ) from None
 
 
-def _width(text: str) -> float:
+def _measure(text: str) -> float:
     try:
         return read_number(text)
     except ValueError:
-        raise InvalidModelError(f"a width is a number of points, not {text!r}.") from None
+        raise InvalidModelError(f"{text!r} is not a number.") from None
 
 
 def _override(help: str, name: str, shape: str, convert: Callable[[str], object] = str) -> Flag:
@@ -353,10 +353,17 @@ SPECIAL = {
     ),
     "node_labels": _override("A node's own label.", "--node-label", "STATE=TEXT"),
     "node_colors": _override("A node's colour.", "--node-color", "STATE=COLOR"),
-    "node_widths": _override("Its outline's width.", "--node-width", "STATE=POINTS", _width),
+    "node_widths": _override("Its outline's width.", "--node-width", "STATE=POINTS", _measure),
     "edge_labels": _override(f"An edge's own label. {_EDGE}", "--edge-label", "EDGE=TEXT"),
     "edge_colors": _override("An edge's colour.", "--edge-color", "EDGE=COLOR"),
-    "edge_widths": _override("An edge's width.", "--edge-width", "EDGE=POINTS", _width),
+    "edge_widths": _override("An edge's width.", "--edge-width", "EDGE=POINTS", _measure),
+    "edge_bends": _override("An edge's bend to its left.", "--edge-bend", "EDGE=DEGREES", _measure),
+    "edge_label_positions": _override(
+        "How far along an edge its label is, from 0 to 1.",
+        "--edge-label-position",
+        "EDGE=X",
+        _measure,
+    ),
     "headers": _repeated("Your own headers: all, as a,b,c, or USUAL=OWN.", "TEXTS", read=_headers),
     "pick": Flag("The action whose rows are picked out.", "ACTION", kind=str),
     "columns": Flag(metavar="MAP", kind=str),

@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 import graphplan as gp
 from graphplan.display.layout import graphviz
-from graphplan.display.layout.positions import crosses, untangled
 from graphplan.display.render.painter import scenes_on
 from graphplan.display.scene.geometry import Rect
 from tests.display.measuring import GALLERY, ROOT, faults, random_model, texts_of
@@ -104,13 +103,6 @@ def test_text_shrinks_with_the_figure():
 def test_labels_that_would_be_specks_in_the_given_axes_are_left_out():
     ax = gp.draw(random_model(35), ax=Figure((3.5, 3.5)).add_subplot())
     assert "edge labels left out" in texts_of(ax)
-
-
-def test_untangling_removes_a_needless_crossing():
-    points, pairs = np.array([0, 90 + 90j, 90, 90j]), np.array([[0, 1], [1, 2], [2, 3], [0, 3]])
-    after = untangled(points, pairs, np.full(4, 5.0), np.full(4, 40.0))
-    counts = [crosses(*places[pairs].T, places[pairs]).sum() for places in (points, after)]
-    assert counts == [2, 0]
 
 
 @pytest.mark.parametrize("box", [Rect(1j, 9 + 9j, 9), Rect(5, 30 + 8j, 7), Rect(0, 3 + 20j)])

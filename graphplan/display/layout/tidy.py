@@ -60,14 +60,19 @@ class FittedTree:
     depth: int
     roots: int
     is_cut: bool
+    has_way_on: bool
+    """Whether the path to the goal goes on below the depth."""
 
 
 def fitted_tree(tree: Tree, theme: Theme, page: complex, depth: int | None) -> FittedTree:
-    """The tree to a given depth, or else to the greatest that is legible on the page."""
+    """The tree to a given depth, or else to the greatest that is legible on the page.
+
+    A cut that we choose keeps the path to the goal: whole if it fits, and else abridged.
+    """
     room = page / LEGIBLE
     deepest = depth or max(min(int(room.imag / LEAST_LEVEL), MOST_NODES), 1)
     while True:
-        forest = tree.levels(deepest, MOST_NODES)
+        forest = tree.levels(deepest, MOST_NODES, keeps_goal=depth is None)
         is_last = depth is not None or deepest == 1
         if forest is None and is_last:
             advice = [" Lower ", Option("depth"), "."] if deepest > 1 else []
@@ -75,17 +80,31 @@ def fitted_tree(tree: Tree, theme: Theme, page: complex, depth: int | None) -> F
             raise LimitError(size, *advice)
         widest = max((len(level) for levels in forest or () for level in levels), default=0)
         if forest is not None and (is_last or widest * (LEAST_WIDTH + GAP) <= room.real):
-            figure = _figure(tree, forest, theme, room.real)
-            if is_last or fit(figure.scene.bounds().size, room) >= 1:
-                return figure
+            ends = [n for n in forest[-1][-1] if n.leads_to_goal and depth is None]
+            for is_abridged in (False, True):
+                way = ends[0].way_to_goal(is_abridged) if ends else []
+                if len(way) * LEAST_LEVEL > room.imag and not is_abridged:
+                    continue
+                figure = _figure(tree, forest, way, theme, room.real)
+                is_final = is_abridged or len(way) < 2
+                if (is_last and is_final) or fit(figure.scene.bounds().size, room) >= 1:
+                    return figure
+                if is_final:
+                    break
             deepest = min(deepest, max(figure.depth, figure.roots - 1, 2))
         deepest -= 1
 
 
-def _figure(tree: Tree, forest: Sequence[Levels], theme: Theme, width: float) -> FittedTree:
-    """The trees in rows, like words on a page."""
+def _figure(
+    tree: Tree, forest: Sequence[Levels], way: Sequence[TreeNode], theme: Theme, width: float
+) -> FittedTree:
+    """The trees in rows, like words on a page. The `way` to the goal hangs below the last."""
     whole, corner, bottom = Scene(theme), 0j, 0.0
-    for levels, title in zip(forest, tree.titles or [""], strict=False):
+    is_cut = len(forest) < len(tree.roots) or any(n.children for ls in forest for n in ls[-1])
+    depth = max(map(len, forest)) - 1
+    forest = [*forest[:-1], [*forest[-1], *([node] for node in way)]]
+    for levels in forest:
+        title = tree.titles[tree.roots.index(levels[0][0])] if tree.titles else ""
         scene = _Drawing(tree, levels, theme).scene()
         if title:
             top = 1j * (scene.bounds(0).high.imag + 3)
@@ -99,9 +118,8 @@ def _figure(tree: Tree, forest: Sequence[Levels], theme: Theme, width: float) ->
     entries = [Entry(node.end, "node", double=True) for node in nodes if node.end]
     entries += [node.look for node in nodes]
     entries += [node.edge_look for levels in forest for level in levels[1:] for node in level]
-    is_cut = len(forest) < len(tree.roots) or any(n.children for ls in forest for n in ls[-1])
-    depth = max(map(len, forest)) - 1
-    return FittedTree(whole, [entry for entry in entries if entry.text], depth, len(forest), is_cut)
+    entries = [entry for entry in entries if entry.text]
+    return FittedTree(whole, entries, depth, len(forest), is_cut, bool(way))
 
 
 class _Drawing:
@@ -117,6 +135,11 @@ class _Drawing:
             for node, lines in texts.items():
                 self._shapes[node] = self._shape(node, lines, height)
                 self._labels[node] = self._label(node)
+        self._children = {n: [c for c in n.children if c in self._shapes] for n in self._shapes}
+        for above, level in pairwise(levels):  # An abridged path skips some generations.
+            for node in above:
+                if node.leads_to_goal and node.children and not self._children[node]:
+                    self._children[node] = list(level)
 
     def _wrapped(self, texts: Sequence[str]) -> list[str]:
         return [line for text in texts for line in self._theme.typeface.wrap(text, LONGEST_LINE)]
@@ -155,7 +178,7 @@ class _Drawing:
         for level in reversed(self._levels):
             for node in level:
                 below: Contour = []
-                children = [child for child in node.children if child in contours]
+                children = self._children[node]
                 for child in children:
                     offsets[child], below = _beside(below, contours.pop(child))
                 middle = offsets[children[-1]] / 2 if children and not self._tree.hangs_left else 0
@@ -178,14 +201,14 @@ class _Drawing:
             knee = min(shapes[node].box.low.imag for node in above) - fan
             y = knee - drop - max(shapes[node].box.half.imag for node in level)
             for parent in above:
-                for child in parent.children:
+                for child in self._children[parent]:
                     x = shapes[parent].box.centre.real + offsets[child]
                     shapes[child].box = shapes[child].box._replace(centre=complex(x, y))
                     edges.append(self._edge(parent, child, complex(x, knee), drop))
         scene = Scene(self._theme, edges=picked_last(edges), nodes=list(shapes.values()))
         scene.nodes += [self._step(node) for node in shapes if node.step]
-        for node in self._levels[-1]:
-            if node.children or node.repeats:
+        for node in shapes:
+            if (node.children and not self._children[node]) or node.repeats:
                 foot = shapes[node].box.border(-1j)
                 scene.edges.append(Stroke(Curve.line(foot - 2j, foot - 15j), INK, 1.3, ":", head=0))
             if node.repeats:
@@ -251,10 +274,14 @@ def tree_scene(
         if not figure.is_cut or depth is not None:
             break
     tree, figure = max(reversed(tried), key=lambda each: (not each[1].is_cut, each[1].depth))
-    entries = [*figure.entries, *map(Entry, tree.notes)] if options.legend else []
+    entries = [*figure.entries, *map(Entry, tree.notes)]
+    if not options.legend:
+        entries = [entry for entry in entries if entry.text.endswith("left out")]
     if figure.is_cut:
         note = f"the tree is cut at depth {figure.depth}"
         if figure.roots < len(tree.roots):
-            note += f", after {figure.roots} of {len(tree.roots)} rounds"
+            note += f", and shows {figure.roots} of {len(tree.roots)} rounds"
+        if figure.has_way_on:
+            note += "; below that, only the way to the goal"
         entries.append(Entry(note))
     return captioned(figure.scene, entries, options.title)
