@@ -233,7 +233,7 @@ def own_heuristic(problem: Problem) -> Estimate:
 
 
 def _claimed_values(words: list[str], loaded: Loaded) -> dict[str, str] | str:
-    """These stay text, since the decimals that were typed are those that count."""
+    """These stay text, since a number that a person typed may be rounded."""
     file = answer_file(words)
     return dict(read_answer_file(file).values or ()) if file else "; ".join(words)
 
@@ -376,5 +376,6 @@ SPECIAL = {
         "A state in which a table's process ends. Repeat for more.", "STATE", ("--end",)
     ),
     "reward": Flag(metavar="NAME", kind=str),
+    "wording": Flag(metavar="FILE", kind=str),
     "sheet": Flag(metavar="NAME", kind=str),
 }
