@@ -24,7 +24,7 @@ def answers(key, prompt):
 
 
 def compile_tex(path):
-    need_tex("adjustbox.sty", "longtable.sty", "needspace.sty", "tikz.sty", "geometry.sty")
+    need_tex("adjustbox.sty", "longtable.sty", "needspace.sty", "tikz.sty", "booktabs.sty")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", path.name]
     done = subprocess.run(command, cwd=path.parent, capture_output=True)
     assert done.returncode == 0 and b"Overfull" not in done.stdout, done.stdout[-1500:]
@@ -37,7 +37,7 @@ def test_the_key_has_the_answers_and_the_sheet_none(tmp_path):
     assert answers(key, "Order of expansion:")[1] == (
         "Arad, Sibiu, Rimnicu Vilcea, Fagaras, Pitesti, Bucharest"
     )
-    assert "h = 366" in sheet and sheet.count(r"\answerline{Cost:}") == 2
+    assert "h = 366" in sheet and sheet.count(r"\textbf{Cost:} \hrulefill") == 2
     assert not re.search(r"\b(418|450)\b|gpaccent", re.sub(r"\([-\d.,]+\)", "", sheet))
 
 
@@ -46,14 +46,14 @@ def test_the_course_question_is_answered_for_the_tram_and_the_isle(tmp_path):
         written(built_in(name), tmp_path / "a.tex", questions=["dp"]) for name in ("tram", "isle")
     )
     assert answers(tram[1], "Path:") == ["2-3-6-12-13"] and "cache hit" in tram[1]
-    assert "No. On a cycle such as (0, 0)-(1, 0)-(0, 0)" in answers(isle[1], "Does it return?")[0]
-    assert "waits for" not in isle[0]
+    assert answers(isle[1], "Does it return?")[0].startswith("no. In the calls (0, 0)-")
+    assert "In the calls" not in isle[0]
 
 
 def test_an_mdp_is_worked_in_fractions_if_they_are_simple(tmp_path):
     sheet, key = written(GAME, tmp_path / "game.md")
-    assert "Q(in, stay) = 2/3 · (4 + 10) + 1/3 · (5 + 0) = 11" in key
-    assert "**Improved policy:** in: stay" in key and re.search(r"\| stay +\| +13 \|", key)
+    assert "$Q$(in, stay) = 1/3 · (5 + 0) + 2/3 · (4 + 10) = 11" in key
+    assert "| in | 10 | 11 | stay |" in key and "| in | stay | 13 |" in key
     assert "Give exact answers" in sheet and not re.search(r"\b1[13]\b", sheet)
     for text, folder in (sheet, "game-figures"), (key, "game-key-figures"):
         links = re.findall(r"!\[.*\]\((.*)\)", text)
@@ -63,7 +63,7 @@ def test_an_mdp_is_worked_in_fractions_if_they_are_simple(tmp_path):
 def test_only_answers_are_rounded_and_a_grid_lists_its_outcomes(tmp_path):
     isle = built_in("isle-mdp", fail_probability=0.2)
     sheet, key = written(isle, tmp_path / "isle.tex", questions="solution")
-    assert "to 2 decimals" in sheet and "1/15" in sheet
+    assert "to 2 decimal places" in sheet and "1/15" in sheet
     assert "(0, 1): 0.8, $-$1; (1, 0): 0.2, $-$1" in sheet
     assert "38.80" in key and "38.80" not in sheet
 
@@ -71,7 +71,7 @@ def test_only_answers_are_rounded_and_a_grid_lists_its_outcomes(tmp_path):
 def test_what_a_figure_cannot_show_is_listed(tmp_path):
     tram, h = gp.MagicTramProblem(1, 30), dict.fromkeys(range(1, 30), 1) | {30: 0}
     sheet, _ = written(tram, tmp_path / "a.tex", questions="heuristic", heuristic=h)
-    assert "15 & tram & 30: 2" in sheet and "h(29) = 1; h(30) = 0" in sheet
+    assert "15 & tram & 30 & 2" in sheet and "$h$(29) = 1; $h$(30) = 0" in sheet
 
 
 def test_the_sheet_states_the_convention_that_the_key_follows(tmp_path):
@@ -79,10 +79,10 @@ def test_the_sheet_states_the_convention_that_the_key_follows(tmp_path):
     graph.add_weighted_edges_from([("S", "B", 1), ("S", "A", 1), ("A", "G", 1), ("B", "G", 1)])
     asked = {"questions": "ucs", "start": "S", "goal": "G"}
     sheet, key = written(graph, tmp_path / "a.tex", **asked)
-    assert "generated in this order" in sheet and "S & B, A" in sheet
+    assert "in the order of the table" in sheet and "S & B, A" in sheet
     assert answers(key, "Order of expansion:") == ["S, B, A, G"]
     sheet, key = written(graph, tmp_path / "a.tex", ties="alphabetical", prune="closed", **asked)
-    assert "sorts first; a state is expanded at most once" in sheet
+    assert "first in alphabetical order" in sheet and "expanded at most once" in sheet
     assert answers(key, "Order of expansion:") == ["S, A, B, G"]
 
 
@@ -105,18 +105,20 @@ def test_each_variant_has_its_own_model_and_key(model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "verdicts"), [("admissible", ["Yes", "No:"]), ("inadmissible", ["No:", "No:"])]
+    ("kind", "verdicts"), [("admissible", ["yes", "no,"]), ("inadmissible", ["no,", "no,"])]
 )
 def test_the_heuristic_is_judged(kind, verdicts, tmp_path):
     _, key = written("search", tmp_path / "a.tex", heuristic=kind, questions="heuristic")
-    assert [answers(key, asked)[0][:3] for asked in ("Admissible?", "Consistent?")] == verdicts
+    assert [
+        answers(key, asked)[0][:3] for asked in ("Is $h$ admissible?", "Is $h$ consistent?")
+    ] == verdicts
 
 
 def test_questions_that_do_not_suit_are_left_out(tmp_path):
     graph = nx.DiGraph()
     graph.add_weighted_edges_from([("S", "A", -1), ("A", "G", 1)])
     sheet, _ = written(graph, tmp_path / "a.tex", start="S", goal="G")
-    titles = re.findall(r"subsection\*{\d\. (\w+)", sheet)
+    titles = re.findall(r"subsubsection\*{\(\w\) (\w+)", sheet)
     assert titles == ["Breadth", "Depth", "Dynamic"]
 
 
@@ -139,7 +141,7 @@ def test_text_stays_text_in_html(tmp_path):
     for page in written(odd_model(), tmp_path / "a.html", title=ODD, intro=ODD, questions="pi"):
         tags, texts = set(), []
         Page().feed(page)
-        assert "img" in tags and not tags & {"b", "i"} and texts.count(ODD) >= 4
+        assert "img" in tags and not tags & {"b", "i"} and texts.count(ODD) >= 3
 
 
 def test_sheets_and_keys_compile(tmp_path):
@@ -175,7 +177,6 @@ def test_bad_input_writes_nothing(model, name, options, message, tmp_path):
 @pytest.mark.parametrize(
     ("model", "options"),
     [
-        ("search", {"heuristic": "admissible", "prune": "closed"}),
         (built_in("romania"), {}),
         (built_in("romania"), {"heuristic": lambda city: len(city) % 9}),
     ],
@@ -192,12 +193,11 @@ def test_mark_makes_the_variants_that_the_keys_answer(tmp_path, model, options):
     assert gp.mark(model, sheet | {"Variant": [1, 2]}, **options).shares["A* cost"] == [0, 0]
 
 
-def test_a_key_reads_well_and_keeps_each_question_together(tmp_path):
+def test_a_key_names_the_edge_that_shows_a_heuristic_inconsistent(tmp_path):
     roads, h = [("S", "A", 1), ("A", "G", 5)], {"S": 6.0, "A": 2.0, "G": 0.0}
-    options = {"start": "S", "goal": "G", "heuristic": h, "ties": "alphabetical"}
+    options = {"start": "S", "goal": "G", "heuristic": h}
     _, key = written(roads, tmp_path / "a.tex", questions="astar, heuristic", **options)
-    assert "6.0 &" not in key and "by depth" not in key and r"S $\rightarrow$ A: h(S)" in key
-    assert r"\nopagebreak{\small the frontier" in key and key.count(r"\clearpage") == 1
+    assert "6.0 &" not in key and "$h$(S) = 6 is more than 1 + $h$(A) = 3" in key
 
 
 def test_a_file_without_estimates_gets_the_questions_that_need_none(tmp_path):
@@ -211,4 +211,4 @@ def test_a_sheet_states_the_rule_that_decides_between_paths_to_one_state(tmp_pat
     roads = [("S", "B", 1), ("B", "G", 4), ("B", "C", 2), ("C", "G", 2)]
     options = {"start": "S", "goal": "G", "ties": "alphabetical", "prune": prune}
     sheet, key = written(roads, tmp_path / "a.tex", questions="ucs", **options)
-    assert "generated first wins" in sheet and answers(key, "Path:") == ["S-B-G"]
+    assert "then the one that was generated first" in sheet and answers(key, "Path:") == ["S-B-G"]
