@@ -169,13 +169,15 @@ def _with_bias(marks: Highlights) -> Highlights:
 
 
 def _is_maze(problem: Problem) -> bool:
-    """Whether it is a grid of its own, with walls or with too many cells to label as nodes."""
+    """Whether it is a grid of its own: an array, or with walls or too many cells for nodes."""
     if problem.size is None or problem.size > MOST_CELLS:
         return False
     first = next(iter(problem.listed_states or ()), problem.example_state)
     # Any other vast model is refused before it is read.
     if not is_pair(first) or (terrain := problem.outline.scenery.terrain) is None:
         return False
+    if problem.outline.scenery.is_raster:
+        return True
     return terrain.size > MOST_LABELLED_STATES or bool((terrain == Terrain.WALL).any())
 
 

@@ -31,7 +31,7 @@ from graphplan.engine.rows import (
     rises_in_rows,
     starts_from,
 )
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, Option
 
 Column: TypeAlias = Sequence[Any] | NDArray[Any]
 
@@ -48,6 +48,13 @@ def aimed(packed: PackedGraph, query: Query) -> PackedGraph:
         shape = replace(outline(packed), scenery=replace(packed.scenery, estimates=None))
         packed = PackedSearch(**vars(shape), cost=np.ones(packed.edge_count), key=packed.key)
     if goals is not None and isinstance(packed, PackedMDP):
+        if packed.cut_off and (missed := [goal for goal in goals if goal in packed.cut_off]):
+            raise InvalidModelError(
+                f"this model was read without the goal {missed[0]!r}, so the steps that end an "
+                f"episode there lead to {packed.states[-1]!r} instead. Pass ",
+                Option("goal", missed[0]),
+                " with the environment or the table itself.",
+            )
         ends = packed.states.take(np.flatnonzero(packed.is_end)) if query.keeps_ends else []
         shape = outline(packed).aimed(start, [*goals, *ends])
         if (shape.is_end != packed.is_end).any():

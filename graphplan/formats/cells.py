@@ -99,7 +99,10 @@ def _search(costs: ArrayLike, wall: float | None, moves: int, cut_corners: bool)
         how = f"some cells are {least:g}. Pass {{}} if they are walls, or {{}} if that is a cost."
         ways = Option("wall", int(least)), Option("wall", math.inf, "wall=math.inf")
         raise InvalidModelError(*advice(how, *ways))
-    return stepping_grid(terrain, numbers, COMPASS if moves == 4 else EIGHT_STEPS, cut_corners)
+    if moves == 8:  # Only a figure of its edges can show what the diagonal steps cost.
+        return stepping_grid(terrain, numbers, EIGHT_STEPS, cut_corners)
+    search = stepping_grid(terrain, numbers, COMPASS)
+    return replace(search, scenery=replace(search.scenery, is_raster=True))
 
 
 def _world(
@@ -130,7 +133,7 @@ def _world(
     if terrain.size < thresholds.CLASS_SIZED:  # A figure of it can write each reward in its cell.
         shown = enumerate(numbers[terrain != Terrain.WALL].tolist())
         hints = {state: {"reward": reward} for state, reward in shown}
-        world = replace(world, scenery=replace(world.scenery, hints=hints))
+        world = replace(world, scenery=replace(world.scenery, hints=hints, is_raster=True))
     return world if start is None else world.aimed(open_cell("start", start, terrain), None)
 
 

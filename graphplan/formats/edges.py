@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,12 +21,11 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import ErrorAt, advice
 from graphplan.formats.names import find_among
 from graphplan.formats.numerals import number_array
+from graphplan.problems.gridworld import added_end_state
 
 NAME_THE_COSTS = advice(
     " Name the costs with {}, or pass {} to count steps.", Option("weight"), Option("weight", None)
 )
-DONE = "done"
-"""The end state that is added for transitions that end an episode."""
 
 
 @dataclass(frozen=True)
@@ -48,12 +46,17 @@ class EdgeList:
     """What tells each edge from those parallel to it."""
     discount: Number = 1.0
     is_chain: bool = False
+    cut_off: frozenset[Hashable] = frozenset()
 
-    def with_goals(self, goals: Iterable[Hashable] | None) -> "EdgeList":
+    def with_ends(self, ends: Iterable[Hashable], role: str = "end") -> "EdgeList":
         """With these states, or those that these texts spell, as further end states."""
         is_end, states = self.is_end.copy(), self.states
-        is_end[[states.index(find_among(states, goal, "goal")) for goal in goals or ()]] = True
-        return replace(self, is_end=is_end, has_goals=goals is not None)
+        is_end[[states.index(find_among(states, end, role)) for end in ends]] = True
+        return replace(self, is_end=is_end)
+
+    def with_goals(self, goals: Iterable[Hashable] | None) -> "EdgeList":
+        """As `with_ends`, for the goals of a question, if it names any."""
+        return replace(self.with_ends(goals or (), "goal"), has_goals=goals is not None)
 
     def choices(self) -> Integers:
         """For each edge, a number that it shares with those of the same state and action."""
@@ -136,6 +139,7 @@ class EdgeList:
             scenery=self.scenery,
             discount=self.discount,
             is_chain=self.is_chain,
+            cut_off=self.cut_off,
         )
 
     def with_terminations(self, terminated: Mask, reward: Numbers) -> "EdgeList":
@@ -143,7 +147,7 @@ class EdgeList:
 
         Ending belongs to the edge, and the same state may also be entered without ending. So such
         an edge keeps its target only if nothing can follow there anyway, or if no episode is ever
-        under way there. Otherwise it leads to `DONE`.
+        under way there. Otherwise it leads to an added end state.
         """
         goes_on = np.zeros(len(self.states), bool)
         goes_on[self.source[~terminated | (reward != 0)]] = True
@@ -159,13 +163,13 @@ class EdgeList:
         is_cut = terminated & ~is_end[self.target] & ~is_end[self.source]
         if not is_cut.any():
             return replace(self, is_end=is_end)
-        done = next(name for k in count() if (name := DONE + "_" * k) not in self.states)
         positions, chances = self.scenery.positions, self.start_distribution
         if positions is not None:
             positions = np.vstack([positions, (np.nan, np.nan)])
         return replace(
             self,
-            states=ListLabels([*self.states, done]),
+            states=ListLabels([*self.states, added_end_state(self.states)]),
+            cut_off=frozenset(self.states.take(np.unique(self.target[is_cut]))),
             start_distribution=None if chances is None else np.append(chances, 0),
             scenery=replace(self.scenery, positions=positions),
             target=np.where(is_cut, len(self.states), self.target),

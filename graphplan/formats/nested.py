@@ -11,6 +11,7 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import MOST_DEPTH, Part, advice, quoted, too_deep
 from graphplan.formats.headers import AMOUNTS, Columns, read_columns_option, role_of
 from graphplan.formats.names import with_tuples
+from graphplan.model.adapters import member_with_edges
 from graphplan.model.bare import NEARLY_ONE
 from graphplan.text import listing
 
@@ -105,6 +106,8 @@ def unnamed_columns(value: object) -> InvalidModelError:
     ]
     if isinstance(value, Mapping):
         message += advice(" Rewards in a dict of their own go in as {}.", Option("reward"))
+        if not all(map(_is_nested, value.values())) and (key := member_with_edges(value)):
+            message.append(f" If the key {key!r} holds the whole model, pass its value alone.")
     if isinstance(value, list | tuple) and len(rows) == len(value) and is_number(rows[0][0]):
         how = " Pass a square matrix as a NumPy array, and a grid's cells to from_grid as {} or {}."
         message += advice(how, *(Option(n, python=f"{n}=") for n in ("costs", "rewards")))

@@ -1,7 +1,7 @@
 """`read` and `write`, over the table of formats. A new format is one function and one line here."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from inspect import signature
@@ -12,6 +12,7 @@ from typing import (
     Annotated,
     Any,
     Literal,
+    TypeAlias,
     TypedDict,
     Unpack,
 )
@@ -26,6 +27,7 @@ from graphplan.core.validation import check_discount
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.arrays import from_arrays, from_matrix, is_matrix
+from graphplan.formats.counts import normalized
 from graphplan.formats.delimited import looks_like_table
 from graphplan.formats.dot import read_dot
 from graphplan.formats.files import (
@@ -52,7 +54,7 @@ from graphplan.formats.sheets import is_frame
 from graphplan.formats.squares import read_matrix
 from graphplan.formats.tables import read_edge_table, write_csv
 from graphplan.model.adapters import register_adapter
-from graphplan.model.loading import load, pack
+from graphplan.model.loading import Data, load, pack
 from graphplan.model.schema import Graph
 from graphplan.problems.gridworld import Rules
 from graphplan.study.results import carried_result
@@ -73,6 +75,7 @@ class ReaderOptions(TypedDict, total=False):
     undirected: Annotated[bool, Default(False)]
     match_case: Annotated[bool, Default(False)]
     log: Annotated[bool, Default(False)]
+    normalize: Annotated[bool, Default(False)]
     ends: Iterable[Hashable] | None
     legend: Mapping[str, str] | str | None
     fail_probability: float | None
@@ -81,6 +84,10 @@ class ReaderOptions(TypedDict, total=False):
     pit_cost: float | None
     rules: Rules | None
     step_cost: float | None
+
+
+Options: TypeAlias = dict[str, Any]
+"""Those of the `ReaderOptions` that were given."""
 
 
 @dataclass(frozen=True)
@@ -129,7 +136,7 @@ FORMATS = {
 
 @public
 def read(
-    path: "FilePath | DataFrame | Sequence[object] | Mapping[Any, object]",
+    path: "FilePath | Data | Graph",
     *,
     format: str | None = None,
     encoding: str | None = None,
@@ -164,6 +171,9 @@ def read(
         Read names in a table that differ only in case or spacing as different names.
     log : bool, default False
         Read each row of a table as one observed step. Their shares are the probabilities.
+    normalize : bool, default False
+        Make a Markov chain of counts, percentages or rounded probabilities, by dividing the numbers
+        out of each state by their sum. It also takes a matrix or a graph in place of a path.
     ends : iterable of states, optional
         The states in which a table's process ends. With counts or a log, they must be named.
     legend : str or mapping, optional
@@ -205,10 +215,31 @@ def read(
     ...     read(Path(folder, "roads.csv"), start="Sibiu", goal="Arad", undirected=True)
     <PackedSearch with 2 states and 2 edges>
     """
-    options = {name: x for name, x in given.items() if x is not None and x is not False}
+    options: Options = {name: x for name, x in given.items() if x is not None and x is not False}
     question = Query.of(
         {"start": start, "goal": goal, "goals": goals, "weight": weight, "kind": kind}
     )
+    if (ends := given.get("ends")) is not None:
+        if isinstance(ends, str) or not isinstance(ends, Iterable):
+            how = advice("{} takes a list, as in {}.", Option("ends"), Option("ends", [ends]))
+            raise InvalidModelError(*how)
+        options["ends"] = list(ends)
+    if not options.pop("normalize", False):
+        return _read_any(path, format, encoding, options, question)
+    ends = [*options.pop("ends", ()), *(question.goals or ())]
+    if isinstance(path, str | PathLike) or options or format:
+        numbers = load(_read_any(path, format, encoding, options, Query(weight=question.weight)))
+    else:
+        numbers = load(path, weight=weight)
+    chain = normalized(numbers, ends)
+    first = None if start is None else find_among(chain.states, start, "start")
+    return pack(chain, start=first, kind=kind)
+
+
+def _read_any(
+    path: object, format: str | None, encoding: str | None, options: Options, question: Query
+) -> "PackedGraph | Graph":
+    """The model in a file, a DataFrame, a list of rows or nested values."""
     if isinstance(path, str | PathLike):
         entry, file = format_of(path, format), File(path, encoding)
         with reading(path):
@@ -240,7 +271,7 @@ def _holds_a_table(file: File, options: Mapping[str, object]) -> bool:
     )
 
 
-def _read_json_table(file: File, options: dict[str, Any], question: Query) -> "PackedGraph | Graph":
+def _read_json_table(file: File, options: Options, question: Query) -> "PackedGraph | Graph":
     """JSON as nested dicts and lists. They may be under one key, with a discount beside it."""
     data, discount = parse_json(file.text), 1.0
     key = options.pop("sheet", None)
@@ -260,7 +291,7 @@ def _read_json_table(file: File, options: dict[str, Any], question: Query) -> "P
     return replace(model, discount=discount) if isinstance(model, PackedMDP) else model
 
 
-def _as_table(value: object, options: dict[str, Any]) -> "DataFrame":
+def _as_table(value: object, options: Options) -> "DataFrame":
     """Nested values as a DataFrame. Rewards that become a column leave the options."""
     frame = as_frame(value, options.get("columns"), options.get("reward"))
     if isinstance(options.get("reward"), Mapping) and not are_records(value):
@@ -405,7 +436,7 @@ def text_of(item: PackedGraph | Tabular | Table, format: str) -> str:
 
 # Every function takes a DataFrame, a matrix or a maze in place of a model.
 
-ONLY_FOR_READ = {"columns", "reward", "decimal", "format", "legend", "match_case", "log", "ends"}
+ONLY_FOR_READ = {"format", *ReaderOptions.__annotations__}
 
 
 def _with_hint(

@@ -11,6 +11,7 @@ import numpy as np
 from graphplan.core.options import Weight, WeightOption
 from graphplan.engine.labels import numbered
 from graphplan.engine.packed import PackedGraph
+from graphplan.engine.process import Numbers
 from graphplan.errors import Option
 from graphplan.formats.arrays import from_matrix
 from graphplan.formats.delimited import open_sheet
@@ -82,11 +83,28 @@ def matrix_model(
         cells.append(column.only(chosen).checked_numbers(mark, -sys.float_info.max, math.inf))
     table = np.zeros((height, width), (numbers := joined_numbers(cells)).dtype)
     table.T[is_given] = numbers
+    if not undirected:
+        _refuse_mileage_chart(columns, table)
     if beside:
         order = _place_rows(beside, [c.name.strip() for c in columns], states, sides_may_differ)
         table, given = np.zeros((len(states), len(states)), table.dtype), table
         table[order, :width] = given
     return from_matrix(table, states, goals=goals, weight=weight, undirected=undirected)
+
+
+def _refuse_mileage_chart(columns: list[Column], table: Numbers) -> None:
+    """A road atlas gives each distance once, below the diagonal, and means it both ways."""
+    if not table.shape[0] == table.shape[1] > 2 or np.triu(table).any():
+        return
+    is_empty = np.array([column.where(lambda text: not text) for column in columns]).T
+    is_below = np.tri(len(table), k=-1, dtype=bool)
+    if is_empty[is_below.T].all() and not is_empty[is_below].any():
+        raise columns[1].error(
+            0,
+            "only the cells below the diagonal are filled. If each goes both ways, pass ",
+            Option("undirected", True),
+            ". Otherwise write 0 in the empty cells.",
+        )
 
 
 def _place_rows(

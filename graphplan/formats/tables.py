@@ -5,8 +5,7 @@ import re
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
-from fractions import Fraction
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,10 +16,10 @@ from graphplan.core.protocols import Action
 from graphplan.core.validation import SUM_TOLERANCE, checked_start_distribution
 from graphplan.engine.labels import Labels, numbered
 from graphplan.engine.packed import CHAIN_ACTION, PackedGraph, PackedMDP, PackedSearch
-from graphplan.engine.packing import MOST_EXACT_EDGES
 from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Floats, Integers, Mask, lengths_of, owners
 from graphplan.errors import InvalidModelError, Option
+from graphplan.formats.counts import shares
 from graphplan.formats.delimited import csv_text, open_sheet
 from graphplan.formats.edges import (
     NAME_THE_COSTS,
@@ -43,7 +42,7 @@ from graphplan.formats.headers import (
     matrix_header,
     read_columns_option,
 )
-from graphplan.formats.names import distinct_texts, find_among, write_name
+from graphplan.formats.names import distinct_texts, write_name
 from graphplan.formats.numerals import (
     as_number,
     number_array,
@@ -59,7 +58,6 @@ from graphplan.formats.sheets import (
     numbered_names,
 )
 from graphplan.formats.squares import matrix_model
-from graphplan.text import listing
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -96,14 +94,10 @@ def read_edge_table(
     sheet: str | int | None = None,
     match_case: bool = False,
     log: bool = False,
-    ends: Iterable[Hashable] | None = None,
+    ends: Sequence[Hashable] = (),
 ) -> PackedGraph:
     """The model in a file or a DataFrame: an MDP if it has probabilities, counts or rewards."""
-    if isinstance(ends, str) or not isinstance(ends, Iterable | None):
-        raise InvalidModelError(
-            Option("ends"), " takes a list, as in ", Option("ends", [ends]), "."
-        )
-    ends, roles = list(() if ends is None else ends), read_columns_option(columns)
+    roles = read_columns_option(columns)
     asked = {"cost": weight, "reward": reward if math.isnan(as_number(reward)) else None}
     named = {role: name for role, name in asked.items() if isinstance(name, str)}
     wanted = (roles if isinstance(roles, dict) else {}) | named
@@ -354,31 +348,24 @@ class EdgeTable:
         paid = self.roles.get("reward") if reward is None or math.isnan(each_step) else None
         numbers = self._numbers(probability=column, reward=paid, count=self.roles.get("count"))
         rewards = numbers["reward"] if paid else number_array([each_step]).repeat(len(edges.source))
-        is_named = np.zeros(len(edges.states), bool)
-        is_named[[edges.states.index(find_among(edges.states, end, "end")) for end in ends]] = True
-        edges = replace(edges, is_end=edges.is_end | is_named)
+        edges = edges.with_ends(ends)
         if (terminated := _flags(self.roles.get("to_end"))).any():
             edges = edges.with_terminations(terminated, rewards)
         probability = numbers.get("probability", np.ones(len(rewards)))
+        if "count" in numbers:
+            self._check_each_choice_was_seen(edges, numbers["count"])
         if self.is_observed:
-            _check_ends_are_named(edges)
-            probability = self._shares(edges, numbers.get("count", probability))
+            probability = shares(edges, numbers.get("count", probability))
         elif not column:
             self._check_one_outcome_each(edges)
         return edges.mdp(probability, rewards, (column or self.roles["next_state"]).error)
 
-    def _shares(self, edges: EdgeList, counts: Numbers) -> Numbers:
-        """Each row's share of the counts of its state and action, exactly if they are whole."""
-        choice, counts = edges.choices(), counts.astype(float)
-        totals = np.bincount(choice, counts)[choice]
-        if column := self.roles.get("count"):
-            is_unseen = (totals == 0) & ~edges.is_end[edges.source]
-            column.check(is_unseen, "so are all of this state and action. Remove those rows")
-        totals[totals == 0] = 1
-        if len(counts) > MOST_EXACT_EDGES or (counts % 1).any():
-            return counts / totals
-        shares = map(cache(Fraction), map(int, counts), map(int, totals))
-        return np.fromiter(shares, object, len(counts))
+    def _check_each_choice_was_seen(self, edges: EdgeList, counts: Numbers) -> None:
+        choice = edges.choices()
+        is_unseen = (np.bincount(choice, counts != 0)[choice] == 0) & ~edges.is_end[edges.source]
+        self.roles["count"].check(
+            is_unseen, "so are all of this state and action. Remove those rows"
+        )
 
     def _check_one_outcome_each(self, edges: EdgeList) -> None:
         choice = edges.choices()
@@ -406,18 +393,6 @@ class EdgeTable:
             how = "Name one with {}, or give every step the same, as in {}."
             parts = advice(how, Option("reward"), Option("reward", -1))
             raise self._error("no column is known to hold the rewards. ", *parts)
-
-
-def _check_ends_are_named(edges: EdgeList) -> None:
-    """A state that was never seen to be left may be an end, or be where the records stopped."""
-    is_left = np.bincount(edges.source, minlength=len(edges.states)) > 0
-    if unsure := edges.states.take(np.flatnonzero(~is_left & ~edges.is_end)):
-        raise InvalidModelError(
-            f"no row leaves {listing(unsure)}, so what follows there is unknown. If the process "
-            "ends there, pass ",
-            Option("ends", unsure if len(unsure) <= 12 else ...),
-            ". Otherwise add rows that say what follows, or remove those that lead there.",
-        )
 
 
 def _flags(column: Column | None) -> Mask:

@@ -15,7 +15,7 @@ from graphplan.engine.packed import PackedGraph
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError
 from graphplan.model.bare import guessed_chain, look_like_chances, row_total
-from graphplan.model.classes import starts_with_chances
+from graphplan.model.classes import refuse_none, starts_with_chances
 from graphplan.model.courses import fitting_style, from_course
 from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
 from graphplan.model.schema import Graph, read_graph
@@ -51,7 +51,18 @@ def adapted(model: Any, query: Query) -> Any:
     for adapter in reversed(_ADAPTERS):  # Later ones are more particular.
         if adapter.accepts(model):
             return adapter.convert(model, query)
-    raise not_a_model(model, [adapter.description for adapter in _ADAPTERS])
+    forms = [adapter.description for adapter in _ADAPTERS]
+    raise not_a_model(model, forms, member_with_edges(getattr(model, "__dict__", {})))
+
+
+def member_with_edges(members: Mapping[str, object]) -> str | None:
+    """The name of the only member that is a graph, a mapping of edges or a list of them."""
+    names = [
+        name
+        for name, member in members.items()
+        if (isinstance(member, nx.Graph) or _reader_of(member) or _is_edge_list(member)) and member
+    ]
+    return names[0] if len(names) == 1 else None
 
 
 def _reader_of(model: object) -> Callable[[Any, Query], Any] | None:
@@ -169,8 +180,7 @@ def _graph_of(
     for state, target, *rest in edges:
         for node in (state, target):
             check_hashable(node, "the state")
-            if node is None:
-                raise InvalidModelError("None cannot be a state, since NetworkX has no such node.")
+        refuse_none((state, target))
         if rest and not isinstance(rest[0], Mapping):
             rows[state].append(rest[0])
             rest = [{"cost": rest[0]}]

@@ -90,17 +90,18 @@ def _not_a_distribution(search: PackedSearch, number: int) -> InvalidModelError:
         )
     total = math.fsum(row)
     by_column = np.bincount(search.target, search.cost)[np.unique(search.target)]
+    divide = "read it with ", Option("normalize", True), " to divide each row by its sum."
     advice: list[str | Option]
     if np.allclose(by_column, 1, rtol=0, atol=0.02):
         advice = [" The columns sum to 1. If each holds the moves out of a state, transpose them."]
     elif abs(total - 100) <= 2:
-        advice = [" If these are percentages, divide them by 100."]
+        advice = [" If these are percentages, ", *divide]
     elif abs(total - 1) <= 0.02 + EPSILON:
-        advice = [" If they were rounded, give more digits, or divide each row by its sum."]
+        advice = [" If they were rounded, ", *divide]
     else:
         advice = [" Check that row. If the numbers are costs, pass ", Option("kind", "search"), "."]
         if not (search.cost % 1).any():
-            advice.append(" If they are counts, divide each row by its sum.")
+            advice += " If they are counts, ", *divide
     digits = 7 if abs(total - 1) > SUM_TOLERANCE else 15
     return InvalidModelError(
         f"the row of {state!r} sums to {total:.{digits}g}; as probabilities, the numbers out of a "

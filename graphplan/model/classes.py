@@ -288,7 +288,7 @@ def explore_search(
     except Exception as error:
         note_state(error, state, start)
         raise
-    _refuse_none(numbers)
+    refuse_none(numbers)
     counts_steps = query.weight is None
     knows_bounds = is_listed and not counts_steps
     return Transitions(
@@ -352,7 +352,7 @@ def explore_mdp(reader: ClassReader, query: Query, discount: Number) -> Transiti
     for role, state in [("start", start), *(("goal", goal) for goal in query.goals or ())]:
         if state is not None and state not in numbers:
             raise unknown_state(state, role, states)
-    _refuse_none(numbers)
+    refuse_none(numbers)
     return Transitions(
         states=states,
         numbers=numbers,
@@ -375,7 +375,8 @@ def _as_dict(outcomes: list[Any]) -> dict[Hashable, Any]:
     return dict(outcomes)
 
 
-def _refuse_none(states: Container[Hashable]) -> None:
+def refuse_none(states: Container[Hashable]) -> None:
+    """Refuse `None` as a state."""
     if None in states:
         raise InvalidModelError("None cannot be a state, since NetworkX has no such node.")
 

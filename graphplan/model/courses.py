@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import count
 from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -21,7 +20,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.model.mistakes import WRAPPER
 from graphplan.model.problem import named_apart
 from graphplan.model.spaces import Move
-from graphplan.problems.gridworld import DONE
+from graphplan.problems.gridworld import added_end_state
 
 
 @dataclass(frozen=True)
@@ -327,7 +326,8 @@ class CourseSearch(_CourseClass):
 
         def estimate(state: Hashable) -> Number:
             value = given(state)
-            return 0 if value == math.inf == given(self.starting or state) else value
+            start = state if self.starting is None else self.starting
+            return 0 if value == math.inf == given(start) else value
 
         return estimate
 
@@ -375,8 +375,7 @@ class CourseMDP(_CourseClass):
         if (states := self._value("states")) is not None:
             self.states = stable_sorted(states) if isinstance(states, Set) else list(states)
         if "state_reward" in members and (self._ends or "is_end" in members):
-            taken = {*self._ends, *getattr(self, "states", ())}
-            self._done = next(name for k in count() if (name := DONE + "_" * k) not in taken)
+            self._done = added_end_state({*self._ends, *getattr(self, "states", ())})
             if states is not None:
                 self.states.append(self._done)
         # The test of an end asks for the outcomes, some time before they are wanted themselves.

@@ -81,6 +81,8 @@ def problem_of(model: object, query: Query) -> Problem:
         model = adapted(model, query)
         if isinstance(model, PackedGraph) and query.weight is not None:
             query = query._replace(weight=Weight.DEFAULT)  # The adapter has read those costs.
+        if isinstance(model, PackedMDP) and query.goals is not None:
+            query = query._replace(keeps_ends=True)  # It has no steps out of its own end states.
     problem: Problem
     if isinstance(model, PackedMDP) and model.as_costs is not None:
         problem = ChainProblem(PackedProblem(model.as_costs, NO_QUERY), guess=model).asked(query)

@@ -102,7 +102,7 @@ def bad_states(problem: Any, listed: Any) -> InvalidModelError:
     )
 
 
-def not_a_model(model: object, other_forms: list[str]) -> InvalidModelError:
+def not_a_model(model: object, other_forms: list[str], member: str | None) -> InvalidModelError:
     """The error for whatever stands where a model should."""
     kind = type(model).__name__
     if isinstance(model, type):
@@ -122,6 +122,8 @@ def not_a_model(model: object, other_forms: list[str]) -> InvalidModelError:
         own = f"an object with the method {OUTCOME} (a search problem) or {OUTCOMES} (an MDP)"
         forms = "; ".join(["a NetworkX graph", own, *other_forms])
         hint = _misspelt(model, OUTCOME, OUTCOMES)
+        if member:
+            hint += f" If its attribute `{member}` holds the whole model, pass that."
         message = f"{kind} is not a model.{hint} The first argument must be one of: {forms}."
         if type(model).__module__ != "builtins":
             message += f" Is {kind} a problem with other methods? {WRAPPER}"

@@ -1,7 +1,7 @@
 """The slippery grid world, as an MDP and as a simulator."""
 
 import random
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Container, Hashable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import (
@@ -28,6 +28,14 @@ STEPS = {"up": (-1, 0), "left": (0, -1), "down": (1, 0), "right": (0, 1)}
 """In turning order, so that an action's sides are its neighbours in the list."""
 REWARDS: dict[int, float] = {Terrain.GOAL: 1.0, Terrain.PIT: -1.0}
 DONE = "done"
+
+
+def added_end_state(states: Container[Hashable]) -> str:
+    """The name for an end state that is added to these: "done", unless that is taken."""
+    name = DONE
+    while name in states:
+        name += "_"
+    return name
 
 
 @dataclass(frozen=True)

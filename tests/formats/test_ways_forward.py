@@ -1,0 +1,107 @@
+"""What is refused at first has one way forward, and following it gives the right answer."""
+
+from fractions import Fraction
+from types import SimpleNamespace
+
+import gymnasium
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphplan as gp
+
+DAYS = {"sun": {"sun": 27, "rain": 3}, "rain": {"sun": 3, "rain": 7}}
+VISITS = ",home,shop,buy,quit\nhome,0,3,0,1\nshop,1,0,1,2\nbuy,0,0,0,0\nquit,0,0,0,0\n"
+
+
+@pytest.mark.parametrize(
+    ("model", "first"),
+    [
+        (DAYS, "sun"),
+        (pd.DataFrame(DAYS).T, "sun"),
+        (nx.DiGraph({u: {v: {"weight": n} for v, n in DAYS[u].items()} for u in DAYS}), "sun"),
+        (np.array([[27, 3], [3, 7]]), 0),
+        (np.array([[90.0, 10.0], [30.0, 70.0]]), 0),
+        (np.array([[0.891, 0.099], [0.3, 0.7]]), 0),
+    ],
+)
+def test_counts_percentages_and_rounded_rows_are_divided_by_their_sums(model, first):
+    with pytest.raises(gp.InvalidModelError, match="normalize=True"):
+        gp.stationary_distribution(model)
+    shares = gp.stationary_distribution(gp.read(model, normalize=True))
+    assert shares[first] == pytest.approx(0.3 / (0.1 + 0.3))
+
+
+def test_a_matrix_of_counts_must_name_its_ends_and_stays_exact(tmp_path):
+    (path := tmp_path / "visits.csv").write_text(VISITS)
+    with pytest.raises(gp.InvalidModelError, match=r"ends=\['buy', 'quit'\]"):
+        gp.read(path, normalize=True)
+    chain = gp.read(path, normalize=True, ends=["quit"], goal="buy", start="home")
+    assert gp.load(chain).start == "home"
+    assert gp.to_graph(chain)["shop"]["quit"]["go"]["probability"] == Fraction(1, 2)
+    # home = 3/4 shop, and shop = 1/4 home + 1/4.
+    assert gp.reach_probability(chain, goal="buy").values["home"] == pytest.approx(3 / 13)
+
+
+@pytest.mark.parametrize(
+    ("model", "message"),
+    [
+        ({"a": {"a": 2, "b": -1}, "b": {"a": 1}}, "row of 'a' has the number"),
+        ({"a": {"a": 2, "b": np.inf}, "b": {"a": 1}}, "row of 'a' has the number"),
+        ({"a": {"a": 0, "b": 0}, "b": {"a": 1}}, "no row leaves 'a'"),
+        (gp.stay_or_quit(), "has its probabilities"),
+    ],
+)
+def test_what_cannot_be_normalized_is_refused(model, message):
+    with pytest.raises(gp.InvalidModelError, match=message):
+        gp.read(model, normalize=True)
+
+
+@pytest.fixture
+def taxi():
+    return gymnasium.make(next(name for name in gymnasium.registry if name.startswith("Taxi")))
+
+
+def test_taxi_reaches_a_numbered_goal(taxi):
+    # In state 16 the passenger is aboard at the destination, and dropping off leads to state 0.
+    assert gp.solve(taxi, goal=0).values[16] == pytest.approx(20)
+    chances = gp.reach_probability(taxi, goal=0).values
+    assert (chances[16], chances[17]) == (1, 0)  # In state 17 the destination is another.
+
+
+@pytest.mark.parametrize("read", [gp.from_gymnasium, gp.load, gp.pack])
+def test_a_goal_whose_ways_in_were_led_to_done_is_refused(taxi, read):
+    with pytest.raises(gp.InvalidModelError, match="goal=0 with the environment"):
+        gp.reach_probability(read(taxi), goal=0)
+    assert gp.reach_probability(read(taxi), goal="done").values[16] == 1
+
+
+def test_a_value_that_holds_a_model_says_which_member_it_is():
+    members = {"size": 3, "edges": [(0, 1, 2), (1, 2, 3)], "seen": {}, "heights": [0, 0, 0]}
+    with pytest.raises(gp.InvalidModelError, match="If the key 'edges' holds"):
+        gp.solve(members, start=0, goal=2)
+    with pytest.raises(gp.InvalidModelError, match="If its attribute `edges` holds"):
+        gp.solve(SimpleNamespace(**members), start=0, goal=2)
+    assert gp.solve(members["edges"], start=0, goal=2).cost == 5
+
+
+@pytest.mark.parametrize(
+    "options", [{"costs": [[1, 9, 1], [1, 2, 1]]}, {"rewards": [[0, 0, 1]], "ends": [(0, 2)]}]
+)
+def test_a_small_array_with_no_walls_is_drawn_as_cells(options):
+    model = gp.from_grid(**options)
+    drawn, cells = ([t.get_text() for t in draw(model).texts] for draw in (gp.draw, gp.draw_grid))
+    assert drawn == cells != []
+
+
+def test_a_mileage_chart_is_not_read_one_way(tmp_path):
+    (path := tmp_path / "miles.csv").write_text(",a,b,c\na,0,,\nb,9,0,\nc,1,2,0\n")
+    frame = pd.read_csv(path, index_col=0)
+    for chart in (path, frame):
+        with pytest.raises(gp.InvalidModelError, match="undirected=True"):
+            gp.read(chart)
+        assert gp.solve(gp.read(chart, undirected=True), start="b", goal="a").cost == 2 + 1
+    with pytest.raises(gp.InvalidModelError, match=r"go to read\(\)"):
+        gp.load(frame)
+    assert gp.solve(frame.fillna(0), start="b", goal="a").cost == 9
