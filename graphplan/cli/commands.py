@@ -24,6 +24,7 @@ from graphplan.cli.models import EXERCISES, Objective, Solving, Source, solved
 from graphplan.cli.output import Output, check_targets, flag
 from graphplan.cli.papers import read_description
 from graphplan.cli.process import INTERRUPTED, NOT_OPTIMAL, running, say, working
+from graphplan.cli.suites import benchmark
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.errors import CycleError, InvalidModelError, Option, UndefinedValueError
 from graphplan.exam.stored import is_paper
@@ -456,7 +457,7 @@ FIGURES: dict[str, Callable[..., Any]] = {
 _FIGURE_FILE = "A .svg, .png, .pdf, .tex, .tikz or .dot file, or for an animation .gif or .html."
 _SOLVE = "Pick out the plan or the policy. With --no-solve, --heuristic only writes its estimates."
 _ANIMATE = "A frame for each step: a page each in .pdf, or beamer overlays in .tex and .tikz."
-_OMITTED = "results solution solutions grid policy values"
+_OMITTED = "results solution solutions grid policy values measure"
 
 _what = partial(Flag, section="What to draw")
 
@@ -600,6 +601,6 @@ def _finding(name: str, loaded: Loaded, solving: Keywords) -> gp.Finding:
 _ALL: list[Callable[..., int | None]] = [
     *(solve, draw, table, explain, evaluate, costs, distances, paths, stationary),
     *(check, mark, paper, worksheet),
-    *(convert, compare, sweep, simulate, learn),
+    *(convert, compare, benchmark, sweep, simulate, learn),
 ]
 COMMANDS = {command.__name__: command for command in _ALL}

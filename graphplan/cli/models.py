@@ -68,8 +68,11 @@ class Source:
                 return replace(loaded, options={**loaded.options, "goals": goals})
         return self.load()
 
-    def load_with(self, **more_settings: object) -> Loaded:
-        """As `load`, with further settings and without a sign of life."""
+    def load_with(self, own: Any = None, /, **more_settings: object) -> Loaded:
+        """As `load`, with further settings and without a sign of life.
+
+        `own` is what `file.py:name` stands for, if that has been looked up.
+        """
         pairs = read_pairs(self.settings, "--set", "NAME=VALUE")
         settings = {name.replace("-", "_"): read_value(text) for name, text in pairs}
         settings |= more_settings
@@ -83,9 +86,11 @@ class Source:
                 **self._question(lambda text, role: text),
             }
             with _spelling(_reader_option):
-                return Loaded(gp.read(self._path(), **keywords), options)
+                return Loaded(gp.read(self.path(), **keywords), options)
+        if own is None and self.model not in BUILT_INS:
+            own = usercode.find(self.model)
         if reader and self.model not in BUILT_INS:
-            value = self._made(usercode.find(self.model), settings)
+            value = self._made(own, settings)
             if isinstance(value, dict | list):
                 keywords = {**reader, **self._question(lambda text, role: text)}
                 with _spelling(_reader_option):
@@ -97,7 +102,7 @@ class Source:
             with _spelling(as_setting):
                 model = self._made(built_in, fitted(built_in.keywords, settings))
         else:
-            model = self._made(usercode.find(self.model), settings)
+            model = self._made(own, settings)
         options |= self._question(Loaded(model, options).state)
         return Loaded(
             model,
@@ -117,7 +122,13 @@ class Source:
             question["kind"] = self.kind
         return question
 
-    def _path(self) -> Path:
+    def check_settings(self, settings: Mapping[str, object]) -> None:
+        """Refuse settings that a built-in, a class or a function does not take."""
+        if callable(maker := BUILT_INS.get(self.model) or usercode.find(self.model)):
+            _check_settings(self.model, maker, settings)
+
+    def path(self) -> Path:
+        """The data file."""
         path = Path(self.model)
         if not path.exists() and (":" in self.model or not path.suffix):
             raise InvalidModelError(

@@ -30,10 +30,11 @@ from graphplan.display.scene.theme import (
 from graphplan.engine.rows import Floats
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.episodes import start_name
-from graphplan.mdp.q_learning import Learning
+from graphplan.mdp.q_learning import LEARNERS, Learning
 from graphplan.mdp.solution import Solution
 from graphplan.study.changes import Change, is_quantity
 from graphplan.study.compare import Comparison
+from graphplan.study.entrants import built_in_entrants
 from graphplan.study.simulate import Simulation
 from graphplan.study.sweep import Sweep
 from graphplan.text import counted, method_title
@@ -183,35 +184,52 @@ def _draw_work(comparison: Comparison, options: Options) -> "Axes":
 
 
 def _draw_errors(comparison: Comparison, options: Options) -> "Axes":
-    curves = {
-        run.method: [(max(work, 1), error) for work, error in run.curve if math.isfinite(error)]
-        for run in comparison
-    }
-    curves = {method: curve for method, curve in curves.items() if curve}
-    if not curves:
+    """Values keep their error until the next sweep ends, so a curve is a staircase.
+
+    A learner's error moves between the points where it was measured, so those are not joined.
+    """
+    runs = [run for run in comparison if run.gap is not None]
+    errors = [error for run in runs for _, error in run.curve or [(0, float(run.gap or 0))]]
+    if not any(map(math.isfinite, errors)):
         raise InvalidModelError(_NOTHING)
     chart = Chart(options, 4.0)
+    ax = chart.ax
+    ax.set(xscale="log", yscale="log")
     # A logarithmic axis has no 0, and the reference values are no more exact than this anyway.
-    floor = max(error for curve in curves.values() for _, error in curve) * 1e-9 or 1e-9
+    floor = max(max(filter(math.isfinite, errors)) * 1e-9, comparison.error_bound) or 1e-9
     floor = 10.0 ** math.floor(math.log10(floor))
     entries = []
-    for place, (method, curve) in enumerate(curves.items()):
-        dash = DASHES[place % len(DASHES)] if len(curve) > 1 else "none"
-        [line] = chart.ax.loglog(
-            [work for work, _ in curve],
-            [max(error, floor) for _, error in curve],
-            marker=MARKERS[place % len(MARKERS)],
-            fillstyle="none",  # Methods often end on the same point.
-            markevery=None if len(curve) <= MOST_MARKERS else [0, -1],
-            **chart.stroke(chart.theme.nth_color(place), dash=dash, dot=7),
-        )
-        entries.append((line, chart.short_name(method_title(method), 24)))
-    if any(error <= floor for curve in curves.values() for _, error in curve):
-        line = chart.ax.axhline(floor, zorder=1, **chart.stroke(MUTED, THIN))
+    for place, run in enumerate(runs):
+        name = chart.short_name(method_title(run.method), 24)
+        color, dash = chart.theme.nth_color(place), DASHES[place % len(DASHES)]
+        if run.curve:
+            work, error = np.array(run.curve).T
+            is_joined = len(work) > 1 and run.method not in LEARNERS
+            [line] = ax.plot(
+                np.maximum(work, 1),
+                np.maximum(error, floor),
+                drawstyle="steps-post" if is_joined else "default",
+                marker=MARKERS[place % len(MARKERS)],
+                fillstyle="none",  # Methods often end on the same point.
+                markevery=[0, -1] if is_joined and len(work) > MOST_MARKERS else None,
+                **chart.stroke(color, 1.3, dash if is_joined else "none", dot=6),
+            )
+        else:  # It has no place along the axis, so it is marked at the edge.
+            edge = {"transform": ax.get_yaxis_transform(), "clip_on": False}
+            look = chart.stroke(color, dash="none", dot=7) | edge
+            [line] = ax.plot([1], [max(float(run.gap or 0), floor)], marker="<", **look)
+            name += " (work not counted)"
+        entries.append((line, name if run.status == "solved" else f"{name} ({run.status})"))
+    if min(errors) <= floor:
+        line = ax.axhline(floor, zorder=1, **chart.stroke(MUTED, THIN))
         entries.append((line, f"{number_text(floor)} or less"))
+    for run in comparison:
+        if run.gap is None and run.method not in built_in_entrants():
+            name = f"{chart.short_name(run.method, 24)} (not drawn: {run.status})"
+            entries.append((ax.plot([], [], linestyle="none")[0], name))
     chart.label("edges looked at, or steps sampled", "largest error in a value", options.title)
     chart.legend(entries, columns=4)
-    return chart.ax
+    return ax
 
 
 def draw_simulation(simulation: Simulation, options: Options) -> "Axes":
@@ -493,7 +511,12 @@ def draw_chart(result: object, model: object, options: Options) -> "Axes":
     """The chart of a result. Only a comparison of searches looks at the model and its options."""
     if isinstance(result, Comparison):
         return draw_comparison(model, result, options)
+    check_chart_options(options)
+    return sized(partial(CHARTS[type(result)], result), options)
+
+
+def check_chart_options(options: Options) -> None:
+    """Refuse the keywords that only a figure of a model has."""
     taken = ("query", "follows_rc", "reserved", *ChartOptions.__annotations__)
     if others := options.given(each.name for each in fields(options) if each.name not in taken):
         raise InvalidModelError(Option(others[0]), " is for drawing a model, not a chart.")
-    return sized(partial(CHARTS[type(result)], result), options)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from graphplan.core.numbers import is_number
 from graphplan.core.public import public
+from graphplan.display.benchmarks import draw_benchmark
 from graphplan.display.builders import (
     frames_of,
     panels_across,
@@ -31,11 +32,12 @@ from graphplan.display.replay import chosen_steps, traced_result
 from graphplan.display.saving import Animation
 from graphplan.display.scene.shapes import Scene
 from graphplan.display.sizing import figure_of, framed
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.solution import Schedule
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
+from graphplan.study.benchmark import Benchmark, Measure
 from graphplan.study.results import Shown, paired
 from graphplan.text import method_title
 
@@ -50,6 +52,7 @@ def draw(
     *,
     policy: Mapping[Any, Any] | None = None,
     values: Mapping[Any, Any] | None = None,
+    measure: Measure | None = None,
     **options: Unpack[DrawOptions],
 ) -> "Axes":
     """Draw a model as nodes and edges, with a result picked out on it. A maze is drawn as cells.
@@ -62,6 +65,8 @@ def draw(
         `(cost, states, actions)`, `(policy, values)` or one of those two. The result of a study is
         drawn as its chart, and so is a list of learners' results, or a dict of such lists by name.
     $policy_and_values
+    measure : {"seconds", "expanded", "edges"}, optional
+        What the plot of a benchmark shows. By default seconds.
     $axes
     $figure_options
     $graph_options
@@ -77,8 +82,15 @@ def draw(
     >>> [text.get_text() for text in ax.texts][-3:]
     ['start', 'goal', 'plan, cost 4']
     """
+    if isinstance(subject := model if result is None else result, Benchmark):
+        view = options.pop("view", None)
+        return draw_benchmark(
+            subject, view or "cactus", measure or "seconds", Options.read(options)
+        )
+    if measure is not None:
+        raise InvalidModelError(Option("measure"), " is for drawing a benchmark.")
     looks = Options.read(options)
-    if (charted := chart_in(model if result is None else result)) is not None:
+    if (charted := chart_in(subject)) is not None:
         return draw_chart(charted, None if result is None else model, looks)
     problem, shown = paired(model, result, looks.query, policy, values)
     return _draw_one(problem, shown, looks, grid=None)

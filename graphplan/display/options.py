@@ -35,7 +35,7 @@ from graphplan.text import listing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ViewOption: TypeAlias = Literal["full", "policy", "axis"] | None
+ViewOption: TypeAlias = Literal["full", "policy", "axis", "cactus", "scaling", "scatter"] | None
 BlankOption: TypeAlias = bool | str | Iterable[str] | Mapping[str, Any] | None
 LayoutOption: TypeAlias = Layout | Mapping[Any, Any] | str | os.PathLike[str] | None
 HeuristicOption: TypeAlias = Callable[[Any], Any] | Mapping[Any, Any] | bool | None
@@ -201,9 +201,10 @@ SHARED_DOCS["$figure_options"] = f"""
         A remark beside a state.
 """
 SHARED_DOCS["$graph_options"] = """
-    view : {"full", "policy", "axis"}, optional
-        All edges, only those of the policy or plan, or value and action against the state. The
-        last is the default for a solved model of numbers that has too many edges.
+    view : str, optional
+        "full" has all edges, "policy" only those of the policy or plan, and "axis" value and action
+        against the state. The last is the default for a solved model of numbers that has too many
+        edges. A benchmark has "cactus", "scaling" and "scatter".
     around : state, optional
         Draw only the neighbourhood of a state.
     radius : int, optional

@@ -1,5 +1,6 @@
-"""Questions about a model: solve it, explain it, compare, sweep and simulate."""
+"""Questions about a model: solve it, explain it, compare, benchmark, sweep and simulate."""
 
+from graphplan.study.benchmark import Benchmark, benchmark
 from graphplan.study.changes import Change
 from graphplan.study.compare import Comparison, compare
 from graphplan.study.explain import Advice, Explanation, Finding, explain
@@ -11,6 +12,7 @@ from graphplan.study.sweep import Sweep, sweep
 
 __all__ = [
     "Advice",
+    "Benchmark",
     "Change",
     "Comparison",
     "Explanation",
@@ -19,6 +21,7 @@ __all__ = [
     "Run",
     "Simulation",
     "Sweep",
+    "benchmark",
     "compare",
     "explain",
     "simulate",

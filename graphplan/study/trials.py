@@ -76,6 +76,12 @@ class Rules:
         discount = own_discount if self.discount is None else self.discount
         return Settings(discount, self.tolerance, self.minimize, self.must_end)
 
+    def as_keywords(self) -> dict[str, object]:
+        """The keywords that were given a value, which together with the models fix the runs."""
+        own = {name: x for name, x in vars(self).items() if x is not None and x is not False}
+        del own["options"]
+        return {**own, **self.options}
+
     @property
     def patience(self) -> float | None:
         return None if self.timeout is None else self.timeout + PATIENCE

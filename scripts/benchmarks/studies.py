@@ -1,6 +1,8 @@
 """Simulation beside Gymnasium, and the studies at three sizes."""
 
 import math
+import time
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from benchmarks.harness import Row, Side
@@ -28,6 +30,35 @@ def rows(data):
         yield Row(name, setup, large, unit, growth=True)
     yield Row("sweep the discount, lake", on_the_lake(gp.sweep, [0.5, 0.9, 1]), 64**2, "states")
     yield Row("compare, lake", on_the_lake(gp.compare), 64**2, "states")
+    yield Row("benchmark, overhead of a job against 5 ms", job_overhead, 2000, "runs", target=1)
+    yield Row("benchmark, jobs of a second on two cores", jobs_on_two_cores, 12, "runs", target=1.7)
+
+
+def job_overhead(runs):
+    """All that a benchmark adds to methods that take no time, the start of its process included."""
+    trams = {number: gp.MagicTramProblem(2, 3) for number in range(runs // 4)}
+    methods = {name: lambda tram: [2, 3] for name in "abcd"}
+
+    def ours():
+        with TemporaryDirectory() as folder:
+            return gp.benchmark(trams, methods, timeout=60, jobs=1, resume=f"{folder}/runs.jsonl")
+
+    yield Side("graphplan", ours, work=runs)
+    yield Side("5 ms for each run", lambda: time.sleep(0.5), work=100)
+
+
+def jobs_on_two_cores(runs):
+    """Each run takes a second of the processor's time, so two gain nothing by sharing a core."""
+
+    def spin(tram):
+        end = time.process_time() + 1
+        while time.process_time() < end:
+            pass
+        return [2, 3]
+
+    trams = {number: gp.MagicTramProblem(2, 3) for number in range(runs)}
+    yield Side("graphplan", lambda: gp.benchmark(trams, [spin], jobs=2))
+    yield Side("graphplan on one core", lambda: gp.benchmark(trams, [spin], jobs=1))
 
 
 def frozen_lake(episodes):

@@ -1,7 +1,11 @@
+import itertools
 import multiprocessing
 import os
+import signal
 import threading
+import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 
 import pytest
@@ -21,16 +25,22 @@ def executor(request):
         with process_pool() as pool:
             yield pool
         return
+    with dask_client(1) as client:
+        yield client.get_executor()
+
+
+@contextmanager
+def dask_client(workers):
     distributed = pytest.importorskip("distributed")
     cluster = distributed.LocalCluster(
-        n_workers=1,
+        n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     )
     with cluster, distributed.Client(cluster) as client:
-        yield client.get_executor(pure=False)
+        yield client
 
 
 def untimed(comparison):
@@ -102,3 +112,63 @@ def test_an_executor_that_gives_out_costs_only_the_unfinished_points():
     result = gp.sweep(make, [0, 1], executor=threads)
     assert result.values == [-6, None]
     assert "shutdown" in result.errors[1]
+
+
+def test_a_benchmark_makes_its_models_on_the_workers_and_outlives_a_crash(executor):
+    here = os.getpid()
+
+    def tram():
+        assert os.getpid() != here
+        return gp.MagicTramProblem(2, 13)
+
+    methods = {"crash": lambda model: os._exit(3), "ucs": "ucs"}
+    runs = gp.benchmark({"tram": tram}, methods, executor=executor)
+    assert [(run.status, run.gap) for run in runs] == [("error", None), ("solved", 0)]
+
+
+def test_a_timeout_stops_an_endless_loop_on_an_executor(executor):
+    methods = {"endless": lambda model: sum(itertools.count())}
+    [run] = gp.benchmark({"tram": built_in("tram")}, methods, timeout=0.2, executor=executor)
+    assert run.status == "timeout"
+
+
+def test_a_run_that_the_executor_lost_is_not_recorded(tmp_path):
+    threads, models, file = ThreadPoolExecutor(1), {"tram": built_in("tram")}, tmp_path / "runs"
+    threads.shutdown()
+    assert gp.benchmark(models, ["ucs"], executor=threads, resume=file).runs[0].status == "error"
+    assert gp.benchmark(models, ["ucs"], resume=file).runs[0].gap == 0
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals")
+def test_a_dask_worker_that_is_killed_midway_costs_nothing(tmp_path):
+    psutil, sign = pytest.importorskip("psutil"), tmp_path / "stuck"
+
+    def stuck_once(model):
+        if model.destination == 15 and not sign.exists():
+            sign.with_suffix(".new").write_text(f"{os.getppid()} {os.getpid()}")
+            sign.with_suffix(".new").rename(sign)
+            while True:
+                time.sleep(0.01)
+        return gp.solve(model)
+
+    def is_alive(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    models = {stops: gp.MagicTramProblem(2, stops) for stops in range(10, 20)}
+    with dask_client(2) as client, ThreadPoolExecutor(1) as thread:
+        workers = client.run(os.getpid).values()
+        study = thread.submit(gp.benchmark, models, [stuck_once], executor=client.get_executor())
+        while not (sign.exists() or study.done()):
+            time.sleep(0.05)
+        worker, child = map(int, sign.read_text().split())
+        assert worker in workers
+        os.kill(worker, signal.SIGKILL)
+        runs = study.result(600)
+    assert [run.value for run in runs] == [gp.solve(model).cost for model in models.values()]
+    deadline = time.monotonic() + 600
+    while is_alive(child):
+        assert time.monotonic() < deadline, "the endless run outlived its worker"
+        time.sleep(0.05)
