@@ -109,8 +109,8 @@ def _models(source: Source, sample: int | None) -> Suite:
     source, varied = replace(source, settings=None), [n for n in ranges if len(ranges[n]) > 1]
     own = usercode.find(source.model) if usercode.is_reference(source.model) else None
     digest = _digest(source.path()) if source.is_data_file else ""
-    for place, values in enumerate(product(*ranges.values())):
-        settings = dict(zip(ranges, values, strict=True))
+    for place, chosen in enumerate(product(*ranges.values())):
+        settings = dict(zip(ranges, chosen, strict=True))
         if place == 0 and not source.is_data_file:  # A slip in the command is refused at once.
             source.check_settings(settings)
         name = " ".join([source.model, *(f"{name}={settings[name]}" for name in varied)])

@@ -52,7 +52,8 @@ def draw_cactus(runs: Benchmark, amounts: Amounts, measure: Measure, options: Op
         # A line rises from 0 at its first model, and stays level after its last.
         x, y = [*ordered[:1], *ordered, most], [0, *range(1, len(own) + 1), len(own)]
         marked = np.unique(np.linspace(1, len(own), min(len(own), MOST_MARKERS // 2), dtype=int))
-        look = _look(chart, place) | {"drawstyle": "steps-post", "markevery": marked.tolist()}
+        look = _look(chart, place)
+        look.update(drawstyle="steps-post", markevery=marked.tolist())
         [line] = ax.plot(*((x, y) if own else ([], [])), **look)
         entries.append((line, _legend_name(chart, runs, method, own)))
     ax.set_xscale("log")
@@ -86,8 +87,8 @@ def draw_scaling(runs: Benchmark, amounts: Amounts, measure: Measure, options: O
         entries.append((line, _legend_name(chart, runs, method, own)))
         solved = runs.measured(method, "seconds")
         if unsolved := sorted({size for name, size in sizes.items() if name not in solved}):
-            top = look | {"linestyle": "none", "transform": ax.get_xaxis_transform()}
-            ax.plot(unsolved, [0.97] * len(unsolved), **top | {"fillstyle": "full"})
+            look.update(linestyle="none", fillstyle="full", transform=ax.get_xaxis_transform())
+            ax.plot(unsolved, [0.97] * len(unsolved), **look)
             is_any_unsolved = True
     ax.set_yscale("log")
     _plain_ticks(ax.yaxis)

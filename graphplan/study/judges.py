@@ -95,7 +95,8 @@ class Reference:
                 )
             return run if self.optimum is None else replace(run, gap=excess(run.value, least))
 
-        is_beaten = self.optimum is not None and excess(self.optimum, least) > 0
+        known = self.optimum
+        is_beaten = known is not None and excess(known, least) > 0
         return replace(self, optimum=least) if is_beaten else self, list(map(judged, runs))
 
 

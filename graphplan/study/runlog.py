@@ -130,7 +130,8 @@ def _outcome_in(line: Line) -> Run | Reference:
     if line["method"] is None:
         return Reference(**{name: line[name] for name in asdict(Reference())})
     given = {name: line[name] for name in RUN_FIELDS}
-    return Run(**given | {"error": line["error"] and Message(line["error"])})
+    given["error"] = line["error"] and Message(line["error"])
+    return Run(**given)
 
 
 def _spelt(number: Any) -> object:
