@@ -103,6 +103,8 @@ def rules_of(search: str, exercise: Exercise, say: Phrasebook) -> Phrase:
     elif search not in BY_DEPTH:
         order = _order_of_states(exercise, say)
         found.append(say("ties_path" if ties == "path" else "ties_state", order=order))
+    if (search, rules.get("prune")) == ("iterative_deepening_search", "closed"):
+        found.append(say("reopen_closed"))
     if rules.get("prune", "dominated") == "dominated":
         is_bounded_dive = is_limited and search == "depth_first_search"
         found.append(say("keep_shortest" if is_bounded_dive else KEEPS[search]))

@@ -138,10 +138,12 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
             Phrase.of(last),
         ]
 
+    reopens = plan.method == "iterative_deepening_search" and not is_tree
     key = [
         f"the frontier is in the order it would be taken, as {'path' if is_tree else 'state'}: "
         + ("g + h = f" if is_sum else ranking),
         str(plan.convention or ""),
+        "a path of fewer steps reopens a closed state" if reopens else "",
         printable(f"states: {fields}") if fields else "",
     ]
     last = "path" if is_tree else "closed"
