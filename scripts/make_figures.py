@@ -201,6 +201,30 @@ def heat_map():
     return gp.draw_grid(model, gp.solve(model))
 
 
+@figure("maze.svg")
+def maze():
+    rows = ["A..#....", ".#.#.##.", ".#...#..", ".####.#.", "......#B"]
+    return gp.draw(gp.solve(rows), size=(3.3, 2.5), notes={(3, 5): "dead end"})
+
+
+@figure("battery.svg")
+def battery():
+    """A battery buys and sells one unit an hour, at a price that is drawn anew each hour."""
+    prices = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
+
+    def step(state, bought, price):
+        return ((state.hour + 1) % 24, price, state.charge + bought), -bought * state.price
+
+    model = gp.from_dynamics(
+        states={"hour": range(24), "price": prices, "charge": range(5)},
+        actions=[-1, 0, 1],
+        events=dict.fromkeys(prices, 1 / 6),
+        step=step,
+        allowed=lambda state, bought: abs(state.charge + bought - 2) <= 2,
+    )
+    return gp.draw_grid(gp.solve(model, 0.95), x="price", y="charge", at={"hour": 0})
+
+
 @figure("search-steps.svg")
 def search_steps():
     model = gp.MagicTramProblem(2, 8)

@@ -442,7 +442,8 @@ class _Picture:
             self.entries.append(Entry(caption + where, "arrow", INK, width=1.1))
             self.entries += map(Entry, filter(None, [cells.directions_key]))
         elif written:
-            self.entries.append(Entry(f"in each cell: its action{where}"))
+            value = f"{marks.value_name}, then its " if marks.values and side >= WORDY_CELL else ""
+            self.entries.append(Entry(f"in each cell: its {value}action{where}"))
         if marks.terms and side >= WORDY_CELL:
             self.entries.append(Entry(f"in each cell: its {marks.value_name}"))
 

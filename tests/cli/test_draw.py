@@ -51,6 +51,13 @@ FIGURES = {
     "romania --tree --heuristic own --blank all --depth 2": lambda: gp.draw_tree(
         built_in("romania"), gp.a_star(built_in("romania"), trace=True), blank=True, depth=2
     ),
+    "game --size 4,3 --note in=here": lambda: gp.draw(game, size=(4, 3), notes={"in": "here"}),
+    f"{TRAM} --steps --order 2-4-3 --frontier": lambda: gp.draw_steps(
+        tram, order=[2, 4, 3], frontier=True
+    ),
+    "game --convergence --beside vi,pi": lambda: gp.draw_convergence(
+        [solver(game, trace=True) for solver in (gp.value_iteration, gp.policy_iteration)]
+    ),
     "isle --method dp": lambda: gp.draw(isle, cycle()),
     "game --finding cycle": lambda: gp.draw(game, gp.explain(game).find("cycle")),
     "isle --grid --solve": lambda: gp.draw_grid(isle, gp.solve(isle)),
@@ -74,6 +81,18 @@ def test_the_command_draws_what_the_library_draws(shell, line):
     assert shell.text(f"draw {line} -o command.svg") == ""
     gp.save_figure(FIGURES[line](), "library.svg")
     assert Path("command.svg").read_bytes() == Path("library.svg").read_bytes()
+
+
+def test_a_slice_is_named_by_flags_and_the_advice_works(shell):
+    Path("shop.py").write_text(
+        "import graphplan as gp\n"
+        "shop = gp.from_dynamics(states=dict.fromkeys('abc', range(2)), actions=[0], events={0: 1},"
+        " step=lambda state, action, event: (state, state.a))"
+    )
+    line = "draw shop.py:shop slice.svg --discount 0.5 --x a --y b"
+    assert "--at c=0" in shell.error(line)
+    shell.text(f"{line} --at c=0")
+    assert ">c = 0<" in Path("slice.svg").read_text(encoding="utf-8")
 
 
 def test_a_gif_is_an_animation(shell):

@@ -339,6 +339,9 @@ def ticks_of(low: float, high: float, most: float, integer: bool = False) -> lis
     """Round numbers in a range, which cut it into at most so many parts."""
     from matplotlib.ticker import MaxNLocator
 
-    locator = MaxNLocator(max(int(most), 1), steps=[1, 2, 5, 10], integer=integer, min_n_ticks=1)
+    least = 1 if integer else 2  # One number alone gives no scale.
+    locator = MaxNLocator(
+        max(int(most), 1), steps=[1, 2, 5, 10], integer=integer, min_n_ticks=least
+    )
     slack, ticks = 1e-9 * (high - low), locator.tick_values(low, high)
     return [float(t) * (abs(t) > slack) for t in ticks if low - slack <= t <= high + slack]

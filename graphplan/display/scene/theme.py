@@ -436,7 +436,8 @@ def checked_page(size: object, where: str) -> tuple[float, float]:
     sides = size if isinstance(size, list | tuple) else ()
     if len(sides) != 2 or not all(is_number(s) and 0 < s <= LARGEST_PAGE for s in sides):
         raise InvalidModelError(
-            f"{where} is {size!r}; it must be a width and a height, of up to {LARGEST_PAGE} inches."
+            f"{where} is {size!r}; it must be a width and a height, as (3.3, 2.5), of up to "
+            f"{LARGEST_PAGE} inches."
         )
     return float(sides[0]), float(sides[1])
 
