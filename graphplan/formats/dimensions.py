@@ -28,7 +28,9 @@ def listed_values(given: object, what: str) -> list[Hashable]:
         example = f"range({given})" if type(given) is int else "a range or a list"
         raise InvalidModelError(f"{what} must be a list of values, not {given!r}. Pass {example}.")
     is_too_long = isinstance(given, Sized) and len(given) > MOST_VALUES
-    values = [] if is_too_long else list(map(_plain, islice(given, MOST_VALUES + 1)))
+    values = [] if is_too_long else list(islice(given, MOST_VALUES + 1))
+    if not set(map(type, values)) <= {int, float, str}:
+        values = list(map(_plain, values))
     if is_too_long or len(values) > MOST_VALUES:
         raise LimitError(f"{what} can have at most {MOST_VALUES:,} values.")
     if not values:
@@ -99,7 +101,7 @@ class Dimension:
         """The place of each given value among this dimension's, or `outside` if it has none."""
         kind = given.dtype.kind
         if self._counts_up and kind in "biu":
-            places = np.subtract(given, self.array[0], dtype=np.int64, casting="unsafe")
+            places: Integers = np.subtract(given, self.array[0], dtype=np.int64, casting="unsafe")
             as_unsigned = np.asarray(places).view(np.uint64)  # Negative places become huge.
             if as_unsigned.max() < len(self.values):
                 return places
