@@ -23,7 +23,7 @@ def solved(model, *settings, **options):
 
 def test_the_gallery_shows_exactly_the_figures_that_the_script_makes():
     page = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
-    assert {path.name for path in (ROOT / "docs" / "images").iterdir()} == set(GALLERY)
+    assert {path.name for path in (ROOT / "docs" / "images").glob("*.*")} == set(GALLERY)
     assert [name for name in GALLERY if f"(images/{name})" not in page] == []
 
 
@@ -42,7 +42,7 @@ def test_the_gallery_is_clean_and_legible_on_a_page(name):
     [("tram-mdp", {"fail_probability": 0.4}, 1), ("isle-mdp", {}, 1), ("gridworld", {}, 0.8)],
 )
 def test_the_other_course_models_are_legible_on_a_page(name, settings, discount):
-    assert faults(solved(built_in(name, **settings), discount), width=6.5) == []
+    assert faults(solved(built_in(name, **settings), discount, view="full"), width=6.5) == []
 
 
 @pytest.mark.parametrize("seed", range(10, 20))
