@@ -261,6 +261,7 @@ def mark(
     renamed = {h: p.strip() for h, _, p in (text.rpartition("=") for text in column or ())}
     model: Any = source.model
     given: dict[str, Any] = {**keywords.given, "heuristic": heuristic}
+    given |= {"start": source.start, "goal": source.goal, "weight": source.weight}  # To be refused.
     if not (is_paper(model) or (model in EXERCISES and not source.settings)):
         loaded = source.load()
         model, given = loaded.problem, keywords.read(loaded)

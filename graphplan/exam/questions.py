@@ -46,6 +46,8 @@ from graphplan.text import Blank, Phrase, Symbol, Table, as_amount, as_cell, for
 WIDEST_BESIDE = 0.56
 """A tree that takes no more of the line than this stands beside its table."""
 GUTTER = 10
+WIDEST_Q_VALUES = 400
+"""In points, which leaves room for the improved policy."""
 EQUATION_ROOM = 48
 MOST_SWEEPS_ACROSS = 8
 
@@ -289,18 +291,31 @@ class Working:
         return AnswerGrid(title, columns, [(r, [text((r, c)) for c in columns]) for r in rows])
 
     def _q_values(self, q_values: Table) -> PageTable:
-        """Without the column of best actions, which is asked for by itself."""
-        headers: list[Text] = []
-        for header in map(str, q_values.headers[:-1]):
-            is_word = header in ("state", "action")
-            rest = "" if header == "Q-value" else header[1:]
-            headers.append(
-                self.say(f"column_{header}") if is_word else Phrase.of(Symbol("Q"), rest)
+        """A column for each action if they fit, else a row. The best are asked for apart."""
+        state, action, decimals = (
+            self.say("column_state"),
+            self.say("column_action"),
+            self.exercise.decimals,
+        )
+        rows = [[format_name(row[0]), *row[1:-1]] for row in q_values.rows]
+        if q_values.headers[1] != "action":
+            headers = [str(header).removeprefix("Q") for header in q_values.headers[1:-1]]
+            wide = PageTable(
+                [state, *(Phrase.of(Symbol("Q"), header) for header in headers)],
+                [[name, *map(as_amount, numbers)] for name, *numbers in rows],
+                decimals,
+                width=WIDEST_Q_VALUES,
             )
-        rows = [[format_name(row[0]), *map(as_amount, row[1:-1])] for row in q_values.rows]
-        if q_values.headers[1] == "action":
-            rows = [[row[0], format_name(row[1]), row[2]] for row in rows]
-        return PageTable(headers, rows, self.exercise.decimals)
+            if not any(column.wraps for column in wide.columns):
+                return replace(wide, width=TEXT_WIDTH)
+            rows = [
+                [name, header[1:-1], number]
+                for name, *numbers in rows
+                for header, number in zip(headers, numbers, strict=True)
+                if number is not None
+            ]
+        cells = [[name, format_name(taken), as_amount(number)] for name, taken, number in rows]
+        return PageTable([state, action, Symbol("Q")], cells, decimals)
 
     def _table(self, result: Shown, **keywords: Any) -> Table:
         return table(self.exercise.problem, result, max_rows=1, **keywords).as_table()

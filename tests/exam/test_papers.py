@@ -188,6 +188,12 @@ def test_a_grid_world_is_answered_on_grids_and_long_tables_repeat_their_headers(
     assert r"\endhead" in key.read_text() and compiled(key)
 
 
+def test_q_values_that_do_not_fit_across_get_a_row_each(tmp_path):
+    actions = {f"a_long_action_{n}": {"end": (1, 1234.5 + n)} for n in range(8)}
+    _, key, _ = gp.Paper([gp.Question({"a": actions, "end": {}}, "pi")]).write(tmp_path / "a.tex")
+    assert r"a & a\_long\_action\_6 & 1240.5" in key.read_text() and compiled(key)
+
+
 def test_a_key_for_four_searches_takes_three_pages(tmp_path):
     [made] = gp.worksheet("search", tmp_path / "a.tex", questions="bfs, dfs, ucs, astar")
     assert compiled(made.key) <= 3
@@ -295,7 +301,7 @@ def printed(page):
 
 
 def test_html_prints_whole_in_a_browser(tmp_path):
-    actions = {f"a_long_action_{n}": {"end": (1, 1234.5 + n)} for n in range(8)}
+    actions = {f"go{n}": {"end": (1, 1234.5 + n)} for n in range(8)}
     wide = {"a": actions, "b": actions, "c": actions, "end": {}}
     questions = [
         gp.Question(built_in("romania"), "bfs, ucs, greedy, astar"),
