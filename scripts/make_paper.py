@@ -14,7 +14,8 @@ IMAGES = DOCS / "images" / "paper"
 
 def main():
     page = (DOCS / "tutorial-paper.md").read_text(encoding="utf-8")
-    IMAGES.mkdir(exist_ok=True)
+    for old in IMAGES.glob("*.png"):
+        old.unlink()
     with TemporaryDirectory() as folder, chdir(folder):
         exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
         for name, stem in ("sheet", "midterm-01"), ("key", "midterm-01-key"):

@@ -45,6 +45,8 @@ from graphplan.text import Blank, Phrase, Symbol, Table, as_amount, as_cell, for
 
 WIDEST_BESIDE = 0.56
 """A tree that takes no more of the line than this stands beside its table."""
+LONGEST_BESIDE = 70
+"""But not if a frontier has more characters, and would wrap again and again."""
 GUTTER = 10
 WIDEST_Q_VALUES = 400
 """In points, which leaves room for the improved policy."""
@@ -109,7 +111,8 @@ class Working:
         *headers, _ = map(str, steps.headers)  # The closed set repeats the column of states.
         rows = [[*row[:1], *map(as_cell, row[1:-2]), _unbroken(row[-2])] for row in steps.rows]
         tree = self._tree(plan)._replace(scale=LEGIBLE)
-        is_beside = tree.width <= WIDEST_BESIDE * TEXT_WIDTH and len(rows) <= LONG_TABLE
+        is_short = len(rows) <= LONG_TABLE and all(len(str(r[-1])) <= LONGEST_BESIDE for r in rows)
+        is_beside = is_short and tree.width <= WIDEST_BESIDE * TEXT_WIDTH
         # The frontier's column gives each state's g, h or f on the way.
         kept = [k for k, header in enumerate(headers) if header not in ("g", "h", "f")]
         width = TEXT_WIDTH - tree.width - GUTTER if is_beside else TEXT_WIDTH

@@ -312,5 +312,5 @@ def test_html_prints_whole_in_a_browser(tmp_path):
     for page in pages:  # Each tree's legend is under its own heading, and before the next.
         marks = re.findall(r"\([a-d]\) \w|circles: the order", page)
         assert "".join("T" if mark[0] == "c" else "H" for mark in marks) == "HT" * (len(marks) // 2)
-    whole = "".join(pages)
-    assert whole.count("circles: the order") == 4 and whole.count("1241.5") == 6
+    whole = " ".join("".join(pages).split())
+    assert whole.count("circles: the order") == 4 and whole.count("1240.5 1241.5") == 3

@@ -118,7 +118,7 @@ def test_questions_that_do_not_suit_are_left_out(tmp_path):
     graph = nx.DiGraph()
     graph.add_weighted_edges_from([("S", "A", -1), ("A", "G", 1)])
     sheet, _ = written(graph, tmp_path / "a.tex", start="S", goal="G")
-    titles = re.findall(r"subsubsection\*{\(\w\) (\w+)", sheet)
+    titles = re.findall(r"textbf{\(\w\) (\w+)", sheet)
     assert titles == ["Breadth", "Depth", "Dynamic"]
 
 
