@@ -3,7 +3,7 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeVar, Unpack
+from typing import Any, NamedTuple, TypeAlias, TypeVar, Unpack
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions
@@ -27,6 +27,8 @@ from graphplan.model.loading import Model, load, pack
 from graphplan.model.problem import Problem
 
 Item = TypeVar("Item")
+Decision: TypeAlias = str | dict[str, object]
+"""An action, or `{action: probability}`."""
 
 BY_STEP = "it has a policy for each step; give one for all steps."
 JSON_FORMS = (
@@ -41,7 +43,7 @@ ESTIMATE_HEADERS = {"h", "h(n)", "h(s)", "heuristic", "estimate", "sld", "heuris
 class Written(NamedTuple):
     """An answer whose names are still text: a policy, a list of steps, or a whole plan."""
 
-    policy: list[tuple[str, Any]] | None = None
+    policy: Sequence[tuple[str, Decision]] | None = None
     steps: list[str] | None = None
     """Either the states or the actions of a path."""
     states: Sequence[str] = ()
@@ -52,7 +54,7 @@ class Written(NamedTuple):
     values: list[tuple[str, str]] | None = None
     """Each state with the value that is claimed for it, as typed, since its decimals count."""
 
-    def decisions(self) -> list[tuple[str, Any]]:
+    def decisions(self) -> Sequence[tuple[str, Decision]]:
         """Each state with its action. A whole plan is a policy for the states along it."""
         pairs = list(zip(self.states, self.actions, strict=False)) or self.policy
         if pairs is None:
@@ -281,8 +283,7 @@ def _all_columns(rows: Sheet, header: Header) -> list[Column]:
 
 
 def _texts(column: Column) -> list[str]:
-    cells = column.cells.tolist()
-    return [str(cell).strip() if cell is not None and cell == cell else "" for cell in cells]
+    return list(map(text_of, column.cells.tolist()))
 
 
 def _role(cell: str) -> str:
@@ -361,9 +362,7 @@ def _by_state(pairs: Sequence[tuple[str, Item]], problem: Problem) -> dict[Hasha
     return found
 
 
-def policy_of(
-    pairs: Sequence[tuple[str, str | dict[str, object]]], model: PackedGraph
-) -> dict[Hashable, object]:
+def policy_of(pairs: Sequence[tuple[str, Decision]], model: PackedGraph) -> dict[Hashable, object]:
     """The policy that pairs of a state and an action, or `{action: probability}`, spell."""
     action_of = cache(name_reader(model.actions))
     return {

@@ -55,7 +55,7 @@ def is_gymnasium(model: object) -> bool:
     """Whether this is an environment, or a table whose first outcome is like Gymnasium's."""
     if hasattr(model, "unwrapped"):
         return not isinstance(model, type)
-    first: Any = model if isinstance(model, Mapping | list) else getattr(model, "P", None)
+    first: object = model if isinstance(model, Mapping | list) else getattr(model, "P", None)
     for _ in ("state", "action", "outcome"):
         if not isinstance(first, Mapping | list):
             return False

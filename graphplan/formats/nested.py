@@ -1,6 +1,6 @@
 """Nested dicts and lists as a table, with a row for each way from the root to a leaf."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
 from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -69,11 +69,11 @@ def _unspread(row: Row, roles: list[str | None]) -> list[Row]:
     return [(row[0], *cells["next_state"])] if is_record else []
 
 
-def _looked_up(rewards: Mapping[Any, Any], steps: list[Row]) -> list[Any]:
+def _looked_up(rewards: Mapping[Hashable, object], steps: list[Row]) -> list[object]:
     """The reward of each step: that of its state, of its action or of its outcome, else 0."""
     starts = {step[:size] for step in steps for size in (1, 2)}
     states = {state for step in steps for state in (step[0], step[-1])}
-    paid: dict[Row, Any] = {}
+    paid: dict[Row, object] = {}
 
     def collect(keys: Row, entry: object) -> None:
         if isinstance(entry, Mapping) and len(keys) < 3:
@@ -182,7 +182,9 @@ def _ways(value: Any, depth: int, fields: dict[int, list[str]]) -> Iterator[Row]
             yield from ((*key, *way) for way in deeper(item))
 
 
-def _in_order(record: Mapping[str, Any], depth: int, fields: dict[int, list[str]]) -> list[Any]:
+def _in_order(
+    record: Mapping[str, object], depth: int, fields: dict[int, list[str]]
+) -> list[object]:
     """A record's cells, in the order of the `fields` of the first record at that depth."""
     names = fields.setdefault(depth, list(record))
     if record.keys() != set(names):

@@ -477,7 +477,7 @@ def _is_discrete_dp(model: object) -> bool:
 
 
 def _from_discrete_dp(dp: Any, query: Query) -> PackedGraph:
-    form: Any = "quantecon_dense" if dp.s_indices is None else None
+    form: Literal["quantecon_dense"] | None = "quantecon_dense" if dp.s_indices is None else None
     mdp = from_arrays(dp.Q, dp.R, dp.s_indices, dp.a_indices, form=form)
     return replace(mdp, discount=dp.beta)
 

@@ -189,11 +189,12 @@ def _read_names(cells: list[Hashable], columns: Sequence[Column], is_own: bool) 
     if len(texts) == len(cells) and all(map(WHOLE_NUMBER.fullmatch, texts)):
         return [int(text) if text else None for text in texts]
     marked = [text for text in texts if not text.isalnum()]
+    faults: list[tuple[Callable[[str], object], str]]
     faults = [(p.fullmatch, fault) for p, fault in SPOILT.items() if any(map(p.fullmatch, marked))]
     words = {text for text in texts if text.strip(" -.0123456789")}
     if words and words <= MISSING and len(words) < len(cells):
         fault = "among numbers, that is a missing value. If it is a name, put ' before it"
-        faults.append((words.__contains__, fault))  # type: ignore[arg-type]
+        faults.append((words.__contains__, fault))
     for test, fault in faults:
         for column in columns:
             column.check(column.where(test), fault)

@@ -1,8 +1,8 @@
 """Take models as people hold them. Each adapter turns one form into a graph or a problem class."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set, Sized
-from typing import Any, NamedTuple, TypeGuard
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set, Sized
+from typing import Any, Literal, NamedTuple, TypeGuard
 
 import networkx as nx
 
@@ -25,8 +25,8 @@ class Adapter(NamedTuple):
     """One form of model: how to name it, tell it, and turn it into a form that graphplan reads."""
 
     description: str
-    accepts: Callable[[Any], bool]
-    convert: Callable[[Any, Query], Any]
+    accepts: Callable[[object], bool]
+    convert: Callable[[Any, Query], object]
 
 
 _ADAPTERS: list[Adapter] = []
@@ -34,8 +34,8 @@ _ADAPTERS: list[Adapter] = []
 
 def register_adapter(
     description: str,
-    accepts: Callable[[Any], bool],
-    convert: Callable[[Any, Query], Any],
+    accepts: Callable[[object], bool],
+    convert: Callable[[Any, Query], object],
     is_last_resort: bool = False,
 ) -> None:
     """Let every function take one more form of model. `convert` deals with the option `weight`."""
@@ -44,7 +44,7 @@ def register_adapter(
     )
 
 
-def adapted(model: Any, query: Query) -> Any:
+def adapted(model: object, query: Query) -> object:
     """A model as a NetworkX graph, a packed graph or an object that follows a protocol."""
     if isinstance(model, nx.Graph) or has_method(model, OUTCOME) or has_method(model, OUTCOMES):
         return model
@@ -60,53 +60,44 @@ def member_with_edges(members: Mapping[str, object]) -> str | None:
     names = [
         name
         for name, member in members.items()
-        if (isinstance(member, nx.Graph) or _reader_of(member) or _is_edge_list(member)) and member
+        if (isinstance(member, nx.Graph) or _held_in(member) or _is_edge_list(member)) and member
     ]
     return names[0] if len(names) == 1 else None
 
 
-def _reader_of(model: object) -> Callable[[Any, Query], Any] | None:
-    """How to read a mapping, if its first row has the shape of an MDP's or of neighbours."""
+def _held_in(model: object) -> Literal["neighbours", "outcomes"] | None:
+    """What a mapping holds for each state, by the shape of its first row."""
     if not isinstance(model, Mapping):
         return None
     rows = (row for row in model.values() if row is not None)
     row = next((row for row in rows if not isinstance(row, Sized) or len(row)), None)
     if row is None:
         are_ends = all(isinstance(row, Mapping) for row in model.values())
-        return _from_outcomes if are_ends else _from_neighbours
+        return "outcomes" if are_ends else "neighbours"
     if isinstance(row, Sequence | Set) and not isinstance(row, str):
         fits = all(_is_neighbour(entry, next(iter(model))) for entry in row)
-        return _from_neighbours if fits else None
+        return "neighbours" if fits else None
     if not isinstance(row, Mapping):
         return None
     entry = next(iter(row.values()))
     if isinstance(entry, Mapping):
         if _is_attributes(entry):
-            return _from_neighbours
-        return _from_outcomes if all(map(_is_pair, entry.values())) else None
+            return "neighbours"
+        return "outcomes" if all(map(_is_pair, entry.values())) else None
     if isinstance(entry, list | tuple):
-        return _from_outcomes if _are_outcomes(entry, next(iter(model))) else None
-    return None if isinstance(entry, str) and entry in model else _from_neighbours
+        return "outcomes" if _are_outcomes(entry, next(iter(model))) else None
+    return None if isinstance(entry, str) and entry in model else "neighbours"
 
 
-def _from_mapping(mapping: Mapping[Any, Any], query: Query) -> Any:
-    read = _reader_of(mapping)
-    assert read is not None
-    return read(mapping, query)
-
-
-def _from_outcomes(mapping: Mapping[Any, Any], query: Query) -> MDPFromMapping[Any]:
-    return MDPFromMapping(mapping)
-
-
-def _are_outcomes(entries: Sequence[Any], state: Hashable) -> bool:
+def _are_outcomes(entries: Sequence[object], state: Hashable) -> bool:
     """Whether these can be `(next_state, probability, reward)`."""
-    if not all(isinstance(e, tuple | list) and len(e) == 3 and is_number(e[1]) for e in entries):
+    triples = [e for e in entries if isinstance(e, tuple | list) and len(e) == 3]
+    if len(triples) < len(entries) or not all(is_number(second) for _, second, _ in triples):
         return False
-    return not starts_with_chances(state, [(first, rest) for first, *rest in entries])
+    return not starts_with_chances(state, [(first, rest) for first, *rest in triples])
 
 
-def _is_pair(entry: object) -> TypeGuard[Sequence[Any]]:
+def _is_pair(entry: object) -> TypeGuard[Sequence[object]]:
     return isinstance(entry, tuple | list) and len(entry) == 2
 
 
@@ -121,14 +112,14 @@ def _is_neighbour(entry: object, state: Hashable) -> bool:
     return isinstance(entry, Hashable) and not (isinstance(state, tuple) and is_number(entry))
 
 
-def _is_attributes(entry: Mapping[Any, Any]) -> bool:
+def _is_attributes(entry: Mapping[Hashable, object]) -> bool:
     """Whether these are an edge's attributes. With a target among them, they are an action's."""
     has_number = any(is_number(entry.get(name)) for name in ("cost", "weight", "probability"))
     return has_number and entry.keys().isdisjoint({"to", "next", "next_state", "target", "state"})
 
 
-def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
-    edges: list[tuple[Any, ...]] = []
+def _from_neighbours(mapping: Mapping[Hashable, object], query: Query) -> "Graph | PackedGraph":
+    edges: list[tuple[object, ...]] = []
     for state, row in mapping.items():
         if isinstance(row, Mapping):
             edges += [(state, *entry) for entry in row.items()]
@@ -143,15 +134,17 @@ def _from_neighbours(mapping: Mapping[Any, Any], query: Query) -> Any:
     return _graph_of(mapping, edges, query)
 
 
-def _neighbour(mapping: Mapping[Any, Any], entry: Any) -> Sequence[Any]:
+def _neighbour(mapping: Mapping[Hashable, object], entry: object) -> Sequence[object]:
     """A next state with its cost, or a bare one. A cell such as (0, 1) only looks like a pair."""
-    if is_pair := _is_pair(entry):
-        check_hashable(entry[0], "the next state")
-    is_cell = is_pair and entry[0] not in mapping and isinstance(next(iter(mapping)), tuple)
-    return entry if is_pair and not (is_cell and not isinstance(entry[0], tuple)) else [entry]
+    if not _is_pair(entry):
+        return [entry]
+    check_hashable(entry[0], "the next state")
+    starts_with_a_state = entry[0] in mapping or isinstance(entry[0], tuple)
+    has_cells = isinstance(next(iter(mapping)), tuple)
+    return [entry] if has_cells and not starts_with_a_state else entry
 
 
-def _is_edge_list(model: Any) -> bool:
+def _is_edge_list(model: object) -> bool:
     """Whether these are pairs or triples of two states and a cost. Square lists may be a matrix."""
     if not (isinstance(model, list | tuple | Set) and model):
         return False
@@ -166,17 +159,17 @@ def _is_edge_list(model: Any) -> bool:
     return not is_nested or (len(first) == 2 and type(first[0]) is tuple)
 
 
-def _from_edge_list(edges: Any, query: Query) -> Any:
+def _from_edge_list(edges: Collection[Sequence[object]], query: Query) -> "Graph | PackedGraph":
     return _graph_of((), stable_sorted(edges) if isinstance(edges, Set) else edges, query)
 
 
 def _graph_of(
-    states: Iterable[Hashable], edges: Sequence[Sequence[Any]], query: Query
+    states: Iterable[Hashable], edges: Collection[Sequence[Any]], query: Query
 ) -> "Graph | PackedGraph":
     """The graph of edges `(u, v, number)`, or the chain that those bare numbers seem to make."""
     graph: StateGraph = nx.MultiDiGraph()
     graph.add_nodes_from(states)
-    rows: dict[Hashable, list[Any]] = defaultdict(list)
+    rows: dict[Hashable, list[object]] = defaultdict(list)
     for state, target, *rest in edges:
         for node in (state, target):
             check_hashable(node, "the state")
@@ -195,10 +188,14 @@ def _graph_of(
 
 
 register_adapter(
-    "a mapping {state: {next_state: cost}}, {state: [(next_state, cost)]} or "
-    "{state: {action: {next_state: (probability, reward)}}}",
-    lambda model: _reader_of(model) is not None,
-    _from_mapping,
+    "a mapping {state: {next_state: cost}} or {state: [(next_state, cost)]}",
+    lambda model: _held_in(model) == "neighbours",
+    _from_neighbours,
+)
+register_adapter(
+    "a mapping {state: {action: {next_state: (probability, reward)}}}",
+    lambda model: _held_in(model) == "outcomes",
+    lambda mapping, _: MDPFromMapping(mapping),
 )
 register_adapter("a list of (state, next_state, cost)", _is_edge_list, _from_edge_list)
 register_adapter(

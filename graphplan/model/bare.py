@@ -7,7 +7,6 @@ What they add up to may cause a refusal, but never another answer.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -113,4 +112,4 @@ def _not_a_distribution(search: PackedSearch, number: int) -> InvalidModelError:
 def row_total(numbers: Sequence[Any]) -> tuple[int, float]:
     """How many numbers leave a state, and their sum, or `inf` unless all could be chances."""
     are_chances = all(is_number(number) and 0 <= number <= 1 for number in numbers)
-    return len(numbers), sum(map(float, numbers)) if are_chances else inf
+    return len(numbers), sum(map(float, numbers)) if are_chances else math.inf

@@ -13,7 +13,7 @@ from collections.abc import (
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import count, islice
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import Query
@@ -142,7 +142,7 @@ class ClassReader:
         if query.start is not None:
             return query.start
         if self.is_search:
-            return cast(Hashable, own_start(self.model))
+            return own_start(self.model)
         return getattr(self.model, "starting", getattr(self.model, "starting_point", None))
 
     def check(self, query: Query) -> None:
@@ -238,7 +238,7 @@ def starts_with_chances(state: Hashable, listed: list[Any]) -> bool:
     return all(isinstance(first, float) for first in firsts) and abs(sum(firsts) - 1) < NEARLY_ONE
 
 
-def _mapping_states(mapping: Mapping[Any, Any]) -> list[Hashable]:
+def _mapping_states(mapping: Mapping[Hashable, object]) -> list[Hashable]:
     for state, actions in mapping.items():
         if not isinstance(actions, Mapping):
             raise InvalidModelError(
@@ -369,7 +369,7 @@ def explore_mdp(reader: ClassReader, query: Query, discount: Number) -> Transiti
     )
 
 
-def _as_dict(outcomes: list[Any]) -> dict[Hashable, Any]:
+def _as_dict(outcomes: list[Any]) -> dict[Hashable, object]:
     for target, _ in outcomes:
         check_hashable(target, "the next state")
     return dict(outcomes)

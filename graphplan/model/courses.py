@@ -208,7 +208,7 @@ class _CourseClass:
         member = self.members.get(role, default)
         return member() if inspect.isroutine(member) else member
 
-    def _parts(self, entry: Any, wanted: str) -> tuple[Any, ...]:
+    def _parts(self, entry: object, wanted: str) -> tuple[Any, ...]:
         """These parts of a successor or an outcome: by their own names, else in the usual order."""
         size, pick = _usual_order(self.style.parts, wanted)
         if type(entry) not in (tuple, list):
@@ -221,7 +221,7 @@ class _CourseClass:
             self._refuse(f"it gave {entry!r} in place of {form}")
         return pick(entry)
 
-    def _check_arguments(self, method: Callable[..., Any], arguments: tuple[str, ...]) -> None:
+    def _check_arguments(self, method: Callable[..., object], arguments: tuple[str, ...]) -> None:
         try:
             inspect.signature(method).bind(*arguments)
         except ValueError:  # Some built-in functions do not tell their signature.
@@ -317,7 +317,7 @@ class CourseSearch(_CourseClass):
             "the cost so far a part of the state."
         )
 
-    def _from_nodes(self, h: Callable[[Any], Number]) -> Callable[[Hashable], Number]:
+    def _from_nodes(self, h: Callable[[object], Number]) -> Callable[[Hashable], Number]:
         """The book's `h` takes a node. It is infinite everywhere on a graph with no locations."""
         takes_state = next(iter(inspect.signature(h).parameters), "") in ("state", "s")
 
@@ -340,14 +340,14 @@ class _CostSoFar:
     def __init__(self, added: Number):
         self.added = added
 
-    def __add__(self, cost: Any) -> "_CostSoFar":
+    def __add__(self, cost: "Number | _CostSoFar") -> "_CostSoFar":
         if isinstance(cost, _CostSoFar):
             raise TypeError("the cost so far is counted twice")
         return _CostSoFar(self.added + cost)
 
     __radd__ = __add__
 
-    def __sub__(self, cost: Any) -> "_CostSoFar":
+    def __sub__(self, cost: Number) -> "_CostSoFar":
         return self.__add__(-cost)
 
     def __eq__(self, other: object) -> NoReturn:

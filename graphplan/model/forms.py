@@ -62,7 +62,7 @@ class _ReadOnce(Problem):
         vars(named).update(vars(self), is_bare=False, query=self.query._replace(kind="search"))
         return named
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
+    def __reduce__(self) -> str | tuple[object, ...]:
         """A problem pickles as its arrays, which hold none of the user's functions."""
         try:
             return PackedProblem, (portable(self), NO_QUERY)
@@ -298,7 +298,7 @@ class ClassProblem(_MayBringAHeuristic):
     def _lazy_space(self) -> StateSpace:
         return self.space() if self.query.weight is None else ClassSpace(self, self._checked)
 
-    def __reduce__(self) -> str | tuple[Any, ...]:
+    def __reduce__(self) -> str | tuple[object, ...]:
         """One that has not been read in full pickles as its class, if that can be pickled."""
         if self._is_read:
             return super().__reduce__()
@@ -336,7 +336,7 @@ class GraphProblem(_MayBringAHeuristic):
 
     @cached_property
     def start(self) -> Hashable:
-        return cast(Hashable, schema.start_of(self._graph, self.query.start))
+        return schema.start_of(self._graph, self.query.start)
 
     @cached_property
     def goals(self) -> list[Hashable] | None:

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Container, Hashable, Mapping
 from functools import lru_cache
-from typing import Any
 
 from graphplan.core.protocols import MDPProblem, StateProblem
 from graphplan.core.states import check_hashable, lookalike
@@ -35,14 +34,14 @@ In an MDP the second method is {OUTCOMES}, with an s, and returns a list of
 (next_state, probability, reward)."""
 
 
-def has_method(problem: Any, name: str) -> bool:
+def has_method(problem: object, name: str) -> bool:
     """Whether a problem has a method, other than the empty one that a protocol hands down."""
     found = getattr(type(problem), name, None) or getattr(problem, name, None)
     empty = None, getattr(StateProblem, name, None), getattr(MDPProblem, name, None)
     return not isinstance(problem, type) and found not in empty
 
 
-def check_methods(problem: Any, outcome_method: str, has_goals: bool) -> None:
+def check_methods(problem: object, outcome_method: str, has_goals: bool) -> None:
     """Refuse a problem whose methods are missing, or cannot be called as the protocol does."""
     kind = type(problem).__name__
     names = ["actions_from_state", outcome_method]
@@ -59,7 +58,7 @@ def check_methods(problem: Any, outcome_method: str, has_goals: bool) -> None:
 
 
 @lru_cache  # Reading a signature takes as long as a small search.
-def _takes(function: Callable[..., Any], count: int) -> bool:
+def _takes(function: Callable[..., object], count: int) -> bool:
     try:
         inspect.signature(function, follow_wrapped=False).bind(*range(count))
     except TypeError:
@@ -67,16 +66,17 @@ def _takes(function: Callable[..., Any], count: int) -> bool:
     return True
 
 
-def _misspelt(problem: Any, *names: str) -> str:
+def _misspelt(problem: object, *names: str) -> str:
     return misspelling(
         names,
         [name for name in dir(problem) if name not in [*_PARAMETERS, *names] and name[0] != "_"],
     )
 
 
-def own_start(problem: Any) -> Any:
+def own_start(problem: object) -> Hashable:
     """The `starting` state of a search problem."""
-    kind, start = type(problem).__name__, getattr(problem, "starting", None)
+    kind = type(problem).__name__
+    start: Hashable = getattr(problem, "starting", None)
     if inspect.ismethod(start):
         raise InvalidModelError(f"`starting` in {kind} is a method, and needs @property.")
     if start is not None:
@@ -90,7 +90,7 @@ def own_start(problem: Any) -> Any:
     )
 
 
-def bad_states(problem: Any, listed: Any) -> InvalidModelError:
+def bad_states(problem: object, listed: object) -> InvalidModelError:
     """The error for an MDP whose `states` are no collection."""
     if "states" in dir(problem):
         found = "is a method, and needs @property." if callable(listed) else f"is {listed!r}."
@@ -149,7 +149,7 @@ def bad_outcome(state: Hashable, action: Hashable, outcome: object) -> InvalidMo
 
 
 def bad_outcomes(
-    state: Hashable, action: Hashable, outcomes: Any, known: Container[Any] | None
+    state: Hashable, action: Hashable, outcomes: object, known: Container[Hashable] | None
 ) -> InvalidModelError:
     """The error for outcomes that do not map known states to a probability and a reward."""
     where = f"action {action!r} in state {state!r}"
@@ -170,7 +170,7 @@ def bad_outcomes(
     )
 
 
-def _no_return(answer: Any) -> str:
+def _no_return(answer: object) -> str:
     return " Is a `return` missing?" if answer is None else ""
 
 

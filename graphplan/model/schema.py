@@ -31,6 +31,8 @@ from graphplan.model.transitions import Transitions
 from graphplan.text import listing
 
 Graph: TypeAlias = "nx.Graph[Any]"
+Row: TypeAlias = Mapping[Hashable, Any]
+"""A node's neighbours, each with its edge's attributes, or in a multigraph with those by key."""
 
 MDP_ATTRIBUTES = frozenset({"probability", "reward"})
 BATCH = 1024
@@ -50,7 +52,7 @@ def is_mdp(graph: Graph, weight: WeightOption = Weight.DEFAULT) -> bool:
 
 def _refuse_costs_of_outcomes(graph: Graph) -> None:
     """Refuse an MDP with costs, which a search would solve as if it could pick the outcomes."""
-    chances: dict[tuple[Any, Any], list[Any]] = defaultdict(list)
+    chances: dict[tuple[Hashable, Hashable], list[Any]] = defaultdict(list)
     for state, _, edge in graph.edges(data=True):
         chances[state, edge.get("action")].append(edge.get("probability"))
     rows = chances.values()
@@ -66,17 +68,17 @@ def _refuse_costs_of_outcomes(graph: Graph) -> None:
         )
 
 
-def edges_in(rows: Iterable[Mapping[Any, Any]], is_multigraph: bool) -> Iterator[Attributes]:
+def edges_in(rows: Iterable[Row], is_multigraph: bool) -> Iterator[Attributes]:
     """The attributes of each edge in some rows of a graph's adjacency."""
     edges = _values(rows)
     return _values(edges) if is_multigraph else edges
 
 
-def _values(mappings: Iterable[Mapping[Any, Any]]) -> Iterator[Any]:
+def _values(mappings: Iterable[Row]) -> Iterator[Any]:
     return chain.from_iterable(map(methodcaller("values"), mappings))
 
 
-def start_of(graph: Graph, start: Hashable) -> Any:
+def start_of(graph: Graph, start: Hashable) -> Hashable:
     """The start that was asked for, else the node that is marked as one, else None."""
     if start is not None:
         _check_nodes(graph, [start], "start")
@@ -88,7 +90,7 @@ def start_of(graph: Graph, start: Hashable) -> Any:
     return marked[0] if marked else None
 
 
-def goals_of(graph: Graph, goals: Collection[Any] | None) -> list[Any] | None:
+def goals_of(graph: Graph, goals: Collection[Hashable] | None) -> list[Hashable] | None:
     """The goals that were asked for, else the nodes marked `end`. None if neither says any."""
     if goals is not None:
         _check_nodes(graph, goals, "goal")
@@ -97,7 +99,7 @@ def goals_of(graph: Graph, goals: Collection[Any] | None) -> list[Any] | None:
     return marked if marked or graph.graph.get("has_goals") else None
 
 
-def _check_nodes(graph: Graph, nodes: Iterable[Any], role: str) -> None:
+def _check_nodes(graph: Graph, nodes: Iterable[Hashable], role: str) -> None:
     for node in nodes:
         if node not in graph:
             raise unknown_state(node, role, graph)
@@ -107,7 +109,7 @@ def _nodes(graph: Graph) -> Iterator[Attributes]:
     return map(itemgetter(1), graph.nodes(data=True))
 
 
-def _marked(graph: Graph, name: str, option: str) -> list[Any]:
+def _marked(graph: Graph, name: str, option: str) -> list[Hashable]:
     """The nodes with a mark. The text "False", or a table's NaN, must not count as true."""
     marks = list(map(methodcaller("get", name), _nodes(graph)))
     nodes = map(itemgetter(0), graph.nodes(data=True))
@@ -130,7 +132,9 @@ def cost_attribute(edges: Sequence[Attributes]) -> str:
     return "weight" if not has_cost and any(map(contains, edges, repeat("weight"))) else "cost"
 
 
-def cost_function(weight: WeightOption, graph: Graph) -> Callable[[Any, Any, Any, Attributes], Any]:
+def cost_function(
+    weight: WeightOption, graph: Graph
+) -> Callable[[Hashable, Hashable, Hashable, Attributes], object]:
     """The cost of an edge, given its two nodes, its key and its attributes."""
     if weight is None:
         return lambda *_: 1
@@ -138,7 +142,7 @@ def cost_function(weight: WeightOption, graph: Graph) -> Callable[[Any, Any, Any
         return lambda state, target, key, edge: _attribute(state, target, edge, weight)
     is_multigraph = graph.is_multigraph()
 
-    def cost(state: Hashable, target: Hashable, key: Any, edge: Attributes) -> Any:
+    def cost(state: Hashable, target: Hashable, key: Hashable, edge: Attributes) -> object:
         # NetworkX shows such a function all parallel edges by key, and takes None for "closed".
         found = weight(state, target, {key: edge} if is_multigraph else edge)
         return math.inf if found is None else found
@@ -146,7 +150,7 @@ def cost_function(weight: WeightOption, graph: Graph) -> Callable[[Any, Any, Any
     return cost
 
 
-def _attribute(state: Hashable, target: Hashable, edge: Attributes, name: Any) -> Any:
+def _attribute(state: Hashable, target: Hashable, edge: Attributes, name: Any) -> object:
     if name in edge:
         return edge[name]
     has = f"It has {listing(list(edge))}. " if edge else ""
@@ -162,7 +166,7 @@ def _attribute(state: Hashable, target: Hashable, edge: Attributes, name: Any) -
     )
 
 
-def action_of(edge: Attributes, target: Hashable) -> Any:
+def action_of(edge: Attributes, target: Hashable) -> Hashable:
     """An edge's action. Without one, it is named after its target."""
     action = edge.get("action")
     return target if action is None else action
@@ -264,21 +268,21 @@ def read_graph(graph: Graph, query: Query) -> Transitions:
     return found
 
 
-def _random_start(graph: Graph, states: list[Any]) -> list[float] | None:
+def _random_start(graph: Graph, states: list[Hashable]) -> list[float] | None:
     if not any(map(contains, _nodes(graph), repeat(START_PROBABILITY))):
         return None
     return checked_start_distribution([graph.nodes[s].get(START_PROBABILITY, 0) for s in states])
 
 
 def _edge_columns(
-    graph: Graph, states: list[Any], numbers: dict[Any, int]
-) -> tuple[Sequence[int], Sequence[int], list[Attributes], list[Any]]:
+    graph: Graph, states: list[Hashable], numbers: dict[Hashable, int]
+) -> tuple[Sequence[int], Sequence[int], list[Attributes], list[Row]]:
     """Where each state's edges start, each edge's target and attributes, and each state's row."""
     rows: list[Any] = list(map(itemgetter(1), graph.adjacency()))
     if list(map(itemgetter(0), graph.adjacency())) != states:  # A view may list them differently.
         rows = list(map(dict(graph.adjacency()).__getitem__, states))
     is_multigraph = graph.is_multigraph()
-    keyed: Any = next(_values(rows), {}) if is_multigraph else {}  # One factory makes them all.
+    keyed: object = next(_values(rows), {}) if is_multigraph else {}  # One factory makes them all.
     if {type(keyed), *map(type, rows)} != {dict}:
         rows = [_plain(row, is_multigraph) for row in rows]
     lengths, targets, edges = [0], array("I"), list[Attributes]()
@@ -297,21 +301,23 @@ def _edge_columns(
     return array("I", accumulate(lengths)), targets, edges, rows
 
 
-def _plain(row: Mapping[Any, Any], is_multigraph: bool) -> dict[Any, Any]:
+def _plain(row: Row, is_multigraph: bool) -> dict[Hashable, Any]:
     """Plain dicts. A view's `len` counts hidden edges, and a subclass may have its own order."""
     if not is_multigraph:
         return {target: row[target] for target in row}
     return {target: keyed for target in row if (keyed := _plain(row[target], False))}
 
 
-def _plain_values(mappings: list[dict[Any, Any]]) -> list[Any]:
+def _plain_values(mappings: list[dict[Hashable, Any]]) -> list[Any]:
     return list(chain.from_iterable(map(dict.values, mappings)))
 
 
-class _OnDemand(Sequence[Any]):
+class _OnDemand(Sequence[Hashable]):
     """A column that is read only when asked: a search needs just the few entries on its path."""
 
-    def __init__(self, size: int, one: Callable[[int], Any], every: Callable[[], Iterator[Any]]):
+    def __init__(
+        self, size: int, one: Callable[[int], Hashable], every: Callable[[], Iterator[Hashable]]
+    ):
         self._size, self._one, self._every = size, one, every
 
     def __len__(self) -> int:
@@ -320,17 +326,17 @@ class _OnDemand(Sequence[Any]):
     def __getitem__(self, edge: Any) -> Any:
         return self._one(edge)
 
-    def __iter__(self) -> Iterator[Any]:
+    def __iter__(self) -> Iterator[Hashable]:
         return self._every()
 
 
-def _keys(rows: list[Any], choice_start: Sequence[int]) -> Sequence[Any]:
+def _keys(rows: list[Row], choice_start: Sequence[int]) -> Sequence[Hashable]:
     """The key of each edge of a multigraph."""
 
-    def keys_in(some: list[Any]) -> Iterator[Any]:
+    def keys_in(some: list[Row]) -> Iterator[Hashable]:
         return chain.from_iterable(_values(some))
 
-    def key(edge: int) -> Any:
+    def key(edge: int) -> Hashable:
         state = bisect_right(choice_start, edge) - 1
         return list(keys_in([rows[state]]))[edge - choice_start[state]]
 
@@ -338,7 +344,7 @@ def _keys(rows: list[Any], choice_start: Sequence[int]) -> Sequence[Any]:
 
 
 def _column(
-    found: Transitions, edges: list[Attributes], name: Any, read: Callable[..., Any]
+    found: Transitions, edges: list[Attributes], name: object, read: Callable[..., object]
 ) -> list[Any]:
     """One number for each edge. The slow way takes functions, and names an edge at fault."""
     if name is None:
@@ -367,7 +373,7 @@ def _gather_outcomes(found: Transitions, edges: list[Attributes]) -> None:
         chance == 1 for chance, name in zip(probability, names, strict=True) if name is None
     )
     order: list[int] = []
-    choice_start, outcome_start, actions = [0], [0], list[Any]()
+    choice_start, outcome_start, actions = [0], [0], list[Hashable]()
     for first, last in pairwise(found.choice_start):
         outcomes = defaultdict(list)
         for edge in range(first, last):
