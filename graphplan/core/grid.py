@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from enum import IntEnum
 from numbers import Integral
-from typing import Any, TypeGuard
+from typing import TypeGuard
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphplan.errors import InvalidModelError
 
@@ -37,7 +38,7 @@ def is_cell(label: object, rows: int, cols: int) -> TypeGuard[Cell]:
     )
 
 
-def checked_cell(name: str, value: Any, rows: int, cols: int) -> Cell:
+def checked_cell(name: str, value: object, rows: int, cols: int) -> Cell:
     """A `(row, col)` on the grid, as a tuple of plain integers."""
     cell = tuple(value) if isinstance(value, list | np.ndarray) else value
     if not is_cell(cell, rows, cols):
@@ -48,7 +49,7 @@ def checked_cell(name: str, value: Any, rows: int, cols: int) -> Cell:
     return int(cell[0]), int(cell[1])
 
 
-def checked_cells(name: str, cells: Any, rows: int, cols: int) -> np.ndarray[Any, Any]:
+def checked_cells(name: str, cells: object, rows: int, cols: int) -> NDArray[np.bool_]:
     """A grid that is true at each of the cells."""
     marked = np.zeros((rows, cols), bool)
     if cells is None:

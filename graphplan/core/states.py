@@ -3,7 +3,6 @@
 import reprlib
 from collections.abc import Collection, Hashable
 from itertools import islice
-from typing import Any
 
 from graphplan.errors import InvalidModelError, LimitError, Option
 
@@ -24,7 +23,7 @@ def check_size(what: str, states: int, edges: int = 0) -> None:
             )
 
 
-def too_many_states(max_states: float, latest: Any) -> LimitError:
+def too_many_states(max_states: float, latest: Hashable) -> LimitError:
     """The error for a problem that keeps producing new states."""
     return LimitError(
         f"the problem has more than {max_states:,} states and may be endless. It got as far as "
@@ -53,7 +52,9 @@ def no_actions(state: Hashable) -> InvalidModelError:
     )
 
 
-def unknown_state(state: Hashable, role: str, states: Collection[Any] = ()) -> InvalidModelError:
+def unknown_state(
+    state: Hashable, role: str, states: Collection[Hashable] = ()
+) -> InvalidModelError:
     """The error for a name that is not among a model's states."""
     examples = list(islice(states, 3))
     hint = f" Its states look like {', '.join(map(repr, examples))}." if examples else ""
@@ -62,9 +63,9 @@ def unknown_state(state: Hashable, role: str, states: Collection[Any] = ()) -> I
     )
 
 
-def lookalike(state: Hashable, others: Collection[Any]) -> str:
+def lookalike(state: Hashable, others: Collection[Hashable]) -> str:
     """A sentence on why a state is not equal to one that looks the same, if that may be so."""
-    kind: Any = type(state)
+    kind: type[object] = type(state)
     for other in map(type, others):
         if other is not kind and repr(other) == repr(kind):
             return (

@@ -20,7 +20,7 @@ ARITHMETIC = 64 * EPSILON
 """What computing a probability in floats can put it off by."""
 
 
-def check_integer(name: str, value: Any, least: int | None = None) -> None:
+def check_integer(name: str, value: object, least: int | None = None) -> None:
     """Refuse anything but a whole number of at least `least`."""
     if not isinstance(value, int | np.integer) or isinstance(value, bool):
         raise InvalidModelError(f"{name} is {value!r}; it must be a whole number.")
@@ -164,7 +164,9 @@ def sum_to_one(firsts: NDArray[Any], probability: NDArray[np.float64]) -> NDArra
     return is_explained
 
 
-def _decimal_rounding(probability: NDArray[np.float64], lengths: NDArray[np.intp]) -> Any:
+def _decimal_rounding(
+    probability: NDArray[np.float64], lengths: NDArray[np.intp]
+) -> NDArray[np.float64]:
     """How far off a row can be that was rounded, or cut, to the digits that it shows."""
     firsts = np.cumsum(lengths) - lengths
     exponent, digits = _shown_digits(probability)
@@ -175,17 +177,19 @@ def _decimal_rounding(probability: NDArray[np.float64], lengths: NDArray[np.intp
     place = np.minimum(most_digits - 1 - exponent, most_decimals)
     unit = 10.0**-place
     rounded, cut = (np.add.reduceat(u, firsts) for u in (unit / 2, unit * (decimals == place)))
-    return np.maximum(rounded, cut)
+    return np.asarray(np.maximum(rounded, cut))
 
 
-def _single_precision_rounding(probability: NDArray[np.float64], lengths: NDArray[np.intp]) -> Any:
+def _single_precision_rounding(
+    probability: NDArray[np.float64], lengths: NDArray[np.intp]
+) -> NDArray[np.float64]:
     """How far off a row of float32 numbers can be, also after it was printed. For others, 0."""
     firsts, single = np.cumsum(lengths) - lengths, probability.astype(np.float32)
     is_single = single == probability
     is_single[~is_single] = single[~is_single].astype(str).astype(float) == probability[~is_single]
     is_long = np.maximum.reduceat(_shown_digits(probability)[1], firsts) >= 8
     is_row = np.logical_and.reduceat(is_single, firsts) & is_long & (lengths > 1)
-    return is_row * lengths * 2.0**-23
+    return np.where(is_row, lengths * 2.0**-23, 0.0)
 
 
 def _shown_digits(numbers: NDArray[np.float64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -23,6 +23,7 @@ NOWHERE = 2**32 - 1
 """In place of a state's number, or of a number of steps: there is none."""
 _NO_COSTS = frozen([], np.float64)
 FINISHED = 2**32 - 1
+"""In Tarjan's algorithm, the `low` of a state whose component is complete. It lowers no other."""
 
 
 class Edges(NamedTuple):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphplan.core.numbers import COST_ROUNDING
+from graphplan.core.numbers import COST_ROUNDING, LARGEST_EXACT
 from graphplan.engine.edges import NOWHERE, Edges, edges_from, follow, size_of, strong_components
 from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.rows import Floats, Indices, Mask, owners
@@ -40,7 +40,7 @@ def relax(
     edges: Edges, source: int, components: tuple[Indices, Indices] | None = None
 ) -> CheapestPaths:
     """Run Bellman-Ford. Every edge must be open, and within reach of the source."""
-    is_exact = (edges.cost == np.round(edges.cost)) & (np.abs(edges.cost) < 2**53)
+    is_exact = (edges.cost == np.round(edges.cost)) & (np.abs(edges.cost) < LARGEST_EXACT)
     raised = edges.cost + np.where(is_exact, 0, np.abs(edges.cost) * COST_ROUNDING)
     edges = edges_from(edges.first, edges.target, raised)
     order, starts = components or strong_components(edges.first, edges.target)

@@ -364,7 +364,7 @@ def is_large(model: PackedGraph | Transitions) -> bool:
 def _negative_cost(method: str, state: Hashable, move: Move) -> InvalidModelError:
     return InvalidModelError(
         f"{method} cannot take negative costs, but {describe_choice(state, move[0])} leads to "
-        f"{move[1]!r} at a cost of {format_number(move[2])}. Use solve or ",
+        f"{move[1]!r} at a cost of {format_number(move[2])}. Use ",
         Option("method", "bellman_ford", "bellman_ford"),
-        ".",
+        ", or solve with no method or heuristic.",
     )

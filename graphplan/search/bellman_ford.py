@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable
 from fractions import Fraction
 from itertools import count
 from math import inf
-from typing import NamedTuple, Unpack
+from typing import NamedTuple, TypeAlias, Unpack
 
 import networkx as nx
 
@@ -23,13 +23,15 @@ from graphplan.model.spaces import StateSpace
 from graphplan.search import on_arrays
 from graphplan.search.plan import Cycle, Plan, negative_cycle
 
+LastEdges: TypeAlias = dict[Hashable, tuple[Hashable, Action, Number]]
+"""For each state, the state before it, the action, and its cost."""
+
 
 class PathTree(NamedTuple):
     """The cheapest paths from the sources, as each state's last edge, and what they took."""
 
     cost: dict[Hashable, Number]
-    last_edge: dict[Hashable, tuple[Hashable, Action, Number]]
-    """The state before, the action, and its cost."""
+    last_edge: LastEdges
     rounds: int
     cycle: list[Hashable] | None = None
     """The states of a negative cycle, if one was found."""
@@ -39,7 +41,7 @@ def relax(graph: StateGraph, sources: Collection[Hashable]) -> PathTree:
     """Run Bellman-Ford from states that cost 0."""
     edges = [(u, v, _exact(edge["cost"]), edge) for u, v, edge in graph.edges(data=True)]
     cost: dict[Hashable, Number] = dict.fromkeys(sources, 0)
-    last_edge: dict[Hashable, tuple[Hashable, Action, Number]] = {}
+    last_edge: LastEdges = {}
     for rounds in count(1):
         has_improved = False
         for state, successor, step_cost, edge in edges:
@@ -49,10 +51,15 @@ def relax(graph: StateGraph, sources: Collection[Hashable]) -> PathTree:
         if not has_improved:
             break
         if rounds.bit_count() == 1:  # Looking only now and then adds little to the rounds.
-            tree = nx.DiGraph((edge[0], state) for state, edge in last_edge.items())
+            tree = last_edges_graph(last_edge)
             if not nx.is_directed_acyclic_graph(tree):
                 return PathTree(cost, last_edge, rounds, [edge[0] for edge in nx.find_cycle(tree)])
     return PathTree(cost, last_edge, rounds)
+
+
+def last_edges_graph(last_edge: LastEdges) -> "nx.DiGraph[Hashable]":
+    """The edges that last improved each state. They form a forest, unless a cycle is negative."""
+    return nx.DiGraph([(before, state) for state, (before, _, _) in last_edge.items()])
 
 
 def _exact(cost: Number) -> Number:

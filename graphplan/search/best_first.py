@@ -128,7 +128,7 @@ def moves_along(path: Path, space: StateSpace) -> list[Move]:
 
 UNIFORM_COST = Strategy("uniform_cost_search", lambda node: node.g, reopens=True)
 A_STAR = Strategy("a_star", lambda node: node.g + (node.h or 0), reopens=True)
-GREEDY = Strategy("greedy_search", lambda node: node.h)
+GREEDY = Strategy("greedy_search", lambda node: node.h or 0)
 
 
 def cheapest_plan(

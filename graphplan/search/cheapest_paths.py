@@ -5,6 +5,7 @@ there. Each such branch is searched by A*, with the future costs as its heuristi
 share one frontier, so that none is searched further than its turn requires.
 """
 
+import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -189,7 +190,7 @@ def cheapest_paths(model: Model, k: int | None = None, **options: Unpack[ModelOp
     space = problem.space(in_full=True)
     with answering(problem):
         paths = loop_free_paths(space, _future_costs(space), 0 if k is None else inf)
-    found = list(islice(paths, k or MOST_TIES + 1))
+    found = list(islice(paths, MOST_TIES + 1 if k is None else min(k, sys.maxsize)))
     if k is None and len(found) > MOST_TIES:
         message = (
             f"more than {MOST_TIES:,} paths tie for the least cost. Say how many to find, as in "

@@ -15,10 +15,10 @@ from graphplan.model.loading import Model, with_costs
 from graphplan.model.problem import Problem
 from graphplan.model.spaces import Edge, StateSpace
 from graphplan.search import on_arrays
-from graphplan.search.bellman_ford import relax
+from graphplan.search.bellman_ford import PathTree, last_edges_graph, relax
 from graphplan.search.best_first import Reached, uniform_cost
 from graphplan.search.dynamic_programming import cycle_through
-from graphplan.search.plan import negative_cycle
+from graphplan.search.plan import negative_cycle, overflow
 
 
 class Costs(dict[Hashable, Number]):
@@ -96,11 +96,11 @@ def _all_costs(problem: Problem, end: Literal["start", "goal"]) -> Costs:
         if space.arrays is None:
             sources = (problem.goals or []) if is_backward else [space.start]
             costs = Costs(least_costs(whole_graph(space, not is_backward), sources, is_backward))
-        elif is_backward:
-            array = on_arrays.costs_to_goal(space.arrays, from_anywhere=True)
-            costs = Costs(zip(space.states, array.tolist(), strict=True))
         else:
-            array = on_arrays.costs_from_start(space.arrays)
+            if is_backward:
+                array = on_arrays.costs_to_goal(space.arrays, from_anywhere=True)
+            else:
+                array = on_arrays.costs_from_start(space.arrays)
             costs = Costs(zip(space.states, array.tolist(), strict=True))
     costs.problem, costs.measure = problem, "future cost" if is_backward else "past cost"
     return costs
@@ -119,27 +119,41 @@ def whole_graph(space: StateSpace, past_goals: bool) -> StateGraph:
 def least_costs(
     graph: StateGraph, sources: Collection[Hashable], backward: bool
 ) -> dict[Hashable, Number]:
-    """Search from a new state that leads to each source for free."""
-    origin, searched = object(), graph.reverse() if backward else graph.copy()
-    searched.add_node(origin)
-    searched.add_edges_from((origin, source, {"action": None, "cost": 0}) for source in sources)
-    if all(edge["cost"] >= 0 for edge in searched.edges.values()):
-        reached = Reached(origin)
-
-        def edges(state: Hashable) -> list[tuple[Hashable, Edge]]:
-            return [(to, edge) for _, to, edge in searched.out_edges(state, data=True)]
-
-        costs = {state: reached.cost_to[state] for state, _ in uniform_cost(reached, edges, "cost")}
-        return {state: costs.get(state, inf) for state in graph}
-    _, last_edge, _, cycle = relax(searched, [origin])
-    if cycle:
-        total = sum(last_edge[state][2] for state in cycle)
-        raise negative_cycle(cycle_through(graph, cycle[::-1] if backward else cycle), total)
-    costs = {origin: 0}  # The exact sums of `relax` are a hair too high where costs are floats.
-    for before, state in (
-        nx.bfs_edges(nx.DiGraph((e[0], s) for s, e in last_edge.items()), origin)
-        if last_edge
-        else ()
-    ):
-        costs[state] = costs[before] + last_edge[state][2]
+    """The least cost of each state from the nearest source or, `backward`, to it."""
+    searched = graph.reverse(copy=False) if backward else graph
+    if all(edge["cost"] >= 0 for edge in graph.edges.values()):
+        costs = _by_uniform_cost(searched, sources)
+    else:
+        tree = relax(searched, sources)
+        if tree.cycle:
+            states = tree.cycle[::-1] if backward else tree.cycle
+            total = sum(tree.last_edge[state][2] for state in tree.cycle)
+            raise negative_cycle(cycle_through(graph, states), total)
+        costs = _sums_along(tree)
+    if any(abs(costs.get(to, inf)) == inf for state in costs for to in searched[state]):
+        raise overflow()  # An edge leads there, so only the sum made the cost infinite.
     return {state: costs.get(state, inf) for state in graph}
+
+
+def _by_uniform_cost(graph: StateGraph, sources: Collection[Hashable]) -> dict[Hashable, Number]:
+    """Search from a new state that leads to each source for free."""
+    origin = object()
+
+    def edges(state: Hashable) -> list[tuple[Hashable, Edge]]:
+        if state is origin:
+            return [(source, {"cost": 0}) for source in sources]
+        return [(to, edge) for to, parallel in graph[state].items() for edge in parallel.values()]
+
+    reached = Reached(origin)
+    expanded = (state for state, _ in uniform_cost(reached, edges, "cost"))
+    return {state: reached.cost_to[state] for state in expanded if state is not origin}
+
+
+def _sums_along(tree: PathTree) -> dict[Hashable, Number]:
+    """What each path truly costs, as the sums of `relax` are a hair too high for floats."""
+    costs: dict[Hashable, Number] = dict.fromkeys(tree.cost, 0)
+    for state in nx.topological_sort(last_edges_graph(tree.last_edge)):
+        if state in tree.last_edge:
+            before, _, cost = tree.last_edge[state]
+            costs[state] = costs[before] + cost
+    return costs

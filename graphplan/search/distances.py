@@ -102,16 +102,20 @@ def _listed(problem: Problem, role: str, given: Iterable[Hashable] | None) -> li
     if given is None:
         return list(problem.asked(Query(goals=[] if problem.is_explored else None)).states)
     if isinstance(given, str) or not isinstance(given, Iterable):
-        name = f"{role}s"
-        raise InvalidModelError(
-            Option(name), " is a list of states, as in ", Option(name, [given]), "."
-        )
+        raise _not_a_list(f"{role}s", given)
     states = list(given)
     for state in states:
         check_hashable(state, f"the {role}")
         if not problem.allows(state):
+            if isinstance(given, tuple) and given in (problem.listed_states or ()):
+                raise _not_a_list(f"{role}s", given)
             raise unknown_state(state, role, problem.listed_states or ())
     return states
+
+
+def _not_a_list(name: str, state: object) -> InvalidModelError:
+    example = Option(name, [state])
+    return InvalidModelError(Option(name), " is a list of states, as in ", example, ".")
 
 
 def _table(

@@ -8,12 +8,13 @@ needs no recursion, and a graph that has no such order has a cycle.
 
 from collections.abc import Hashable
 from math import inf
-from typing import Any, Unpack
+from typing import Literal, Unpack
 
 import networkx as nx
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions
+from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.engine.view import StateGraph
 from graphplan.errors import CycleError, Option, answering
@@ -128,10 +129,11 @@ def trace_of_calls(
     """The calls of the memoised recursion on a graph without cycles, in the order they are made."""
     calls: list[Call] = []
     cache: set[Hashable] = set()
-    stack: list[tuple[Any, ...]] = [(None, None, space.start, 0)]
+    stack: list[tuple[int | None, Action, Hashable, Number]] = [(None, None, space.start, 0)]
     while stack:
         caller, action, state, cost = stack.pop()
-        kind: Any = "cached" if state in cache else "goal" if space.is_goal(state) else "computed"
+        kind: Literal["cached", "goal", "computed"]
+        kind = "cached" if state in cache else "goal" if space.is_goal(state) else "computed"
         if kind == "computed":
             edges = reversed(list(graph.out_edges(state, data=True)))
             stack += [(len(calls), edge["action"], to, edge["cost"]) for _, to, edge in edges]

@@ -10,7 +10,7 @@ from itertools import count
 from math import inf
 from typing import Any, NamedTuple
 
-from graphplan.core.numbers import differ_by_rounding
+from graphplan.core.numbers import Number, differ_by_rounding
 from graphplan.core.states import MAX_STATES, too_many_states
 from graphplan.errors import LimitError, Option
 from graphplan.model.estimates import Estimate
@@ -29,7 +29,7 @@ class Strategy(NamedTuple):
     """What tells the searches apart."""
 
     name: str
-    priority: Callable[[SearchNode], Any]
+    priority: Callable[[SearchNode], Number]
     """Of a node. The frontier gives up the least first."""
     by_depth: bool = False
     """Whether priorities count steps. Ties are then settled by the order of the successors."""
@@ -44,7 +44,7 @@ class Frontier:
 
     def __init__(self, strategy: Strategy, convention: Convention):
         self.strategy, self.convention, self.size = strategy, convention, 0
-        self._queue: list[tuple[Any, ...]] = []
+        self._queue: list[tuple[Any, Any, int, SearchNode]] = []
         self._ages = count()
         self._paths: dict[Hashable, list[SearchNode]] = defaultdict(list)
         """For each state, the paths to it that a new one is compared with."""
@@ -52,7 +52,7 @@ class Frontier:
     def add(self, node: SearchNode, replaced: list[SearchNode]) -> None:
         """Put a path on the frontier unless it is pruned, and list those that it replaces."""
         node.priority = self.strategy.priority(node)
-        node.place = node.priority, self._tie_break(node), next(self._ages)
+        node.place = place = node.priority, self._tie_break(node), next(self._ages)
         if (node.h == inf and node.depth) or self._is_pruned(node):
             node.fate = "pruned"
             return
@@ -63,7 +63,7 @@ class Frontier:
                 self._drop(rival, replaced)
         if self.convention.prune in ("dominated", "closed"):
             self._paths[node.state].append(node)
-        heappush(self._queue, (*node.place, node))
+        heappush(self._queue, (*place, node))
         self.size += 1
 
     def take(self, replaced: list[SearchNode]) -> SearchNode:
@@ -77,7 +77,7 @@ class Frontier:
                 if self._closes(node, rival):
                     self._drop(rival, replaced)
             rivals[:] = [node, *(rival for rival in rivals if rival.fate == "waiting")]
-        return node  # type: ignore[no-any-return]
+        return node
 
     def _drop(self, node: SearchNode, replaced: list[SearchNode]) -> None:
         if node.fate == "waiting":

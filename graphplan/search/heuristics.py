@@ -2,7 +2,8 @@
 
 import inspect
 import math
-from collections.abc import Callable, Hashable, Mapping
+import reprlib
+from collections.abc import Hashable, Mapping
 from typing import Any, TypeAlias
 
 from graphplan.core.numbers import Number, as_fraction, is_number, plain_number
@@ -35,6 +36,8 @@ def checked_heuristic(
     heuristic: Heuristic, least: Number = -math.inf, space: StateSpace | None = None
 ) -> Estimate:
     """A heuristic as a function whose numbers add to a problem's costs without spoiling them."""
+    if hasattr(heuristic, "to_dict") and not callable(heuristic):  # Such as a pandas Series.
+        heuristic = heuristic.to_dict()
     function = _looked_up(heuristic) if isinstance(heuristic, Mapping) else _callable(heuristic)
     costs = space or StateSpace
 
@@ -53,7 +56,7 @@ def checked_heuristic(
     return estimate
 
 
-def _looked_up(table: Mapping[Any, Number]) -> Callable[[Any], Any]:
+def _looked_up(table: Mapping[Hashable, Number]) -> Estimate:
     def look_up(state: Hashable) -> Number:
         try:
             return table[state]
@@ -63,15 +66,15 @@ def _looked_up(table: Mapping[Any, Number]) -> Callable[[Any], Any]:
     return look_up
 
 
-def _callable(heuristic: Any) -> Callable[[Any], Any]:
+def _callable(heuristic: Estimate) -> Estimate:
     try:
         inspect.signature(heuristic).bind("state")
     except ValueError:  # Some built-in functions do not tell their signature.
         pass
     except TypeError:
-        name = getattr(heuristic, "__name__", None) or repr(heuristic)
+        name = getattr(heuristic, "__name__", None) or reprlib.repr(heuristic)
         raise InvalidModelError(
             f"the heuristic {name} must be a function of one argument, the state, "
             "or a mapping from states to estimates."
         ) from None
-    return heuristic  # type: ignore[no-any-return]
+    return heuristic

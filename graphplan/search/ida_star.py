@@ -19,7 +19,7 @@ from graphplan.model.spaces import Edge, Move, StateSpace
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.search.frontier import TreeLimits
 from graphplan.search.heuristics import Heuristic, chosen_heuristic
-from graphplan.search.plan import Plan
+from graphplan.search.plan import Plan, check_sums
 from graphplan.search.traces import SearchNode, SearchStep
 
 MOST_LISTED = 10_000
@@ -176,7 +176,9 @@ def ida_star(
     recorder = Recorder(space, h, convention) if trace or prune == "none" else None
     may_go_on, met = not trace and space.problem.query.max_states is None, set[int]()
     watched_from = limits.most_paths / 2
-    steps, order, expanded, generated, largest, node = [], [], 0, 0, 1, None
+    steps, order, expanded, generated, largest = [], [], 0, 0, 1
+    node: Node | None = None
+    bound: Number = 0
     for node, edges, stack, bound in expansions(space, h, convention):
         expanded, generated = expanded + 1, generated + len(edges)
         if len(stack) > largest:
@@ -193,9 +195,12 @@ def ida_star(
                 met.add(hash(node[0]))
             if len(met) > MANY_STATES:
                 watched_from = limits.most_paths = inf
+    moves = _moves(node, space) if node and space.is_goal(node[0]) else None
+    if moves is None:
+        check_sums([bound], space)
     return Plan.along(
         space,
-        _moves(node, space) if node and space.is_goal(node[0]) else None,
+        moves,
         "ida_star",
         expanded=expanded,
         generated=generated,

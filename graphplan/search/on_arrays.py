@@ -134,14 +134,14 @@ def costs_to_goal(graph: PackedSearch, from_anywhere: bool = False) -> Floats:
     (first, target, cost), goals = reversed_edges(edges), np.flatnonzero(graph.is_end)
     first = np.append(first, len(target) + len(goals))
     back = edges_from(first, np.append(target, goals), np.append(cost, np.zeros(len(goals))))
-    return _least_costs(graph, back, graph.state_count, steps, direction=-1)[:-1]
+    return _least_costs(graph, back, graph.state_count, steps, backward=True)[:-1]
 
 
 def costs_from_start(graph: PackedSearch) -> Floats:
     """The least cost from the start to each state, by paths that may pass goals."""
     assert graph.start is not None
     steps, _, edges = reach(graph.aimed(None, ()))
-    return _least_costs(graph, edges, graph.start, steps, direction=1)
+    return _least_costs(graph, edges, graph.start, steps, backward=False)
 
 
 def cost_table(graph: PackedSearch, sources: Integers, targets: Integers) -> Floats:
@@ -173,14 +173,14 @@ def cost_table(graph: PackedSearch, sources: Integers, targets: Integers) -> Flo
 
 
 def _least_costs(
-    graph: PackedSearch, edges: Edges, source: int, steps: Indices, direction: int
+    graph: PackedSearch, edges: Edges, source: int, steps: Indices, backward: bool
 ) -> Floats:
     _refuse_overflow(graph)
     if edges.cost.min(initial=0) >= 0:
         return Dijkstra(edges, [source], None, None).finished().cost
     found = relax(edges, source)
     if found.cycle is not None:
-        raise _negative_cycle(graph, found.cycle[::direction], steps)
+        raise _negative_cycle(graph, found.cycle[::-1] if backward else found.cycle, steps)
     return np.where(found.cost < math.inf, sums_along(edges, found.parent), math.inf)
 
 

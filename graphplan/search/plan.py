@@ -201,7 +201,7 @@ class Plan(Result):
         within = "" if limit is None else f" within {counted(limit, 'step')}"
         if reached := self.reached if limit is None else None:
             more = len(set(self.order or ())) - len(reached)
-            work += f"\nthe start reaches only {listing(reached, len(reached))}"
+            work += f"\nthe search reached only {listing(reached, len(reached))}"
             work += f" and {more:,} more" if more > 0 else ""
             if _is_blocked_by_direction(self.problem):
                 work += "\nthere is one if edges go both ways: read a file with undirected=True"
@@ -269,7 +269,7 @@ def negative_cycle(cycle: Cycle, cost: Number) -> NegativeCycleError:
     """The error for a cycle that makes every path beatable."""
     return NegativeCycleError(
         f"no path is cheapest, because the negative cycle {cycle} costs {format_number(cost)} and "
-        "can be repeated at will on the way to a goal. Check its costs, or use ",
+        "can be repeated at will. Check its costs, or use ",
         Option("draw", python="draw(problem, error)"),
         " to see it.",
         cycle=cycle.states,

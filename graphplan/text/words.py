@@ -149,7 +149,7 @@ def misspelling(wanted: Iterable[str], present: list[str]) -> str:
 
 
 def name_of(item: object) -> str:
-    """A state or an action as text, the same in every process.
+    """As `format_name`, but an object with no `repr` goes by its class, and not by its address.
 
     >>> name_of("Arad"), name_of((0, 1)), name_of(frozenset("ba"))
     ('Arad', '(0, 1)', "{'a', 'b'}")

@@ -86,7 +86,7 @@ def test_an_error_in_the_users_code_names_the_state(search, method):
 @LAZY_AND_PACKED
 def test_no_path_says_where_the_search_went(search):
     swapped = stairs(**{OUTCOME: lambda self, state, action: (1.5, state + 1)})
-    assert repr(search(swapped)).endswith("the start reaches only 0, 1.5")
+    assert repr(search(swapped)).endswith("the search reached only 0, 1.5")
     assert repr(search(TRAM, start=3, goal=2)).endswith(" and 3 more")
 
 

@@ -60,4 +60,9 @@ def test_a_sum_that_overflows_is_not_taken_for_no_path(form):
     for method in ("ucs", "bfs", "dp", "bf"):
         with pytest.raises(gp.LimitError, match="limit of a float"):
             gp.solve(model, method=method)
+    for ask in (gp.cheapest_paths, gp.future_costs, gp.past_costs, gp.distances):
+        with pytest.raises(gp.LimitError, match="limit of a float"):
+            ask(model)
+    with pytest.raises(gp.LimitError, match="limit of a float"):
+        gp.ida_star(model, lambda state: 0)
     assert gp.solve(FORMS[form]([*edges, ("s", "by", "g", 2)], "s", ["g"])).cost == 2

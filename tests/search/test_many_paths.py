@@ -189,3 +189,37 @@ def test_ida_star_has_no_limit_while_it_meets_new_states(monkeypatch):
     assert (plan.cost, plan.generated > 80_000) == (31, True)
     with pytest.raises(gp.LimitError, match="more than 80,000 paths"):
         gp.ida_star(nx.grid_2d_graph(9, 9), lambda _: 0, start=(0, 0), goal=(8, 8), weight=None)
+
+
+ROADS = {"a": {"b": 1, "c": 5}, "b": {"c": 2}}
+
+
+def test_a_column_of_distances_is_a_heuristic():
+    grid = gp.load(gp.from_grid(costs=np.ones((3, 3))), start=(0, 0), goal=(2, 2))
+    ahead = gp.distances(grid, targets=[(2, 2)]).iloc[:, 0]
+    for search in (gp.a_star, gp.ida_star, gp.solve):
+        plan = search(grid, heuristic=ahead)
+        assert (plan.cost, plan.expanded) == (4, 5)
+
+
+def test_one_cell_in_place_of_a_list_is_shown_in_a_list():
+    grid = gp.from_grid(costs=np.ones((3, 3)))
+    with pytest.raises(gp.InvalidModelError, match=r"as in sources=\[\(0, 1\)\]"):
+        gp.distances(grid, (0, 1))
+    assert gp.distances(grid, ((0, 1),), [(2, 2)]).to_numpy().tolist() == [[3]]
+
+
+def test_any_number_of_paths_may_be_asked_for():
+    assert [plan.cost for plan in gp.cheapest_paths(ROADS, 10**30, start="a", goal="c")] == [3, 5]
+
+
+def test_states_that_a_heuristic_rules_out_are_not_called_out_of_reach():
+    plan = gp.a_star(ROADS, {"a": 0, "b": math.inf, "c": math.inf}, start="a", goal="c")
+    assert repr(plan).endswith("the search reached only 'a'")
+
+
+def test_solve_says_to_leave_out_a_heuristic_beside_a_negative_cost():
+    edges, ends = [("s", "g", 2), ("s", "a", 5), ("a", "g", -4)], {"start": "s", "goal": "g"}
+    with pytest.raises(gp.InvalidModelError, match="solve with no method or heuristic"):
+        gp.solve(edges, heuristic=lambda state: 0, **ends)
+    assert gp.solve(edges, **ends).cost == 1
