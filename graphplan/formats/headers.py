@@ -57,6 +57,7 @@ ALIASES = {
     "cost": "cost costs weight w distance dist length km kms kilometres kilometers metres meters "
     "miles time duration hours minutes mins seconds price fare",
     "one_way": "oneway directed isdirected",
+    "two_way": "twoway bidirectional bothways undirected",
     "type": "type",
     "key": "key",
     "from_start": "fromstart",

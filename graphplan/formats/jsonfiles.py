@@ -31,9 +31,18 @@ from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Integers, owners
 from graphplan.engine.scenery import HINTS, Scenery
 from graphplan.engine.view import Attributes
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.edges import EdgeList, edge_columns, edge_keys, refuse_for_mdp
-from graphplan.formats.files import MOST_DEPTH, ErrorAt, File, Part, error_in, quoted, too_deep
+from graphplan.formats.files import (
+    MOST_DEPTH,
+    ErrorAt,
+    File,
+    Part,
+    advice,
+    error_in,
+    quoted,
+    too_deep,
+)
 from graphplan.formats.names import with_tuples
 from graphplan.formats.nested import unnamed_columns
 from graphplan.formats.networks import Edge, Network
@@ -162,7 +171,12 @@ def _node_link(data: dict[str, Any], error: ErrorAt) -> Network:
         for place, item in enumerate(data[keys[kind]]):
             if not isinstance(item, dict) or not item.keys() >= {*names}:
                 needs = f" with {' and '.join(map(repr, names))}" if names else ""
-                raise error((keys[kind], place), f"each {kind} must be an object{needs}.")
+                how = advice(
+                    " To read the edges as a table pass {}, with {} if they go both ways.",
+                    Option("sheet", links),
+                    Option("undirected", True),
+                )
+                raise error((keys[kind], place), f"each {kind} must be an object{needs}.", *how)
             if list in map(type, item.values()):
                 for name in TUPLES.intersection(item):
                     item[name] = with_tuples(item[name])

@@ -310,7 +310,7 @@ class EdgeTable:
         return number_array([math.inf if cost is None else as_number(cost) for cost in costs])
 
     def _two_way(self, edges: EdgeList) -> Mask:
-        """The edges that need a way back: by `oneway`, or by Gephi's `Type`."""
+        """The edges that need a way back: by `oneway`, by `two_way`, or by Gephi's `Type`."""
         is_two_way = np.zeros(len(edges.source), bool)
         if column := self.roles.get("one_way"):
             is_two_way = ~_flags(column) & column.where(bool)
@@ -320,6 +320,8 @@ class EdgeTable:
             _, way = np.unique(np.vstack([there, there[:, [1, 0, 2]]]), axis=0, return_inverse=True)
             listed, back = way.reshape(2, -1)
             is_two_way[is_two_way] = ~np.isin(back, listed)
+        if column := self.roles.get("two_way"):
+            is_two_way |= _flags(column)
         if column := self.roles.get("type"):
             is_two_way |= column.where(lambda text: text.casefold() in TWO_WAY)
         return is_two_way

@@ -133,6 +133,11 @@ SHARED_ROLES = "start", "is_end", "ends", "states", "discount"
 """These mean the same in every style of one kind, so a class may mix their names."""
 FIELDS = {"state": ("state", "next_state", "to_node"), "probability": ("prob", "probability")}
 """What a successor that names its parts may call them, besides the part's own name."""
+NAMES_OF_ENDS = (
+    "^is.?(final|done|absorb|goal|terminal|end)|^terminal$"
+    "|(terminal|absorbing|goal|final|(?<![a-z])end).?states"
+)
+"""How a member that says where an MDP ends may be called, in a style that is not listed."""
 
 Members = dict[str, Any]
 
@@ -365,10 +370,8 @@ class CourseMDP(_CourseClass):
 
     def __init__(self, model: object, style: ClassStyle, members: Members):
         super().__init__(model, style, members)
-        self._check_unread(
-            "^is.?(final|done|absorb)|(terminal|absorbing).?states", "is_end", "ends"
-        )
-        self._check_unread("discount(?!ed)", "discount")
+        self._check_unread(NAMES_OF_ENDS, "is_end", "ends")
+        self._check_unread("discount(?!ed)|gamma$", "discount")
         self.discount: Number = self._value("discount", 1.0)
         self._ends = set(self._value("ends", ()))
         self._done: str | None = None

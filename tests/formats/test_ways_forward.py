@@ -105,3 +105,37 @@ def test_a_mileage_chart_is_not_read_one_way(tmp_path):
     with pytest.raises(gp.InvalidModelError, match=r"go to read\(\)"):
         gp.load(frame)
     assert gp.solve(frame.fillna(0), start="b", goal="a").cost == 9
+
+
+@pytest.mark.parametrize(
+    "name", ["terminal", "goal_states", "endStates", "is_goal", "is_terminal_state", "get_gamma"]
+)
+def test_a_member_that_would_change_the_answer_is_not_ignored(name):
+    members = {
+        "startState": lambda: 0,
+        "actions": lambda state: ["go"],
+        "succProbReward": lambda state, action: [(1, 1.0, 3)] if state == 0 else [],
+        "blend_states": None,
+    }
+    assert gp.solve(SimpleNamespace(**members)).values[0] == 3
+    with pytest.raises(gp.InvalidModelError, match=f"its member {name} would be ignored"):
+        gp.solve(SimpleNamespace(**members, **{name: lambda *_: 1}))
+
+
+@pytest.mark.parametrize("header", ["two_way", "Bidirectional"])
+def test_a_column_says_which_edges_go_both_ways(tmp_path, header):
+    (path := tmp_path / "roads.csv").write_text(
+        f"from,to,cost,{header}\na,b,1,yes\nb,c,2,yes\nc,a,9,no\nd,a,1,no\n"
+    )
+    graph = gp.to_graph(gp.read(path))
+    assert gp.solve(graph, start="c", goal="a").cost == 2 + 1
+    assert not graph.has_edge("a", "d")
+
+
+def test_json_edges_under_other_names_are_read_as_a_table(tmp_path):
+    (path := tmp_path / "network.json").write_text(
+        '{"nodes": [{"id": "a"}, {"id": "b"}], "edges": [{"from": "a", "to": "b", "cost": 4}]}'
+    )
+    with pytest.raises(gp.InvalidModelError, match="sheet='edges'"):
+        gp.read(path)
+    assert gp.solve(gp.read(path, sheet="edges"), start="a", goal="b").cost == 4
