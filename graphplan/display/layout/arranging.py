@@ -250,8 +250,11 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
         if size.real > 3.5 * size.imag:
             yield from _folds(words, points[: len(diagram.excerpt.states)], page)
     springs = Springs(words, page)
-    for places in springs.layouts():
+    for places in (layouts := springs.layouts()):
         yield partial(_spread_out, diagram, springs, places)
+    # Where nodes stand close, edges may have had to cross to get round them.
+    for places in layouts if diagram.must_not_cross else ():
+        yield partial(_spread_out, diagram, springs, springs.spread(places, ROOMY))
 
 
 def _in_ranks(words: Wording, page: complex) -> tuple[Proposal, Layout]:
