@@ -286,7 +286,8 @@ def vacuum():
         cleaned = [is_dirty and square != side for square, is_dirty in enumerate(dirt)]
         for action, after in (("L", (0, *dirt)), ("R", (1, *dirt)), ("S", (side, *cleaned))):
             graph.add_edge(state, tuple(map(int, after)), action=action)
-    return gp.draw(graph, keep_goal_edges=True, title="[ ] the cleaner, ● dirt")
+    bends = {((1, 0, 1), (1, 0, 0)): 25, ((0, 1, 0), (0, 0, 0)): -25}
+    return gp.draw(graph, keep_goal_edges=True, edge_bends=bends, title="[ ] the cleaner, ● dirt")
 
 
 @figure("romania-slide.svg")

@@ -11,7 +11,14 @@ import numpy as np
 
 from graphplan.display.diagram import Diagram
 from graphplan.display.layout.graphviz import neato_points
-from graphplan.display.layout.positions import joined_pairs, needed, room_for, rooms_between
+from graphplan.display.layout.positions import (
+    FEW_LINKS,
+    ROOMY,
+    joined_pairs,
+    needed,
+    room_for,
+    rooms_between,
+)
 from graphplan.display.scene.geometry import Points, Rect, crosses, fit, unit
 from graphplan.display.wording import Wording
 from graphplan.engine.rows import Floats, Integers, Mask
@@ -92,8 +99,9 @@ class Springs:
         lengths += np.where(self._rooms, AIR, AIR / 2)
         degrees = (links * ~is_action).sum(axis=1)
         others = lengths + BUSY * np.maximum(np.add.outer(degrees, degrees) - 10, 0)
-        if is_action.any():
-            others = np.maximum(others, 1.5 * lengths[is_action].mean())
+        if not is_action.any():
+            return others * (ROOMY if len(self._diagram.links) <= FEW_LINKS else 1)
+        others = np.maximum(others, 1.5 * lengths[is_action].mean())
         return np.where(is_action, lengths - AIR / 2, others)
 
     def layouts(self) -> Points:
