@@ -42,7 +42,7 @@ def test_the_gallery_is_clean_and_legible_on_a_page(name):
     [("tram-mdp", {"fail_probability": 0.4}, 1), ("isle-mdp", {}, 1), ("gridworld", {}, 0.8)],
 )
 def test_the_other_course_models_are_legible_on_a_page(name, settings, discount):
-    assert faults(solved(built_in(name, **settings), discount), width=6.5) == []
+    assert faults(solved(built_in(name, **settings), discount, view="full"), width=6.5) == []
 
 
 @pytest.mark.parametrize("seed", range(10, 20))

@@ -99,9 +99,10 @@ class Springs:
         lengths += np.where(self._rooms, AIR, AIR / 2)
         degrees = (links * ~is_action).sum(axis=1)
         others = lengths + BUSY * np.maximum(np.add.outer(degrees, degrees) - 10, 0)
-        if not is_action.any():
-            return others * (ROOMY if len(self._diagram.links) <= FEW_LINKS else 1)
-        others = np.maximum(others, 1.5 * lengths[is_action].mean())
+        if is_action.any():
+            others = np.maximum(others, 1.5 * lengths[is_action].mean())
+        elif len(self._diagram.links) <= FEW_LINKS and links.max() > 1:
+            others *= ROOMY  # Pairs of arcs bulge, and push their labels together.
         return np.where(is_action, lengths - AIR / 2, others)
 
     def layouts(self) -> Points:
