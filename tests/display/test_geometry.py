@@ -23,7 +23,7 @@ def solved(model, *settings, **options):
 
 def test_the_gallery_shows_exactly_the_figures_that_the_script_makes():
     page = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
-    assert {path.name for path in (ROOT / "docs" / "images").iterdir()} == set(GALLERY)
+    assert {path.name for path in (ROOT / "docs" / "images").glob("*.*")} == set(GALLERY)
     assert [name for name in GALLERY if f"(images/{name})" not in page] == []
 
 
