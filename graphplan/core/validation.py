@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.numbers import EPSILON, Number, is_number, plain_number
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, LimitError, Option
 
 Branch: TypeAlias = tuple[Hashable, Number, Number]
 """One outcome of an action: the next state, its probability and the reward."""
@@ -18,6 +18,8 @@ SUM_TOLERANCE = 1e-5
 """Probabilities never miss 1 by more than this, however they were rounded."""
 ARITHMETIC = 64 * EPSILON
 """What computing a probability in floats can put it off by."""
+MOST_REPEATS = 10_000_000
+"""So many sweeps take minutes on the smallest model."""
 
 
 def check_integer(name: str, value: Any, least: int | None = None) -> None:
@@ -26,6 +28,17 @@ def check_integer(name: str, value: Any, least: int | None = None) -> None:
         raise InvalidModelError(f"{name} is {value!r}; it must be a whole number.")
     if least is not None and value < least:
         raise InvalidModelError(f"{name} is {value}; it must be at least {least}.")
+
+
+def check_repeats(name: str, count: int | None, least: int, most: int = MOST_REPEATS) -> None:
+    """Refuse a number of sweeps or rounds that nobody could wait for."""
+    if count is None:
+        return
+    check_integer(name, count, least)
+    if count > most:
+        option = Option(name, python=name)
+        reason = f" is {count:,}, which would take too long; the most is {most:,}. Leave out "
+        raise LimitError(option, reason, option, " to go on until the values are proven.")
 
 
 def check_finite(**numbers: Any) -> None:

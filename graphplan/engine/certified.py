@@ -35,8 +35,6 @@ from graphplan.engine.rows import Floats, Indices, Mask
 
 REFINEMENTS = 3
 """Each refinement gains up to 15 digits, so three reach past any tolerance."""
-COARSE_SLACK = 1e-10
-"""A refinement needs few digits. Where rounding drowns the finest weights, these may yet serve."""
 CHAIN_SWEEPS = 1_000
 """What `solve_chain` may cost. That also bounds its number of roundings."""
 WEIGHING_SOLVES = 30
@@ -73,8 +71,6 @@ class Accuracy(NamedTuple):
     to_last_digit: bool = False
     """Whether to go on beyond the tolerance, so that no error hides a tie."""
     leak: float = 0.0
-    slack: float = EPSILON
-    """The least error in a step that the weights of a refinement allow for."""
 
     @property
     def tie(self) -> float:
@@ -198,8 +194,7 @@ def _converge_and_prove(
         if proof is None:
             most = max(float(np.abs(base + solver.values).max()), accuracy.floor)
             weights = None
-            slack = accuracy.slack if base.any() else EPSILON
-            proof, solved = _prove_with_solved_weights(solver, tie, most, slack)
+            proof, solved = _prove_with_solved_weights(solver, tie, most)
             if proof is None:
                 if solved is not None and not insist:  # A policy seems to linger.
                     return None
@@ -239,20 +234,33 @@ def _guessed_weights(solver: ModifiedPolicyIteration) -> Floats | None:
 
 
 def _prove_with_solved_weights(
-    solver: ModifiedPolicyIteration, tie: float, most: float, least_slack: float
+    solver: ModifiedPolicyIteration, tie: float, most: float
 ) -> tuple[Bracket | None, Floats | None]:
     """Use the error that adds up along the best choices as weights.
 
     Also returns them if they work, or if they outgrow the `most` that any value is worth.
     """
-    process, values, policy = solver.process, solver.values, solver.policy
     if not solver.change < 1:
         return None, None
-    goal = max(solver.change, least_slack)
-    slack = _slack_process(process, values, policy, tie, goal, solver.floor)
-    work = replace(solver.work, backups=0)
-    chain, floor = Chain(slack, solver.chain.order), goal * solver.floor
-    weigher = ModifiedPolicyIteration(chain, floor, work, slack.zeros(), policy, WEIGHING_SOLVES)
+    goal = max(solver.change, EPSILON)
+    proof, weights = _weigh(solver, tie, most, goal, solver.floor)
+    # A step's share of the weights is lost if it is below their rounding, so it is raised to that.
+    visible = 4 * FINEST_CHANGE * float(weights.max()) / goal
+    if proof is None and weights.max() <= most and visible > solver.floor:
+        proof, weights = _weigh(solver, tie, most, goal, visible)
+    return proof, weights if proof or weights.max() > most else None
+
+
+def _weigh(
+    solver: ModifiedPolicyIteration, tie: float, most: float, goal: float, floor: float
+) -> tuple[Bracket | None, Floats]:
+    """Weights that fall by at least `goal × floor` at each step, and what they prove."""
+    process, values, policy = solver.process, solver.values, solver.policy
+    slack = _slack_process(process, values, policy, tie, goal, floor)
+    work, chain = replace(solver.work, backups=0), Chain(slack, solver.chain.order)
+    weigher = ModifiedPolicyIteration(
+        chain, goal * floor, work, slack.zeros(), policy, WEIGHING_SOLVES
+    )
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
         has_converged = weigher.converge(accuracy, most=most)
         weights = np.abs(weigher.values)
@@ -260,7 +268,7 @@ def _prove_with_solved_weights(
         if proof is not None or not has_converged:
             break
     solver.work.backups += work.backups
-    return proof, weights if proof or weights.max() > most else None
+    return proof, weights
 
 
 def _enclose(

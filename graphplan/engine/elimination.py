@@ -39,6 +39,9 @@ SLIGHTEST_LEAK = 1e-200
 """Lost at each step, so that no total overflows."""
 MOST_HUBS = 50
 """A hub is a state, such as "as new", with very many neighbours. Each adds to every row."""
+MOST_ENTRIES, WIDEST = 10_000_000, 100
+"""A triangle may grow by so many entries, or by so many for each state. A band that is wide on one
+side only has room for far more, which few chains fill."""
 KRYLOV_STEPS = 400
 
 
@@ -74,8 +77,9 @@ def elimination(chain: Process, stops: Mask, work: Budget) -> "Elimination":
     work.spend(10 * (size + len(moves.weight)))
     order: Integers = np.arange(size)
     band = moves.band()
-    if math.prod(band) <= NARROW or size <= SMALL <= len(moves.weight):
-        return _WithoutSubtraction(moves, order, band, hubs=0)
+    is_narrow = math.prod(band) <= NARROW or size <= SMALL <= len(moves.weight)
+    if is_narrow and (equations := _without_subtraction(moves, order, band, hubs=0)):
+        return equations
     neighbours = np.bincount(np.r_[moves.source, moves.target], minlength=size)
     is_hub = neighbours > 10 * math.sqrt(size)
     hubs = int(np.count_nonzero(is_hub))
@@ -87,7 +91,8 @@ def elimination(chain: Process, stops: Mask, work: Budget) -> "Elimination":
         band = rest.renumbered(order).band()
     if math.prod(band) <= NARROW:
         order = order[np.argsort(is_last[order], kind="stable")]
-        return _WithoutSubtraction(moves, order, band, int(np.count_nonzero(is_last)))
+        if equations := _without_subtraction(moves, order, band, int(np.count_nonzero(is_last))):
+            return equations
     # An LU's dense part is at most as wide as the band, or as the moves beyond those of a tree.
     return _BySciPy(moves, hubs > 0, max(min(max(band), len(rest.weight) - size), 0), work)
 
@@ -159,24 +164,32 @@ class _Moves(NamedTuple):
         return reverse_cuthill_mckee(links, symmetric_mode=True).astype(int)
 
 
-class _WithoutSubtraction(Elimination):
-    """The triangles of `factorised`, for an order in which all moves but the hubs' are short."""
+def _without_subtraction(
+    moves: _Moves, order: Integers, band: tuple[int, int], hubs: int
+) -> Elimination | None:
+    """Eliminate in an order in which all moves but the hubs' are short, unless that fills in."""
+    goes_on, size, count = moves.goes_on, len(order), len(moves.weight)
+    moves = moves.renumbered(order)
+    start, leak = moves.starts(), moves.leak + SLIGHTEST_LEAK
+    column = moves.target.astype(np.uint32)
+    rows = SparseEquations(start, start[1:], column, moves.weight, np.zeros(size), leak)
+    below, above = band if min(band) else (0, 0)  # Moves that all run one way add no others.
+    most = max(MOST_ENTRIES, WIDEST * size)
+    lower_room, upper_room = (count + min(size * (side + hubs), most) for side in (below, above))
+    is_class_sized = max(size, count) < thresholds.CLASS_SIZED
+    edges = size if is_class_sized else (size + upper_room) * (below + hubs + 1)
+    factors = factorised(rows, order, lower_room, upper_room, edges)
+    return None if factors is None else _WithoutSubtraction(factors, goes_on)
 
-    def __init__(self, moves: _Moves, order: Integers, band: tuple[int, int], hubs: int):
-        self._goes_on, size, count = moves.goes_on, len(order), len(moves.weight)
-        moves = moves.renumbered(order)
-        start, leak = moves.starts(), moves.leak + SLIGHTEST_LEAK
-        column = moves.target.astype(np.uint32)
-        rows = SparseEquations(start, start[1:], column, moves.weight, np.zeros(size), leak)
-        below, above = band if min(band) else (0, 0)  # Moves that all run one way add no others.
-        lower_room, upper_room = (count + size * (side + hubs) for side in (below, above))
-        is_class_sized = max(size, count) < thresholds.CLASS_SIZED
-        edges = size if is_class_sized else (size + upper_room) * (below + hubs + 1)
-        factors = factorised(rows, order, lower_room, upper_room, edges)
-        if factors is None:
-            raise _too_large()
-        steps, longest = size + factors.lower.start.item(-1), lengths_of(factors.upper.start).max()
-        self._factors, self.relative_error = factors, 2 * EPSILON * steps * (int(longest) + 4)
+
+class _WithoutSubtraction(Elimination):
+    """The triangles of `factorised`."""
+
+    def __init__(self, factors: Factors, goes_on: Mask):
+        steps = len(goes_on) + factors.lower.start.item(-1)
+        longest = int(lengths_of(factors.upper.start).max())
+        self._factors, self._goes_on = factors, goes_on
+        self.relative_error = 2 * EPSILON * steps * (longest + 4)
 
     def totals(self, reward: Numbers) -> Numbers:
         return self._factors.solved(np.where(self._goes_on, reward, 0.0), is_transposed=False)

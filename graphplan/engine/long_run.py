@@ -270,6 +270,12 @@ class Round(NamedTuple):
     policy: Indices
 
 
+def doubt_of(shaped: Process) -> Floats:
+    """The most by which rounding has put each advantage off."""
+    terms = lengths_of(shaped.outcome_start) + 4
+    return np.asarray(2 * EPSILON * terms * abs(shaped.reward_size))
+
+
 class Components:
     """A process that consists of end components alone, which `group` tells apart.
 

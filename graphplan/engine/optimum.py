@@ -10,7 +10,6 @@ from graphplan.core.options import Settings
 from graphplan.engine import thresholds
 from graphplan.engine.analysis import Analysis, analyse
 from graphplan.engine.certified import (
-    COARSE_SLACK,
     Accuracy,
     Proven,
     solve_certified,
@@ -39,9 +38,16 @@ LOOSEST = 1e-3
 """A refusal offers no tolerance much larger than this."""
 UNASKED_EFFORT = 3_000_000
 """Fractions that nobody asked for get a few seconds, so that a refusal comes soon."""
-TOLLS = {1e-12: (1e-11, 1e-9), 1e-14: (1e-12, 1e-10, 1e-8)}
+TOLLS = {
+    1e-12: (1e-11, 1e-9),
+    1e-14: (1e-12, 1e-10, 1e-8),
+    1e-16: (1e-14, 1e-12),
+    1e-18: (0.0, 1e-14),
+    1e-21: (0.0, 1e-14),
+    1e-24: (0.0, 1e-14),
+}
 """Each toll, and how close merged values may be. Both are relative. Larger ones make the two proofs
-easier, and smaller ones the gap narrower."""
+easier, and smaller ones the gap narrower. Each solve starts from the values of the one before."""
 
 
 class Optimum(NamedTuple):
@@ -141,8 +147,7 @@ class _Attempt:
             self.is_bounded = answer is not None
             if answer is None and self.work.proven_tolerance == proven:
                 answer = solve_certified(reduced, order, accuracy, self.work)
-        coarser = accuracy._replace(slack=COARSE_SLACK)
-        return answer or solve_certified(reduced, order, coarser, self.work)
+        return answer
 
     def _solve_biased(self, reduced: Process, order: Order, accuracy: Accuracy) -> Proven | None:
         """A value in a loop may be much nearer to 0 than that of the state that stands for it."""
@@ -262,17 +267,17 @@ def solve_between_bounds(
         lower = solve_certified(charged, order, finer, work, guess=guess)
         if lower is None:
             continue
+        guess = lower.values
         below = lower.values - np.where(process.is_end, 0.0, float(lower.error_bound))
         for closeness in closenesses:
-            above = np.minimum(above, _merged_values(process, lower.values, closeness, finer, work))
+            merged = _merged_values(process, lower.values, closeness, finer, work)
+            above = np.minimum(above, merged)
             values, error = (above + below) / 2, (above - below) / 2
             if (excess := accuracy.excess(values, error)) <= 1:
                 return Proven(values, lower.policy, lower.tied, float(error.max()))
             proven = min(proven, excess * accuracy.tolerance)
-            if np.isfinite(above).all():  # Merging more states would only widen the gap.
+            if np.isfinite(merged).all():  # Merging more states would only widen the gap.
                 break
-        if 100 * accuracy.tolerance < proven < np.inf:
-            break  # A toll a hundred times smaller cannot close this gap.
     work.proven_tolerance = proven  # The bounding MDPs' own proofs say nothing of this one.
     return None
 

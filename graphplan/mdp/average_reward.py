@@ -12,7 +12,8 @@ to settle. Nothing here iterates a chain until it converges, which a periodic on
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Unpack
 from zlib import crc32
@@ -23,17 +24,26 @@ from graphplan.core.numbers import EPSILON
 from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.public import public
 from graphplan.engine import thresholds
+from graphplan.engine.arrival import soonest
+from graphplan.engine.backup import FINEST_CHANGE
 from graphplan.engine.certified import Accuracy
 from graphplan.engine.edges import strong_components
 from graphplan.engine.elimination import Budget
-from graphplan.engine.long_run import Components, Round
+from graphplan.engine.long_run import Components, Round, doubt_of
 from graphplan.engine.optimum import reward_floor
-from graphplan.engine.process import Numbers, Process
+from graphplan.engine.process import (
+    Numbers,
+    Process,
+    chain_of,
+    last_marked,
+    process_of,
+)
 from graphplan.engine.reachability import ChoiceGraph, EndComponents, end_components
 from graphplan.engine.rows import Indices, Mask, any_in_row, lengths_of, starts_from
 from graphplan.engine.subproblems import among, best_stopping, floats_then_fractions
 from graphplan.errors import LimitError, Option
 from graphplan.mdp.mappings import Values
+from graphplan.mdp.policies import following, policy_weights
 from graphplan.mdp.solution import Solution
 from graphplan.model.loading import Model, to_solve
 
@@ -41,15 +51,20 @@ MOST_ROUNDS = 500
 """A policy that still changes after this many is moving by a few states a round."""
 
 
-def rounds(components: Components) -> Iterator[Round]:
+def rounds(components: Components, policy: Indices) -> Iterator[Round]:
     """Howard's policy iteration, in all components at once, until a policy comes again."""
-    policy, seen = components.first_policy(), set[int]()
+    seen = set[int]()
     while crc32(policy.data) not in seen:
         seen.add(crc32(policy.data))
         gain, values, advantages = components.evaluate(policy)
         seen.add(crc32(policy.data))
         yield (latest := components.improve(policy, gain, values, advantages))
         policy = latest.policy.copy()
+
+
+def last_round(components: Components, policy: Indices) -> Round:
+    """Where policy iteration from this policy comes to."""
+    return deque(islice(rounds(components, policy), MOST_ROUNDS), maxlen=1)[0]
 
 
 class Staying(NamedTuple):
@@ -73,7 +88,7 @@ class Staying(NamedTuple):
         return bool(self.is_member.all() and (self.leader == self.leader[0]).all())
 
 
-def best_staying(process: Process, accuracy: float, work: Budget) -> Staying:
+def best_staying(process: Process, accuracy: Accuracy, work: Budget) -> Staying:
     """Solve each maximal end component on its own."""
     inside, leader = _maximal_end_components(process)
     is_member, choices = any_in_row(process.choice_start, inside), np.flatnonzero(inside)
@@ -85,19 +100,44 @@ def best_staying(process: Process, accuracy: float, work: Budget) -> Staying:
         components = Components(own, starts_from(is_member)[leader[is_member]], work)
         found = _converged(components, accuracy)
         gain[is_member], error[is_member], values[is_member] = found.gain, found.error, found.values
-        lag[choices], policy[is_member] = components.lag(found, accuracy), choices[found.policy]
+        lag[choices] = components.lag(found, _absolute(accuracy))
+        policy[is_member] = choices[found.policy]
     is_zero = abs(gain) <= error  # Else rounding would decide between two gains of 0.
     error[is_zero], gain[is_zero] = (error + abs(gain))[is_zero], process.leak
     return Staying(inside, leader, is_member, gain, error, values, lag, policy)
 
 
-def _converged(components: Components, accuracy: float) -> Round:
+def _absolute(accuracy: Accuracy) -> float:
+    """A difference between gains that no tolerance would notice."""
+    return accuracy.tolerance * accuracy.floor / 8
+
+
+def _converged(components: Components, accuracy: Accuracy) -> Round:
     """The very best policy. A gain that is near enough can hide a bias that is far off."""
     process = components.process
     is_large = process.state_count > thresholds.EVERY_TIE and not process.is_exact
-    if is_large and (swept := components.by_sweeps(accuracy)):
+    if is_large and (swept := components.by_sweeps(_absolute(accuracy))):
         return swept
-    return deque(islice(rounds(components), MOST_ROUNDS), maxlen=1)[0]
+    found = last_round(components, components.first_policy())
+    is_sharp = process.is_exact or _reached(found, accuracy.floor) <= accuracy.tolerance
+    return found if is_sharp else _sharpened(components, found)
+
+
+def _sharpened(components: Components, found: Round) -> Round:
+    """Bounds in which a state's rounding counts only as often as the state is visited.
+
+    Odoni's bounds take the worst state, and a huge penalty is uncertain even if it is never paid.
+    So each advantage is moved up, and then down, by all that it can be off, and gets its own gain.
+    """
+    shaped, doubt = found.shaped, doubt_of(found.shaped)
+    above = shaped.paying(shaped.reward + doubt)
+    below = chain_of(shaped.paying(shaped.reward - doubt), found.policy)
+    group, work = components.group, components.work
+    upper = last_round(Components(above, group, work), found.policy.copy())
+    lower = last_round(Components(below, group, work), below.choice_start[:-1].copy())
+    most, least = upper.gain + upper.error, lower.gain - lower.error
+    error = np.maximum(most, found.gain) - np.minimum(least, found.gain)
+    return found._replace(error=np.fmin(error, found.error))
 
 
 class LongRun(NamedTuple):
@@ -114,8 +154,7 @@ class LongRun(NamedTuple):
 
 def best_long_run(process: Process, accuracy: Accuracy, work: Budget) -> LongRun:
     """The best gains, proven, and of the policies that earn them the one with the best bias."""
-    tolerance, absolute = accuracy.tolerance / 4, accuracy.tolerance * accuracy.floor / 8
-    stay = best_staying(process, absolute, work)
+    tolerance, stay = accuracy.tolerance / 4, best_staying(process, accuracy, work)
     error = _proven_error(stay, accuracy)
 
     # The first equation: travel, at no reward, to the component in which to settle for its gain.
@@ -133,7 +172,7 @@ def best_long_run(process: Process, accuracy: Accuracy, work: Budget) -> LongRun
     lengths = lengths_of(process.choice_start)
     loops = stay.inside & (stay.lag == 0) & np.repeat(settles, lengths)
     looping = process.paying(np.repeat(0 - stay.values, lengths)).restrict(loops)
-    offset = best_staying(looping, absolute, work)
+    offset = best_staying(looping, accuracy, work)
     settled = np.append(np.flatnonzero(loops), 0).take(offset.policy, mode="clip")
     if stay.is_one_component and len(np.unique(offset.leader[offset.is_member])) == 1:
         bias = stay.values + offset.gain[offset.is_member][0]
@@ -155,6 +194,7 @@ def best_long_run(process: Process, accuracy: Accuracy, work: Budget) -> LongRun
 def average_reward(
     model: Model,
     *,
+    policy: Mapping[Any, Any] | Solution | None = None,
     tolerance: float = 1e-6,
     minimize: bool = False,
     exact: bool = False,
@@ -166,6 +206,8 @@ def average_reward(
     ----------
     model : Model
         An MDP or a Markov chain. An end state earns 0 for ever.
+    policy : mapping or Solution, optional
+        Give the gains of this policy instead: each state's action, or `{action: probability}`.
     tolerance : float, default 1e-6
         The largest relative error in any value.
     minimize : bool, default False
@@ -181,6 +223,8 @@ def average_reward(
 
     Raises
     ------
+    InvalidModelError
+        If the policy leaves out a state, or takes an action that is not on offer.
     LimitError
         If the gains cannot be proven.
 
@@ -193,12 +237,20 @@ def average_reward(
     >>> solution = average_reward(machine)
     >>> solution.policy["worn"], solution.values, solution.bias
     ('replace', {'new': 4.0, 'worn': 4.0}, {'new': 3.0, 'worn': -3.0})
+    >>> average_reward(machine, policy={"new": "run", "worn": "run"}).values
+    {'new': 3.0, 'worn': 3.0}
     """
     settings, work = Settings(1, tolerance, minimize, exact=exact), Budget()
     problem = to_solve(model, options)
     mdp = problem.as_mdp(minimize)
     accuracy = Accuracy(tolerance, reward_floor(mdp))
-    found = floats_then_fractions(lambda p: best_long_run(p, accuracy, work), mdp, settings, work)
+    weights = None if policy is None else policy_weights(mdp, policy)
+    asked = mdp if weights is None else following(mdp, weights, exact)
+    found = floats_then_fractions(lambda p: best_long_run(p, accuracy, work), asked, settings, work)
+    if weights is not None and np.isin(weights, (0, 1)).all():
+        found = _among_all_choices(found, process_of(mdp), weights > 0)
+    else:  # A mixture is none of the model's actions, so the result has those of its chain.
+        mdp = asked
     gain, bias = (0 - x if minimize else x + 0 for x in (found.gain, found.bias))
     error = found.error_bound
     if not exact:
@@ -208,7 +260,7 @@ def average_reward(
         mdp,
         settings,
         gain,
-        found.policy,
+        partial(soonest, process_of(mdp), found.policy, found.tied, None),
         problem=problem,
         bias=Values(mdp.states, bias, problem, "bias").for_users(),
         question="average",
@@ -222,6 +274,15 @@ def average_reward(
     )
 
 
+def _among_all_choices(found: LongRun, process: Process, chosen: Mask) -> LongRun:
+    """The long run of a policy's chain, in terms of the model's own choices."""
+    gain = found.gain.astype(float)
+    change = process.paying(np.zeros(len(chosen))).shaped(gain).reward
+    keeps_gain = change >= -2 * float(found.error_bound) - FINEST_CHANGE * abs(gain).max()
+    policy = last_marked(process.choice_start, chosen)
+    return found._replace(policy=policy, tied=chosen, keeps_gain=keeps_gain | chosen)
+
+
 def _maximal_end_components(process: Process) -> EndComponents:
     """Most tasks that never end are one component, which a single pass shows."""
     graph = ChoiceGraph(process)
@@ -230,12 +291,17 @@ def _maximal_end_components(process: Process) -> EndComponents:
     return end_components(graph, graph.all_choices())
 
 
+def _reached(found: Round | Staying, floor: float) -> float:
+    """The finest tolerance that any mixture of the gains is within."""
+    gain, error = found.gain.astype(float), found.error.astype(float)
+    may_cancel = gain.min() < 0 < gain.max()
+    scale = floor if may_cancel else np.maximum(abs(gain) - error, floor)
+    return 4 * float((error / scale).max())
+
+
 def _proven_error(stay: Staying, accuracy: Accuracy) -> Any:
     """The largest error of a component's gain, if any mixture of the gains is within tolerance."""
-    gain, error = stay.gain.astype(float), stay.error.astype(float)
-    may_cancel = gain.min() < 0 < gain.max()
-    scale = accuracy.floor if may_cancel else np.maximum(abs(gain) - error, accuracy.floor)
-    reached = 4 * float((error / scale).max())
+    reached = _reached(stay, accuracy.floor)
     if reached <= accuracy.tolerance and not (stay.error.dtype == object and stay.error.any()):
         return stay.error.max()
     message = f"could not prove the gains to within the tolerance {accuracy.tolerance:g}: "

@@ -37,6 +37,10 @@ TIE = 1e-13
 """Q-values that differ by less than this share of their terms differ only by rounding."""
 MOST_KEPT_VALUES = 200_000_000
 """A trace or a schedule holds at most this many values, each step counting as 200 more."""
+MOST_VISITS, MOST_EXACT_VISITS = 10**13, 10**9
+"""Sweeps that visit more edges than this, in floats and in fractions, take many hours."""
+MOST_DIGITS = 20_000
+"""So do sweeps whose fractions may grow longer than this."""
 
 
 def actions_in(graph: StateGraph, state: Hashable) -> Choices:
@@ -161,13 +165,23 @@ class Bellman:
             self.mdp, self.settings, array, policy, problem=self.problem, _ties=tied, **fields
         )
 
+    def most_backups(self) -> int:
+        """How many sweeps can be waited for. Fractions grow longer with each."""
+        process, edges = self.process, max(self.mdp.edge_count, 1)
+        if not self.settings.exact:
+            return MOST_VISITS // edges
+        longest = max(
+            (as_fraction(process.discount * p).denominator for p in process.probability), default=1
+        )
+        return min(MOST_EXACT_VISITS // edges, int(MOST_DIGITS / max(math.log10(longest), EPSILON)))
+
     def check_room(self, count: int, unit: str) -> None:
-        """Refuse to keep more steps than memory holds."""
-        most = MOST_KEPT_VALUES // (self.mdp.state_count + 200)
+        """Refuse to keep more steps than memory holds, or than can be waited for."""
+        most = min(MOST_KEPT_VALUES // (self.mdp.state_count + 200), self.most_backups())
         if count > most:
             raise LimitError(
                 f"keeping {count:,} {unit} of {self.mdp.state_count:,} states takes too much "
-                f"memory; the most for this model is {most:,}."
+                f"memory or time; the most for this model is {most:,}."
             )
 
 

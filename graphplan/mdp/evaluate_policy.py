@@ -7,6 +7,7 @@ from typing import Any, Unpack
 from graphplan.core.numbers import Number
 from graphplan.core.options import MDPOptions
 from graphplan.core.public import public
+from graphplan.core.validation import check_repeats
 from graphplan.engine.rows import Mask
 from graphplan.mdp.bellman import bellman_of
 from graphplan.mdp.mappings import Values
@@ -74,6 +75,7 @@ def evaluate_policy(
     >>> evaluate_policy(stay_or_quit(), {"in": "stay"}, sweeps=1, exact=True)["in"]
     Fraction(13, 3)
     """
+    check_repeats("sweeps", sweeps, 0)
     problem, settings = objective(model, discount, tolerance, options)
     mdp = problem.as_mdp(settings.minimize)
     chain = following(mdp, policy_weights(mdp, policy), settings.exact)

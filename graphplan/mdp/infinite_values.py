@@ -10,11 +10,12 @@ import numpy as np
 
 from graphplan.core.options import Settings
 from graphplan.engine.analysis import analyse
+from graphplan.engine.arrival import soonest
 from graphplan.engine.certified import Accuracy, Proven
 from graphplan.engine.elimination import Budget
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Process, chain_of
+from graphplan.engine.process import Process, chain_of, process_of
 from graphplan.engine.reachability import ChoiceGraph
 from graphplan.engine.rows import Indices, Mask, lengths_of
 from graphplan.engine.subproblems import floats_then_fractions
@@ -35,7 +36,11 @@ class BestAverage:
         return with_best_average(self.answer, self.mdp, self.settings)
 
     def policy(self) -> Indices:
-        return self._found.policy
+        """Where the totals are finite and steps are free, it is the one that arrives soonest."""
+        values, policy, tied, _ = self._found
+        if self.settings.discount != 1:
+            return policy
+        return soonest(process_of(self.mdp), policy, tied, is_settled=abs(values) == np.inf)
 
     def ties(self) -> Mask:
         return self._found.tied

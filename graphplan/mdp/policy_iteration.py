@@ -13,7 +13,7 @@ from graphplan.core.numbers import Number
 from graphplan.core.options import MDPOptions
 from graphplan.core.protocols import Action
 from graphplan.core.public import public
-from graphplan.core.validation import check_integer
+from graphplan.core.validation import check_repeats
 from graphplan.engine.modified_policy_iteration import PolicyValues
 from graphplan.engine.ordering import policy_towards_the_end
 from graphplan.engine.process import Numbers, Work
@@ -137,9 +137,8 @@ def policy_iteration(
     >>> tuple(policy_iteration(stay_or_quit(), initial_policy={"in": "quit"}, rounds=1))
     ({'in': 'stay'}, {'in': 10.0, 'out': 0.0})
     """
+    check_repeats("rounds", rounds, 1)
     bellman = bellman_of(*objective(model, discount, tolerance, options))
-    if rounds is not None:
-        check_integer("rounds", rounds, 1)
     policy, values = _first_policy(bellman, initial_policy), bellman.process.zeros()
     count, steps, work = 0, list[Iterate](), Work()
     try:

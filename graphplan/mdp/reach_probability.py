@@ -12,8 +12,9 @@ import numpy as np
 
 from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.public import public
+from graphplan.engine.arrival import soonest
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Work, last_marked, numbers_of
+from graphplan.engine.process import Work, last_marked, numbers_of, process_of
 from graphplan.engine.reachability import ChoiceGraph, cut_traps, surely_reaching
 from graphplan.engine.reduction import ImproperTies
 from graphplan.engine.rows import Indices, Mask, lengths_of
@@ -77,7 +78,7 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = Fa
         mdp,
         settings,
         values,
-        policy,
+        partial(soonest, process_of(mdp).paying(np.zeros(len(tied))), policy, tied, never),
         question="probability",
         method="reach_probability",
         error_bound=error,

@@ -21,7 +21,7 @@ import numpy as np
 from graphplan.core.numbers import EPSILON, Number
 from graphplan.core.options import MDPOptions
 from graphplan.core.public import public
-from graphplan.core.validation import check_integer
+from graphplan.core.validation import check_repeats
 from graphplan.engine.analysis import diagnose
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.process import Numbers
@@ -181,6 +181,7 @@ def value_iteration(
     >>> value_iteration(stay_or_quit(), sweeps=2).values
     {'in': 11.0, 'out': 0.0}
     """
+    check_repeats("sweeps", sweeps, 0)
     bellman = bellman_of(*objective(model, discount, tolerance, options))
     return sweep_from(bellman, initial_values, sweeps, in_place, trace)
 
@@ -233,7 +234,7 @@ def residual_bound(bellman: Bellman, values: Any) -> Number:
 
 
 def _check_sweeps(bellman: Bellman, sweeps: int, trace: bool) -> None:
-    check_integer("sweeps", sweeps, 0)
+    check_repeats("sweeps", sweeps, 0, bellman.most_backups())
     if bellman.settings.must_end:
         must_end = Option("must_end", True, "must_end")
         raise InvalidModelError(must_end, " has no meaning for a fixed number of sweeps.")

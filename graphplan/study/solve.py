@@ -232,6 +232,12 @@ def _surveyed(problem: Problem) -> StateSpace:
 
 def _first_with(given: Mapping[str, Any], kind: str) -> Method:
     """The first method of a kind that has all the options, or else the most of them."""
+    if "policy" in given:  # Its gain is not what one would expect without asking for it.
+        average = Option("method", "average")
+        reason = " is for the reward per step, with "
+        raise OptionError(
+            Option("policy"), reason, average, ". For its total, evaluate the policy."
+        )
     candidates = [m for m in METHODS.values() if m.kind == kind and given.keys() >= set(m.requires)]
     asked = [name for name, value in given.items() if not _is_moot(name, value, kind)]
     return max(candidates, key=lambda method: (len(method.requires), sum(map(method.takes, asked))))

@@ -12,7 +12,6 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import graphplan as gp
-from graphplan.engine import certified
 from tests.mdp.brute_force import UNDEFINED, best_values
 from tests.mdp.test_random import mapped, random_mdp
 
@@ -285,21 +284,6 @@ def test_a_chain_too_large_for_fractions_is_proven_by_its_elimination():
     while len(steps) < size:
         steps.append((1 + back * steps[-1]) / 0.499)
     assert gp.solve(model | {size: {}}).values[0] == pytest.approx(-sum(steps), rel=1e-6)
-
-
-def test_a_refinement_is_proven_where_rounding_drowns_the_finest_weights(monkeypatch):
-    """No weights with the finest slack are let through, and the values still get their proof."""
-    prove = certified._prove_with_solved_weights
-
-    def only_coarse(solver, tie, most, least_slack):
-        if least_slack < certified.COARSE_SLACK:
-            return None, None
-        return prove(solver, tie, most, least_slack)
-
-    monkeypatch.setattr(certified, "_prove_with_solved_weights", only_coarse)
-    monkeypatch.setattr("graphplan.engine.optimum.UNASKED_EFFORT", 0)
-    model, expected, _ = cashing_out(100)
-    assert gp.solve(model).values[50] == pytest.approx(expected[50], rel=1e-6)
 
 
 def test_the_advice_of_a_refusal_works():
