@@ -13,12 +13,15 @@ from graphplan.core.numbers import EPSILON
 from graphplan.engine import thresholds
 from graphplan.engine.backup import q_values_of
 from graphplan.engine.edges import edges_from, steps_from, strong_components
-from graphplan.engine.elimination import SLIGHTEST_LEAK, Budget, Elimination, elimination
+from graphplan.engine.elimination import NARROW, SLIGHTEST_LEAK, Budget, Elimination, elimination
 from graphplan.engine.kernels import Kernel, in_parts
-from graphplan.engine.ordering import nearness
+from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration
+from graphplan.engine.ordering import Order, best_order, by_component, nearness
+from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import (
     Numbers,
     Process,
+    Work,
     best_choices,
     chain_of,
     last_marked,
@@ -35,6 +38,10 @@ STRIDE, PACE = 8, 0.3
 SWEEPS, PATIENCE = 6, 4
 """Each improvement is followed by this many sweeps, for as long as this many improvements halve the
 distance between the bounds. A chain that mixes more slowly is quicker to solve for."""
+SLIGHT_LEAK = 1e-4
+"""Sweeps still converge under this discount, and its best policy is nearly that of the long run."""
+ROUGHLY, MOST_IMPROVEMENTS = 1e-6, 1_000
+"""Those sweeps stop at this relative change, or after so many improvements."""
 LEVEL = 1e-9
 """Far less than the means of random values differ by, in any two parts of a model."""
 ROUNDING = 1e-12
@@ -268,12 +275,19 @@ class Round(NamedTuple):
     shaped: Process
     """The process with the advantages as its rewards."""
     policy: Indices
+    only_ties: bool = True
+    """Whether the choices that it changed were ahead by so little that they tie."""
 
 
 def doubt_of(shaped: Process) -> Floats:
     """The most by which rounding has put each advantage off."""
     terms = lengths_of(shaped.outcome_start) + 4
     return np.asarray(2 * EPSILON * terms * abs(shaped.reward_size))
+
+
+def _moves_alike(one: Process, other: Process) -> bool:
+    parts = "outcome_start", "target", "probability"
+    return all(np.array_equal(getattr(one, part), getattr(other, part)) for part in parts)
 
 
 class Components:
@@ -285,8 +299,12 @@ class Components:
     is the whole proof: h may come from anywhere.
     """
 
-    def __init__(self, process: Process, group: Integers, work: Budget):
+    def __init__(
+        self, process: Process, group: Integers, work: Budget, solved: Recurrence | None = None
+    ):
         self.process, self.group, self.work = process, group.astype(int), work
+        self.solved = solved
+        """The latest chain. Its equations serve again, whatever the rewards."""
         self._everywhere = np.ones(len(group), bool)
         self._likely: Numbers | None = None
         self._anchors = ~self._everywhere
@@ -295,17 +313,52 @@ class Components:
     def _graph(self) -> ChoiceGraph:
         return ChoiceGraph(self.process)
 
+    @cached_property
+    def _order(self) -> Order:
+        return best_order(by_component(self.process), self._graph)
+
+    @cached_property
+    def is_wide(self) -> bool:
+        """Whether many moves are long in both directions, as on a grid, so that solves are dear."""
+        process = self.process
+        if process.is_exact or process.state_count <= thresholds.EVERY_TIE:
+            return False
+        edges = np.random.default_rng(0).integers(len(process.target), size=1_000)
+        sources = np.searchsorted(process.edge_start, edges.astype(np.uint32), "right") - 1
+        back, ahead = np.quantile(process.target[edges] - sources, [0.1, 0.9])
+        return bool(-back * ahead > NARROW)
+
     def first_policy(self) -> Indices:
         """Head for the best reward in each component.
 
         Taking the best reward at hand can drift far from it, into states that take ages to leave.
+        Where solves are dear, the best policy under a slight discount spares most of them.
         """
         process, graph = self.process, self._graph
+        if self.is_wide and len(process.reward) >= 2 * process.state_count:
+            floor = float(np.median(abs(process.reward)) or np.ptp(process.reward) or 1)
+            self._likely, policy = self._far_sighted(
+                process, None, floor
+            )  # Good states are frequent.
+            return policy
         policy = last_marked(process.choice_start, best_choices(process, process.reward))
         if len(process.reward) > process.state_count:
             prizes = best_of_each(self.group, process.reward[policy], self._everywhere)
             self._head_for(prizes, graph.choices_of(policy, prizes), policy)
         return policy
+
+    def _far_sighted(
+        self, process: Process, policy: Indices | None, floor: float
+    ) -> tuple[Floats, Indices]:
+        """Values and a policy under a slight discount, as far as sweeps alone get."""
+        leak = min(SLIGHT_LEAK, 10 / process.state_count)
+        chain = Chain(process._replace(discount=1 - leak, leak=leak), self._order)
+        least = (process.reward if policy is None else process.reward[policy]).min()
+        start = np.full(process.state_count, least / leak)
+        solver = ModifiedPolicyIteration(chain, floor, Work(), start, policy, most_solves=0)
+        solver.converge(ROUGHLY, MOST_IMPROVEMENTS)
+        self.work.backups += solver.work.backups
+        return solver.values, solver.policy
 
     def _head_for(self, targets: Mask, kept: Mask, policy: Indices) -> None:
         """Send every state to the targets, leaving alone those that `kept` choices take there."""
@@ -324,7 +377,7 @@ class Components:
         """
         process = self.process
         while True:
-            chain = Recurrence(chain_of(process, policy), self.work, self._likely)
+            chain = self._recurrence(chain_of(process, policy))
             anchors, equations, self._likely = chain.anchored
             reward = process.reward[policy]
             gain = reduce_by(np.add, chain.group, self._likely * reward, 0)
@@ -346,12 +399,30 @@ class Components:
             shaped, values = self._advantages(shaped, correction), values + correction
         return gain, values, shaped
 
+    def _recurrence(self, chain: Process) -> Recurrence:
+        if self.solved is None or not _moves_alike(chain, self.solved.chain):
+            self.solved = Recurrence(chain, self.work, self._likely)
+        return self.solved
+
     def improve(self, policy: Indices, gain: Numbers, values: Numbers, shaped: Process) -> Round:
         """Take the greatest advantage in each state, unless it leads by no more than rounding."""
-        policy, lower, upper = self._greedy(shaped, policy)
-        return Round(
-            gain, np.maximum(upper, gain) - np.minimum(lower, gain), values, shaped, policy
-        )
+        improved, lower, upper = self._greedy(shaped, policy)
+        error = np.maximum(upper, gain) - np.minimum(lower, gain)
+        lead = shaped.reward[improved] - shaped.reward[policy]
+        only_ties = bool((lead <= ROUNDING * abs(shaped.reward_size[policy])).all())
+        return Round(gain, error, values, shaped, improved, only_ties)
+
+    def look_ahead(self, found: Round, evaluated: Indices) -> Indices:
+        """A policy that collects the most advantage over many steps, and not only in the next.
+
+        An improvement shows only to a state's neighbours, so on a grid each step of its way would
+        take a linear solve.
+        """
+        shaped, doubt = found.shaped, doubt_of(found.shaped)
+        own = np.repeat((shaped.reward + doubt)[evaluated], lengths_of(shaped.choice_start))
+        lead = shaped.reward - doubt - own
+        lead[evaluated] = 0
+        return self._far_sighted(shaped.paying(lead), found.policy, float(lead.max()) or 1.0)[1]
 
     def _greedy(self, shaped: Process, policy: Indices) -> tuple[Indices, Numbers, Numbers]:
         policy, lower, upper = policy.copy(), shaped.zeros(), shaped.zeros()

@@ -21,6 +21,7 @@ from graphplan.engine.rows import (
     keep_items,
     lengths_of,
     owners,
+    take_rows,
 )
 
 
@@ -54,7 +55,7 @@ class ChoiceGraph:
 
     def merged_links(self, group: Indices) -> Links:
         """The links once each state stands for its `group`. They serve backward walks only."""
-        return self._linked(frozen(group[self.target], np.uint32), group[self.owner])
+        return self._linked(frozen(group.take(self.target), np.uint32), group.take(self.owner))
 
     def _linked(self, target: Indices, owner: Indices) -> Links:
         into_start, into, _ = transposed(self.outcome_start, target, self.state_count)
@@ -72,7 +73,14 @@ class ChoiceGraph:
 
     def may_enter(self, states: Mask) -> Mask:
         """The choices with an outcome among these states."""
-        return any_in_row(self.outcome_start, states[self.target])
+        return any_in_row(self.outcome_start, states.take(self.target))
+
+    def entering(self, states: Mask) -> Mask:
+        """As `may_enter`, by the links into the states, which is quicker where those are few."""
+        _, places = take_rows(self.links.into_start, np.flatnonzero(states))
+        enters = np.zeros(self.choice_count, bool)
+        enters[self.links.into[places]] = True
+        return enters
 
     def states_with(self, choices: Mask) -> Mask:
         """The states that have one of these choices."""
@@ -281,8 +289,8 @@ def end_components(graph: ChoiceGraph, allowed: Mask) -> EndComponents:
 
 def _leaves(graph: ChoiceGraph, group: Indices) -> Mask:
     """The choices with an outcome outside the group of their state."""
-    own = np.repeat(group[graph.owner], lengths_of(graph.outcome_start))
-    return any_in_row(graph.outcome_start, group[graph.target] != own)
+    own = np.repeat(group.take(graph.owner), lengths_of(graph.outcome_start))
+    return any_in_row(graph.outcome_start, group.take(graph.target) != own)
 
 
 def surely_reaching(graph: ChoiceGraph, targets: Mask, allowed: Mask | None = None) -> Mask:
@@ -293,7 +301,7 @@ def surely_reaching(graph: ChoiceGraph, targets: Mask, allowed: Mask | None = No
         return possible
     # With each end component merged into one state, no policy can circle forever. So a state is
     # lost only if all of its choices risk a lost state.
-    allowed = allowed & (possible & ~targets)[graph.owner]
+    allowed = allowed & (possible & ~targets).take(graph.owner)
     loops = end_components(graph, allowed)
     exits = allowed & ~loops.inside
     lost = cut_traps(graph.merged_links(loops.leader), exits, suspects=~targets, safe=targets)

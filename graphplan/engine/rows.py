@@ -47,7 +47,7 @@ def take_rows(starts: Integers, rows: Integers) -> tuple[Indices, Integers]:
 
 def keep_items(starts: Integers, keep: Mask) -> Indices:
     """The starts of the same rows, once only the marked items are left."""
-    return starts_from(keep)[starts]
+    return starts_from(keep).take(starts)
 
 
 def any_in_row(starts: Integers, marked: Mask) -> Mask:

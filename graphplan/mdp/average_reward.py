@@ -29,7 +29,7 @@ from graphplan.engine.backup import FINEST_CHANGE
 from graphplan.engine.certified import Accuracy
 from graphplan.engine.edges import strong_components
 from graphplan.engine.elimination import Budget
-from graphplan.engine.long_run import Components, Round, doubt_of
+from graphplan.engine.long_run import Components, Recurrence, Round, doubt_of
 from graphplan.engine.optimum import reward_floor
 from graphplan.engine.process import (
     Numbers,
@@ -49,9 +49,11 @@ from graphplan.model.loading import Model, to_solve
 
 MOST_ROUNDS = 500
 """A policy that still changes after this many is moving by a few states a round."""
+MOST_LOOKS = 20
+"""Looking ahead is not sure to improve a policy, so after this many rounds plain ones take over."""
 
 
-def rounds(components: Components, policy: Indices) -> Iterator[Round]:
+def rounds(components: Components, policy: Indices, looks_ahead: bool = False) -> Iterator[Round]:
     """Howard's policy iteration, in all components at once, until a policy comes again."""
     seen = set[int]()
     while crc32(policy.data) not in seen:
@@ -59,7 +61,7 @@ def rounds(components: Components, policy: Indices) -> Iterator[Round]:
         gain, values, advantages = components.evaluate(policy)
         seen.add(crc32(policy.data))
         yield (latest := components.improve(policy, gain, values, advantages))
-        policy = latest.policy.copy()
+        policy = components.look_ahead(latest, policy) if looks_ahead else latest.policy.copy()
 
 
 def last_round(components: Components, policy: Indices) -> Round:
@@ -82,14 +84,22 @@ class Staying(NamedTuple):
     lag: Numbers
     """What each choice inside loses in that equation."""
     policy: Indices
+    solved: Recurrence | None
+    """The equations of the last policy that was solved for."""
 
     @property
     def is_one_component(self) -> bool:
         return bool(self.is_member.all() and (self.leader == self.leader[0]).all())
 
 
-def best_staying(process: Process, accuracy: Accuracy, work: Budget) -> Staying:
-    """Solve each maximal end component on its own."""
+def best_staying(
+    process: Process, accuracy: Accuracy, work: Budget, earlier: Staying | None = None
+) -> Staying:
+    """Solve each maximal end component on its own.
+
+    A question that follows an `earlier` one shares its equations, and asks only for the gains.
+    """
+    solved = None if earlier is None else earlier.solved
     inside, leader = _maximal_end_components(process)
     is_member, choices = any_in_row(process.choice_start, inside), np.flatnonzero(inside)
     gain, error, values = (process.zeros() for _ in range(3))
@@ -97,14 +107,17 @@ def best_staying(process: Process, accuracy: Accuracy, work: Budget) -> Staying:
     if len(choices):
         is_whole = inside.all() and is_member.all()
         own = process if is_whole else among(process, choices, is_member, has_end=False)
-        components = Components(own, starts_from(is_member)[leader[is_member]], work)
-        found = _converged(components, accuracy)
+        components = Components(own, starts_from(is_member)[leader[is_member]], work, solved)
+        found, solved = (
+            _converged(components, accuracy, wants_bias=earlier is None),
+            components.solved,
+        )
         gain[is_member], error[is_member], values[is_member] = found.gain, found.error, found.values
         lag[choices] = components.lag(found, _absolute(accuracy))
         policy[is_member] = choices[found.policy]
     is_zero = abs(gain) <= error  # Else rounding would decide between two gains of 0.
     error[is_zero], gain[is_zero] = (error + abs(gain))[is_zero], process.leak
-    return Staying(inside, leader, is_member, gain, error, values, lag, policy)
+    return Staying(inside, leader, is_member, gain, error, values, lag, policy, solved)
 
 
 def _absolute(accuracy: Accuracy) -> float:
@@ -112,15 +125,26 @@ def _absolute(accuracy: Accuracy) -> float:
     return accuracy.tolerance * accuracy.floor / 8
 
 
-def _converged(components: Components, accuracy: Accuracy) -> Round:
+def _converged(components: Components, accuracy: Accuracy, wants_bias: bool) -> Round:
     """The very best policy. A gain that is near enough can hide a bias that is far off."""
     process = components.process
     is_large = process.state_count > thresholds.EVERY_TIE and not process.is_exact
     if is_large and (swept := components.by_sweeps(_absolute(accuracy))):
         return swept
-    found = last_round(components, components.first_policy())
+    found = _iterated(components, _absolute(accuracy), wants_bias)
     is_sharp = process.is_exact or _reached(found, accuracy.floor) <= accuracy.tolerance
     return found if is_sharp else _sharpened(components, found)
+
+
+def _iterated(components: Components, enough: float, wants_bias: bool) -> Round:
+    """Policy iteration. Where solves are dear, it looks ahead, and spends none on breaking ties."""
+    policy = components.first_policy()
+    if components.is_wide:
+        for found in islice(rounds(components, policy, looks_ahead=True), MOST_LOOKS):
+            if found.error.max() <= enough and (found.only_ties or not wants_bias):
+                return found
+        policy = found.policy.copy()
+    return last_round(components, policy)
 
 
 def _sharpened(components: Components, found: Round) -> Round:
@@ -132,9 +156,9 @@ def _sharpened(components: Components, found: Round) -> Round:
     shaped, doubt = found.shaped, doubt_of(found.shaped)
     above = shaped.paying(shaped.reward + doubt)
     below = chain_of(shaped.paying(shaped.reward - doubt), found.policy)
-    group, work = components.group, components.work
-    upper = last_round(Components(above, group, work), found.policy.copy())
-    lower = last_round(Components(below, group, work), below.choice_start[:-1].copy())
+    group, work, solved = components.group, components.work, components.solved
+    upper = last_round(Components(above, group, work, solved), found.policy.copy())
+    lower = last_round(Components(below, group, work, solved), below.choice_start[:-1].copy())
     most, least = upper.gain + upper.error, lower.gain - lower.error
     error = np.maximum(most, found.gain) - np.minimum(least, found.gain)
     return found._replace(error=np.fmin(error, found.error))
@@ -172,7 +196,7 @@ def best_long_run(process: Process, accuracy: Accuracy, work: Budget) -> LongRun
     lengths = lengths_of(process.choice_start)
     loops = stay.inside & (stay.lag == 0) & np.repeat(settles, lengths)
     looping = process.paying(np.repeat(0 - stay.values, lengths)).restrict(loops)
-    offset = best_staying(looping, accuracy, work)
+    offset = best_staying(looping, accuracy, work, stay)
     settled = np.append(np.flatnonzero(loops), 0).take(offset.policy, mode="clip")
     if stay.is_one_component and len(np.unique(offset.leader[offset.is_member])) == 1:
         bias = stay.values + offset.gain[offset.is_member][0]

@@ -13,6 +13,7 @@ import numpy as np
 from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.public import public
 from graphplan.engine.arrival import soonest
+from graphplan.engine.backup import q_values_of
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Work, last_marked, numbers_of, process_of
 from graphplan.engine.reachability import ChoiceGraph, cut_traps, surely_reaching
@@ -35,8 +36,10 @@ def never_and_surely(
     if minimize:
         is_other_end, avoids = (lengths_of(graph.choice_start) == 0) & ~is_goal, every.copy()
         never = ~cut_traps(graph.links, avoids, suspects=is_goal, safe=is_other_end)
+        if not never.any():
+            return never, ~never, every, graph.choice_start[1:] - 1
         surely = ~graph.attract(never, every)
-        best = avoids | surely[graph.owner]
+        best = avoids | surely.take(graph.owner)
         return never, surely, best, last_marked(graph.choice_start, best)
     # Staying sure to arrive is not yet arriving, so the policy takes choices that may get nearer.
     policy = graph.choice_start[:-1].copy()
@@ -44,9 +47,9 @@ def never_and_surely(
     if not never.any():
         return never, ~never, every, policy
     surely = surely_reaching(graph, is_goal)
-    is_safe = surely[graph.owner] & ~graph.may_enter(~surely)
+    is_safe = surely.take(graph.owner) & ~graph.may_enter(~surely)
     graph.attract(is_goal, is_safe, policy)
-    return never, surely, is_safe | never[graph.owner], policy
+    return never, surely, is_safe | never.take(graph.owner), policy
 
 
 def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = False) -> Solution:
@@ -58,13 +61,14 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = Fa
     solve_finer = None
     is_delay, is_exit = np.zeros((2, graph.choice_count), bool)
     if not settings.minimize:
-        is_sure = tied & surely[graph.owner]
-        is_exit = is_sure & graph.may_enter(is_goal)
+        is_sure = tied if surely.all() else tied & surely.take(graph.owner)
+        is_exit = is_sure & graph.entering(is_goal)
         is_delay = is_sure & ~is_exit
 
     if (is_open := ~(never | surely)).any():
-        choices = np.flatnonzero(is_open[graph.owner])
-        prized = process.paying(sign * process.expect(surely[process.target]))
+        free = process.paying(process.zeros(graph.choice_count))
+        choices = np.flatnonzero(is_open.take(graph.owner))
+        prized = process.paying(sign * q_values_of(free, values))
         open_part = among(prized, choices, is_open)
         found = best_totals(open_part, settings.tolerance, work, every_tie=every_tie)
         if not (every_tie or found.shows_every_tie):
@@ -78,7 +82,7 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = Fa
         mdp,
         settings,
         values,
-        partial(soonest, process_of(mdp).paying(np.zeros(len(tied))), policy, tied, never),
+        partial(_soonest, mdp, policy, tied, never),
         question="probability",
         method="reach_probability",
         error_bound=error,
@@ -88,6 +92,11 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = Fa
         _solve_finer=solve_finer,
         _improper_ties=ImproperTies(process, is_delay, is_exit),
     )
+
+
+def _soonest(mdp: PackedMDP, policy: Indices, tied: Mask, never: Mask) -> Indices:
+    """Rewards play no part, so every step is free."""
+    return soonest(process_of(mdp).paying(np.zeros(len(tied))), policy, tied, is_settled=never)
 
 
 def within(horizon: int, problem: Problem, is_goal: Mask, settings: Settings) -> Schedule:

@@ -32,6 +32,10 @@ def rows(data):
         yield Row(f"average reward, {name}", setup, 100_000, target=2, tolerance=3e-6)
         if make is not random:  # At this size the peers finish, so the answers are compared.
             yield Row(f"average reward, short {name}", setup, 1_000, target=2, tolerance=3e-6)
+    for name, make in GRIDS.items():
+        setup = partial(beside_a_discount, make)
+        yield Row(f"average reward job, {name}", setup, 100_000, target=1 / 5)
+    yield Row("average reward job, a given policy", given_policy, 100_000, tolerance=3e-6)
     reach = {"target": 2, "group": "reach probabilities", "tolerance": 2e-6}
     for size in (64, 900, 10_000):
         yield Row("reach probability, lake", lake, size, **reach)
@@ -72,6 +76,48 @@ def average(make, size):
     [storm] = peers.storm(drn_file, "Rmin=? [LRA]", ["TOPOLOGICAL"], -1)
     # Both are tried first, as a process cannot fork once mdpsolver has started its threads.
     yield from [in_time(replace(solver, answer=gain)), in_time(storm)]
+
+
+def terrain(size):
+    """A slippery grid with a random reward in each cell, and no end."""
+    side = isqrt(size)
+    row, col = np.divmod(np.arange(side * side)[:, None], side)
+    down, right = np.array([[-1, 0, 1, 0], [0, 1, 0, -1]])
+    row, col = np.clip(row + down, 0, side - 1), np.clip(col + right, 0, side - 1)
+    state, action = families.pairs(side * side, 4)
+    turns = {-1: 0.1, 0: 0.8, 1: 0.1}
+    steps = [((row * side + col)[state, (action + turn) % 4], p) for turn, p in turns.items()]
+    rewards = np.random.default_rng(0).random(side * side)[state]
+    return packed(*families.assemble(state, steps, rewards, side * side))
+
+
+def grid_world(size):
+    side = isqrt(size)
+    pit = side // 2, side // 2
+    return gp.pack(gp.GridWorld(side, side, 0.04, (0, side - 1), [pit], rules="continuing"))
+
+
+def tandem(size):
+    return packed(*families.tandem(isqrt(size)))
+
+
+GRIDS = {"grid world": grid_world, "grid of random rewards": terrain, "tandem queues": tandem}
+
+
+def beside_a_discount(make, size):
+    """The two answer different questions, so only their times are compared."""
+    mdp = make(size)
+    yield Side("graphplan", lambda: gp.average_reward(mdp).choices)
+    yield Side("solve at discount 0.999", lambda: gp.solve(mdp, 0.999).choices)
+
+
+def given_policy(size):
+    """The gain of the policy that is best at discount 0.9, beside that from its shares."""
+    mdp = queue(size)
+    policy = gp.solve(mdp, 0.9)
+    yield Side("graphplan", lambda: gp.average_reward(mdp, policy=policy), lambda s: s.values[0])
+    lu = by_lu(gp.to_arrays(mdp)[0][policy.choices])
+    yield replace(lu, answer=lambda shares: shares @ mdp.reward[policy.choices])
 
 
 def lake(size):

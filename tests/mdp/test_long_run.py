@@ -237,6 +237,27 @@ def test_each_way_to_solve_a_large_model(make, patches, monkeypatch):
     assert shares @ found.bias.array == pytest.approx(0, abs=1e-6)
 
 
+@pytest.mark.parametrize("is_symmetric", [False, True])
+def test_a_wide_grid_takes_few_linear_solves(is_symmetric, monkeypatch):
+    """Looking ahead comes to the gain and the bias of plain policy iteration."""
+    side = 56
+    row, col = np.divmod(np.arange(side * side), side)
+    moves = [(-1, 0), (0, 1), (1, 0), (0, -1)]
+    ahead = [np.clip(row + a, 0, side - 1) * side + np.clip(col + b, 0, side - 1) for a, b in moves]
+    reward = np.sin(row * col) if is_symmetric else np.random.default_rng(0).random(side * side)
+
+    def outcomes(s):
+        return [[(ahead[a], 0.8), (ahead[a - 1], 0.1), (ahead[a - 3], 0.1)] for a in range(4)]
+
+    grid = from_rows(side * side, outcomes, lambda s: [reward] * 4)
+    found = gp.average_reward(grid)
+    monkeypatch.setattr("graphplan.engine.long_run.NARROW", inf)
+    plain = gp.average_reward(grid)
+    assert found.values.array == pytest.approx(plain.values.array, rel=1e-11)
+    assert found.bias.array == pytest.approx(plain.bias.array, abs=1e-8)
+    assert found.iterations < plain.iterations - 5
+
+
 def test_a_long_queue_has_its_closed_form():
     """Its biases are too large for floats to show the gain, and its end too rare to represent."""
 
