@@ -1,9 +1,15 @@
 """Make every figure in the docs: python scripts/make_figures.py [folder] [--only NAME ...]"""
 
 import argparse
+import doctest
 import math
+import re
+import shutil
+import subprocess
+import sys
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import networkx as nx
 import numpy as np
@@ -193,6 +199,30 @@ def walled_world(rows, cols):
 def heat_map():
     model = walled_world(14, 22)
     return gp.draw_grid(model, gp.solve(model))
+
+
+@figure("maze.svg")
+def maze():
+    rows = ["A..#....", ".#.#.##.", ".#...#..", ".####.#.", "......#B"]
+    return gp.draw(gp.solve(rows), size=(3.3, 2.5), notes={(3, 5): "dead end"})
+
+
+@figure("battery.svg")
+def battery():
+    """A battery buys and sells one unit an hour, at a price that is drawn anew each hour."""
+    prices = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6]
+
+    def step(state, bought, price):
+        return ((state.hour + 1) % 24, price, state.charge + bought), -bought * state.price
+
+    model = gp.from_dynamics(
+        states={"hour": range(24), "price": prices, "charge": range(5)},
+        actions=[-1, 0, 1],
+        events=dict.fromkeys(prices, 1 / 6),
+        step=step,
+        allowed=lambda state, bought: abs(state.charge + bought - 2) <= 2,
+    )
+    return gp.draw_grid(gp.solve(model, 0.95), x="price", y="charge", at={"hour": 0})
 
 
 @figure("search-steps.svg")
@@ -502,6 +532,27 @@ def exercise_key():
     return gp.draw_tree(*small_exam())
 
 
+def run_tutorial(page, folder):
+    """Run a tutorial's Python, and keep those of its files that it shows from images/PAGE/."""
+    text, program = page.read_text(encoding="utf-8"), ""
+    if not (shown := re.findall(rf"\]\(images/{page.stem}/([^)]+)\)", text)):
+        return
+    with TemporaryDirectory() as work:
+        for language, file, code in re.findall(
+            r'```(\w+)(?: title="(.+?)")?\n(.*?)```', text, re.S
+        ):
+            if file:
+                Path(work, file).write_text(code, encoding="utf-8")
+            if language == "python":
+                program += doctest.script_from_examples(code) if ">>> " in code else code
+        subprocess.run(
+            [sys.executable, "-c", program], cwd=work, check=True, stdout=subprocess.PIPE
+        )
+        (folder / page.stem).mkdir(exist_ok=True)
+        for name in shown:
+            shutil.copy(Path(work, name), folder / page.stem / name)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path, default=IMAGES)
@@ -510,6 +561,9 @@ def main():
     arguments.folder.mkdir(parents=True, exist_ok=True)
     for name in arguments.only:
         gp.save_figure(FIGURES[name](), arguments.folder / name)
+    if arguments.only is FIGURES:
+        for page in IMAGES.parent.glob("tutorial*.md"):
+            run_tutorial(page, arguments.folder)
 
 
 if __name__ == "__main__":

@@ -22,16 +22,20 @@ from graphplan.cli.keywords import (
 )
 from graphplan.cli.models import EXERCISES, Objective, Solving, Source, solved
 from graphplan.cli.output import Output, check_targets, flag
-from graphplan.cli.process import NOT_OPTIMAL, executor_for, running, say, working
+from graphplan.cli.papers import read_description
+from graphplan.cli.process import INTERRUPTED, NOT_OPTIMAL, running, say, working
 from graphplan.display.saving import STILL, check_suffix
 from graphplan.errors import CycleError, InvalidModelError, Option, UndefinedValueError
+from graphplan.exam.stored import is_paper
 from graphplan.formats.files import suffix_of
 from graphplan.formats.registry import FORMATS
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
+from graphplan.search.distances import DistanceTable
 from graphplan.study.methods import Method, find_method
 from graphplan.study.results import Assignment, Shown, as_result
-from graphplan.text import listing, method_title
+from graphplan.text import FORMATS as TABLE_FORMATS
+from graphplan.text import counted, listing, method_title
 
 _WRITTEN = {suffix: e.name for e in FORMATS.values() if e.write for suffix in e.suffixes}
 _FILE = f"The file to write: {', '.join(_WRITTEN)}, also with .gz or .xz."
@@ -39,10 +43,10 @@ _ANSWER = "A path, as S-A-G or its states or actions; a policy as STATE=ACTION p
 _SHEET = "A table with a row for each student, and columns such as path, order, V(in) or policy."
 _SHEET_FILE = "The sheet, as .tex, .md or .html. The key's name has -key added."
 _SHEET_HEURISTIC = "As for solve, or none. For search: consistent, admissible or inadmissible."
+_COLUMN = "The part that a column holds, as 'Response 1=1 order'. Repeat for more."
 _PARAMETER = "'discount', or any name that --set takes."
 _VALUES = "Values, or a range first:last:step with both of its ends."
 
-Jobs = Annotated[int, Flag("How many processes to use, up to one a core.", section="Solving")]
 PolicyWords = Annotated[
     list[str] | None, argument(f"{POLICY}. By default the best.", "[POLICY]...")
 ]
@@ -134,6 +138,48 @@ def costs(
     output.report(loaded, found, grid=False)
 
 
+_SOURCES = "A state with a row. Repeat for more. By default every state."
+_TARGETS = "A state with a column. Repeat for more. By default every state."
+_HOW_MANY = "How many paths to give. By default all that tie for the least cost."
+
+
+def distances(
+    source: Source,
+    output: Output,
+    sources: Annotated[list[str] | None, Flag(_SOURCES, "STATE", ("--source",), "Solving")] = None,
+    targets: Annotated[list[str] | None, Flag(_TARGETS, "STATE", ("--target",), "Solving")] = None,
+) -> None:
+    """Give a table of the least costs between states.
+
+    Try: graphplan distances romania --source Arad --target Craiova --target Iasi
+    """
+    output.check()
+    if source.start is not None or source.goal:
+        raise InvalidModelError("name the rows with --source, and the columns with --target.")
+    loaded = source.load()
+    rows = [loaded.state(text, "source") for text in sources or ()]
+    columns = [loaded.state(text, "target") for text in targets or ()]
+    with working("solving"):
+        found = gp.distances(loaded.problem, rows or None, columns or None)
+    output.report(loaded, DistanceTable(found, problem=loaded.problem))
+
+
+def paths(
+    source: Source,
+    output: Output,
+    k: Annotated[int | None, Flag(_HOW_MANY, "N", ("-k",), "Solving")] = None,
+) -> None:
+    """Give the cheapest paths that visit no state twice, in order of cost.
+
+    Try: graphplan paths romania -k 3
+    """
+    output.check()
+    loaded = source.load()
+    with working("solving"):
+        found = gp.cheapest_paths(loaded.problem, k)
+    output.report(loaded, found)
+
+
 def explain(
     source: Source,
     keywords: Annotated[Keywords, keywords_of("Solving", gp.explain)],
@@ -196,24 +242,57 @@ def check(
 def mark(
     source: Source,
     file: Annotated[str, argument(_SHEET, "FILE")],
-    keywords: Annotated[Keywords, keywords_of("Question", gp.mark, omit="answers heuristic")],
+    keywords: Annotated[
+        Keywords, keywords_of("Question", gp.mark, omit="answers heuristic columns")
+    ],
     output: Output,
     heuristic: Annotated[str | None, Flag(_SHEET_HEURISTIC, "NAME", section="Question")] = None,
+    column: Annotated[list[str] | None, Flag(_COLUMN, "HEADER=PART", section="Question")] = None,
+    review: Annotated[Path | None, flag("Also save what a person must look at, as CSV.")] = None,
+    feedback: Annotated[Path | None, flag("Also write a page for each student.", "FOLDER")] = None,
 ) -> None:
-    """Mark a table of answers, with a row for each student.
+    """Mark a table of answers, with a row for each student, by a paper's JSON file or a model.
 
-    Try: graphplan mark tram answers.csv -o marks.csv
+    Try: graphplan mark midterm.json answers.csv -o marks.csv
     """
     output = replace(output, style=output.style.without(["decimals"]))
     output.check()
-    loaded = source.load()
-    given = keywords.read(loaded)
-    model, estimates = _exam(source, loaded, heuristic, bool(given.keys() & {"variants", "seed"}))
+    check_targets(output.output, review)
+    renamed = {h: p.strip() for h, _, p in (text.rpartition("=") for text in column or ())}
+    model: Any = source.model
+    given: dict[str, Any] = {**keywords.given, "heuristic": heuristic}
+    if not (is_paper(model) or (model in EXERCISES and not source.settings)):
+        loaded = source.load()
+        model, given = loaded.problem, keywords.read(loaded)
+        given["heuristic"] = heuristic and heuristic != "none" and read_heuristic(heuristic, loaded)
     with working("marking"):
-        marks = gp.mark(
-            model, gp.read_answers(file), heuristic=estimates, **given, **loaded.options
-        )
-    output.report(loaded, marks)
+        marks = gp.mark(model, file, columns=renamed, **given)
+    output.report(Loaded(marks.problem, {}), marks)
+    if review is not None:
+        gp.write(marks.review_table(), review)
+    elif marks.doubts and (output.output or output.chosen_format() not in TABLE_FORMATS):
+        say(f"a person must look at {counted(len(marks.doubts), 'item')}. See --review FILE.")
+    if feedback is not None:
+        with working("writing"):
+            marks.write_feedback(feedback)
+
+
+def paper(
+    file: Annotated[str, argument("The paper's title, rules and questions, as TOML.", "FILE")],
+    output: Annotated[Path, flag(_SHEET_FILE, names=("--output", "-o"))],
+    answers: Annotated[Path | None, flag("Also save the right answers, as CSV.")] = None,
+) -> None:
+    """Write the sheets and keys of a paper that a TOML file describes, and the file to mark by.
+
+    Try: graphplan paper midterm.toml -o midterm.tex
+    """
+    check_targets(output, answers)
+    with working("writing"):
+        made, keywords = read_description(Path(file))
+        files = made.write(output, **keywords)
+        if answers is not None:
+            gp.write(made.answer_table(), answers)
+    print(*files, sep="\n", file=running().stdout)
 
 
 def worksheet(
@@ -222,31 +301,23 @@ def worksheet(
     output: Annotated[Path, Flag(_SHEET_FILE, names=("--output", "-o"), section="Worksheet")],
     heuristic: Annotated[str | None, Flag(_SHEET_HEURISTIC, "NAME", section="Worksheet")] = None,
 ) -> None:
-    """Write an exercise sheet and its worked key. The models search and mdp are random ones.
+    """Write an exercise sheet and its worked key. The models search, mdp and grid are random ones.
 
     Try: graphplan worksheet search -o quiz.tex --variants 3
     """
     check_targets(output, output.with_stem(f"{output.stem}-key"))
     loaded = source.load()
     given = keywords.read(loaded)
-    model, estimates = _exam(source, loaded, heuristic)
+    is_random = source.model in EXERCISES and not source.settings
+    model: Any = source.model if is_random else loaded.problem
+    if heuristic == "none":
+        given["heuristic"] = False
+    elif heuristic is not None:
+        given["heuristic"] = heuristic if is_random else read_heuristic(heuristic, loaded)
     with working("writing"):
-        made = gp.worksheet(model, output, heuristic=estimates, **given, **loaded.options)
+        made = gp.worksheet(model, output, **given, **loaded.options)
     for file in dict.fromkeys(file for each in made for file in (each.sheet, each.key)):
         print(file, file=running().stdout)
-
-
-def _exam(
-    source: Source, loaded: Loaded, heuristic: str | None, by_seed: bool = True
-) -> tuple[Any, Any]:
-    """The model and the heuristic of an exam. Of random exercises, these are their kinds."""
-    is_random = by_seed and source.model in EXERCISES and not source.settings
-    model = source.model if is_random else loaded.problem
-    if heuristic is None:
-        return model, None
-    if heuristic == "none":
-        return model, False
-    return model, heuristic if is_random else read_heuristic(heuristic, loaded)
 
 
 def convert(
@@ -279,7 +350,6 @@ def compare(
     source: Source,
     keywords: Annotated[Keywords, keywords_of("Solving", gp.compare)],
     output: Output,
-    jobs: Jobs = 1,
 ) -> None:
     """Run every algorithm that fits a model, and tabulate answers, work and time.
 
@@ -287,10 +357,8 @@ def compare(
     """
     output.check()
     loaded = source.load()
-    given = keywords.read(loaded)  # This loads the user's files, which the workers then inherit.
-    with executor_for(jobs) as executor:
-        comparison = gp.compare(loaded.model, executor=executor, **given, **loaded.options)
-    output.report(loaded, comparison)
+    model = loaded.problem if source.is_data_file else loaded.model
+    output.report(loaded, gp.compare(model, **keywords.read(loaded), **loaded.options))
 
 
 def sweep(
@@ -299,8 +367,7 @@ def sweep(
     values: Annotated[list[str], argument(_VALUES, "VALUES...")],
     keywords: Annotated[Keywords, keywords_of("Solving", gp.sweep, omit="make_model values name")],
     output: Output,
-    jobs: Jobs = 1,
-) -> None:
+) -> int:
     """Solve over the values of a parameter, and locate where the best policy changes.
 
     Try: graphplan sweep tram-mdp fail_probability 0:1:0.1
@@ -316,10 +383,11 @@ def sweep(
     else:
         loaded = _first_that_loads(source, name, points)
         swept = partial(_model_at, source, name)
-    given = keywords.read(loaded)
-    with executor_for(jobs) as executor:
-        result = gp.sweep(swept, points, name=name, executor=executor, **given, **loaded.options)
+    result = gp.sweep(swept, points, name=name, **keywords.read(loaded), **loaded.options)
+    if result.interrupted:  # What is unfinished must not replace a file.
+        output = replace(output, output=None, draw=None)
     output.report(loaded, result)
+    return INTERRUPTED if result.interrupted else 0
 
 
 def _model_at(source: Source, name: str, value: object) -> Model:
@@ -351,7 +419,8 @@ def simulate(
     output.check()
     loaded = source.load()
     given = keywords.read(loaded)
-    followed = read_policy(policy, loaded) if policy else solved(loaded, objective)
+    finite = {name: given[name] for name in given.keys() & {"horizon", "terminal_values"}}
+    followed = read_policy(policy, loaded) if policy else solved(loaded, objective, **finite)
     output.report(loaded, gp.simulate(loaded.problem, followed, **given))
 
 
@@ -454,6 +523,8 @@ def draw(
         raise InvalidModelError(Option(name), f" does not go with {figure}.{advice}")
     loaded = source.load_for(solving)
     keywords = looks.read(loaded)
+    if check_suffix(target) in (".dot", ".gv") and figure == "nodes and edges":
+        keywords.setdefault("view", "full")  # DOT cannot hold a maze as cells.
     result = _result(figure, subject, keywords, loaded, solving)
     with working("drawing"):
         if figure == "--convergence":
@@ -494,6 +565,8 @@ def _result(
             method_title(m.name): solved(loaded, _only_for(m, methods, solving), trace=traced)
             for m in methods
         }
+    if "order" in looks:
+        return None
     if figure in ("--steps", "--animate", "--convergence"):
         return solved(loaded, solving, trace=True)
     blank = looks.get("blank", ())
@@ -525,7 +598,8 @@ def _finding(name: str, loaded: Loaded, solving: Keywords) -> gp.Finding:
 
 
 _ALL: list[Callable[..., int | None]] = [
-    *(solve, draw, table, explain, evaluate, costs, stationary, check, mark, worksheet),
+    *(solve, draw, table, explain, evaluate, costs, distances, paths, stationary),
+    *(check, mark, paper, worksheet),
     *(convert, compare, sweep, simulate, learn),
 ]
 COMMANDS = {command.__name__: command for command in _ALL}

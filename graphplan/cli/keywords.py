@@ -233,7 +233,7 @@ def own_heuristic(problem: Problem) -> Estimate:
 
 
 def _claimed_values(words: list[str], loaded: Loaded) -> dict[str, str] | str:
-    """These stay text, since the decimals that were typed are those that count."""
+    """These stay text, since a number that a person typed may be rounded."""
     file = answer_file(words)
     return dict(read_answer_file(file).values or ()) if file else "; ".join(words)
 
@@ -264,6 +264,10 @@ def _trajectory(text: str, loaded: Loaded) -> bool | list[Hashable]:
     return text == "own" or [loaded.state(word) for word in split_at_commas(text)]
 
 
+def _fields(texts: list[str], loaded: Loaded) -> dict[str, object]:
+    return {name: read_value(text) for name, text in read_pairs(texts, "--at", "FIELD=VALUE")}
+
+
 def _frames(text: str, loaded: Loaded) -> int | list[int]:
     try:
         return [int(word) for word in read_list([text])] if "," in text else int(text)
@@ -273,11 +277,11 @@ def _frames(text: str, loaded: Loaded) -> int | list[int]:
         ) from None
 
 
-def _width(text: str) -> float:
+def _measure(text: str) -> float:
     try:
         return read_number(text)
     except ValueError:
-        raise InvalidModelError(f"a width is a number of points, not {text!r}.") from None
+        raise InvalidModelError(f"{text!r} is not a number.") from None
 
 
 def _override(help: str, name: str, shape: str, convert: Callable[[str], object] = str) -> Flag:
@@ -308,7 +312,12 @@ SPECIAL = {
         read=read_heuristic,
     ),
     "initial_values": _repeated(
-        "The values before the first sweep, as pairs or a file.", "STATE=X", read=read_state_values
+        "The values to start from, as pairs or a file.", "STATE=X", read=read_state_values
+    ),
+    "terminal_values": _repeated(
+        "What states are worth at the horizon, as pairs or a file.",
+        "STATE=X",
+        read=read_state_values,
     ),
     "initial_policy": _repeated(f"The first policy: {POLICY}.", "STATE=ACTION", read=read_policy),
     "policy": _repeated(f"The policy in question: {POLICY}.", "STATE=ACTION", read=read_policy),
@@ -316,7 +325,7 @@ SPECIAL = {
         "Values to check, as in=13 or 'Q(in, stay)=13', or a file.", "STATE=X", read=_claimed_values
     ),
     "questions": _repeated(metavar="NAMES", read=lambda texts, loaded: read_list(texts)),
-    "order": Flag("An order of expansion to check, as S-A-G.", "STATES", kind=str),
+    "order": Flag("An order of expansion, as S-A-G or S,A,G.", "STATES", kind=str),
     "extra": _repeated(
         "Your own function of the model. Repeat for more.", "FILE.py:NAME", read=_functions
     ),
@@ -326,6 +335,10 @@ SPECIAL = {
         kind=str,
         read=lambda text, loaded: loaded.state(text),
     ),
+    "at": _repeated("The value of one more field. Repeat for more.", "FIELD=VALUE", read=_fields),
+    "x": Flag("For states with named fields, the field of the columns.", "FIELD", kind=str),
+    "y": Flag("The field of the rows.", "FIELD", kind=str),
+    "notes": _override("A remark beside a state.", "--note", "STATE=TEXT"),
     "size": Flag(metavar="W,H", kind=object),
     "theme": Flag(metavar="NAMES|FILE", kind=str),
     "trajectory": Flag(
@@ -345,13 +358,24 @@ SPECIAL = {
     ),
     "node_labels": _override("A node's own label.", "--node-label", "STATE=TEXT"),
     "node_colors": _override("A node's colour.", "--node-color", "STATE=COLOR"),
-    "node_widths": _override("Its outline's width.", "--node-width", "STATE=POINTS", _width),
+    "node_widths": _override("Its outline's width.", "--node-width", "STATE=POINTS", _measure),
     "edge_labels": _override(f"An edge's own label. {_EDGE}", "--edge-label", "EDGE=TEXT"),
     "edge_colors": _override("An edge's colour.", "--edge-color", "EDGE=COLOR"),
-    "edge_widths": _override("An edge's width.", "--edge-width", "EDGE=POINTS", _width),
+    "edge_widths": _override("An edge's width.", "--edge-width", "EDGE=POINTS", _measure),
+    "edge_bends": _override("An edge's bend to its left.", "--edge-bend", "EDGE=DEGREES", _measure),
+    "edge_label_positions": _override(
+        "How far along an edge its label is, from 0 to 1.",
+        "--edge-label-position",
+        "EDGE=X",
+        _measure,
+    ),
     "headers": _repeated("Your own headers: all, as a,b,c, or USUAL=OWN.", "TEXTS", read=_headers),
     "pick": Flag("The action whose rows are picked out.", "ACTION", kind=str),
     "columns": Flag(metavar="MAP", kind=str),
+    "ends": _repeated(
+        "A state in which a table's process ends. Repeat for more.", "STATE", ("--end",)
+    ),
     "reward": Flag(metavar="NAME", kind=str),
+    "wording": Flag(metavar="FILE", kind=str),
     "sheet": Flag(metavar="NAME", kind=str),
 }

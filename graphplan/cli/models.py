@@ -84,6 +84,12 @@ class Source:
             }
             with _spelling(_reader_option):
                 return Loaded(gp.read(self._path(), **keywords), options)
+        if reader and self.model not in BUILT_INS:
+            value = self._made(usercode.find(self.model), settings)
+            if isinstance(value, dict | list):
+                keywords = {**reader, **self._question(lambda text, role: text)}
+                with _spelling(_reader_option):
+                    return Loaded(gp.read(value, **keywords), options)
         if reader:
             option = _reader_option(Option(next(iter(reader))))
             raise InvalidModelError(option, f" is for data files, not for {self.model}.")
@@ -206,9 +212,11 @@ Objective = Annotated[
 """What counts as best, and how nearly it must be found."""
 
 
-def solved(loaded: Loaded, solving: Keywords, trace: bool = False) -> gp.Plan | gp.Solution:
+def solved(
+    loaded: Loaded, solving: Keywords, trace: bool = False, **more: Any
+) -> gp.Plan | gp.Solution:
     """A plan or a solution. One with a horizon has its steps without a trace."""
-    keywords = solving.read(loaded)
+    keywords = solving.read(loaded) | more
     if trace and "horizon" not in keywords:
         keywords["trace"] = True
     with working("solving"):

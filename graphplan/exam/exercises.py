@@ -14,7 +14,7 @@ from graphplan.core.sorting import sort_key
 from graphplan.core.validation import check_integer
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.exam.random_exercises import ExerciseKind, random_exercise
+from graphplan.exam.random_exercises import ExerciseKind
 from graphplan.exam.random_exercises import HeuristicKind as HeuristicKind
 from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
@@ -48,24 +48,18 @@ def check_variants(variants: int | None, seed: int) -> None:
 
 
 def numbered_variants(
-    model: ModelOrKind,
+    model: Model,
     heuristic: AskedHeuristic,
     numbers: Collection[int] | None,
     seed: int,
-    discount: Number | None,
     minimize: bool,
     options: ModelOptions,
     shuffle_names: bool = False,
 ) -> dict[int, Variant]:
-    """The variants with these numbers, from 1, of a model or of a kind of random exercise.
+    """The variants with these numbers, from 1, of a model.
 
     Without numbers, a model is its own one variant.
     """
-    if isinstance(model, str):
-        return {
-            n: _random_variant(model, heuristic, seed + n - 1, discount, options)
-            for n in numbers or [1]
-        }
     heuristic = cast(Heuristic | bool | None, heuristic)  # A kind is refused where it is used.
     problem = to_solve(model, options)
     if numbers is None:
@@ -82,23 +76,6 @@ def numbered_variants(
         asked = heuristic if heuristic is None or heuristic is False else own.heuristic
         variants[number] = Variant(graphs[number - 1], own, asked)
     return variants
-
-
-def _random_variant(
-    kind: ExerciseKind,
-    heuristic: AskedHeuristic,
-    seed: int,
-    discount: Number | None,
-    options: ModelOptions,
-) -> Variant:
-    wish = heuristic if isinstance(heuristic, str) else None
-    drawn = random_exercise(
-        kind, seed, heuristic=wish, discount=None if kind == "search" else discount
-    )
-    problem = to_solve(drawn, options)
-    if isinstance(heuristic, str):
-        heuristic = problem.heuristic if problem.query.goals is None else None
-    return Variant(drawn, problem, heuristic)
 
 
 def small_graph(problem: Problem) -> StateGraph:

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.core.numbers import EPSILON, Number, as_fraction, is_number, plain_number
+from graphplan.core.numbers import EPSILON, Number, plain_number
 from graphplan.core.options import Settings
 from graphplan.core.protocols import Action
 from graphplan.core.public import public
@@ -27,6 +27,7 @@ from graphplan.engine.process import Numbers, best_choices, exact_edges, last_ma
 from graphplan.engine.rows import Indices, Mask
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError
+from graphplan.mdp.mappings import given_values
 from graphplan.mdp.solution import Iterate, Solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Choices, Problem
@@ -89,6 +90,8 @@ class Bellman:
         self.sign = -1 if settings.minimize else 1
         self.process = numbers_of(mdp, settings.discount, settings.minimize, exact=settings.exact)
         """The engine's numbers, whose rewards are always to be maximised."""
+        self.visited = 0
+        """The edges that `backup` has looked at. On arrays it skips actions that cannot be best."""
 
     def backup(self, values: Any, in_place: bool = False) -> Any:
         """The values after one sweep."""
@@ -104,26 +107,9 @@ class Bellman:
     def from_array(self, array: Numbers) -> Any:
         raise NotImplementedError
 
-    def initial(self, given: Mapping[Any, Any] | None = None) -> Any:
+    def initial(self, given: Mapping[Any, Any] | None = None, role: str = "initial") -> Any:
         """The values to start from: 0, except where given."""
-        array = self.process.zeros()
-        if not isinstance(given, Mapping | None):
-            raise InvalidModelError(
-                f"the initial values are {given!r}; they must be {{state: value}}."
-            )
-        for state, value in (given or {}).items():
-            number = self.mdp.number(state, "initial values' state")
-            if not is_number(value) or not math.isfinite(value):
-                raise InvalidModelError(
-                    f"the initial value of {state!r} is {value!r}; it must be a finite number."
-                )
-            if value and self.mdp.is_end[number]:
-                raise InvalidModelError(
-                    f"the initial value of {state!r} is {value}, but an end state is always worth "
-                    "0. Put its worth in the rewards of the actions that lead there."
-                )
-            array[number] = as_fraction(value) if self.settings.exact else value
-        return self.from_array(array)
+        return self.from_array(given_values(self.mdp, given, role, self.settings.exact))
 
     def greedy(self, values: Any, tie: float = TIE) -> Mask:
         """The choices that tie for the best Q-value."""
@@ -196,6 +182,7 @@ class GraphBellman(Bellman):
     def backup(
         self, values: dict[Hashable, Number], in_place: bool = False
     ) -> dict[Hashable, Number]:
+        self.visited += self.mdp.edge_count
         return backup(self.actions, values, self.process.discount, self.best, in_place)
 
     def choice_q_values(self, values: dict[Hashable, Number]) -> Numbers:
@@ -245,7 +232,7 @@ class PackedBellman(Bellman):
             )
         before = self._signed(values).copy() if in_place else self._signed(values)
         after = before if in_place else np.empty_like(before)
-        self._backups.sweep(before, after, in_turn=in_place)
+        self.visited += self._backups.sweep(before, after, in_turn=in_place).visited
         self._latest = self._signed(after)
         return self._latest
 

@@ -12,7 +12,7 @@ from tests.support import built_in, contents
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(shell, command):
-    assert "--set" in shell.text(f"{command} --help")
+    assert ("--output" if command == "paper" else "--set") in shell.text(f"{command} --help")
 
 
 def test_no_arguments_list_the_commands(shell):
@@ -312,6 +312,13 @@ def test_future_costs_are_a_heuristic_that_goes_straight_to_the_goal(shell):
     assert shell.json("costs romania --past")["values"]["Bucharest"] == 418
 
 
+def test_distances_and_paths(shell):
+    found = shell.json("distances romania --source Arad --target Craiova --target Iasi")
+    assert (found["targets"], found["costs"]) == (["Craiova", "Iasi"], [[366, 737]])
+    assert [plan["cost"] for plan in shell.json("paths romania -k 3")["plans"]] == [418, 450, 575]
+    assert "1 path" in shell.text("paths romania")
+
+
 def test_check_judges_values_too(shell):
     Path("claim.csv").write_text("state,action,value\nin,stay,999\n")
     assert shell.json("check game claim.csv", status=3)["kind"] == "wrong"
@@ -333,8 +340,10 @@ def test_mark_the_variants_of_a_file_and_of_a_random_exercise(shell):
         one, two = (key.split("Cost:} ")[1].split()[0] for key in keys)
         assert one != two
         Path("class.csv").write_text(f"name,variant,cost\na,2,{two}\nb,1,{one}\nc,2,{one}\n")
-        table = shell.text(f"mark {exam.replace(' ', ' class.csv ', 1)} --format csv")
-        assert [float(row["total"]) for row in csv.DictReader(table.splitlines())] == [1, 1, 0]
+        table = shell.text("mark quiz.json class.csv --format csv")
+        points = [float(row["points"]) for row in csv.DictReader(table.splitlines())]
+        assert points == pytest.approx([1 / 3, 1 / 3, 0])
+    assert "JSON file" in shell.run("mark search class.csv --variants 2 --seed 5").err
 
 
 def test_the_goals_of_reach_leave_a_files_other_ends_as_they_are(shell):

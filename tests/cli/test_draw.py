@@ -29,12 +29,14 @@ FIGURES = {
         tram, around=4, legend=False, title="Near"
     ),
     f"{TRAM} --blank costs=2->tram->4 --node-label 2=home --edge-color 3->4=red "
-    "--edge-width 3->4=3": lambda: gp.draw(
+    "--edge-width 3->4=3 --edge-bend 3->6=-40 --edge-label-position 3->6=0.3": lambda: gp.draw(
         tram,
         blank={"costs": [(2, 4, "tram")]},
         node_labels={2: "home"},
         edge_colors={(3, 4): "red"},
         edge_widths={(3, 4): 3},
+        edge_bends={(3, 6): -40},
+        edge_label_positions={(3, 6): 0.3},
     ),
     "game --compact --blank values,policy": lambda: gp.draw(
         game, gp.solve(game), chance_nodes=False, blank=["values", "policy"]
@@ -49,6 +51,13 @@ FIGURES = {
     "romania --tree --heuristic own --blank all --depth 2": lambda: gp.draw_tree(
         built_in("romania"), gp.a_star(built_in("romania"), trace=True), blank=True, depth=2
     ),
+    "game --size 4,3 --note in=here": lambda: gp.draw(game, size=(4, 3), notes={"in": "here"}),
+    f"{TRAM} --steps --order 2-4-3 --frontier": lambda: gp.draw_steps(
+        tram, order=[2, 4, 3], frontier=True
+    ),
+    "game --convergence --beside vi,pi": lambda: gp.draw_convergence(
+        [solver(game, trace=True) for solver in (gp.value_iteration, gp.policy_iteration)]
+    ),
     "isle --method dp": lambda: gp.draw(isle, cycle()),
     "game --finding cycle": lambda: gp.draw(game, gp.explain(game).find("cycle")),
     "isle --grid --solve": lambda: gp.draw_grid(isle, gp.solve(isle)),
@@ -60,8 +69,8 @@ FIGURES = {
     f"{TRAM} --beside ucs,dfs": lambda: gp.draw_side_by_side(
         tram,
         {
-            "uniform_cost_search": gp.uniform_cost_search(tram),
-            "depth_first_search": gp.depth_first_search(tram),
+            "uniform cost search": gp.uniform_cost_search(tram),
+            "depth-first search": gp.depth_first_search(tram),
         },
     ),
 }
@@ -72,6 +81,18 @@ def test_the_command_draws_what_the_library_draws(shell, line):
     assert shell.text(f"draw {line} -o command.svg") == ""
     gp.save_figure(FIGURES[line](), "library.svg")
     assert Path("command.svg").read_bytes() == Path("library.svg").read_bytes()
+
+
+def test_a_slice_is_named_by_flags_and_the_advice_works(shell):
+    Path("shop.py").write_text(
+        "import graphplan as gp\n"
+        "shop = gp.from_dynamics(states=dict.fromkeys('abc', range(2)), actions=[0], events={0: 1},"
+        " step=lambda state, action, event: (state, state.a))"
+    )
+    line = "draw shop.py:shop slice.svg --discount 0.5 --x a --y b"
+    assert "--at c=0" in shell.error(line)
+    shell.text(f"{line} --at c=0")
+    assert ">c = 0<" in Path("slice.svg").read_text(encoding="utf-8")
 
 
 def test_a_gif_is_an_animation(shell):
@@ -134,7 +155,7 @@ def test_a_refused_figure_loses_no_result(shell):
         ("tram x.svg --finding cycle", "finds no 'cycle'"),
         ("tram x.svg --edge-color 2=red", "FROM->TO"),
         ("tram x.svg --node-label 99=x", "99 is not a state"),
-        ("tram x.svg --node-width 2=thick", "number of points"),
+        ("tram x.svg --node-width 2=thick", "'thick' is not a number"),
         ("game x.svg --convergence --digits 2", "--digits does not go with --convergence"),
     ],
 )

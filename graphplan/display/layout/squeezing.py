@@ -4,7 +4,7 @@ from graphplan.display.layout.arranging import Arrangement, fitted, layout_of, p
 from graphplan.display.scene.geometry import Points, Rect
 from graphplan.display.scene.theme import MARGIN
 
-LEAST_SHARE = 0.4
+LEAST_SHARE = 0.5
 """No side is pressed to less than this share of its length."""
 
 
@@ -14,7 +14,7 @@ def squeezed(placed: Arrangement, page: complex, may_turn: bool) -> Arrangement:
     around = placed.bounds.grown(MARGIN).size - Rect.around(points).size
     room = page - around
     for way in (points, -1j * points) if may_turn else (points,):
-        if placed.scale_on(page) < 1 and (found := _pressed(placed, way, room)):
+        if LEAST_SHARE < placed.scale_on(page) < 1 and (found := _pressed(placed, way, room)):
             placed = max(placed, found, key=lambda each: each.scale_on(page))
     return placed
 
@@ -26,7 +26,8 @@ def _pressed(placed: Arrangement, points: Points, room: complex) -> Arrangement 
         across = up = min(across, up)
 
     def spread_by(spread: float) -> Points:
-        x, y = points.real * min(across * spread, 1.2), points.imag * min(up * spread, 1.2)
+        share = spread**0.4  # The usual steps would pass over the narrow range that fits.
+        x, y = points.real * min(across * share, 1.2), points.imag * min(up * share, 1.2)
         return (x + 1j * y).astype(complex)
 
     found = fitted(placed.words, lambda spread: layout_of(diagram, spread_by(spread), kind))

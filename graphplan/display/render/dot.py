@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from graphplan.display.scene.shapes import RING, Node, Scene, Stroke
 from graphplan.display.scene.theme import DASH_NAMES, INK, LABEL_SIZE, NAME_SIZE, Theme
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, Option
 from graphplan.text import printable
 
 
@@ -14,7 +14,11 @@ def dot_source(scene: Scene, transparent: bool = False) -> str:
     joined = {node for _, ends in links for node in ends}
     nodes = [node for node in scene.nodes if node.name is not None or node in joined]
     if not nodes:
-        raise InvalidModelError("DOT holds nodes and edges; save a grid as PNG, SVG, PDF or TikZ.")
+        raise InvalidModelError(
+            "DOT holds nodes and edges; save a grid as PNG, SVG, PDF or TikZ, or draw it with ",
+            Option("view", "full"),
+            ".",
+        )
     ids = {node: f"n{place}" for place, node in enumerate(nodes)}
     font = _attributes(fontname=_text([theme.font]), fontcolor=theme.ink)
     ground = "transparent" if transparent else theme.paper
@@ -57,6 +61,9 @@ def _node(node: Node, theme: Theme) -> str:
 def _edge(edge: Stroke, theme: Theme) -> str:
     shaft, heads = edge.shaft_and_heads()
     tips = [f"{end},{_point(corners[0])}" for end, (corners, _) in zip("es", heads, strict=False)]
+    splines = [list(map(_point, part.controls)) for part in edge.shown_parts(shaft)]
+    for place, tip in zip((-1, 0), tips, strict=False):
+        splines[place].insert(0, tip)
     words = {}
     if edge.label and edge.label.lines:
         text = _text(line.text for line in edge.label.lines)
@@ -67,7 +74,7 @@ def _edge(edge: Stroke, theme: Theme) -> str:
         style=DASH_NAMES[edge.dash],
         color=theme.color(edge.color),
         penwidth=f"{edge.width:.2g}",
-        pos=" ".join([*tips[::-1], *map(_point, shaft.controls)]),
+        pos=";".join(map(" ".join, splines)),
     )
 
 

@@ -52,7 +52,10 @@ def tikz_picture(
     if (zoom := zoom or own_zoom) != 1:
         picture = f"\\scalebox{{{zoom:.4g}}}{{%\n{picture}}}"
     defined = [rf"\definecolor{{{n}}}{{HTML}}{{{c[1:].upper()}}}%" for n, c in colors.items()]
-    head = [r"% Needs \usetikzlibrary{arrows.meta,bending}.", *defined]
+    head = [
+        r"% Needs \usetikzlibrary{arrows.meta,bending} and \usepackage{amsmath,amssymb}.",
+        *defined,
+    ]
     return "\n".join([*head, glyph_guard(picture) + picture, ""])
 
 
@@ -141,7 +144,9 @@ class _Writer:
             width = f"line width={edge.width + HALO:.2g}bp"
             options.append(f"preaction={{draw={self._color(edge.halo)}, -, solid, {width}}}")
         if (label := edge.label) and label.lines:
-            path += f" node[words] at {_point(label.centre)} {{{self._text(label.lines)}}}"
+            is_on_line = len(edge.shown_parts(edge.curve)) > 1
+            style = "words, fill=gppaper, inner sep=1.5bp" if is_on_line else "words"
+            path += f" node[{style}] at {_point(label.centre)} {{{self._text(label.lines)}}}"
         return rf"\draw{_options(*options)} {path};"
 
     def _path(self, edge: Stroke) -> str:
@@ -179,7 +184,7 @@ class _Writer:
         pixels = raster.cells
         if raster.limits is not None:
             low, high = raster.limits
-            pixels = self._scene.theme.shades((pixels - low) / (high - low), bytes=True)
+            pixels = self._scene.theme.shades(low, high)((pixels - low) / (high - low), bytes=True)
         width, height = raster.box.size.real / pixels.shape[1], raster.box.size.imag / len(pixels)
         for row, colors in enumerate(pixels.tolist()):
             corner = complex(raster.box.low.real, raster.box.high.imag - row * height)

@@ -31,6 +31,8 @@ from graphplan.engine.rows import Floats
 
 RING = 2.4
 """How far inside its outline an end state has its second one."""
+GAP = 1.0
+"""How far before a label its line breaks off."""
 ROW = 13.0
 NARROWEST = 230.0
 COLOR_BAR = 52.0
@@ -95,6 +97,10 @@ class Stroke:
     """The start state, if this is the arrow that marks it."""
     tail: str | None = None
     """The colour of a second arrowhead, at its start."""
+
+    def shown_parts(self, curve: Curve) -> list[Curve]:
+        """Its curve or its shaft, with a gap where the label sits on it."""
+        return curve.around(self.label.box.grown(GAP)) if self.label else [curve]
 
     def shaft_and_heads(self) -> tuple[Curve, list[tuple[Points, str]]]:
         """The curve between its arrowheads, and the corners and colour of each, the last first."""
@@ -206,6 +212,8 @@ class Entry(NamedTuple):
     dash: str = "-"
     double: bool = False
     halo: str | None = None
+    is_vital: bool = False
+    """Whether it tells what is left out or abbreviated, and so stays when the legend goes."""
 
 
 def captioned(scene: Scene, entries: Iterable[Entry], title: object = None) -> Scene:
@@ -292,13 +300,14 @@ class Shading:
         if not finite:
             return None
         low, high = min(finite), max(finite)
-        margin = max(abs(low), 1) / 2 if high - low <= 1e-9 * abs(low) else 0
+        margin = (abs(low) or 1) / 2 if high - low <= 1e-9 * abs(low) else 0
         return cls(low - margin, high + margin, name)
 
     def colors(self, numbers: Floats, theme: Theme) -> list[str]:
         """The colour of each number, as `#rrggbb`."""
+        shades = theme.shades(self.low, self.high)
         shares = np.clip((numbers - self.low) / (self.high - self.low), 0, 1)
-        return ["#" + bytes(color[:3]).hex() for color in theme.shades(shares, bytes=True)]
+        return ["#" + bytes(color[:3]).hex() for color in shades(shares, bytes=True)]
 
     def raster(self, box: Rect, numbers: Floats) -> Raster:
         """A block of cells in these colours."""
@@ -330,6 +339,9 @@ def ticks_of(low: float, high: float, most: float, integer: bool = False) -> lis
     """Round numbers in a range, which cut it into at most so many parts."""
     from matplotlib.ticker import MaxNLocator
 
-    locator = MaxNLocator(max(int(most), 1), steps=[1, 2, 5, 10], integer=integer, min_n_ticks=1)
+    least = 1 if integer else 2  # One number alone gives no scale.
+    locator = MaxNLocator(
+        max(int(most), 1), steps=[1, 2, 5, 10], integer=integer, min_n_ticks=least
+    )
     slack, ticks = 1e-9 * (high - low), locator.tick_values(low, high)
     return [float(t) * (abs(t) > slack) for t in ticks if low - slack <= t <= high + slack]
