@@ -12,7 +12,7 @@ from graphplan.engine.optimum import UNASKED_EFFORT, Optimum, find_optimum
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work, numbers_of
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of, owners
-from graphplan.errors import LimitError
+from graphplan.errors import LimitError, Option
 
 R = TypeVar("R")
 
@@ -29,9 +29,17 @@ def among(process: Process, choices: Integers, states: Mask, has_end: bool = Tru
 
 
 def best_totals(
-    process: Process, tolerance: float, work: Work, must_end: bool = False, every_tie: bool = False
+    process: Process,
+    tolerance: float,
+    work: Work,
+    instead: Option,
+    must_end: bool = False,
+    every_tie: bool = False,
 ) -> Optimum:
-    """The proven best total rewards of an undiscounted process."""
+    """The proven best total rewards of an undiscounted process.
+
+    The user asked for no total, so a refusal offers `instead` in place of a discount.
+    """
     as_given = None
     if process.is_exact:
         rewards = np.repeat(process.reward, lengths_of(process.outcome_start))
@@ -50,7 +58,13 @@ def best_totals(
         as_given=as_given,
     )
     settings = Settings(1, max(tolerance, FINEST_TOLERANCE), False, must_end, process.is_exact)
-    found = find_optimum(mdp, settings, every_tie=every_tie)
+    try:
+        found = find_optimum(mdp, settings, every_tie=every_tie)
+    except LimitError as refusal:
+        if all(option.name != "discount" for option in refusal.options):
+            raise
+        reason = "could not prove the answer: it depends on more steps than floats can count. "
+        raise LimitError(reason + "Solve with ", instead, ".") from None
     work.rounds += found.work.rounds
     work.backups += found.work.backups
     return found
@@ -79,7 +93,8 @@ def best_stopping(
     game, origin = process.regroup(choices, owner, None, size + 1)
     is_stop, reward, sizes = origin == stop, game.reward.copy(), game.reward_size.copy()
     reward[is_stop] = sizes[is_stop] = prize[stoppers]
-    answer = best_totals(game.paying(reward, sizes), tolerance, work, must_end=True).answer
+    instead = Option("discount", 0.9999)
+    answer = best_totals(game.paying(reward, sizes), tolerance, work, instead, must_end=True).answer
     stops, tied = np.zeros(size, bool), np.zeros(stop, bool)
     stops[stoppers], tied[kept] = answer.tied[is_stop], answer.tied[~is_stop]
     policy = np.append(origin, 0).take(answer.policy[:-1], mode="clip").astype(np.uint32)

@@ -151,19 +151,19 @@ class Bellman:
             self.mdp, self.settings, array, policy, problem=self.problem, _ties=tied, **fields
         )
 
+    @cached_property
     def most_backups(self) -> int:
         """How many sweeps can be waited for. Fractions grow longer with each."""
-        process, edges = self.process, max(self.mdp.edge_count, 1)
+        edges = max(self.mdp.edge_count, 1)
         if not self.settings.exact:
             return MOST_VISITS // edges
-        longest = max(
-            (as_fraction(process.discount * p).denominator for p in process.probability), default=1
-        )
-        return min(MOST_EXACT_VISITS // edges, int(MOST_DIGITS / max(math.log10(longest), EPSILON)))
+        factors = self.process.discount * self.process.probability
+        digits = math.log10(max((factor.denominator for factor in factors), default=1))
+        return min(MOST_EXACT_VISITS // edges, int(MOST_DIGITS / max(digits, EPSILON)))
 
     def check_room(self, count: int, unit: str) -> None:
         """Refuse to keep more steps than memory holds, or than can be waited for."""
-        most = min(MOST_KEPT_VALUES // (self.mdp.state_count + 200), self.most_backups())
+        most = min(MOST_KEPT_VALUES // (self.mdp.state_count + 200), self.most_backups)
         if count > most:
             raise LimitError(
                 f"keeping {count:,} {unit} of {self.mdp.state_count:,} states takes too much "

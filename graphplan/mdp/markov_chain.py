@@ -71,7 +71,8 @@ class MarkovChain(Result):
         chain = numbers_of(self.mdp, 1, exact=self.settings.exact)
         chain = chain.restrict(~self._recurrence.is_recurrent[~self.mdp.is_end])
         counting = chain.paying(chain.zeros(len(chain.reward)) + 1)
-        steps = best_totals(counting, self.settings.tolerance, Budget()).answer.values
+        instead = Option("exact", True)
+        steps = best_totals(counting, self.settings.tolerance, Budget(), instead).answer.values
         return Values(self.mdp.states, steps, self.problem, "expected steps").for_users()
 
     def absorption(self, start: Hashable = None) -> list[Number]:

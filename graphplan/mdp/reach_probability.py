@@ -71,7 +71,8 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = Fa
         choices = np.flatnonzero(is_open.take(graph.owner))
         prized = process.paying(sign * q_values_of(free, values))
         open_part = among(prized, choices, is_open)
-        found = best_totals(open_part, settings.tolerance, work, every_tie=every_tie)
+        instead = Option("horizon", 1000)
+        found = best_totals(open_part, settings.tolerance, work, instead, every_tie=every_tie)
         if not (every_tie or found.shows_every_tie):
             solve_finer = partial(ever, mdp, is_goal, settings, every_tie=True)
         answer, error = found.answer, found.answer.error_bound

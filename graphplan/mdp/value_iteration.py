@@ -234,7 +234,7 @@ def residual_bound(bellman: Bellman, values: Any) -> Number:
 
 
 def _check_sweeps(bellman: Bellman, sweeps: int, trace: bool) -> None:
-    check_repeats("sweeps", sweeps, 0, bellman.most_backups())
+    check_repeats("sweeps", sweeps, 0, bellman.most_backups)
     if bellman.settings.must_end:
         must_end = Option("must_end", True, "must_end")
         raise InvalidModelError(must_end, " has no meaning for a fixed number of sweeps.")

@@ -205,3 +205,13 @@ def test_the_most_sweeps_are_fewer_on_a_large_model_and_in_fractions():
         gp.value_iteration(gp.stay_or_quit(), sweeps=10**6, exact=True)
     with pytest.raises(gp.LimitError, match="the most for this model"):
         gp.backward_induction(gp.stay_or_quit(), 500_000, exact=True)
+
+
+def test_a_refused_chance_of_arriving_offers_a_horizon(monkeypatch):
+    monkeypatch.setattr("graphplan.engine.optimum._Attempt.in_floats", lambda *given: None)
+    monkeypatch.setattr("graphplan.engine.optimum.UNASKED_EFFORT", 0)
+    model = lake(6, 0.25, 0.2, seed=2)
+    with pytest.raises(gp.LimitError, match="horizon=1000") as refusal:
+        gp.reach_probability(model, goal=35)
+    [advice] = refusal.value.options
+    assert 0 < gp.reach_probability(model, goal=35, horizon=advice.value).values[0] < 1
