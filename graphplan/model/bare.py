@@ -7,7 +7,6 @@ What they add up to may cause a refusal, but never another answer.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from math import inf
 from typing import Any
 
 import numpy as np
@@ -90,17 +89,18 @@ def _not_a_distribution(search: PackedSearch, number: int) -> InvalidModelError:
         )
     total = math.fsum(row)
     by_column = np.bincount(search.target, search.cost)[np.unique(search.target)]
+    divide = "read it with ", Option("normalize", True), " to divide each row by its sum."
     advice: list[str | Option]
     if np.allclose(by_column, 1, rtol=0, atol=0.02):
         advice = [" The columns sum to 1. If each holds the moves out of a state, transpose them."]
     elif abs(total - 100) <= 2:
-        advice = [" If these are percentages, divide them by 100."]
+        advice = [" If these are percentages, ", *divide]
     elif abs(total - 1) <= 0.02 + EPSILON:
-        advice = [" If they were rounded, give more digits, or divide each row by its sum."]
+        advice = [" If they were rounded, ", *divide]
     else:
         advice = [" Check that row. If the numbers are costs, pass ", Option("kind", "search"), "."]
         if not (search.cost % 1).any():
-            advice.append(" If they are counts, divide each row by its sum.")
+            advice += " If they are counts, ", *divide
     digits = 7 if abs(total - 1) > SUM_TOLERANCE else 15
     return InvalidModelError(
         f"the row of {state!r} sums to {total:.{digits}g}; as probabilities, the numbers out of a "
@@ -112,4 +112,4 @@ def _not_a_distribution(search: PackedSearch, number: int) -> InvalidModelError:
 def row_total(numbers: Sequence[Any]) -> tuple[int, float]:
     """How many numbers leave a state, and their sum, or `inf` unless all could be chances."""
     are_chances = all(is_number(number) and 0 <= number <= 1 for number in numbers)
-    return len(numbers), sum(map(float, numbers)) if are_chances else inf
+    return len(numbers), sum(map(float, numbers)) if are_chances else math.inf

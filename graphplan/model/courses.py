@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from itertools import count
 from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any, NoReturn
@@ -21,7 +20,7 @@ from graphplan.errors import InvalidModelError
 from graphplan.model.mistakes import WRAPPER
 from graphplan.model.problem import named_apart
 from graphplan.model.spaces import Move
-from graphplan.problems.gridworld import DONE
+from graphplan.problems.gridworld import added_end_state
 
 
 @dataclass(frozen=True)
@@ -209,7 +208,7 @@ class _CourseClass:
         member = self.members.get(role, default)
         return member() if inspect.isroutine(member) else member
 
-    def _parts(self, entry: Any, wanted: str) -> tuple[Any, ...]:
+    def _parts(self, entry: object, wanted: str) -> tuple[Any, ...]:
         """These parts of a successor or an outcome: by their own names, else in the usual order."""
         size, pick = _usual_order(self.style.parts, wanted)
         if type(entry) not in (tuple, list):
@@ -222,7 +221,7 @@ class _CourseClass:
             self._refuse(f"it gave {entry!r} in place of {form}")
         return pick(entry)
 
-    def _check_arguments(self, method: Callable[..., Any], arguments: tuple[str, ...]) -> None:
+    def _check_arguments(self, method: Callable[..., object], arguments: tuple[str, ...]) -> None:
         try:
             inspect.signature(method).bind(*arguments)
         except ValueError:  # Some built-in functions do not tell their signature.
@@ -318,7 +317,7 @@ class CourseSearch(_CourseClass):
             "the cost so far a part of the state."
         )
 
-    def _from_nodes(self, h: Callable[[Any], Number]) -> Callable[[Hashable], Number]:
+    def _from_nodes(self, h: Callable[[object], Number]) -> Callable[[Hashable], Number]:
         """The book's `h` takes a node. It is infinite everywhere on a graph with no locations."""
         takes_state = next(iter(inspect.signature(h).parameters), "") in ("state", "s")
 
@@ -327,7 +326,8 @@ class CourseSearch(_CourseClass):
 
         def estimate(state: Hashable) -> Number:
             value = given(state)
-            return 0 if value == math.inf == given(self.starting or state) else value
+            start = state if self.starting is None else self.starting
+            return 0 if value == math.inf == given(start) else value
 
         return estimate
 
@@ -340,14 +340,14 @@ class _CostSoFar:
     def __init__(self, added: Number):
         self.added = added
 
-    def __add__(self, cost: Any) -> "_CostSoFar":
+    def __add__(self, cost: "Number | _CostSoFar") -> "_CostSoFar":
         if isinstance(cost, _CostSoFar):
             raise TypeError("the cost so far is counted twice")
         return _CostSoFar(self.added + cost)
 
     __radd__ = __add__
 
-    def __sub__(self, cost: Any) -> "_CostSoFar":
+    def __sub__(self, cost: Number) -> "_CostSoFar":
         return self.__add__(-cost)
 
     def __eq__(self, other: object) -> NoReturn:
@@ -375,8 +375,7 @@ class CourseMDP(_CourseClass):
         if (states := self._value("states")) is not None:
             self.states = stable_sorted(states) if isinstance(states, Set) else list(states)
         if "state_reward" in members and (self._ends or "is_end" in members):
-            taken = {*self._ends, *getattr(self, "states", ())}
-            self._done = next(name for k in count() if (name := DONE + "_" * k) not in taken)
+            self._done = added_end_state({*self._ends, *getattr(self, "states", ())})
             if states is not None:
                 self.states.append(self._done)
         # The test of an end asks for the outcomes, some time before they are wanted themselves.
