@@ -130,9 +130,10 @@ def _draw_convergence(runs: Mapping[str, Solution], options: Options) -> "Axes":
 
 def _changes_and_errors(run: Solution) -> dict[str, list[float]]:
     """The errors are known only if the run converged."""
-    trace, final = run.trace or [], run.values.array.astype(float)
+    trace = run.trace or []
     series = {"largest change": [float(step.change) for step in trace]}
     if run.converged:
+        final = run.finest_values.astype(float)
         is_finite = np.isfinite(final)
         errors = (step.values.array[is_finite].astype(float) - final[is_finite] for step in trace)
         series["largest error"] = [np.abs(error).max(initial=0) for error in errors]

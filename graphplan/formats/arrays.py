@@ -217,12 +217,23 @@ def from_matrix(
     if rewards is not None or weight not in (None, Weight.DEFAULT, "cost", "weight"):
         option = Option("weight" if rewards is None else "rewards")
         raise InvalidModelError("a matrix holds its costs itself. Leave out ", option, ".")
+    if is_chain is None:
+        _refuse_minus_one_for_no_edge(size, floats[source != target])
     search = edges.search(np.ones(len(source)) if weight is None else numbers, undirected)
     if is_chain is False or weight is not Weight.DEFAULT or undirected:
         return search
     search = replace(search, is_bare=True)
     is_stochastic = (np.abs(np.bincount(source, floats, size) - 1) < NEARLY_ONE).all()
     return guessed_chain(search) if is_stochastic and goals is None else search
+
+
+def _refuse_minus_one_for_no_edge(size: int, costs: Floats) -> None:
+    """A matrix with no 0 or `inf` off its diagonal may mark its missing edges in this way."""
+    if len(costs) == size * (size - 1) and set(costs[costs < 0].tolist()) == {-1}:
+        raise InvalidModelError(
+            "the matrix has -1 in some cells, and no other mark for a missing edge. If -1 means no "
+            "edge, write 0 or inf in its place. If it is a cost, pass a list of edges."
+        )
 
 
 def _entries(given: Any) -> tuple[int, Integers, Integers, Numbers]:

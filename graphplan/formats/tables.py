@@ -6,11 +6,12 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import Number
 from graphplan.core.options import Weight, WeightOption
 from graphplan.core.protocols import Action
 from graphplan.core.validation import SUM_TOLERANCE, checked_start_distribution
@@ -79,6 +80,7 @@ OWN_HEADER = re.compile(
 )
 IF_A_LOG = advice(" If each row is a step that was observed, pass {}.", Option("log", True))
 FILL_IN = "every row needs one, also where it is the same as in the row above"
+DISCOUNT = re.compile(r"discount([ _]?factor)?|gamma|\u03b3", re.IGNORECASE)
 
 
 def read_edge_table(
@@ -350,7 +352,7 @@ class EdgeTable:
         paid = self.roles.get("reward") if reward is None or math.isnan(each_step) else None
         numbers = self._numbers(probability=column, reward=paid, count=self.roles.get("count"))
         rewards = numbers["reward"] if paid else number_array([each_step]).repeat(len(edges.source))
-        edges = edges.with_ends(ends)
+        edges = replace(edges.with_ends(ends), discount=self._discount())
         if (terminated := _flags(self.roles.get("to_end"))).any():
             edges = edges.with_terminations(terminated, rewards)
         probability = numbers.get("probability", np.ones(len(rewards)))
@@ -361,6 +363,15 @@ class EdgeTable:
         elif not column:
             self._check_one_outcome_each(edges)
         return edges.mdp(probability, rewards, (column or self.roles["next_state"]).error)
+
+    def _discount(self) -> Number:
+        """The one number in a column of that name, else 1."""
+        column = next((c for c in self.others if DISCOUNT.fullmatch(c.name.strip())), None)
+        if column is None or not len((column := column.only(column.where(bool))).cells):
+            return 1.0
+        numbers = column.checked_numbers(self.sheet.decimal_mark([column]), 0, 1)
+        column.check(numbers != numbers[0], "a model has one discount. Rename this column")
+        return cast(Number, numbers.item(0))
 
     def _check_each_choice_was_seen(self, edges: EdgeList, counts: Numbers) -> None:
         choice = edges.choices()

@@ -113,6 +113,7 @@ class Proof:
             error = bounds.errors(values).max(initial=0) * (1 + 4 * EPSILON)
             is_same = (values == true).all()
             fields |= {"error_bound": best.error_bound if is_same else float(error)}
+            fields["_solve_finer"] = best._solve_finer or partial(replace, best)
             return replace(best, value_array=values, finished_by=None, trace=trace, **fields)
         fields["backups"] += best.backups
         if trace is not None:

@@ -275,6 +275,11 @@ class Solution(PolicyResult):
         except LimitError:  # The ties so far are all that floats can show.
             return None
 
+    @property
+    def finest_values(self) -> Numbers:
+        """The values to about their last digits, against which those of a trace can be measured."""
+        return (self if self._finer is None else self._finer).value_array
+
     @cached_property
     def optimal_choices(self) -> Mask:
         """For each choice of `mdp`, whether it is among the `optimal_actions` of its state."""

@@ -264,7 +264,7 @@ class CourseSearch(_CourseClass):
 
     def __init__(self, model: object, style: ClassStyle, members: Members):
         super().__init__(model, style, members)
-        self._check_unread("cost", "cost", "path_cost", "successors")
+        self._check_unread("cost|^(get|edge|step)?_?weights?$", "cost", "path_cost", "successors")
         self._check_unread("goal.?(test|state)|is.?(goal|end|final|solved)", "is_end")
         if "is_end" in members:
             self.is_end_state = members["is_end"]

@@ -167,3 +167,9 @@ def test_several_runs_share_a_convergence_plot():
     for faulty in ([], [slow, gp.solve(GAME)], {"plan": gp.solve(built_in("isle"))}):
         with pytest.raises(gp.InvalidModelError, match="trace=True"):
             gp.draw_convergence(faulty)
+
+
+def test_the_error_of_each_sweep_is_measured_against_the_true_values():
+    axes = gp.draw_convergence(gp.value_iteration(gp.stay_or_quit(), trace=True))
+    errors = list(axes.lines[1].get_ydata())
+    assert errors == pytest.approx([3 * (2 / 3) ** sweep for sweep in range(len(errors))], rel=1e-6)

@@ -139,3 +139,33 @@ def test_json_edges_under_other_names_are_read_as_a_table(tmp_path):
     with pytest.raises(gp.InvalidModelError, match="sheet='edges'"):
         gp.read(path)
     assert gp.solve(gp.read(path, sheet="edges"), start="a", goal="b").cost == 4
+
+
+def test_minus_one_for_no_edge_is_refused():
+    matrix = np.array([[0, 2, -1], [2, 0, 3], [9, 3, 0]])
+    with pytest.raises(gp.InvalidModelError, match="If -1 means no edge"):
+        gp.solve(matrix, start=0, goal=2)
+    assert gp.solve(np.maximum(matrix, 0), start=0, goal=2).cost == 5
+    assert gp.solve(np.triu(matrix), start=0, goal=2).cost == -1  # Here 0 is the mark.
+
+
+@pytest.mark.parametrize(("header", "second"), [("discount", "0.5"), ("Gamma", "")])
+def test_a_table_keeps_its_discount(tmp_path, header, second):
+    rows = f"state,action,next,probability,reward,{header}\nin,stay,in,1,3,0.5\nin,quit,out,1,5,"
+    (path := tmp_path / "game.csv").write_text(f"{rows}{second}\n")
+    assert gp.solve(gp.read(path)).values["in"] == pytest.approx(6)
+    path.write_text(f"{rows}0.9\n")
+    with pytest.raises(gp.InvalidModelError, match="one discount"):
+        gp.read(path)
+
+
+def test_a_search_class_with_a_weight_is_not_solved_without_it():
+    line = SimpleNamespace(
+        initial=0,
+        actions=lambda state: [1],
+        result=lambda state, action: state + action,
+        goal_test=lambda state: state == 2,
+        weight=lambda state, action: 5,
+    )
+    with pytest.raises(gp.InvalidModelError, match="weight would be ignored"):
+        gp.solve(line)
