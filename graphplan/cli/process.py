@@ -180,5 +180,5 @@ def _give_up() -> NoReturn:
 def exit_at_once() -> NoReturn:
     """End the process and its workers, as interrupted."""
     for worker in multiprocessing.active_children():
-        worker.kill()
+        worker.terminate()
     os._exit(INTERRUPTED)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, Literal, NamedTuple, Self, TypeAlias, Unpack
+from typing import Any, ClassVar, Literal, NamedTuple, Self, TypeAlias, Unpack
 
 import numpy as np
 
@@ -61,6 +61,7 @@ class Benchmark(Result):
     timeout: float | None
     references: dict[Hashable, Reference] = field(repr=False)
     """For each model's name, its `optimum` and its number of `states`, where they are known."""
+    can_be_read_back: ClassVar[bool] = True
 
     def __getitem__(self, key: tuple[Hashable, str]) -> Run:
         return {(run.model, run.method): run for run in self.runs}[key]

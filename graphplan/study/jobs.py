@@ -4,9 +4,9 @@ import pickle
 import sys
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from types import ModuleType
 from typing import Self, TypeVar
 from uuid import uuid4
@@ -103,7 +103,7 @@ class Runner:
 
         def collect() -> tuple[int, T | Failure]:
             nonlocal held
-            place, size = waiting.pop(future := done.get())
+            place, size = waiting.pop(future := _next_in(done))
             held -= size
             try:
                 return place, pickle.loads(future.result())
@@ -132,6 +132,13 @@ class Runner:
     def _is_full(self, jobs: int, size: int) -> bool:
         least = 2 if self._threads is None else self._most_waiting // 2
         return jobs >= self._most_waiting or (jobs >= least and size > MOST_WAITING_BYTES)
+
+
+def _next_in(done: SimpleQueue[T]) -> T:
+    """One long wait would miss a Ctrl-C that reached another thread."""
+    while True:
+        with suppress(Empty):
+            return done.get(timeout=0.1)
 
 
 def _run_pickled(job: bytes) -> bytes:

@@ -37,6 +37,7 @@ Curve: TypeAlias = tuple[tuple[int, float], ...]
 
 MOST_SURVEYED = 20_000
 """A class with more states is not explored in full just to learn its optimum."""
+MISSED_PATH = Message("it found no path, but one exists")
 FALSE_CLAIM = 0.01
 """Values are wrong if they miss what their policy earns by this share of the largest value."""
 
@@ -81,8 +82,8 @@ class Reference:
 
     def settled(self, runs: list[Run]) -> tuple["Reference", list[Run]]:
         """A search's runs with their gaps. Any path that was verified bounds the optimum."""
-        if self.kind == "mdp":
-            return self, runs
+        if self.kind == "mdp" or any(run.gap is not None for run in runs):
+            return self, runs  # An MDP's runs come with their gaps.
         costs = [self.optimum, *(run.value for run in runs)]
         least = min((cost for cost in costs if cost is not None), default=math.inf)
 
@@ -90,9 +91,7 @@ class Reference:
             if run.value is None:
                 return run
             if run.value == math.inf > least:
-                run = replace(
-                    run, status="wrong", error=Message("it found no path, but one exists")
-                )
+                run = replace(run, status="wrong", error=MISSED_PATH)
             return run if self.optimum is None else replace(run, gap=excess(run.value, least))
 
         known = self.optimum

@@ -5,8 +5,9 @@ that call alone: making the model, loading compiled code and checking the answer
 """
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from contextlib import closing, suppress
+import sys
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property, partial
 from time import perf_counter
@@ -18,11 +19,11 @@ from graphplan.engine import thresholds
 from graphplan.engine.kernels import Kernel
 from graphplan.engine.rows import Floats
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp import value_iteration
+from graphplan.mdp import policy_iteration, value_iteration
 from graphplan.mdp.episodes import Start
 from graphplan.model.loading import Model, pack, to_solve
 from graphplan.problems import MDPSwampIsle, SwampIsleProblem
-from graphplan.search import ida_star, iterative_deepening_search, uniform_cost_search
+from graphplan.search import a_star, ida_star, iterative_deepening_search, uniform_cost_search
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.counting import Tally, copy_of
 from graphplan.study.entrants import EPISODES, Entrant, Solver, learn
@@ -130,9 +131,11 @@ class Instance:
             call = call()
         with tally.watching(model):
             yield self.rules.timeout
-            began = perf_counter()
-            answer = attempt(partial(_with_advice, call))
-            seconds = perf_counter() - began
+            with _compiling() as pauses:
+                began = perf_counter()
+                answer = attempt(partial(_with_advice, call))
+                seconds = perf_counter() - began
+            seconds -= sum(pauses)
             yield self.rules.patience
         if seconds > (self.rules.timeout or math.inf):  # It ended before it could be stopped.
             answer = Failure.after(self.rules.timeout or 0)
@@ -166,10 +169,10 @@ class Instance:
         judge = self.judge
         if isinstance(judge, PolicyJudge):
             discount = 1.0 if judge.settings.discount == 1 else 0.9
-            usual: list[Solver] = [solve, value_iteration]
+            usual: list[Solver] = [solve, value_iteration, policy_iteration]
             is_large = judge.mdp.edge_count >= thresholds.CLASS_SIZED
         else:
-            discount, usual = None, [solve, uniform_cost_search]
+            discount, usual = None, [solve, uniform_cost_search, a_star]
             is_large = (judge.problem.size or 0) >= thresholds.CLASS_SIZED // 4
         for each in usual if function is None else [function]:
             _rehearsal(each, discount, is_large)
@@ -203,6 +206,19 @@ class Instance:
 _SWITCHES = "minimize", "must_end"
 
 
+@contextmanager
+def _compiling() -> Iterator[list[float]]:
+    """Afterwards, the list has the seconds that Numba spent on what no rehearsal foresaw."""
+    pauses: list[float] = []
+    if "numba" not in sys.modules:
+        yield pauses
+        return
+    from numba.core.event import install_timer
+
+    with install_timer("numba:compiler_lock", pauses.append):
+        yield pauses
+
+
 def _with_advice(call: Callable[[], object]) -> object:
     try:
         return call()
@@ -222,7 +238,9 @@ def _rehearsal(function: Solver, discount: float | None, is_large: bool) -> None
     if function is learn:
         function = partial(learn, "q_learning", episodes=10)
     is_exponential = function in (ida_star, iterative_deepening_search)
-    side = math.isqrt(thresholds.CLASS_SIZED // 3) if is_large and not is_exponential else 2
+    # A search has its heuristic in a kernel's form only if it was packed by its short cut.
+    size = thresholds.SHORT_CUT if discount is None else thresholds.CLASS_SIZED
+    side = math.isqrt(size // 3) if is_large and not is_exponential else 2
     goal = side - 1, side - 1
     with suppress(Exception):
         if discount is None:

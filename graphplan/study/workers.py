@@ -78,12 +78,15 @@ def _cause_of_death(code: int) -> Message:
 
 
 _workers: list[Worker] = []
+_ended_studies: set[str] = set()
 _lock = Lock()
 
 
 def run_isolated(study: str, job: bytes) -> bytes:
     """The pickled outcome of a pickled job, from an idle process of the study or a new one."""
     with _lock:
+        if study in _ended_studies:
+            raise RuntimeError("the study was stopped")
         worker = next((w for w in _workers if w.study == study and w.idle_timer), None)
         if worker is not None and worker.idle_timer is not None:
             worker.idle_timer.cancel()
@@ -103,6 +106,7 @@ def run_isolated(study: str, job: bytes) -> bytes:
 
 def end_study(study: str) -> None:
     """Stop a study's processes, also in the middle of a job."""
+    _ended_studies.add(study)
     _end(lambda worker: worker.study == study)
 
 

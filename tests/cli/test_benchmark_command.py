@@ -31,6 +31,7 @@ def test_ranges_of_settings_and_a_function_of_your_own(shell):
     ]
     assert "3 models" in shell.text(f"{line} --draw plot.svg --view scaling")
     assert Path("plot.svg").exists()
+    assert "mine.py:Line length=6,onward,solved,12,0," in shell.text(f"{line} --format csv")
     assert len(Path("runs").read_text().splitlines()) == 1 + 3 * 3
 
 

@@ -64,7 +64,13 @@ def test_a_closed_pipe_is_quiet():
 
 @posix_only
 @pytest.mark.parametrize(
-    "line", ["solve slow.py:Slow", "solve slow.py:deaf", "sweep slow.py:Slow size 1:99 --jobs 2"]
+    "line",
+    [
+        "solve slow.py:Slow",
+        "solve slow.py:deaf",
+        "sweep slow.py:Slow size 1:99 --jobs 2",
+        "benchmark slow.py:Slow --set size=1:9 --method ucs",
+    ],
 )
 def test_ctrl_c_is_quiet(shell, line):
     Path("slow.py").write_text(

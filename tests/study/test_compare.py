@@ -1,3 +1,4 @@
+import itertools
 import math
 import pickle
 import subprocess
@@ -194,6 +195,32 @@ def test_the_clock_covers_the_call_and_nothing_else(monkeypatch):
     assert gp.compare(Slow(), methods=[], extra=[mine], max_states=200)["mine"].seconds == 1000
 
 
+def test_time_spent_on_compiling_is_left_out(monkeypatch):
+    import numba
+    from numba.core import event
+
+    now, seen = [0], []
+    monkeypatch.setattr(trials, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(event, "timer", lambda: now[0])
+
+    class Slowly(event.Listener):
+        def on_start(self, started):
+            seen.append(started)
+            now[0] += 50
+
+        def on_end(self, ended):
+            pass
+
+    def mine(tram):
+        with event.install_listener("numba:compile", Slowly()):
+            work = numba.njit(lambda: 2)()
+        now[0] += work
+        return list(range(2, 14))
+
+    assert gp.compare(built_in("tram"), methods=[], extra=[mine])["mine"].seconds == 2
+    assert seen
+
+
 def test_no_timed_call_imports_or_compiles():
     code = """
 import sys
@@ -205,7 +232,9 @@ with install_recorder("numba:compiler_lock") as recorder:
     trials.perf_counter = lambda: marks.append((len(sys.modules), len(recorder.buffer))) or 0
     isle = gp.MDPSwampIsle(12, 12, (11, 11), fail_probability=0.2)
     gp.compare(isle, 0.9, methods=["lp", "vi"], extra=[gp.policy_iteration])
-assert len(marks) == 6 and marks[::2] == marks[1::2], marks
+    swamp = gp.pack(gp.SwampIsleProblem(150, 150, (0, 0), (149, 149)))
+    gp.compare(swamp, methods=[], extra=[lambda model: gp.a_star(model)])
+assert len(marks) == 8 and marks[::2] == marks[1::2], marks
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -398,3 +427,10 @@ def test_the_calls_to_another_courses_class_are_counted():
 
     built, mine = gp.compare(Line(), methods=["ucs"], extra=[forward])
     assert (built.value, mine.value, mine.expanded, mine.work) == (3, 3, 3, 6)
+
+
+def test_a_comparison_can_stop_a_method():
+    extra = {"endless": lambda model: sum(itertools.count())}
+    comparison = gp.compare(built_in("tram"), methods=[], extra=extra, timeout=0.2)
+    assert comparison["endless"].status == "timeout"
+    assert "stopped after 0.2 s" in repr(comparison)
