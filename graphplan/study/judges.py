@@ -88,11 +88,11 @@ class Reference:
         least = min((cost for cost in costs if cost is not None), default=math.inf)
 
         def judged(run: Run) -> Run:
-            if run.value is None:
+            if (cost := run.value) is None:
                 return run
-            if run.value == math.inf > least:
+            if cost == math.inf and least < math.inf:
                 run = replace(run, status="wrong", error=MISSED_PATH)
-            return run if self.optimum is None else replace(run, gap=excess(run.value, least))
+            return run if self.optimum is None else replace(run, gap=excess(cost, least))
 
         known = self.optimum
         is_beaten = known is not None and excess(known, least) > 0
