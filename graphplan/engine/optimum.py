@@ -292,11 +292,12 @@ def solve_between_bounds(
     return None
 
 
-def _leaders(process: Process, values: Floats, closeness: float) -> Indices:
+def _leaders(process: Process, values: Floats, closeness: float, floor: float) -> Indices:
     """For each state, the one that stands for all those of about its value."""
     live = np.flatnonzero(~process.is_end)
     ranked = live[np.argsort(values[live], kind="stable")]
-    is_first = np.append(True, np.diff(values[ranked]) > closeness * np.abs(values[ranked[1:]]))
+    size = np.maximum(np.abs(values[ranked[1:]]), floor)
+    is_first = np.append(True, np.diff(values[ranked]) > closeness * size)
     leader = np.arange(process.state_count, dtype=np.uint32)
     leader[ranked] = ranked[is_first][np.cumsum(is_first) - 1]
     return leader
@@ -306,7 +307,8 @@ def _merged_values(
     process: Process, values: Floats, closeness: float, accuracy: Accuracy, work: Work
 ) -> Floats:
     """An upper bound on each value: a merged state has the choices of all its members."""
-    unknown, leader = np.full(process.state_count, np.inf), _leaders(process, values, closeness)
+    unknown = np.full(process.state_count, np.inf)
+    leader = _leaders(process, values, closeness, accuracy.floor)
     choices, owner = np.arange(len(process.reward)), leader[owners(process.choice_start)]
     merged, _ = process.regroup(choices, owner, leader, process.state_count)
     graph, reduction = ChoiceGraph(merged), None

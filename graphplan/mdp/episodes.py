@@ -28,6 +28,7 @@ from graphplan.text.progress import progress
 Counts: TypeAlias = NDArray[np.int64]
 
 MOST_EPISODES = 100_000_000
+MOST_STEPS = 1_000_000_000
 NEGLIGIBLE = 1e-9
 """By default an episode is stopped once the discount has fallen to this."""
 CLASS_SIZED_STEPS = 50_000
@@ -89,6 +90,11 @@ class World(NamedTuple):
     @classmethod
     def of(cls, mdp: PackedMDP, is_terminal: Mask, discount: Number, max_steps: int) -> "World":
         check_integer("max_steps", max_steps, 1)
+        if max_steps > MOST_STEPS and not is_terminal.any():
+            raise LimitError(
+                f"no episode of this model ends, so each would take {max_steps:,} steps, which is "
+                f"too long. Allow at most {MOST_STEPS:,}."
+            )
         return cls(
             mdp.choice_start,
             mdp.outcome_start,

@@ -215,3 +215,41 @@ def test_a_refused_chance_of_arriving_offers_a_horizon(monkeypatch):
         gp.reach_probability(model, goal=35)
     [advice] = refusal.value.options
     assert 0 < gp.reach_probability(model, goal=35, horizon=advice.value).values[0] < 1
+
+
+def test_endless_episodes_of_a_length_that_nobody_could_wait_for_are_refused():
+    shop = gp.InventoryMDP()
+    with pytest.raises(gp.LimitError, match="no episode of this model ends"):
+        gp.simulate(shop, gp.solve(shop, 0.9), horizon=10**12)
+    with pytest.raises(gp.LimitError, match="no episode of this model ends"):
+        gp.q_learning(shop, discount=0.9, max_steps=10**12)
+    assert gp.simulate(gp.stay_or_quit(), {"in": "quit"}, max_steps=10**12).mean == 10
+
+
+def test_a_pendulum_that_can_avoid_a_state_for_ages_has_its_least_chance():
+    """Most chances are all but 0, and differ from each other by many powers of ten."""
+    side = 50
+
+    def outcomes(s):
+        angle, speed = 2 * np.pi * (s // side) / side, 16 * (s % side) / (side - 1) - 8
+        for torque in range(-2, 3):
+            later = np.clip(speed + 0.05 * (15 * np.sin(angle) + 3 * torque), -8, 7.999999)
+            i, di = np.divmod((angle + 0.05 * later) / (2 * np.pi) * side, 1)
+            j, dj = np.divmod((later + 8) / 16 * (side - 1), 1)
+            corners = [
+                (u, w, a * b)
+                for u, a in enumerate([1 - di, di])
+                for w, b in enumerate([1 - dj, dj])
+            ]
+            yield sum(
+                sparse.csr_array(
+                    (p, (s, ((i + u) % side * side + j + w).astype(int))), (len(s),) * 2
+                )
+                for u, w, p in corners
+            )
+
+    moves, goal = list(outcomes(np.arange(side * side))), 1_666
+    pendulum = gp.from_arrays(moves, np.ones((side * side, 5)), form="mdptoolbox")
+    found = gp.reach_probability(pendulum, goal=goal, minimize=True)
+    soon = gp.reach_probability(pendulum, goal=goal, minimize=True, horizon=200)
+    assert found.values.array == pytest.approx(soon.values.array, abs=1e-6)
