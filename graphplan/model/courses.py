@@ -133,6 +133,11 @@ SHARED_ROLES = "start", "is_end", "ends", "states", "discount"
 """These mean the same in every style of one kind, so a class may mix their names."""
 FIELDS = {"state": ("state", "next_state", "to_node"), "probability": ("prob", "probability")}
 """What a successor that names its parts may call them, besides the part's own name."""
+NAMES_OF_ENDS = (
+    "^is.?(final|done|absorb|goal|terminal|end)|^terminal$"
+    "|(terminal|absorbing|goal|final|(?<![a-z])end).?states"
+)
+"""How a member that says where an MDP ends may be called, in a style that is not listed."""
 
 Members = dict[str, Any]
 
@@ -259,7 +264,7 @@ class CourseSearch(_CourseClass):
 
     def __init__(self, model: object, style: ClassStyle, members: Members):
         super().__init__(model, style, members)
-        self._check_unread("cost", "cost", "path_cost", "successors")
+        self._check_unread("cost|^(get|edge|step)?_?weights?$", "cost", "path_cost", "successors")
         self._check_unread("goal.?(test|state)|is.?(goal|end|final|solved)", "is_end")
         if "is_end" in members:
             self.is_end_state = members["is_end"]
@@ -365,10 +370,8 @@ class CourseMDP(_CourseClass):
 
     def __init__(self, model: object, style: ClassStyle, members: Members):
         super().__init__(model, style, members)
-        self._check_unread(
-            "^is.?(final|done|absorb)|(terminal|absorbing).?states", "is_end", "ends"
-        )
-        self._check_unread("discount(?!ed)", "discount")
+        self._check_unread(NAMES_OF_ENDS, "is_end", "ends")
+        self._check_unread("discount(?!ed)|gamma$", "discount")
         self.discount: Number = self._value("discount", 1.0)
         self._ends = set(self._value("ends", ()))
         self._done: str | None = None

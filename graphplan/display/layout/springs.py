@@ -11,7 +11,14 @@ import numpy as np
 
 from graphplan.display.diagram import Diagram
 from graphplan.display.layout.graphviz import neato_points
-from graphplan.display.layout.positions import joined_pairs, needed, room_for, rooms_between
+from graphplan.display.layout.positions import (
+    FEW_LINKS,
+    ROOMY,
+    joined_pairs,
+    needed,
+    room_for,
+    rooms_between,
+)
 from graphplan.display.scene.geometry import Points, Rect, crosses, fit, unit
 from graphplan.display.wording import Wording
 from graphplan.engine.rows import Floats, Integers, Mask
@@ -94,6 +101,8 @@ class Springs:
         others = lengths + BUSY * np.maximum(np.add.outer(degrees, degrees) - 10, 0)
         if is_action.any():
             others = np.maximum(others, 1.5 * lengths[is_action].mean())
+        elif len(self._diagram.links) <= FEW_LINKS and links.max() > 1:
+            others *= ROOMY  # Pairs of arcs bulge, and push their labels together.
         return np.where(is_action, lengths - AIR / 2, others)
 
     def layouts(self) -> Points:
