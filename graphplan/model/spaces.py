@@ -66,6 +66,8 @@ class StateSpace:
     """No cost is lower."""
     fits_floats = True
     """False if floats would round the sums of the costs, which are then fractions or long ints."""
+    is_trusted = False
+    """Whether it is a built-in problem whose answers and own heuristic need no checks."""
     suits_both_ends = False
     """Whether searching from both ends is likely to be quicker."""
     arrays: PackedSearch | None = None
@@ -232,7 +234,8 @@ class ClassSpace(StateSpace):
         self._sound_cost: Number = 0
         """The last cost that was checked. Most problems give the very same number every time."""
         model, goals = reader.model, problem.query.goals
-        if "_short_cut_edges" in vars(type(model)):  # A built-in's answers need no checks.
+        self.is_trusted = "_short_cut_edges" in vars(type(model))
+        if self.is_trusted:
             ends = {model.destination} if goals is None else set(goals)
             vars(self).update(edges=model._short_cut_edges, is_goal=ends.__contains__)
 

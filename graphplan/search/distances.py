@@ -54,7 +54,7 @@ def distances(
     Parameters
     ----------
     model : Model
-        A search problem with finitely many states. Its own start and goals play no part.
+        A search problem with finitely many states. Paths do not stop at its own goals.
     sources : iterable of states, optional
         Where the paths start. By default every state.
     targets : iterable of states, optional

@@ -22,14 +22,16 @@ def chosen_heuristic(
     A* raises estimates to a `least` of 0. No cost ahead is lower, and a goal with a negative
     estimate would leave the frontier too early.
     """
-    if heuristic is None and (heuristic := space.problem.heuristic) is None:
+    if heuristic is not None:
+        return checked_heuristic(heuristic, least, space)
+    if (own := space.problem.heuristic) is None:
         which = "" if space.problem.query.goals is None else " for this goal"
         raise InvalidModelError(
             f"the model has no heuristic{which}. Pass ",
             Option("heuristic"),
             ", a function from a state to a lower bound on its cost to a goal.",
         )
-    return checked_heuristic(heuristic, least, space)
+    return own if space.is_trusted else checked_heuristic(own, least, space)
 
 
 def checked_heuristic(

@@ -223,3 +223,17 @@ def test_solve_says_to_leave_out_a_heuristic_beside_a_negative_cost():
     with pytest.raises(gp.InvalidModelError, match="solve with no method or heuristic"):
         gp.solve(edges, heuristic=lambda state: 0, **ends)
     assert gp.solve(edges, **ends).cost == 1
+
+
+@pytest.mark.parametrize("search", [gp.a_star, gp.ida_star])
+def test_only_the_built_in_puzzle_has_its_heuristic_unchecked(search):
+    class Careless(gp.SlidingPuzzle):
+        def heuristic(self, state):
+            return None
+
+    board = (1, 2, 3, 4, 5, 6, 0, 7, 8)
+    assert search(gp.SlidingPuzzle(board)).cost == 2
+    assert search(gp.SlidingPuzzle(board), goal=(0, 2, 3, 1, 5, 6, 4, 7, 8)).cost == 2
+    assert not search(gp.SlidingPuzzle(board), goals=[], depth_limit=2)
+    with pytest.raises(gp.InvalidModelError, match="the heuristic gives None"):
+        search(Careless(board))
