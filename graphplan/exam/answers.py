@@ -26,6 +26,10 @@ from graphplan.text import Table, format_name, format_number
 UNKNOWN: Any = object()
 """In place of a name or a number that could not be read."""
 
+_TYPOGRAPHY = str.maketrans("−‘’“”„", '-\'\'"""')  # noqa: RUF001
+"""What a phone or a word processor puts in place of the keys that were pressed."""
+_OPTIONAL_MARKS = re.compile(r"(?<=[^\W\d])\.(?!\w)"), re.compile(r"(?<=\w)'(?=\w)")
+"""The full stop and the apostrophe of St. Mary's, which many leave out."""
 _QUOTED = re.compile(r"(?<!\w)'([^']*)'")
 _TOKEN = re.compile(r"(?<![\w)\]])-\d[\w.]*|\w+(?:\.\d+)?['′]*|[^\s,;()\[\]{}'\"]")  # noqa: RUF001
 _SEPARATORS = frozenset("-–—=>→⇒⟶⟹➔➜➝↦/|.:")
@@ -36,9 +40,18 @@ _NUMBER = re.compile(
     re.IGNORECASE,
 )
 _PAIR = re.compile(r"([^=:]++)[=:](?!>) *+((?:\d,\d|\([^()]*+\)|[^=:;,\n])*+)(?:[;,\n]|$)")
-_WORKING = re.compile(r"(?!.*\bor\b)(?:.*[=:≈~]|(?:the |total )?cost(?: is|s)?)", re.IGNORECASE)
+_UNPARTED_PAIR = re.compile(r"([=:] *+[^\s=:;,]++) ++(?:and +)?(?=(?:\([^()]*+\)|[^=:;,\n])*+[=:])")
+"""The end of a pair that only a space parts from the next."""
+_SUM = r"[-( ]*+\d[-\d.()/ ]*+[+*·×][-\d.()/ +*·×]*"
+_WORKING = re.compile(
+    r"(?!.*\bor\b)(?:.*[=:≈~]|(?:the )?(?:(?:total )?cost|total|value|it)(?: is|s)?)", re.IGNORECASE
+)
 """What may stand before a number: its name, or the sum that gives it."""
-_LABEL = re.compile(r"[^\W\d][\w *]{0,40}+[:=](?!>)")
+_LABEL = re.compile(
+    r"[^\W\d][\w *]{0,40}+[:=](?!>)|(?:the )?(?:\w+ )?(?:path|order)[\w ]{0,20}? is\b",
+    re.IGNORECASE,
+)
+_FUNCTION = re.compile(r"[^\W\d][^\s(]{0,7} ?(\(.*\))")
 _COST = re.compile(
     r"(?:[(\[]|=|\b(?:with |at )?(?:a )?(?:total )?cost(?: of| is|s)?)[\s:=]*+"
     r"(-?\d[\d.,/]*+)[)\].\s]*+$",
@@ -62,7 +75,7 @@ def tokens(text: str) -> tuple[str, ...]:
     >>> tokens("(0, -1)->'New York'")
     ('0', '-1', '-', '>', 'New', 'York')
     """
-    text = unicodedata.normalize("NFC", text).replace("−", "-")
+    text = unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
     return tuple(_TOKEN.findall(_QUOTED.sub(r"\1", text)))
 
 
@@ -85,8 +98,14 @@ class Names:
         """The names with each spelling in lower case, since spreadsheets add capitals."""
         found: dict[tuple[str, ...], list[Hashable]] = {}
         for name in self.exact:
-            for text in {format_name(name), *([name.name] if isinstance(name, Enum) else [])}:
-                found.setdefault(tokens(text.casefold()), []).append(name)
+            texts = (
+                {format_name(name), name.name} if isinstance(name, Enum) else {format_name(name)}
+            )
+            if isinstance(name, str) and not name.isalnum():
+                for mark in _OPTIONAL_MARKS:
+                    texts |= {mark.sub("", text.translate(_TYPOGRAPHY)) for text in texts}
+            for spelling in {tokens(text.casefold()) for text in texts}:
+                found.setdefault(spelling, []).append(name)
         return found
 
     @cached_property
@@ -106,7 +125,10 @@ class Names:
         """The name that an item is, or spells."""
         if isinstance(item, Hashable) and item in self.exact:
             return self.exact[item]
-        return self.spelt(tokens(item)) if isinstance(item, str) else UNKNOWN
+        if not isinstance(item, str):
+            return UNKNOWN
+        name = self.spelt(tokens(item))
+        return self.spelt(tokens(item.rstrip(".! "))) if name is UNKNOWN else name
 
 
 class Reader:
@@ -130,6 +152,12 @@ class Reader:
             if self.items[first] not in _SEPARATORS:
                 break
         return UNKNOWN
+
+    def skip(self) -> None:
+        """Pass over the next item that is no mere separator."""
+        while self.are_tokens and self.items[self.place] in _SEPARATORS:
+            self.place += 1
+        self.place += 1
 
     @property
     def progress(self) -> float:
@@ -163,9 +191,27 @@ def without_words(text: str) -> tuple[str, Number | None]:
     text, cost = text.strip(), None
     if label := _LABEL.match(text):
         text = text[label.end() :].strip()
+    if re.match(r"1[.)]", text):  # A numbered list.
+        text = re.sub(r"\b\d++[.)](?!\d)", " ", text)
+    text = re.sub(rf"([(=]){_SUM}=", r"\1", text)
     if (found := _COST.search(text)) and (number := read_number(found[1])) is not UNKNOWN:
         text, cost = text[: found.start()], number
     return re.sub(r"\b(?:to|then|and)\b", " ", text), cost
+
+
+def without_priorities(text: str) -> str:
+    """An order without the number that follows each state.
+
+    >>> without_priorities("S(0), A (f = 7)")
+    'S , A  '
+    """
+    return re.sub(r"[(\[] *+(?:[fgh] *+= *+)?\d[\d.+= ]*+[)\]]", " ", text)
+
+
+def argument_of(text: str) -> str:
+    """What a function is applied to, if the text is such as `V*(A)` or `π(A)`, else the text."""
+    found = _FUNCTION.fullmatch(text.strip())
+    return found[1] if found else text
 
 
 def says_none(answer: object) -> bool:
@@ -179,13 +225,27 @@ def listed(items: Iterable[object]) -> list[Any]:
     return [tuple(listed(item)) if isinstance(item, list) else item for item in items]
 
 
-def read_pairs(text: str) -> dict[str, str] | None:
+def read_pairs(text: str, arrows: bool = True) -> dict[str, str] | None:
     """The two sides of each `state = answer`, or None if the text is not made of those.
+
+    With `arrows`, it may read `state → answer`, which elsewhere would be a path.
 
     >>> read_pairs("(0, 1) = 4,5; in: stay")
     {'(0, 1)': '4,5', 'in': 'stay'}
+    >>> read_pairs("A → safe B → risky"), read_pairs("{A = 4 + 5 = 9}")
+    ({'A': 'safe', 'B': 'risky'}, {'A': '9'})
     """
-    pairs, place, text = {}, 0, text.strip()
+    text = text.strip()
+    if text.startswith("{") and text.endswith("}"):
+        text = text[1:-1].strip()
+    if arrows and not re.search("[=:](?!>)", text):
+        text = re.sub("-?->|=>|[→⇒↦]", "=", text)
+    text = re.sub(f"={_SUM}=", "=", text)
+    return _parted_pairs(text) or _parted_pairs(_UNPARTED_PAIR.sub(r"\1;", text))
+
+
+def _parted_pairs(text: str) -> dict[str, str] | None:
+    pairs, place = {}, 0
     while (found := _PAIR.match(text, place)) and found[1].strip() not in pairs:
         pairs[found[1].strip()], place = found[2].strip(), found.end()
     return pairs if pairs and place == len(text) else None
@@ -202,6 +262,7 @@ def read_number(item: object) -> Number:
     if len(item) > LONGEST_NUMBER:
         return cast(Number, UNKNOWN)
     text = re.sub("[−–]", "-", item.strip())
+    text = re.sub(rf"(?<=\d) +\((?:= ?)?{_SUM}\)$", "", text)  # As in "19 (8+7+4)".
     if working := _WORKING.match(text):
         text = text[working.end() :].strip()
     if not (found := _NUMBER.fullmatch(text)):

@@ -12,10 +12,7 @@ from graphplan.core.options import ModelOptions, Settings
 from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
 from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.answers import (
-    Verdict,
-    read_pairs,
-)
+from graphplan.exam.answers import Verdict, read_pairs
 from graphplan.exam.search_key import SearchKey
 from graphplan.exam.value_key import ValueKey
 from graphplan.mdp import Learning, PartialSolution, Solution
@@ -151,7 +148,7 @@ class Judge:
 
     def judge(self, answer: object) -> Verdict:
         """The verdict on a path or a policy."""
-        if isinstance(answer, str) and (pairs := read_pairs(answer)):
+        if isinstance(answer, str) and (pairs := read_pairs(answer, arrows=not self.has_paths)):
             # A path may have a label or a cost, as in "Path: S-A-G, cost = 6".
             is_path = self.has_paths and not self.search_key.may_name_a_state(next(iter(pairs)))
             answer = answer if is_path else pairs

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from os import PathLike
 from string import ascii_lowercase
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import UNKNOWN, Verdict, is_blank
@@ -35,7 +35,7 @@ _ANSWER_HEADER = re.compile(
 _ANSWER_CELL = re.compile(r"→|->|\w *= *-?\w|^\w(?:[-, ]+\w){2,}$")
 
 
-def read_columns(answers: Any, renamed: Mapping[str, str] | None) -> Columns:
+def read_columns(answers: object, renamed: Mapping[str, str] | None) -> Columns:
     """A table of any form, with the headers that `columns=` gives it."""
     columns = _columns(read_answers(answers) if isinstance(answers, str | PathLike) else answers)
     names = {header: header for header in columns}
@@ -77,7 +77,7 @@ def looks_like_answers(header: str, cells: Sequence[object]) -> bool:
     return bool(_ANSWER_HEADER.search(header)) or shaped > len(texts) / 2
 
 
-def cell_of(source: Source, columns: Columns, row: int) -> Any:
+def cell_of(source: Source, columns: Columns, row: int) -> object:
     """A student's answer to a part: one cell, or `{entry: cell}`. A number is taken as typed."""
     cells = {entry: _typed(columns[header][row]) for header, entry in source.items()}
     return cells.get("", cells)
@@ -103,7 +103,8 @@ def _add(sources: dict[str, Source], part: str, header: str, entry: str, same: o
 
 
 def _spelling(header: str) -> str:
-    """A header without its case and punctuation."""
+    """A header without its case and punctuation, or the word before a question's number."""
+    header = re.sub(r"(?i)^\s*q(?:uestion)?[\s.]*(?=\d)", "", header)
     return re.sub(r"[^\w,-]+|_|(?<=[^\W\d])-", "", header.casefold().replace("a*", "astar"))
 
 
@@ -152,7 +153,7 @@ def model_parts(judge: Judge, headers: Iterable[str]) -> tuple[dict[str, Part], 
     return parts, sources
 
 
-def _judge_of_column(judge: Judge, header: str) -> Callable[[Any], Verdict] | None:
+def _judge_of_column(judge: Judge, header: str) -> Callable[[object], Verdict] | None:
     """What judges the cells under a header such as `path` or `A* order`, if it is one."""
     if re.sub(r"[\W_]+", " ", header.lower()).strip() == IMPROVED:
         return _improvement(judge)
@@ -173,8 +174,8 @@ def _judge_of_column(judge: Judge, header: str) -> Callable[[Any], Verdict] | No
             method = judge.search_method()
         return partial(judge.search_key.judge_cost, method=method, decimals=judge.decimals)
     if what.endswith("values"):
-        whole: Any = what[0].upper()
-        return partial(judge.value_key.judge_values, decimals=judge.decimals, whole=whole)
+        kind: Literal["V", "Q"] = "V" if what == "values" else "Q"
+        return partial(judge.value_key.judge_values, decimals=judge.decimals, whole=kind)
     if method:
         return partial(judge.search_key.judge_path, method=method)
     return lambda cell: judge.judge(cell if judge.has_paths else as_policy(cell))
@@ -200,7 +201,7 @@ def _entry_of_column(judge: Judge, header: str) -> tuple[Part, str] | None:
     return Part(name, "", partial(key.judge_values, decimals=judge.decimals)), entry
 
 
-def _improvement(judge: Judge) -> Callable[[Any], Verdict]:
+def _improvement(judge: Judge) -> Callable[[object], Verdict]:
     if "policy" not in judge.of_values:
         rule = ", the policy that was to be improved."
         raise InvalidModelError(f"the column {IMPROVED!r} needs ", Option("policy"), rule)

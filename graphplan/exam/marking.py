@@ -22,12 +22,12 @@ from graphplan.exam.columns import (
     paper_sources,
     read_columns,
 )
-from graphplan.exam.exercises import check_variants, numbered_variants
-from graphplan.exam.marks import Doubt, Marked, Marks, is_variant, student_in
+from graphplan.exam.marks import Doubt, Marked, Marks, is_variant, repeated_students, student_in
 from graphplan.exam.paper import Paper
 from graphplan.exam.parts import Part, headed_parts
 from graphplan.exam.random_exercises import ExerciseKind
 from graphplan.exam.stored import StoredPaper, read_paper
+from graphplan.exam.variants import check_variants, numbered_variants
 from graphplan.formats.files import FilePath
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
@@ -51,15 +51,16 @@ class Marker:
         self._seen: dict[tuple[str, str], Marked] = {}
         self._can_read = cache(self._reads_its_key)
 
-    def marked(self, header: str, cell: Any) -> Marked:
-        if (known := self._seen.get(key := (header, repr(cell)))) is None:
+    def marked(self, header: str, cell: object) -> Marked:
+        key = header, repr(cell)
+        if key not in self._seen:
             part = self.parts[header]
             verdict = _verdict(part, cell)
             if not verdict and _as_text(cell) and not self._can_read(header):
                 verdict = AS_THE_KEY if cell == part.answer else AMBIGUOUS
             verdict = replace(verdict, problem=self._problems[header])
-            known = self._seen[key] = Marked(_as_text(cell), verdict, part.points, part.answer)
-        return known
+            self._seen[key] = Marked(_as_text(cell), verdict, part.points, part.answer)
+        return self._seen[key]
 
     def _reads_its_key(self, header: str) -> bool:
         """False where names cannot be told apart as text, as 1 and "1" cannot."""
@@ -67,14 +68,13 @@ class Marker:
         return not part.answer or bool(_verdict(part, part.answer))
 
 
-def _verdict(part: Part, cell: Any) -> Verdict:
+def _verdict(part: Part, cell: object) -> Verdict:
     if cell is None:
         return NO_COLUMN
     if not _as_text(cell) and not isinstance(cell, list | tuple):
         return NO_ANSWER
-    if part.answer and isinstance(
-        cell, Mapping
-    ):  # Another variant may have the blank ones' states.
+    if part.answer and isinstance(cell, Mapping):
+        # A blank entry may be for a state that only another variant has.
         cell = {entry: item for entry, item in cell.items() if not is_blank(item)}
     try:
         return part.judge(cell)
@@ -82,7 +82,7 @@ def _verdict(part: Part, cell: Any) -> Verdict:
         return Verdict("unreadable", Message(*error.args))
 
 
-def _as_text(cell: Any) -> str:
+def _as_text(cell: object) -> str:
     if isinstance(cell, Mapping):
         return "; ".join(f"{entry} = {item}" for entry, item in cell.items() if not is_blank(item))
     return "" if cell is None else str(cell).strip()
@@ -212,7 +212,9 @@ def _variant_numbers(table: Columns, variants: int | None) -> list[int | None]:
     def number_in(cell: object) -> int | None:
         if is_blank(cell) and variants == 1:
             return 1
-        number = read_number(re.sub(r"^\s*[^\W\d]+\W*(?=\d)", "", str(cell)))  # As in "Variant 3".
+        number = read_number(
+            re.sub(r"^\s*(?:[^\W\d]+\W*|# *)(?=\d)", "", str(cell))
+        )  # As in "Variant 3".
         return int(number) if number is not UNKNOWN and number in range(1, variants + 1) else None
 
     return list(map(number_in, cells))
@@ -231,9 +233,11 @@ def _marks(
     scripts: list[dict[str, Marked]] = []
     for row, number in enumerate(numbers):
         scripts.append({})
-        for header in markers[number].parts if number else ():
+        if number is None:
+            continue
+        for header in markers[number].parts:
             cell = cell_of(sources[header], table, row) if header in sources else None
-            scripts[row][header] = markers[number or 1].marked(header, cell)
+            scripts[row][header] = markers[number].marked(header, cell)
     points = [_total([marked.points for marked in script.values()]) for script in scripts]
     most = [_total([marked.most for marked in script.values()]) for script in scripts]
     return Marks(
@@ -265,20 +269,15 @@ def _doubts(students: Columns, missing: list[str], scripts: list[dict[str, Marke
     variants = next((cells for header, cells in students.items() if is_variant(header)), [])
     for row, script in enumerate(scripts):
         unread = [
-            (k, m.answer, m.verdict.message)
-            for k, m in script.items()
-            if m.verdict.kind == "unreadable"
+            (part, marked.answer, marked.verdict.message)
+            for part, marked in script.items()
+            if marked.verdict.kind == "unreadable"
         ]
         if not script:
-            unread = [
-                (
-                    "variant",
-                    _as_text(variants[row]),
-                    "this is no variant, so the row has no points.",
-                )
-            ]
+            reason = "the paper has no such variant, so the row has no points."
+            unread = [("variant", _as_text(variants[row]), reason)]
         doubts += [Doubt(row + 1, student_in(students, row), *each) for each in unread]
-    return doubts
+    return [*doubts, *repeated_students(students)]
 
 
 def _first_mistake(script: dict[str, Marked]) -> str | None:

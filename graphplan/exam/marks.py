@@ -175,10 +175,23 @@ def is_variant(header: str) -> bool:
 
 def student_in(students: Columns, row: int) -> object:
     """A row's cell in the first column that is headed like a name, else in the first of all."""
-    headers = [header for header in students if not is_variant(header)]
-    named = [h for h in headers if re.search(r"student|name|\bid\b|mail", h, re.IGNORECASE)]
-    cells = (students[header][row] for header in [*named, *headers][:1])
-    return next((cell for cell in cells if not is_blank(cell)), "")
+    headers = _naming(students) or [header for header in students if not is_variant(header)]
+    return "" if not headers or is_blank(cell := students[headers[0]][row]) else cell
+
+
+def repeated_students(students: Columns) -> Iterator[Doubt]:
+    """A form keeps every submission, and only a person can say which one counts."""
+    rows: dict[tuple[str, ...], int] = {}
+    for row, cells in enumerate(zip(*map(students.__getitem__, _naming(students)), strict=True)):
+        first = rows.setdefault(tuple(str(cell).strip().casefold() for cell in cells), row)
+        if first != row and not all(map(is_blank, cells)):
+            reason = f"row {first + 1} names the same student. Both rows are marked."
+            yield Doubt(row + 1, student_in(students, row), "", "", reason)
+
+
+def _naming(students: Columns) -> list[str]:
+    """The headers of the columns that say who a student is."""
+    return [h for h in students if re.search(r"student|name|\bid\b|mail", h, re.IGNORECASE)]
 
 
 def _known(numbers: list[float]) -> list[object]:

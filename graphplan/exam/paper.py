@@ -11,7 +11,6 @@ from graphplan.display.options import LayoutOption, Options
 from graphplan.display.scene.theme import ThemeOption
 from graphplan.errors import GraphPlanError, InvalidModelError
 from graphplan.exam.blocks import Page, Phrasebook, Section, Text, WordingOption, paragraphs
-from graphplan.exam.exercises import AskedHeuristic, ModelOrKind, check_variants
 from graphplan.exam.pages import Printer, format_of, write_together
 from graphplan.exam.parts import FOR_MDP, headed_parts, number_text
 from graphplan.exam.questions import Working
@@ -24,6 +23,7 @@ from graphplan.exam.setting import (
     rules_among,
 )
 from graphplan.exam.stored import StoredPaper, is_paper, paper_text
+from graphplan.exam.variants import AskedHeuristic, ModelOrKind, check_variants
 from graphplan.formats.files import FilePath
 from graphplan.text import Phrase, Table, counted
 from graphplan.text.tables import data_frame

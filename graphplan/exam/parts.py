@@ -1,6 +1,7 @@
 """A question as one variant has it, and its parts: each with its right answer and its judge."""
 
 import math
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -31,6 +32,8 @@ RUNS = {"heuristic": "a_star", "solution": "policy_iteration"}
 """The tasks that are no method's name, and the method whose needs they share."""
 CONVENTION = "ties", "prune", "goal_test", "depth_limit"
 TOLERANCE = 1e-9
+HEDGES = frozenset(["or", "/", "?", "idea", "clue", "answer", "time"])
+"""After a yes or a no, these make it neither."""
 
 
 class Part(NamedTuple):
@@ -249,7 +252,7 @@ class Exercise:
         pairs = [(state, number_text(values[state], self.decimals)) for state in self.live_states]
 
         def judge(cell: object) -> Verdict:
-            if len(pairs) == 1 and isinstance(cell, str) and "=" not in cell and ":" not in cell:
+            if len(pairs) == 1 and isinstance(cell, str) and _lacks_a_state(cell, key):
                 cell = {pairs[0][0]: cell}  # The only state needs no name.
             return key.judge_values(cell, self.decimals, "V")
 
@@ -272,15 +275,16 @@ class Exercise:
         yield Part("action", format_name(best[0]), judge)
 
     def _yes_or_no(self, name: str, truth: bool) -> Part:
-        """What follows the first word is the student's reason, which is not judged."""
+        """What follows the first words is the student's reason, which is not judged."""
         yes, no, _ = self.words
-        meanings = dict.fromkeys(["yes", "true", "y", *_words_of(yes)[:1]], True)
-        meanings |= dict.fromkeys(["no", "false", "n", "not", *_words_of(no)[:1]], False)
+        meanings = dict.fromkeys(["yes", "true", "y", name, *_words_of(yes)[:1]], True)
+        meanings |= dict.fromkeys(["no", "false", "n", f"in{name}", *_words_of(no)[:1]], False)
         answer = yes if truth else no
 
         def judge(cell: object) -> Verdict:
-            first, *rest = _words_of(cell) or [""]
-            if first not in meanings or (rest and rest[0] in ("or", "/")):
+            text = re.sub(r"^(?:it|h) is ", "", " ".join(_words_of(cell)))
+            first, *rest = text.replace(f"not {name}", "no").split() or [""]
+            if first not in meanings or not HEDGES.isdisjoint(rest[:1]):
                 raise UnreadableError(f"{cell!r} is neither {yes} nor {no}.")
             is_right = meanings[first] == truth
             return Verdict("right" if is_right else "wrong", f"the answer is {answer}.")
@@ -316,6 +320,13 @@ def _policy(
         return judge(as_policy(cell))
 
     return Part(name, _pairs(policy.items()), judge_cell)
+
+
+def _lacks_a_state(text: str, key: ValueKey) -> bool:
+    """Whether a value is written alone, or after a sum or a bare symbol, as in `V2 = 11`."""
+    left, *rest = re.split("[=:]", text)
+    is_working = re.fullmatch(r"[vV][\w*^]{0,4}|[-\d.()/ ]+[+*·×][-\d.()/ +*·×]+", left.strip())
+    return not rest or (bool(is_working) and key.states.find(left) is UNKNOWN)
 
 
 def _pairs(pairs: Iterable[tuple[Hashable, Hashable]]) -> str:

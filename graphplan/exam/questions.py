@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from graphplan.core.grid import is_pair
+from graphplan.core.numbers import Number
 from graphplan.display.builders import CLASS_SIZED_EDGES, prepare, single
 from graphplan.display.graphs import LabelledGraph
 from graphplan.display.layout.tidy import tree_scene
@@ -34,6 +35,7 @@ from graphplan.exam.blocks import (
     Text,
     written,
 )
+from graphplan.exam.grid_rules import grid_rules
 from graphplan.exam.parts import SEARCHES, Exercise, number_text
 from graphplan.exam.rules import names, sentences
 from graphplan.model.loading import load
@@ -73,7 +75,7 @@ class Working:
     looks: Options
     drawn: Problem
     """The model with the user's own states, which a layout names."""
-    estimates: Mapping[Hashable, Any]
+    estimates: Mapping[Hashable, Number]
     """The heuristic by those states."""
 
     def statement(self, transitions: bool | None) -> Worked:
@@ -86,7 +88,10 @@ class Working:
             h = exercise.rules["heuristic"]
             each = (Phrase.of(Symbol("h"), f"({format_name(s)}) = ", written(h[s])) for s in h)
             sheet.append(Phrase.join("; ", each))
-        if not is_labelled if transitions is None else transitions:
+        in_words = grid_rules(exercise, say) if self._is_on_grid and transitions is None else None
+        if in_words:
+            sheet.append(in_words)
+        elif transitions or (transitions is None and not is_labelled):
             sheet.append(rules.transitions(exercise, say))
         sheet += rules.common_rules(exercise, say)
         return Worked(sheet, [aim, figure._replace(scale=LEGIBLE)])
@@ -295,11 +300,8 @@ class Working:
 
     def _q_values(self, q_values: Table) -> PageTable:
         """A column for each action if they fit, else a row. The best are asked for apart."""
-        state, action, decimals = (
-            self.say("column_state"),
-            self.say("column_action"),
-            self.exercise.decimals,
-        )
+        state, action = self.say("column_state"), self.say("column_action")
+        decimals = self.exercise.decimals
         rows = [[format_name(row[0]), *row[1:-1]] for row in q_values.rows]
         if q_values.headers[1] != "action":
             headers = [str(header).removeprefix("Q") for header in q_values.headers[1:-1]]

@@ -31,6 +31,7 @@ from graphplan.exam.answers import (
     says_none,
     tokens,
     under_another_convention,
+    without_priorities,
     without_words,
 )
 from graphplan.model.loading import pack
@@ -253,22 +254,20 @@ class SearchKey:
         answer, title = _as_sequence(answer, "order", "a list of states"), method_title(method.name)
         given, rest = self._order_in(answer)
         if rest and isinstance(answer, str):
-            given, rest = self._order_in(without_words(answer)[0])
-        if not (given or rest) and isinstance(answer, str) and answer.strip():
-            rest = [reprlib.repr(answer)[1:-1]]
-        places = max(len(given) + len(rest), len(right))
-        correct = places - slips([*given, *[UNKNOWN] * len(rest)], right)
+            given, rest = self._order_in(without_words(without_priorities(answer))[0])
+        if not given and isinstance(answer, str) and answer.strip():
+            given, rest = [UNKNOWN], [reprlib.repr(answer)[1:-1]]
+        places = max(len(given), len(right))
+        correct = places - slips(given, right)
         share = correct / places
         if rest:
-            message = f"{rest[0]!r}, in place {len(given) + 1}, is not a state"
+            place = given.index(UNKNOWN) + 1
+            message = f"{rest[0]!r}, in place {place}, is not a state"
             message += "." if self.is_finite else " that the search has met by then."
-            return Verdict(
-                "unreadable" if self.is_finite else "wrong", message, len(given) + 1, share=share
-            )
+            return Verdict("unreadable" if self.is_finite else "wrong", message, place, share=share)
         if given == right:
             return Verdict(
-                "right",
-                f"{title} expands {counted(len(right), 'state')} in this order.",
+                "right", f"{title} expands {counted(len(right), 'state')} in this order."
             )
         pairs = zip_longest(given, right, fillvalue=UNKNOWN)
         place = next(k for k, (one, other) in enumerate(pairs) if one != other)
@@ -290,22 +289,30 @@ class SearchKey:
         return self._or_another_convention(verdict, method, lambda plan: plan.order == given)
 
     def _order_in(self, answer: Iterable[object]) -> tuple[list[Hashable], list[object]]:
-        """The first reading that leaves nothing over, else the one that gets furthest."""
+        """The first reading that leaves nothing over, else the one that finds most states."""
         found = []
         for reader in readers(answer):
             found.append(reading := self._states_in(reader))
             if not reading[1]:
                 return reading
-        return max(found, key=lambda reading: len(reading[0]))
+        return max(found, key=lambda reading: len(reading[0]) - len(reading[1]))
 
     def _states_in(self, reader: Reader) -> tuple[list[Hashable], list[object]]:
-        """The states that can be read, and what follows them."""
-        found, met = [], {self.space.start}
-        while (state := reader.take(self.states if self.is_finite else Names(met))) is not UNKNOWN:
-            found.append(state)
-            if not self.is_finite:
-                met.update(target for _, target, _ in self.space.open_moves(state))
-        return found, reader.rest()
+        """The states, with `UNKNOWN` for each stretch that names none, and how those begin."""
+        found, strays, met = list[Hashable](), list[object](), {self.space.start}
+        while True:
+            state = reader.take(self.states if self.is_finite else Names(met))
+            if state is not UNKNOWN:
+                found.append(state)
+                if not self.is_finite:
+                    met.update(target for _, target, _ in self.space.open_moves(state))
+                continue
+            if not (ahead := reader.rest()):
+                return found, strays
+            if not found or found[-1] is not UNKNOWN:
+                found.append(UNKNOWN)
+                strays += ahead
+            reader.skip()
 
     def _plan(self, method: Method) -> Plan:
         if method.kind != "search":

@@ -19,14 +19,6 @@ from graphplan.display.options import LayoutOption
 from graphplan.display.scene.text import shared_fields, without_fields
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.exercises import (
-    AskedHeuristic,
-    ModelOrKind,
-    Variant,
-    estimates_for,
-    numbered_variants,
-    small_graph,
-)
 from graphplan.exam.parts import (
     CONVENTION,
     FOR_MDP,
@@ -39,6 +31,14 @@ from graphplan.exam.parts import (
 )
 from graphplan.exam.random_exercises import ExerciseKind, random_exercise
 from graphplan.exam.stored import as_stored
+from graphplan.exam.variants import (
+    AskedHeuristic,
+    ModelOrKind,
+    Variant,
+    estimates_for,
+    numbered_variants,
+    small_graph,
+)
 from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
@@ -87,7 +87,8 @@ SHARED_DOCS["$asking"] = """
         What to ask, in order: any of bfs, dfs, ids, ucs, greedy, astar, heuristic and dp, or of vi,
         pi, horizon and solution. By default all that suit the model, except ids.
     transitions : bool, optional
-        List the model's edges in a table. By default yes, unless its figure shows them all.
+        List the model's edges in a table. By default yes, unless its figure shows them all, or
+        it is a grid world whose rules the sheet states.
     heuristic : function, mapping, str or False, optional
         By default a problem's own, and False for none. For a random exercise: consistent,
         admissible or inadmissible.
@@ -172,8 +173,8 @@ class Question:
             check_integer("decimals", decimals, 0)
             if decimals > MOST_DECIMALS:
                 raise InvalidModelError(Option("decimals"), f" can be at most {MOST_DECIMALS}.")
-        self.specification: dict[str, Any] = {"states": states, "cycles": cycles}
-        self.specification = {k: v for k, v in self.specification.items() if v is not None}
+        wishes = {"states": states, "cycles": cycles}
+        self.specification: dict[str, Any] = {k: v for k, v in wishes.items() if v is not None}
         if self.specification and not isinstance(model, str):
             rule = " specifies a random exercise, and this question has a model of its own."
             raise InvalidModelError(Option(min(self.specification)), rule)
@@ -203,6 +204,11 @@ class Question:
         for variant in self._variants(variants, seed, {**shared, **own}):
             problem, graph = variant.problem, small_graph(variant.problem)
             estimates = estimates_for(problem, variant.heuristic)
+            if problem.kind == "chain" and not any(e.get("reward") for e in graph.edges.values()):
+                raise InvalidModelError(
+                    "the model is a Markov chain without rewards, so every value that a paper "
+                    "can ask for is 0. Give its steps rewards, as in an MDP with one action."
+                )
             if tasks is None:
                 tasks = _suitable(graph, problem, own, bool(estimates))
                 shared = _usable(shared, tasks)

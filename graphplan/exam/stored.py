@@ -88,7 +88,7 @@ def read_paper(path: FilePath) -> StoredPaper:
 
 
 def _data(exercise: Exercise) -> dict[str, object]:
-    def encoded(rule: Any) -> object:
+    def encoded(rule: object) -> object:
         rule = tuple(rule.items()) if isinstance(rule, Mapping) else rule
         return encode_name(tuple(rule) if isinstance(rule, list) else rule)
 

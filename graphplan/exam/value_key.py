@@ -27,6 +27,7 @@ from graphplan.exam.answers import (
     UnreadableError,
     Verdict,
     VerdictKind,
+    argument_of,
     either,
     is_blank,
     is_near,
@@ -109,13 +110,9 @@ class ValueKey:
             entries = self._completed(entries, whole)
         if not entries:
             return Verdict("incomplete", "no value is given.")
-        places, truth = decimals, self.truth
-
-        def mistakes(true: Callable[[GivenValue], Number]) -> list[GivenValue]:
-            return [e for e in entries if not self._is_near(e, true(e), places)]
-
-        to_places = "" if places is None else f" to {counted(places, 'decimal')}"
-        if not (wrong := mistakes(truth)):
+        truth = self.truth
+        to_places = "" if decimals is None else f" to {counted(decimals, 'decimal')}"
+        if not (wrong := [e for e in entries if not self._is_near(e, truth(e), decimals)]):
             are = "is" if len(entries) == 1 else "are"
             return Verdict(
                 "right", f"the {counted(len(entries), 'value')} given {are} right{to_places}."
@@ -123,7 +120,7 @@ class ValueKey:
         unread = (e for e in wrong if e.number is UNKNOWN and not is_blank(e.text))
         first, share = next(unread, wrong[0]), 1 - len(wrong) / len(entries)
         kind: VerdictKind = "wrong"
-        message = f"{first} is {format_number(truth(first), places)}"
+        message = f"{first} is {format_number(truth(first), decimals)}"
         if first.number is not UNKNOWN:
             message += f", not {first.text.strip() if isinstance(first.text, str) else first.text}."
         elif is_blank(first.text):
@@ -144,7 +141,7 @@ class ValueKey:
             share=share,
         )
         for slip, keywords, slipped in self._slips:
-            if all(self._is_near(entry, slipped(entry), places) for entry in entries):
+            if all(self._is_near(entry, slipped(entry), decimals) for entry in entries):
                 if not slip:
                     return under_another_convention(verdict, keywords)
                 message = f"{slip}. {message}"
@@ -202,7 +199,10 @@ class ValueKey:
         if isinstance(values, Solution):
             values = values.values
         elif isinstance(values, str):
-            values = read_pairs(values) or values
+            if not (pairs_in_text := read_pairs(values)):
+                form = "'state = number; state = number'"
+                raise UnreadableError(f"{values!r} is not a list of values, as in {form}.")
+            values = pairs_in_text
         if not hasattr(values, "items"):
             forms = "{state: value}, {(state, action): Q-value} or {state: {action: Q-value}}"
             raise UnreadableError(f"the values are {reprlib.repr(values)}; they must be {forms}.")
@@ -220,12 +220,7 @@ class ValueKey:
             return state, UNKNOWN
         ways = [Reader(key)] if isinstance(key, tuple) and len(key) == 2 else []
         if isinstance(key, str):
-            words = tokens(key)
-            ways.append(Reader(words, True))
-            if key.strip()[:1].upper() in "VQ" and "(" in key:
-                ways.append(Reader(words[1:], True))
-                if words[1:2] == ("*",):
-                    ways.append(Reader(words[2:], True))
+            ways += [Reader(tokens(text), are_tokens=True) for text in (key, argument_of(key))]
         for reader in ways:
             state, action = reader.take(self.states), reader.take(self.actions)
             if state is not UNKNOWN and not reader.rest():
@@ -338,7 +333,9 @@ class ValueKey:
         """The decisions that can be followed, in the model's names, and the faults of the rest."""
         mdp, given, playable, faults = self.mdp, {}, dict[Hashable, object](), list[Verdict]()
         for key, action in policy.items():
-            if (state := self.states.find(key)) is UNKNOWN:
+            if (state := self.states.find(key)) is UNKNOWN and isinstance(key, str):
+                state = self.states.find(argument_of(key))
+            if state is UNKNOWN:
                 raise UnreadableError(*unknown_state(key, "policy's state", mdp.states).args)
             given[state] = action
         for number in np.flatnonzero(~mdp.is_end).tolist():
@@ -349,14 +346,11 @@ class ValueKey:
             elif (found := Names(offered, self.actions).find(action)) is not UNKNOWN:
                 playable[state] = found
             elif not faults or not is_blank(action):
-                kind: VerdictKind = (
-                    "unreadable" if self.actions.find(action) is UNKNOWN else "illegal"
-                )
-                kind, takes = (
-                    ("incomplete", "has no action")
-                    if is_blank(action)
-                    else (kind, f"takes {action!r}")
-                )
+                kind: VerdictKind = "incomplete"
+                takes = "has no action"
+                if not is_blank(action):
+                    kind = "unreadable" if self.actions.find(action) is UNKNOWN else "illegal"
+                    takes = f"takes {action!r}"
                 message = (
                     f"the policy {takes} in {state!r}, whose actions are {listing(offered, 8)}."
                 )

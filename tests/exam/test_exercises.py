@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import graphplan as gp
-from graphplan.exam.exercises import variants_of
+from graphplan.exam.variants import variants_of
 from tests.support import built_in
 
 SEEDS = int(os.environ.get("GRAPHPLAN_SEEDS", "8"))

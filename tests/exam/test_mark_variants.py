@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import graphplan as gp
-from graphplan.exam.exercises import variants_of
+from graphplan.exam.variants import variants_of
 from tests.support import built_in
 
 ROBOT = {

@@ -34,7 +34,19 @@ def compiled(path):
 
 def obey(sheet, graph, h, limit):
     """The order and the path of a student who knows only what the sheet says."""
+    if "Search in rounds" not in sheet:
+        return one_round(sheet, graph, h, limit)
+    assert "starts afresh" in sheet and "no state needs that many steps" in sheet
+    order, steps = [], nx.shortest_path_length(graph, "S").values()
+    for depth in count():
+        expanded, path = one_round(sheet, graph, h, depth)
+        order += expanded
+        if path or depth == limit or depth not in steps:
+            break
+    return order, path
 
+
+def one_round(sheet, graph, h, limit):
     def successors(state):
         moves = [(target, edge["cost"]) for target, edge in graph[state].items()]
         return sorted(moves) if "generated in alphabetical order" in sheet else moves
@@ -67,7 +79,9 @@ def obey(sheet, graph, h, limit):
     while frontier:
         frontier.remove(path := min(frontier, key=rank))
         states, g, _ = path
-        if "at most once" in sheet and any(old[0][-1] == states[-1] for old in expanded):
+        earlier = [len(old[0]) for old in expanded if old[0][-1] == states[-1]]
+        is_reopened = "in fewer steps" in sheet and all(len(states) < n for n in earlier)
+        if "at most once" in sheet and earlier and not is_reopened:
             continue
         expanded.append(path)
         if states[-1] == "G":
@@ -97,7 +111,7 @@ def test_a_student_who_obeys_the_sheet_has_the_keys_answer(ties, prune):
         graph = nx.DiGraph((u, v, {"cost": rng.randint(1, 2)}) for u, v in pairs)
         h = {state: rng.randint(0, 4) for state in graph} | {"G": 0}
         rules = {"ties": ties, "prune": prune, "goal_test": goal_test, "depth_limit": limit}
-        question = gp.Question(graph, "bfs,dfs,ucs,greedy,astar", heuristic=h, **rules, **ENDS)
+        question = gp.Question(graph, "bfs,dfs,ids,ucs,greedy,astar", heuristic=h, **rules, **ENDS)
         [[exercise]] = gp.Paper([question]).stored.variants
         common = " ".join(map(str, next(common_rules(exercise, say)).rules))
         for search, plan in exercise.plans.items():

@@ -14,8 +14,7 @@ from graphplan.core.sorting import sort_key
 from graphplan.core.validation import check_integer
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.exam.random_exercises import ExerciseKind
-from graphplan.exam.random_exercises import HeuristicKind as HeuristicKind
+from graphplan.exam.random_exercises import ExerciseKind, HeuristicKind
 from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
 from graphplan.search import future_costs
