@@ -36,7 +36,7 @@ from graphplan.problems import *
 from graphplan.search import *
 from graphplan.study import *
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__: list[str] = []
 __all__ += errors.__all__
