@@ -21,6 +21,8 @@ Columns: TypeAlias = dict[str, list[Any]]
 Source: TypeAlias = dict[str, str]
 """The headers that a part is read from. Each has the entry that it holds, or "" for all of it."""
 
+RENAMING = Option("column", python="columns=")
+"""The command's `--columns` is for the table of a model."""
 IMPROVED = "improved policy"
 ENTRIES = {"v": "values", "q": "Q-values", "pi": "policy", "π": "policy"}
 """The part that a column such as `V(in)` is an entry of."""
@@ -42,13 +44,13 @@ def read_columns(answers: object, renamed: Mapping[str, str] | None) -> Columns:
     for header, name in (renamed or {}).items():
         if header not in columns:
             raise InvalidModelError(
-                Option("columns"),
+                RENAMING,
                 f" maps a header of the answers to a part, and they have no {header!r}."
                 f"{suggestion(str(header), columns)} They have {listing(list(columns), 12)}.",
             )
         names[header] = str(name)
     if len(set(names.values())) < len(names):
-        raise InvalidModelError(Option("columns"), " gives two columns one header.")
+        raise InvalidModelError(RENAMING, " gives two columns one header.")
     return {names[header]: cells for header, cells in columns.items()}
 
 
@@ -96,7 +98,7 @@ def _add(sources: dict[str, Source], part: str, header: str, entry: str, same: o
         if not (entry and its_entry) or same == _spelling(its_entry):
             raise InvalidModelError(
                 f"the columns {other!r} and {header!r} both answer {part!r}. Rename one, as with ",
-                Option("columns"),
+                RENAMING,
                 ".",
             )
     source[header] = entry

@@ -14,6 +14,7 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, is_blank, read_number
 from graphplan.exam.checking import CheckOptions, Judge
 from graphplan.exam.columns import (
+    RENAMING,
     Columns,
     Source,
     cell_of,
@@ -181,7 +182,7 @@ def _by_paper(paper: StoredPaper, table: Columns) -> Marks:
         raise InvalidModelError(
             f"none of the columns {listing(list(table), 8)} is a part of the paper, which has "
             f"{listing(list(markers[1].parts), 40)}. Give them those headers with ",
-            Option("columns"),
+            RENAMING,
             ".",
         )
     is_one = len(markers) == 1 and not any(map(is_variant, table))
@@ -205,7 +206,7 @@ def _variant_numbers(table: Columns, variants: int | None) -> list[int | None]:
         raise InvalidModelError(
             "the table needs a column 'variant', with the number on each student's sheet. If it "
             "has another header, rename it with ",
-            Option("columns"),
+            RENAMING,
             ".",
         )
 

@@ -94,18 +94,17 @@ class Paper:
             raise InvalidModelError("a paper takes a list of questions: Paper([Question(model)]).")
         check_variants(variants, seed)
         self.variants, self.intro, self._say = variants, intro, Phrasebook(wording)
-        words = self._say.words
-        shared, columns = rules_among(rules), []
+        shared, words, by_question = rules_among(rules), self._say.words, []
         self._looks = []
         for place, question in enumerate(self.questions):
             with self._naming(place):
                 looks = {"theme": theme, "math": math, "layout": question.layout}
                 self._looks.append(Options.read(looks))
-                instances = question.instances(variants, seed + SEED_STRIDE * place, shared, words)
-                if all(instance.exercise.parts for instance in instances):  # This solves them.
-                    columns.append(instances)
-        self._sheets: list[tuple[PosedQuestion, ...]] = list(zip(*columns, strict=True))
-        tasks = [task for instance in self._sheets[0] for task in instance.exercise.tasks]
+                by_question.append(
+                    question.pose(variants, seed + SEED_STRIDE * place, shared, words)
+                )
+        self._sheets: list[tuple[PosedQuestion, ...]] = list(zip(*by_question, strict=True))
+        tasks = [task for posed in self._sheets[0] for task in posed.exercise.tasks]
         check_used(shared, list(dict.fromkeys(tasks)))
         kinds = {"mdp_title" if task in FOR_MDP else "search_title" for task in tasks}
         self.title = title or str(self._say(kinds.pop() if len(kinds) == 1 else "paper"))
@@ -117,12 +116,12 @@ class Paper:
     @property
     def models(self) -> list[list[Any]]:
         """For each variant, the model of each question."""
-        return [[instance.model for instance in sheet] for sheet in self._sheets]
+        return [[posed.model for posed in sheet] for sheet in self._sheets]
 
     @property
     def stored(self) -> StoredPaper:
         """What `mark` needs, and the JSON file holds."""
-        variants = [[instance.exercise for instance in sheet] for sheet in self._sheets]
+        variants = [[posed.exercise for posed in sheet] for sheet in self._sheets]
         return StoredPaper(str(self.title), variants, self._say.own)
 
     def answers(self) -> "DataFrame":
@@ -173,12 +172,12 @@ class Paper:
         write_together({**printer.files, stored: paper_text(self.stored)}, path.parent)
         return [*pages, stored]
 
-    def _pages(self, instances: Iterable[PosedQuestion], label: str) -> tuple[Page, Page]:
+    def _pages(self, questions: Iterable[PosedQuestion], label: str) -> tuple[Page, Page]:
         """A sheet and its key."""
         say, sections = self._say, []
-        for place, instance in enumerate(instances):
+        for place, posed in enumerate(questions):
             with self._naming(place):
-                sections.append(list(self._sections(place, instance)))
+                sections.append(list(self._sections(place, posed)))
         sheet, key = zip(*sections, strict=True)
         variant: list[Text] = [say("variant", number=label)] if label else []
         return (
@@ -186,14 +185,12 @@ class Paper:
             Page(self.title, Phrase.join(" · ", [*variant, say("key")]), "", [], key),
         )
 
-    def _sections(self, place: int, instance: PosedQuestion) -> Iterator[Section]:
+    def _sections(self, place: int, posed: PosedQuestion) -> Iterator[Section]:
         """A question on the sheet, and then in the key."""
-        question, exercise, say = self.questions[place], instance.exercise, self._say
-        working = Working(exercise, say, self._looks[place], instance.problem, instance.estimates)
-        statement, worked = (
-            working.statement(question.transitions),
-            map(working.task, exercise.tasks),
-        )
+        question, exercise, say = self.questions[place], posed.exercise, self._say
+        working = Working(exercise, say, self._looks[place], posed.problem, posed.estimates)
+        statement = working.statement(question.transitions)
+        worked = [working.task(task) for task in exercise.tasks]
         title = Phrase.join(": ", filter(None, [say("question", number=place + 1), question.title]))
         points, count = exercise.points, len(exercise.tasks)
         worth = "" if points is None else say("points", count=number_text(points))
@@ -202,15 +199,15 @@ class Paper:
             each = say("points", count=number_text(round(float(points) / count, 2)))
         labels = [f"({letter}) " for letter in ascii_lowercase] if count > 1 else [""]
         story = paragraphs(question.text)
-        for text, blocks, of_tasks in zip(
-            (story, []), statement, zip(*worked, strict=True), strict=True
-        ):
+        total = None if points is None else float(points)
+        sheet = [*story, *statement.sheet], [task.sheet for task in worked]
+        key = statement.key, [task.key for task in worked]
+        for blocks, of_tasks in sheet, key:
             tasks = [
                 Section(say(task), its_blocks, each, label)
                 for task, its_blocks, label in zip(exercise.tasks, of_tasks, labels, strict=False)
             ]
-            total = None if points is None else float(points)
-            yield Section(title, [*text, *blocks], worth, "", tasks, question.title or "", total)
+            yield Section(title, blocks, worth, "", tasks, question.title or "", total)
 
     @contextmanager
     def _naming(self, place: int) -> Iterator[None]:

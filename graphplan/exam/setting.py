@@ -194,7 +194,7 @@ class Question:
     def __repr__(self) -> str:
         return f"<Question of {', '.join(map(short_name, self.tasks or ['all that suit']))}>"
 
-    def instances(
+    def pose(
         self, variants: int | None, seed: int, shared: Mapping[str, Any], words: AnswerWords
     ) -> list[PosedQuestion]:
         """The question in each variant. It takes those of the `shared` rules that it can use."""
@@ -226,6 +226,8 @@ class Question:
             decimals = _decimals_for([n for each in found for n in each.exercise.numbers()])
         if decimals is not None:
             found = [i._replace(exercise=replace(i.exercise, decimals=decimals)) for i in found]
+        for posed in found:
+            _ = posed.exercise.parts  # A question that cannot be solved fails now.
         return found
 
     def _variants(

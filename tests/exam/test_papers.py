@@ -218,6 +218,8 @@ def test_the_exam_class_and_a_fragment_compile(tmp_path):
     paper = midterm()
     sheet = paper.write(tmp_path / "a.tex", template="exam")[0]
     assert r"\question[2\half]" in sheet.read_text() and compiled(sheet)
+    quarter = gp.Paper([gp.Question(GAME, "vi", points=2.25)])
+    assert compiled(quarter.write(tmp_path / "b.tex", template="exam")[0])
     paper.write(tmp_path / "part.tex", template="fragment")
     (tmp_path / "own.tex").write_text(
         r"\documentclass{article}\usepackage[a4paper, margin=2cm]{geometry}"

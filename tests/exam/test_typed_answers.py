@@ -95,6 +95,12 @@ def test_a_forms_export_is_marked_and_a_second_submission_is_reviewed():
     assert doubt.row == 3 and "row 1" in doubt.reason
 
 
+def test_advice_on_headers_names_the_commands_own_flag(paper):
+    with pytest.raises(gp.InvalidModelError, match=r"headers with columns=\.") as caught:
+        gp.mark(paper, {"Response 1": ["9"]})
+    assert [option.name for option in caught.value.options] == ["column"]
+
+
 def sheet_of(model, folder, **options):
     sheet, *_ = gp.Paper([gp.Question(model, "vi", **options)]).write(folder / "grid.md")
     return sheet.read_text(encoding="utf-8")
