@@ -97,7 +97,7 @@ def describe(error: BaseException) -> str:
         return f"{place}: {error}" if place else str(error)
     message = f"{type(error).__name__}: {error.msg if isinstance(error, SyntaxError) else error}"
     if place:
-        return f"{place}: {message}"
+        return "\n".join([f"{place}: {message}", *getattr(error, "__notes__", ())])
     if isinstance(error, MemoryError):
         return "out of memory. Use a smaller model."
     if isinstance(error, OSError) and error.strerror:

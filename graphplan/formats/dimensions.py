@@ -55,6 +55,13 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def taken(values: Array, places: Integers) -> Array:
+    """The values in these places, read-only, so that one rule cannot change what another sees."""
+    array = values.take(places)
+    array.flags.writeable = False
+    return array
+
+
 class Argument:
     """Values as a step takes them: one array or, if the values are tuples, a tuple of arrays."""
 
@@ -69,7 +76,7 @@ class Argument:
     def at(self, places: Integers) -> Any:
         """The values in these places, in the shape of `places`."""
         if self._parts is None:
-            return self.array.take(places)
+            return taken(self.array, places)
         make = getattr(self.values[0], "_make", tuple)
         return make(part.at(places) for part in self._parts)
 

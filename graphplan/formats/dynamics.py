@@ -23,11 +23,15 @@ from graphplan.engine.outcomes import Batch, OutcomeWriter
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.engine.rows import Floats, Integers, Mask, lengths_of, starts_from
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.formats.dimensions import Argument, Array, Dimension, listed_values
+from graphplan.formats.dimensions import Argument, Array, Dimension, listed_values, taken
 from graphplan.text.progress import progress
 
-BATCH = 100_000
-"""The arrays of so many outcomes stay in the processor's cache, and hide the cost of a call."""
+BATCH = 300_000
+"""The arrays of so many outcomes stay in the processor's cache, and hide the cost of a call. A
+smaller model takes down to a tenth as many, so that they are small beside its own arrays."""
+MANY_EVENTS = 7
+"""With so many, the events are the last axis, which keeps a choice's outcomes together in memory.
+With fewer the states are, since NumPy is slow along a short last axis."""
 
 
 @public
@@ -154,7 +158,7 @@ class _Dynamics:
         ends = np.zeros(count, bool)
         if is_end is not None:
             for part in _parts(np.arange(count), BATCH):
-                ends[part] = _truths(is_end(self._state(part)), "is_end", part.shape)
+                ends[part] = _truths(_asked(is_end, self._state(part)), "is_end", part.shape)
         live = np.flatnonzero(~ends)
         lengths, kept = np.zeros(count, np.uint32), [np.zeros(0, np.uint32)]
         if allowed is None:
@@ -163,8 +167,8 @@ class _Dynamics:
         else:
             check_size("the model", count, len(live) * actions)
             choices = 0
-            for part in _parts(live, 1 + 8 * BATCH // actions):
-                given = allowed(self._state(part), self.actions.at(self._every_action))
+            for part in _parts(live, 1 + BATCH // actions):
+                given = _asked(allowed, self._state(part), self.actions.at(self._every_action))
                 is_allowed = _truths(given, "allowed", (1, actions, part.size))[0]
                 lengths[part] = is_allowed.sum(axis=0)
                 numbers = np.broadcast_to(np.arange(actions, dtype=np.uint32), is_allowed.T.shape)
@@ -197,7 +201,8 @@ class _Dynamics:
         """All the choices. The rules are never asked about an action that is not allowed."""
         live, starts = np.flatnonzero(~shape.is_end), shape.choice_start
         lengths, edges = lengths_of(starts), len(shape.action) * len(self.events.values)
-        for part in _parts(live, 1 + BATCH * len(live) // max(edges, 1)):
+        size = min(max(edges // 20, BATCH // 10), BATCH)
+        for part in _parts(live, 1 + size * len(live) // max(edges, 1)):
             first, last = int(starts[part.item(0)]), int(starts[part.item(-1) + 1])
             if last - first == part.size * len(self.actions.values):
                 yield _Choices(first, part, self._every_action)
@@ -216,28 +221,37 @@ class _Dynamics:
         target = np.empty(shape, np.uint32)
         np.minimum(sum(sorted(parts, key=np.size)), count, out=target, casting="unsafe")
         if self.probability is None:
-            chances = np.broadcast_to(self.chances, shape)
+            chances = np.broadcast_to(self._turned(self.chances), shape)
         else:
-            chances = _numbers(self.probability(*arguments), "probability", shape)
-        events, actions, states = shape
-        first = np.arange(actions * states, dtype=np.uint32).reshape(actions, states).T.ravel()
-        by_edge = reward.strides[0] != 0  # Else it is broadcast along the events.
+            chances = _numbers(_asked(self.probability, *arguments), "probability", shape)
         # `flatten` copies, in case the rules use the same array again for the next batch.
-        paid = reward.flatten() if by_edge else reward[0].T.flatten()
+        by_state = self._turned(reward).T
+        by_edge = by_state.strides[2] != 0  # Else it is broadcast along the events.
+        paid = reward.flatten() if by_edge else by_state[:, :, 0].flatten()
+        states, actions, events = by_state.shape
+        first, stride = np.arange(states * actions, dtype=np.uint32), 1
+        if events < MANY_EVENTS:
+            first, stride = first.reshape(actions, states).T.ravel(), len(first)
+        else:
+            first *= np.uint32(events)
         columns = target.ravel(), chances.flatten(), paid
-        return Batch.of(first, np.full_like(first, events), *columns, len(first), by_edge)
+        return Batch.of(first, np.full_like(first, events), *columns, stride, by_edge)
 
     def _arguments(self, choices: _Choices) -> tuple[tuple[Any, Any, Any], tuple[int, ...]]:
         """The state, the action and the event, and the shape that they broadcast to."""
-        shape = len(self.events.values), choices.action.shape[1], choices.state.size
-        action, event = self.actions.at(choices.action), self.events.at(self._every_event)
-        return (self._state(choices.state), action, event), shape
+        state, action, event = map(self._turned, (choices.state, choices.action, self._every_event))
+        shape = np.broadcast_shapes(state.shape, action.shape, event.shape)
+        return (self._state(state), self.actions.at(action), self.events.at(event)), shape
+
+    def _turned(self, array: Array) -> Array:
+        """From the axes (event, action, state) to those that the rules get, or back."""
+        return array if len(self.events.values) < MANY_EVENTS else array.T
 
     def _state(self, numbers: Integers) -> Any:
         fields = []
         for dimension in reversed(self.dimensions):
             before = numbers // len(dimension.values)  # Several times as fast as `divmod`.
-            fields.append(dimension.array.take(numbers - before * len(dimension.values)))
+            fields.append(taken(dimension.array, numbers - before * len(dimension.values)))
             numbers = before
         return state_class(tuple(self.states.dimensions))(*reversed(fields))
 
@@ -245,7 +259,7 @@ class _Dynamics:
         self, arguments: tuple[Any, Any, Any], shape: tuple[int, ...]
     ) -> tuple[list[Array], Floats]:
         """Each field of the next state, and the reward."""
-        names, answer = list(self.states.dimensions), self.step(*arguments)
+        names, answer = list(self.states.dimensions), _asked(self.step, *arguments)
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise InvalidModelError("step must return the pair (next_state, reward).")
         fields, reward = answer
@@ -316,6 +330,19 @@ def _parts(numbers: Integers, size: int) -> Iterator[Integers]:
     """So many of the numbers at a time, along the last of three axes."""
     for first in range(0, len(numbers), size):
         yield numbers[first : first + size].reshape(1, 1, -1)
+
+
+def _asked(rule: Callable[..., object], *arguments: object) -> object:
+    """What a rule says. Most errors in one come from writing it for a single state."""
+    try:
+        return rule(*arguments)
+    except (TypeError, ValueError) as error:
+        error.add_note(
+            "from_dynamics gives its functions whole arrays, which are read-only. Write "
+            "np.minimum for min, np.where for if, & and | for and and or, and keep a table in a "
+            "NumPy array."
+        )
+        raise
 
 
 def _fitting(given: object, what: str, shape: Sequence[int]) -> Array:

@@ -10,6 +10,7 @@ from benchmarks.harness import Row, Side
 from scipy.sparse import csr_matrix
 
 import graphplan as gp
+from graphplan.engine.kernels import Kernel
 
 WARM = "lost sales", "savings", "storage"
 """The models that are solved again. The two largest would double the time of this topic."""
@@ -83,7 +84,8 @@ def array_bytes(solution):
 
 
 def rules_to_policy(rules, discount, size):
-    gp.solve(gp.from_dynamics(**rules(size // 30)), discount)  # Python's own memory has Numba's.
+    Kernel.stop_interpreting()  # A small job loads Numba, whose memory counts as Python's own.
+    gp.solve(gp.from_dynamics(**rules(size // 30)), discount)
     given = rules(size)
     yield Side(
         "graphplan",

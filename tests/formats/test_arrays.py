@@ -227,3 +227,31 @@ def test_a_random_start_is_checked_and_gives_way_to_a_named_one(tmp_path):
     graph.nodes["a"]["start_probability"] = "often"
     with pytest.raises(gp.InvalidModelError, match="start probability is 'often'"):
         gp.solve(graph)
+
+
+@pytest.mark.parametrize("by_edge", [False, True])
+def test_a_large_matrix_with_repeats_and_zeros_in_shuffled_rows(by_edge):
+    from scipy.sparse import csr_array
+
+    random, states, width = np.random.default_rng(0), 70_000, 8
+    state, action = np.divmod(random.permutation(2 * states), 2)
+    target = (state[:, None] + random.integers(1, 6, (2 * states, width))) % states
+    chance = random.permuted(np.tile([0, 0, 1, 1, 1, 1, 2, 2], (2 * states, 1)) / 8, axis=1)
+    given = chance.ravel(), target.ravel(), np.arange(0, target.size + 1, width)
+    matrix = csr_array(given, (2 * states, states))
+    order = np.lexsort((action, state))
+    expected = matrix[order]
+    expected.sum_duplicates()
+    expected.eliminate_zeros()
+    if by_edge:  # Each edge pays the number of its next state.
+        pays = expected.copy()
+        pays.data = pays.indices.astype(float)
+        mdp = gp.from_arrays([matrix[order[k::2]] for k in (0, 1)], [pays[k::2] for k in (0, 1)])
+        assert (mdp.outcome_reward == mdp.target).all()
+        assert mdp.reward == pytest.approx(expected @ np.arange(states))
+    else:
+        mdp = gp.from_arrays(matrix, 2.0 * state + action, state, action)
+        assert (mdp.reward == np.arange(2 * states)).all()
+    assert mdp.edge_count == expected.nnz
+    assert (gp.to_arrays(mdp)[0] != expected).nnz == 0
+    assert (matrix.indices == target.ravel()).all()

@@ -50,6 +50,7 @@ def edges_of(mdp):
 def test_random_rules_give_the_edges_of_plain_loops(seed, monkeypatch):
     random = np.random.default_rng(seed)
     monkeypatch.setattr(dynamics, "BATCH", int(random.choice([1, 20, 10_000])))
+    monkeypatch.setattr(dynamics, "MANY_EVENTS", int(random.choice([1, 9])))
     xs, ys = np.arange(-1, 3), random.permutation([2, 5, 6])
     size = 4, 7, 3, 5
     to_x, to_y = random.choice(xs[:2] if seed % 2 else xs, size), random.choice(ys, size)
@@ -155,7 +156,9 @@ def test_the_step_is_asked_only_about_what_is_allowed():
         ({"actions": []}, "actions has no values"),
     ],
 )
-def test_errors_are_in_the_users_terms(changes, message):
+@pytest.mark.parametrize("many_events", [1, 9])
+def test_errors_are_in_the_users_terms(changes, message, many_events, monkeypatch):
+    monkeypatch.setattr(dynamics, "MANY_EVENTS", many_events)
     with pytest.raises(gp.InvalidModelError, match=message):
         shop(**changes)
 
@@ -239,3 +242,20 @@ def test_a_large_one_makes_no_states_and_takes_little_more_memory_than_its_array
     tracemalloc.stop()
     assert peak < 2 * sum(a.nbytes for a in vars(mdp).values() if isinstance(a, np.ndarray))
     assert len(solution.to_frame()) == 120_000
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda s, a, e: ((min(s.stock, e), a), 0),
+        lambda s, a, e: (s, [3, 1, 2][a]),
+        lambda s, a, e: (s, np.add(a, 1, out=a)),
+    ],
+)
+def test_a_step_that_is_written_for_one_state_gets_advice(step):
+    with pytest.raises((TypeError, ValueError), match="gives its functions whole arrays"):
+        shop(step=step)
+
+
+def test_every_state_may_be_an_end():
+    assert set(gp.solve(shop(is_end=lambda state: True)).values.values()) == {0}
