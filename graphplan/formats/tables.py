@@ -6,11 +6,12 @@ import warnings
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.numbers import Number
 from graphplan.core.options import Weight, WeightOption
 from graphplan.core.protocols import Action
 from graphplan.core.validation import SUM_TOLERANCE, checked_start_distribution
@@ -79,6 +80,7 @@ OWN_HEADER = re.compile(
 )
 IF_A_LOG = advice(" If each row is a step that was observed, pass {}.", Option("log", True))
 FILL_IN = "every row needs one, also where it is the same as in the row above"
+DISCOUNT = re.compile(r"discount([ _]?factor)?|gamma|\u03b3", re.IGNORECASE)
 
 
 def read_edge_table(
@@ -310,7 +312,7 @@ class EdgeTable:
         return number_array([math.inf if cost is None else as_number(cost) for cost in costs])
 
     def _two_way(self, edges: EdgeList) -> Mask:
-        """The edges that need a way back: by `oneway`, or by Gephi's `Type`."""
+        """The edges that need a way back: by `oneway`, by `two_way`, or by Gephi's `Type`."""
         is_two_way = np.zeros(len(edges.source), bool)
         if column := self.roles.get("one_way"):
             is_two_way = ~_flags(column) & column.where(bool)
@@ -320,6 +322,8 @@ class EdgeTable:
             _, way = np.unique(np.vstack([there, there[:, [1, 0, 2]]]), axis=0, return_inverse=True)
             listed, back = way.reshape(2, -1)
             is_two_way[is_two_way] = ~np.isin(back, listed)
+        if column := self.roles.get("two_way"):
+            is_two_way |= _flags(column)
         if column := self.roles.get("type"):
             is_two_way |= column.where(lambda text: text.casefold() in TWO_WAY)
         return is_two_way
@@ -348,7 +352,7 @@ class EdgeTable:
         paid = self.roles.get("reward") if reward is None or math.isnan(each_step) else None
         numbers = self._numbers(probability=column, reward=paid, count=self.roles.get("count"))
         rewards = numbers["reward"] if paid else number_array([each_step]).repeat(len(edges.source))
-        edges = edges.with_ends(ends)
+        edges = replace(edges.with_ends(ends), discount=self._discount())
         if (terminated := _flags(self.roles.get("to_end"))).any():
             edges = edges.with_terminations(terminated, rewards)
         probability = numbers.get("probability", np.ones(len(rewards)))
@@ -359,6 +363,15 @@ class EdgeTable:
         elif not column:
             self._check_one_outcome_each(edges)
         return edges.mdp(probability, rewards, (column or self.roles["next_state"]).error)
+
+    def _discount(self) -> Number:
+        """The one number in a column of that name, else 1."""
+        column = next((c for c in self.others if DISCOUNT.fullmatch(c.name.strip())), None)
+        if column is None or not len((column := column.only(column.where(bool))).cells):
+            return 1.0
+        numbers = column.checked_numbers(self.sheet.decimal_mark([column]), 0, 1)
+        column.check(numbers != numbers[0], "a model has one discount. Rename this column")
+        return cast(Number, numbers.item(0))
 
     def _check_each_choice_was_seen(self, edges: EdgeList, counts: Numbers) -> None:
         choice = edges.choices()
