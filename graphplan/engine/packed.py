@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from graphplan.core.grid import Terrain, is_cell
 from graphplan.core.numbers import Number
 from graphplan.core.options import NO_QUERY, Query
 from graphplan.core.states import unknown_state
@@ -14,6 +15,7 @@ from graphplan.core.validation import describe_choice
 from graphplan.engine.labels import Labels
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen, lengths_of
 from graphplan.engine.scenery import Scenery
+from graphplan.errors import InvalidModelError
 
 CHAIN_ACTION = "go"
 """The one action of a Markov chain, which has no choices to make."""
@@ -80,6 +82,13 @@ class PackedGraph:
         """The number of a state, or an error that calls it by its role."""
         number = self.states.find(state)
         if number is None:
+            terrain = self.scenery.terrain
+            if (
+                terrain is not None
+                and is_cell(state, *terrain.shape)
+                and terrain[state] == Terrain.WALL
+            ):
+                raise InvalidModelError(f"the {role} {state!r} is a wall. Choose an open cell.")
             raise unknown_state(state, role, self.states)
         return number
 

@@ -137,9 +137,11 @@ def cheapest_plan(
     convention: Convention = DEFAULT,
     trace: bool = False,
 ) -> Plan:
-    """Run uniform cost search or A*: by the loops above, unless the case calls for another."""
+    """Run uniform cost search or A*: by the loops above, unless the case calls for another.
+
+    No cost may be negative.
+    """
     strategy = A_STAR if h else UNIFORM_COST
-    space.refuse_negative_costs(strategy.name)
     if trace or convention != DEFAULT:
         return frontier_search(space, strategy, h, convention, trace)
     if space.arrays is not None and not h:
@@ -179,6 +181,7 @@ def uniform_cost_search(model: Model, **options: Unpack[SearchOptions]) -> Plan:
     convention, trace = convention_of(options), options.get("trace", False)
     problem = to_search(model, options)
     space = problem.space_for_dijkstra() if convention == DEFAULT and not trace else problem.space()
+    space.refuse_negative_costs(UNIFORM_COST.name)
     return cheapest_plan(space, None, convention, trace)
 
 
@@ -223,6 +226,7 @@ def a_star(
         if arrays is not None and (ruler := ruler_of(arrays)):
             return on_arrays.a_star(problem, arrays, ruler)
     space = problem.space()
+    space.refuse_negative_costs(A_STAR.name)
     return cheapest_plan(space, chosen_heuristic(heuristic, space, least=0.0), convention, trace)
 
 

@@ -209,6 +209,7 @@ def _solve_search(problem: Problem, given: Mapping[str, Any]) -> Plan | Solution
 def _refuse_if_misled(plan: Plan, heuristic: Heuristic) -> None:
     """If A* missed a cheaper path, then the heuristic overestimates somewhere along that path."""
     space = plan.problem.space()
+    space.refuse_negative_costs(plan.method)
     best, h = cheapest_plan(space), checked_heuristic(heuristic)
     if best.cost >= plan.cost or (plan and differ_by_rounding(best.cost, plan.cost)):
         return

@@ -237,3 +237,11 @@ def test_only_the_built_in_puzzle_has_its_heuristic_unchecked(search):
     assert not search(gp.SlidingPuzzle(board), goals=[], depth_limit=2)
     with pytest.raises(gp.InvalidModelError, match="the heuristic gives None"):
         search(Careless(board))
+
+
+def test_a_grid_names_its_wall_or_negative_cell_as_the_fault():
+    grid = gp.from_grid(costs=[[1, math.inf], [-0.5, 1]])
+    with pytest.raises(gp.InvalidModelError, match=r"the start \(0, 1\) is a wall"):
+        gp.solve(grid, start=(0, 1), goal=(1, 1))
+    with pytest.raises(gp.InvalidModelError, match="a_star cannot take negative costs"):
+        gp.a_star(grid, start=(0, 0), goal=(1, 1))
