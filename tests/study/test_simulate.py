@@ -184,7 +184,7 @@ print("numba" in sys.modules)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.1, signal.raise_signal, [{int(signal.SIGINT)}]).start()
 try:
-    gp.simulate(loop, {{"a": "wait"}}, max_steps=10**15)
+    gp.simulate(loop, {{"a": "wait"}}, max_steps=10**9)
 except KeyboardInterrupt:
     print("stopped")
 """
