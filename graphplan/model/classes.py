@@ -62,9 +62,10 @@ _AS_KEY: dict[type, type] = {set: frozenset, frozenset: frozenset, list: tuple, 
 Answer = TypeVar("Answer")
 
 
-def _remembering(most: int, ask: Callable[[Hashable], Answer]) -> Callable[[Hashable], Answer]:
+def _remembering(
+    ask: Callable[[Hashable], Answer], memory: dict[Hashable, Answer], most: int
+) -> Callable[[Hashable], Answer]:
     """`ask` with a memory, which is given up once there prove to be more than `most` states."""
-    memory: dict[Hashable, Answer] = {}
 
     def remembered(state: Hashable) -> Answer:
         if len(memory) > most:
@@ -82,18 +83,21 @@ class ClassReader:
     def __init__(self, model: Any):
         self.model, self.is_search = model, has_method(model, OUTCOME)
         self._menus: dict[Collection[Action], Sequence[Action]] = {}
-        self.remember(MOST_REMEMBERED)
+        self._most = MOST_REMEMBERED
+        self._ends: dict[Hashable, bool] = {}
+        self._replies: dict[Hashable, Reply] = {}
 
-    def remember(self, states: int) -> None:
-        """Forget all answers, and from now on keep those for so many states."""
-        self._remembering = partial(_remembering, states)
-        for name in ("is_end", "ask"):
-            vars(self).pop(name, None)
+    def frugal(self) -> "ClassReader":
+        """A reader that shares this one's memory, and adds `LITTLE` to it."""
+        other = ClassReader(self.model)
+        other._ends, other._replies = self._ends, self._replies
+        other._most = min(len(self._ends) + LITTLE, self._most)
+        return other
 
     @cached_property
     def is_end(self) -> Callable[[Hashable], bool]:
         """Whether the class says that a state is an end state."""
-        return self._remembering(self.model.is_end_state)
+        return _remembering(self.model.is_end_state, self._ends, self._most)
 
     @cached_property
     def ask(self) -> Callable[[Hashable], Reply]:
@@ -115,7 +119,7 @@ class ClassReader:
                 outcomes.append(given if is_search else _listed(state, action, given))
             return menu, outcomes
 
-        return self._remembering(ask)
+        return _remembering(ask, self._replies, self._most)
 
     def _in_order(self, state: Hashable, offered: object) -> Sequence[Action]:
         """A set is sorted, since its own order depends on the process. Others keep their own."""

@@ -32,7 +32,7 @@ from graphplan.engine.rows import group_by_state, owners
 from graphplan.engine.view import Attributes, StateGraph
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model import schema
-from graphplan.model.classes import LITTLE, ClassReader
+from graphplan.model.classes import ClassReader
 from graphplan.model.mistakes import bad_outcome, note_state
 from graphplan.model.schema import Graph
 from graphplan.model.transitions import Transitions
@@ -248,7 +248,7 @@ class ClassSpace(StateSpace):
         self._refuser, self._sound_cost = method, 0
 
     def remember_little(self) -> None:
-        self._reader.remember(LITTLE)
+        self._reader = self._reader.frugal()
         self._is_goal = self._reader.goal_test(self.problem.query)
 
     def is_goal(self, state: Hashable) -> bool:

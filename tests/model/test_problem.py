@@ -145,7 +145,7 @@ SEARCH_CALLS = {
     "tree": lambda m: gp.draw_tree(m, gp.a_star(m, trace=True)),
     "explain": lambda m: gp.explain(m, heuristic=True),
     "check": lambda m: gp.check(m, "S-B-G", method="dfs"),
-    "compare": gp.compare,
+    "compare": lambda m: gp.compare(gp.load(m)),  # Otherwise each timed run reads the class anew.
     "costs": gp.future_costs,
     "as an MDP": gp.lao_star,
 }
@@ -156,7 +156,7 @@ MDP_CALLS = {
     "steps": lambda m: gp.draw_steps(gp.value_iteration(m, sweeps=2, trace=True)),
     "explain": gp.explain,
     "check": lambda m: gp.check(m, {}),
-    "compare": lambda m: gp.compare(m, methods=["vi", "pi"]),
+    "compare": lambda m: gp.compare(gp.load(m), methods=["vi", "pi"]),
     "learn": lambda m: gp.q_learning(m, episodes=5),
 }
 
