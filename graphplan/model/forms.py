@@ -28,7 +28,6 @@ from graphplan.model import schema
 from graphplan.model.adapters import adapted
 from graphplan.model.bare import as_chain, guessed_chain, row_total
 from graphplan.model.classes import (
-    MOST_REMEMBERED,
     ClassReader,
     branches_of,
     explore_mdp,
@@ -39,7 +38,7 @@ from graphplan.model.estimates import Estimate, estimate_in, to_nearest
 from graphplan.model.mistakes import note_state
 from graphplan.model.problem import Choices, Problem
 from graphplan.model.schema import Graph
-from graphplan.model.spaces import ClassSpace, GraphSpace, PackedSpace, StateSpace, is_large
+from graphplan.model.spaces import ClassSpace, GraphSpace, PackedSpace, StateSpace
 from graphplan.model.transitions import Transitions
 
 MOST_COMPARED = 1_000
@@ -233,14 +232,9 @@ class ClassProblem(_MayBringAHeuristic):
         reader = self._checked
         if (packed := short_cut(self.source, query)) is not None:
             return packed
-        found = (
-            explore_search(reader, query)
-            if reader.is_search
-            else explore_mdp(reader, query, self.discount)
-        )
-        if is_large(found):
-            reader.remember(MOST_REMEMBERED)  # What was read now answers, so its memory can go.
-        return found
+        if reader.is_search:
+            return explore_search(reader, query)
+        return explore_mdp(reader, query, self.discount)
 
     def fits(self, most_states: int) -> bool:
         if self.size is None:
