@@ -169,7 +169,7 @@ def cheapest_paths(model: Model, k: int | None = None, **options: Unpack[ModelOp
     Returns
     -------
     Plans
-        A sequence of `Plan`s, which is empty if there is no path.
+        A sequence of plans, which is empty if there is no path.
 
     Raises
     ------
