@@ -1,6 +1,9 @@
 """Modified policy iteration: improve a policy and evaluate it in part, by turns.
 
-Nothing here is trusted. It only has to be fast, since `certified` checks what it returns.
+Nothing here is trusted. It only has to be fast, since `certified` checks what it returns. On
+models that mix quickly, nothing was gained by Jacobi backups, by a rank-one correction after each
+sweep, or by longer evaluations once few actions change. A sorted copy of a large model would make
+each backup up to three times as fast, but would double its memory.
 """
 
 import math
