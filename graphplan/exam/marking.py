@@ -28,9 +28,8 @@ from graphplan.exam.paper import Paper
 from graphplan.exam.parts import Part, headed_parts
 from graphplan.exam.random_exercises import ExerciseKind
 from graphplan.exam.stored import StoredPaper, read_paper
-from graphplan.exam.variants import check_variants, numbered_variants
 from graphplan.formats.files import FilePath
-from graphplan.model.loading import Model
+from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.messages import Message
@@ -116,10 +115,8 @@ def mark(
         `V(in)`, `Q(in, stay)` and `policy(in)`. Others are carried along.
     columns : mapping, optional
         A new header for some of the table's own, as in `{"Response 1": "1 order"}`.
-    variants : int, optional
-        How many variants a worksheet of this model has. Its JSON file is the safer way to mark it.
-    seed : int, default 0
-        The seed of that worksheet.
+    variants, seed : int, optional
+        Refused, since variants are marked by the JSON file beside their sheets.
     $question
     $model_options
 
@@ -140,9 +137,11 @@ def mark(
     >>> mark(MagicTramProblem(2, 6), sheet).totals
     [1.0, 0.0]
     """
-    if isinstance(model, str) and model in get_args(ExerciseKind):
+    is_paper = isinstance(model, Paper | str | PathLike)
+    is_random = isinstance(model, str) and model in get_args(ExerciseKind)
+    if is_random or (not is_paper and (variants is not None or seed)):
         raise InvalidModelError(
-            "random exercises are not made again from a seed, since another release may draw other "
+            "variants are not made again from a seed, since another release may draw other "
             "graphs. Mark by the JSON file that is written beside the sheets. For sheets that "
             "graphplan 0.2.0 wrote, mark with graphplan 0.2.0."
         )
@@ -155,21 +154,16 @@ def mark(
                 "a paper holds its own rules. Leave out ", Option(named[0]), "."
             )
         return _by_paper(model.stored if isinstance(model, Paper) else read_paper(model), table)
-    check_variants(variants, seed)
-    numbers = _variant_numbers(table, variants)
-    asked = None if variants is None else sorted({n for n in numbers if n} or {1})
-    minimize, markers = options.get("minimize", False), {}
-    made = numbered_variants(model, heuristic, asked, seed, minimize, options)
-    for number, variant in made.items():
-        judge = Judge.of(variant.problem, discount, tolerance, variant.heuristic, options)
-        parts, sources = model_parts(judge, table)
-        markers[number] = Marker(parts, dict.fromkeys(parts, variant.problem))
+    numbers, problem = _variant_numbers(table, None), to_solve(model, options)
+    judge = Judge.of(problem, discount, tolerance, heuristic, options)
+    parts, sources = model_parts(judge, table)
+    markers = {1: Marker(parts, dict.fromkeys(parts, problem))}
     if not sources:
         raise InvalidModelError(
             f"none of the columns {listing(list(table), 8)} is a question. Head them path, order, "
             "cost, policy or values, or as in 'dfs order', 'V(state)' or 'Q(state, action)'."
         )
-    return replace(_marks(table, sources, markers, numbers), problem=variant.problem)
+    return replace(_marks(table, sources, markers, numbers), problem=problem)
 
 
 def _by_paper(paper: StoredPaper, table: Columns) -> Marks:

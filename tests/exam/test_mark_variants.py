@@ -33,7 +33,7 @@ def test_a_variant_does_not_depend_on_how_many_follow():
     ("columns", "options", "message"),
     [
         ({"variant": [1, 2]}, {}, "several variants. Mark them by the JSON file"),
-        ({}, {"variants": 2}, "needs a column 'variant'"),
+        ({"variant": [1, 2]}, {"variants": 2}, "not made again from a seed"),
         ({"improved policy": ["2=walk"] * 2}, {}, "needs policy="),
     ],
 )

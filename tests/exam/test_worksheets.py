@@ -181,16 +181,17 @@ def test_bad_input_writes_nothing(model, name, options, message, tmp_path):
         (built_in("romania"), {"heuristic": lambda city: len(city) % 9}),
     ],
 )
-def test_mark_makes_the_variants_that_the_keys_answer(tmp_path, model, options):
+def test_the_stored_paper_has_the_variants_that_the_keys_answer(tmp_path, model, options):
     options = {"variants": 2, "seed": 4, **options}
     made = gp.worksheet(model, tmp_path / "a.tex", questions="astar", **options)
     keys = [each.key.read_text(encoding="utf-8") for each in made][::-1]
     sheet = {"Variant": ["02", 1.0]}
     for header, prompt in {"A* order": "Order of expansion:", "A* cost": "Cost:"}.items():
         sheet[header] = [answers(key, prompt)[0] for key in keys]
-    assert gp.mark(model, sheet, **options).totals == [1, 1]
-    assert gp.mark(model, sheet, **options | {"variants": 900}).totals == [1, 1]
-    assert gp.mark(model, sheet | {"Variant": [1, 2]}, **options).shares["A* cost"] == [0, 0]
+    sheet = dict(zip(["Variant", "1 order", "1 cost"], sheet.values(), strict=True))
+    assert gp.mark(tmp_path / "a.json", sheet).shares["1 order"] == [1, 1]
+    assert gp.mark(tmp_path / "a.json", sheet).shares["1 cost"] == [1, 1]
+    assert gp.mark(tmp_path / "a.json", sheet | {"Variant": [1, 2]}).shares["1 cost"] == [0, 0]
 
 
 def test_a_key_names_the_edge_that_shows_a_heuristic_inconsistent(tmp_path):
