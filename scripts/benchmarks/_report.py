@@ -59,8 +59,10 @@ def preamble(results, settings):
         "medians. A ratio is the fastest peer's time over graphplan's. Memory is the peak of the "
         "whole process, with the model built and before any peer is loaded."
     )
-    text += f" Large sizes are scaled by {settings.scale:g}." * (settings.scale != 1)
-    text += " Rows on public files are left out, for want of `--data`." * (not settings.data)
+    if settings.scale != 1:
+        text += f" Large sizes are scaled by {settings.scale:g}."
+    if not settings.data:
+        text += " Rows on public files are left out, for want of `--data`."
     return textwrap.fill(text, 100)
 
 
@@ -99,7 +101,8 @@ def _cells(result):
     _, row, found, larger = result
     grew = larger and larger.seconds and found.seconds
     notes = [f"FAILED: {fault}" for fault in result.faults] + found.notes
-    notes += ["grows faster than the size"] * bool(grew and larger.seconds > STEEP * found.seconds)
+    if grew and larger.seconds > STEEP * found.seconds:
+        notes.append("grows faster than the size")
     memory = _megabytes(found.memory)
     if row.memory_target and found.memory:
         is_met = found.memory <= row.memory_target

@@ -21,7 +21,8 @@ TAKES_MINUTES = {
 def rows(data):
     row = partial(Row, target=3, group="solve on the families", tolerance=4e-6)
     for name, (make, discount) in DISCOUNTED.items():
-        methods = MODIFIED + ("policy_iteration",) * (name not in TAKES_MINUTES["policy_iteration"])
+        is_slow = name in TAKES_MINUTES["policy_iteration"]
+        methods = MODIFIED if is_slow else (*MODIFIED, "policy_iteration")
         setup = partial(discounted, make, discount, gp.solve, methods)
         yield row(f"solve {name}, {discount}", setup)
     for name, make in UNDISCOUNTED.items():

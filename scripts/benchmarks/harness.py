@@ -20,7 +20,10 @@ from typing import Any
 
 import numpy as np
 
+from graphplan.engine.kernels import Kernel
+
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 200
+"""A ratio rests on at least three rounds. A row with no peer may end after one."""
 OUTCLASSED, BRIEF = 3, 0.1
 """A peer that takes 3 times as long as another, and over 0.1 s, is timed only once."""
 MOST_MEMORY = 2
@@ -122,13 +125,13 @@ def measure(row, size, seconds, with_peers=True, crashed=(), announce=lambda nam
     `announce` hears which peer is about to run, or None for graphplan, so that a crash can be put
     down to the right side. The peers that have `crashed` in an earlier try are left out.
     """
+    Kernel.stop_interpreting()  # As in a process that has already solved a large model.
     found = Measurement(size)
     contestants = row.setup() if size is None else row.setup(size)
     sides = [next(contestants)]
     if sides[0].array_bytes:
         found.notes.append(_memory_beside_arrays(sides[0]))
-    # A mid-sized model gets compiled kernels only once there has been enough work for them.
-    answer = _warm_answer(sides[0], seconds)
+    answer = _warm_answer(sides[0])
     found.memory = _peak_memory()  # No peer is loaded yet.
     if row.expected is not None and not agree(answer, row.expected, row.tolerance):
         found.faults.append("graphplan's answer is not the expected one")
@@ -180,12 +183,9 @@ def agree(ours, theirs, tolerance):
     return bool(((ours == theirs) | (error <= tolerance)).all())
 
 
-def _warm_answer(side, seconds=0):
-    deadline = perf_counter() + seconds
-    answer = (side.answer or (lambda result: result))(side.run())
-    while perf_counter() < deadline:
-        side.run()
-    return answer
+def _warm_answer(side):
+    result = side.run()
+    return side.answer(result) if side.answer else result
 
 
 def _interleaved(sides, seconds, announce):
@@ -201,8 +201,9 @@ def _interleaved(sides, seconds, announce):
     paces = [taken[0] / side.work for side, taken in zip(sides, times, strict=True)]
     slowest = OUTCLASSED * min(paces[1:], default=0)
     racing = [k for k, pace in enumerate(paces) if k == 0 or pace <= slowest or pace < BRIEF]
+    fewest = FEWEST_ROUNDS if len(sides) > 1 else 1
     for finished in range(1, MOST_ROUNDS):
-        if finished >= FEWEST_ROUNDS and perf_counter() > deadline:
+        if finished >= fewest and perf_counter() > deadline:
             break
         for k in racing:
             times[k].append(timed(k))
