@@ -533,8 +533,8 @@ def exercise_key():
     return gp.draw_tree(*small_exam())
 
 
-def run_tutorial(page, folder):
-    """Run a tutorial's Python, and keep those of its files that it shows from images/PAGE/."""
+def run_page(page, folder):
+    """Run a page's Python, and keep those of its files that it shows from images/PAGE/."""
     text, program = page.read_text(encoding="utf-8"), ""
     if not (shown := re.findall(rf"\]\(images/{page.stem}/([^)]+)\)", text)):
         return
@@ -545,7 +545,9 @@ def run_tutorial(page, folder):
             if file:
                 Path(work, file).write_text(code, encoding="utf-8")
             if language == "python":
-                program += doctest.script_from_examples(code) if ">>> " in code else code
+                examples = doctest.DocTestParser().get_examples(code)
+                working = [example.source for example in examples if not example.exc_msg]
+                program += "".join(working) if examples else code
         subprocess.run(
             [sys.executable, "-c", program], cwd=work, check=True, stdout=subprocess.PIPE
         )
@@ -563,8 +565,8 @@ def main():
     for name in arguments.only:
         gp.save_figure(FIGURES[name](), arguments.folder / name)
     if arguments.only is FIGURES:
-        for page in IMAGES.parent.glob("tutorial*.md"):
-            run_tutorial(page, arguments.folder)
+        for page in IMAGES.parent.glob("*.md"):
+            run_page(page, arguments.folder)
 
 
 if __name__ == "__main__":

@@ -144,7 +144,7 @@ def test_the_manual_shows_every_figure_that_the_script_makes(listings):
     shown = set(re.findall(r"\]\(images/([^)]+)\)", manual))
     images = ROOT / "docs" / "images"
     assert shown == {file.relative_to(images).as_posix() for file in images.rglob("*.*")}
-    assert {name for name in shown if "/" not in name} == set(listings)  # The rest are tutorials'.
+    assert {name for name in shown if "/" not in name} == set(listings)  # Pages make the rest.
 
 
 @pytest.mark.parametrize("name", ["tram.svg", "isle-cycle.svg", "5x5.svg"])
