@@ -545,7 +545,9 @@ def run_page(page, folder):
             if file:
                 Path(work, file).write_text(code, encoding="utf-8")
             if language == "python":
-                program += doctest.script_from_examples(code) if ">>> " in code else code
+                examples = doctest.DocTestParser().get_examples(code)
+                working = [example.source for example in examples if not example.exc_msg]
+                program += "".join(working) if examples else code
         subprocess.run(
             [sys.executable, "-c", program], cwd=work, check=True, stdout=subprocess.PIPE
         )
