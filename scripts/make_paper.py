@@ -1,4 +1,4 @@
-"""Redraw the pages that the tutorial on papers shows. It needs pdflatex and pdftoppm."""
+"""Redraw the pages of the papers that the manual shows. It needs pdflatex and pdftoppm."""
 
 import re
 import subprocess
@@ -6,21 +6,39 @@ from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from PIL import Image
+from PIL import Image, ImageOps
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 IMAGES = DOCS / "images" / "paper"
 
 
+def run_first_example(page):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
+
+
+def render(stem, name):
+    subprocess.run(["pdflatex", "-interaction=batchmode", stem], check=True)
+    subprocess.run(["pdftoppm", "-r", "100", "-png", f"{stem}.pdf", name], check=True)
+
+
+def trim(file):
+    """Cut off a page's number, and the white around what is left."""
+    page = Image.open(file)
+    body = page.crop((0, 0, page.width, page.height - 70))
+    ImageOps.expand(body.crop(ImageOps.invert(body).getbbox()), 20, "white").save(file)
+
+
 def main():
-    page = (DOCS / "tutorial-paper.md").read_text(encoding="utf-8")
     for old in IMAGES.glob("*.png"):
         old.unlink()
     with TemporaryDirectory() as folder, chdir(folder):
-        exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
-        for name, stem in ("sheet", "midterm-01"), ("key", "midterm-01-key"):
-            subprocess.run(["pdflatex", "-interaction=batchmode", stem], check=True)
-            subprocess.run(["pdftoppm", "-r", "100", "-png", f"{stem}.pdf", name], check=True)
+        run_first_example("tutorial-paper.md")
+        render("midterm-01", "sheet")
+        render("midterm-01-key", "key")
+        run_first_example("exams.md")
+        render("quiz", "quiz")
+        trim("quiz-1.png")
         for file in Path().glob("*.png"):
             Image.open(file).quantize(64).save(IMAGES / file.name, optimize=True)
 

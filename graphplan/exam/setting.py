@@ -43,7 +43,7 @@ from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.study.methods import METHODS, find_method
-from graphplan.text import counted, name_of, suggestion
+from graphplan.text import name_of, suggestion
 
 SHORT_DENOMINATOR, SHORT_DECIMALS, DECIMALS = 100, 4, 2
 """Answers are exact if all are such simple fractions or decimals, and else have two decimals."""
@@ -346,9 +346,9 @@ def check_used(rules: Mapping[str, Any], tasks: Sequence[str]) -> None:
     for name in sorted(rules.keys() - _usable(rules, tasks).keys()):
         if (name, rules[name]) != ("discount", 1):
             raise InvalidModelError(
-                f"none of the {counted(len(tasks), 'question')} uses ",
+                "no question uses ",
                 Option(name),
-                f". They are: {', '.join(tasks)}. Leave it out, or choose others with ",
+                f". The tasks are {', '.join(tasks)}. Leave it out, or choose others with ",
                 Option("questions"),
                 ".",
             )
