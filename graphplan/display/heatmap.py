@@ -79,7 +79,8 @@ class HeatMap:
             raise LimitError(option, f" needs a grid of at most {MOST_WRITTEN} cells.")
         self.shading = Shading.of(map(self.shades, shown), shown[0].value_name)
         if self.shading and not shown[0].values:
-            self.shading = Shading(self.shading.low, self.shading.high, "action")
+            is_whole = all(a % 1 == 0 for a in cells.shape.actions if is_number(a))
+            self.shading = replace(self.shading, name="action", is_whole=is_whole)
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
@@ -271,7 +272,9 @@ class _Picture:
         step, outwards, first = self._side * along, -unit(across), min(numbers)
         for index in range(1, len(numbers)) if self._side >= 8 else ():
             self._hairline(origin + (index - 0.5) * step, origin + (index - 0.5) * step + across)
-        ticks = ticks_of(first, max(numbers), len(numbers) * self._side / 28, integer=True)
+        length = len(numbers) * self._side
+        parts = length / 28 if along.real else max(length / 28, min(length / 14, 5))
+        ticks = ticks_of(first, max(numbers), parts, integer=True)
         texts = {tick: number_text(tick) for tick in sorted(set(map(round, ticks)))}
         if names:
             room = max(map(self._theme.typeface.width, names)) + 4 if along.real else 10

@@ -196,3 +196,20 @@ def test_a_slice_of_a_model_from_dynamics():
     solution = gp.solve(shop, 0.9)
     shades = gp.draw_grid(solution, x="stock", y="due", at={"day": 1}).images[0].get_array()
     assert shades.tolist() == [[solution.values[s, due, 1] for s in range(6)] for due in (2, 1, 0)]
+
+
+def texts_of_a_policy(rows, cols, actions):
+    def step(state, action, _):
+        return state, -abs(action - (state.col - cols / 2))
+
+    model = gp.from_dynamics({"row": range(rows), "col": range(cols)}, actions, {0: 1}, step)
+    return {*texts_of(gp.draw_grid(model, policy=gp.solve(model, 0.5).policy, x="col", y="row"))}
+
+
+def test_the_bar_of_whole_actions_has_only_whole_numbers():
+    assert "0.5" not in texts_of_a_policy(4, 6, [-1, 0, 1])
+    assert "0.5" in texts_of_a_policy(4, 6, [-1, 0.25, 1])
+
+
+def test_a_flat_grid_numbers_several_of_its_rows():
+    assert {"5", "15"} <= texts_of_a_policy(24, 101, [-1, 0, 1])

@@ -287,6 +287,8 @@ class Shading:
     low: float
     high: float
     name: str
+    is_whole: bool = False
+    """Whether only whole numbers occur, so that the bar shows no others."""
 
     @classmethod
     def of(cls, arrays: Iterable[Floats], name: str) -> "Shading | None":
@@ -321,7 +323,7 @@ class Shading:
         scene.rasters.append(self.raster(box, np.linspace(self.high, self.low, 64)[:, np.newaxis]))
         scene.nodes.append(Node(box, fill=None, width=0.6))
         scene.labels.append(Label.beside(box.high - 10 + 6j, 1 + 1j, scene.theme.text(self.name)))
-        for tick in ticks_of(self.low, self.high, min(height / 20, 6)):
+        for tick in ticks_of(self.low, self.high, min(height / 20, 6), self.is_whole):
             point = box.low + 10 + 1j * height * (tick - self.low) / (self.high - self.low)
             scene.edges.append(Stroke(Curve.line(point, point + 2.5), width=0.6, head=0))
             scene.labels.append(
