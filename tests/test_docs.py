@@ -49,6 +49,7 @@ def run_python(code, namespace, page, line):
     if not re.search(r"^>>> ", code, re.MULTILINE):
         exec(compile("\n" * line + code, page, "exec"), namespace)
         return
+    code = re.sub(r"\n\n(?!>>> )", "\n<BLANKLINE>\n", code)  # So that pages need not show this.
     examples = doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), line)
     examples.globs, report = namespace, []
     runner = doctest.DocTestRunner(optionflags=LOOSELY, verbose=False)
@@ -109,6 +110,7 @@ def test_every_example_runs(page, namespace):
     [
         "python\nassert 1 == 2",
         "python\n>>> 1 + 1\n3",
+        "python\n>>> print(1)\n1\n\n2",
         "sh\ngraphplan solve no-such-model",
         "console\n$ graphplan --version\ngraphplan none",
         "console\n$ graphplan solve no-such-model\ngraphplan...",
