@@ -145,7 +145,6 @@ def mark(
             "graphs. Mark by the JSON file that is written beside the sheets. For sheets that "
             "graphplan 0.2.0 wrote, mark with graphplan 0.2.0."
         )
-    table = read_columns(answers, columns)
     if isinstance(model, Paper | str | PathLike):
         given = {"discount": discount, "variants": variants, "heuristic": heuristic, **options}
         given |= {"seed": seed or None, "tolerance": None if tolerance == TOLERANCE else tolerance}
@@ -153,7 +152,9 @@ def mark(
             raise InvalidModelError(
                 "a paper holds its own rules. Leave out ", Option(named[0]), "."
             )
-        return _by_paper(model.stored if isinstance(model, Paper) else read_paper(model), table)
+        paper = model.stored if isinstance(model, Paper) else read_paper(model)
+        return _by_paper(paper, read_columns(answers, columns))
+    table = read_columns(answers, columns)
     numbers, problem = _variant_numbers(table, None), to_solve(model, options)
     judge = Judge.of(problem, discount, tolerance, heuristic, options)
     parts, sources = model_parts(judge, table)

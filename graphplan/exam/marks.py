@@ -93,7 +93,7 @@ class Marks(Result):
             columns += [(part, list(shares)) for part, shares in self.shares.items()]
             columns += [("total", _known(self.totals)), ("first mistake", list(self.mistakes))]
         else:
-            columns.append(("points", _known(self.points)))
+            columns.append(("points", _known([round(points, 6) for points in self.points])))
             for part in self.shares:
                 marked = [script.get(part) for script in self.scripts]
                 columns.append((part, [each and each.answer for each in marked]))

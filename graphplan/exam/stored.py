@@ -63,11 +63,12 @@ def is_paper(path: FilePath) -> bool:
 def read_paper(path: FilePath) -> StoredPaper:
     """The paper in a file of this or any earlier version."""
     with reading(path):
-        data = parse_json(File(path).text)
+        text = File(path).text
+        data = parse_json(text) if text.lstrip().startswith("{") else None
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InvalidModelError(
-                "this is not a stored paper, which is written beside the sheets. To mark by a "
-                "model in a file, pass read(path)."
+                "this is not a stored paper. Give the JSON file that is written beside the sheets "
+                "first, and then the answers. To mark by a model in a file, pass read(path)."
             )
         if type(version := data.get("version")) is not int or not 1 <= version <= VERSION:
             raise InvalidModelError(

@@ -113,10 +113,9 @@ class ValueKey:
         truth = self.truth
         to_places = "" if decimals is None else f" to {counted(decimals, 'decimal')}"
         if not (wrong := [e for e in entries if not self._is_near(e, truth(e), decimals)]):
-            are = "is" if len(entries) == 1 else "are"
-            return Verdict(
-                "right", f"the {counted(len(entries), 'value')} given {are} right{to_places}."
-            )
+            if len(entries) == 1:
+                return Verdict("right", f"the value is right{to_places}.")
+            return Verdict("right", f"the {len(entries):,} values given are right{to_places}.")
         unread = (e for e in wrong if e.number is UNKNOWN and not is_blank(e.text))
         first, share = next(unread, wrong[0]), 1 - len(wrong) / len(entries)
         kind: VerdictKind = "wrong"

@@ -340,7 +340,7 @@ def _asked(rule: Callable[..., object], *arguments: object) -> object:
         error.add_note(
             "from_dynamics gives its functions whole arrays, which are read-only. Write "
             "np.minimum for min, np.where for if, & and | for and and or, and keep a table in a "
-            "NumPy array."
+            "NumPy array. Read a dimension as state.name."
         )
         raise
 

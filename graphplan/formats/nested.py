@@ -105,6 +105,8 @@ def unnamed_columns(value: object) -> InvalidModelError:
         "commas, and _ skips a cell.",
     ]
     if isinstance(value, Mapping):
+        if len(rows[0]) == 4 and is_number(rows[0][-1]):
+            message.append(" Or write each outcome of an MDP as next_state: (probability, reward).")
         message += advice(" Rewards in a dict of their own go in as {}.", Option("reward"))
         if not all(map(_is_nested, value.values())) and (key := member_with_edges(value)):
             message.append(f" If the key {key!r} holds the whole model, pass its value alone.")

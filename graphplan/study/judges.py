@@ -179,7 +179,8 @@ def _path_in(answer: Any) -> tuple[Number | None, list[Hashable], list[Action] |
         return claimed + 0, list(states), list(actions)
     except (TypeError, ValueError):
         raise InvalidModelError(
-            f"it returned {reprlib.repr(answer)}; it must return cost, states, actions."
+            f"it returned {reprlib.repr(answer)}; it must return a list of states, or "
+            "(cost, states, actions)."
         ) from None
 
 

@@ -284,3 +284,20 @@ def test_a_damaged_paper_is_refused(old, new, message, tmp_path):
     (tmp_path / "paper.json").write_text(STORED.read_text().replace(old, new))
     with pytest.raises(gp.InvalidModelError, match=message):
         gp.mark(tmp_path / "paper.json", {"1 cost": [19]})
+
+
+def test_answers_given_before_the_paper_are_refused_as_such(tmp_path):
+    (tmp_path / "answers.csv").write_text("student,1 cost\nfirst,19\n")
+    with pytest.raises(gp.InvalidModelError, match=r"answers\.csv.*first, and then the answers"):
+        gp.mark(tmp_path / "answers.csv", STORED)
+
+
+def test_a_saved_total_has_as_many_decimals_as_its_parts(tmp_path):
+    paper = gp.Paper([gp.Question(ROADS, "ucs", points=1, **ENDS)])
+    gp.write(gp.mark(paper, {"1 order": [""], "1 path": [""], "1 cost": [19]}), tmp_path / "a.csv")
+    saved = pd.read_csv(tmp_path / "a.csv")
+    assert saved["points"][0] == saved["1 cost points"][0] == 0.333333
+
+
+def test_one_right_value_is_called_the_value():
+    assert gp.check(GAME, values={"in": 13}).message == "the value is right."

@@ -345,3 +345,9 @@ def test_a_matrix_under_a_title_or_in_capitals(read):
     sides = read("a.csv", "Tolls\n\nto,Mill,Port\nFarm,2,9\nMill,,3\n", format="matrix")
     ids = read("b.csv", "NO,TOWN,FARM,PORT\n2,Port,5,\n1,Farm,,5\n")
     assert gp.solve(sides, **TRIP).cost == gp.solve(ids, **TRIP).cost == 5
+
+
+def test_outcomes_without_rewards_are_told_their_form():
+    with pytest.raises(gp.InvalidModelError, match=r"next_state: \(probability, reward\)"):
+        gp.solve({"a": {"go": {"a": 0.5, "b": 0.5}}, "b": {}})
+    assert gp.solve({"a": {"go": {"a": (0.5, 1), "b": (0.5, 1)}}, "b": {}}).values["a"] == 2

@@ -113,7 +113,9 @@ def test_searches_of_your_own_are_checked():
     assert comparison["boast"].error == "it gave the cost of its path as 1"
     assert "fly" in comparison["fly"].error
     assert comparison["stop short"].error
-    assert comparison["mumble"].error == "it returned 6; it must return cost, states, actions."
+    assert comparison["mumble"].error == (
+        "it returned 6; it must return a list of states, or (cost, states, actions)."
+    )
     assert comparison["crash"].error == "ZeroDivisionError: division by zero"
     assert comparison["a_star (yours)"].work == comparison["a_star"].work
     listed = gp.compare(built_in("tram"), methods=[], extra=[walk, walk])
