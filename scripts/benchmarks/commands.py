@@ -22,6 +22,9 @@ SMALL = [
     "sweep tram-mdp fail_probability 0:1:0.1",
     "simulate gridworld",
     "learn gridworld",
+    "distances romania",
+    "paths romania -k 3",
+    "benchmark tram --set destination=100:500:100 --method ucs,dp",
 ]
 TRAM = "--set destination={size}"
 ISLE = "--set nb_rows={side} --set nb_cols={side} --set fail_probability=0.2"
@@ -33,6 +36,8 @@ LARGE = {
     "solve tram-mdp --format json": (f"solve tram-mdp {TRAM} --format json", 100_000),
     "solve tram-mdp -o policy.csv": (f"solve tram-mdp {TRAM} -o policy.csv", 100_000),
     "solve roads.csv": ("solve roads.csv --start 1 --goal {size}", 50_000),
+    "distances roads.csv": ("distances roads.csv --source 1 --source 2 --target {size}", 50_000),
+    "paths roads.csv": ("paths roads.csv --start 1 --goal {size} -k 3", 5_000),
     "draw isle-mdp --grid --solve": (f"draw isle-mdp {ISLE} heat.png --grid --solve", 25_000),
     "costs tram": (f"costs tram {TRAM}", 100_000),
     "table tram": (f"table tram {TRAM}", 100_000),

@@ -3,7 +3,9 @@
 import random
 import re
 from functools import partial
+from pathlib import Path
 
+import pandas as pd
 from benchmarks.harness import Row, Side, command
 
 import graphplan as gp
@@ -12,7 +14,11 @@ from graphplan.problems.catalogue import BUILT_INS
 
 def rows(data):
     yield Row("job: set a paper of three questions in 30 variants", set_a_paper)
-    yield Row("job: mark a class on that paper", mark_a_class, 3_000, "students")
+    for students in (30, 3_000):
+        yield Row("job: mark a class on that paper", mark_a_class, students, "students")
+        yield Row("job: mark it by command", mark_by_command, students, "students")
+    for count in (1, 30):
+        yield Row("job: set it by command", set_by_command, count, "variants")
     for kind, suffix in ("search", "tex"), ("mdp", "tex"), ("search", "html"):
         yield Row(f"30 {kind} sheets and keys, as .{suffix}", partial(variants, kind, suffix))
     yield Row("30 variants of the isle, as .tex", isle_variants)
@@ -34,8 +40,35 @@ def set_a_paper():
     yield Side("graphplan", lambda: midterm().write("midterm.tex"))
 
 
+MIDTERM = """
+title = "Mid-term"
+variants = {variants}
+ties = "alphabetical"
+question = [
+    {{model = "romania", questions = "astar", points = 6, text = "A courier drives to Bucharest."}},
+    {{model = "search", questions = "dfs, ucs", points = 4, states = 10, cycles = true}},
+    {{model = "game", questions = "vi", points = 5, sweeps = 2}},
+]
+"""
+
+
+def set_by_command(variants):
+    Path("midterm.toml").write_text(MIDTERM.format(variants=variants))
+    yield Side("graphplan", command("-m", "graphplan", "paper", "midterm.toml", "-o", "paper.tex"))
+
+
 def mark_a_class(students):
-    """Three answers in ten have a slip of their own, and some of those cannot be read."""
+    yield Side("graphplan", partial(gp.mark, *sat_by(students)))
+
+
+def mark_by_command(students):
+    stored, answers = sat_by(students)
+    pd.DataFrame(answers).to_csv("answers.csv", index=False)
+    yield Side("graphplan", command("-m", "graphplan", "mark", stored, "answers.csv"))
+
+
+def sat_by(students):
+    """The stored paper and its answers. Three in ten have a slip, and some cannot be read."""
     paper, rng = midterm(), random.Random(0)
     stored, keys = paper.write("midterm.tex", combined=True)[-1], paper.answers().to_dict("records")
 
@@ -49,7 +82,7 @@ def mark_a_class(students):
         return rng.choice([" ", "-", ", ", " to ", " ? "]).join(states)
 
     rows = [{k: attempt(x) for k, x in rng.choice(keys).items()} for _ in range(students)]
-    yield Side("graphplan", partial(gp.mark, stored, rows))
+    return stored, rows
 
 
 def variants(model, suffix):

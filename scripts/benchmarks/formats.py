@@ -37,6 +37,8 @@ def rows(data):
     yield growing("read roads, .csv with decimal commas", decimal_commas, 10_000)
     yield growing("read a nested mapping, .json", nested_mapping, 5_000)
     yield growing("read node-link, .json", node_link, 5_000)
+    for suffix, write in FROM_OTHER_TOOLS.items():
+        yield growing(f"read roads, .{suffix}", partial(from_another_tool, suffix, write), 2_000)
     yield growing("read a text grid", partial(grid, "isle.txt", "", ".~#"), 100_000)
     yield growing("read a Moving AI map", partial(grid, "city.map", MAP_HEADER, ".S@"), 100_000)
     yield growing("read DIMACS", dimacs, 50_000)
@@ -159,6 +161,29 @@ def nested_mapping(size):
 
 def node_link(size):
     yield reading("graph.json", json.dumps(nx.node_link_data(road_graph(size), edges="edges")))
+
+
+def write_dot(graph, path):
+    lines = (f"{u} -> {v} [label={cost}];\n" for u, v, cost in graph.edges(data="weight"))
+    Path(path).write_text("digraph {\n" + "".join(lines) + "}\n")
+
+
+def write_workbook(graph, path):
+    nx.to_pandas_edgelist(graph).to_excel(path, index=False)
+
+
+FROM_OTHER_TOOLS = {
+    "dot": write_dot,
+    "gml": nx.write_gml,
+    "gexf": nx.write_gexf,
+    "xlsx": write_workbook,
+    "ods": write_workbook,
+}
+
+
+def from_another_tool(suffix, write, size):
+    write(road_graph(size), f"roads.{suffix}")
+    yield reading(f"roads.{suffix}")
 
 
 def grid(name, header, symbols, size):
