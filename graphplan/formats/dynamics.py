@@ -49,7 +49,9 @@ def from_dynamics(
 
     Each function is given arrays that broadcast together, and is called many times, on a part of
     the model each time. A state is a named tuple with an array for each dimension. Actions or
-    events that are tuples come as a tuple of arrays.
+    events that are tuples come as a tuple of arrays. The step is never asked about an end state,
+    or about an action that is not allowed. A float that differs from one of a dimension's values
+    only by rounding counts as that value.
 
     Parameters
     ----------

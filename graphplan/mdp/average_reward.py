@@ -243,7 +243,9 @@ def average_reward(
     Returns
     -------
     Solution
-        Its `values` are the gains. Its `bias` is what each state earns in all, beyond its gain.
+        Its `values` are the gains. Its `bias` is what each state earns in all, beyond its gain,
+        and has a long-run mean of 0. An action's quality is its reward, less the gain, plus the
+        bias ahead, or `-inf` if it gives up gain.
 
     Raises
     ------
