@@ -18,12 +18,13 @@ from graphplan.display.diagram import (
     choose_excerpt,
     drawable,
     goal_reached,
-    left_out,
+    is_tangle,
     make_diagram,
+    unfolded,
 )
 from graphplan.display.graphs import LabelledGraph, Sketch
 from graphplan.display.heatmap import HeatMap
-from graphplan.display.layout.arranging import Source, read_source
+from graphplan.display.layout.arranging import Source, is_free, read_source
 from graphplan.display.layout.positions import Positions, own_positions, projected
 from graphplan.display.layout.saved import Layout
 from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options
@@ -108,11 +109,11 @@ def prepare(
         marks.note = marks.note or problem.reading
     if first is not None:
         problem = first.shown_on(problem, MOST_CELLS if grid and problem.size else MOST_STATES)
-    whole = problem
+    left_out = ""
     if grid and not options.at:
         check_cell_count(problem.size or 0)
     elif not grid and options.view != "axis":
-        problem = drawable(problem, final, options)
+        problem, left_out = drawable(problem, final, options)
     options.check_names(problem.graph)
     goals = goal_reached(problem, final)
     if frontier:
@@ -124,8 +125,7 @@ def prepare(
         ), shown
     if options.view == "axis" or _suits_an_axis(problem.graph, shown[0], options):
         return AxisPlot(problem.graph, shown, options, page), shown
-    excerpt = choose_excerpt(problem, shown[-1], options, goals)
-    excerpt = replace(excerpt, note=left_out(whole, problem, excerpt, options))
+    excerpt = replace(choose_excerpt(problem, shown[-1], options, goals), note=left_out)
     source = read_source(options.layout, excerpt) or projected(own_positions(excerpt), problem)
     if getattr(source, "kind", None) == "line":  # Lines go one above the other.
         page = _panel(options, len(shown), min(across, 1), has_bar=False)
@@ -231,6 +231,11 @@ def _labelled_diagram(excerpt: Excerpt, source: Source, options: Options) -> Dia
     if len(excerpt.states) > (MOST_LABELLED_STOPS if is_line else MOST_LABELLED_STATES):
         return None
     asked = options.chance_nodes
+    if asked is None and is_tangle(excerpt):
+        trees = unfolded(excerpt)
+        is_saved = isinstance(source, Layout) and trees.vertices[-1] in source.positions
+        if is_saved or is_free(source):
+            return trees
     for chance_nodes in (_chance_nodes(excerpt, source) if asked is None else asked, False):
         diagram = make_diagram(excerpt, chance_nodes)
         if len(diagram.links) <= MOST_LABELLED_LINKS:

@@ -28,6 +28,10 @@ MOST_PARALLEL = 3
 """Past this many, the edges from one state to another share an arrow."""
 MOST_UNCROSSED = 15
 """A planar graph of up to this many states is drawn without a crossing."""
+FEW_OUTCOMES, MOST_UNFOLDED = 20, 80
+"""An MDP with a number of outcomes between these two may be drawn as a tree for each state."""
+MOST_MAPPED = 50
+"""A map is explored past its goals if it has no more states than this."""
 FEW_CHOICES = 6
 """Up to this many, even an action with a certain outcome gets a chance node."""
 
@@ -73,13 +77,17 @@ def too_large(size: str, most: str) -> LimitError:
     )
 
 
-def drawable(problem: Problem, shown: Sequence[Highlights], options: Options) -> Problem:
-    """The problem, or as much of a vast one as the view and the results call for."""
+def drawable(
+    problem: Problem, shown: Sequence[Highlights], options: Options
+) -> tuple[Problem, str]:
+    """The problem, or as much of a vast one as is called for, and what that leaves out unasked."""
     is_whole = options.around is None and options.view != "policy"
     if problem.size is not None and is_whole:
         _check_size(problem.size, 0)
-    if problem.size is not None or problem.kind != "search" or problem.fits(MOST_STATES):
-        return problem
+    if problem.kind != "search":
+        return problem, ""
+    if problem.size is not None or problem.fits(MOST_STATES):
+        return _past_goals(problem) if is_whole and problem.is_explored else (problem, "")
     if options.around is not None:
         # One ring more than is shown, to find the edges that lead back in.
         near = {options.around}
@@ -88,7 +96,7 @@ def drawable(problem: Problem, shown: Sequence[Highlights], options: Options) ->
             ring = list({to for state in ring for _, to, _ in moves(state)} - near)
             near.update(ring)
             _check_size(len(near), 0)
-        return problem.part(near, options.around)
+        return problem.part(near, options.around), ""
     # Of a vast problem, the states that searches expanded are all that can be shown.
     met: set[Hashable] = set()
     for states in (marks.states for marks in shown):
@@ -99,24 +107,21 @@ def drawable(problem: Problem, shown: Sequence[Highlights], options: Options) ->
     if not met:
         most = min(problem.query.max_states or MOST_STATES, MOST_STATES)
         raise too_large(f"the problem has over {most:,} states", "may be endless")
-    return problem.part(met)
+    return problem.part(met), "only the states that the search met are shown" if is_whole else ""
 
 
-def left_out(whole: Problem, part: Problem, excerpt: Excerpt, options: Options) -> str:
-    """What the figure of a whole search problem lacks. A class is not explored past its goals."""
-    if excerpt.is_mdp or options.around is not None or excerpt.only_policy:
-        return ""
-    if part is not whole:
-        return "only the states that the search met are shown"
-    if not whole.is_explored or whole.query.passes_goals:
-        return ""
-    goals = [state for state, hints in excerpt.nodes.items() if hints["end"]]
+def _past_goals(problem: Problem) -> tuple[Problem, str]:
+    """A class is explored up to its goals, but a small map of two-way roads is drawn whole."""
+    graph, goals = problem.graph, set(problem.goals or ())
+    onward = problem.asked(Query(passes_goals=True))
     try:
-        onward = whole.asked(Query(passes_goals=True))
-        beyond = {state for goal in goals for state in onward.part({goal}, goal).states}
+        if all(state in graph for goal in goals for state in onward.part({goal}, goal).states):
+            return problem, ""
+        if onward.fits(MOST_MAPPED) and nx.overall_reciprocity(nx.DiGraph(onward.graph)) == 1:
+            return onward, ""
     except Exception:  # No search asks a class about its goals, so it need have no answer.
-        return ""
-    return "states beyond the goal left out" if beyond - excerpt.nodes.keys() else ""
+        return problem, ""
+    return problem, "states beyond the goal left out"
 
 
 def goal_reached(problem: Problem, shown: Iterable[Highlights]) -> list[Hashable] | None:
@@ -214,12 +219,17 @@ class Diagram:
     links: list[Link]
     is_bundled: bool = False
     """Whether the outcomes of different actions share arrows."""
+    leaves: dict[int, int] = field(default_factory=dict)
+    """If it is unfolded, the vertices that repeat a state, each with that state's place."""
 
     @cached_property
+    def is_planar(self) -> bool:
+        return bool(nx.is_planar(nx.Graph((link.source, link.target) for link in self.links)))
+
+    @property
     def must_not_cross(self) -> bool:
         """Whether it is small, and can be drawn without a crossing."""
-        graph = nx.Graph((link.source, link.target) for link in self.links)
-        return len(self.excerpt.states) <= MOST_UNCROSSED and nx.is_planar(graph)
+        return len(self.excerpt.states) <= MOST_UNCROSSED and self.is_planar
 
     @cached_property
     def has_actions_in_nodes(self) -> bool:
@@ -251,6 +261,26 @@ def make_diagram(excerpt: Excerpt, chance_nodes: bool | None, is_sketch: bool = 
     arrows = _distinct(f"{keys[link.source]} -> {keys[link.target]}" for link in diagram.links)
     for link, key in zip(diagram.links, arrows, strict=True):
         link.key = key
+    return diagram
+
+
+def is_tangle(excerpt: Excerpt) -> bool:
+    """Whether it is a small MDP whose many outcomes would cross in any drawing of its graph."""
+    least = max(FEW_OUTCOMES, 3.5 * len(excerpt.states))
+    if excerpt.is_chain or excerpt.fringe or not least < len(excerpt.edges) <= MOST_UNFOLDED:
+        return False
+    is_random = any(edge.chance < 1 for edge in excerpt.edges)
+    return is_random and not make_diagram(excerpt, True).is_planar
+
+
+def unfolded(excerpt: Excerpt) -> Diagram:
+    """A tree for each state of an MDP, in which each outcome leads to a leaf of its own."""
+    diagram = make_diagram(excerpt, True)
+    for link in diagram.links:
+        if link.kind == "outcome":
+            diagram.leaves[len(diagram.vertices)] = link.target
+            link.target = len(diagram.vertices)
+            diagram.vertices.append(link.key)
     return diagram
 
 

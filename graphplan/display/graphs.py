@@ -21,7 +21,7 @@ from graphplan.display.edges import (
     value_note,
 )
 from graphplan.display.layout.arranging import Source, arrange, carried_out, layout_of, points_of
-from graphplan.display.layout.graphviz import dot_layout
+from graphplan.display.layout.graphviz import dot_points
 from graphplan.display.layout.positions import Positions, joined_pairs, own_positions
 from graphplan.display.layout.saved import Layout
 from graphplan.display.layout.springs import neato_start
@@ -235,7 +235,7 @@ class LabelledGraph:
             noun=shown[0].amount_name if excerpt.is_mdp else "cost",
             below=self._lines_below(shown),
             # A line keeps its narrow labels when it is folded, or comes back as a saved layout.
-            is_line="line" in (kind, own and own.kind),
+            is_line="line" in (kind, own and own.kind) and not diagram.leaves,
             are_actions_evident=kind == "grid" and _are_actions_evident(excerpt, own),
             keeps_amounts=not options.has_costs,
         )
@@ -281,6 +281,9 @@ class LabelledGraph:
         styler = Styler(self._diagram, marks, self._options, placed.layout.kind == "grid")
         nodes = [self._node(place, marks, styler) for place in range(len(excerpt.states))]
         nodes += [Node(box, fill=LINE) for box in placed.boxes[len(nodes) :]]
+        for leaf, place in self._diagram.leaves.items():
+            lines = list(map(self._options.theme.text, placed.words.names[place]))
+            nodes[leaf] = Node(placed.boxes[leaf], lines)
         edges = [self._edge(k, nodes, styler) for k in range(len(self._diagram.links))]
         if placed.routes.start_arrow and excerpt.start is not None:
             edges.append(Stroke(placed.routes.start_arrow, into=nodes[excerpt.start]))
@@ -518,8 +521,7 @@ def _computed(diagram: Diagram, program: str | None) -> Positions:
         )
     if program != "dot":
         return Positions(neato_start(diagram), "map")
-    ranks = dot_layout(diagram, [Rect.circle(0, 5)] * count, [0] * len(diagram.links), False, 1, 1)
-    points = points_of(diagram, ranks)
+    points = dot_points(diagram, [Rect.circle(0, 5)] * count, [0] * len(diagram.links), False, 1)
     size = Rect.around(points, 1).size
     return Positions(
         (points.real / size.real + 0.7j * points.imag / size.imag).astype(complex), "map"

@@ -124,6 +124,8 @@ class Wording:
     def entries(self) -> list[Entry]:
         """The legend of the line styles, the amounts and the codes."""
         entries = [Entry(f"states: {self._fields}")] if self._fields else []
+        if self.diagram.leaves:
+            entries.append(Entry("a tree for each state, with the next states as its leaves"))
         for action, dash in self.dashes.items():
             text = name_of(action)
             if action in self._fixed:
@@ -145,7 +147,7 @@ class Wording:
     @property
     def _omits_certainty(self) -> bool:
         """Whether some edges have a probability on them, and those with a probability of 1 not."""
-        is_certain = {edge.probability == 1 for edge in self._edges}
+        is_certain = {self._numbers[edge.probability] == "1" for edge in self._edges}
         return self._options.legend and is_certain == {True, False}
 
     def _actions(self) -> dict[Action, str]:
@@ -233,7 +235,10 @@ class Wording:
             boxes = [Rect(0, complex(max(h.real, 10), h.imag), 7) for h in halves]
         ends = (hints["end"] for hints in self._excerpt.nodes.values())
         boxes = [box.grown(RING) if end else box for box, end in zip(boxes, ends, strict=True)]
-        return boxes + [CHANCE_NODE] * (len(self.diagram.vertices) - len(boxes))
+        boxes += [CHANCE_NODE] * (len(self.diagram.vertices) - len(boxes))
+        for leaf, place in self.diagram.leaves.items():
+            boxes[leaf] = Rect(0, half_size(list(map(text, self.names[place]))) + 4.5 + 1.5j, 6)
+        return boxes
 
     def _room(self, link: Link) -> complex:
         """Half the size of a link's label, with or without blanks, and 0 if it has none."""
@@ -257,7 +262,7 @@ class Wording:
         )
         lines: list[tuple[str, Sequence[ModelEdge]]] = []
         for (probability, _), edges in groups.items():
-            has_chance = is_spelt_out or edges[0].probability != 1
+            has_chance = is_spelt_out or probability != "1"
             chance = spell("probabilities", edges, probability) if has_chance else ""
             amount = "" if is_shared else self._amount(edges + link.back, spell)
             words = self._action_lines(edges if link.kind == "direct" else [])

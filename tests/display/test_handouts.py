@@ -7,6 +7,7 @@ from collections import namedtuple
 from dataclasses import dataclass
 
 import networkx as nx
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -81,10 +82,85 @@ def test_a_shared_cost_stays_out_of_the_legend_of_an_exercise():
 
 
 def test_the_gambler_has_no_swarm_of_chance_nodes():
-    ax = gp.draw(gambler(10), gp.solve(gambler(10)))
-    assert page_faults(ax) == []
+    ax = gp.draw(gambler(10), gp.solve(gambler(10)), layout="neato")
     assert "edges: action, probability, reward" in texts_of(ax)
     assert len([edge for edge in scenes_on([ax])[0].edges if edge.ends]) == 2 * 25
+
+
+def inventory(most=3):
+    """A shop orders some units, and then sells up to two."""
+    model = {stock: {} for stock in range(most + 1)}
+    for stock, orders in model.items():
+        for held in range(stock, most + 1):
+            outcomes = orders[held - stock] = {}
+            for demand, chance in enumerate((0.25, 0.5, 0.25)):
+                left = max(held - demand, 0)
+                before, _ = outcomes.get(left, (0, 0))
+                outcomes[left] = before + chance, 8 * (held - left) - 2 * held + stock + 0.5
+    return model
+
+
+@pytest.mark.parametrize("model", [inventory(), inventory(5), gambler(10)])
+def test_a_tangled_mdp_is_a_tree_for_each_state_with_all_its_outcomes(model):
+    ax = gp.draw(model, gp.solve(model, 0.9))
+    assert page_faults(ax) == []
+    assert "a tree for each state, with the next states as its leaves" in texts_of(ax)
+    links, read = [edge for edge in scenes_on([ax])[0].edges if edge.ends], {}
+    actions = {link.ends[1]: link for link in links if link.ends[0].name}
+    for link in (link for link in links if link.ends[0] in actions):
+        action, [leaf] = actions[link.ends[0]], link.ends[1].lines
+        numbers = [float(n) for n in link.label.lines[0].text.replace("−", "-").split(",")]
+        key = int(action.ends[0].name), int(action.label.lines[0].text), int(leaf.text)
+        read[key] = numbers
+    expected = {
+        (state, action, target): [chance] * (chance < 1) + [reward] * (reward != 0)
+        for state, choices in model.items()
+        for action, outcomes in choices.items()
+        for target, (chance, reward) in outcomes.items()
+    }
+    assert read == expected
+
+
+@pytest.mark.parametrize("suffix", [".tikz", ".dot"])
+def test_the_trees_of_a_tangled_mdp_come_back_from_a_saved_layout(suffix, tmp_path):
+    gp.find_layout(inventory()).save(tmp_path / "layout.json")
+    first, again = tmp_path / f"first{suffix}", tmp_path / f"again{suffix}"
+    gp.save_figure(gp.draw(inventory()), first)
+    gp.save_figure(gp.draw(inventory(), layout=tmp_path / "layout.json"), again)
+    assert first.read_text(encoding="utf-8") == again.read_text(encoding="utf-8")
+
+
+def test_a_tangled_mdp_stays_one_graph_if_chance_nodes_are_asked_for():
+    [scene] = scenes_on([gp.draw(inventory(), chance_nodes=True)])
+    assert len([node for node in scene.nodes if node.lines]) == 4
+
+
+def test_most_edges_of_the_karate_club_are_straight():
+    ax = gp.draw(nx.karate_club_graph())
+    assert page_faults(ax) == []
+    curves = [edge.curve.points for edge in scenes_on([ax])[0].edges if edge.ends]
+    detours = [abs(np.diff(points)).sum() / abs(points[-1] - points[0]) for points in curves]
+    assert sum(detour < 1.001 for detour in detours) >= 70
+
+
+def test_a_map_keeps_the_towns_beyond_its_goal():
+    roads = nx.path_graph(["Aby", "Bray", "Cobh", "Deal"])
+
+    class Trip:
+        starting = "Aby"
+
+        def actions_from_state(self, town):
+            return set(roads[town])
+
+        def outcome_from_state_and_action(self, town, road):
+            return road, 1
+
+        def is_end_state(self, town):
+            return town == "Bray"
+
+    for ax in (gp.draw(Trip()), gp.draw(gp.uniform_cost_search(Trip(), trace=True))):
+        assert set(roads) <= set(texts_of(ax))
+        assert not [text for text in texts_of(ax) if "left out" in text]
 
 
 def test_a_model_too_dense_for_labels_keeps_to_a_page_and_names_its_policy():

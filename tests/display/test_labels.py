@@ -101,7 +101,7 @@ def far_chance_nodes(links):
     return [
         words(link.label)
         for link in links
-        if link.ends[1] not in states
+        if not link.ends[1].lines
         if min(states, key=lambda s: abs(s.box.centre - link.ends[1].box.centre)) != link.ends[0]
     ]
 

@@ -10,7 +10,8 @@ import networkx as nx
 import numpy as np
 
 from graphplan.display.diagram import Diagram, Excerpt
-from graphplan.display.layout.graphviz import dot_layout, ranked_links
+from graphplan.display.layout.backups import backup_layout
+from graphplan.display.layout.graphviz import dot_points
 from graphplan.display.layout.labels import Labeller
 from graphplan.display.layout.positions import (
     FEW_LINKS,
@@ -34,17 +35,13 @@ from graphplan.errors import InvalidModelError
 Proposal = Callable[[float], Layout]
 """A layout for each degree of spread, from 1 up."""
 MOST_SPREAD = 3.2
-MOST_MENDED = 6
-"""With more stuck labels than this, moving edges aside is not worth trying."""
+MOST_MENDED = 5
+"""How many labels the edges may be moved aside for, before the nodes are spread instead."""
 Source = Layout | Positions | str | None
 """What places the nodes: a saved layout, positions, a named program, or whatever suits."""
 PROGRAMS = ("dot", "neato")
-MOST_SPARE_LINKS = 3
-"""How many more links than states the cycles of a flow may have."""
 WORTHWHILE = 1.15
 """How much better a briefer wording or a plainer layout must fit, if it still overflows."""
-HOPELESS = 0.7 * LEGIBLE
-"""Below this scale, not even a layout of half the area would be legible."""
 
 
 @dataclass
@@ -76,17 +73,19 @@ class Arrangement:
 
 
 def fitted(
-    words: Wording, proposal: Proposal, is_too_large: Callable[[Layout], bool] = lambda _: False
+    words: Wording, proposal: Proposal, page: complex, least_scale: float
 ) -> Arrangement | None:
     """Spread the nodes until every edge and label has a clear place, or it grows too large."""
     spread = 1.0
-    while not is_too_large(layout := proposal(spread)):
+    while True:
+        layout = proposal(spread)
+        if fit(Rect.around(points_of(words.diagram, layout), 12).size, page) < least_scale:
+            return None
         if spread == MOST_SPREAD:
             layout = replace(layout, crowded=True)
         if arrangement := carried_out(words, layout):
             return arrangement
         spread = min(spread * (1.12 if spread < 1.5 else 1.22), MOST_SPREAD)
-    return None
 
 
 def carried_out(words: Wording, layout: Layout, is_adjusted: bool = False) -> Arrangement | None:
@@ -95,8 +94,8 @@ def carried_out(words: Wording, layout: Layout, is_adjusted: bool = False) -> Ar
     It never fails if the layout is crowded, or is adjusted by the user's bends and label positions.
     """
     diagram, is_line = words.diagram, layout.kind == "line"
-    centres = points_of(diagram, layout).tolist()
-    boxes = [box._replace(centre=c) for box, c in zip(words.boxes, centres, strict=True)]
+    points = points_of(diagram, layout).tolist()
+    boxes = [box._replace(centre=c) for box, c in zip(words.boxes, points, strict=True)]
     keys = list(enumerate(link.key for link in diagram.links))
     given = {k: Curve(as_points(layout.routes[key])) for k, key in keys if key in layout.routes}
     hints = {k: complex(*layout.labels[key]) for k, key in keys if key in layout.labels}
@@ -105,22 +104,22 @@ def carried_out(words: Wording, layout: Layout, is_adjusted: bool = False) -> Ar
         return None
     bends, shares = words.adjustments if is_adjusted else ({}, {})
     kept: dict[int, complex] = {}
-    most_stuck = math.inf if insist else MOST_MENDED
-    while True:
+    for _ in range(1 if is_line else 3):
         router = Router(diagram.links, boxes, words.rooms, kept, is_line)
         if not (routes := router.route(given, bends, diagram.excerpt.start, insist)):
             return None
-        labels = Labeller(routes, boxes, words.rooms, hints | kept, is_line).place(
-            shares, most_stuck
-        )
-        if insist or not labels.stuck:
-            layout = replace(layout, brevity=words.brevity)
-            return Arrangement(words, layout, boxes, routes, labels.centres)
-        if len(labels.stuck) > most_stuck or is_line:
-            return None
+        labels = list(Labeller(routes, boxes, words.rooms, hints | kept, is_line).place(shares))
+        stuck = {k: centre for k, centre, is_clear in labels if not is_clear}
+        if insist or not stuck:
+            centres = {k: centre for k, centre, _ in labels}
+            return Arrangement(
+                words, replace(layout, brevity=words.brevity), boxes, routes, centres
+            )
         # The stuck labels stay where they are least in the way, and the edges there go round them.
-        most_stuck, given = len(labels.stuck) - 1, dict(enumerate(routes.curves))
-        kept |= {k: labels.centres[k] for k in labels.stuck}
+        kept, given = kept | stuck, dict(enumerate(routes.curves))
+        if len(kept) > MOST_MENDED:
+            break
+    return None
 
 
 def _any_overlap(boxes: list[Rect]) -> bool:
@@ -155,8 +154,9 @@ def read_source(given: object, excerpt: Excerpt) -> Source:
     """What `layout=` asks for."""
     if given is None or isinstance(given, Layout) or (isinstance(given, str) and given in PROGRAMS):
         return given
-    if isinstance(given, os.PathLike) or (isinstance(given, str) and _is_path(given)):
-        return Layout.load(given)
+    is_file = isinstance(given, str) and ("." in given or os.path.exists(given))
+    if is_file or isinstance(given, os.PathLike):
+        return Layout.load(str(given))
     if not isinstance(given, Mapping):
         raise InvalidModelError(
             f"layout is {given!r}; it must be a Layout, the path of a saved one, "
@@ -165,10 +165,6 @@ def read_source(given: object, excerpt: Excerpt) -> Source:
     states = excerpt.states
     pairs = [checked_pair(given.get(s), f"in the layout, the position of {s!r}") for s in states]
     return classified(as_points(pairs))
-
-
-def _is_path(text: str) -> bool:
-    return "." in text or os.path.exists(text)
 
 
 def arrange(
@@ -187,8 +183,6 @@ def arrange(
         briefer = word(brevity)
         if (briefer.rooms, briefer.boxes) != (words.rooms, words.boxes):
             words, wanted = briefer, max(min(LEGIBLE, WORTHWHILE * scale), least_scale)
-            if brevity == UNLABELLED and _is_free(source) and _is_dense(words.diagram):
-                return _in_a_ring(words, page)
             best = _best_layout(words, source, page, wanted) or best
     best = best or _best_layout(words, source, page, 0)
     assert best is not None
@@ -200,9 +194,9 @@ def _best_layout(
 ) -> Arrangement | None:
     """The first proposal that is legible on the page, else the one that comes closest."""
     best = crossed = None
-    is_plane = _is_free(source) and words.diagram.must_not_cross
+    is_plane = is_free(source) and words.diagram.must_not_cross
     for proposal in _proposals(words, source, page):
-        found = fitted(words, proposal, partial(_overflows, page, least_scale))
+        found = fitted(words, proposal, page, least_scale)
         if found and found.scale_on(page) >= least_scale:
             if is_plane and found.has_crossing:
                 crossed = crossed or found
@@ -223,91 +217,62 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
     if isinstance(source, Layout):
         yield partial(_as_saved, words, source)
         return
+    if diagram.leaves:
+        yield partial(backup_layout, words, page - MARGINS)
+        return
     if isinstance(source, Positions):
-        yield partial(_from_positions, words, source, page)
-        if source.kind == "map" and words.theme.fill_page:  # A slide has width to spare.
-            for stretch in (1.25, 1.5, 1.75, 2):
-                points = stretch * source.points.real + 1j * source.points.imag
-                yield partial(_from_positions, words, source._replace(points=points), page)
-        if not source.is_guess:
-            return
-        if len(joined_pairs(diagram)) <= 1.25 * len(source.points):
-            yield from _folds(words, source.points, page)
-        source = "neato"
-    if source == "dot" or (source is None and _is_flow(diagram)):
-        ranks, first = _in_ranks(words, page)
-        size = _size_of(first)
-        if source is None and _is_path_graph(diagram) and size.imag > size.real:
-            yield from _folds(words, 1j * points_of(diagram, first), page)
-        is_hopeless = fit(size + MARGINS, page) < HOPELESS
-        if source == "dot" or not (is_hopeless and _has_rings(diagram)):
-            yield lambda spread: first if spread == 1 else ranks(spread)
-        if source == "dot":
-            return
-    if source is None and len(joined_pairs(diagram)) <= 1.25 * len(diagram.vertices):
-        points = neato_start(diagram)
-        size = Rect.around(points).size
-        if size.real > 3.5 * size.imag:
-            yield from _folds(words, points[: len(diagram.excerpt.states)], page)
+        is_stretchy = source.kind == "map" and words.theme.fill_page  # A slide has width to spare.
+        for stretch in (1, 1.25, 1.5, 1.75, 2) if is_stretchy else (1,):
+            points = stretch * source.points.real + 1j * source.points.imag
+            yield partial(_from_positions, words, source._replace(points=points), page)
+    ranks = partial(dot_points, diagram, words.boxes, words.rooms)
+    is_ranked = source == "dot" or (source is None and _is_flow(diagram))
+    if is_ranked:
+        for air in (ROOMY, 0.9) if len(diagram.links) <= FEW_LINKS else (0.9,):
+            yield _enlarging(diagram, ranks(True, air), "flow")
+    if is_free(source):
+        yield from _folds(words, source, page)
+    if is_ranked:
+        yield _enlarging(diagram, ranks(False, 0.9), "flow")
+    if not (is_free(source) or source == "neato"):
+        return
+    if source != "neato" and _suits_a_ring(words):
+        ring = _enlarging(diagram, ringed(words, page), "map")
+        yield lambda spread: replace(ring(spread), crowded=words.brevity == UNLABELLED)
     springs = Springs(words, page)
-    for places in (layouts := springs.layouts()):
-        yield partial(_spread_out, diagram, springs, places)
-    # Where nodes stand close, edges may have had to cross to get round them.
-    for places in layouts if diagram.must_not_cross else ():
-        yield partial(_spread_out, diagram, springs, springs.spread(places, ROOMY))
+    layouts = springs.layouts()
+    # Where nodes stand close, edges may have to cross to get round them.
+    for air in (1, ROOMY) if diagram.must_not_cross else (1,):
+        for places in layouts:
+            yield partial(_spread_out, diagram, springs, springs.spread(places, air))
 
 
-def _in_ranks(words: Wording, page: complex) -> tuple[Proposal, Layout]:
-    """Ranks from left to right, unless from the top down fits better, and their first layout."""
-    count, tried = len(words.diagram.links), []
-    ways = (
-        [(True, ROOMY), (True, 0.9)] if count <= FEW_LINKS else [(True, 1 if count <= 30 else 0.75)]
-    )
-    for across, air in [*ways, (False, min(ways[0][1], 1))]:
-        proposal = partial(dot_layout, words.diagram, words.boxes, words.rooms, across, air)
-        tried.append((proposal, proposal(1.0)))
-        if fit(_size_of(tried[-1][1]) + MARGINS, page) >= LEGIBLE:
-            break
-    return max(tried, key=lambda pair: fit(_size_of(pair[1]) + MARGINS, page))
-
-
-def _folds(words: Wording, points: Points, page: complex) -> Iterator[Proposal]:
-    """A long string of states, folded into rows."""
-    for columns in (5, 4, 3) if len(points) > 6 else ():
-        yield partial(_from_positions, words, folded(points, columns), page)
-
-
-def _is_path_graph(diagram: Diagram) -> bool:
-    """Whether the states form one string, as those of a plan do."""
-    pairs = joined_pairs(diagram)
-    is_tree = len(pairs) == len(diagram.excerpt.states) - 1 > 0
-    return is_tree and int(np.bincount(pairs.ravel()).max()) <= 2
+def _folds(words: Wording, source: Source, page: complex) -> Iterator[Proposal]:
+    """The states in rows, if they form a long string."""
+    diagram, count = words.diagram, len(words.diagram.excerpt.states)
+    if count <= 6 or len(joined_pairs(diagram)) > 1.25 * len(diagram.vertices):
+        return
+    points = source.points if isinstance(source, Positions) else neato_start(diagram)[:count]
+    if np.ptp(points.real) > 3.5 * np.ptp(points.imag):
+        for columns in (5, 4, 3):
+            yield partial(_from_positions, words, folded(points, columns), page)
 
 
 def _is_flow(diagram: Diagram) -> bool:
-    """Whether the edges have a direction to show, as they have not on a map of two-way roads."""
-    direct = {(link.source, link.target) for link in diagram.links if link.kind == "direct"}
-    two_way = sum(
-        bool(link.back) or (not link.is_loop and (link.target, link.source) in direct)
-        for link in diagram.links
-    )
-    graph = nx.DiGraph((link.source, link.target) for link in diagram.links if not link.is_loop)
-    # Ranks cannot order the states of a knot, in which each reaches every other in many ways.
-    knots = (graph.subgraph(part) for part in nx.strongly_connected_components(graph))
-    spare = sum(knot.size() - len(knot) for knot in knots if len(knot) > 1)
-    is_directed = two_way <= 0.5 * len(diagram.links) and spare <= MOST_SPARE_LINKS
-    return is_directed and len(ranked_links(diagram)) == len(diagram.links)
+    """Whether no state can be reached again once it is left, so that all edges can run one way."""
+    moves = [edge for edge in diagram.excerpt.edges if edge.state != edge.target]
+    return nx.is_directed_acyclic_graph(nx.DiGraph((e.state, e.target) for e in moves))
 
 
-def _has_rings(diagram: Diagram) -> bool:
-    """Whether it has more links than a tree, which always reads best in ranks."""
-    return len(diagram.links) >= len(diagram.vertices)
+def _suits_a_ring(words: Wording) -> bool:
+    """Whether edges join nearly all pairs, or are too many for labels, and have to cross."""
+    count, pairs = len(words.boxes), len(joined_pairs(words.diagram))
+    least = 3 * count if words.brevity == UNLABELLED else 0.8 * math.comb(count, 2)
+    return pairs >= least and not words.diagram.is_planar
 
 
-def _size_of(layout: Layout) -> complex:
-    """About how much room a layout takes, before its edges are routed."""
-    routes = [pair for route in layout.routes.values() for pair in route]
-    return Rect.around(as_points([*layout.positions.values(), *routes]), 12).size
+def _enlarging(diagram: Diagram, points: Points, kind: str) -> Proposal:
+    return lambda spread: layout_of(diagram, points * spread, kind)
 
 
 def _from_positions(words: Wording, given: Positions, page: complex, spread: float) -> Layout:
@@ -327,23 +292,6 @@ def _spread_out(diagram: Diagram, springs: Springs, places: Points, spread: floa
     return layout_of(diagram, springs.spread(places, spread), "map")
 
 
-def _in_a_ring(words: Wording, page: complex) -> Arrangement:
-    """No spreading would part so many edges, so they keep to one page."""
-    layout = replace(layout_of(words.diagram, ringed(words, page), "map"), crowded=True)
-    arrangement = carried_out(words, layout)
-    assert arrangement is not None
-    return arrangement
-
-
-def _overflows(page: complex, scale: float, layout: Layout) -> bool:
-    return fit(_size_of(layout), page) < scale
-
-
-def _is_free(source: Source) -> bool:
+def is_free(source: Source) -> bool:
     """Whether nothing but taste says where the nodes go."""
     return source is None or (isinstance(source, Positions) and source.is_guess)
-
-
-def _is_dense(diagram: Diagram) -> bool:
-    """Whether it has more joined pairs than could ever be drawn without crossings."""
-    return len(joined_pairs(diagram)) > 3 * len(diagram.vertices)

@@ -1,72 +1,44 @@
-"""Ask Graphviz for places and splines.
+"""Ask Graphviz for the places of nodes.
 
 It is given numbers for names and empty boxes of fixed sizes for text. So `1` and `"1"` stay apart,
 no text needs escaping, and it never looks for a font.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from contextlib import closing
 
 import networkx as nx
 import numpy as np
 
 from graphplan.display.diagram import Diagram
-from graphplan.display.layout.saved import Layout, as_pair
-from graphplan.display.scene.geometry import Curve, Points, Rect, bezier_weights, unit
-
-if TYPE_CHECKING:
-    from pygraphviz import AGraph
+from graphplan.display.scene.geometry import Points, Rect
 
 MOST_CROSSED_RANKS = 400
 """`dot` adds a node wherever an edge crosses a rank. Its time grows faster than the square of their
 number, and it cannot be interrupted. So it is not told of the longest edges past this many."""
 
 
-def dot_layout(
-    diagram: Diagram,
-    boxes: Sequence[Rect],
-    rooms: Sequence[complex],
-    across: bool,
-    air: float,
-    spread: float,
-) -> Layout:
-    """Ranks from left to right, or from top to bottom, with routes and the places of labels."""
-    spread *= air
+def dot_points(
+    diagram: Diagram, boxes: Sequence[Rect], rooms: Sequence[complex], across: bool, air: float
+) -> Points:
+    """Places in ranks, from left to right or from top to bottom, with room for the labels."""
     lines = [
-        f"rankdir={'LR' if across else 'TB'} nodesep={0.2 * spread**2:.3f}",
-        f"ranksep={(0.3 if across else 0.34) * spread:.3f} nslimit=20 nslimit1=20 mclimit=2",
-        'node [label="" fixedsize=true] edge [dir=none]',
+        f"rankdir={'LR' if across else 'TB'} nodesep={0.3 * air**2:.3f} splines=none",
+        f"ranksep={(0.3 if across else 0.34) * air:.3f} nslimit=20 nslimit1=20 mclimit=2",
+        'node [label="" shape=box fixedsize=true]',
     ]
     # Graphviz breaks cycles in the order in which it meets nodes, so the start goes first.
-    order = _breadth_first(diagram)
-    for vertex in sorted(order, key=order.__getitem__):
-        box = boxes[vertex]
-        shape = "circle" if box.is_circle else "box"
-        size = box.size / 72
-        lines.append(f"{vertex} [shape={shape} width={size.real:.3f} height={size.imag:.3f}]")
+    for vertex in _breadth_first(diagram):
+        size = boxes[vertex].size / 72
+        lines.append(f"{vertex} [width={size.real:.3f} height={size.imag:.3f}]")
     for k, (tail, head) in ranked_links(diagram).items():
-        weight, room = 4 if diagram.links[k].kind == "action" else 1, rooms[k]
-        lines.append(f"{tail} -> {head} [id={k} weight={weight} {_empty_label(room)}]")
-    graph = _laid_out("digraph", lines, "dot")
-    layout = Layout(kind="flow", crowded=graph.number_of_edges() < len(diagram.links))
-    for place, key in enumerate(diagram.vertices):
-        layout.positions[key] = as_pair(_point(graph.get_node(place).attr["pos"]))
-    routed = {int(edge.attr["id"]): edge for edge in graph.edges()}
-    for k, edge in sorted(routed.items()):
-        link = diagram.links[k]
-        if link.is_loop or not edge.attr["pos"] or ";" in edge.attr["pos"]:
-            continue
-        controls = np.array([_point(text) for text in edge.attr["pos"].split()])
-        controls = _smoothed(controls if int(edge[0]) == link.source else controls[::-1])
-        layout.routes[link.key] = list(map(as_pair, controls))
-        if rooms[k] and edge.attr["lp"]:
-            layout.labels[link.key] = as_pair(_point(edge.attr["lp"]))
-    graph.close()
-    return layout
+        weight = 4 if diagram.links[k].kind == "action" else 1
+        lines.append(f"{tail} -> {head} [weight={weight} {_empty_label(rooms[k])}]")
+    return _laid_out("digraph", lines, "dot")
 
 
 def ranked_links(diagram: Diagram) -> dict[int, tuple[int, int]]:
-    """The tail and head of each link that `dot` can afford. Our own router takes the others."""
+    """The tail and head of each link that `dot` can afford."""
     order = _breadth_first(diagram)
     ends = [(link.source, link.target) for link in diagram.links]
     for k, link in enumerate(diagram.links):
@@ -92,18 +64,16 @@ def neato_points(count: int, pairs: Iterable[tuple[int, int]], seed: int) -> Poi
         'node [label="" shape=point]',
     ]
     lines += [*map(str, range(count)), *(f"{a} -- {b}" for a, b in pairs)]
-    graph = _laid_out("graph", lines, "neato")
-    points = np.array([_point(graph.get_node(place).attr["pos"]) / 72 for place in range(count)])
-    graph.close()
-    return points
+    return _laid_out("graph", lines, "neato") / 72
 
 
-def _laid_out(kind: str, lines: list[str], program: str) -> "AGraph":
+def _laid_out(kind: str, lines: list[str], program: str) -> Points:
     from pygraphviz import AGraph
 
-    graph = AGraph(string="\n".join([f"{kind} {{", *lines, "}"]))
-    graph.layout(program)
-    return graph
+    with closing(AGraph(string="\n".join([f"{kind} {{", *lines, "}"]))) as graph:
+        graph.layout(program)
+        places = [node.attr["pos"] for node in sorted(graph, key=int)]
+    return np.array([complex(*map(float, place.split(","))) for place in places])
 
 
 def _empty_label(room: complex) -> str:
@@ -114,35 +84,13 @@ def _empty_label(room: complex) -> str:
     return f"label=<{table}<TR><TD></TD></TR></TABLE>>"
 
 
-def _point(text: str) -> complex:
-    return complex(*map(float, text.split(",")))
-
-
 def _breadth_first(diagram: Diagram) -> dict[int, int]:
     """Number the vertices outwards from the start."""
-    neighbours: list[list[int]] = [[] for _ in diagram.vertices]
-    for link in diagram.links:
-        neighbours[link.source].append(link.target)
-        if link.back:
-            neighbours[link.target].append(link.source)
+    graph = nx.empty_graph(len(diagram.vertices), nx.DiGraph)
+    graph.add_edges_from((link.source, link.target) for link in diagram.links)
+    graph.add_edges_from((link.target, link.source) for link in diagram.links if link.back)
     order: dict[int, int] = {}
-    for root in [diagram.excerpt.start or 0, *range(len(neighbours))]:
-        queue = [root]
-        for vertex in queue:
-            if vertex not in order:
-                order[vertex] = len(order)
-                queue += neighbours[vertex]
+    for root in [diagram.excerpt.start or 0, *graph]:
+        for vertex in () if root in order else nx.bfs_tree(graph, root):
+            order.setdefault(vertex, len(order))
     return order
-
-
-def _smoothed(controls: Points) -> Points:
-    """A straight line or one cubic in place of a spline that wobbles about it."""
-    points = Curve(controls).points
-    first, last = points[0], points[-1]
-    if np.abs(((points - first) * np.conj(unit(last - first))).imag).max() < 3:
-        return Curve.line(first, last).controls
-    weights = bezier_weights(len(points))
-    rest = points - first * weights[0] - last * weights[3]
-    handles = np.linalg.solve(weights[1:3] @ weights[1:3].T, weights[1:3] @ rest)
-    cubic = np.array([first, *handles, last])
-    return cubic if np.abs(cubic @ weights - points).max() < 5 else controls

@@ -3,8 +3,7 @@
 That is beside its edge, and over twice as far from any other, or else on it, in a gap in the line.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -24,13 +23,6 @@ UNCLEAR = 1e3
 """That of a label that touches another edge, or could be taken for its label."""
 OVERLAP = 1e6
 """That of a label on a node or on another label."""
-
-
-class PlacedLabels(NamedTuple):
-    """The centre of each link's label, and the links among them whose place is not clear."""
-
-    centres: dict[int, complex]
-    stuck: list[int]
 
 
 class Labeller:
@@ -54,12 +46,11 @@ class Labeller:
         self._owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
         self._centres, self._halves, self._radii = map(np.array, zip(*boxes, strict=True))
 
-    def place(self, shares: Mapping[int, float], most_stuck: float) -> PlacedLabels:
-        """Place the labels, and stop once more than so many are stuck.
+    def place(self, shares: Mapping[int, float]) -> Iterator[tuple[int, complex, bool]]:
+        """Each link that has a label, the label's centre, and whether that place is clear.
 
         Those whose share of the way the user has chosen go first, and then those on short edges.
         """
-        labels = PlacedLabels({}, [])
         order = [k for k, room in enumerate(self._rooms) if room]
         order.sort(
             key=lambda k: (k not in shares, k not in self._loops, len(self._curves[k].points))
@@ -75,12 +66,8 @@ class Labeller:
                 penalty += self._confusion(k, spots)
                 if penalty.min() < UNCLEAR:
                     break
-            else:
-                labels.stuck.append(k)
-            taken[count] = labels.centres[k] = complex(spots[penalty.argmin()])
-            if len(labels.stuck) > most_stuck:
-                break
-        return labels
+            taken[count] = spots[penalty.argmin()]
+            yield k, complex(taken[count]), bool(penalty.min() < UNCLEAR)
 
     def _spots(self, k: int, along: Floats) -> tuple[Points, Floats]:
         """Spots beside an edge and on it. The middle and the outside of a bend are liked best."""
@@ -97,7 +84,7 @@ class Labeller:
         dislike = 2 * gaps + (sides < 0) * (16 if self._is_line else 5) + (sides == 0) * ON_EDGE
         penalty = np.add.outer(dislike, 28 * np.abs(along - 0.5))
         if k in self._hints and len(along) > 1:
-            return np.append(spots, self._hints[k]), np.append(penalty, -2.0)
+            return np.append(spots, self._hints[k]), np.append(penalty, -10.0)
         return spots.ravel(), penalty.ravel()
 
     def _confusion(self, k: int, spots: Points) -> Floats:
@@ -122,7 +109,7 @@ class Labeller:
         nodes = nodes.min(axis=1)
         penalty: Floats = OVERLAP * (nodes < 1) + 1.5 * np.maximum(4 - nodes, 0)
         penalty += UNCLEAR * (5 * ~(is_in_gap | is_beside) + (lead < 0) + 3 * (foreign < 1))
-        penalty += 2.5 * np.maximum(4.5 - lead, 0)
+        penalty += 2.5 * np.maximum(np.where(is_in_gap, 4.5, 7.5) - lead, 0)
         return penalty
 
 

@@ -123,7 +123,7 @@ def ringed(words: Wording, page: complex) -> Points:
     """The vertices in order round a circle, in which no straight edge meets a third node."""
     count, room = len(words.boxes), room_for(words, page)
     pitch = 2 * max(abs(box.half) for box in words.boxes)
-    radius = max(min(room.real, room.imag) / 2, pitch / (2 * math.sin(math.pi / max(count, 2))))
+    radius = max(min(room.real / 2, room.imag / 2, 25 * count), pitch * count / 6)
     ring: Points = 1j * radius * np.exp(-2j * np.pi * (np.arange(count) + 0.5) / count)
     return ring
 

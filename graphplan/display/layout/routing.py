@@ -19,7 +19,7 @@ from graphplan.display.scene.geometry import (
     reach_of_box,
     unit,
 )
-from graphplan.engine.rows import Floats, Integers
+from graphplan.engine.rows import Floats
 
 CLEARANCE = 3.5
 """The least distance between an edge and a node that it does not join."""
@@ -30,14 +30,15 @@ APART = 6.0
 START_ARROW = 15.0
 RETURN = 15.0
 """How far an outcome bulges, to either side, on its way back past its own straight action."""
-LONGEST_SHARED = 18.0
+LONGEST_SHARED = 22.0
 """For how far two edges may run together, as they do at a shallow crossing."""
 _STOPS = np.array([0.02, 0.07, 0.16, 0.3, 0.5, 0.7, 0.84, 0.93, 0.98])
 """Where a curve is cut into segments. Most crossings that can be avoided are near its ends."""
-CROSSING = 60.0
-"""The penalty of a crossing, for which an edge would bend by a fifth of its length."""
+CROSSING = 600.0
+"""The penalty of a needless crossing, which is more than that of any bend."""
 _BENDS = np.array([0, *(s * b for b in (0.06, 0.12, 0.18, 0.25, 0.33, 0.42) for s in (1, -1))])
 _TWISTS = np.array([-0.45, -0.28, -0.12, 0.12, 0.28, 0.45])
+_AROUND = STEP * np.array([0, 1, -1, 1j, -1j])
 _TURNS = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
@@ -92,6 +93,12 @@ def _in_pieces(points: Points) -> Points:
     return points[..., np.column_stack([stops[:-1], stops[1:]])]
 
 
+def _cells(points: Points) -> list[complex]:
+    """The cell of a fine grid in which each point lies."""
+    cells: list[complex] = (points.ravel() / STEP).round().tolist()
+    return cells
+
+
 def _parted(arms: Points, box: Rect) -> dict[int, complex]:
     """New places for those ends that are too close on a border, in the order in which edges come.
 
@@ -113,60 +120,6 @@ def _parted(arms: Points, box: Rect) -> dict[int, complex]:
     return dict(zip(order[after != before], moved[after != before], strict=True))
 
 
-class OccupancyGrid:
-    """How close each spot of the figure is to the curves drawn so far, from 0 to `ON`."""
-
-    ON = 6
-    _AROUND = np.array([(x, y) for x in range(-3, 4) for y in range(-3, 4)])
-    _RINGS = ((1, 3.2), (3, 2.3), (ON, 1.1))
-
-    def __init__(self, area: Rect):
-        self._low = area.low
-        self._curves: list[Points] = []
-        self._visited: list[Integers] = []
-        self._step = max(STEP, abs(area.size) / 4000)
-        shape = int(area.size.real / self._step) + 8, int(area.size.imag / self._step) + 8
-        self._cells = np.zeros(shape, np.uint8)
-        lengths = np.hypot(*self._AROUND.T)
-        self._rings = [
-            (level, self._AROUND[lengths <= most] @ (shape[1], 1)) for level, most in self._RINGS
-        ]
-
-    def _places(self, points: Points) -> Integers:
-        columns, rows = self._cells.shape
-        offsets = (points - self._low) / self._step
-        across = np.minimum(np.maximum(offsets.real, 3), columns - 4).astype(np.intp)
-        return across * rows + np.minimum(np.maximum(offsets.imag, 3), rows - 4).astype(np.intp)
-
-    def at(self, points: Points) -> Floats:
-        """The closeness at each point."""
-        return self._cells.ravel()[self._places(points)].astype(float)
-
-    def runs_along(self, points: Points) -> bool:
-        """Whether a curve lies on another for longer than a crossing takes."""
-        most = min(LONGEST_SHARED / STEP, len(points) / 2)
-        suspects = points[self.at(points) > 1]
-        if len(suspects) <= most:
-            return False
-        others = np.concatenate(self._curves)
-        is_touched = np.zeros(self._cells.size, bool)
-        is_touched[np.add.outer(self._places(suspects), self._rings[1][1])] = True
-        near = is_touched[np.concatenate(self._visited)].nonzero()[0]
-        owners = np.repeat(np.arange(len(self._curves)), list(map(len, self._curves)))
-        mine, theirs = np.nonzero(np.abs(np.subtract.outer(suspects, others[near])) < 1.7)
-        touches = np.unique(owners[near[theirs]] * len(suspects) + mine)
-        return bool(np.bincount(touches // len(suspects), minlength=1).max() > most)
-
-    def add(self, points: Points) -> None:
-        """Record a curve."""
-        self._curves.append(points)
-        cells, places = self._cells.ravel(), self._places(points)
-        self._visited.append(places)
-        for level, offsets in self._rings:
-            around = np.add.outer(places, offsets)
-            cells[around] = np.maximum(cells[around], level)
-
-
 class Router:
     """Takes links one at a time, and gives each the least crowded of a few candidate curves."""
 
@@ -186,7 +139,8 @@ class Router:
         self._own = [[link.source, link.target] for link in links]
         self._area = Rect.around(self._centres)
         self._lengths = [abs(boxes[k.target].centre - boxes[k.source].centre) for k in links]
-        self._occupied = OccupancyGrid(self._area.grown(0.45 * max(self._lengths, default=0) + 100))
+        self._owners: dict[complex, Curve] = {}
+        """The last curve through or next to each cell of a grid."""
         self._faults = 0
         ends = self._centres[np.array(self._own, int).reshape(-1, 2)]
         for obstacle, k in enumerate(kept, len(boxes)):
@@ -231,8 +185,9 @@ class Router:
     def _part(self, vertex: int, curves: dict[int, Curve]) -> None:
         """Slide the ends of edges apart on a state's border, so that no two merge."""
         box, links = self._boxes[vertex], self._links
-        ends = [(k, 0) for k in curves if links[k].source == vertex and links[k].kind != "outcome"]
-        ends += [(k, -1) for k in curves if links[k].target == vertex and links[k].kind != "action"]
+        arrows = [k for k in curves if not links[k].back]
+        ends = [(k, 0) for k in arrows if links[k].source == vertex and links[k].kind != "outcome"]
+        ends += [(k, -1) for k in arrows if links[k].target == vertex and links[k].kind != "action"]
         arms = [curves[k].points[:: end or 1].take([0, 6], mode="clip") for k, end in ends]
         for place, point in _parted(np.array(arms), box).items() if len(ends) > 1 else ():
             k, end = ends[place]
@@ -261,13 +216,20 @@ class Router:
         penalty: Floats = np.maximum(COMFORT - clearances, 0) * 5 + 1000 * is_touching
         return penalty
 
+    def _closeness(self, points: Points) -> Floats:
+        """The penalty of each point for lying on what has been drawn."""
+        is_taken = map(self._owners.__contains__, _cells(points))
+        return 8 * np.fromiter(is_taken, float).reshape(points.shape)
+
     def _is_clear(self, curve: Curve, *own: int, by: float = CLEARANCE) -> bool:
-        is_apart = bool(self._clearances(curve.points, *own) >= by)
-        return is_apart and not self._occupied.runs_along(curve.points)
+        """Whether it misses foreign nodes, and meets no curve for longer than a crossing takes."""
+        met = Counter(filter(None, map(self._owners.get, _cells(curve.points))))
+        is_apart = max(met.values(), default=0) <= min(LONGEST_SHARED / STEP, len(curve.points) / 2)
+        return is_apart and bool(self._clearances(curve.points, *own) >= by)
 
     def _take(self, curve: Curve, is_clear: bool = True) -> Curve:
         self._faults += not is_clear
-        self._occupied.add(curve.points)
+        self._owners |= dict.fromkeys(_cells(np.add.outer(curve.points, _AROUND)), curve)
         return curve
 
     def _ends(self, k: int) -> tuple[Rect, Rect]:
@@ -299,12 +261,10 @@ class Router:
         if not usual:
             heading = unit(target.centre - source.centre)
             line = Curve.line(source.border(heading), target.border(-heading))
-            kind = self._links[k].kind  # At a chance node, the ends of edges must be close.
-            ends = line.points[[0, -1]][[kind != "outcome", kind != "action"]]
-            if self._occupied.at(ends).max() < 2 and self._is_clear(line, *self._own[k], by=8):
+            if self._is_clear(line, *self._own[k], by=6):
                 return self._take(line)
         for twists in (np.zeros(1), _TWISTS):
-            for controls in self._candidates(k, usual, twists)[: 4 * len(twists)]:
+            for controls in self._candidates(k, usual, twists)[: 6 * len(twists)]:
                 curve = Curve(controls).outside(source, target)
                 if self._is_clear(curve, *self._own[k]):
                     return self._take(curve)
@@ -326,20 +286,18 @@ class Router:
         controls = arc_controls(source.centre, target.centre, heights, lean)
         controls += np.outer(twists, [0, 1j, -1j, 0]) * (target.centre - source.centre)
         points = controls @ bezier_weights(min(int(length / 2.5) + 8, 200))
-        margin = np.minimum(source.distance(points), target.distance(points))
-        # Crowding at a border counts most, since arrowheads would merge there.
-        lengths = np.abs(np.diff(points, append=points[:, -1:])) / STEP
-        weights = lengths * (margin > 0) * (1 + 2 * (margin < 9))
-        penalty = (self._occupied.at(points) * weights).sum(axis=1)
-        penalty += (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
+        penalty = (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
         penalty += 400 * bends**2 + 100 * np.abs(twists)
-        penalty += self._crossings(k, points)
+        margin = np.minimum(source.distance(points), target.distance(points))
+        penalty += self._crossings(k, points) + 0.5 * (self._closeness(points) * (margin > 0)).sum(
+            1
+        )
         if is_return:  # Its label needs room on the outside, as the action takes the inside.
             aside = 1j * np.sign(heights) * unit(target.centre - source.centre)
             reach = np.outer(
                 aside * (2 * reach_of_box(self._rooms[k], aside) + 8), np.linspace(0, 1, 12)
             )
-            penalty += 2 * self._occupied.at(points[:, [points.shape[1] // 2]] + reach).sum(axis=1)
+            penalty += 2 * self._closeness(points[:, [points.shape[1] // 2]] + reach).sum(axis=1)
         crowding = self._crowding(points[:, ::2], *self._own[k])
         penalty += crowding
         return [
@@ -347,15 +305,12 @@ class Router:
         ]
 
     def _crossings(self, k: int, points: Points) -> Floats:
-        """The penalty of each row of points for the links that it crosses."""
-        area, pieces = (
-            Rect.around(points.ravel()),
-            np.delete(self._pieces, k, axis=0).reshape(-1, 2),
-        )
+        """The penalty of each row of points for crossing links, if the straight way would not."""
+        area, pieces = Rect.around(points.ravel()), np.delete(self._pieces, k, 0).reshape(-1, 2)
         near = pieces[area.distance(pieces.mean(axis=1)) < np.abs(np.diff(pieces)[:, 0])]
-        counts = crosses(_in_pieces(points), near).sum(axis=(1, 2))
-        is_needless = not crosses(self._pieces[k], near).any()
-        penalty: Floats = counts * (10 * CROSSING if is_needless else CROSSING)
+        if crosses(self._pieces[k], near).any():
+            return np.zeros(len(points))
+        penalty: Floats = CROSSING * crosses(_in_pieces(points), near).sum(axis=(1, 2))
         return penalty
 
     def _start_arrow(self, vertex: int) -> Curve:
@@ -363,7 +318,7 @@ class Router:
         box = self._boxes[vertex]
         tips = np.array([box.border(turn) for turn in _TURNS])
         points = tips[:, np.newaxis] + np.outer(_TURNS, np.linspace(1, START_ARROW + 6, 10))
-        penalty = 3 * self._occupied.at(points).sum(axis=1) + self._crowding(points, vertex)
+        penalty = 3 * self._closeness(points).sum(axis=1) + self._crowding(points, vertex)
         best = np.argmin(penalty + 4 * _TURNS.real - _TURNS.imag / 4 + np.arange(16) % 2)
         arrow = Curve.line(tips[best] + START_ARROW * _TURNS[best], tips[best])
         return self._take(arrow, self._is_clear(arrow, vertex))
@@ -378,11 +333,9 @@ class Router:
         across, up = np.meshgrid(np.linspace(-1, 1, 7), np.linspace(-1, 1, 3))
         label = (across * room.real + 1j * up * room.imag).ravel()
         labels = spots[:, np.newaxis] + label
-        penalty = 3 * (self._occupied.at(rims) * (box.distance(rims) > 0)).sum(axis=1)
+        penalty = 3 * (self._closeness(rims) * (box.distance(rims) > 0)).sum(axis=1)
         penalty += self._crowding(rims, *own) + self._crowding(labels, *own) / 4
-        penalty += (
-            self._occupied.at(labels).sum(axis=1) + np.arange(16) % 2 + (np.arange(16) % 4 > 0)
-        )
+        penalty += self._closeness(labels).sum(axis=1) + np.arange(16) % 2 + (np.arange(16) % 4 > 0)
         outward = -1j if self._is_line else unit(box.centre - self._area.centre) + 0.5j
         best = int(np.argmin(penalty - 4 * (turns * np.conj(outward)).real))
         best = best if degrees is None else 0
@@ -390,5 +343,5 @@ class Router:
         quarters = np.append(circle[:-1].reshape(4, 6)[:, :3], circle[-1])[::-1]
         curve = Curve(middles[best] - turns[best] * quarters).outside(box, box)
         self._take(curve, self._is_clear(curve, *own))
-        self._occupied.add(labels[best])
+        self._owners |= dict.fromkeys(_cells(np.add.outer(labels[best], _AROUND)), curve)
         return curve, complex(spots[best])

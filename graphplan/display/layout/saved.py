@@ -33,7 +33,7 @@ class Layout:
     positions: dict[str, Pair] = field(default_factory=dict)
     """By the name of each state and chance node."""
     routes: dict[str, list[Pair]] = field(default_factory=dict)
-    """The Bézier control points of those edges that Graphviz routed."""
+    """The Bézier control points of those edges whose curves belong to the layout."""
     labels: dict[str, Pair] = field(default_factory=dict)
     """The places that their labels take, if nothing is in the way."""
     kind: str = "map"

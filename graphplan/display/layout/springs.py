@@ -55,10 +55,12 @@ def _plane_start(diagram: Diagram, seed: int) -> Points:
 
 
 def _level(diagram: Diagram, points: Points) -> Points:
-    """The layout lying level about the origin, with its start to the left."""
+    """The layout lying level about the origin, with its start to the left of its ends."""
     points = points - points.mean()
     level: Points = points * np.exp(-0.5j * np.angle((points**2).sum()))
-    return -level if level[diagram.excerpt.start or 0].real > 0 else level
+    ends = [place for place, hints in enumerate(diagram.excerpt.nodes.values()) if hints["end"]]
+    finish = level[ends].real.mean() if ends else 0
+    return -level if level[diagram.excerpt.start or 0].real > finish else level
 
 
 class Springs:
@@ -98,7 +100,7 @@ class Springs:
         lengths = needed(self._halves, self._rooms, 2 + 1j) + BULGE * (links > 1)
         lengths += np.where(self._rooms, AIR, AIR / 2)
         degrees = (links * ~is_action).sum(axis=1)
-        others = lengths + BUSY * np.maximum(np.add.outer(degrees, degrees) - 10, 0)
+        others = lengths + BUSY * np.maximum(np.add.outer(degrees, degrees) - 8, 0)
         if is_action.any():
             others = np.maximum(others, 1.5 * lengths[is_action].mean())
         elif len(self._diagram.links) <= FEW_LINKS and links.max() > 1:
@@ -160,7 +162,7 @@ class Springs:
 
     def _in_crossings(self, strain: Floats) -> Floats:
         """How many crossings are as hard to read."""
-        return 4 * strain / self._usual**2
+        return 8 * strain / self._usual**2
 
     def _settle(self, points: Points, spread: float = 1) -> Floats:
         """Let the springs move all nodes, and return the strain that is left in each layout."""

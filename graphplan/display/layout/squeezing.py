@@ -30,5 +30,7 @@ def _pressed(placed: Arrangement, points: Points, room: complex) -> Arrangement 
         x, y = points.real * min(across * share, 1.2), points.imag * min(up * share, 1.2)
         return (x + 1j * y).astype(complex)
 
-    found = fitted(placed.words, lambda spread: layout_of(diagram, spread_by(spread), kind))
+    found = fitted(
+        placed.words, lambda spread: layout_of(diagram, spread_by(spread), kind), room, 0
+    )
     return None if found is None or found.layout.crowded else found
