@@ -448,12 +448,9 @@ def _check_lone_states(roles: dict[str, Column], source: Integers, target: Integ
 
 def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
     """A row for each edge, and one for each state that no edge touches."""
-    if packed.discount != 1:
-        advice = "Pass it again when you solve the file, or write JSON or GraphML, which keep it."
-        warnings.warn(
-            f"a table has no place for the discount {packed.discount}. {advice}", stacklevel=2
-        )
     choice, numbers = edge_columns(packed)
+    if packed.discount != 1:
+        numbers["discount"] = number_array([packed.discount]).repeat(len(choice))
     source = owners(packed.choice_start)[choice]
     states = np.array(distinct_texts(packed.states, write_name), object)
     columns = {"state": states[source]}

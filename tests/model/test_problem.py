@@ -125,9 +125,9 @@ def test_every_form_of_a_chain_is_a_chain(form, tmp_path):
     assert gp.stationary_distribution(model)[0] == pytest.approx(5 / 6)
 
 
-def test_a_table_says_that_it_cannot_keep_a_discount(tmp_path):
-    with pytest.warns(UserWarning, match=r"no place for the discount 0\.5"):
-        gp.write(Dice(), tmp_path / "dice.csv")
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+def test_a_table_keeps_a_discount(suffix, tmp_path):
+    assert gp.solve(through(suffix)(Dice(), tmp_path)).values["in"] == pytest.approx(6)
 
 
 def test_a_nodes_estimate_goes_before_its_position():
@@ -402,6 +402,6 @@ def test_a_new_kind_of_result_needs_only_its_class(tmp_path):
 def test_a_fraction_for_a_discount_is_kept(tmp_path):
     graph = gp.to_graph(built_in("game"))
     graph.graph["discount"] = Fraction(1, 3)
-    for suffix in (".json", ".graphml"):
+    for suffix in (".json", ".graphml", ".csv"):
         stored = through(suffix)(graph, tmp_path)
         assert gp.evaluate_policy(stored, {"in": "stay"}, exact=True)["in"] == Fraction(39, 7)
