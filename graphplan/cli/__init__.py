@@ -1,5 +1,6 @@
 """The `graphplan` command: thin commands over the public API."""
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     usercode.loaded.clear()
     if arguments is not None:
         return exit_status(lambda: run(list(arguments)))
+    gc.freeze()  # The modules live to the end, so the collector need not look at them again.
     stop_on_ctrl_c()
     status = main(sys.argv[1:])
     return exit_at_once() if status == INTERRUPTED else status

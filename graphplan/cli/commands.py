@@ -20,7 +20,7 @@ from graphplan.cli.keywords import (
     read_policy,
     read_state_values,
 )
-from graphplan.cli.models import EXERCISES, Objective, Solving, Source, solved
+from graphplan.cli.models import Objective, Solving, Source, solved
 from graphplan.cli.output import Output, check_targets, flag
 from graphplan.cli.papers import read_description
 from graphplan.cli.process import INTERRUPTED, NOT_OPTIMAL, running, say, working
@@ -263,7 +263,9 @@ def mark(
     model: Any = source.model
     given: dict[str, Any] = {**keywords.given, "heuristic": heuristic}
     given |= {"start": source.start, "goal": source.goal, "weight": source.weight}  # To be refused.
-    if not (is_paper(model) or (model in EXERCISES and not source.settings)):
+    if source.is_random:
+        raise InvalidModelError("mark a random exercise by the JSON file beside its sheets.")
+    if not is_paper(model):
         loaded = source.load()
         model, given = loaded.problem, keywords.read(loaded)
         given["heuristic"] = heuristic and heuristic != "none" and read_heuristic(heuristic, loaded)
@@ -310,12 +312,11 @@ def worksheet(
     check_targets(output, output.with_stem(f"{output.stem}-key"))
     loaded = source.load()
     given = keywords.read(loaded)
-    is_random = source.model in EXERCISES and not source.settings
-    model: Any = source.model if is_random else loaded.problem
+    model: Any = source.model if source.is_random else loaded.problem
     if heuristic == "none":
         given["heuristic"] = False
     elif heuristic is not None:
-        given["heuristic"] = heuristic if is_random else read_heuristic(heuristic, loaded)
+        given["heuristic"] = heuristic if source.is_random else read_heuristic(heuristic, loaded)
     with working("writing"):
         made = gp.worksheet(model, output, **given, **loaded.options)
     for file in dict.fromkeys(file for each in made for file in (each.sheet, each.key)):

@@ -52,6 +52,11 @@ class Source:
     def is_data_file(self) -> bool:
         return self.model not in BUILT_INS and not usercode.is_reference(self.model)
 
+    @property
+    def is_random(self) -> bool:
+        """Whether it names a kind of random exercise, and no one exercise of that kind."""
+        return self.model in EXERCISES and not self.settings
+
     def load(self) -> Loaded:
         """Make or read the model."""
         with working("loading"):

@@ -47,8 +47,6 @@ class PackedGraph:
     discount: Number = 1.0
     is_chain: bool = False
     """Whether the model was given as a Markov chain, with no actions."""
-    cut_off: frozenset[Hashable] = frozenset()
-    """The states whose ways in that end an episode were led to an added end state instead."""
     query: Query = NO_QUERY
     """What was asked of the model that these arrays were read from."""
 

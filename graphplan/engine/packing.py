@@ -48,13 +48,6 @@ def aimed(packed: PackedGraph, query: Query) -> PackedGraph:
         shape = replace(outline(packed), scenery=replace(packed.scenery, estimates=None))
         packed = PackedSearch(**vars(shape), cost=np.ones(packed.edge_count), key=packed.key)
     if goals is not None and isinstance(packed, PackedMDP):
-        if packed.cut_off and (missed := [goal for goal in goals if goal in packed.cut_off]):
-            raise InvalidModelError(
-                f"this model was read without the goal {missed[0]!r}, so the steps that end an "
-                f"episode there lead to {packed.states[-1]!r} instead. Pass ",
-                Option("goal", missed[0]),
-                " with the environment or the table itself.",
-            )
         ends = packed.states.take(np.flatnonzero(packed.is_end)) if query.keeps_ends else []
         shape = outline(packed).aimed(start, [*goals, *ends])
         if (shape.is_end != packed.is_end).any():
@@ -174,12 +167,26 @@ def with_outcomes(
         raise InvalidModelError("the model has no states.")
     if (is_stuck := (lengths_of(shape.choice_start) == 0) & ~shape.is_end).any():
         raise no_actions(shape.states[int(is_stuck.argmax())])
+    _refuse_cut_off_goals(shape)
     edges, choices = int(batch.length.sum()), len(batch.length)
     writer, step = OutcomeWriter(shape, edges), 1 + BATCH * choices // max(edges, 1)
     for first in range(0, choices, step):
         if (faulty := writer.add(batch.part(slice(first, first + step)))) is not None:
             _refuse(shape, batch, first + faulty, as_given)
     return writer.finished()
+
+
+def _refuse_cut_off_goals(shape: PackedGraph) -> None:
+    """A goal would seem out of reach, if the steps that end an episode in it lead elsewhere."""
+    hints = shape.scenery.hints
+    for number in np.flatnonzero(shape.is_end).tolist() if hints else ():
+        if hints.get(number, {}).get("cut_off"):
+            raise InvalidModelError(
+                f"this model was read without the goal {shape.states[number]!r}, so the steps that "
+                f"end an episode there lead to {shape.states[-1]!r} instead. Pass ",
+                Option("goal", shape.states[number]),
+                " with the environment or the table itself.",
+            )
 
 
 def _merged_exactly(batch: Batch, probability: Column, reward: Column) -> NDArray[np.object_]:

@@ -15,8 +15,9 @@ from graphplan.core.states import check_size
 from graphplan.engine.labels import CellLabels
 from graphplan.errors import InvalidModelError
 
-HINTS = ("label", "color", "terrain", "reward")
-"""The node attributes, besides positions, that stay with a model."""
+HINTS = ("label", "color", "terrain", "reward", "cut_off")
+"""The node attributes, besides positions, that stay with a model. A state is `cut_off` if the
+steps that end an episode in it were led to an added end state instead."""
 
 
 @dataclass(frozen=True, eq=False)

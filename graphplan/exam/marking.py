@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from os import PathLike
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
 from graphplan.core.numbers import Number
 from graphplan.core.public import public
@@ -26,7 +26,6 @@ from graphplan.exam.columns import (
 from graphplan.exam.marks import Doubt, Marked, Marks, is_variant, repeated_students, student_in
 from graphplan.exam.paper import Paper
 from graphplan.exam.parts import Part, headed_parts
-from graphplan.exam.random_exercises import ExerciseKind
 from graphplan.exam.stored import StoredPaper, read_paper
 from graphplan.formats.files import FilePath
 from graphplan.model.loading import Model, to_solve
@@ -96,8 +95,6 @@ def mark(
     tolerance: float = TOLERANCE,
     *,
     columns: Mapping[str, str] | None = None,
-    variants: int | None = None,
-    seed: int = 0,
     heuristic: Heuristic | bool | None = None,
     **options: Unpack[CheckOptions],
 ) -> Marks:
@@ -115,8 +112,6 @@ def mark(
         `V(in)`, `Q(in, stay)` and `policy(in)`. Others are carried along.
     columns : mapping, optional
         A new header for some of the table's own, as in `{"Response 1": "1 order"}`.
-    variants, seed : int, optional
-        Refused, since variants are marked by the JSON file beside their sheets.
     $question
     $model_options
 
@@ -137,18 +132,10 @@ def mark(
     >>> mark(MagicTramProblem(2, 6), sheet).totals
     [1.0, 0.0]
     """
-    is_paper = isinstance(model, Paper | str | PathLike)
-    is_random = isinstance(model, str) and model in get_args(ExerciseKind)
-    if is_random or (not is_paper and (variants is not None or seed)):
-        raise InvalidModelError(
-            "variants are not made again from a seed, since another release may draw other "
-            "graphs. Mark by the JSON file that is written beside the sheets. For sheets that "
-            "graphplan 0.2.0 wrote, mark with graphplan 0.2.0."
-        )
     table = read_columns(answers, columns)
     if isinstance(model, Paper | str | PathLike):
-        given = {"discount": discount, "variants": variants, "heuristic": heuristic, **options}
-        given |= {"seed": seed or None, "tolerance": None if tolerance == TOLERANCE else tolerance}
+        given = {"discount": discount, "heuristic": heuristic, **options}
+        given |= {"tolerance": None if tolerance == TOLERANCE else tolerance}
         if named := [name for name, x in given.items() if x is not None and x is not False]:
             raise InvalidModelError(
                 "a paper holds its own rules. Leave out ", Option(named[0]), "."

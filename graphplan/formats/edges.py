@@ -46,7 +46,6 @@ class EdgeList:
     """What tells each edge from those parallel to it."""
     discount: Number = 1.0
     is_chain: bool = False
-    cut_off: frozenset[Hashable] = frozenset()
 
     def with_ends(self, ends: Iterable[Hashable], role: str = "end") -> "EdgeList":
         """With these states, or those that these texts spell, as further end states."""
@@ -139,7 +138,6 @@ class EdgeList:
             scenery=self.scenery,
             discount=self.discount,
             is_chain=self.is_chain,
-            cut_off=self.cut_off,
         )
 
     def with_terminations(self, terminated: Mask, reward: Numbers) -> "EdgeList":
@@ -163,15 +161,17 @@ class EdgeList:
         is_cut = terminated & ~is_end[self.target] & ~is_end[self.source]
         if not is_cut.any():
             return replace(self, is_end=is_end)
+        hints = dict(self.scenery.hints)
+        for number in np.unique(self.target[is_cut]).tolist():
+            hints[number] = {**hints.get(number, {}), "cut_off": True}
         positions, chances = self.scenery.positions, self.start_distribution
         if positions is not None:
             positions = np.vstack([positions, (np.nan, np.nan)])
         return replace(
             self,
             states=ListLabels([*self.states, added_end_state(self.states)]),
-            cut_off=frozenset(self.states.take(np.unique(self.target[is_cut]))),
             start_distribution=None if chances is None else np.append(chances, 0),
-            scenery=replace(self.scenery, positions=positions),
+            scenery=replace(self.scenery, positions=positions, hints=hints),
             target=np.where(is_cut, len(self.states), self.target),
             is_end=np.append(is_end, True),
         )

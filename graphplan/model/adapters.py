@@ -16,7 +16,7 @@ from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError
 from graphplan.model.bare import guessed_chain, look_like_chances, row_total
 from graphplan.model.classes import refuse_none, starts_with_chances
-from graphplan.model.courses import fitting_style, from_course
+from graphplan.model.courses import CourseReading, from_course
 from graphplan.model.mistakes import OUTCOME, OUTCOMES, has_method, not_a_model
 from graphplan.model.schema import Graph, read_graph
 
@@ -205,6 +205,6 @@ register_adapter(
 )
 register_adapter(
     "a class in the style of aima-python, AIPython, simpleai, Berkeley's CS188 or Stanford's CS221",
-    lambda model: fitting_style(model) is not None,
+    lambda model: CourseReading(model).style is not None,
     lambda model, _: from_course(model),
 )

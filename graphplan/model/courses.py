@@ -147,55 +147,44 @@ def _plain(name: str) -> str:
     return name.replace("_", "").lower() if name[1:] else name
 
 
-def fitting_style(model: object) -> ClassStyle | None:
-    """Of the styles whose needs a class meets, the one that has most of its methods."""
-    if isinstance(model, type):
-        return None
-    find = _finder(model)
+class CourseReading:
+    """A class's members, and the `style` that they fit, or None."""
 
-    def fit(style: ClassStyle) -> tuple[int, int]:
-        return len(find(style.roles).keys() - SHARED_ROLES), len(style.needs)
+    def __init__(self, model: object):
+        self._model, self._spelt = model, defaultdict(list)
+        for name in () if isinstance(model, type) else dir(model):
+            if not name.startswith("_"):
+                self._spelt[_plain(name)].append(name)
+        fitting = [style for style in STYLES if len(self.find(style.needs)) == len(style.needs)]
+        self.style = max(fitting, key=self._fit, default=None)
 
-    fitting = [style for style in STYLES if len(find(style.needs)) == len(style.needs)]
-    return max(fitting, key=fit, default=None)
+    def _fit(self, style: ClassStyle) -> tuple[int, int]:
+        """Of the styles whose needs a class meets, the best has most of its methods."""
+        return len(self.find(style.roles).keys() - SHARED_ROLES), len(style.needs)
 
-
-def course_members(model: object) -> Members:
-    """The members of another course's class by role, or none if it fits no style."""
-    style = fitting_style(model)
-    return {} if style is None else _finder(model)(style.roles)
-
-
-def _finder(model: object) -> Callable[[Mapping[str, str]], Members]:
-    """The function that gives a class's members for those of some roles that it has."""
-    spelt = defaultdict(list)
-    for name in dir(model):
-        if not name.startswith("_"):
-            spelt[_plain(name)].append(name)
-
-    def find(roles: Mapping[str, str]) -> Members:
+    def find(self, roles: Mapping[str, str]) -> Members:
+        """The class's members for those of some roles that it has."""
         found: Members = {}
         for role, names in roles.items():
-            for name in (name for usual in names.split() for name in spelt[_plain(usual)]):
-                member = getattr(model, name, None)
+            for name in (name for usual in names.split() for name in self._spelt[_plain(usual)]):
+                member = getattr(self._model, name, None)
                 if role == "actions" and isinstance(member, list | tuple | Set | range):
                     found.setdefault(role, lambda state, actions=member: actions)
                 elif callable(member) or (member is not None and role not in ARGUMENTS):
                     found.setdefault(role, member)
         return found
 
-    return find
-
 
 def from_course(model: object) -> "CourseSearch | CourseMDP":
     """A class that fits a style, as one that follows a protocol."""
-    style, find = fitting_style(model), _finder(model)
+    reading = CourseReading(model)
+    style = reading.style
     assert style is not None
-    members = find(style.roles)
-    for other in (other for other in STYLES if other.is_mdp == style.is_mdp):
-        members = (
-            find({r: names for r, names in other.roles.items() if r in SHARED_ROLES}) | members
-        )
+    members = reading.find(style.roles)
+    for other in STYLES:
+        if other.is_mdp == style.is_mdp:
+            shared = {role: names for role, names in other.roles.items() if role in SHARED_ROLES}
+            members = reading.find(shared) | members
     return (CourseMDP if style.is_mdp else CourseSearch)(model, style, members)
 
 

@@ -20,7 +20,7 @@ from graphplan.core.numbers import Number, split
 from graphplan.core.protocols import Outcomes
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_finite, check_integer, check_probability
-from graphplan.errors import InvalidModelError
+from graphplan.errors import InvalidModelError, Option, joined
 
 Rules = Literal["episodic", "continuing", "textbook"]
 
@@ -46,7 +46,7 @@ class GridWorld:
     cells to rewards of their own, and `goal` may then be left out. The `rules` are:
 
     - `"episodic"`: a step pays for the cell entered, and the goal and the exits end the episode;
-    - `"continuing"`: a step pays for the cell left, and nothing ends;
+    - `"continuing"`: a step pays for the cell left, and nothing ends, so it needs no goal;
     - `"textbook"`: a step pays for the cell left. The goal, the pits and the exits offer only
       `"exit"`, which leads to the end state `"done"`.
 
@@ -78,7 +78,15 @@ class GridWorld:
                 f"rules is {self.rules!r}; it must be one of {get_args(Rules)}."
             )
         check_probability("noise", self.noise)
-        if self.goal is not None or not self.exits:
+        if self.goal is None and not self.exits and self.rules != "continuing":
+            raise InvalidModelError(
+                "a grid world needs a cell to end in. Pass ",
+                *joined(" or ", [Option("goal"), Option("exits")]),
+                ". For a task that never ends, pass ",
+                Option("rules", "continuing"),
+                ".",
+            )
+        if self.goal is not None:
             object.__setattr__(self, "goal", checked_cell("goal", self.goal, *self.grid_shape))
         if not isinstance(self.exits, Mapping | None):
             raise InvalidModelError(f"exits is {self.exits!r}; it must be {{(row, col): reward}}.")

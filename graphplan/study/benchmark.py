@@ -127,7 +127,7 @@ class Benchmark(Result):
         columns += self._means("expanded" if is_search else "edges")
         columns += self._means("seconds")
         headers, cells = zip(*columns, strict=True)
-        summary = Message.lines(self._summary(), *self._faults())
+        summary = Message.lines(self._summary(), *self._provisos(), *self._faults())
         return Table(headers, list(zip(*cells, strict=True)), summary)
 
     def _means(self, measure: Measure) -> list[tuple[str, Sequence[object]]]:
@@ -156,6 +156,12 @@ class Benchmark(Result):
         has_loser = not all(self.measured(method, "seconds") for method in self.methods)
         solvers = "every method with a mean" if has_loser else "every method"
         return f"{size}; geometric means over the {len(self.common):,} that {solvers} solved"
+
+    def _provisos(self) -> Iterator[str]:
+        """What the optima rest on, where a class has too many states to prove them."""
+        provisos = Counter(best.proviso for best in self.references.values() if best.proviso)
+        for proviso, count in provisos.items():
+            yield f"on {counted(count, 'model')}, the optimum holds only if {proviso}"
 
     def _faults(self) -> Iterator[Message]:
         """The first error and the first wrong answer of each method."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import Any
 
-from graphplan.model.courses import course_members
+from graphplan.model.courses import CourseReading
 from graphplan.model.loading import Model
 from graphplan.model.mistakes import OUTCOME, OUTCOMES
 from graphplan.study.entrants import Solver
@@ -46,7 +46,8 @@ class Tally:
     def watching(self, model: object) -> Iterator[None]:
         """Meanwhile, attributes of the object stand in front of its class's methods."""
         names = _OUR_ROLES
-        if not hasattr(model, "actions_from_state") and (members := course_members(model)):
+        if not hasattr(model, "actions_from_state") and (course := CourseReading(model)).style:
+            members = course.find(course.style.roles)
             names = {role: getattr(member, "__name__", "") for role, member in members.items()}
         own = {} if isinstance(model, type) else getattr(model, "__dict__", {})
         counters = {

@@ -343,7 +343,7 @@ def test_mark_the_variants_of_a_file_and_of_a_random_exercise(shell):
         table = shell.text("mark quiz.json class.csv --format csv")
         points = [float(row["points"]) for row in csv.DictReader(table.splitlines())]
         assert points == pytest.approx([1 / 3, 1 / 3, 0])
-    assert "JSON file" in shell.run("mark search class.csv --variants 2 --seed 5").err
+    assert "JSON file" in shell.run("mark search class.csv").err
 
 
 def test_the_goals_of_reach_leave_a_files_other_ends_as_they_are(shell):

@@ -18,11 +18,6 @@ ROBOT = {
 WAIT = {"high": "wait", "low": "wait"}
 
 
-def test_a_random_kind_is_not_marked_from_its_seed():
-    with pytest.raises(gp.InvalidModelError, match=r"JSON file .* mark with graphplan 0\.2\.0"):
-        gp.mark("search", {"variant": [1], "cost": [6]}, variants=2)
-
-
 def test_a_variant_does_not_depend_on_how_many_follow():
     graph = gp.to_graph(built_in("game"))
     few, many = (variants_of(graph, number, 0, False) for number in (40, 200))
@@ -33,7 +28,7 @@ def test_a_variant_does_not_depend_on_how_many_follow():
     ("columns", "options", "message"),
     [
         ({"variant": [1, 2]}, {}, "several variants. Mark them by the JSON file"),
-        ({"variant": [1, 2]}, {"variants": 2}, "not made again from a seed"),
+        ({"variant": [1, 2]}, {"variants": 2}, "unexpected keyword argument 'variants'"),
         ({"improved policy": ["2=walk"] * 2}, {}, "needs policy="),
     ],
 )

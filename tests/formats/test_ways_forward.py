@@ -70,11 +70,21 @@ def test_taxi_reaches_a_numbered_goal(taxi):
     assert (chances[16], chances[17]) == (1, 0)  # In state 17 the destination is another.
 
 
-@pytest.mark.parametrize("read", [gp.from_gymnasium, gp.load, gp.pack])
+@pytest.mark.parametrize("read", [gp.from_gymnasium, gp.load, gp.pack, gp.to_graph])
 def test_a_goal_whose_ways_in_were_led_to_done_is_refused(taxi, read):
     with pytest.raises(gp.InvalidModelError, match="goal=0 with the environment"):
         gp.reach_probability(read(taxi), goal=0)
     assert gp.reach_probability(read(taxi), goal="done").values[16] == 1
+
+
+@pytest.mark.parametrize("name", ["taxi.json", "taxi.graphml"])
+def test_such_a_goal_is_refused_in_a_file_too(taxi, name, tmp_path):
+    gp.write(gp.pack(taxi), path := tmp_path / name)
+    with pytest.raises(gp.InvalidModelError, match="goal=0 with the environment"):
+        gp.reach_probability(gp.read(path), goal=0)
+    with pytest.raises(gp.InvalidModelError, match="goal=0 with the environment"):
+        gp.reach_probability(gp.read(path, goal=0))
+    assert gp.reach_probability(gp.read(path), goal="done").values[16] == 1
 
 
 def test_a_value_that_holds_a_model_says_which_member_it_is():

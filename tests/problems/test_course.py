@@ -40,6 +40,13 @@ def course_env(seed):
     return gp.GridEnv(3, 4, 0.4, (0, 3), [(1, 3)], [(1, 1)], seed=seed)
 
 
+def test_only_a_continuing_grid_world_does_without_a_goal():
+    world = gp.GridWorld(2, 2, 0.5, rules="continuing")
+    assert list(gp.solve(world, 0.9).values.values()) == pytest.approx([-0.5 / (1 - 0.9)] * 4)
+    with pytest.raises(gp.InvalidModelError, match="Pass goal= or exits="):
+        gp.GridWorld(2, 2, 0.5)
+
+
 def test_slips_onto_the_same_cell_add_up():
     env, landed = course_env(0), Counter()
     for _ in range(4000):

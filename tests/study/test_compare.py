@@ -332,6 +332,8 @@ def test_an_optimum_that_rests_on_a_heuristic_says_so_and_yields_to_a_better_pat
     comparison = gp.compare(Misled(), methods=["a_star", "ucs"], max_states=200)
     assert (comparison.optimum, [run.gap for run in comparison]) == (4, [1, 0])
     assert "if the heuristic is admissible" in repr(gp.compare(Endless(), max_states=200))
+    runs = gp.benchmark({"endless": Endless()}, ["a_star"], max_states=200, jobs=1)
+    assert "on 1 model, the optimum holds only if the heuristic is admissible" in repr(runs)
 
 
 def test_the_result_pickles():
