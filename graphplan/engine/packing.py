@@ -165,9 +165,9 @@ def with_outcomes(
     """The MDP of choices that are `in_order`. An error quotes the numbers `as_given`."""
     if not shape.state_count:
         raise InvalidModelError("the model has no states.")
+    _refuse_cut_off_goals(shape)
     if (is_stuck := (lengths_of(shape.choice_start) == 0) & ~shape.is_end).any():
         raise no_actions(shape.states[int(is_stuck.argmax())])
-    _refuse_cut_off_goals(shape)
     edges, choices = int(batch.length.sum()), len(batch.length)
     writer, step = OutcomeWriter(shape, edges), 1 + BATCH * choices // max(edges, 1)
     for first in range(0, choices, step):
