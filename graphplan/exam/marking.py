@@ -132,7 +132,6 @@ def mark(
     >>> mark(MagicTramProblem(2, 6), sheet).totals
     [1.0, 0.0]
     """
-    table = read_columns(answers, columns)
     if isinstance(model, Paper | str | PathLike):
         given = {"discount": discount, "heuristic": heuristic, **options}
         given |= {"tolerance": None if tolerance == TOLERANCE else tolerance}
@@ -140,7 +139,9 @@ def mark(
             raise InvalidModelError(
                 "a paper holds its own rules. Leave out ", Option(named[0]), "."
             )
-        return _by_paper(model.stored if isinstance(model, Paper) else read_paper(model), table)
+        paper = model.stored if isinstance(model, Paper) else read_paper(model)
+        return _by_paper(paper, read_columns(answers, columns))
+    table = read_columns(answers, columns)
     numbers, problem = _variant_numbers(table, None), to_solve(model, options)
     judge = Judge.of(problem, discount, tolerance, heuristic, options)
     parts, sources = model_parts(judge, table)
