@@ -16,6 +16,7 @@ from graphplan.cli.commands import COMMANDS
 from graphplan.cli.flags import ARGUMENTS, Flag, kind_of, spelt
 from graphplan.cli.keywords import Keywords
 from graphplan.cli.models import BUILT_INS
+from graphplan.cli.output import Output
 from graphplan.cli.process import Running
 from graphplan.cli.usercode import place_in_user_code
 from graphplan.errors import GraphPlanError, Option
@@ -60,6 +61,9 @@ def _called(function: Callable[..., T], given: Mapping[str, object]) -> T:
             keywords[name] = replace(note, given={k: given[k] for k in note.flags if k in given})
         elif name in given:
             keywords[name] = given[name]
+    for group in keywords.values():
+        if isinstance(group, Output):
+            group.check()
     return function(**keywords)
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import graphplan as gp
 from graphplan.cli import usercode
@@ -20,6 +20,9 @@ from graphplan.problems import catalogue
 from graphplan.problems.catalogue import DISCOUNTS
 from graphplan.study.methods import METHODS, find_method
 from graphplan.text import suggestion
+
+Maker: TypeAlias = "Callable[..., Model] | Model"
+"""A model, or a class or a function that makes one."""
 
 EXERCISES = {kind: partial(gp.random_exercise, kind) for kind in ("search", "mdp", "grid")}
 BUILT_INS: dict[str, "partial[Model]"] = {**catalogue.BUILT_INS, **EXERCISES}
@@ -73,7 +76,7 @@ class Source:
                 return replace(loaded, options={**loaded.options, "goals": goals})
         return self.load()
 
-    def load_with(self, own: Any = None, /, **more_settings: object) -> Loaded:
+    def load_with(self, own: "Maker | None" = None, /, **more_settings: object) -> Loaded:
         """As `load`, with further settings and without a sign of life.
 
         `own` is what `file.py:name` stands for, if that has been looked up.
@@ -85,35 +88,25 @@ class Source:
         reader |= self.reader.given
         options: ModelOptions = {} if self.max_states is None else {"max_states": self.max_states}
         if self.is_data_file:
-            keywords: dict[str, Any] = {
-                **settings,
-                **reader,
-                **self._question(lambda text, role: text),
-            }
-            with _spelling(_reader_option):
-                return Loaded(gp.read(self.path(), **keywords), options)
-        if own is None and self.model not in BUILT_INS:
-            own = usercode.find(self.model)
-        if reader and self.model not in BUILT_INS:
-            value = self._made(own, settings)
-            if isinstance(value, dict | list):
-                keywords = {**reader, **self._question(lambda text, role: text)}
-                with _spelling(_reader_option):
-                    return Loaded(gp.read(value, **keywords), options)
-        if reader:
-            option = _reader_option(Option(next(iter(reader))))
-            raise InvalidModelError(option, f" is for data files, not for {self.model}.")
+            return Loaded(self._read(self.path(), settings | reader), options)
         if built_in := BUILT_INS.get(self.model):
             with _spelling(as_setting):
                 model = self._made(built_in, fitted(built_in.keywords, settings))
         else:
-            model = self._made(own, settings)
+            model = self._made(usercode.find(self.model) if own is None else own, settings)
+        if reader and isinstance(model, dict | list) and not built_in:
+            return Loaded(self._read(model, reader), options)
+        if reader:
+            option = _reader_option(Option(next(iter(reader))))
+            raise InvalidModelError(option, f" is for data files, not for {self.model}.")
         options |= self._question(Loaded(model, options).state)
-        return Loaded(
-            model,
-            options,
-            settings.get("discount") if self.model in EXERCISES else DISCOUNTS.get(self.model),
-        )
+        return Loaded(model, options, DISCOUNTS.get(self.model))
+
+    def _read(self, data: Path | dict[Any, Any] | list[Any], keywords: dict[str, Any]) -> Model:
+        """A reader finds the start and the goals by their text."""
+        keywords = {**keywords, **self._question(lambda text, role: text)}
+        with _spelling(_reader_option):
+            return gp.read(data, **keywords)
 
     def _question(self, state: Callable[[str, str], Hashable]) -> ModelOptions:
         question: ModelOptions = {}
@@ -142,7 +135,7 @@ class Source:
             )
         return path
 
-    def _made(self, maker: "Callable[..., Model] | Model", settings: Mapping[str, object]) -> Model:
+    def _made(self, maker: Maker, settings: Mapping[str, object]) -> Model:
         """A model as it is, or what a class or a function makes of the settings."""
         if callable(maker):
             _check_settings(self.model, maker, settings)

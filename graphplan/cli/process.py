@@ -13,7 +13,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from threading import Lock, Timer
+from threading import Timer
 from time import monotonic
 from typing import NamedTuple, NoReturn, TextIO, cast
 
@@ -69,7 +69,9 @@ def exit_status(command: Callable[[], int]) -> int:
 
 @contextmanager
 def _plain_messages() -> Iterator[None]:
-    level, notice = log.level, _announce_compiling()
+    level, notice = log.level, _Notice()
+    log.addHandler(notice)
+    log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A file or a pipe gets UTF-8, as from `-o`, since a code page would lose names.
         encoding = None if sys.stdout.isatty() else "utf-8"
@@ -109,18 +111,15 @@ def _show_warning(message: Warning | str, *details: object, **more: object) -> N
     say(f"warning: {message}")
 
 
-def _announce_compiling() -> logging.Handler:
-    """Say once that kernels are being compiled."""
-    notice, once = _Notice(), Lock()
-    notice.addFilter(lambda record: once.acquire(False))
-    log.addHandler(notice)
-    log.setLevel(logging.INFO)
-    return notice
-
-
 class _Notice(logging.Handler):
+    """Says once that kernels are being compiled."""
+
+    is_said = False
+
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        if not self.is_said:
+            self.is_said = True
+            say(record.getMessage())
 
 
 @contextmanager

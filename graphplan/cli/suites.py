@@ -16,7 +16,7 @@ import graphplan as gp
 from graphplan.cli import usercode
 from graphplan.cli.flags import Flag, argument, read_list, read_pairs, read_value, read_values
 from graphplan.cli.keywords import Keywords, Loaded, keywords_of
-from graphplan.cli.models import Source
+from graphplan.cli.models import Maker, Source
 from graphplan.cli.output import Output, check_targets
 from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, LimitError
@@ -59,7 +59,6 @@ def benchmark(
 
     Try: graphplan benchmark tram --set destination=100:500:100 --method ucs,dp
     """
-    output.check()
     check_targets(output.output, output.draw, resume)
     chosen = _methods(read_list(methods))
     if (view or measure) and output.draw is None:
@@ -117,7 +116,7 @@ def _models(source: Source, sample: int | None) -> Suite:
         yield name, partial(_made, source, own, settings, digest)
 
 
-def _made(source: Source, own: object, settings: dict[str, object], digest: str) -> Model:
+def _made(source: Source, own: "Maker | None", settings: dict[str, object], digest: str) -> Model:
     """The digest of a file is here so that `--resume` notices an edit."""
     loaded = source.load_with(own, **settings)
     return loaded.problem if loaded.options or source.is_data_file else loaded.model

@@ -93,6 +93,12 @@ class Query(NamedTuple):
 NO_QUERY = Query()
 
 
+def reusable(options: ModelOptions) -> ModelOptions:
+    """The same options, checked, for many models. An iterator of goals would serve one alone."""
+    goals = Query.of(options).goals
+    return options if options.get("goals") is None else {**options, "goals": goals}
+
+
 def _listed_goals(goal: object, goals: Iterable[Hashable] | None) -> list[Hashable] | None:
     if goals is None:
         if isinstance(goal, list | set):

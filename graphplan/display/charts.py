@@ -89,7 +89,8 @@ def draw_convergence(
     runs: list[Any] = [getattr(run, "traced", run) for run in listed]
     if not runs or not all(isinstance(run, Solution) and run.trace for run in runs):
         raise InvalidModelError(
-            "a convergence plot needs a solution with its sweeps. Solve with ",
+            "a convergence plot needs the sweeps of an MDP. For those, or for the steps of a "
+            "search, solve with ",
             Option("trace", True),
             ".",
         )

@@ -15,7 +15,7 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import Verdict, read_pairs
 from graphplan.exam.search_key import SearchKey
 from graphplan.exam.value_key import ValueKey
-from graphplan.mdp import Learning, PartialSolution, Solution
+from graphplan.mdp import Learning, Solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -23,7 +23,6 @@ from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.messages import named
 from graphplan.study.methods import Method, find_method
-from graphplan.study.results import is_policy_and_values
 
 
 class _Asking(TypedDict, total=False):
@@ -221,13 +220,13 @@ def check(
         discount = answer.discount if discount is None else discount
         options["minimize"] = options.get("minimize") or answer.minimize
         options["must_end"] = options.get("must_end") or getattr(answer, "must_end", False)
-    elif is_policy_and_values(answer):
+    elif isinstance(answer, tuple) and [isinstance(x, Mapping) for x in answer] == [True, True]:
         answer, values = answer[0], answer[1] if values is None else values
     if values is None and (values := getattr(answer, "claimed_values", None) or None):
         answer = answer or None  # A file may hold nothing but values.
     problem, verdicts = to_solve(model, options), []
     question = Judge.of(problem, discount, tolerance, heuristic, options)
-    if isinstance(answer, PartialSolution):
+    if is_solved and answer.is_partial:
         verdicts.append(question.value_key.judge_partial_policy(answer.policy))
     elif is_solved:
         verdicts.append(question.value_key.judge_policy(answer.policy))

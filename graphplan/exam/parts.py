@@ -17,7 +17,8 @@ from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.problem import Problem
 from graphplan.search import future_costs
 from graphplan.search.plan import Plan
-from graphplan.study.explain import Finding, explain
+from graphplan.study.explain import explain
+from graphplan.study.findings import Finding
 from graphplan.study.methods import METHODS, Method
 from graphplan.text import format_name, format_number
 

@@ -46,9 +46,10 @@ from graphplan.mdp import (
     qualities_from_state,
 )
 from graphplan.mdp.policies import following, policy_weights
+from graphplan.mdp.solution import PolicyResult
 from graphplan.model.problem import Problem
 from graphplan.search import future_costs
-from graphplan.study.explain import WITNESSES, moves_of, named_choices, written_loop
+from graphplan.study.findings import WITNESSES, moves_of, named_choices, written_loop
 from graphplan.study.solve import solve
 from graphplan.text import counted, format_name, format_number, listing
 
@@ -195,7 +196,7 @@ class ValueKey:
 
     def _entries(self, values: object) -> list[GivenValue]:
         """The numbers of an answer."""
-        if isinstance(values, Solution):
+        if isinstance(values, PolicyResult):
             values = values.values
         elif isinstance(values, str):
             if not (pairs_in_text := read_pairs(values)):

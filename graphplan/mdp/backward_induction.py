@@ -102,7 +102,12 @@ def schedule_of(
     )
 
 
-def needs_a_horizon() -> InvalidModelError:
-    """The error for terminal values in a process whose steps never run out."""
-    reason = " says what the states are worth when the steps run out. Say how many there are with "
-    return InvalidModelError(Option("terminal_values"), reason, Option("horizon"), ".")
+def check_horizon(horizon: int | None, terminal_values: object, least: int = 1) -> None:
+    """Refuse too short a horizon, and terminal values where the steps never run out."""
+    if horizon is not None:
+        check_integer("the horizon", horizon, least)
+    elif terminal_values is not None:
+        reason = (
+            " says what the states are worth when the steps run out. Say how many there are with "
+        )
+        raise InvalidModelError(Option("terminal_values"), reason, Option("horizon"), ".")

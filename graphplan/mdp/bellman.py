@@ -28,7 +28,7 @@ from graphplan.engine.rows import Indices, Mask
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp.mappings import given_values
-from graphplan.mdp.solution import Iterate, Solution
+from graphplan.mdp.solution import Iterate, PolicyResult, Solution
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Choices, Problem
 from graphplan.model.spaces import is_large
@@ -139,6 +139,7 @@ class Bellman:
             mdp=self.mdp,
             value_array=values,
             _choices=policy,
+            discount=self.settings.discount,
             minimize=self.settings.minimize,
             change=change,
             backups=backups,
@@ -282,7 +283,10 @@ def bellman_of(problem: Problem, settings: Settings, mdp: PackedMDP | None = Non
 
 @public
 def qualities_from_state(
-    mdp: Model, state: Hashable, values: Mapping[Any, Any] | Solution, discount: Number = 1.0
+    mdp: Model,
+    state: Hashable,
+    values: Mapping[Any, Any] | PolicyResult,
+    discount: Number | None = None,
 ) -> set[tuple[Number, Action]]:
     """The Q-values of one state, as the course writes them.
 
@@ -292,7 +296,8 @@ def qualities_from_state(
     state : state
     values : mapping or Solution
         What the next states are worth.
-    discount : number, default 1
+    discount : number, optional
+        By default that of the `Solution`, else the model's own, else 1.
 
     Returns
     -------
@@ -309,12 +314,14 @@ def qualities_from_state(
     >>> sorted(qualities_from_state(stay_or_quit(), "in", {"in": 10, "out": 0}))
     [(10.0, 'quit'), (11.0, 'stay')]
     """
-    check_discount(discount)
-    if isinstance(values, Solution):
-        values = values.values
+    problem = to_solve(mdp, {})
+    own = problem.discount
+    if isinstance(values, PolicyResult):
+        own, values = values.discount, values.values
+    check_discount(discount := own if discount is None else discount)
     if isinstance(state, Mapping) or not hasattr(values, "__getitem__"):
         raise InvalidModelError("the arguments are (mdp, state, {state: value}, discount).")
-    actions = to_solve(mdp, {}).choices(state)
+    actions = problem.choices(state)
     ahead = {}
     for action, outcomes in actions.items():
         for successor, _, _ in outcomes:

@@ -13,16 +13,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from math import inf, isfinite
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 
 from graphplan.core.numbers import Number, as_fraction
 from graphplan.core.protocols import Action
+from graphplan.core.public import SHARED_DOCS
 from graphplan.core.states import too_many_states
 from graphplan.core.validation import Branch
 from graphplan.engine import thresholds
 from graphplan.engine.packed import PackedMDP
+from graphplan.engine.packing import checked_mdp
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp.lazy import LazyMDP
 from graphplan.mdp.proof import best_solution
@@ -40,6 +42,14 @@ PATIENCE = 10
 """Solving the envelope costs about as much as this many backups of each of its states."""
 STAY: Outlook = 0.0, []
 
+SHARED_DOCS["$explored_mdp"] = """
+    model : Model
+        An MDP with a start. A class is explored lazily, and need not list its states.
+    heuristic : function or mapping, optional
+        An optimistic bound on each state's value: never less, or under `minimize` never more. By
+        default it is the model's own, or else the one that the greatest reward gives.
+"""
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PartialSolution(Solution):
@@ -51,6 +61,7 @@ class PartialSolution(Solution):
     touched: list[Hashable]
     """Every state that the search met, in that order."""
     _expanded: Mapping[Hashable, Choices]
+    is_partial: ClassVar[bool] = True
 
     @cached_property
     def explored(self) -> PackedMDP:
@@ -277,17 +288,15 @@ def _packed(mdp: Mapping[Hashable, Choices]) -> PackedMDP:
         for outcomes in choices.values():
             edges += outcomes
             outcome_start.append(len(edges))
-    packed = Transitions(
+    shape = Transitions(
         states=list(mdp),
         numbers=numbers,
         start=0,
         ends=[number for number, choices in enumerate(mdp.values()) if not choices],
         choice_start=choice_start,
         action=actions,
-        outcome_start=outcome_start,
         target=[numbers[edge[0]] for edge in edges],
-        probability=[edge[1] for edge in edges],
-        reward=[edge[2] for edge in edges],
-    ).packed()
-    assert isinstance(packed, PackedMDP)
-    return packed
+    ).outline
+    return checked_mdp(
+        shape, outcome_start, [edge[1] for edge in edges], [edge[2] for edge in edges]
+    )

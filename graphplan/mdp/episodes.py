@@ -66,6 +66,11 @@ class Start(NamedTuple):
         return None if math.isnan(mean) else mean
 
 
+def has_a_start(model: PackedGraph) -> bool:
+    """Whether the model itself says where it starts, be it at random."""
+    return model.start is not None or model.start_distribution is not None
+
+
 def start_name(state: Hashable) -> str:
     """The `state` of a `Start`, for a sentence."""
     return "a random state" if state is None else printable(format_name(state))
@@ -177,7 +182,7 @@ def play(
     loop: Kernel[..., None],
     draws_per_step: int,
     world: World,
-    agent: Any,
+    agent: object,
     start: Start,
     episodes: int,
     seed: int | None,

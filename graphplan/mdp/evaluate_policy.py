@@ -15,6 +15,7 @@ from graphplan.mdp.policies import following, policy_in, policy_weights
 from graphplan.mdp.proof import best_solution
 from graphplan.mdp.solution import Iterate, PolicyResult, Solution
 from graphplan.mdp.value_iteration import sweep_from
+from graphplan.model.assignment import Assignment
 from graphplan.model.loading import Model, objective
 
 
@@ -28,6 +29,9 @@ class Evaluation(Values):
     @property
     def trace(self) -> list[Iterate] | None:
         return self.solution.trace
+
+    def as_result(self) -> Assignment:
+        return Assignment(self.policy, self, swept=self.solution, problem=self.problem)
 
 
 @public

@@ -60,11 +60,7 @@ def lao_star(
 
     Parameters
     ----------
-    model : Model
-        An MDP with a start. A class is explored lazily, and need not list its states.
-    heuristic : function or mapping, optional
-        An optimistic bound on each state's value: never less, or under `minimize` never more. By
-        default it is the model's own, or else the one that the greatest reward gives.
+    $explored_mdp
     $objective
     $model_options
 

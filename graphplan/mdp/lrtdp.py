@@ -88,11 +88,7 @@ def lrtdp(
 
     Parameters
     ----------
-    model : Model
-        An MDP with a start. A class is explored lazily, and need not list its states.
-    heuristic : function or mapping, optional
-        An optimistic bound on each state's value: never less, or under `minimize` never more. By
-        default it is the model's own, or else the one that the greatest reward gives.
+    $explored_mdp
     $objective
     seed : int or None, default 0
         For the outcomes of the trials. It changes the work, and not the values.

@@ -20,8 +20,9 @@ from graphplan.engine import thresholds
 from graphplan.engine.labels import Labels
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import Numbers
-from graphplan.engine.rows import Indices, frozen
+from graphplan.engine.rows import Floats, Indices, frozen
 from graphplan.errors import InvalidModelError
+from graphplan.model.assignment import Assignment, ResultMapping
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM
 from graphplan.text.tables import data_frame
@@ -35,11 +36,10 @@ SHOWN = 20
 Item = TypeVar("Item")
 
 
-class _ByState(Mapping[Hashable, Item]):
+class _ByState(Mapping[Hashable, Item], ResultMapping):
     """Compares equal to a dict, prints as one, and lists its values without looking up keys."""
 
     states: Labels
-    problem: Problem
 
     def _column(self) -> Iterator[Item]:
         raise NotImplementedError
@@ -196,6 +196,16 @@ class Policy(_ByState[Action]):
         actions = self.mdp.action[self.choices[~self.mdp.is_end]]
         return map(self.mdp.actions.__getitem__, actions.data)
 
+    def as_result(self) -> Assignment:
+        return Assignment(self, problem=self.problem)
+
+
+def numbered_values(values: Mapping[Any, Number], states: Labels, missing: float) -> Floats:
+    """Values in the order of some states. Those that were found for them need no looking up."""
+    if isinstance(values, Values) and values.states.is_same_as(states):
+        return values.array.astype(float)
+    return np.fromiter((values.get(state, missing) for state in states), float, len(states))
+
 
 def given_values(mdp: PackedMDP, given: object, role: str, exact: bool = False) -> Numbers:
     """The "initial" or "terminal" values that a user gives, as an array with 0 for the others."""
@@ -225,11 +235,9 @@ def given_values(mdp: PackedMDP, given: object, role: str, exact: bool = False) 
 
 def warm_start(mdp: PackedMDP, given: object) -> Numbers:
     """Initial values for the engine. Those of another model serve wherever they fit this one."""
-    if not isinstance(given, Values):
-        return given_values(mdp, given, "initial")
-    if given.states.is_same_as(mdp.states):
-        return given.array.astype(float)
-    return np.fromiter((given.get(state, 0) for state in mdp.states), float, mdp.state_count)
+    if isinstance(given, Values):
+        return numbered_values(given, mdp.states, 0)
+    return given_values(mdp, given, "initial")
 
 
 def frame_by_state(columns: Mapping[str, Any], states: Labels) -> "DataFrame":

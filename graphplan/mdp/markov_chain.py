@@ -22,6 +22,7 @@ from graphplan.engine.process import Numbers, Process, numbers_of, process_of
 from graphplan.engine.rows import Integers, lengths_of
 from graphplan.engine.subproblems import best_totals, floats_then_fractions
 from graphplan.errors import InvalidModelError, LimitError, Option
+from graphplan.mdp.episodes import has_a_start
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.policies import following, policy_weights
 from graphplan.mdp.solution import Solution
@@ -122,8 +123,8 @@ class MarkovChain(Result):
         return [by_state.item(numbers[0]) for numbers in self.class_numbers]
 
     def as_table(self) -> Table:
-        classes, has_start = self.class_numbers, start_weights(self.mdp, process_of(self.mdp))
-        extra = [] if has_start is None else [self.absorption()]
+        classes = self.class_numbers
+        extra = [self.absorption()] if has_a_start(self.mdp) else []
 
         def row(place: int) -> Sequence[Any]:
             states = as_cell(listing(self.recurrent_classes[place]))
@@ -189,7 +190,23 @@ def markov_chain(
     >>> chain.recurrent_classes, chain.absorption(1), chain.expected_steps[1]
     ([[0], [3]], [Fraction(2, 3), Fraction(1, 3)], Fraction(2, 1))
     """
-    return _chain(model, policy, Settings(1, tolerance, exact=exact), options)
+    settings = Settings(1, tolerance, exact=exact)
+    # A policy chooses among actions, so bare numbers are then the costs of those.
+    problem = with_probabilities(model, options, "chain" if policy is None else "search")
+    mdp = problem.as_mdp()
+    if policy is not None:
+        chain = following(mdp, policy_weights(mdp, policy), settings.exact)
+        return MarkovChain(chain, settings, problem=problem)
+    if (has_choice := lengths_of(mdp.choice_start) > 1).any():
+        number = int(has_choice.argmax())
+        actions = listing([mdp.action_of(choice) for choice in mdp.choices(number)])
+        raise InvalidModelError(
+            f"the model is not a Markov chain: state {mdp.states[number]!r} has the actions "
+            f"{actions}. Pass ",
+            Option("policy"),
+            " to say which to take.",
+        )
+    return MarkovChain(mdp, settings, problem=problem)
 
 
 @public
@@ -225,24 +242,5 @@ def stationary_distribution(
     >>> stationary_distribution(np.array([[0.9, 0.1], [0.5, 0.5]]), exact=True)
     {0: Fraction(5, 6), 1: Fraction(1, 6)}
     """
-    chain = _chain(model, policy, Settings(1, tolerance, exact=exact), options)
+    chain = markov_chain(model, policy, tolerance=tolerance, exact=exact, **options)
     return chain.stationary_distribution()
-
-
-def _chain(model: Model, policy: object, settings: Settings, options: ModelOptions) -> MarkovChain:
-    # A policy chooses among actions, so bare numbers are then the costs of those.
-    problem = with_probabilities(model, options, "chain" if policy is None else "search")
-    mdp = problem.as_mdp()
-    if policy is not None:
-        chain = following(mdp, policy_weights(mdp, policy), settings.exact)
-        return MarkovChain(chain, settings, problem=problem)
-    if (has_choice := lengths_of(mdp.choice_start) > 1).any():
-        number = int(has_choice.argmax())
-        actions = listing([mdp.action_of(choice) for choice in mdp.choices(number)])
-        raise InvalidModelError(
-            f"the model is not a Markov chain: state {mdp.states[number]!r} has the actions "
-            f"{actions}. Pass ",
-            Option("policy"),
-            " to say which to take.",
-        )
-    return MarkovChain(mdp, settings, problem=problem)

@@ -6,14 +6,14 @@ act ε-greedily, and after each step move that entry towards a target:
     Q(S, A) ← Q(S, A) + α [R + γ max Q(S', ·) − Q(S, A)]      Q-learning
     Q(S, A) ← Q(S, A) + α [R + γ Q(S', A') − Q(S, A)]         SARSA
 
-The loops and their helpers come first. They share this file because Numba's cache misses edits to
-a helper in another one. The public functions follow.
+The loops and their helpers come first, and the public functions follow.
 """  # noqa: RUF002
 
-from collections.abc import Callable, Hashable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import sqrt
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, TypedDict, Unpack
+from typing import Annotated, ClassVar, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
 from graphplan.core.validation import check_probability
 from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.packing import difference_between
+from graphplan.engine.process import Numbers, last_marked
 from graphplan.engine.rows import Floats, Indices, Integers, owners
 from graphplan.errors import InvalidModelError, LimitError, Option, UndefinedValueError
 from graphplan.mdp.episodes import (
@@ -40,16 +40,12 @@ from graphplan.mdp.episodes import (
     start_name,
     useful_steps,
 )
-from graphplan.mdp.evaluate_policy import evaluate_policy
-from graphplan.mdp.mappings import Policy, Values, frame_by_state
+from graphplan.mdp.policies import following, policy_weights
 from graphplan.mdp.proof import best_solution
+from graphplan.mdp.solution import PolicyResult
 from graphplan.model.loading import Model, to_solve
-from graphplan.model.problem import Problem
-from graphplan.model.result import NO_PROBLEM, Highlights, mismatch
-from graphplan.text import LazyRows, Table, as_cell, format_number
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
+from graphplan.model.result import Highlights
+from graphplan.text import format_number
 
 DECAYING = -1.0
 """In place of a learning rate or an exploration rate: let it fall with experience."""
@@ -225,68 +221,72 @@ def _record_learning(world: World, log: Log, agent: Agent, successor: int, rewar
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Learning(Episodes):
-    """What a learner came to believe, and how it fared. It unpacks as `policy, values`."""
+class Learning(Episodes, PolicyResult):
+    """What a learner came to believe, and how it fared. It unpacks as `policy, values`.
+
+    The `values` are its own estimates, which are 0 where it has never been, and the `policy` takes
+    the action with the best learned Q-value.
+    """
 
     method: str
-    minimize: bool
-    policy: Policy
-    """The action with the best learned Q-value in each state."""
-    values: Values
-    """The learner's own estimates, which are 0 where it has never been."""
-    policy_value: float | None = None
-    """What `policy` really earns from the start. None if that has no value, or no provable one."""
-    optimum: float | None = None
-    """What the best policy earns from the start. None if that has no value."""
-    estimates: Floats = field(repr=False)
+    estimates: Floats
     """After each episode, the estimated value of its start."""
-    choice_qualities: Floats = field(repr=False)
-    visits: Integers = field(repr=False)
+    choice_qualities: Floats
+    visits: Integers
     """How often the learner acted in each state, in the order of `values`."""
+    _first: Start
+    converged: ClassVar[bool] = False
+    suits_a_grid: ClassVar[bool] = False
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.policy, self.values))
+    @property
+    def backups(self) -> int:
+        """The work done, as steps sampled."""
+        return int(self.lengths.sum())
+
+    @cached_property
+    def policy_value(self) -> float | None:
+        """What `policy` really earns from the start. None if that has no provable value."""
+        return self._worth(following(self.mdp, policy_weights(self.mdp, self.policy)))
+
+    @cached_property
+    def optimum(self) -> float | None:
+        """What the best policy earns from the start. None if that has no provable value."""
+        return self._worth(self.mdp)
+
+    def _worth(self, mdp: PackedMDP) -> float | None:
+        try:
+            best = best_solution(self.problem, mdp, Settings(self.discount, minimize=self.minimize))
+        except (LimitError, UndefinedValueError):
+            return None
+        return self._first.expected(best.value_array)
 
     def qualities(self, state: Hashable) -> dict[Action, float]:
         """The learned Q-value of each action in a state."""
-        mdp = self.policy.mdp
-        choices = mdp.choices(mdp.number(state))
-        return {mdp.action_of(choice): self.choice_qualities.item(choice) for choice in choices}
+        choices = self.mdp.choices(self.mdp.number(state))
+        return {self.mdp.action_of(each): self.choice_qualities.item(each) for each in choices}
 
-    def as_table(self) -> Table:
+    @cached_property
+    def _numbers(self) -> dict[str, Numbers]:
+        return {"estimate": self.value_array, "visits": self.visits}
+
+    def _summary(self) -> str:
         earned, best = (
             "undefined or unknown" if value is None else format_number(value)
             for value in (self.policy_value, self.optimum)
         )
-        return Table(
-            ["state", "action", "estimate", "visits"],
-            LazyRows(len(self.values), self._row),
-            f"{self.method}, {self._summary()}\n"
+        return (
+            f"{self.method}, {super()._summary()}\n"
             f"from {start_name(self.start)} this policy is worth {earned}, "
-            f"and the optimum is {best}",
+            f"and the optimum is {best}"
         )
 
+    def as_data(self) -> dict[str, object]:
+        played = "episodes", "stopped", "start", "discount", "max_steps"
+        learned = "method", "minimize", "policy", "values", "policy_value", "optimum"
+        return {name: getattr(self, name) for name in (*played, *learned)}
+
     def highlights(self) -> Highlights:
-        shown = Highlights.of_policy(self.policy, self.values, self.minimize)
-        return replace(shown, q_values=self.qualities, discount=self.discount)
-
-    def check_on(self, problem: Problem) -> None:
-        if difference := difference_between(problem.as_mdp(self.minimize), self.policy.mdp):
-            raise mismatch(difference)
-
-    def _row(self, number: int) -> tuple[Any, ...]:
-        state = self.policy.mdp.states[number]
-        action = as_cell(self.policy.get(state))
-        return as_cell(state), action, self.values[state], self.visits.item(number)
-
-    def as_columns(self) -> dict[str, Any]:
-        states, policy = list(self.values), self.policy.copy()
-        actions, estimates = list(map(policy.get, states)), self.values.array
-        return {"state": states, "action": actions, "estimate": estimates, "visits": self.visits}
-
-    def to_frame(self) -> "DataFrame":
-        """A row for each state. States that have dimensions get a column for each."""
-        return frame_by_state(self.as_columns(), self.values.states)
+        return replace(super().highlights(), q_values=self.qualities, discount=self.discount)
 
 
 class _Training(TypedDict, total=False):
@@ -306,8 +306,8 @@ class LearningOptions(_Training, ModelOptions, total=False):
 SHARED_DOCS["$learning_options"] = """
     model : model
         An MDP, or a search problem. The learner only samples steps from it.
-    discount : float, default 1
-        What a reward one step later is worth.
+    discount : float, optional
+        What a reward one step later is worth. By default the model's own, else 1.
     episodes : int, default 5,000
         How many episodes to learn from.
     max_steps : int, optional
@@ -327,7 +327,7 @@ SHARED_DOCS["$learning_options"] = """
 
 @public
 def q_learning(
-    model: Model, discount: float | None = None, **options: Unpack[LearningOptions]
+    model: Model, discount: Number | None = None, **options: Unpack[LearningOptions]
 ) -> Learning:
     """Learn the Q-values of the best policy, while exploring.
 
@@ -353,12 +353,12 @@ def q_learning(
     >>> learned.policy, round(learned.policy_value, 3), round(learned.optimum, 3)
     ({'in': 'stay'}, 13.0, 13.0)
     """
-    return _learn("q_learning", model, discount, options)
+    return _learn("q_learning", q_learning_steps, model, discount, options)
 
 
 @public
 def sarsa(
-    model: Model, discount: float | None = None, **options: Unpack[LearningOptions]
+    model: Model, discount: Number | None = None, **options: Unpack[LearningOptions]
 ) -> Learning:
     """Learn the Q-values of the policy being followed, exploration included.
 
@@ -383,83 +383,53 @@ def sarsa(
     >>> sarsa(stay_or_quit()).policy
     {'in': 'stay'}
     """
-    return _learn("sarsa", model, discount, options)
+    return _learn("sarsa", sarsa_steps, model, discount, options)
 
 
-def _learn(method: str, model: Model, discount: float | None, options: LearningOptions) -> Learning:
+LEARNERS = {"q_learning": q_learning, "sarsa": sarsa}
+
+
+def _learn(
+    method: str,
+    loop: Kernel[..., None],
+    model: Model,
+    discount: Number | None,
+    options: LearningOptions,
+) -> Learning:
     problem, given = to_solve(model, options), with_defaults(options, LearningOptions)
     if given["random_starts"] and given["start"] is not None:
         either = Option("start"), " or ", Option("random_starts", True)
         raise InvalidModelError("pass ", *either, ", not both.")
-    given["discount"] = problem.discount if discount is None else discount
-    how = Training(*(given[name] for name in Training._fields))
-    first = Start.of(problem.as_mdp(how.minimize), anywhere=given["random_starts"])
-    return with_true_values(train(method, problem, first, how), first)
-
-
-LEARNERS = {"q_learning": q_learning_steps, "sarsa": sarsa_steps}
-
-
-class Training(NamedTuple):
-    """The options of `q_learning` and `sarsa`."""
-
-    discount: Number
-    episodes: int
-    max_steps: int | None
-    learning_rate: float | None
-    exploration: float | None
-    minimize: bool
-    seed: int | None
-
-
-def train(method: str, problem: Problem, start: Start, how: Training) -> Learning:
-    """The learning alone, without the true values to judge it by."""
-    check_episodes(how.episodes, how.discount, how.seed)
-    mdp = problem.as_mdp(how.minimize)
+    discount = problem.discount if discount is None else discount
+    episodes, max_steps, minimize = given["episodes"], given["max_steps"], given["minimize"]
+    check_episodes(episodes, discount, given["seed"])
+    mdp = problem.as_mdp(minimize)
     agent = Agent(
         q=np.zeros(len(mdp.action)),
         tries=np.zeros(len(mdp.action)),
         visits=np.zeros(mdp.state_count),
-        estimates=np.zeros(how.episodes),
-        sign=-1.0 if how.minimize else 1.0,
-        alpha=_rate("learning_rate", how.learning_rate),
-        epsilon=_rate("exploration", how.exploration),
+        estimates=np.zeros(episodes),
+        sign=-1.0 if minimize else 1.0,
+        alpha=_rate("learning_rate", given["learning_rate"]),
+        epsilon=_rate("exploration", given["exploration"]),
     )
-    max_steps = (
-        min(MAX_STEPS, useful_steps(how.discount)) if how.max_steps is None else how.max_steps
-    )
-    world = World.of(mdp, mdp.is_end, how.discount, max_steps)
-    played = play(problem, LEARNERS[method], 3, world, agent, start, how.episodes, how.seed)
+    if max_steps is None:
+        max_steps = min(MAX_STEPS, useful_steps(discount))
+    world = World.of(mdp, mdp.is_end, discount, max_steps)
+    first = Start.of(mdp, anywhere=given["random_starts"])
+    played = play(problem, loop, 3, world, agent, first, episodes, given["seed"])
     choices, values = _greedy(mdp, agent.q)
     return Learning(
         **vars(played),
         method=method,
-        policy=Policy(mdp, choices, problem).for_users(),
-        values=Values(mdp.states, agent.sign * values + 0.0, problem).for_users(),
-        minimize=how.minimize,
+        mdp=mdp,
+        value_array=agent.sign * values + 0.0,
+        _choices=choices,
+        minimize=minimize,
         estimates=agent.sign * agent.estimates + 0.0,
         choice_qualities=agent.sign * agent.q + 0.0,
         visits=np.bincount(owners(mdp.choice_start), agent.tries, mdp.state_count).astype(np.int64),
-    )
-
-
-def with_true_values(learned: Learning, start: Start) -> Learning:
-    """Add what the learned policy and the best one really earn, where that has a value."""
-
-    def expected(solve: Callable[[], Values]) -> float | None:
-        try:
-            return start.expected(solve().array)
-        except (LimitError, UndefinedValueError):
-            return None
-
-    policy, mdp = learned.policy, learned.policy.mdp
-    discount, minimize = learned.discount, learned.minimize
-    return replace(
-        learned,
-        policy_value=expected(lambda: evaluate_policy(mdp, policy, discount, minimize=minimize)),
-        optimum=expected(
-            lambda: best_solution(NO_PROBLEM, mdp, Settings(discount, minimize=minimize)).values
-        ),
+        _first=first,
     )
 
 
@@ -472,10 +442,7 @@ def _rate(name: str, rate: float | None) -> float:
 
 def _greedy(mdp: PackedMDP, q: Floats) -> tuple[Indices, Floats]:
     """The last of the best choices in each state, and its Q-value."""
-    live = ~mdp.is_end
-    firsts = mdp.choice_start[:-1][live]
-    values, choices = np.zeros(mdp.state_count), np.zeros(mdp.state_count, np.uint32)
-    values[live] = np.maximum.reduceat(q, firsts)
+    values = np.zeros(mdp.state_count)
+    values[~mdp.is_end] = np.maximum.reduceat(q, mdp.choice_start[:-1][~mdp.is_end])
     is_beaten = q < values[owners(mdp.choice_start)]
-    choices[live] = np.maximum.reduceat(np.where(is_beaten, 0, np.arange(len(q))), firsts)
-    return choices, values
+    return last_marked(mdp.choice_start, ~is_beaten), values

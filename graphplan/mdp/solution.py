@@ -47,6 +47,7 @@ class PolicyResult(Result):
     value_array: Numbers
     _choices: Indices | Callable[[], Indices]
     """Each state's choice or, where those are dear to find, a function that finds them."""
+    discount: Number = 1.0
     minimize: bool = False
     suits_a_grid: ClassVar[bool] = True
 
@@ -149,7 +150,6 @@ class Solution(PolicyResult):
     converged: bool = True
     """False only after a fixed number of `sweeps=` or `rounds=`."""
     trace: list[Iterate] | None = None
-    discount: Number = 1.0
     must_end: bool = False
     question: Literal["total", "average", "probability"] = "total"
     """What the values are: total rewards, rewards per step, or chances of reaching a goal."""
@@ -291,11 +291,9 @@ class Solution(PolicyResult):
 
     @property
     def value_name(self) -> str:
-        """What one of the values is called, as in the heading of their column."""
         if self.question == "average":
             return "average cost" if self.minimize else "gain"
-        total = "cost" if self.minimize else "value"
-        return "probability" if self.question == "probability" else total
+        return "probability" if self.question == "probability" else super().value_name
 
     @cached_property
     def _numbers(self) -> dict[str, Numbers]:

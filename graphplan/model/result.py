@@ -123,6 +123,8 @@ class Result(Tabular):
     """Whether its table, on a small grid, is the grid with its highlights in the cells."""
     is_stationary: ClassVar[bool] = True
     """False if it has a policy for each step, as under a horizon, and not one for all."""
+    is_partial: ClassVar[bool] = False
+    """True if it answers only for the states that its policy can reach."""
 
     @property
     def traced(self) -> "Result":

@@ -11,6 +11,7 @@ from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.engine.view import StateGraph
 from graphplan.errors import answering
+from graphplan.model.assignment import ResultMapping
 from graphplan.model.loading import Model, with_costs
 from graphplan.model.problem import Problem
 from graphplan.model.spaces import Edge, StateSpace
@@ -21,12 +22,8 @@ from graphplan.search.dynamic_programming import cycle_through
 from graphplan.search.plan import negative_cycle, overflow
 
 
-class Costs(dict[Hashable, Number]):
+class Costs(dict[Hashable, Number], ResultMapping):
     """Each state's least cost, as a dict that knows its `problem`."""
-
-    problem: Problem
-    measure: str
-    """Either "future cost" or "past cost"."""
 
 
 @public

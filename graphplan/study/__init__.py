@@ -3,7 +3,8 @@
 from graphplan.study.benchmark import Benchmark, benchmark
 from graphplan.study.changes import Change
 from graphplan.study.compare import Comparison, compare
-from graphplan.study.explain import Advice, Explanation, Finding, explain
+from graphplan.study.explain import Advice, Explanation, explain
+from graphplan.study.findings import Finding
 from graphplan.study.judges import Run
 from graphplan.study.messages import Message
 from graphplan.study.simulate import Simulation, simulate

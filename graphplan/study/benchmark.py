@@ -253,7 +253,7 @@ def benchmark(
     entrants = [_entrant(name, method) for name, method in given.items()]
     if not entrants:
         raise InvalidModelError(named("methods"), " is empty; a benchmark needs at least one.")
-    rules = Rules.of(discount, tolerance, minimize, must_end, heuristic, seed, timeout, options)
+    rules = Rules(discount, tolerance, minimize, must_end, heuristic, seed, timeout, options)
     instances = [
         Instance(name, model if callable(model) else partial(_itself, model), rules)
         for name, model in models.items()

@@ -11,7 +11,7 @@ from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions
 from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.mdp.episodes import Start, start_name
+from graphplan.mdp.episodes import start_name
 from graphplan.model.loading import Model
 from graphplan.model.result import Result
 from graphplan.search.heuristics import Heuristic
@@ -23,7 +23,7 @@ from graphplan.study.entrants import (
     named_functions,
 )
 from graphplan.study.jobs import Runner
-from graphplan.study.judges import PolicyJudge, Run
+from graphplan.study.judges import Run
 from graphplan.study.messages import Message, named
 from graphplan.study.stages import Failure, attempt
 from graphplan.study.trials import Instance, Rules, hold_trials
@@ -131,7 +131,7 @@ def compare(
     ----------
     model : Model
     discount : number, optional
-        What a reward one step later is worth. By default 1.
+        What a reward one step later is worth. By default the model's own, else 1.
     tolerance : float, default 1e-6
         The largest relative error that an MDP's solvers may leave.
     methods : iterable of str, optional
@@ -171,12 +171,10 @@ def compare(
     >>> comparison.optimum, comparison["dynamic_programming"].gap
     (6.0, 0)
     """
-    rules = Rules.of(discount, tolerance, minimize, must_end, heuristic, seed, timeout, options)
+    rules = Rules(discount, tolerance, minimize, must_end, heuristic, seed, timeout, options)
     instance = Instance(None, lambda: model, replace(rules, keeps_results=True))
     judge = instance.judge
-    kind: Literal["search", "mdp"] = "mdp" if isinstance(judge, PolicyJudge) else "search"
-    start = Start.of(judge.mdp).state if isinstance(judge, PolicyJudge) else judge.problem.start
-    entrants = {name: e for name, e in built_in_entrants().items() if e.kind == kind}
+    entrants = {name: e for name, e in built_in_entrants().items() if e.kind == judge.kind}
     excuses = _excuses(instance, entrants.values()) if methods is None else {}
     if methods is not None:
         entrants = _chosen(entrants, methods)
@@ -192,8 +190,8 @@ def compare(
         [(best, runs)] = hold_trials([instance], [*entrants.values()], runner, "comparing", excused)
     return Comparison(
         problem=judge.problem,
-        kind=kind,
-        start=start,
+        kind=judge.kind,
+        start=judge.start,
         optimum=best.optimum,
         runs=runs,
         error_bound=best.error_bound,

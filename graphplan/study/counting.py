@@ -83,8 +83,6 @@ class Tally:
 
     def counts(self, answer: Any) -> dict[str, Any]:
         """The counts that a result gives itself, or else those of the calls."""
-        if hasattr(answer, "lengths"):
-            return {"work": int(answer.lengths.sum())}
         if hasattr(answer, "backups"):
             return {"work": answer.backups or None}
         if getattr(answer, "generated", 0) or getattr(answer, "expanded", 0):

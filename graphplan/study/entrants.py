@@ -16,8 +16,7 @@ from graphplan.engine.packed import PackedSearch
 from graphplan.engine.rows import owners
 from graphplan.errors import InvalidModelError, LimitError
 from graphplan.mdp import value_iteration
-from graphplan.mdp.episodes import Start
-from graphplan.mdp.q_learning import LEARNERS, Learning, Training, train
+from graphplan.mdp.q_learning import LEARNERS, Learning
 from graphplan.model.loading import Model, to_search, to_solve
 from graphplan.search import Plan
 from graphplan.search.on_arrays import plan_along
@@ -115,17 +114,22 @@ def named_functions(functions: Any) -> dict[str, Any]:
 def learn(
     name: str,
     model: Model,
-    discount: Number = 1,
+    discount: Number | None = None,
     minimize: bool = False,
     seed: int | None = 0,
     episodes: int = EPISODES,
     **options: Unpack[ModelOptions],
 ) -> Learning:
-    """A learner's short episodes from random starts, without the exact values beside them."""
-    problem = to_solve(model, options)
-    anywhere = Start.of(problem.as_mdp(minimize), anywhere=True)
-    how = Training(discount, episodes, MAX_STEPS, None, None, minimize, seed)
-    return train(name, problem, anywhere, how)
+    """A learner's short episodes from random starts."""
+    return LEARNERS[name](
+        to_solve(model, options),
+        discount,
+        episodes=episodes,
+        max_steps=MAX_STEPS,
+        random_starts=True,
+        minimize=minimize,
+        seed=seed,
+    )
 
 
 def networkx_dijkstra(model: Model, **options: Unpack[ModelOptions]) -> Callable[[], Plan]:

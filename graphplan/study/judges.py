@@ -3,14 +3,14 @@
 import math
 import reprlib
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import islice, pairwise
-from typing import Any, Literal, TypeAlias, cast
+from itertools import islice
+from typing import Any, ClassVar, Literal, TypeAlias, cast
 
 import numpy as np
 
-from graphplan.core.numbers import Number, is_number, plain_number
+from graphplan.core.numbers import Number, plain_number
 from graphplan.core.options import Settings
 from graphplan.core.protocols import Action
 from graphplan.engine import thresholds
@@ -18,16 +18,18 @@ from graphplan.engine.optimum import reward_floor
 from graphplan.engine.packed import PackedMDP
 from graphplan.engine.rows import Floats
 from graphplan.errors import InvalidModelError
-from graphplan.mdp import Solution, evaluate_policy
+from graphplan.mdp import Solution
 from graphplan.mdp.bellman import bellman_of
 from graphplan.mdp.episodes import Start
-from graphplan.mdp.mappings import Policy, Values
+from graphplan.mdp.mappings import numbered_values
+from graphplan.mdp.policies import following, policy_weights
 from graphplan.mdp.proof import best_solution
 from graphplan.mdp.value_iteration import iterates
 from graphplan.model.problem import Problem
-from graphplan.model.result import NO_PROBLEM
-from graphplan.search import Plan, a_star, uniform_cost_search
+from graphplan.model.result import NO_PROBLEM, Result
+from graphplan.search import Plan
 from graphplan.study.messages import Message
+from graphplan.study.results import moves_along
 from graphplan.study.solve import solve
 from graphplan.study.stages import Failure, attempt
 from graphplan.text import counted, format_number
@@ -114,22 +116,26 @@ class PathJudge:
     """Walks each path on the model, since a function under study may be wrong about it."""
 
     problem: Problem
+    kind: ClassVar[Literal["search"]] = "search"
+
+    @property
+    def start(self) -> Hashable:
+        return self.problem.start
 
     def reference(self) -> Reference:
-        problem, proviso = self.problem, ""
-        best: Plan | Solution | Failure | None = None
+        problem = self.problem
         is_open = problem.size is None and not problem.vouches_for_its_costs
         if is_open and not problem.fits(MOST_SURVEYED):
+            search, proviso = "a_star", "the heuristic is admissible"
             if problem.heuristic is None:
-                best, proviso = (
-                    attempt(partial(uniform_cost_search, problem)),
-                    "no cost is negative",
-                )
-            else:
-                best, proviso = attempt(partial(a_star, problem)), "the heuristic is admissible"
-        if best is None or isinstance(best, Failure):
-            best, proviso = attempt(partial(solve, problem)), ""
-        return Reference("search", getattr(best, "cost", None), problem.size, proviso=proviso)
+                search, proviso = "uniform_cost_search", "no cost is negative"
+            if (cost := self._least_cost(search)) is not None:
+                return Reference("search", cost, problem.size, proviso=proviso)
+        return Reference("search", self._least_cost(None), problem.size)
+
+    def _least_cost(self, method: str | None) -> Number | None:
+        plan = attempt(partial(solve, self.problem, method=method))
+        return None if isinstance(plan, Failure) else cast(Plan, plan).cost
 
     def verdict(self, answer: Any) -> Run:
         claimed, states, actions = _path_in(answer)
@@ -145,27 +151,17 @@ class PathJudge:
 
     def _cost_of(self, states: list[Hashable], actions: list[Action] | None) -> Number:
         """What a path really costs. It must lead from the start to the first goal that it meets."""
-        start, space, cost = self.problem.start, self.problem.space(), cast(Number, 0)
+        start, space = self.problem.start, self.problem.space()
         if actions is not None and len(actions) != len(states) - 1:
             raise InvalidModelError(
                 "(cost, states, actions) needs one action for each state but the last."
             )
         if states[0] != start:
             raise InvalidModelError(f"the path begins at {states[0]!r}, not at {start!r}.")
-        for step, (state, target) in enumerate(pairwise(states)):
-            moves = [move for move in space.open_moves(state) if move[1] == target]
-            fault = "no action leads"
-            if actions is not None:
-                moves = [move for move in moves if actions[step] in (move[0], move[:2])]
-                fault = f"action {actions[step]!r} does not lead"
-            if not moves:
-                raise InvalidModelError(
-                    f"at step {step + 1}, {fault} from {state!r} to {target!r}."
-                )
-            cost += min(move[2] for move in moves)
+        moves = moves_along(space.open_moves, states, actions)
         if not space.is_goal(states[-1]):
             raise InvalidModelError(f"the path stops at {states[-1]!r}, short of a goal.")
-        return plain_number(cost)
+        return plain_number(sum(cost for _, _, cost in moves))
 
 
 def _path_in(answer: Any) -> tuple[Number | None, list[Hashable], list[Action] | None]:
@@ -190,6 +186,11 @@ class PolicyJudge:
 
     problem: Problem
     settings: Settings
+    kind: ClassVar[Literal["mdp"]] = "mdp"
+
+    @property
+    def start(self) -> Hashable:
+        return Start.of(self.mdp).state
 
     @cached_property
     def mdp(self) -> PackedMDP:
@@ -216,15 +217,15 @@ class PolicyJudge:
             )
         policy, values = parts
         # A heuristic search answers only for the states that its policy can reach.
-        claimed = attempt(partial(self._array, values, hasattr(answer, "value_array")))
+        claimed = attempt(partial(self._claimed, values, isinstance(answer, Result)))
         if isinstance(claimed, Failure):
             return _wrong(claimed.reason)
         if (is_left_out := np.isnan(claimed)).any() and self.best:
             policy = self.best.policy | policy
         run = Run(value=Start.of(self.mdp).expected(claimed), gap=self._error(claimed))
         # A learner's values, or those after a fixed number of sweeps, are offered as estimates.
-        is_estimate = hasattr(answer, "lengths") or not getattr(answer, "converged", True)
-        if isinstance(earned := self.earned(policy), Failure):
+        is_estimate = not getattr(answer, "converged", True)
+        if isinstance(earned := attempt(partial(self._earned, policy)), Failure):
             error = Message("its policy cannot be valued: ", earned.reason)
             return replace(run, status="solved" if is_estimate else "wrong", error=error)
         earned = np.where(is_left_out, np.nan, earned)
@@ -248,39 +249,22 @@ class PolicyJudge:
             f"but its policy earns {earned[number]:g} there"
         )
 
-    def earned(self, policy: Any) -> Floats | Failure:
+    def _earned(self, policy: Mapping[Hashable, Action]) -> Floats:
         """What a policy is worth in each state."""
         best, mdp = self.best, self.mdp
-        if best and isinstance(policy, Policy) and self._is_numbered_alike(policy.mdp):
-            if (policy.choices == best.choices)[~mdp.is_end].all():
-                return best.value_array
-            policy = Policy(mdp, policy.choices)
-        return attempt(lambda: evaluate_policy(mdp, policy, **asdict(self.settings)).array)
+        weights = policy_weights(mdp, policy)
+        if best is None or (weights[best.choices[~mdp.is_end]] < 1).any():
+            best = best_solution(NO_PROBLEM, following(mdp, weights), self.settings)
+        return best.value_array
 
-    def _is_numbered_alike(self, other: PackedMDP) -> bool:
-        mdp = self.mdp
-        return (
-            np.array_equal(other.choice_start, mdp.choice_start)
-            and np.array_equal(other.action, mdp.action)
-            and list(other.actions) == list(mdp.actions)
-            and other.states[:] == self._states
-        )
-
-    @cached_property
-    def _states(self) -> list[Hashable]:
-        return list(self.mdp.states[:])
-
-    def _array(self, values: Mapping[Hashable, Number], may_be_partial: bool = True) -> Floats:
-        """Values in the order of the states, with NaN for those left out."""
-        if isinstance(values, Values) and values.states[:] == self._states:
-            return np.asarray(values.array, float)
-        listed = []
-        for state, is_end in zip(self._states, self.mdp.is_end, strict=True):
-            value = values.get(state, 0.0 if is_end else None)
-            if not (may_be_partial or (is_number(value) and value == value)):
-                raise InvalidModelError(f"it gave the value {value!r} to state {state!r}.")
-            listed.append(value)
-        return np.array(listed, float)
+    def _claimed(self, values: Mapping[Hashable, Number], may_be_partial: bool) -> Floats:
+        """Values in the order of the states, with NaN for any that a partial answer leaves out."""
+        claimed = numbered_values(values, self.mdp.states, np.nan)
+        claimed[np.isnan(claimed) & self.mdp.is_end] = 0
+        if np.isnan(claimed).any() and not may_be_partial:
+            state = self.mdp.states[int(np.isnan(claimed).argmax())]
+            raise InvalidModelError(f"it gave the value {values.get(state)!r} to state {state!r}.")
+        return claimed
 
     def _error(self, values: Floats, tolerance: float = 0.0) -> float | None:
         """The largest error, leaving out those that this relative tolerance would explain."""
@@ -305,7 +289,7 @@ class PolicyJudge:
         self, steps: Iterable[tuple[int, Mapping[Hashable, Number]]]
     ) -> Iterator[tuple[int, Floats]]:
         """As `sweeps_of`, for values that a method kept."""
-        return ((work, self._array(values)) for work, values in steps)
+        return ((work, self._claimed(values, True)) for work, values in steps)
 
     def curve(self, run: Run, steps: Iterable[tuple[int, Floats]]) -> Curve:
         """The error after each step, and at the end."""

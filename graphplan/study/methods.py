@@ -4,7 +4,7 @@ import inspect
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, TypeAlias
 
 from graphplan import mdp, search
@@ -63,147 +63,71 @@ class Method:
 
 OBJECTIVE = "discount", "tolerance", "minimize", "must_end", "exact"
 
+_FINITE: Need = "finitely many states"
+_GUIDED: tuple[Need, ...] = "no negative cost", "a heuristic", "an admissible heuristic"
+
+# The families of methods, by what they find.
+_cheapest = partial(Method, kind="search", finds="a cheapest path")
+_shortest = partial(Method, kind="search", finds="a path of the fewest steps")
+_any_path = partial(Method, kind="search", finds="some path")
+_policy = partial(Method, kind="mdp", finds="a best policy", needs=("defined values", _FINITE))
+_from_start = partial(
+    _policy,
+    finds="a best policy from the start",
+    needs=("defined values", "a start"),
+    most_edges=20_000,
+)
+_other_question = partial(Method, kind="mdp", needs=(_FINITE,))
+
 _METHODS = (
-    Method(
-        search.uniform_cost_search,
-        "ucs",
-        "search",
-        "a cheapest path",
-        needs=("no negative cost",),
-    ),
-    Method(
-        search.a_star,
-        "astar",
-        "search",
-        "a cheapest path",
-        needs=("no negative cost", "a heuristic", "an admissible heuristic"),
-    ),
-    Method(
+    _cheapest(search.uniform_cost_search, "ucs", needs=("no negative cost",)),
+    _cheapest(search.a_star, "astar", needs=_GUIDED),
+    _cheapest(
         search.ida_star,
         "ida",
-        "search",
-        "a cheapest path, in little memory",
-        needs=("no negative cost", "a heuristic", "an admissible heuristic"),
+        finds="a cheapest path, in little memory",
+        needs=_GUIDED,
         most_edges=100,
     ),
-    Method(
-        search.bidirectional_search,
-        "bi",
-        "search",
-        "a cheapest path",
-        needs=("no negative cost", "finitely many states"),
-    ),
-    Method(
-        search.dynamic_programming,
-        "dp",
-        "search",
-        "a cheapest path",
-        needs=("no cycle", "finitely many states"),
-    ),
-    Method(
-        search.bellman_ford,
-        "bf",
-        "search",
-        "a cheapest path",
-        needs=("no negative cycle", "finitely many states"),
-    ),
-    Method(search.breadth_first_search, "bfs", "search", "a path of the fewest steps"),
-    Method(search.depth_first_search, "dfs", "search", "some path"),
-    Method(
-        search.iterative_deepening_search,
-        "ids",
-        "search",
-        "a path of the fewest steps",
-        most_edges=2_000,
-    ),
-    Method(
+    _cheapest(search.bidirectional_search, "bi", needs=("no negative cost", _FINITE)),
+    _cheapest(search.dynamic_programming, "dp", needs=("no cycle", _FINITE)),
+    _cheapest(search.bellman_ford, "bf", needs=("no negative cycle", _FINITE)),
+    _shortest(search.breadth_first_search, "bfs"),
+    _any_path(search.depth_first_search, "dfs"),
+    _shortest(search.iterative_deepening_search, "ids", most_edges=2_000),
+    _any_path(
         search.greedy_search,
         "greedy",
-        "search",
-        "some path, guided by the heuristic",
+        finds="some path, guided by the heuristic",
         needs=("a heuristic",),
     ),
-    Method(
-        mdp.value_iteration,
-        "vi",
-        "mdp",
-        "a best policy",
-        needs=("defined values", "finitely many states"),
-    ),
-    Method(
-        mdp.policy_iteration,
-        "pi",
-        "mdp",
-        "a best policy",
-        needs=("defined values", "finitely many states"),
-    ),
-    Method(
-        mdp.lao_star,
-        "lao",
-        "mdp",
-        "a best policy from the start",
-        needs=("defined values", "a start"),
-        most_edges=20_000,
-    ),
-    Method(
-        mdp.lrtdp,
-        "rtdp",
-        "mdp",
-        "a best policy from the start",
-        needs=("defined values", "a start"),
-        most_edges=20_000,
-    ),
-    Method(
+    _policy(mdp.value_iteration, "vi"),
+    _policy(mdp.policy_iteration, "pi"),
+    _from_start(mdp.lao_star, "lao"),
+    _from_start(mdp.lrtdp, "rtdp"),
+    _other_question(
         mdp.backward_induction,
         "horizon",
-        "mdp",
-        "a best policy for each of a fixed number of steps",
+        finds="a best policy for each of a fixed number of steps",
         requires=("horizon",),
-        needs=("finitely many states",),
         question="finite horizon",
     ),
-    Method(
-        mdp.linear_programming,
-        "lp",
-        "mdp",
-        "a best policy",
-        needs=("defined values", "finitely many states"),
-        most_edges=20_000,
-    ),
-    Method(
+    _policy(mdp.linear_programming, "lp", most_edges=20_000),
+    _other_question(
         mdp.average_reward,
         "average",
-        "mdp",
-        "a best policy for the long-run reward per step",
-        needs=("finitely many states",),
+        finds="a best policy for the long-run reward per step",
         question="average",
     ),
-    Method(
+    _other_question(
         mdp.reach_probability,
         "reach",
-        "mdp",
-        "the best chance of reaching a goal",
-        needs=("finitely many states",),
+        finds="the best chance of reaching a goal",
         question="probability",
     ),
 )
 METHODS = {method.name: method for method in _METHODS}
-QUICKEST = (
-    Method(
-        topological_value_iteration,
-        "tvi",
-        "mdp",
-        "a best policy",
-        needs=("defined values", "finitely many states"),
-    ),
-    Method(
-        modified_policy_iteration,
-        "mpi",
-        "mdp",
-        "a best policy",
-        needs=("defined values", "finitely many states"),
-    ),
-)
+QUICKEST = _policy(topological_value_iteration, "tvi"), _policy(modified_policy_iteration, "mpi")
 """What `solve` chooses between by itself. They can be named, and no study lists them unasked."""
 
 

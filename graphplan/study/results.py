@@ -4,12 +4,12 @@ This is the one place that knows what students return, and what a bare dict may 
 """
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, pairwise
+from itertools import pairwise
 from math import inf
 from operator import itemgetter
-from typing import Any, ClassVar, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from graphplan.core.numbers import Number, is_number, plain_number
 from graphplan.core.options import Query
@@ -25,19 +25,14 @@ from graphplan.errors import (
     UndefinedValueError,
     joined,
 )
-from graphplan.mdp.evaluate_policy import Evaluation
-from graphplan.mdp.mappings import Policy, Values
-from graphplan.mdp.solution import Solution
+from graphplan.model.assignment import Assignment, ResultMapping
 from graphplan.model.loading import asked_alike, problem_of
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM, Highlights, Result, check_states, mismatch
-from graphplan.search.costs import Costs
+from graphplan.model.spaces import Move
 from graphplan.search.plan import Plan, check_path
 from graphplan.text import (
-    AnswerKey,
-    LazyRows,
     Table,
-    action_cell,
     as_cell,
     format_number,
     name_of,
@@ -56,70 +51,6 @@ SHARED_DOCS["$policy_and_values"] = """
     policy, values : mapping, optional
         A policy, values or both, in place of `result`. They say which a dict of numbers is.
 """
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Assignment(Result):
-    """A policy, values or both, from anywhere."""
-
-    policy: Mapping[Any, Any] | None = None
-    values: Mapping[Any, Any] | None = None
-    measure: str = "value"
-    """What the values are."""
-    swept: Solution | None = None
-    """The sweeps that evaluated the policy, if any did."""
-    suits_a_grid: ClassVar[bool] = True
-
-    @property
-    def traced(self) -> Result:
-        return self.swept or self
-
-    def as_table(self) -> Table:
-        states, policy, values = self.problem.states, self.policy, self.values
-        headers, holds = ["state"], [""]
-        if policy:
-            headers, holds = [*headers, "action"], [*holds, "policy"]
-        if values:
-            headers, holds = [*headers, self.measure], [*holds, "values"]
-
-        def row(number: int) -> list[object]:
-            cells = [as_cell(state := states[number])]
-            if policy:
-                cells.append(action_cell(policy.get(state)))
-            if values:
-                cells.append(values.get(state))
-            return cells
-
-        summary = "" if self.swept is None else self.swept.as_table().summary
-        return AnswerKey(headers, LazyRows(len(states), row), summary, holds=holds)
-
-    def as_data(self) -> dict[str, object]:
-        if self.values is None:
-            return {"policy": self.policy}
-        return {"measure": self.measure, "values": self.values}
-
-    def highlights(self) -> Highlights:
-        minimize = self.swept is not None and self.swept.minimize
-        shown = Highlights.of_policy(self.policy or None, self.values or None, minimize)
-        if self.swept is not None:
-            return replace(shown, discount=float(self.swept.discount))
-        return replace(shown, value_name=self.measure)
-
-    def check_on(self, problem: Problem) -> None:
-        if self.swept is not None:
-            self.swept.check_on(problem)
-            return
-        check_states(problem, chain(self.policy or (), self.values or ()))
-        if not self.policy or not problem.fits(MAX_STATES):
-            return
-        shape = problem.outline
-        for state, chosen in self.policy.items():
-            offered = list(map(shape.action_of, shape.choices(shape.number(state))))
-            for action in chosen if isinstance(chosen, Mapping) else [chosen]:
-                # A search's action is `(name, next_state)` where one name leads to several.
-                is_named_apart = isinstance(action, tuple) and action[:1] and action[0] in offered
-                if action is not None and action not in offered and not is_named_apart:
-                    raise mismatch(f"the action {action!r} in state {state!r} is not on offer")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -167,25 +98,13 @@ class NoValueFound(Result):
         return Highlights.of_witness(self.error.states, (), "no defined value")
 
 
-def is_policy_and_values(answer: object) -> bool:
-    """Whether an answer is the pair that the course has value iteration return."""
-    return isinstance(answer, tuple) and [isinstance(part, Mapping) for part in answer] == [
-        True,
-        True,
-    ]
-
-
 def carried_result(shown: object) -> Result | None:
     """Whatever graphplan itself returned or raised, as a result with its own problem."""
     match shown:
         case Result():
             return shown
-        case Evaluation():
-            return Assignment(shown.policy, shown, swept=shown.solution, problem=shown.problem)
-        case Values() | Costs():
-            return Assignment(None, shown, shown.measure, problem=shown.problem)
-        case Policy():
-            return Assignment(shown, problem=shown.problem)
+        case ResultMapping():
+            return shown.as_result()
         case CycleError():
             return CycleFound(shown, problem=cast(Problem, shown.problem or NO_PROBLEM))
         case UndefinedValueError():
@@ -204,9 +123,7 @@ def as_result(shown: object, problem: Problem) -> Result:
             return _checked(Assignment(values=shown, problem=problem))
         case (Mapping() as policy, Mapping() as values):
             return _checked(Assignment(policy, values, problem=problem))
-        case (cost, [*states], [*actions]) if is_number(cost) and len(actions) == max(
-            len(states) - 1, 0
-        ):
+        case (cost, [*states], [*actions]) if is_number(cost) and len(actions) == len(states[1:]):
             return _plan_through(problem, states, actions, plain_number(cost))
         case [_, *_]:
             return _plan_through(problem, list(shown))
@@ -244,7 +161,7 @@ def _plan_through(
     actions: Sequence[Action] | None = None,
     cost: Number | None = None,
 ) -> Plan:
-    """The plan that a student wrote down. Of parallel edges that fit, it takes the cheapest."""
+    """The plan that a student wrote down."""
     problem = problem.read_as("search")
     if problem.kind != "search":
         raise mismatch("it is a path, and the model's actions have random outcomes")
@@ -254,23 +171,40 @@ def _plan_through(
         check_hashable(state, "the state")
     check_states(problem, states)
     goals = states[-1:] if problem.missing("goal") else None
-    space, moves = problem.asked(Query(states[0], goals)).space(), []
-    for step, (state, target) in enumerate(pairwise(states)):
-        fitting = [move for move in space.successors(state) if move[1] == target]
-        by = "no action leads"
-        if actions is not None:
-            fitting = [move for move in fitting if move[0] == actions[step]]
-            by = f"the action {actions[step]!r} does not lead"
-        if not fitting:
-            raise mismatch(f"{by} from {state!r} to {target!r}")
-        moves.append(min(fitting, key=itemgetter(2)))
-    plan = Plan.along(space, moves)
+    space = problem.asked(Query(states[0], goals)).space()
+    try:
+        plan = Plan.along(space, moves_along(space.successors, states, actions))
+    except WrongStepError as error:
+        raise mismatch(str(error)) from None
     if cost is not None and not math.isclose(cost, plan.cost, rel_tol=1e-9):
         raise InvalidModelError(
             f"the path costs {format_number(plan.cost)} on this model, not {format_number(cost)}. "
             "To show it all the same, pass its states alone."
         )
     return plan
+
+
+class WrongStepError(InvalidModelError):
+    """A path takes a step that the model does not have."""
+
+
+def moves_along(
+    moves_from: Callable[[Hashable], Iterable[Move]],
+    states: Sequence[Hashable],
+    actions: Sequence[Action] | None,
+) -> list[Move]:
+    """The moves of a path. Of parallel edges that fit, it takes the cheapest."""
+    moves = []
+    for step, (state, target) in enumerate(pairwise(states)):
+        fitting = [move for move in moves_from(state) if move[1] == target]
+        fault = "no action leads"
+        if actions is not None:  # An action is `(name, next_state)` if its name leads to several.
+            fitting = [move for move in fitting if actions[step] in (move[0], move[:2])]
+            fault = f"the action {actions[step]!r} does not lead"
+        if not fitting:
+            raise WrongStepError(f"at step {step + 1}, {fault} from {state!r} to {target!r}")
+        moves.append(min(fitting, key=itemgetter(2)))
+    return moves
 
 
 def paired(

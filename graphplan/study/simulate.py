@@ -17,7 +17,7 @@ from graphplan.engine.packed import PackedMDP
 from graphplan.engine.process import last_marked
 from graphplan.engine.rows import Floats, Indices, Mask, any_in_row, frozen
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.mdp.backward_induction import needs_a_horizon
+from graphplan.mdp.backward_induction import check_horizon
 from graphplan.mdp.episodes import Episodes, Start, World, check_episodes, play, useful_steps
 from graphplan.mdp.mappings import Values, given_values
 from graphplan.mdp.policies import policy_in, policy_weights
@@ -26,7 +26,7 @@ from graphplan.mdp.solution import Schedule
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
-from graphplan.study.explain import moves_of
+from graphplan.study.findings import moves_of
 from graphplan.study.messages import named
 from graphplan.study.results import Shown, as_result
 from graphplan.text import Table, as_cell, counted, format_number, listing
@@ -169,18 +169,14 @@ def simulate(
 
 def _steps(horizon: int | None, max_steps: int | None, terminal_values: object) -> int | None:
     """The most steps of an episode, if any are named."""
-    if horizon is None:
-        if max_steps is not None:
-            check_integer("max_steps", max_steps, 1)
-        elif terminal_values is not None:
-            raise needs_a_horizon()
-        return max_steps
-    if max_steps is not None:
-        raise InvalidModelError(
-            "pass ", Option("horizon"), " or ", Option("max_steps"), ", not both."
-        )
-    check_integer("the horizon", horizon, 1)
-    return horizon
+    if max_steps is None:
+        check_horizon(horizon, terminal_values)
+        return horizon
+    if horizon is not None:
+        either = Option("horizon"), " or ", Option("max_steps")
+        raise InvalidModelError("pass ", *either, ", not both.")
+    check_integer("max_steps", max_steps, 1)
+    return max_steps
 
 
 def _choices_by_step(mdp: PackedMDP, schedule: Schedule, steps: int | None) -> Indices:

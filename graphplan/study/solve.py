@@ -18,7 +18,7 @@ from graphplan.errors import (
     OptionError,
     answering,
 )
-from graphplan.mdp.backward_induction import needs_a_horizon
+from graphplan.mdp.backward_induction import check_horizon
 from graphplan.mdp.quickest import quickest_solution
 from graphplan.mdp.solution import Solution
 from graphplan.model.loading import MDPModel, Model, SearchModel, are_nodes_of, to_solve
@@ -161,8 +161,7 @@ def solve(
             named = Option("start", discount), ", ", Option("goal", tolerance)
             raise InvalidModelError("the start and the goal are passed by name: ", *named, ".")
         check_discount(discount)
-    if "terminal_values" in given and "horizon" not in given:
-        raise needs_a_horizon()
+    check_horizon(given.get("horizon"), given.get("terminal_values"), least=0)
     if method is not None:
         return _run(find_method(method), model, given, asked)
     problem = to_solve(model, asked)
@@ -253,7 +252,7 @@ def _first_with(given: Mapping[str, Any], kind: str) -> Method:
     return max(candidates, key=lambda method: (len(method.requires), sum(map(method.takes, asked))))
 
 
-def _is_moot(name: str, value: Any, kind: str) -> bool:
+def _is_moot(name: str, value: object, kind: str) -> bool:
     """An exact answer meets any tolerance, and a search minimises its costs undiscounted."""
     return (
         name == "tolerance"

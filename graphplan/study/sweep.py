@@ -11,13 +11,13 @@ from functools import partial
 from itertools import islice
 from os import SEEK_END
 from tempfile import TemporaryFile
-from typing import IO, Any, Literal, NamedTuple, TypeAlias, Unpack, cast
+from typing import IO, Any, NamedTuple, TypeAlias, Unpack, cast
 from weakref import finalize
 
 import numpy as np
 
 from graphplan.core.numbers import Number
-from graphplan.core.options import ModelOptions, Query, Settings
+from graphplan.core.options import ModelOptions, Settings, reusable
 from graphplan.core.protocols import Action
 from graphplan.core.public import public
 from graphplan.core.sorting import stable_sorted
@@ -28,7 +28,7 @@ from graphplan.engine.packed import PackedMDP, PackedSearch
 from graphplan.engine.packing import outline, pack_search_as_mdp
 from graphplan.engine.rows import keep_items
 from graphplan.errors import InvalidModelError, LimitError, Option
-from graphplan.mdp.backward_induction import needs_a_horizon
+from graphplan.mdp.backward_induction import check_horizon
 from graphplan.mdp.episodes import Start, start_name
 from graphplan.mdp.mappings import Values
 from graphplan.mdp.solution import Solution
@@ -158,7 +158,7 @@ def sweep(
     name : str, optional
         What to call the parameter. By default what `make_model` calls it.
     discount : float, optional
-        What a reward one step later is worth. By default 1.
+        What a reward one step later is worth. By default the model's own, else 1.
     tolerance : float, default 1e-6
         The largest error in a value, as in `solve`.
     method : str, optional
@@ -203,13 +203,8 @@ def sweep(
     if max_solves is not None:
         check_integer("max_solves", max_solves, 0)
     Settings(1.0 if discount is None else discount, tolerance, minimize, must_end)  # Checks them.
-    if (goals := Query.of(options).goals) is not None:  # An iterator would serve one model alone.
-        options |= {"goal": None, "goals": goals}
-    method = method and find_method(method).name
-    if horizon is not None:
-        check_integer("the horizon", horizon, 1)
-    elif terminal_values is not None:
-        raise needs_a_horizon()
+    check_horizon(horizon, terminal_values)
+    method, options = method and find_method(method).name, reusable(options)
     request = Request(
         discount, tolerance, method, minimize, must_end, horizon, terminal_values, options
     )
@@ -322,7 +317,8 @@ class Point(NamedTuple):
     result: Plan | Solution | None
     """Left out for a point of the bisection, which then has far less to send back."""
     start: Hashable
-    quantity: Literal["cost", "value"]
+    quantity: str
+    """What the value is, such as "cost"."""
     value: Number | None
     edges: int
     ranking: Ranking | None
@@ -378,12 +374,7 @@ class Results(Sequence[Plan | Solution | None]):
 class Survey:
     """Solves the points of a sweep, and keeps of each only what is needed. Ctrl-C ends it."""
 
-    def __init__(
-        self,
-        job: JobMaker,
-        runner: Runner,
-        parameters: list[Any],
-    ):
+    def __init__(self, job: JobMaker, runner: Runner, parameters: list[Any]):
         self._job, self._runner, self._parameters = job, runner, parameters
         self.numbering, self.results = Numbering(), Results(len(parameters))
         self.points: dict[int, Point] = {}
@@ -488,7 +479,6 @@ def _solve(
     wants_values = horizon is not None or (method is not None and find_method(method).kind == "mdp")
     result: Plan | Solution
     value: Number | None
-    quantity: Literal["cost", "value"]
     if problem.kind == "search" and not (wants_values or discount != 1 or must_end):
         result = cast(Plan, solve(problem, method=method))
         quantity, value = "cost", result.cost
@@ -507,7 +497,7 @@ def _solve(
             terminal_values=terminal_values,
             initial_values=latest,
         )
-        quantity, value = "value", Start.of(solution.mdp).expected(solution.value_array)
+        quantity, value = solution.value_name, Start.of(mdp).expected(solution.value_array)
         result = solution if problem.kind == "search" else replace(solution, problem=problem)
     kept, start = result if keeps_result else None, Start.of(packed).state
     values = None

@@ -11,16 +11,15 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property, partial
 from time import perf_counter
-from typing import Any, Self, TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from graphplan.core.numbers import Number, is_number
-from graphplan.core.options import ModelOptions, Query, Settings
+from graphplan.core.options import ModelOptions, Settings, reusable
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import Kernel
 from graphplan.engine.rows import Floats
 from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp import policy_iteration, value_iteration
-from graphplan.mdp.episodes import Start
 from graphplan.model.loading import Model, pack, to_solve
 from graphplan.problems import MDPSwampIsle, SwampIsleProblem
 from graphplan.search import a_star, ida_star, iterative_deepening_search, uniform_cost_search
@@ -45,7 +44,7 @@ FEWER_EPISODES = (1, 2, 3, 5, 10, 20, 30, 50, 100, 200, 300, 500)
 """A learner's error is also measured after each of these numbers of episodes."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Rules:
     """What is asked of every model of a study, and how long a method may take."""
 
@@ -60,18 +59,14 @@ class Rules:
     keeps_results: bool = False
     """Whether a run keeps what was returned, with the trace or the curve that a figure needs."""
 
-    @classmethod
-    def of(cls, *given: Any) -> Self:
-        """The rules, checked."""
-        rules = cls(*given)
-        rules.settings(1.0)
-        timeout, options = rules.timeout, rules.options
-        if timeout is not None and not (is_number(timeout) and 0 < timeout < math.inf):
-            rule = f" is {timeout!r}; it must be a number of seconds above 0."
-            raise InvalidModelError(named("timeout"), rule)
-        if (goals := Query.of(options).goals) is not None and options.get("goal") is None:
-            options = {**options, "goals": goals}  # An iterator would serve one run alone.
-        return replace(rules, timeout=timeout and float(timeout), options=options)
+    def __post_init__(self) -> None:
+        self.settings(1.0)  # Checks them.
+        if self.timeout is not None:
+            if not (is_number(self.timeout) and 0 < self.timeout < math.inf):
+                rule = f" is {self.timeout!r}; it must be a number of seconds above 0."
+                raise InvalidModelError(named("timeout"), rule)
+            self.timeout = float(self.timeout)
+        self.options = reusable(self.options)
 
     def settings(self, own_discount: Number) -> Settings:
         discount = own_discount if self.discount is None else self.discount
@@ -157,7 +152,7 @@ class Instance:
         if entrant.is_ours:
             offered["seed"] = rules.seed
         if "a start" in entrant.needs and judge.problem.start is None:
-            offered["start"] = Start.of(judge.mdp).state
+            offered["start"] = judge.start
         taken = entrant.taken(offered)
         for name in _SWITCHES:
             if entrant.kind is not None and offered[name] and name not in taken:
@@ -191,11 +186,7 @@ class Instance:
             steps = judge.sweeps_of(answer)
         elif entrant.unwrapped is learn:
             earlier = (call(episodes=count) for count in FEWER_EPISODES if count < EPISODES)
-            steps = judge.steps_of((int(one.lengths.sum()), one.values) for one in earlier)
-            earned, anywhere = judge.earned(answer.policy), Start.of(judge.mdp, anywhere=True)
-            if judge.best and not isinstance(earned, Failure):
-                true = anywhere.expected(earned), anywhere.expected(judge.best.value_array)
-                answer = replace(answer, policy_value=true[0], optimum=true[1])
+            steps = judge.steps_of((one.backups, one.values) for one in earlier)
         else:
             traced = attempt(partial(call, trace=True)) if can_trace else answer
             trace = getattr(traced, "trace", None) or ()

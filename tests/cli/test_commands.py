@@ -382,3 +382,10 @@ def test_worksheets_are_those_of_the_library(shell):
     steps = [line for line in Path("own/quiz-key.md").read_text().splitlines() if line[:1] == "|"]
     assert steps and set(steps) <= set(Path("quiz-2-key.md").read_text().splitlines())
     assert shell.run("worksheet game").status == 2
+
+
+def test_a_policy_found_at_the_models_own_discount_gets_no_warning(shell):
+    shell.text("solve mdp --set discount=0.5 -o policy.json")
+    shell.text("convert mdp model.json --set discount=0.5")
+    assert "warning" not in shell.run("check model.json policy.json").err
+    assert "found at discount 0.5" in shell.run("check model.json policy.json --discount 0.9").err

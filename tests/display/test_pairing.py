@@ -119,3 +119,11 @@ def test_the_goal_of_a_probability_is_added_to_the_ends():
     world = gp.GridWorld(3, 4, 0.04, (0, 3), [(1, 3)])
     result = gp.reach_probability(world, goal=(1, 3))
     assert "probability" in texts_of(gp.draw_grid(world, result, goal=(1, 3)))
+
+
+def test_a_path_may_name_its_actions_as_the_loaded_problem_does():
+    graph = nx.MultiDiGraph()
+    graph.add_edges_from([("a", "b", {"cost": 1}), ("a", "c", {"cost": 2})], action="go")
+    problem = gp.load(graph, start="a", goal="c")
+    assert ("go", "c") in problem.actions_from_state("a")
+    assert "cost 2 in 1 step" in gp.table(problem, (2, ["a", "c"], [("go", "c")]))

@@ -85,6 +85,11 @@ def test_a_model_that_starts_at_its_end():
     assert gp.sarsa({"end": {}}, episodes=3).values == {"end": 0}
 
 
+def test_what_was_learned_serves_as_a_policy():
+    learned = gp.q_learning(gp.stay_or_quit())
+    assert gp.evaluate_policy(gp.stay_or_quit(), learned)["in"] == pytest.approx(13)
+
+
 def test_the_result_pickles_and_prints_abridged():
     learned = gp.sarsa(gp.MDPMagicTram(1, 200), episodes=5)
     assert repr(pickle.loads(pickle.dumps(learned))) == repr(learned)

@@ -187,3 +187,13 @@ def test_usual_mistakes(mistake, error, message):
 
 def test_infinite_values_point_to_their_cause():
     assert "infinite in 1 state; explain" in str(gp.solve({"a": {"wait": {"a": (1, 1)}}}))
+
+
+def test_qualities_are_at_the_discount_of_the_solution_or_else_of_the_model():
+    rules = {"in": {"wait": {"in": (1, 1)}, "quit": {"out": (1, 3)}}, "out": {}}
+    solution = gp.solve(rules, 0.5)
+    assert gp.qualities_from_state(rules, "in", solution) == {(2.5, "wait"), (3, "quit")}
+    graph = gp.to_graph(rules)
+    graph.graph["discount"] = 0.25
+    assert (1.75, "wait") in gp.qualities_from_state(graph, "in", solution.values)
+    assert (4, "wait") in gp.qualities_from_state(graph, "in", solution, 1)

@@ -200,3 +200,12 @@ def test_a_search_from_the_start_needs_one():
         for row in gp.explain(gp.stay_or_quit(), start="in").methods
         if row.method not in SEARCHES
     )
+
+
+def test_a_models_own_discount_gives_every_state_a_value():
+    graph = gp.to_graph({"a": {"go": {"b": (1, 1)}}, "b": {"go": {"a": (1, -1)}}})
+    refused = gp.Advice("value_iteration", False, "some values are undefined at discount 1")
+    assert refused in gp.explain(graph).methods
+    graph.graph["discount"] = 0.5
+    assert gp.Advice("value_iteration", True, "finds a best policy") in gp.explain(graph).methods
+    assert gp.value_iteration(graph).values["a"] == pytest.approx(2 / 3)

@@ -368,3 +368,12 @@ def test_large_models_are_let_go_and_their_results_kept(monkeypatch):
     for results in (result.results, pickle.loads(pickle.dumps(result)).results):
         assert [solution.values[2] for solution in results] == result.values
         assert results[-2:][0].qualities(3) == gp.solve(tram(0.5)).qualities(3)
+
+
+@pytest.mark.parametrize(
+    ("options", "measure"),
+    [({"minimize": True}, "cost"), ({"method": "average"}, "gain"), ({}, "value")],
+)
+def test_the_values_are_called_what_the_solution_calls_them(options, measure):
+    swept = gp.sweep(lambda fail: gp.MDPMagicTram(2, 6, fail), [0.1], **options)
+    assert swept.measure == f"{measure} from 2"

@@ -17,12 +17,12 @@ from graphplan.display.tables.models import exactly
 from graphplan.display.tables.steps import trace_of
 from graphplan.engine.packed import PackedMDP
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp import PartialSolution, evaluate_policy
+from graphplan.mdp import evaluate_policy
 from graphplan.mdp.bellman import q_values
 from graphplan.mdp.solution import Schedule, Solution
+from graphplan.model.assignment import Assignment
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
-from graphplan.study.results import Assignment
 from graphplan.text import (
     AnswerKey,
     LazyRows,
@@ -187,7 +187,7 @@ def working_table(
             rounds = [replace(each, policy=evaluated) for each in rounds]
         tables = list(map(WORKING[show], rounds))
         whole = _by_step(result.step_name, tables) if steps else tables[0]
-        if isinstance(result, PartialSolution):
+        if result.is_partial:
             whole = replace(whole, key="actions that lead out of these states are left out")
         return replace(
             whole, summary=result.summary_of_steps() if steps else result.as_table().summary
