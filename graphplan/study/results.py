@@ -175,7 +175,7 @@ def _plan_through(
     try:
         plan = Plan.along(space, moves_along(space.successors, states, actions))
     except WrongStepError as error:
-        raise mismatch(str(error)) from None
+        raise mismatch(str(error).removesuffix(".")) from None
     if cost is not None and not math.isclose(cost, plan.cost, rel_tol=1e-9):
         raise InvalidModelError(
             f"the path costs {format_number(plan.cost)} on this model, not {format_number(cost)}. "
@@ -202,7 +202,7 @@ def moves_along(
             fitting = [move for move in fitting if actions[step] in (move[0], move[:2])]
             fault = f"the action {actions[step]!r} does not lead"
         if not fitting:
-            raise WrongStepError(f"at step {step + 1}, {fault} from {state!r} to {target!r}")
+            raise WrongStepError(f"at step {step + 1}, {fault} from {state!r} to {target!r}.")
         moves.append(min(fitting, key=itemgetter(2)))
     return moves
 
