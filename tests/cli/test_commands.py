@@ -343,7 +343,7 @@ def test_mark_the_variants_of_a_file_and_of_a_random_exercise(shell):
         table = shell.text("mark quiz.json class.csv --format csv")
         points = [float(row["points"]) for row in csv.DictReader(table.splitlines())]
         assert points == pytest.approx([1 / 3, 1 / 3, 0])
-    assert "JSON file" in shell.run("mark search class.csv --variants 2 --seed 5").err
+    assert "JSON file" in shell.run("mark search class.csv").err
 
 
 def test_the_goals_of_reach_leave_a_files_other_ends_as_they_are(shell):
@@ -382,3 +382,10 @@ def test_worksheets_are_those_of_the_library(shell):
     steps = [line for line in Path("own/quiz-key.md").read_text().splitlines() if line[:1] == "|"]
     assert steps and set(steps) <= set(Path("quiz-2-key.md").read_text().splitlines())
     assert shell.run("worksheet game").status == 2
+
+
+def test_a_policy_found_at_the_models_own_discount_gets_no_warning(shell):
+    shell.text("solve mdp --set discount=0.5 -o policy.json")
+    shell.text("convert mdp model.json --set discount=0.5")
+    assert "warning" not in shell.run("check model.json policy.json").err
+    assert "found at discount 0.5" in shell.run("check model.json policy.json --discount 0.9").err
