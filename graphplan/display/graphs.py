@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from graphplan.core.numbers import is_number
 from graphplan.core.protocols import Action
 from graphplan.display.cells import named_direction
 from graphplan.display.diagram import Diagram, Excerpt, Link, too_large
@@ -20,24 +19,14 @@ from graphplan.display.edges import (
     roles_of_edges,
     value_note,
 )
-from graphplan.display.layout.arranging import Source, arrange, carried_out, layout_of, points_of
+from graphplan.display.layout.arranging import Source, arrange, carried_out, points_of
 from graphplan.display.layout.graphviz import dot_points
-from graphplan.display.layout.positions import Positions, joined_pairs, own_positions
+from graphplan.display.layout.positions import Positions, joined_pairs, layout_of, own_positions
 from graphplan.display.layout.saved import Layout
 from graphplan.display.layout.springs import neato_start
-from graphplan.display.layout.squeezing import squeezed
 from graphplan.display.notes import add_notes
 from graphplan.display.options import Options
-from graphplan.display.scene.geometry import (
-    STEP,
-    Curve,
-    Points,
-    Rect,
-    arc_controls,
-    distance_to_box,
-    fit,
-    unit,
-)
+from graphplan.display.scene.geometry import STEP, Curve, Rect, arc_controls, fit, unit
 from graphplan.display.scene.shapes import Entry, Label, Node, Scene, Shading, Stroke, map_room
 from graphplan.display.scene.text import BLANK, amount_text
 from graphplan.display.scene.theme import (
@@ -50,6 +39,7 @@ from graphplan.display.scene.theme import (
     PAPER,
     TERRAINS,
     checked_color,
+    half_size,
 )
 from graphplan.display.wording import PADDING, UNLABELLED, Wording
 from graphplan.engine.rows import Floats
@@ -85,7 +75,7 @@ class Styler:
         for edge in sorted(self._roles, key=lambda edge: edge.chance):
             self._likeliest[edge.state, edge.action] = edge.chance
         self._has_one_way = any(not link.back and not link.is_loop for link in diagram.links)
-        self.widths_show_cost = (
+        self._widths_show_cost = (
             widths_show_cost
             and len(self._costs) > 1
             and not (excerpt.is_mdp or options.hides("costs"))
@@ -165,7 +155,7 @@ class Styler:
             edge.head = 0
             if not self._excerpt.is_undirected:
                 self.explain(Entry("both ways", "line"), 2)
-        if self.widths_show_cost:
+        if self._widths_show_cost:
             edge.width = self._width(min(each.size for each in link.edges))
             for cost in (self._costs[0], self._costs[-1]):
                 self.explain(Entry(f"cost {amount_text(cost)}", "line", width=self._width(cost)))
@@ -181,7 +171,7 @@ class Styler:
 
     def _pick_out(self, edge: Stroke, link: Link, role: Role) -> None:
         edge.color, width = EDGE_STYLES[role]
-        if self.widths_show_cost and role >= Role.ANSWER:
+        if self._widths_show_cost and role >= Role.ANSWER:
             edge.halo, width = self._options.theme.mix(PAPER, edge.color, 0.27), 1.5
             edge.width = max(edge.width, width)
         else:
@@ -240,8 +230,6 @@ class LabelledGraph:
             keeps_amounts=not options.has_costs,
         )
         self._placed = arrange(word, source, page, least_scale)
-        if options.is_bounded and not isinstance(source, Layout):
-            self._placed = squeezed(self._placed, page, may_turn=source is None)
         if options.hides("costs") and any(map(self._placed.words.omits_amount, excerpt.edges)):
             # The legend must not give the costs away, but the layout stays that of the answer.
             self._placed = arrange(partial(word, keeps_amounts=True), self._placed.layout, page, 0)
@@ -336,26 +324,15 @@ class LabelledGraph:
         return edge
 
     def _notes(self, marks: Highlights) -> list[Entry]:
-        """How to read the labels."""
-        words, excerpt, notes = self._placed.words, self._diagram.excerpt, []
-        has_dots = len(self._diagram.vertices) > len(excerpt.states)
-        ours = [
-            e for link in self._diagram.links if words.own_label(link) is None for e in link.edges
-        ]
-        has_amounts = not all(map(words.omits_amount, ours))
-        vital = words.entries
-        if words.brevity == UNLABELLED:
-            vital.insert(0, Entry("edge labels left out"))
-        elif has_amounts if excerpt.is_chain else has_dots or any(e.chance < 1 for e in ours):
-            # An action that is a number could be taken for one of the other two.
-            has_stakes = not has_dots and any(map(is_number, words.actions))
-            note = "edges: action, probability" if has_stakes else "edges: probability"
-            notes.append(f"{note}, {words.noun}" if has_amounts else note)
+        """How to read the labels and the states."""
+        words = self._placed.words
+        notes = [words.order_of_numbers]
         if marks.values:
             note = value_note(marks.value_name, marks.discount)
             has_action = words.has_actions_in_nodes and marks.policy
             notes.append(f"{note}, and its action" if has_action else note)
-        return [*map(Entry, notes), *(entry._replace(is_vital=True) for entry in vital)]
+        vital = (entry._replace(is_vital=True) for entry in words.entries)
+        return [*map(Entry, filter(None, notes)), *vital]
 
 
 def _add_notes(scene: Scene, excerpt: Excerpt, nodes: Sequence[Node], options: Options) -> None:
@@ -395,15 +372,11 @@ class Sketch:
         self._points = points_of(diagram, source)
         lengths = np.abs(np.diff(self._points[joined_pairs(diagram)]))
         self._pitch = float(np.median(lengths)) if lengths.size else 20.0
-        self._stop_gap = np.ptp(self._points.real) / max(len(self._points) - 1, 1)
         if source.kind == "line":
-            self._pitch = self._stop_gap
+            self._pitch = np.ptp(self._points.real) / max(len(self._points) - 1, 1)
         # Maps have clusters of states, so the more there are, the smaller the dots must be.
         largest = 5.0 if source.kind == "grid" else min(40 / math.sqrt(len(self._points)), 5.0)
         self._radius = max(min(0.2 * self._pitch, largest), 0.5)
-        self._is_roomy = source.kind == "grid" and self._pitch > 15
-        """Whether opposite edges are drawn apart, and as wide as they are dear."""
-        self._pairs = {(link.source, link.target) for link in diagram.links}
 
     def _values(self, marks: Highlights) -> Floats:
         values, is_blank = marks.values or {}, self._options.blanks("values").of_state
@@ -413,7 +386,7 @@ class Sketch:
     def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result picked out, and its legend."""
         diagram, theme = self._diagram, self._options.theme
-        styler = Styler(diagram, marks, self._options, self._is_roomy)
+        styler = Styler(diagram, marks, self._options, widths_show_cost=False)
         nodes = [self._dot(place, styler) for place in range(len(diagram.vertices))]
         values = self._values(marks)
         if self.shading and len(values):
@@ -454,18 +427,16 @@ class Sketch:
     def _edge(self, link: Link, nodes: Sequence[Node], styler: Styler) -> Stroke:
         source, target = nodes[link.source], nodes[link.target]
         chord = target.box.centre - source.box.centre
-        skips = self.layout.kind == "line" and abs(chord) > 1.5 * self._stop_gap
-        has_opposite = (link.target, link.source) in self._pairs
-        bend = 0.3 if skips else 0.1 if has_opposite and self._is_roomy else 0
-        heading = unit(chord) * (0.4 + 0.9j if skips else 1 + 4j * bend)
+        skips = self.layout.kind == "line" and abs(chord) > 1.5 * self._pitch
+        heading = unit(chord) * (0.4 + 0.9j if skips else 1)
         start = source.box.centre + source.box.radius * unit(heading)
         end = target.box.centre - target.box.radius * unit(chord**2 * np.conj(heading))
-        curve = Curve(arc_controls(start, end, bend * abs(end - start), 0.12 if skips else 0.3))
+        curve = Curve(arc_controls(start, end, 0.3 * abs(end - start) if skips else 0, 0.12))
         edge = styler.edge(link, curve, (source, target))
         edge.head *= min(abs(end - start) / 22, 0.8) if abs(end - start) > 9 else 0
         if edge.color == LINE:
             edge.color, edge.tail = MUTED, edge.tail and MUTED
-            edge.width *= 1 if styler.widths_show_cost else 0.6
+            edge.width *= 0.6
         return edge
 
     def _names(self, nodes: Sequence[Node], edges: Sequence[Stroke], styler: Styler) -> list[Label]:
@@ -482,33 +453,28 @@ class Sketch:
         needed = {*groups[0], *groups[1], *groups[2][:MOST_FORCED]}
         # Hiding a piece of the plan is as bad as hiding many other edges.
         picked = [edge.curve.rough_points for edge in edges if edge.color in (ACCENT, ALERT)]
-        lines = np.concatenate([[], *(edge.curve.rough_points for edge in edges), *picked * 20])
+        strokes = np.concatenate([[], *(edge.curve.rough_points for edge in edges), *picked * 20])
         labels: list[Label] = []
         theme = self._options.theme
         for place in dict.fromkeys(wanted):
             state = excerpt.states[place]
             text = given.of_state(state) or excerpt.nodes[state].get("label", name_of(state))
-            label = Label(0, list(map(theme.text, theme.typeface.wrap(str(text), 20))))
-            if self._put_beside(label, nodes[place].box, labels, lines, place in needed):
-                labels.append(label)
+            lines = list(map(theme.text, theme.typeface.wrap(str(text), 20)))
+            boxes = self._beside(nodes[place].box, half_size(lines), labels)
+            dots = {box: (box.distance(self._points) <= self._radius + 1).sum() for box in boxes}
+            if boxes := [box for box in boxes if place in needed or not dots[box]]:
+                hidden = [10 * dots[box] + (box.distance(strokes) < 1).sum() for box in boxes]
+                labels.append(Label(boxes[np.argmin(hidden)].centre, lines))
         return labels
 
-    def _put_beside(
-        self, label: Label, dot: Rect, others: Sequence[Label], lines: Points, may_hide_dots: bool
-    ) -> bool:
-        half, boxes = label.box.half, [other.box for other in others]
+    def _beside(self, dot: Rect, half: complex, others: Sequence[Label]) -> list[Rect]:
+        """The boxes round a dot that touch no other label."""
         sides = _SIDES[_SIDES.imag < 0] if self.layout.kind == "line" else _SIDES  # Under the arcs.
         spots = dot.centre + sides.real * half.real + 1j * sides.imag * half.imag
         spots += unit(sides) * (dot.radius + 3)
-        fewest = math.inf
-        for spot in spots:
-            is_free = all(distance_to_box(spot - b.centre, half + b.half) > 2 for b in boxes)
-            dots = np.count_nonzero(Rect(spot, half).distance(self._points) <= self._radius + 1)
-            if is_free and (may_hide_dots or not dots):
-                hidden = 10 * dots + np.count_nonzero(Rect(spot, half).distance(lines) < 1)
-                if hidden < fewest:
-                    label.centre, fewest = complex(spot), float(hidden)
-        return fewest < math.inf
+        for other in others:
+            spots = spots[Rect(other.centre, half + other.box.half).distance(spots) > 2]
+        return [Rect(spot, half) for spot in spots.tolist()]
 
 
 def _computed(diagram: Diagram, program: str | None) -> Positions:
@@ -523,6 +489,5 @@ def _computed(diagram: Diagram, program: str | None) -> Positions:
         return Positions(neato_start(diagram), "map")
     points = dot_points(diagram, [Rect.circle(0, 5)] * count, [0] * len(diagram.links), False, 1)
     size = Rect.around(points, 1).size
-    return Positions(
-        (points.real / size.real + 0.7j * points.imag / size.imag).astype(complex), "map"
-    )
+    points = points.real / size.real + 0.7j * points.imag / size.imag
+    return Positions(points, "map")

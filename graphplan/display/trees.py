@@ -3,11 +3,16 @@
 Only the part that is shown is ever built.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property, singledispatch
+from itertools import islice
 from typing import Any
+
+import networkx as nx
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import Query
@@ -23,7 +28,14 @@ from graphplan.display.edges import (
 )
 from graphplan.display.options import Options
 from graphplan.display.scene.shapes import Entry
-from graphplan.display.scene.text import BLANK, amount_text, shared_fields, without_fields
+from graphplan.display.scene.text import (
+    BLANK,
+    amount_text,
+    number_text,
+    one_notation,
+    shared_fields,
+    without_fields,
+)
 from graphplan.display.scene.theme import FAINT, MUTED
 from graphplan.errors import CycleError, InvalidModelError, Option
 from graphplan.mdp.solution import Schedule
@@ -39,6 +51,8 @@ from graphplan.text import name_of
 PLAIN_NODE, PLAIN_EDGE = Entry("", "node"), Entry("", "line")
 FADED_NODE, FADED_EDGE = Entry("", "node", MUTED, dash=":"), Entry("", "line", MUTED, dash=":")
 LONGEST_VIA = 48
+MOST_SAMPLED = 100
+"""The numbers of so many states decide between fractions and decimals."""
 CHANCE = Entry("chance node, with its Q-value", "node", fill=FAINT)
 
 
@@ -120,8 +134,11 @@ class Tree:
 class Words:
     """A model's states and numbers as the options would have them written, or left blank."""
 
-    def __init__(self, problem: Problem, start: Hashable, options: Options):
+    def __init__(
+        self, problem: Problem, start: Hashable, options: Options, in_fractions: bool = False
+    ):
         self._problem, self._options = problem, options
+        self._in_fractions = in_fractions and options.decimals is None
         self._fields = shared_fields([start])
         self.notes = [f"states: {self._fields}"] if self._fields else []
 
@@ -137,7 +154,17 @@ class Words:
         return TreeNode(name=self.name(state), fill=fill, **fields)
 
     def value(self, state: Hashable, number: Number) -> str:
-        return BLANK if self.hides("values", state) else self._options.value_text(number)
+        return BLANK if self.hides("values", state) else self.number(number)
+
+    def number(self, number: Number) -> str:
+        return self.fraction(number) or self._options.value_text(number)
+
+    def fraction(self, number: Number) -> str:
+        """A number as a simple fraction, if it is one and the tree is written in them."""
+        if not (self._in_fractions and math.isfinite(number)):
+            return ""
+        fraction = Fraction(number).limit_denominator(99_999)
+        return number_text(fraction) if math.isclose(fraction, number, rel_tol=1e-13) else ""
 
     def hides(self, kind: str, state: Hashable) -> bool:
         return bool(self._options.blanks(kind).of_state(state))
@@ -397,13 +424,19 @@ def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> T
     mdp, horizon = schedule.mdp, len(schedule.steps)
     first = int(mdp.is_end.argmin()) if mdp.start is None else mdp.start
     start = mdp.states[first if options.query.start is None else mdp.number(options.query.start)]
-    words, loaded = Words(problem, start, options), load(mdp).graph
+    loaded = load(mdp).graph
+    near = [start, *(state for _, state in islice(nx.bfs_edges(loaded, start), MOST_SAMPLED))]
+    texts = one_notation(
+        n for s in near for e in leaving(loaded, s) for n in (e.probability, e.amount)
+    )
+    is_exact = any(isinstance(stage.values[start], Fraction) for stage in schedule.steps[:1])
+    words = Words(problem, start, options, in_fractions=is_exact or "/" in "".join(texts.values()))
 
     def decision(state: Hashable, step: int, edge_lines: list[str]) -> TreeNode:
         is_end = bool(mdp.is_end[mdp.number(state)])
         made = words.node(state, end="end" if is_end else "", edge_lines=edge_lines)
         if is_end or step == horizon:
-            made.lines = [options.value_text(schedule.terminal_values[state])]
+            made.lines = [words.number(schedule.terminal_values[state])]
         else:
             made.lines = [words.value(state, schedule.steps[step].values[state])]
             made.grow = lambda: (
@@ -426,9 +459,14 @@ def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> T
         return made
 
     def outcome(edge: ModelEdge) -> list[str]:
+        chance, amount = (
+            words.fraction(number) or texts.get(number) or amount_text(number)
+            for number in (edge.probability, edge.amount)
+        )
+        sign = "+" if edge.size > 0 and not schedule.minimize else ""
         return [
-            words.on_edge("probabilities", edge, amount_text(edge.probability)),
-            words.on_edge("costs", edge, amount_text(edge.amount, not schedule.minimize)),
+            words.on_edge("probabilities", edge, chance),
+            words.on_edge("costs", edge, sign + amount),
         ]
 
     value, amount = ("cost", "cost") if schedule.minimize else ("value", "reward")

@@ -65,6 +65,7 @@ class Wording:
         self.diagram, self._options, self.brevity, self.noun = diagram, options, brevity, noun
         self._excerpt, self._edges = diagram.excerpt, diagram.excerpt.edges
         self.theme, self._font, self._is_line = options.theme, options.theme.typeface, is_line
+        self.has_fixed_page = options.is_bounded or options.theme.fill_page
         self._numbers = one_notation(n for e in self._edges for n in (e.probability, e.amount))
         self._keys: list[tuple[str, str]] = []
         self._fields = ""
@@ -121,9 +122,29 @@ class Wording:
         return bends, shares
 
     @property
+    def order_of_numbers(self) -> str:
+        """What the legend says that the numbers in our own labels are, if that needs saying."""
+        ours = [
+            e for link in self.diagram.links if self.own_label(link) is None for e in link.edges
+        ]
+        has_amounts, has_dots = (
+            not all(map(self.omits_amount, ours)),
+            len(self.boxes) > len(self.names),
+        )
+        is_random = has_dots or any(edge.chance < 1 for edge in ours)
+        if self.brevity == UNLABELLED or not (has_amounts if self._excerpt.is_chain else is_random):
+            return ""
+        # An action that is a number could be taken for one of the other two.
+        has_stakes = not has_dots and any(map(is_number, self.actions))
+        note = "edges: action, probability" if has_stakes else "edges: probability"
+        return f"{note}, {self.noun}" if has_amounts else note
+
+    @property
     def entries(self) -> list[Entry]:
         """The legend of the line styles, the amounts and the codes."""
-        entries = [Entry(f"states: {self._fields}")] if self._fields else []
+        entries = [Entry("edge labels left out")] if self.brevity == UNLABELLED else []
+        if self._fields:
+            entries.append(Entry(f"states: {self._fields}"))
         if self.diagram.leaves:
             entries.append(Entry("a tree for each state, with the next states as its leaves"))
         for action, dash in self.dashes.items():
@@ -132,7 +153,12 @@ class Wording:
                 text += f", {self.noun} {self._signed(self._fixed[action])}"
             entries.append(Entry(text, "arrow", dash=dash))
         unsaid = []
-        if self._omits_certainty and not self._options.hides("probabilities"):
+        is_certain = {self._numbers[edge.probability] == "1" for edge in self._edges}
+        if (
+            len(is_certain) == 2
+            and self._options.legend
+            and not self._options.hides("probabilities")
+        ):
             unsaid.append("probability 1")
         if self._usual is not None and (self._has_amounts or not self._excerpt.is_chain):
             usual = f"{self.noun} {self._signed(self._usual)}"
@@ -143,12 +169,6 @@ class Wording:
         if unsaid and self.brevity < UNLABELLED:
             entries.append(Entry(f"{' and '.join(unsaid)} unless shown"))
         return entries + [Entry(f"{code} = {name}") for code, name in self._keys]
-
-    @property
-    def _omits_certainty(self) -> bool:
-        """Whether some edges have a probability on them, and those with a probability of 1 not."""
-        is_certain = {self._numbers[edge.probability] == "1" for edge in self._edges}
-        return self._options.legend and is_certain == {True, False}
 
     def _actions(self) -> dict[Action, str]:
         diagram = self.diagram

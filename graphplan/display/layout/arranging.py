@@ -21,11 +21,12 @@ from graphplan.display.layout.positions import (
     classified,
     folded,
     joined_pairs,
+    layout_of,
     ringed,
     spaced,
 )
 from graphplan.display.layout.routing import Router, Routes
-from graphplan.display.layout.saved import Layout, Pair, as_pair, checked_pair
+from graphplan.display.layout.saved import Layout, Pair, checked_pair
 from graphplan.display.layout.springs import Springs, neato_start
 from graphplan.display.scene.geometry import Curve, Points, Rect, crosses, fit
 from graphplan.display.scene.theme import LEGIBLE, MARGIN
@@ -34,7 +35,9 @@ from graphplan.errors import InvalidModelError
 
 Proposal = Callable[[float], Layout]
 """A layout for each degree of spread, from 1 up."""
-MOST_SPREAD = 3.2
+SPREADS = (1, 1.12, 1.25, 1.4, 1.57, 1.9, 2.3, 2.8, 3.2)
+TIGHT = 0.8
+"""The share of the usual room that a layout gets if it does not fit otherwise."""
 MOST_MENDED = 5
 """How many labels the edges may be moved aside for, before the nodes are spread instead."""
 Source = Layout | Positions | str | None
@@ -72,20 +75,19 @@ class Arrangement:
         return fit(self.bounds.grown(MARGIN).size, page)
 
 
-def fitted(
+def _fitted(
     words: Wording, proposal: Proposal, page: complex, least_scale: float
 ) -> Arrangement | None:
     """Spread the nodes until every edge and label has a clear place, or it grows too large."""
-    spread = 1.0
-    while True:
+    for spread in SPREADS:
         layout = proposal(spread)
         if fit(Rect.around(points_of(words.diagram, layout), 12).size, page) < least_scale:
-            return None
-        if spread == MOST_SPREAD:
-            layout = replace(layout, crowded=True)
-        if arrangement := carried_out(words, layout):
-            return arrangement
-        spread = min(spread * (1.12 if spread < 1.5 else 1.22), MOST_SPREAD)
+            break
+        if found := carried_out(
+            words, replace(layout, crowded=True) if spread == SPREADS[-1] else layout
+        ):
+            return found
+    return None
 
 
 def carried_out(words: Wording, layout: Layout, is_adjusted: bool = False) -> Arrangement | None:
@@ -132,11 +134,6 @@ def _any_overlap(boxes: list[Rect]) -> bool:
 def as_points(pairs: Iterable[Pair]) -> Points:
     """Pairs of coordinates as complex numbers."""
     return np.array([complex(*pair) for pair in pairs])
-
-
-def layout_of(diagram: Diagram, points: Points, kind: str) -> Layout:
-    """The layout that puts each vertex at its point."""
-    return Layout(dict(zip(diagram.vertices, map(as_pair, points), strict=True)), kind=kind)
 
 
 def points_of(diagram: Diagram, layout: Layout) -> Points:
@@ -196,13 +193,13 @@ def _best_layout(
     best = crossed = None
     is_plane = is_free(source) and words.diagram.must_not_cross
     for proposal in _proposals(words, source, page):
-        found = fitted(words, proposal, page, least_scale)
+        found = _fitted(words, proposal, page, least_scale)
         if found and found.scale_on(page) >= least_scale:
             if is_plane and found.has_crossing:
                 crossed = crossed or found
                 continue
             # The earlier proposals are the better looking, so a later one must be clearly smaller.
-            margin = 1 if words.theme.fill_page else WORTHWHILE  # A slide cannot grow unseen.
+            margin = 1 if words.has_fixed_page else WORTHWHILE
             best, least_scale = found, min(LEGIBLE, margin * found.scale_on(page))
             # A line that nearly fits is better with line styles for its actions than broken up.
             may_shorten = found.layout.kind == "line" and words.actions and not words.brevity
@@ -221,19 +218,20 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
         yield partial(backup_layout, words, page - MARGINS)
         return
     if isinstance(source, Positions):
-        is_stretchy = source.kind == "map" and words.theme.fill_page  # A slide has width to spare.
+        is_stretchy = source.kind == "map" and words.has_fixed_page  # It may have width to spare.
         for stretch in (1, 1.25, 1.5, 1.75, 2) if is_stretchy else (1,):
             points = stretch * source.points.real + 1j * source.points.imag
-            yield partial(_from_positions, words, source._replace(points=points), page)
+            yield partial(spaced, words, source._replace(points=points), page)
     ranks = partial(dot_points, diagram, words.boxes, words.rooms)
     is_ranked = source == "dot" or (source is None and _is_flow(diagram))
     if is_ranked:
-        for air in (ROOMY, 0.9) if len(diagram.links) <= FEW_LINKS else (0.9,):
+        is_meshed = len(diagram.links) > max(len(diagram.vertices), FEW_LINKS)
+        for air in (ROOMY**2, ROOMY, TIGHT) if is_meshed else (ROOMY, TIGHT):
             yield _enlarging(diagram, ranks(True, air), "flow")
     if is_free(source):
         yield from _folds(words, source, page)
     if is_ranked:
-        yield _enlarging(diagram, ranks(False, 0.9), "flow")
+        yield _enlarging(diagram, ranks(False, 1), "flow")
     if not (is_free(source) or source == "neato"):
         return
     if source != "neato" and _suits_a_ring(words):
@@ -242,9 +240,10 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
     springs = Springs(words, page)
     layouts = springs.layouts()
     # Where nodes stand close, edges may have to cross to get round them.
-    for air in (1, ROOMY) if diagram.must_not_cross else (1,):
+    airs = [1, ROOMY, ROOMY**2] if diagram.must_not_cross else [1]
+    for air in [*airs, TIGHT] if words.has_fixed_page else airs:
         for places in layouts:
-            yield partial(_spread_out, diagram, springs, springs.spread(places, air))
+            yield partial(springs.layout, places, air)
 
 
 def _folds(words: Wording, source: Source, page: complex) -> Iterator[Proposal]:
@@ -255,7 +254,7 @@ def _folds(words: Wording, source: Source, page: complex) -> Iterator[Proposal]:
     points = source.points if isinstance(source, Positions) else neato_start(diagram)[:count]
     if np.ptp(points.real) > 3.5 * np.ptp(points.imag):
         for columns in (5, 4, 3):
-            yield partial(_from_positions, words, folded(points, columns), page)
+            yield partial(spaced, words, folded(points, columns), page)
 
 
 def _is_flow(diagram: Diagram) -> bool:
@@ -275,10 +274,6 @@ def _enlarging(diagram: Diagram, points: Points, kind: str) -> Proposal:
     return lambda spread: layout_of(diagram, points * spread, kind)
 
 
-def _from_positions(words: Wording, given: Positions, page: complex, spread: float) -> Layout:
-    return layout_of(words.diagram, spaced(words, given, page, spread), given.kind)
-
-
 def _as_saved(words: Wording, layout: Layout, spread: float) -> Layout:
     points = points_of(words.diagram, layout)
     if len(set(points)) < len(points) or abs(Rect.around(points).size) > 50_000:
@@ -286,10 +281,6 @@ def _as_saved(words: Wording, layout: Layout, spread: float) -> Layout:
             "the layout puts two nodes in one place, or nodes over 50,000 points apart."
         )
     return layout if spread == 1 else layout_of(words.diagram, points * spread, layout.kind)
-
-
-def _spread_out(diagram: Diagram, springs: Springs, places: Points, spread: float) -> Layout:
-    return layout_of(diagram, springs.spread(places, spread), "map")
 
 
 def is_free(source: Source) -> bool:

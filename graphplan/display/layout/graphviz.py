@@ -1,7 +1,7 @@
 """Ask Graphviz for the places of nodes.
 
-It is given numbers for names and empty boxes of fixed sizes for text. So `1` and `"1"` stay apart,
-no text needs escaping, and it never looks for a font.
+It is given numbers for names, and sizes for text. So `1` and `"1"` stay apart, no text needs
+escaping, and it never looks for a font.
 """
 
 from collections.abc import Iterable, Sequence
@@ -22,27 +22,37 @@ def dot_points(
     diagram: Diagram, boxes: Sequence[Rect], rooms: Sequence[complex], across: bool, air: float
 ) -> Points:
     """Places in ranks, from left to right or from top to bottom, with room for the labels."""
+    label = 2 * Rect.around([0, *rooms]).size
+    along, aside = (label.real, label.imag) if across else (label.imag, label.real)
     lines = [
-        f"rankdir={'LR' if across else 'TB'} nodesep={0.3 * air**2:.3f} splines=none",
-        f"ranksep={(0.3 if across else 0.34) * air:.3f} nslimit=20 nslimit1=20 mclimit=2",
+        f"rankdir={'LR' if across else 'TB'} splines=none nslimit=20 nslimit1=20 mclimit=2",
+        f"ranksep={(along + 26 * air) / 72:.3f} nodesep={(aside + 22 * air) / 72:.3f}",
         'node [label="" shape=box fixedsize=true]',
     ]
     # Graphviz breaks cycles in the order in which it meets nodes, so the start goes first.
-    for vertex in _breadth_first(diagram):
+    order = _outwards(diagram)
+    for vertex in order:
         size = boxes[vertex].size / 72
         lines.append(f"{vertex} [width={size.real:.3f} height={size.imag:.3f}]")
-    for k, (tail, head) in ranked_links(diagram).items():
+    for k, (tail, head) in _ranked_links(diagram, order).items():
         weight = 4 if diagram.links[k].kind == "action" else 1
-        lines.append(f"{tail} -> {head} [weight={weight} {_empty_label(rooms[k])}]")
+        lines.append(f"{tail} -> {head} [weight={weight}]")
     return _laid_out("digraph", lines, "dot")
 
 
-def ranked_links(diagram: Diagram) -> dict[int, tuple[int, int]]:
-    """The tail and head of each link that `dot` can afford."""
-    order = _breadth_first(diagram)
+def _outwards(diagram: Diagram) -> list[int]:
+    """The vertices by their distance from the start."""
+    graph: nx.Graph[int] = nx.empty_graph(len(diagram.vertices))
+    graph.add_edges_from((link.source, link.target) for link in diagram.links)
+    depths = nx.single_source_shortest_path_length(graph, diagram.excerpt.start or 0)
+    return sorted(graph, key=lambda vertex: depths.get(vertex, len(graph)))
+
+
+def _ranked_links(diagram: Diagram, order: list[int]) -> dict[int, tuple[int, int]]:
+    """The tail and head of each link that `dot` can afford. Two-way roads lead outwards."""
     ends = [(link.source, link.target) for link in diagram.links]
     for k, link in enumerate(diagram.links):
-        if link.back and order[link.source] > order[link.target]:
+        if link.back and order.index(link.source) > order.index(link.target):
             ends[k] = link.target, link.source
     # As `dot` does: break the cycles by a depth-first search, and rank by the longest path.
     graph: nx.DiGraph[int] = nx.DiGraph()
@@ -74,23 +84,3 @@ def _laid_out(kind: str, lines: list[str], program: str) -> Points:
         graph.layout(program)
         places = [node.attr["pos"] for node in sorted(graph, key=int)]
     return np.array([complex(*map(float, place.split(","))) for place in places])
-
-
-def _empty_label(room: complex) -> str:
-    if not room:
-        return ""
-    size = f'WIDTH="{int(2 * room.real) + 7}" HEIGHT="{int(2 * room.imag) + 7}"'
-    table = f'<TABLE FIXEDSIZE="TRUE" {size} BORDER="0" CELLPADDING="0" CELLSPACING="0">'
-    return f"label=<{table}<TR><TD></TD></TR></TABLE>>"
-
-
-def _breadth_first(diagram: Diagram) -> dict[int, int]:
-    """Number the vertices outwards from the start."""
-    graph = nx.empty_graph(len(diagram.vertices), nx.DiGraph)
-    graph.add_edges_from((link.source, link.target) for link in diagram.links)
-    graph.add_edges_from((link.target, link.source) for link in diagram.links if link.back)
-    order: dict[int, int] = {}
-    for root in [diagram.excerpt.start or 0, *graph]:
-        for vertex in () if root in order else nx.bfs_tree(graph, root):
-            order.setdefault(vertex, len(order))
-    return order

@@ -93,9 +93,8 @@ class Labeller:
         area = Rect.around(spots, NEARBY)
         offsets, reach = self._points - area.centre, area.half + room
         is_near = (abs(offsets.real) < reach.real) & (abs(offsets.imag) < reach.imag)
-        foreign = _distances(spots, room, self._points[is_near & (self._owners != k)]).min(
-            0, initial=99
-        )
+        others = self._points[is_near & (self._owners != k)]
+        foreign = _distances(spots, room, others).min(axis=0, initial=99)
         to_own = _distances(spots, room, np.append(points, _barbs(points)))
         own = to_own[:-2].min(axis=0)
         # A line must be seen to go into a label on it, and to come out again before its arrowhead.
@@ -103,10 +102,8 @@ class Labeller:
         is_in_gap &= np.abs(spots[:, np.newaxis] - points).min(axis=1) < STEP
         is_beside = (to_own.min(axis=0) >= 1.8) & (own < 7)
         lead = foreign - np.where(is_in_gap, 1.8, 2 * own + 2)
-        nodes = distance_to_box(
-            spots[:, np.newaxis] - self._centres, self._halves + room, self._radii
-        )
-        nodes = nodes.min(axis=1)
+        offsets = spots[:, np.newaxis] - self._centres
+        nodes = distance_to_box(offsets, self._halves + room, self._radii).min(axis=1)
         penalty: Floats = OVERLAP * (nodes < 1) + 1.5 * np.maximum(4 - nodes, 0)
         penalty += UNCLEAR * (5 * ~(is_in_gap | is_beside) + (lead < 0) + 3 * (foreign < 1))
         penalty += 2.5 * np.maximum(np.where(is_in_gap, 4.5, 7.5) - lead, 0)
@@ -122,7 +119,5 @@ def _barbs(points: Points) -> Points:
 def _distances(spots: Points, room: complex, points: Points) -> Floats:
     """The distance from each point to a label at each spot."""
     offsets = np.subtract.outer(points.astype(np.complex64), spots.astype(np.complex64))
-    across = np.maximum(np.abs(offsets.real) - room.real, 0)
-    up = np.maximum(np.abs(offsets.imag) - room.imag, 0)
-    distances: Floats = np.sqrt(across**2 + up**2)
+    distances: Floats = np.maximum(distance_to_box(offsets, room), 0)
     return distances

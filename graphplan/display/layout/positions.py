@@ -9,6 +9,7 @@ import numpy as np
 from graphplan.core.grid import is_index, is_pair
 from graphplan.display.diagram import Diagram, Excerpt
 from graphplan.display.layout.routing import START_ARROW
+from graphplan.display.layout.saved import Layout, as_pair
 from graphplan.display.scene.geometry import Points, Rect, fit, reach_of_box, unit
 from graphplan.display.scene.theme import MARGIN
 from graphplan.display.wording import Wording
@@ -33,8 +34,8 @@ class Positions(NamedTuple):
 def own_positions(excerpt: Excerpt) -> Positions | None:
     """The model's hints, else a grid of `(row, col)` states, else a line of integer ones."""
     places, names = excerpt.places, excerpt.states
-    pairs = sorted({(places[edge.state], places[edge.target]) for edge in excerpt.edges})
-    edges = np.array([pair for pair in pairs if pair[0] != pair[1]], int).reshape(-1, 2)
+    pairs = {(places[e.state], places[e.target]) for e in excerpt.edges if e.state != e.target}
+    edges = np.array(sorted(pairs), int).reshape(-1, 2)
     hints = excerpt.nodes.values()
     points = np.array([complex(hint.get("x", np.nan), hint.get("y", 0)) for hint in hints])
     if not _mostly_known(points):
@@ -107,6 +108,11 @@ def _completed(points: Points, edges: Integers) -> Points:
     return points
 
 
+def layout_of(diagram: Diagram, points: Points, kind: str) -> Layout:
+    """The layout that puts each vertex at its point."""
+    return Layout(dict(zip(diagram.vertices, map(as_pair, points), strict=True)), kind=kind)
+
+
 def joined_pairs(diagram: Diagram) -> Integers:
     """One row for each two vertices with a link between them."""
     pairs = {tuple(sorted((k.source, k.target))) for k in diagram.links if not k.is_loop}
@@ -143,7 +149,7 @@ def rooms_between(words: Wording) -> Points:
     return rooms
 
 
-def spaced(words: Wording, given: Positions, page: complex, spread: float) -> Points:
+def spaced(words: Wording, given: Positions, page: complex, spread: float) -> Layout:
     """Scale the positions. On a map, also move nodes off each other."""
     points = given.points - Rect.around(given.points).centre
     filling = fit(Rect.around(points).size, room_for(words, page))
@@ -159,7 +165,7 @@ def spaced(words: Wording, given: Positions, page: complex, spread: float) -> Po
     if given.kind == "map" or has_chance:
         pinned = 0 if given.kind == "map" else len(given.points)
         points = _relaxed(words, points, spread, pinned)
-    return points
+    return layout_of(words.diagram, points, given.kind)
 
 
 def _pitches(words: Wording, points: Points, given_kind: str) -> tuple[float, float]:
@@ -219,11 +225,10 @@ def _touching(halves: Points | complex, along: Points | complex) -> Floats:
 
 
 def _with_chance_nodes(diagram: Diagram, points: Points) -> Points:
-    """Put each chance node that has no place part of the way to its outcomes, and aside."""
+    """Put each chance node part of the way to its outcomes, and aside."""
     places = diagram.excerpt.places
-    actions = [k for k in diagram.links if k.kind == "action" and k.target >= len(points)]
     chances = []
-    for link in actions:
+    for link in (link for link in diagram.links if link.kind == "action"):
         here = points[link.source]
         drift = sum(edge.chance * (points[places[edge.target]] - here) for edge in link.edges)
         is_plain = len(link.edges) == 1 and abs(drift) < 200

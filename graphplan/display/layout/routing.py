@@ -34,8 +34,8 @@ LONGEST_SHARED = 22.0
 """For how far two edges may run together, as they do at a shallow crossing."""
 _STOPS = np.array([0.02, 0.07, 0.16, 0.3, 0.5, 0.7, 0.84, 0.93, 0.98])
 """Where a curve is cut into segments. Most crossings that can be avoided are near its ends."""
-CROSSING = 600.0
-"""The penalty of a needless crossing, which is more than that of any bend."""
+CROSSING, NEEDLESS_CROSSING = 10.0, 600.0
+"""The penalty of a crossing. It is more than that of any bend if the straight way has none."""
 _BENDS = np.array([0, *(s * b for b in (0.06, 0.12, 0.18, 0.25, 0.33, 0.42) for s in (1, -1))])
 _TWISTS = np.array([-0.45, -0.28, -0.12, 0.12, 0.28, 0.45])
 _AROUND = STEP * np.array([0, 1, -1, 1j, -1j])
@@ -292,12 +292,6 @@ class Router:
         penalty += self._crossings(k, points) + 0.5 * (self._closeness(points) * (margin > 0)).sum(
             1
         )
-        if is_return:  # Its label needs room on the outside, as the action takes the inside.
-            aside = 1j * np.sign(heights) * unit(target.centre - source.centre)
-            reach = np.outer(
-                aside * (2 * reach_of_box(self._rooms[k], aside) + 8), np.linspace(0, 1, 12)
-            )
-            penalty += 2 * self._closeness(points[:, [points.shape[1] // 2]] + reach).sum(axis=1)
         crowding = self._crowding(points[:, ::2], *self._own[k])
         penalty += crowding
         return [
@@ -305,12 +299,11 @@ class Router:
         ]
 
     def _crossings(self, k: int, points: Points) -> Floats:
-        """The penalty of each row of points for crossing links, if the straight way would not."""
+        """The penalty of each row of points for the links that it crosses."""
         area, pieces = Rect.around(points.ravel()), np.delete(self._pieces, k, 0).reshape(-1, 2)
         near = pieces[area.distance(pieces.mean(axis=1)) < np.abs(np.diff(pieces)[:, 0])]
-        if crosses(self._pieces[k], near).any():
-            return np.zeros(len(points))
-        penalty: Floats = CROSSING * crosses(_in_pieces(points), near).sum(axis=(1, 2))
+        weight = CROSSING if crosses(self._pieces[k], near).any() else NEEDLESS_CROSSING
+        penalty: Floats = weight * crosses(_in_pieces(points), near).sum(axis=(1, 2))
         return penalty
 
     def _start_arrow(self, vertex: int) -> Curve:

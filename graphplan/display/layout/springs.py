@@ -15,10 +15,12 @@ from graphplan.display.layout.positions import (
     FEW_LINKS,
     ROOMY,
     joined_pairs,
+    layout_of,
     needed,
     room_for,
     rooms_between,
 )
+from graphplan.display.layout.saved import Layout
 from graphplan.display.scene.geometry import Points, Rect, crosses, fit, unit
 from graphplan.display.wording import Wording
 from graphplan.engine.rows import Floats, Integers, Mask
@@ -123,13 +125,12 @@ class Springs:
         strain = self._settle(points)
         return points[np.argsort(strain + penalty * self._crossings(points), kind="stable")]
 
-    def spread(self, points: Points, by: float) -> Points:
-        """One of those layouts with more room, which it takes where the page has some."""
-        if by == 1:
-            return points
-        rows = self._upright(by * points)[np.newaxis]
-        self._settle(rows, by)
-        return rows.ravel()
+    def layout(self, points: Points, air: float, spread: float) -> Layout:
+        """One of those layouts with more room, which it takes where the page has some, or less."""
+        if (by := air * spread) != 1:
+            points = self._upright(by * points)
+            self._settle(points[np.newaxis], by)
+        return layout_of(self._diagram, points, "map")
 
     def _upright(self, points: Points) -> Points:
         """Turn a layout that would fit the page better from the top down."""

@@ -58,10 +58,8 @@ class FittedTree:
     scene: Scene
     entries: list[Entry]
     depth: int
-    roots: int
-    is_cut: bool
-    has_way_on: bool
-    """Whether the path to the goal goes on below the depth."""
+    cut: str
+    """What the legend says of the cut, if there is one."""
 
 
 def fitted_tree(tree: Tree, theme: Theme, page: complex, depth: int | None) -> FittedTree:
@@ -91,7 +89,7 @@ def fitted_tree(tree: Tree, theme: Theme, page: complex, depth: int | None) -> F
                     return figure
                 if is_final:
                     break
-            deepest = min(deepest, max(figure.depth, figure.roots - 1, 2))
+            deepest = min(deepest, max(figure.depth, len(forest) - 1, 2))
         deepest -= 1
 
 
@@ -100,8 +98,15 @@ def _figure(
 ) -> FittedTree:
     """The trees in rows, like words on a page. The `way` to the goal hangs below the last."""
     whole, corner, bottom = Scene(theme), 0j, 0.0
-    is_cut = len(forest) < len(tree.roots) or any(n.children for ls in forest for n in ls[-1])
-    depth = max(map(len, forest)) - 1
+    depth, cut = max(map(len, forest)) - 1, ""
+    if len(forest) < len(tree.roots):
+        cut = (
+            f"the tree is cut at depth {depth}, and shows {len(forest)} of {len(tree.roots)} rounds"
+        )
+    elif any(node.children for levels in forest for node in levels[-1]):
+        cut = f"the tree is cut at depth {depth}"
+    if way:
+        cut += "; below that, only the way to the goal"
     forest = [*forest[:-1], [*forest[-1], *([node] for node in way)]]
     for levels in forest:
         title = tree.titles[tree.roots.index(levels[0][0])] if tree.titles else ""
@@ -119,7 +124,7 @@ def _figure(
     entries += [node.look for node in nodes]
     entries += [node.edge_look for levels in forest for level in levels[1:] for node in level]
     entries = [entry for entry in entries if entry.text]
-    return FittedTree(whole, entries, depth, len(forest), is_cut, bool(way))
+    return FittedTree(whole, entries, depth, cut)
 
 
 class _Drawing:
@@ -271,17 +276,12 @@ def tree_scene(
     options, tried = replace(options, query=problem.query.updated(options.query)), []
     for tree in trees_of(result, problem, options, pruned):
         tried.append((tree, figure := fitted_tree(tree, options.theme, options.page, depth)))
-        if not figure.is_cut or depth is not None:
+        if not figure.cut or depth is not None:
             break
-    tree, figure = max(reversed(tried), key=lambda each: (not each[1].is_cut, each[1].depth))
+    tree, figure = max(reversed(tried), key=lambda each: (not each[1].cut, each[1].depth))
     entries = [*figure.entries, *map(Entry, tree.notes)]
     if not options.legend:
         entries = [entry for entry in entries if entry.text.endswith("left out")]
-    if figure.is_cut:
-        note = f"the tree is cut at depth {figure.depth}"
-        if figure.roots < len(tree.roots):
-            note += f", and shows {figure.roots} of {len(tree.roots)} rounds"
-        if figure.has_way_on:
-            note += "; below that, only the way to the goal"
-        entries.append(Entry(note))
+    if figure.cut:
+        entries.append(Entry(figure.cut))
     return captioned(figure.scene, entries, options.title)
