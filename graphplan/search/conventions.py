@@ -71,15 +71,21 @@ class Convention:
         """A state's moves, in the order in which a search that goes by depth takes them."""
         return moves if self.ties == "oldest" else sorted(moves, key=lambda m: self.key(m[1]))
 
-    def __str__(self) -> str:
-        by_key = "ties go to the state with the least key"
-        rules = [
-            by_key if callable(value := getattr(self, name)) else meanings[value]
-            for name, meanings in MEANINGS.items()
-        ]
+    def sentence(self, has_estimates: bool = True) -> str:
+        """The rules in words, for a search with a heuristic or without one."""
+        if callable(self.ties):
+            ties = "ties go to the state with the least key"
+        elif self.ties == "oldest" and not has_estimates:
+            ties = "ties go to the older path"
+        else:
+            ties = MEANINGS["ties"][self.ties]
+        rules = [ties, MEANINGS["prune"][self.prune], MEANINGS["goal_test"][self.goal_test]]
         if self.depth_limit is not None:
             rules.append(f"no path is longer than {counted(self.depth_limit, 'step')}")
         return "; ".join(rules)
+
+    def __str__(self) -> str:
+        return self.sentence()
 
 
 DEFAULT = Convention()

@@ -174,3 +174,24 @@ def test_a_plan_goes_after_its_own_model(show, form):
         show(short, plan)
     with pytest.raises(gp.InvalidModelError, match="model, which comes first"):
         show(plan, short)
+
+
+@pytest.mark.parametrize(
+    ("dimensions", "expected"),
+    [
+        ({"stock": range(2)}, {"0", "1", "states: stock"}),
+        ({"stock": range(2), "due": [0]}, {"(0, 0)", "(1, 0)", "states: (stock, due)"}),
+    ],
+)
+def test_a_figure_names_the_dimensions_of_its_states(dimensions, expected):
+    shop = gp.from_dynamics(
+        dimensions, ["swap"], {0: 1}, lambda state, *_: ((1 - state.stock, *state[1:]), 5)
+    )
+    assert expected <= set(texts_of(gp.draw(shop)))
+
+
+def test_only_a_search_with_a_heuristic_speaks_of_estimates():
+    roads = gp.RomaniaProblem()
+    blind, led = (gp.solve(roads, method=name, trace=True) for name in ("ucs", "astar"))
+    assert "ties go to the older path;" in gp.table(blind, steps=True)
+    assert "ties go to the lower estimate, then the older path;" in gp.table(led, steps=True)

@@ -100,12 +100,13 @@ def shared_fields(states: Iterable[Hashable]) -> str:
     if len(kinds) != 1:
         return ""
     _, names = kinds.pop()
-    return f"({', '.join(names)})" if len(names) > 1 else ""
+    return f"({', '.join(names)})" if len(names) > 1 else "".join(names)
 
 
 def without_fields(state: Hashable) -> Hashable:
-    """A record as a plain tuple, and any other state as it is."""
-    return tuple(_shown_fields(state).values()) or state
+    """A record as a plain tuple, or as its only value. Any other state stays as it is."""
+    values = tuple(_shown_fields(state).values())
+    return values[0] if len(values) == 1 else values or state
 
 
 def _shown_fields(state: Hashable) -> dict[str, Hashable]:
@@ -115,4 +116,5 @@ def _shown_fields(state: Hashable) -> dict[str, Hashable]:
     else:
         shown = state._asdict() if isinstance(state, tuple) and hasattr(state, "_asdict") else {}
     listed = ", ".join(f"{name}={part!r}" for name, part in shown.items())
-    return shown if shown and str(state).endswith(f"{type(state).__name__}({listed})") else {}
+    usual = f"{type(state).__name__}({listed})", str(tuple(shown.values()))
+    return shown if shown and str(state).endswith(usual) else {}

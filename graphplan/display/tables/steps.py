@@ -142,7 +142,7 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
     key = [
         f"the frontier is in the order it would be taken, as {'path' if is_tree else 'state'}: "
         + ("g + h = f" if is_sum else ranking),
-        str(plan.convention or ""),
+        plan.convention.sentence(has_estimates="h" in numbers) if plan.convention else "",
         "a path of fewer steps reopens a closed state" if reopens else "",
         printable(f"states: {fields}") if fields else "",
     ]
