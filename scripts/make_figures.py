@@ -533,27 +533,29 @@ def exercise_key():
     return gp.draw_tree(*small_exam())
 
 
-def run_page(page, folder):
-    """Run a page's Python, and keep those of its files that it shows from images/PAGE/."""
-    text, program = page.read_text(encoding="utf-8"), ""
-    if not (shown := re.findall(rf"\]\(images/{page.stem}/([^)]+)\)", text)):
-        return
-    with TemporaryDirectory() as work:
-        for language, file, code in re.findall(
-            r'```(\w+)(?: title="(.+?)")?\n(.*?)```', text, re.S
-        ):
-            if file:
-                Path(work, file).write_text(code, encoding="utf-8")
-            if language == "python":
-                examples = doctest.DocTestParser().get_examples(code)
-                working = [example.source for example in examples if not example.exc_msg]
-                program += "".join(working) if examples else code
-        subprocess.run(
-            [sys.executable, "-c", program], cwd=work, check=True, stdout=subprocess.PIPE
-        )
-        (folder / page.stem).mkdir(exist_ok=True)
-        for name in shown:
-            shutil.copy(Path(work, name), folder / page.stem / name)
+def run_page(text, work, then=""):
+    """Save a page's files in a folder, and run its Python there."""
+    program = ""
+    for language, file, code in re.findall(r'```(\w+)(?: title="(.+?)")?\n(.*?)```', text, re.S):
+        if file:
+            Path(work, file).write_text(code, encoding="utf-8")
+        if language == "python":
+            examples = doctest.DocTestParser().get_examples(code)
+            working = [example.source for example in examples if not example.exc_msg]
+            program += "".join(working) if examples else code
+    line = [sys.executable, "-c", program + then]
+    subprocess.run(line, cwd=work, check=True, stdout=subprocess.PIPE)
+
+
+def draw_page(page, folder):
+    """Run a page, and keep those of its files that it shows from images/PAGE/."""
+    text = page.read_text(encoding="utf-8")
+    if shown := re.findall(rf"\]\(images/{page.stem}/([^)]+)\)", text):
+        with TemporaryDirectory() as work:
+            run_page(text, work)
+            (folder / page.stem).mkdir(exist_ok=True)
+            for name in shown:
+                shutil.copy(Path(work, name), folder / page.stem / name)
 
 
 def main():
@@ -566,7 +568,7 @@ def main():
         gp.save_figure(FIGURES[name](), arguments.folder / name)
     if arguments.only is FIGURES:
         for page in IMAGES.parent.glob("*.md"):
-            run_page(page, arguments.folder)
+            draw_page(page, arguments.folder)
 
 
 if __name__ == "__main__":

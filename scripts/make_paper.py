@@ -1,20 +1,15 @@
 """Redraw the pages of the papers that the manual shows. It needs pdflatex and pdftoppm."""
 
-import re
 import subprocess
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from make_figures import run_page
 from PIL import Image, ImageOps
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 IMAGES = DOCS / "images" / "paper"
-
-
-def run_first_example(page):
-    text = (DOCS / page).read_text(encoding="utf-8")
-    exec(re.search(r"```python\n(.*?)```", text, re.DOTALL)[1], {})
 
 
 def render(stem, name):
@@ -32,11 +27,16 @@ def trim(file):
 def main():
     for old in IMAGES.glob("*.png"):
         old.unlink()
+    tutorial = (DOCS / "tutorial-paper.md").read_text(encoding="utf-8")
+    opening = (DOCS / "exams.md").read_text(encoding="utf-8").partition("![")[0]
     with TemporaryDirectory() as folder, chdir(folder):
-        run_first_example("tutorial-paper.md")
+        run_page(tutorial, folder, then="marks.write_feedback('.', 'tex')")
         render("midterm-01", "sheet")
         render("midterm-01-key", "key")
-        run_first_example("exams.md")
+        render("3-third", "feedback")
+        Path("feedback-1.png").unlink()  # The mistakes are on the second page.
+        trim("feedback-2.png")
+        run_page(opening, folder)
         render("quiz", "quiz")
         trim("quiz-1.png")
         for file in Path().glob("*.png"):
