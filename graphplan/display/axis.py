@@ -10,8 +10,7 @@ from graphplan.core.numbers import Number, is_number
 from graphplan.core.sorting import stable_sorted
 from graphplan.display.options import Options
 from graphplan.display.scene.geometry import Curve, Points, Rect
-from graphplan.display.scene.shapes import Entry, Label, Node, Scene, Shading, Stroke, ticks_of
-from graphplan.display.scene.text import number_text
+from graphplan.display.scene.shapes import Entry, Node, Scene, Shading, Stroke, ticks_of
 from graphplan.display.scene.theme import ACCENT, FAINT, LINE, MUTED, NAME_SIZE, PAPER, TIE
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
@@ -82,17 +81,13 @@ class AxisPlot:
         if self._has_actions:
             box = box._replace(centre=box.centre - 1j * (box.size.imag + 36))
             entries += self._plot_actions(scene, box, marks)
-        bottom = complex(box.centre.real, box.low.imag - 16)
-        scene.labels.append(Label.beside(bottom, -1j, scene.theme.text("state", NAME_SIZE)))
+        scene.write(complex(box.centre.real, box.low.imag - 16), -1j, "state", NAME_SIZE)
         if self._is_sample:
             entries.append(Entry("a sample of the states"))
         return scene, entries
 
     def _plot_values(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
-        ticks = {
-            tick: number_text(tick, 10)
-            for tick in ticks_of(*self._values, max(box.size.imag / 22, 3))
-        }
+        ticks = ticks_of(*self._values, max(box.size.imag / 22, 3))
         self._draw_axes(scene, box, self._values, ticks, marks.value_name)
         is_blank = self._options.blanks("values").of_state
         pairs = [(state, value) for state, value in self._valued(marks) if not is_blank(state)]
@@ -106,11 +101,10 @@ class AxisPlot:
         return [] if is_finite.all() else [Entry("infinite values left out")]
 
     def _plot_actions(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
-        names: dict[float, str] = dict(
-            list(enumerate(map(name_of, self._rows)))[:: len(self._rows) // MOST_ROWS + 1]
-        )
-        whole = ticks_of(*self._actions, max(box.size.imag / 22, 3), integer=True)
-        ticks = names or {tick: number_text(tick, 10) for tick in whole}
+        ticks = ticks_of(*self._actions, max(box.size.imag / 22, 3), integer=True)
+        if self._rows:
+            named = range(0, len(self._rows), len(self._rows) // MOST_ROWS + 1)
+            ticks = {row: name_of(self._rows[row]) for row in named}
         self._draw_axes(scene, box, self._actions, ticks, "action")
         radius = min(max(0.42 * box.size.real / len(self._states), 0.8), 2.6)
         is_blank, entries = self._options.blanks("policy").of_state, []
@@ -143,25 +137,19 @@ class AxisPlot:
         ticks: Mapping[float, str],
         name: str,
     ) -> None:
-        text, (left, right), corner = scene.theme.text, self._across, box.low + 1j * box.size.imag
-
-        def rule(start: complex, end: complex, color: str = MUTED) -> None:
-            scene.edges.append(Stroke(Curve.line(start, end), color, 0.6, head=0))
-
-        for height, label in ticks.items():
+        (left, right), corner = self._across, box.low + 1j * box.size.imag
+        for height, text in ticks.items():
             start, end = self._placed(box, heights, [(left, height), (right, height)])
-            rule(start, end, FAINT)
-            scene.labels.append(Label.beside(start - 4, -1, text(label, color=LINE)))
+            scene.rule(start, end, FAINT)
+            scene.write(start - 4, -1, text, color=LINE)
         is_whole = all(state == round(state) for state in self._states)
-        for tick in ticks_of(left, right, box.size.real / 45, integer=is_whole):
+        for tick, text in ticks_of(left, right, box.size.real / 45, integer=is_whole).items():
             [point] = self._placed(box, heights, [(tick, heights[0])])
-            rule(point, point - 2.5j)
-            scene.labels.append(
-                Label.beside(point - 4j, -1j, text(number_text(tick, 10), color=LINE))
-            )
-        rule(box.low, corner)
-        rule(box.low, box.low + box.size.real)
-        scene.labels.append(Label.beside(corner + 4j, 1j, text(name, NAME_SIZE)))
+            scene.rule(point, point - 2.5j, MUTED)
+            scene.write(point - 4j, -1j, text, color=LINE)
+        scene.rule(box.low, corner, MUTED)
+        scene.rule(box.low, box.low + box.size.real, MUTED)
+        scene.write(corner + 4j, 1j, name, NAME_SIZE)
 
 
 def _turning_points(policy: Mapping[Number, object]) -> set[Number]:

@@ -27,7 +27,7 @@ from graphplan.display.layout.arranging import Source, read_source
 from graphplan.display.layout.positions import Positions, own_positions, projected
 from graphplan.display.layout.saved import Layout
 from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options
-from graphplan.display.replay import list_frontier, replay
+from graphplan.display.replay import list_frontier
 from graphplan.display.scene.geometry import Rect, fit
 from graphplan.display.scene.shapes import COLOR_BAR, Entry, Scene, Shading, captioned
 from graphplan.display.scene.text import amount_text, number_text
@@ -73,14 +73,16 @@ def prepare(
     options: Options,
     *,
     grid: bool | None,
-    steps: Sequence[int] = (),
+    steps: Sequence[Highlights] = (),
     across: int = 0,
-    frontier: bool = False,
 ) -> tuple[Builder, list[Highlights]]:
     """Lay a problem out, with room for `across` panels in a row, and read what to show on it.
 
     That is each of the results, or some `steps` of the first. Frames have no `across`.
     """
+    if options.measure or options.view not in (None, "full", "policy", "axis"):
+        name = Option("measure") if options.measure else Option("view", options.view)
+        raise InvalidModelError(name, " is for drawing a benchmark.")
     if not problem.has_numbers:  # It can be drawn as it is, though solving needs `weight=None`.
         problem = problem.asked(Query(weight=None))
     options, first = replace(options, query=problem.query), results[0]
@@ -92,20 +94,7 @@ def prepare(
         kinds = "nodes and edges, not of a grid" if grid else "a grid, not of nodes and edges"
         raise InvalidModelError(Option(misplaced[0]), f" is for a figure of {kinds}.")
     final = [Highlights() if result is None else result.highlights() for result in results]
-    shown = list(replay(first, steps)) if steps and first is not None else final
-    if frontier and shown[0].frontier is None:
-        raise InvalidModelError(Option("frontier", True), " needs the steps of a search.")
-    if not frontier or options.hides("values", "policy"):
-        shown = [replace(marks, frontier=None) for marks in shown]
-    if not options.q_values:
-        shown = list(map(_with_bias, shown))
-    if options.heuristic is not None and options.heuristic is not False:
-        estimate = _estimator(problem, options)
-        shown = [replace(marks, estimate=estimate) for marks in shown]
-    if options.hides("values", "policy"):  # "No path" or "step 2: expand Arad" would tell.
-        shown = [replace(marks, note="", title=marks.title.partition(":")[0]) for marks in shown]
-    for marks in shown:
-        marks.note = marks.note or problem.reading
+    shown = [_as_asked(marks, problem, options) for marks in steps or final]
     if first is not None:
         problem = first.shown_on(problem, MOST_CELLS if grid and problem.size else MOST_STATES)
     whole = problem
@@ -115,13 +104,11 @@ def prepare(
         problem = drawable(problem, final, options)
     options.check_names(problem.graph)
     goals = goal_reached(problem, final)
-    if frontier:
+    if steps and steps[0].frontier is not None:
         options = replace(options, reserved=options.reserved + FRONTIER_WIDTH * max(across, 1))
     page = _panel(options, len(shown), across, has_bar=grid)
     if grid:
-        return HeatMap(
-            Cells.of(problem, goals, options), problem.kind != "search", shown, options, page
-        ), shown
+        return HeatMap(Cells.of(problem, goals, options), shown, options, page), shown
     if options.view == "axis" or _suits_an_axis(problem.graph, shown[0], options):
         return AxisPlot(problem.graph, shown, options, page), shown
     excerpt = choose_excerpt(problem, shown[-1], options, goals)
@@ -155,6 +142,17 @@ def _panel(options: Options, count: int, across: int, has_bar: bool) -> complex:
     if across > 1:
         return complex(max((page.real + COLOR_BAR / 2) / across, 150), page.imag)
     return page
+
+
+def _as_asked(marks: Highlights, problem: Problem, options: Options) -> Highlights:
+    """A copy of some highlights, with the estimates that were asked for and no blanked answer."""
+    marks = replace(marks if options.q_values else _with_bias(marks))
+    if options.heuristic is not None and options.heuristic is not False:
+        marks.estimate = _estimator(problem, options)
+    if options.hides("values", "policy"):  # "No path" or "step 2: expand Arad" would tell.
+        marks.note, marks.title, marks.frontier = "", marks.title.partition(":")[0], None
+    marks.note = marks.note or problem.reading
+    return marks
 
 
 def _with_bias(marks: Highlights) -> Highlights:
@@ -330,13 +328,10 @@ def side_by_side(
     """A figure with a panel for each result, under its title."""
     across = panels_across(len(results), per_row, options)
     first, *others = results.values()
-    problem, first = (
-        paired(first, None, options.query) if model is None else paired(model, first, options.query)
-    )
-    listed = [
-        first,
-        *(paired(problem if model is None else model, each, options.query)[1] for each in others),
-    ]
+    subject = (first, None) if model is None else (model, first)
+    problem, first = paired(*subject, options.query)
+    model = problem if model is None else model
+    listed = [first, *(paired(model, each, options.query)[1] for each in others)]
 
     def build(options: Options) -> Scene:
         builder, shown = prepare(problem, listed, options, grid=grid, across=across)

@@ -63,6 +63,7 @@ class Cells:
     shape: PackedGraph
     """The model's states, start and ends as arrays."""
     grid: Grid
+    is_mdp: bool
     is_flipped: bool = False
     """Whether its first row is drawn at the bottom."""
 
@@ -79,7 +80,7 @@ class Cells:
                 f"this model look like {problem.states[:1]}. Draw it as nodes and edges."
             )
         check_cell_count(grid.terrain.size)
-        return cls(problem.graph, shape, grid)
+        return cls(problem.graph, shape, grid, problem.kind != "search")
 
     def flipped(self) -> "Cells":
         """The same grid with its first row at the bottom."""

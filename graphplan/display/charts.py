@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import fields
 from functools import partial
 from itertools import pairwise
 from operator import add
@@ -13,25 +12,18 @@ from numpy.typing import ArrayLike
 
 from graphplan.core.protocols import Action
 from graphplan.core.public import public
+from graphplan.display.benchmarks import draw_benchmark
 from graphplan.display.builders import side_by_side
 from graphplan.display.options import ChartOptions, Options
-from graphplan.display.plotting import Chart, LegendItem, chart_figure, sized
+from graphplan.display.plotting import MOST_MARKERS, Chart, Look, chart_figure, sized
 from graphplan.display.scene.text import number_text
-from graphplan.display.scene.theme import (
-    ACCENT,
-    ALERT,
-    DASHES,
-    INK,
-    MARKERS,
-    MUTED,
-    PAPER,
-    THIN,
-)
+from graphplan.display.scene.theme import ACCENT, ALERT, INK, MUTED, PAPER, THIN
 from graphplan.engine.rows import Floats
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.episodes import start_name
 from graphplan.mdp.q_learning import LEARNERS, Learning
 from graphplan.mdp.solution import Solution
+from graphplan.study.benchmark import Benchmark
 from graphplan.study.changes import Change, is_quantity
 from graphplan.study.compare import Comparison
 from graphplan.study.entrants import built_in_entrants
@@ -43,13 +35,14 @@ if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
 
-MOST_MARKERS = 12
 _NOTHING = "no method of this comparison has work to show. Its table gives the reasons."
 MOST_BINS, MOST_POINTS, WINDOWS = 50, 1000, 50
 MOST_STRIPS, MOST_DOTS, MOST_NAMES = 14, 60, 12
 STRIP, STRIP_ROOM = 0.24, 260
 """The height of a strip in inches, and the points of its width that names may take."""
 HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "++++")
+Learners = dict[Hashable, list[Learning]]
+"""The runs of each learner, by its name."""
 
 
 @public
@@ -86,7 +79,7 @@ def draw_convergence(
     """
     given = solution if isinstance(solution, Mapping | list | tuple) else [solution]
     listed = given.values() if isinstance(given, Mapping) else given
-    runs: list[Any] = [getattr(run, "traced", run) for run in listed]
+    runs: list[Any] = [getattr(run, "traced", None) for run in listed]
     if not runs or not all(isinstance(run, Solution) and run.trace for run in runs):
         raise InvalidModelError(
             "a convergence plot needs a solution with its sweeps. Solve with ",
@@ -94,8 +87,7 @@ def draw_convergence(
             ".",
         )
     names = list(map(str, given)) if isinstance(given, Mapping) else _names_of(runs)
-    named = dict(zip(names, runs, strict=True))
-    return sized(partial(_draw_convergence, named), Options.read(options))
+    return sized(_draw_convergence, dict(zip(names, runs, strict=True)), Options.read(options))
 
 
 def _names_of(runs: Sequence[Solution]) -> list[str]:
@@ -108,55 +100,53 @@ def _names_of(runs: Sequence[Solution]) -> list[str]:
 
 
 def _draw_convergence(runs: Mapping[str, Solution], options: Options) -> "Axes":
-    chart, entries, is_positive = Chart(options), list[LegendItem](), False
+    """The legend names the runs, or the two lines of a lone run."""
+    chart, is_alone = Chart(options), len(runs) == 1
     for place, (name, run) in enumerate(runs.items()):
-        for kind, (measure, sizes) in enumerate(_changes_and_errors(run).items()):
-            style = place if len(runs) > 1 else kind
-            look = chart.stroke(chart.theme.nth_color(style), 1.3, DASHES[kind], 3)
-            look |= {"marker": MARKERS[style % len(MARKERS)], "markevery": len(sizes) // 40 + 1}
-            [line] = chart.ax.plot(np.arange(1, len(sizes) + 1), sizes, **look)
-            is_positive = is_positive or any(0 < size < math.inf for size in sizes)
-            if len(runs) == 1 or kind == 0:
-                entries.append((line, chart.short_name(name, 40) if len(runs) > 1 else measure))
-    if is_positive:
+        trace = run.trace or []
+        steps, every = np.arange(1, len(trace) + 1), len(trace) // 40 + 1
+        changes = [float(step.change) for step in trace]
+        name = "largest change" if is_alone else chart.short_name(name, 40)
+        chart.plot(steps, changes, chart.series(place, 3.5), name, linestyle="-", markevery=every)
+        if run.converged:  # Else the true values are not known.
+            look, name = chart.series(1 if is_alone else place, 3.5), "largest error"
+            look |= {"linestyle": "--", "markevery": every}
+            chart.plot(steps, _errors_of(run), look, name if is_alone else "")
+    if chart.ax.dataLim.ymax > 0:
         chart.ax.set_yscale("log", nonpositive="mask")
     chart.ax.locator_params(axis="x", integer=True)
-    both = " (solid) and error (dashed)" if any(run.converged for run in runs.values()) else ""
-    steps = " or ".join(dict.fromkeys(run.step_name for run in runs.values()))
-    chart.label(steps, f"largest change{both}" if len(runs) > 1 else "", options.title)
-    chart.legend(entries)
-    return chart.ax
+    measure = "largest change"
+    if any(run.converged for run in runs.values()):
+        measure = "largest change and error" if is_alone else "change (solid) and error (dashed)"
+    unit = " or ".join(dict.fromkeys(run.step_name for run in runs.values()))
+    return chart.finish(unit, measure, options.title)
 
 
-def _changes_and_errors(run: Solution) -> dict[str, list[float]]:
-    """The errors are known only if the run converged."""
-    trace = run.trace or []
-    series = {"largest change": [float(step.change) for step in trace]}
-    if run.converged:
-        final = run.finest_values.astype(float)
-        is_finite = np.isfinite(final)
-        errors = (step.values.array[is_finite].astype(float) - final[is_finite] for step in trace)
-        series["largest error"] = [np.abs(error).max(initial=0) for error in errors]
-    return series
+def _errors_of(run: Solution) -> list[float]:
+    """After each step, the largest distance from a true value that is finite."""
+    final = run.finest_values.astype(float)
+    is_finite = np.isfinite(final)
+    steps = (step.values.array[is_finite].astype(float) for step in run.trace or ())
+    return [np.abs(values - final[is_finite]).max(initial=0) for values in steps]
 
 
 def draw_comparison(model: object, comparison: Comparison, options: Options) -> "Axes":
     """What each search explored, else its work as a bar. For an MDP, each method's error."""
     if comparison.kind == "mdp":
-        return sized(partial(_draw_errors, comparison), options)
+        return sized(_draw_errors, comparison, options)
     panels = {
         f"{method_title(run.method)}\ncost {number_text(run.value)}, "
         f"{run.result.expanded:,} expanded": run.result
         for run in comparison
         if run.value is not None and getattr(run.result, "trace", None)
     }
-    if model is not None and panels:
+    if panels:
         try:
-            return side_by_side(model, panels, options)
+            return side_by_side(comparison.problem if model is None else model, panels, options)
         except LimitError as error:
             if any(option.name == "size" for option in error.options):
                 raise
-    return sized(partial(_draw_work, comparison), options)
+    return sized(_draw_work, comparison, options)
 
 
 def _draw_work(comparison: Comparison, options: Options) -> "Axes":
@@ -180,8 +170,7 @@ def _draw_work(comparison: Comparison, options: Options) -> "Axes":
         chart.write(text, note, inside=True)
     ax.set_yticks([])
     ax.set_ylim(len(runs) - 0.5, -0.5)
-    chart.label("edges looked at", "", options.title)
-    return ax
+    return chart.finish("edges looked at", "", options.title)
 
 
 def _draw_errors(comparison: Comparison, options: Options) -> "Axes":
@@ -199,83 +188,58 @@ def _draw_errors(comparison: Comparison, options: Options) -> "Axes":
     # A logarithmic axis has no 0, and the reference values are no more exact than this anyway.
     floor = max(max(filter(math.isfinite, errors)) * 1e-9, comparison.error_bound) or 1e-9
     floor = 10.0 ** math.floor(math.log10(floor))
-    entries = []
     for place, run in enumerate(runs):
-        name = chart.short_name(method_title(run.method), 24)
-        color, dash = chart.theme.nth_color(place), DASHES[place % len(DASHES)]
-        if run.curve:
-            work, error = np.array(run.curve).T
-            is_joined = len(work) > 1 and run.method not in LEARNERS
-            [line] = ax.plot(
-                np.maximum(work, 1),
-                np.maximum(error, floor),
-                drawstyle="steps-post" if is_joined else "default",
-                marker=MARKERS[place % len(MARKERS)],
-                fillstyle="none",  # Methods often end on the same point.
-                markevery=[0, -1] if is_joined and len(work) > MOST_MARKERS else None,
-                **chart.stroke(color, 1.3, dash if is_joined else "none", dot=6),
-            )
-        else:  # It has no place along the axis, so it is marked at the edge.
-            edge = {"transform": ax.get_yaxis_transform(), "clip_on": False}
-            look = chart.stroke(color, dash="none", dot=7) | edge
-            [line] = ax.plot([1], [max(float(run.gap or 0), floor)], marker="<", **look)
-            name += " (work not counted)"
-        entries.append((line, name if run.status == "solved" else f"{name} ({run.status})"))
+        name, look = chart.short_name(method_title(run.method), 24), chart.series(place, dot=6)
+        name += "" if run.curve else " (work not counted)"
+        name += "" if run.status == "solved" else f" ({run.status})"
+        work, error = np.array(run.curve or [(1, run.gap)], float).T
+        if not run.curve:  # It has no place along the axis, so it is marked at the edge.
+            look |= {"transform": ax.get_yaxis_transform(), "clip_on": False, "marker": "<"}
+        if len(work) == 1 or run.method in LEARNERS:
+            look["linestyle"] = "none"
+        else:
+            look["drawstyle"] = "steps-post"
+            look["markevery"] = [0, -1] if len(work) > MOST_MARKERS else None
+        chart.plot(np.maximum(work, 1), np.maximum(error, floor), look, name)
     if min(errors) <= floor:
         line = ax.axhline(floor, zorder=1, **chart.stroke(MUTED, THIN))
-        entries.append((line, f"{number_text(floor)} or less"))
+        chart.entries.append((line, f"{number_text(floor)} or less"))
     for run in comparison:
         if run.gap is None and run.method not in built_in_entrants():
             name = f"{chart.short_name(run.method, 24)} (not drawn: {run.status})"
-            entries.append((ax.plot([], [], linestyle="none")[0], name))
-    chart.label("edges looked at, or steps sampled", "largest error in a value", options.title)
-    chart.legend(entries, columns=4)
-    return ax
+            chart.plot([], [], {"linestyle": "none"}, name)
+    work_name = "edges looked at, or steps sampled"
+    return chart.finish(work_name, "largest error in a value", options.title)
 
 
 def draw_simulation(simulation: Simulation, options: Options) -> "Axes":
     """The returns as a histogram, with their mean and its confidence interval."""
-    chart = Chart(options)
-    ax = chart.ax
-    returns, stopped = simulation.returns, simulation.truncated
-    edges = _bin_edges(returns)
-    entries: list[LegendItem] = []
+    chart, returns, stopped = Chart(options), simulation.returns, simulation.truncated
+    ax, theme, edges = chart.ax, chart.theme, _bin_edges(returns)
     below = np.zeros(len(edges) - 1)
-    theme, late = chart.theme, f"stopped at step {simulation.max_steps:,}"
+    late = f"stopped at step {simulation.max_steps:,}"
     for chosen, name, fill, stroke, hatch in (
         (~stopped, "ended", theme.accent_tint, theme.accent, ""),
         (stopped, late, theme.alert_tint, theme.alert, "////"),
     ):
-        if chosen.any():
-            counts = np.histogram(returns[chosen], edges)[0]
-            used = counts > 0
-            sizes = counts[used], np.diff(edges)[used], below[used]
-            bars = ax.bar(
-                edges[:-1][used],
-                *sizes,
-                align="edge",
-                facecolor=fill,
-                edgecolor=stroke,
-                hatch=hatch,
-                linewidth=0.6,
-            )
-            entries.append((bars, f"{name} ({int(chosen.sum()):,})"))
-            below += counts
+        counts = np.histogram(returns[chosen], edges)[0]
+        if (used := counts > 0).any():
+            sizes = edges[:-1][used], counts[used], np.diff(edges)[used], below[used]
+            bars = ax.bar(*sizes, align="edge", fc=fill, ec=stroke, hatch=hatch, linewidth=0.6)
+            chart.entries.append((bars, f"{name} ({counts.sum():,})"))
+        below += counts
     mean = ax.axvline(simulation.mean, **chart.stroke(INK, 1.2))
-    entries.append((mean, f"mean {number_text(simulation.mean, 4)}"))
+    chart.entries.append((mean, f"mean {number_text(simulation.mean, 4)}"))
     low, high = simulation.interval
     if 0 < high - low < math.inf:
-        band = ax.axvspan(low, high, color=chart.theme.muted, alpha=0.4, linewidth=0)
+        band = ax.axvspan(low, high, color=theme.muted, alpha=0.4, linewidth=0)
         level = number_text(100 * simulation.confidence)
-        entries.append(
-            (band, f"{level}% interval, {number_text(low, 4)} to {number_text(high, 4)}")
-        )
+        name = f"{level}% interval, {number_text(low, 4)} to {number_text(high, 4)}"
+        chart.entries.append((band, name))
     if len(edges) == 2:
         ax.margins(x=5)
     ax.locator_params(axis="y", integer=True)
-    chart.label(f"return from {_start_of(simulation, chart)}", "episodes", options.title)
-    chart.legend(entries, columns=2 if len(entries) == 4 else 3)
-    return ax
+    return chart.finish(f"return from {_start_of(simulation, chart)}", "episodes", options.title)
 
 
 def _bin_edges(returns: Floats) -> Floats:
@@ -294,62 +258,57 @@ def _bin_edges(returns: Floats) -> Floats:
 
 def draw_learning(learning: Learning, options: Options) -> "Axes":
     """What the learner earned and what it expected, episode by episode, against the optimum."""
-    chart = Chart(options)
-    ax = chart.ax
-    window = max(1, len(learning.returns) // WINDOWS)
-    shown = np.unique(np.linspace(0, len(learning.returns) - 1, MOST_POINTS).astype(int))
-    earned = _running_mean(learning.returns, window)[shown]
-    expected = _running_mean(learning.estimates, window if learning.start is None else 1)[shown]
-    dot = "o" if len(shown) == 1 else None
-    [first] = ax.plot(shown + 1, earned, marker=dot, **chart.stroke(ALERT, THIN))
-    [second] = ax.plot(shown + 1, expected, marker=dot, **chart.stroke(ACCENT, 2))
-    entries: list[LegendItem] = [
-        (first, f"return while exploring (mean of {window:,})" if window > 1 else "return"),
-        (second, "the learner's estimate"),
-    ]
-    levels = []
-    for level, name, color, dashes in (
-        (learning.optimum, "exact optimum", INK, "--"),
-        (learning.policy_value, "the final policy is worth", MUTED, ":"),
-    ):
-        if level is not None and math.isfinite(level):
-            line = ax.axhline(level, **chart.stroke(color, 1.2, dashes))
-            entries.append((line, f"{name} {number_text(level, 4)}"))
-            levels.append(level)
-    _focus(ax, [earned[len(shown) // 50 :], expected, levels])
+    chart, window = Chart(options), max(1, learning.episodes // WINDOWS)
+    name = f"return while exploring (mean of {window:,})" if window > 1 else "return"
+    earned = _plot_mean(chart, [learning.returns], window, chart.stroke(ALERT, THIN), name)
+    window = window if learning.start is None else 1  # A random start makes estimates jump.
+    name = "the learner's estimate"
+    expected = _plot_mean(chart, [learning.estimates], window, chart.stroke(ACCENT, 2), name)
+    best = _plot_level(chart, learning.optimum, "exact optimum", INK, "--")
+    final = _plot_level(chart, learning.policy_value, "the final policy is worth", MUTED, ":")
+    _focus(chart.ax, [earned[len(earned) // 50 :], expected, best, final])
     title = method_title(learning.method) if options.title is None else options.title
-    chart.label("episode", f"value from {_start_of(learning, chart)}", title)
-    chart.legend(entries, columns=2)
-    return ax
+    return chart.finish("episode", f"value from {_start_of(learning, chart)}", title)
 
 
-def draw_learners(learners: Mapping[Hashable, Sequence[Learning]], options: Options) -> "Axes":
-    """Each learner's returns as the mean over its runs, in a band of one standard error."""
-    chart = Chart(options)
-    ax, first = chart.ax, next(iter(learners.values()))[0]
-    lengths = {name: min(len(run.returns) for run in runs) for name, runs in learners.items()}
-    window = max(1, min(lengths.values()) // WINDOWS)
-    entries, settled = list[LegendItem](), list[ArrayLike]()
-    for place, (name, runs) in enumerate(learners.items()):
-        shown = np.unique(np.linspace(0, lengths[name] - 1, MOST_POINTS).astype(int))
-        curves = np.array([_running_mean(run.returns, window)[shown] for run in runs])
-        mean, color = curves.mean(axis=0), chart.theme.nth_color(place)
-        [line] = ax.plot(shown + 1, mean, **chart.stroke(color, 1.4, DASHES[place % len(DASHES)]))
-        if len(runs) > 1:
-            error = curves.std(axis=0, ddof=1) / math.sqrt(len(runs))
-            ax.fill_between(shown + 1, mean - error, mean + error, color=color, alpha=0.2, lw=0)
-        entries.append((line, f"{chart.short_name(name)}, {counted(len(runs), 'run')}"))
-        settled.append(mean[len(shown) // 12 :])
-    optima = {run.optimum for runs in learners.values() for run in runs}
-    if len(optima) == 1 and first.optimum is not None and math.isfinite(first.optimum):
-        line = ax.axhline(first.optimum, **chart.stroke(INK, THIN, "-."))
-        entries.append((line, f"exact optimum {number_text(first.optimum, 4)}"))
-        settled.append([first.optimum])
-    _focus(ax, settled)
+def draw_learners(learners: Learners, options: Options) -> "Axes":
+    """Each learner's returns as the mean over its runs."""
+    chart, settled = Chart(options), list[ArrayLike]()
+    all_runs = [run for runs in learners.values() for run in runs]
+    window = max(1, min(run.episodes for run in all_runs) // WINDOWS)
+    for place, (learner, runs) in enumerate(learners.items()):
+        name = f"{chart.short_name(learner)}, {counted(len(runs), 'run')}"
+        mean = _plot_mean(chart, [run.returns for run in runs], window, chart.series(place), name)
+        settled.append(mean[len(mean) // 12 :])
+    if len({run.optimum for run in all_runs}) == 1:
+        settled.append(_plot_level(chart, all_runs[0].optimum, "exact optimum", INK, "-."))
+    _focus(chart.ax, settled)
     smoothed = f" (mean of {window:,})" if window > 1 else ""
-    chart.label("episode", f"return while exploring{smoothed}", options.title)
-    chart.legend(entries)
-    return ax
+    return chart.finish("episode", f"return while exploring{smoothed}", options.title)
+
+
+def _plot_mean(chart: Chart, runs: Sequence[Floats], window: int, look: Look, name: str) -> Floats:
+    """The mean of the last `window` episodes of some runs, in a band of one standard error."""
+    ends = np.unique(np.linspace(1, min(map(len, runs)), MOST_POINTS).astype(int))
+    starts = np.maximum(ends - window, 0)
+    totals = (np.append(0, np.cumsum(run)) for run in runs)
+    curves = np.array([(total[ends] - total[starts]) / (ends - starts) for total in totals])
+    mean: Floats = curves.mean(axis=0)
+    chart.plot(ends, mean, look, name, marker="o" if len(ends) == 1 else None)
+    if len(runs) > 1:
+        error = curves.std(axis=0, ddof=1) / math.sqrt(len(runs))
+        band = mean - error, mean + error
+        chart.ax.fill_between(ends, *band, color=look["color"], alpha=0.2, linewidth=0)
+    return mean
+
+
+def _plot_level(chart: Chart, level: float | None, name: str, color: str, dash: str) -> list[float]:
+    """A level line, if its height is known and finite. It returns the heights that it drew."""
+    if level is None or not math.isfinite(level):
+        return []
+    line = chart.ax.axhline(level, **chart.stroke(color, 1.2, dash))
+    chart.entries.append((line, f"{name} {number_text(level, 4)}"))
+    return [level]
 
 
 def _focus(ax: "Axes", settled: Sequence[ArrayLike]) -> None:
@@ -362,15 +321,9 @@ def _focus(ax: "Axes", settled: Sequence[ArrayLike]) -> None:
 
 def _start_of(played: Learning | Simulation, chart: Chart) -> str:
     name = chart.short_name(start_name(played.start))
-    return name if played.start is None else f"state {name}"
-
-
-def _running_mean(numbers: Floats, window: int) -> Floats:
-    """The mean of the last `window` numbers, or of as many as there have been."""
-    totals = np.append(0, np.cumsum(numbers))
-    ends = np.arange(1, len(numbers) + 1)
-    starts = np.maximum(ends - window, 0)
-    return np.asarray((totals[ends] - totals[starts]) / (ends - starts))
+    if played.start is None:
+        return name
+    return f"state '{name}'" if isinstance(played.start, str) else f"state {name}"
 
 
 def draw_sweep(sweep: Sweep, options: Options) -> "Axes":
@@ -395,7 +348,6 @@ def draw_sweep(sweep: Sweep, options: Options) -> "Axes":
     half = 0 if is_numeric else 0.5
     moments = [place(change.parameter) - half for change in sweep.changes]
     _draw_values(chart, sweep, places, is_numeric)
-    chart.label("" if lower else name, chart.short_name(sweep.measure, 40), options.title)
     if states is not None:
         for moment in sorted(set(moments)):
             ax.axvline(moment, **chart.stroke(MUTED, THIN, ":"))
@@ -403,17 +355,18 @@ def draw_sweep(sweep: Sweep, options: Options) -> "Axes":
     ends = solved.min(initial=math.inf) - half, solved.max(initial=-math.inf) + half
     if lower and states is None:
         lower.ax.hist(moments, 50, range=ends, color=theme.accent)
-        lower.label(name, "changes of action")
     elif lower and states:
         _draw_strips(lower, states, list(zip(moments, sweep.changes, strict=True)), ends)
-        lower.label(name, "best in")
     if not is_numeric:
         every, named = math.ceil(len(places) / MOST_NAMES), lower or chart
         names = [chart.short_name(p, 72 // len(places[::every])) for p in sweep.parameters[::every]]
         named.name_ticks(named.ax.xaxis, places[::every], names)
     elif all(isinstance(parameter, int) for parameter in sweep.parameters):
         ax.locator_params(axis="x", integer=True)
-    return ax
+    if lower:  # It has the legend of both.
+        lower.entries, chart.entries = chart.entries + lower.entries, []
+        lower.finish(name, "changes of action" if states is None else "best in", None)
+    return chart.finish("" if lower else name, chart.short_name(sweep.measure, 40), options.title)
 
 
 def _number(parameter: Any) -> float:
@@ -431,7 +384,6 @@ def _draw_values(chart: Chart, sweep: Sweep, places: Floats, is_numeric: bool) -
         heights = np.where(np.isfinite(values), values, math.nan)
         ax.plot(places, heights, marker="o", **chart.stroke(ACCENT, dash="none"))
     # What has no height is marked at the edge, so that it is not silently left out.
-    entries = []
     for is_off, height, marker, name in (
         (np.isnan(values), 0.04, "x", "failed"),
         (np.isneginf(values), 0.04, "v", number_text(-math.inf)),
@@ -439,10 +391,7 @@ def _draw_values(chart: Chart, sweep: Sweep, places: Floats, is_numeric: bool) -
     ):
         if is_off.any():
             look = chart.stroke(ALERT, dash="none", dot=6) | {"transform": ax.get_xaxis_transform()}
-            heights = np.full(is_off.sum(), height)
-            entries.append((ax.plot(places[is_off], heights, marker=marker, **look)[0], name))
-    if entries:
-        chart.legend(entries, inside=True)
+            chart.plot(places[is_off], np.full(is_off.sum(), height), look, name, marker=marker)
 
 
 def _draw_strips(
@@ -476,48 +425,31 @@ def _draw_strips(
     ax.use_sticky_edges = False
     ax.margins(x=0.02)
     ax.grid(False)
-    if unnamed:
-        chart.legend([(bar, chart.short_name(action, 16)) for action, bar in unnamed.items()], 4)
+    chart.entries += [(bar, chart.short_name(action, 16)) for action, bar in unnamed.items()]
 
 
-class Learners(dict[Hashable, list[Learning]]):
-    """The runs of each learner, by its name."""
+def chart_in(shown: object, model: object = None) -> Callable[[Options], "Axes"] | None:
+    """What draws a study's result, or learners' runs. Anything else is picked out on a model."""
+    charts: dict[type, Callable[..., Axes]] = {
+        Benchmark: draw_benchmark,
+        Comparison: partial(draw_comparison, model),
+        Learning: partial(sized, draw_learning),
+        Simulation: partial(sized, draw_simulation),
+        Sweep: partial(sized, draw_sweep),
+    }
+    if type(shown) in charts:
+        return partial(charts[type(shown)], shown)
+    if isinstance(shown, dict | list | tuple) and (learners := _learners_in(shown)):
+        return partial(sized, draw_learners, learners)
+    return None
 
 
-CHARTS: dict[type, Callable[[Any, Options], "Axes"]] = {
-    Learners: draw_learners,
-    Learning: draw_learning,
-    Simulation: draw_simulation,
-    Sweep: draw_sweep,
-}
-"""How to draw each kind of result that is a chart, and is not picked out on its problem."""
-
-
-def chart_in(shown: object) -> object | None:
-    """What has a chart: a study's result, or a list of learners' runs or a dict of such lists."""
-    if type(shown) in (*CHARTS, Comparison):
-        return shown
-    named = Learners()
-    if type(shown) not in (dict, list, tuple):
-        return None
-    for name, runs in shown.items() if isinstance(shown, dict) else [(None, shown)]:
+def _learners_in(shown: Mapping[Hashable, object] | Sequence[object]) -> Learners:
+    """The runs in a list, or in a dict of such lists. There are none if it holds anything else."""
+    named: Learners = {}
+    for name, runs in shown.items() if isinstance(shown, Mapping) else [(None, shown)]:
         for run in runs if isinstance(runs, list | tuple) else [runs]:
             if not isinstance(run, Learning):
-                return None
+                return {}
             named.setdefault(method_title(run.method) if name is None else name, []).append(run)
-    return named or None
-
-
-def draw_chart(result: object, model: object, options: Options) -> "Axes":
-    """The chart of a result. Only a comparison of searches looks at the model and its options."""
-    if isinstance(result, Comparison):
-        return draw_comparison(model, result, options)
-    check_chart_options(options)
-    return sized(partial(CHARTS[type(result)], result), options)
-
-
-def check_chart_options(options: Options) -> None:
-    """Refuse the keywords that only a figure of a model has."""
-    taken = ("query", "follows_rc", "reserved", *ChartOptions.__annotations__)
-    if others := options.given(each.name for each in fields(options) if each.name not in taken):
-        raise InvalidModelError(Option(others[0]), " is for drawing a model, not a chart.")
+    return named

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from graphplan.core.numbers import is_number
 from graphplan.core.public import public
-from graphplan.display.benchmarks import draw_benchmark
 from graphplan.display.builders import (
     frames_of,
     panels_across,
@@ -15,7 +14,7 @@ from graphplan.display.builders import (
     side_by_side,
     single,
 )
-from graphplan.display.charts import chart_in, draw_chart
+from graphplan.display.charts import chart_in
 from graphplan.display.graphs import LabelledGraph, Sketch
 from graphplan.display.layout.saved import Layout
 from graphplan.display.layout.tidy import tree_scene
@@ -28,17 +27,15 @@ from graphplan.display.options import (
     Options,
     PanelOptions,
 )
-from graphplan.display.replay import chosen_steps, traced_result
+from graphplan.display.replay import steps_shown, traced_result
 from graphplan.display.saving import Animation
 from graphplan.display.scene.shapes import Scene
 from graphplan.display.sizing import figure_of, framed
-from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp.solution import Schedule
+from graphplan.errors import InvalidModelError
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
-from graphplan.study.benchmark import Benchmark, Measure
-from graphplan.study.results import Shown, paired
+from graphplan.study.results import Shown, carried_result, paired
 from graphplan.text import method_title
 
 if TYPE_CHECKING:
@@ -52,7 +49,6 @@ def draw(
     *,
     policy: Mapping[Any, Any] | None = None,
     values: Mapping[Any, Any] | None = None,
-    measure: Measure | None = None,
     **options: Unpack[DrawOptions],
 ) -> "Axes":
     """Draw a model as nodes and edges, with a result picked out on it. A maze is drawn as cells.
@@ -82,18 +78,10 @@ def draw(
     >>> [text.get_text() for text in ax.texts][-3:]
     ['start', 'goal', 'plan, cost 4']
     """
-    if isinstance(subject := model if result is None else result, Benchmark):
-        view = options.pop("view", None)
-        return draw_benchmark(
-            subject, view or "cactus", measure or "seconds", Options.read(options)
-        )
-    if measure is not None:
-        raise InvalidModelError(Option("measure"), " is for drawing a benchmark.")
     looks = Options.read(options)
-    if (charted := chart_in(subject)) is not None:
-        return draw_chart(charted, None if result is None else model, looks)
-    problem, shown = paired(model, result, looks.query, policy, values)
-    return _draw_one(problem, shown, looks, grid=None)
+    if chart := chart_in(model) if result is None else chart_in(result, model):
+        return chart(looks)
+    return _draw_one(*paired(model, result, looks.query, policy, values), looks, grid=None)
 
 
 def _draw_one(problem: Problem, result: Result | None, looks: Options, grid: bool | None) -> "Axes":
@@ -139,8 +127,7 @@ def draw_grid(
     0.7053
     """
     looks = Options.read(options)
-    problem, shown = paired(model, result, looks.query, policy, values)
-    return _draw_one(problem, shown, looks, grid=True)
+    return _draw_one(*paired(model, result, looks.query, policy, values), looks, grid=True)
 
 
 @public
@@ -186,13 +173,11 @@ def draw_steps(
     """
     looks = Options.read(options)
     problem, traced = traced_result(model, result, order, looks.query)
-    steps = chosen_steps(traced, frames, 6)
+    steps = steps_shown(traced, frames, 6, frontier)
     across = panels_across(len(steps), per_row, looks)
 
     def build(looks: Options) -> Scene:
-        builder, shown = prepare(
-            problem, [traced], looks, grid=grid, steps=steps, across=across, frontier=frontier
-        )
+        builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps, across=across)
         return sheet(builder, shown, per_row, looks)
 
     return figure_of(build, looks)
@@ -288,17 +273,15 @@ def animate(
     """
     looks = Options.read(options)
     problem, traced = traced_result(model, result, order, looks.query)
-    steps = chosen_steps(traced, frames, 40)
+    steps = steps_shown(traced, frames, 40, frontier)
     if not is_number(seconds) or not 0.02 <= seconds <= 60:
         raise InvalidModelError(f"seconds is {seconds!r}; it must be a number from 0.02 to 60.")
 
     def build(looks: Options) -> list[Scene]:
-        builder, shown = prepare(
-            problem, [traced], looks, grid=grid, steps=steps, frontier=frontier
-        )
+        builder, shown = prepare(problem, [traced], looks, grid=grid, steps=steps)
         return frames_of(builder, shown, looks)
 
-    name = method_title(getattr(getattr(traced, "traced", None), "method", "") or "steps")
+    name = method_title(getattr(traced.traced, "method", "") or "steps")
     return Animation(framed(build, looks), float(seconds), name[0].upper() + name[1:])
 
 
@@ -410,7 +393,8 @@ def draw_tree(
     """
     looks = Options.read(options)
     # A schedule covers every state, so `start` only says where its tree is rooted.
-    is_rooted = isinstance(model if result is None else result, Schedule)
+    carried = carried_result(model if result is None else result)
+    is_rooted = carried is not None and not carried.is_stationary
     query = looks.query._replace(start=None) if is_rooted else looks.query
     problem, shown = paired(model, result, query)
     return figure_of(lambda looks: tree_scene(problem, shown, looks, depth, pruned), looks)

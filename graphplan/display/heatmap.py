@@ -42,7 +42,8 @@ from graphplan.engine.rows import Floats, Integers, Mask
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.model.result import Highlights, Role
 from graphplan.model.slices import label_of
-from graphplan.text import counted, name_of
+from graphplan.study.results import carried_result
+from graphplan.text import counted, name_of, printable
 
 LARGEST_CELL = 52.0
 Q_CELL = 80.0
@@ -60,26 +61,21 @@ FRAMES = {"swamp": "-", "pit": "--", "water": ":", "cliff": "--"}
 class HeatMap:
     """One grid and one colour scale, on which any of several results can be shown."""
 
-    def __init__(
-        self,
-        cells: Cells,
-        is_mdp: bool,
-        shown: Sequence[Highlights],
-        options: Options,
-        page: complex,
-    ):
+    def __init__(self, cells: Cells, shown: Sequence[Highlights], options: Options, page: complex):
         self.origin = options.origin or ("bottom" if cells.grid.fields else "top")
         has_moves = not cells.grid.fields and (cells.grid.found_by == "model" or cells.directions)
         if self.origin == "bottom" and not has_moves:
             cells = cells.flipped()
-        self.cells, self.options, self.is_mdp = cells, options, is_mdp
-        self.noun = shown[0].amount_name if is_mdp else "cost"
+        self.cells, self.options = cells, options
+        self.noun = shown[0].amount_name if cells.is_mdp else "cost"
         if (options.q_values or options.rewards) and cells.grid.terrain.size > MOST_WRITTEN:
             option = Option("q_values" if options.q_values else "rewards", True)
             raise LimitError(option, f" needs a grid of at most {MOST_WRITTEN} cells.")
-        self.shading = Shading.of(map(self.shades, shown), shown[0].value_name)
-        if self.shading and not shown[0].values:
-            self.shading = Shading(self.shading.low, self.shading.high, "action")
+        scaled = list(map(self.shades, shown))
+        if options.q_values and any(map(np.size, scaled)):  # They widen the scale.
+            rows_of_q = (self.q_values(marks, s) for marks in shown for s in cells.shape.states)
+            scaled += [np.array(list(row.values()), float) for row in rows_of_q]
+        self.shading = Shading.of(scaled, shown[0].value_name if shown[0].values else "action")
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
@@ -95,11 +91,7 @@ class HeatMap:
         if marks.states or options.hides("values"):
             return np.empty(0)
         if marks.values:
-            values = cells.by_cell(marks.values)
-            if options.q_values:  # They widen the scale.
-                more = [q for s in cells.shape.states for q in self.q_values(marks, s).values()]
-                return np.append(values, np.array(more, float))
-            return values
+            return cells.by_cell(marks.values)
         is_shaded = marks.policy and not cells.directions and not options.hides("policy")
         is_shaded = is_shaded and all(map(is_number, (marks.policy or {}).values()))
         return cells.by_cell(marks.policy or {}) if is_shaded else np.empty(0)
@@ -145,7 +137,7 @@ class _Picture:
         )
         self._tints = np.zeros((rows, cols), "<u4")
         """The RGBA bytes that lie over the shades."""
-        self._shades = grid.shades(marks)[: None if not options.q_values else terrain.size]
+        self._shades = grid.shades(marks)
         self._is_full = grid.side >= WORDY_CELL and bool(
             marks.policy or marks.values or options.hides("values") or options.heuristic
         )
@@ -159,9 +151,7 @@ class _Picture:
 
     def _color_cells(self) -> None:
         terrain, theme, shading = self._cells.grid.terrain, self._theme, self._grid.shading
-        kinds = {
-            kind.name.lower(): terrain == kind for kind in Terrain if kind.name.lower() in FRAMES
-        }
+        kinds = {name: terrain == Terrain[name.upper()] for name in FRAMES}
         kinds = {name: where for name, where in kinds.items() if where.any()}
         roles = self._roles()
         is_shaded = shading is not None and self._shades.size > 0
@@ -174,7 +164,6 @@ class _Picture:
         else:
             self._tint(terrain == Terrain.WALL, "wall", "wall")
         if shading and is_shaded:
-            self._shades = self._shades.reshape(terrain.shape)
             self.scene.rasters.append(shading.raster(self._box, self._shades))
             for value, towards in ((math.inf, "#ffffff"), (-math.inf, "#000000")):
                 color = theme.mix(theme.nth_color(3), towards)
@@ -259,7 +248,7 @@ class _Picture:
             across, down = map(str, names)
             beside = min(self.scene.bounds(0).low.real - 6, box.low.real - 22)
             middle = complex(box.centre.real, edge) - 15 * inwards
-            self.scene.labels.append(Label.beside(middle, -inwards, text(across, NAME_SIZE)))
+            self.scene.write(middle, -inwards, across, NAME_SIZE)
             label = Label(0, [text(line, NAME_SIZE) for line in self._theme.typeface.wrap(down, 8)])
             label.centre = complex(beside - label.box.half.real, box.centre.imag)
             self.scene.labels.append(label)
@@ -271,19 +260,16 @@ class _Picture:
         step, outwards, first = self._side * along, -unit(across), min(numbers)
         for index in range(1, len(numbers)) if self._side >= 8 else ():
             self._hairline(origin + (index - 0.5) * step, origin + (index - 0.5) * step + across)
-        ticks = ticks_of(first, max(numbers), len(numbers) * self._side / 28, integer=True)
-        texts = {tick: number_text(tick) for tick in sorted(set(map(round, ticks)))}
+        texts = ticks_of(first, max(numbers), len(numbers) * self._side / 28, integer=True)
         if names:
             room = max(map(self._theme.typeface.width, names)) + 4 if along.real else 10
             texts = dict(list(enumerate(names, first))[:: math.ceil(room / self._side)])
         for tick, text in texts.items():
-            point = origin + numbers.index(tick) * step + 3.5 * outwards
-            line = self._theme.text(text, color=LINE)
-            self.scene.labels.append(Label.beside(point, outwards, line))
+            point = origin + numbers.index(round(tick)) * step + 3.5 * outwards
+            self.scene.write(point, outwards, text, color=LINE)
 
     def _hairline(self, start: complex, end: complex) -> None:
-        color = self._theme.mix(MUTED, PAPER, 0.22)
-        self.scene.edges.append(Stroke(Curve.line(start, end), color, 0.4, head=0))
+        self.scene.rule(start, end, self._theme.mix(MUTED, PAPER, 0.22), 0.4)
 
     def _mark_ends(self) -> None:
         """Put a dot in the start's cell, and a double ring in the goal's."""
@@ -294,20 +280,17 @@ class _Picture:
             """In a cell with text or an arrow, the sign goes in a corner."""
             return (side / 2 - 8.5) * (-1 + 1j) if self._is_full or point in labelled else 0
 
-        if (
-            shape.start is not None
-            and (point := cells.point(shape.states[shape.start])) is not None
-        ):
-            is_crowded = self._marks.policy is not None and SMALLEST_SIGN <= side < WORDY_CELL
+        point = None if shape.start is None else cells.point(shape.states[shape.start])
+        if point is not None:
+            is_crowded = (self._is_full or self._marks.policy) and SMALLEST_SIGN <= side < 40
             shift, size = ((side / 2 - 3) * (-1 + 1j), 2.6) if is_crowded else (aside(point), 3.5)
             self.scene.nodes.append(Node(Rect.circle(point * side + shift, size), (), INK, PAPER))
             entries.append(Entry("start", "node", PAPER, INK))
         ends, name = cells.spread(shape.is_end, False), "goal"
-        if self._grid.is_mdp:  # Its goal need not end an episode, and a pit may.
-            ends = (ends & (cells.grid.terrain != Terrain.PIT)) | (
-                cells.grid.terrain == Terrain.GOAL
-            )
-            name = "goal" if np.all(cells.grid.terrain[ends] == Terrain.GOAL) else "end"
+        if cells.is_mdp:  # Its goal need not end an episode, and a pit may.
+            terrain = cells.grid.terrain
+            ends = (ends & (terrain != Terrain.PIT)) | (terrain == Terrain.GOAL)
+            name = "goal" if np.all(terrain[ends] == Terrain.GOAL) else "end"
         for point in (complex(col, -row) for row, col in np.argwhere(ends)[:MOST_RINGS]):
             radius = 4.8 if aside(point) else min(max(0.25 * side, 4.8), 8)
             ring = Rect.circle(point * side + aside(point), radius)
@@ -341,21 +324,22 @@ class _Picture:
             given = {"route": given}
         routes = {}
         for name, route in given.items():
-            route = self._marks if route is True else route
-            policy = getattr(route, "policy", route)
-            if isinstance(policy, Mapping):
-                listed = self._cells.route(policy)
-                is_endless = listed[-1] in listed[:-1]
-                length = "goes in circles" if is_endless else counted(len(listed) - 1, "step")
-                routes[f"{name}, {length}"] = listed
-                continue
-            path = route.path if isinstance(route, Highlights) else getattr(route, "states", route)
-            if not isinstance(path, Iterable) or not (listed := list(path)):
+            result = carried_result(route)
+            if route is True or result is not None:
+                marks = self._marks if result is None else result.highlights()
+                route = marks.policy or marks.path
+            if isinstance(route, Mapping):
+                listed = self._cells.route(route)
+            elif isinstance(route, Iterable) and (listed := list(route)):
+                listed = [tuple(s) if isinstance(s, list | np.ndarray) else s for s in listed]
+            else:
                 raise InvalidModelError(
                     Option("trajectory"), " takes a list of states, a policy or a result."
                 )
-            listed = [tuple(s) if isinstance(s, list | np.ndarray) else s for s in listed]
-            routes[f"{name}, {counted(len(listed) - 1, 'step')}"] = listed
+            is_endless = isinstance(route, Mapping) and listed[-1] in listed[:-1]
+            steps = max(len(self._cells.points(listed)) - 1, 0)  # An exit is no step on the grid.
+            length = "goes in circles" if is_endless else counted(steps, "step")
+            routes[f"{name}, {length}"] = listed
         return routes
 
     def _draw_route(
@@ -368,8 +352,10 @@ class _Picture:
         if is_wordy:  # An arrow for each step leaves the middles to the text.
             ways = unit(np.diff(points))
             before, after = np.multiply((0.27, 0.23) if self._is_full else (0.1, 0.14), self._side)
-            tails = points[:-1] + (before + 1j * aside) * ways
-            tips = points[1:] - (after - 1j * aside) * ways
+            shifts = 1j * aside * ways
+            if self._marks.policy and self._marks.values:  # Go past the value below each arrow.
+                shifts += 0.36 * self._side * np.abs(ways.imag)
+            tails, tips = points[:-1] + before * ways + shifts, points[1:] - after * ways + shifts
             curves = list(map(Curve.line, tails, tips))
         else:
             turns = np.flatnonzero(np.abs(np.diff(points, 2)) > 1e-6) + 1
@@ -391,9 +377,9 @@ class _Picture:
             state: [label] for state, label in {**labels, **options.node_labels.values}.items()
         }
         is_exercise = not (marks.values or marks.policy) or options.hides("values")
-        is_telling = self._grid.is_mdp or cells.has_unseen_costs
+        is_telling = cells.is_mdp or cells.has_unseen_costs
         is_usual = is_telling and is_exercise and self._side >= WORDY_CELL
-        if is_telling and not (self._grid.is_mdp or is_usual) and options.rewards is None:
+        if is_telling and not (cells.is_mdp or is_usual) and options.rewards is None:
             self.entries.append(Entry("costs left out"))
         if is_usual if options.rewards is None else options.rewards:
             amounts, notes = cells.amounts(self._grid.noun)
@@ -462,10 +448,9 @@ class _Picture:
             return
         ink, centre, font = self._ink(point), point * self._side, self._theme.typeface
         if self._is_full:
-            line = self._theme.text(" ".join(font.wrap(" ".join(texts), 99)), color=ink)
-            self.scene.labels.append(
-                Label.beside(centre + (self._side / 2 - 5) * (1 + 1j) - 1.5, -1 - 1j, line)
-            )
+            corner = centre + (self._side / 2 - 5) * (1 + 1j) - 1.5
+            line = printable(" ".join(texts).replace("\n", " "))
+            self.scene.write(corner, -1 - 1j, line, color=ink)
         else:
             lines = [
                 line for text in texts for line in font.wrap(text, max(int(self._side / 5), 2))

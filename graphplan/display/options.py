@@ -1,7 +1,7 @@
 """The keywords of the drawing functions: what they mean, and the checks on them."""
 
-import math
 import os
+import sys
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -15,6 +15,7 @@ from typing import (
     TypedDict,
     TypeVar,
     cast,
+    get_args,
 )
 
 from graphplan.core.numbers import Number, is_number
@@ -29,13 +30,14 @@ from graphplan.display.scene.text import number_text
 from graphplan.display.scene.theme import Theme, ThemeOption, checked_color, checked_page
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
+from graphplan.study.benchmark import Measure
 from graphplan.study.results import Shown
 from graphplan.text import listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-ViewOption: TypeAlias = Literal["full", "policy", "axis", "cactus", "scaling", "scatter"] | None
+View: TypeAlias = Literal["full", "policy", "axis", "cactus", "scaling", "scatter"]
 BlankOption: TypeAlias = bool | str | Iterable[str] | Mapping[str, Any] | None
 LayoutOption: TypeAlias = Layout | Mapping[Any, Any] | str | os.PathLike[str] | None
 HeuristicOption: TypeAlias = Callable[[Any], Any] | Mapping[Any, Any] | bool | None
@@ -44,6 +46,13 @@ ByName: TypeAlias = Mapping[Any, Any] | None
 Value = TypeVar("Value")
 
 BLANKS = ("costs", "probabilities", "values", "policy")
+RANGES = {
+    "node_widths": (0, sys.float_info.max, "a width in points, from 0 up"),
+    "edge_widths": (0, sys.float_info.max, "a width in points, from 0 up"),
+    "edge_bends": (-360, 360, "an angle in degrees, as 30"),
+    "edge_label_positions": (0, 1, "a number from 0 to 1"),
+}
+"""The overrides that are numbers: the least, the most, and that rule in words."""
 
 
 class AxesOptions(TypedDict, total=False):
@@ -86,7 +95,7 @@ class FigureOptions(TreeOptions, total=False):
 class GraphOptions(TypedDict, total=False):
     """Those of a figure of nodes and edges."""
 
-    view: ViewOption
+    view: View | None
     around: Hashable
     radius: int | None
     chance_nodes: bool | None
@@ -120,6 +129,8 @@ class LayoutOptions(FigureOptions, GraphOptions, ModelOptions, total=False):
 
 class DrawOptions(AxesOptions, LayoutOptions, total=False):
     """The keywords of `draw`."""
+
+    measure: Measure | None
 
 
 class DrawGridOptions(AxesOptions, FigureOptions, GridOptions, ModelOptions, total=False):
@@ -281,9 +292,9 @@ class Options:
     theme: Theme
     ax: "Axes | None"
     size: tuple[float, float] | None
-    follows_rc: bool = False
+    follows_rc: bool
     """Whether the sizes of text are those of the user's `rcParams`."""
-    reserved: complex = 0
+    reserved: complex
     """The part of the theme's page that is kept for the title and the legend."""
     title: str | None
     legend: bool
@@ -300,7 +311,8 @@ class Options:
     edge_widths: Overrides[float]
     edge_bends: Overrides[float]
     edge_label_positions: Overrides[float]
-    view: ViewOption
+    view: View | None
+    measure: Measure | None
     around: Hashable
     radius: int | None
     chance_nodes: bool | None
@@ -319,18 +331,32 @@ class Options:
     @classmethod
     def read(cls, options: Mapping[str, object]) -> "Options":
         """The keywords of a drawing function, with the defaults of the rest."""
-        keywords = with_defaults(options, PanelOptions)
-        given = {f.name: keywords[f.name] for f in fields(cls) if f.name in keywords}
+        given = with_defaults(options, PanelOptions) | with_defaults(options, DrawOptions)
+        ax, size = given["ax"], given["size"]
+        if ax is not None:
+            check_axes(ax, size)
+        given["follows_rc"] = given["theme"] is None and ax is not None
+        theme = theme_of(ax) if given["follows_rc"] else Theme.of(given["theme"])
+        given["theme"] = replace(theme, math=True) if given["math"] else theme
+        given["reserved"] = 54j if theme.fill_page else 0
         query = Query.of(cast(ModelOptions, options))
-        given["query"] = query._replace(passes_goals=bool(keywords["keep_goal_edges"]))
-        given |= _read_page(*(keywords[name] for name in ("theme", "math", "ax", "size")))
-        given["blank"] = _read_blank(keywords["blank"])
+        given["query"] = query._replace(passes_goals=bool(given["keep_goal_edges"]))
+        given["blank"] = _read_blank(given["blank"])
         for name in [name for name in given if name.startswith(("node_", "edge_", "notes"))]:
             given[name] = _read_overrides(name, given[name])
-        return cls(**given)
+        read = cls(**{each.name: given[each.name] for each in fields(cls)})
+        if not read.is_bounded:
+            return read
+        return read.filling(checked_page(size, "size") if ax is None else inches_of(ax))
+
+    def filling(self, page: tuple[float, float]) -> "Options":
+        """The same looks, for a figure that fills so many inches."""
+        theme = replace(self.theme, page=page, fill_page=True)
+        return replace(self, theme=theme, reserved=1j * min(24, theme.room.imag / 2))
 
     def __post_init__(self) -> None:
-        _check_choice("view", self.view, (None, "full", "policy", "axis"))
+        _check_choice("view", self.view, (None, *get_args(View)))
+        _check_choice("measure", self.measure, (None, *get_args(Measure)))
         _check_choice("origin", self.origin, (None, "top", "bottom"))
         _check_choice("rewards", self.rewards, (None, True, False))
         check_integer("digits", self.digits, 1)
@@ -410,25 +436,6 @@ def _defaults() -> Options:
     return Options.read({})
 
 
-def _read_page(given: ThemeOption, math: bool, ax: "Axes | None", size: object) -> dict[str, Any]:
-    """A size, or that of an Axes, is a page for the figure to fill."""
-    if ax is not None:
-        check_axes(ax)
-        if size is not None:
-            raise InvalidModelError(
-                Option("size"), " is for a new figure. With ", Option("ax"), ", size your own."
-            )
-    follows_rc = given is None and ax is not None
-    theme = theme_of(ax) if ax is not None and follows_rc else Theme.of(given)
-    reserved = 54j if theme.fill_page else 0
-    if size is not None or ax is not None:
-        page = checked_page(size, "size") if ax is None else inches_of(ax)
-        theme = replace(theme, page=page, fill_page=True)
-        reserved = 1j * min(24, theme.room.imag / 2)
-    theme = replace(theme, math=True) if math else theme
-    return {"theme": theme, "reserved": reserved, "follows_rc": follows_rc}
-
-
 def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     if value not in choices:
         *others, last = (repr(choice) for choice in choices if choice is not None)
@@ -452,38 +459,19 @@ def _read_overrides(name: str, given: object) -> Overrides[object]:
     if not isinstance(given, Mapping | None):
         keys = "(state, next_state)" if name.startswith("edge") else "state"
         raise InvalidModelError(f"{name} is {given!r}; it must be a dict keyed by {keys}.")
-    readers = {
-        "labels": _text,
-        "notes": _text,
-        "colors": checked_color,
-        "widths": _width,
-        "bends": _bend,
-        "positions": _share,
-    }
-    read = readers[name.rpartition("_")[2]]
-    return Overrides({key: read(item, f"{name}[{key!r}]") for key, item in (given or {}).items()})
+    return Overrides({key: _read_override(name, key, item) for key, item in (given or {}).items()})
 
 
-def _text(text: object, where: str) -> str:
-    return "" if text is None else str(text)
-
-
-def _width(width: Any, where: str) -> float:
-    if not is_number(width) or not 0 <= width < math.inf:
-        raise InvalidModelError(f"{where} is {width!r}; it must be a width in points, from 0 up.")
-    return float(width)
-
-
-def _bend(degrees: Any, where: str) -> float:
-    if not is_number(degrees) or not -360 <= degrees <= 360:
-        raise InvalidModelError(f"{where} is {degrees!r}; it must be an angle in degrees, as 30.")
-    return float(degrees)
-
-
-def _share(share: Any, where: str) -> float:
-    if not is_number(share) or not 0 <= share <= 1:
-        raise InvalidModelError(f"{where} is {share!r}; it must be a number from 0 to 1.")
-    return float(share)
+def _read_override(name: str, key: object, value: Any) -> str | float:
+    where = f"{name}[{key!r}]"
+    if name.endswith("colors"):
+        return checked_color(value, where)
+    if name not in RANGES:
+        return "" if value is None else str(value)
+    least, most, rule = RANGES[name]
+    if not is_number(value) or not least <= value <= most:
+        raise InvalidModelError(f"{where} is {value!r}; it must be {rule}.")
+    return float(value)
 
 
 def _read_blank(blank: BlankOption) -> dict[str, Overrides[bool]]:

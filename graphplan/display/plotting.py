@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
 from itertools import product
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from graphplan.display.options import Options
+from graphplan.display.options import ChartOptions, Options
 from graphplan.display.render.canvas import backgrounds_of, discard, new_figure, shown_as_figure
-from graphplan.display.scene.theme import (
-    INK,
-    LABEL_SIZE,
-    NAME_SIZE,
-    TITLE_SIZE,
-)
+from graphplan.display.scene.theme import DASHES, INK, LABEL_SIZE, MARKERS, NAME_SIZE, TITLE_SIZE
 from graphplan.display.sizing import check_size
+from graphplan.errors import InvalidModelError, Option
 from graphplan.text import name_of, printable
 
 if TYPE_CHECKING:
@@ -26,7 +24,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from matplotlib.text import Text
 
-LegendItem: TypeAlias = tuple["Artist | Container", str]
+Data = TypeVar("Data")
+Look: TypeAlias = dict[str, Any]
+"""The keywords of a matplotlib line."""
+MOST_COLUMNS, MOST_MARKERS = 4, 12
 LEAST_PLOT = 90 + 55j
 
 
@@ -51,6 +52,8 @@ class Chart:
         theme, scale = options.theme, options.theme.scale
         ax = ax or options.ax or chart_figure(options, height).add_subplot(facecolor=theme.paper)
         self.ax = shown_as_figure(ax)
+        self.entries: list[tuple[Artist | Container, str]] = []
+        """What the legend names."""
         whole = np.array((options.ax or ax.figure).bbox.size) * 72 / ax.figure.dpi
         self.width, self._height = whole - (25 if options.ax else 50) * scale
         """About the points that the plot will have, once its axes are labelled."""
@@ -66,10 +69,21 @@ class Chart:
         ax.grid(color=theme.faint, linewidth=0.6 * scale)
         ax.set_axisbelow(True)
 
-    def stroke(self, color: str, width: float = 1.5, dash: str = "-", dot: float = 4) -> Any:
-        """The keywords of a line."""
+    def stroke(self, color: str, width: float = 1.5, dash: str = "-", dot: float = 4) -> Look:
+        """A line in one of the theme's colours, and at its scale."""
         sizes = {"linewidth": width * self.theme.scale, "markersize": dot * self.theme.scale}
         return {"color": self.theme.color(color), "linestyle": dash, **sizes}
+
+    def series(self, place: int, dot: float = 4.5) -> Look:
+        """One of several lines, told apart in grey too. Hollow markers show what they cover."""
+        stroke = self.stroke(self.theme.nth_color(place), 1.3, DASHES[place % len(DASHES)], dot)
+        return stroke | {"marker": MARKERS[place % len(MARKERS)], "fillstyle": "none"}
+
+    def plot(self, x: ArrayLike, y: ArrayLike, look: Look, name: str = "", **more: Any) -> None:
+        """Draw a line, and list it in the legend if it has a name."""
+        [line] = self.ax.plot(x, y, **look | more)
+        if name:
+            self.entries.append((line, name))
 
     def write(
         self,
@@ -86,15 +100,20 @@ class Chart:
         source, keywords = font.for_matplotlib("\n".join(font.wrap_to(text, room, size)), size)
         artist.set(text=source, color=self.theme.ink if inside else self._ink, **keywords)
 
-    def label(self, x: str, y: str, title: str | None = None) -> None:
-        """Name the axes and the chart."""
+    def finish(self, x: str, y: str, title: str | None) -> "Axes":
+        """Name the axes and the chart, and add the legend."""
         width, height = self.width, 0.8 * self._height  # A legend may take the rest.
         if self._options.ax:
             width, height = self.width + 25, self._height + 10
-        self.write(self.ax.xaxis.label, x, NAME_SIZE, room=width)
-        self.write(self.ax.yaxis.label, y, NAME_SIZE, room=height)
+        for axis, name, room in (self.ax.xaxis, x, width), (self.ax.yaxis, y, height):
+            self.write(axis.label, name, NAME_SIZE, room=room)
+            if axis.get_scale() == "log":
+                _plain_ticks(axis)
         if title:
             self.write(self.ax.title, str(title), TITLE_SIZE, room=width)
+        if self.entries and self._options.legend:
+            self._add_legend()
+        return self.ax
 
     def name_ticks(self, axis: "Axis", places: Iterable[float], names: Sequence[str]) -> None:
         spelt = [self.theme.typeface.for_matplotlib(name, LABEL_SIZE)[0] for name in names]
@@ -102,36 +121,33 @@ class Chart:
         for artist, name in zip(axis.get_ticklabels(), names, strict=True):
             self.write(artist, name)
 
-    def legend(self, entries: Sequence[LegendItem], columns: int = 3, inside: bool = False) -> None:
-        """A legend under the chart, or `inside` it. In the user's Axes it goes above the data."""
+    def _add_legend(self) -> None:
+        """It goes under the chart. In the user's own Axes it goes inside, above the data."""
         from matplotlib import rcParams
         from matplotlib.font_manager import FontProperties
         from matplotlib.transforms import ScaledTranslation
 
         ax, options, scale = self.ax, self._options, self.theme.scale
-        if not options.legend:
-            return
         size, place = LABEL_SIZE * scale, dict[str, Any](frameon=False, handlelength=2.6)
         if options.follows_rc:
             size = FontProperties(size=rcParams["legend.fontsize"]).get_size_in_points()
         if options.is_bounded:
             place |= {"handlelength": 2, "labelspacing": 0.25, "columnspacing": 1}
         if options.ax:
-            inside = True
             place |= {"loc": "upper right", "borderaxespad": 0.2, "frameon": True}
             place |= {"facecolor": ax.get_facecolor(), "edgecolor": "none", "framealpha": 1}
-        elif not inside:
+        else:
             drop = (0.3 + 0.15 * len(ax.get_xlabel().split("\n"))) * scale
             below = ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
             place |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
             place["borderaxespad"] = 0
         # Matplotlib would drop a name that begins with an underscore, so the names come later.
-        handles, blanks = [handle for handle, _ in entries], [""] * len(entries)
+        handles, blanks = [handle for handle, _ in self.entries], [""] * len(self.entries)
         sizes = [share * size for share in (1, 0.85, 0.7, 0.6)] if options.ax else [size]
-        for size, count in product(sizes, range(columns, 0, -1)):
+        for size, count in product(sizes, range(MOST_COLUMNS, 0, -1)):
             legend = ax.legend(handles, blanks, ncols=count, fontsize=size, **place)
-            for text, (_, name) in zip(legend.get_texts(), entries, strict=True):
-                self.write(text, name, size / scale, inside, self.width - 4 * size)
+            for text, (_, name) in zip(legend.get_texts(), self.entries, strict=True):
+                self.write(text, name, size / scale, bool(options.ax), self.width - 4 * size)
             width, height = np.array(legend.get_window_extent().size) * 72 / ax.figure.dpi
             if width <= self.width and (not options.ax or height <= 0.42 * self._height):
                 break
@@ -146,17 +162,32 @@ class Chart:
         return name if self.theme.typeface.length(name) <= most else name[: most - 1] + "…"
 
 
-def sized(draw: Callable[[Options], "Axes"], options: Options) -> "Axes":
+def _plain_ticks(axis: "Axis") -> None:
+    """On a logarithmic axis, write 0.01 and 100, and over a short range 200 and 500 too."""
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    low, high = axis.get_view_interval()
+    if high < 30 * low:
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    if (low > 1e-4 and high < 1e5) or high < 30 * low:
+        axis.set_major_formatter("{x:,g}")
+    axis.set_minor_formatter(NullFormatter())
+
+
+def sized(draw: Callable[[Data, Options], "Axes"], data: Data, options: Options) -> "Axes":
     """A chart, unless the size that was asked for leaves its plots no room."""
+    taken = ("query", "follows_rc", "reserved", *ChartOptions.__annotations__)
+    if others := options.given(each.name for each in fields(options) if each.name not in taken):
+        raise InvalidModelError(Option(others[0]), " is for drawing a model, not a chart.")
 
     def measure(options: Options) -> complex:
-        ax = draw(options)
+        ax = draw(data, options)
         discard(ax)
         return _least_size(ax, options.theme.scale)
 
     if options.size:
         check_size(measure(options), measure, options)
-    return draw(options)
+    return draw(data, options)
 
 
 def _least_size(ax: "Axes", scale: float) -> complex:

@@ -1,40 +1,43 @@
 """What a result picks out at each step of its trace."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
-from functools import singledispatch
-from typing import Any
+from functools import partial, singledispatch
 
 import numpy as np
 
 from graphplan.core.options import Query
 from graphplan.core.validation import check_integer
 from graphplan.display.options import Options
-from graphplan.display.scene.shapes import Label, Scene
+from graphplan.display.scene.shapes import Scene
 from graphplan.display.scene.text import amount_text, number_text, shared_fields, without_fields
 from graphplan.display.scene.theme import ACCENT, NAME_SIZE
-from graphplan.display.tables.working import Lookahead
+from graphplan.display.tables.steps import no_trace, ranks_by_sum
+from graphplan.display.tables.working import rounds_of
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.names import find_state
-from graphplan.mdp.mappings import Policy, Values
 from graphplan.mdp.solution import Schedule, Solution
 from graphplan.model.problem import Problem
 from graphplan.model.result import Choice, Highlights, Result, Role
 from graphplan.search.given_order import expanded_in
 from graphplan.search.plan import CAPTIONS, Plan
 from graphplan.search.traces import Call, SearchNode, frontiers
-from graphplan.study.results import paired
+from graphplan.study.results import Assignment, paired
 from graphplan.text import name_of, printable
 
 MOST_FRAMES = 300
+EARLY = 4
+"""Values change most in the first sweeps, so those are sampled most densely, by this power."""
+Frames = int | Iterable[int] | None
+Choose = Callable[[int, int], list[int]]
 
 
 def list_frontier(scene: Scene, marks: Highlights, options: Options) -> None:
     """Add a column to the right of a scene, with as many of the waiting paths as have room."""
     if marks.frontier is None:
         return
-    bounds, theme = scene.bounds(0), scene.theme
+    bounds = scene.bounds(0)
     most = max(int(bounds.size.imag / 12) - 2, 5)
     listed = marks.frontier if len(marks.frontier) <= most + 1 else marks.frontier[:most]
     texts = []
@@ -44,19 +47,21 @@ def list_frontier(scene: Scene, marks: Highlights, options: Options) -> None:
         texts.append(f"{name}: {options.value_text(value)}")
     if rest := len(marks.frontier) - len(listed):
         texts.append(f"and {rest:,} more")
-    lines = [theme.text("frontier", NAME_SIZE, ACCENT), *map(theme.text, texts or ["empty"])]
-    for row, line in enumerate(lines):
-        scene.labels.append(Label.beside(bounds.high + 14 - 12j * row, 1 - 1j, line))
+    scene.write(bounds.high + 14, 1 - 1j, "frontier", NAME_SIZE, ACCENT)
+    for row, text in enumerate(texts or ["empty"], 1):
+        scene.write(bounds.high + 14 - 12j * row, 1 - 1j, text)
 
 
 def traced_result(
     model: object, result: object, order: Iterable[Hashable] | None, query: Query
-) -> tuple[Problem, Result | None]:
+) -> tuple[Problem, Result]:
     """The problem and the result to replay. A list of states is an order of expansion."""
     if order is None and isinstance(result, list):
         order, result = result, None
     problem, traced = paired(model, result, query)
     if order is None:
+        if traced is None:
+            raise no_trace()
         return problem, traced
     if isinstance(order, str):  # Commas part the states, unless they are inside brackets.
         words = re.split(r",(?![^()]*\))", order)
@@ -69,30 +74,22 @@ def traced_result(
     return problem, expanded_in([find_state(problem, state) for state in states], problem.space())
 
 
-def steps_of(result: Result | None) -> Sequence[Any]:
-    """A result's steps, or the error that says how to get them."""
-    trace = getattr(result, "steps", None) or getattr(
-        getattr(result, "traced", None), "trace", None
-    )
-    if not trace:
-        raise InvalidModelError(
-            "the result has no steps to show. Solve with ", Option("trace", True), "."
-        )
-    if isinstance(trace[0], Call):
-        raise InvalidModelError(
-            "dynamic programming keeps no frontier to show in steps. draw_tree shows its calls."
-        )
-    return list(trace)
+def steps_shown(result: Result, frames: Frames, usual: int, frontier: bool) -> list[Highlights]:
+    """The highlights after some steps of a result, each with a title."""
+    steps = list(replay(result, partial(_chosen_steps, frames, usual)))
+    if frontier and steps[0].frontier is None:
+        raise InvalidModelError(Option("frontier", True), " needs the steps of a search.")
+    return steps if frontier else [replace(marks, frontier=None) for marks in steps]
 
 
-def chosen_steps(
-    result: Result | None, frames: int | Iterable[int] | None, usual: int
-) -> list[int]:
+def _chosen_steps(frames: Frames, usual: int, total: int, power: int) -> list[int]:
     """The numbers, from 1, of the steps to show: those listed, or so many from first to last.
 
-    By default there are `usual` many, or all of a trace that is at most twice as long.
+    By default there are `usual` many, or all of a trace that is at most twice as long. They are
+    evenly spaced with a `power` of 1, and with a higher one they crowd at the start.
     """
-    total = len(steps_of(result))
+    if not total:
+        raise no_trace()
     if isinstance(frames, Iterable):
         numbers = list(frames)
         if not numbers:
@@ -105,8 +102,6 @@ def chosen_steps(
         count = (total if total <= 2 * usual else usual) if frames is None else frames
         check_integer("frames", count, 1)
         count = min(count, total)
-        # Values change most in the first sweeps, so those are sampled most densely.
-        power = 1 if isinstance(result, Plan) else 4
         skipped = np.linspace(1, 0, count)[::-1] ** power * (total - count)
         numbers = (np.arange(1, count + 1) + skipped.round().astype(int)).tolist()
     if len(numbers) > MOST_FRAMES:
@@ -115,52 +110,50 @@ def chosen_steps(
 
 
 @singledispatch
-def replay(result: Result, numbers: Sequence[int]) -> Iterator[Highlights]:
-    """The highlights after each of these steps, with a title. By default they are an MDP's."""
-    solution, trace = result.traced, steps_of(result)
-    assert isinstance(solution, Solution)
-    for number in numbers:
-        step = trace[number - 1]
-        # An evaluation follows the user's policy, and not the greedy one of each sweep.
-        shown = _at_a_step(solution, step.policy if solution is result else None, step.values)
-        shown.title = f"{solution.step_name} {number}: change {number_text(step.change, 2)}"
-        _add_q_values(shown, solution, number)
-        yield shown
+def replay(result: Result | None, choose: Choose) -> Iterator[Highlights]:
+    """The highlights after each of the chosen steps."""
+    raise no_trace()
 
 
 @replay.register
-def _replay_schedule(schedule: Schedule, numbers: Sequence[int]) -> Iterator[Highlights]:
-    for number in numbers:
-        step = schedule.steps[number - 1]
-        title = f"step {number} of {len(schedule.steps)}"
+def _replay_evaluation(evaluation: Assignment, choose: Choose) -> Iterator[Highlights]:
+    """It follows the user's policy, and not the greedy one of each sweep."""
+    return (replace(marks, policy=None) for marks in replay(evaluation.swept, choose))
+
+
+@replay.register
+def _replay_schedule(schedule: Schedule, choose: Choose) -> Iterator[Highlights]:
+    total = len(schedule.steps)
+    for number in choose(total, EARLY):
+        yield replace(schedule.steps[number - 1].highlights(), title=f"step {number} of {total}")
+
+
+@replay.register
+def _replay_solution(solution: Solution, choose: Choose) -> Iterator[Highlights]:
+    """The Q-values are those that a sweep computed, or those of a round's own policy."""
+    trace, rounds = solution.trace or [], rounds_of(solution)
+    for number in choose(len(trace), EARLY):
+        step, backups = trace[number - 1], rounds[number - 1]
         yield replace(
-            _at_a_step(schedule, step.policy, step.values), title=title, q_values=step.qualities
+            step.highlights(),
+            title=f"{solution.step_name} {number}: change {number_text(step.change, 2)}",
+            value_name=solution.value_name,
+            discount=float(solution.discount),
+            q_values=backups.q_values,
+            greedy=None if solution.initial is None else backups.best_actions,
         )
 
 
-def _at_a_step(solution: Solution, policy: Policy | None, values: Values) -> Highlights:
-    shown = Highlights.of_policy(policy, values, solution.minimize)
-    return replace(shown, value_name=solution.value_name, discount=float(solution.discount))
-
-
-def _add_q_values(marks: Highlights, solution: Solution, number: int) -> None:
-    """Those that a sweep computed from the values before it, or those of a round's own policy."""
-    trace, place = steps_of(solution), solution.mdp.number
-    backups = Lookahead.on(solution, trace[number - 1].values)
-    if solution.initial is not None:
-        before = trace[number - 2].values if number > 1 else solution.initial
-        updated = backups.values if solution.in_place else None
-        backups = replace(backups, values=before, updated=updated)
-        marks.greedy = lambda state: backups.best(place(state), backups.q_values(place(state)))[0]
-    marks.q_values = lambda state: backups.q_values(place(state))
-
-
 @replay.register
-def _replay_search(plan: Plan, numbers: Sequence[int]) -> Iterator[Highlights]:
-    trace = steps_of(plan)[: max(numbers)]
+def _replay_search(plan: Plan, choose: Choose) -> Iterator[Highlights]:
+    numbers = choose(len(plan.trace or ()), 1)
+    trace = (plan.trace or [])[: max(numbers)]
+    if isinstance(trace[0], Call):
+        raise InvalidModelError(
+            "dynamic programming keeps no frontier to show in steps. draw_tree shows its calls."
+        )
     fields, settled = shared_fields(step.state for step in trace), dict[Hashable, SearchNode]()
-    is_informed = trace[0].estimate is not None
-    is_sum = is_informed and all(n.priority == n.g + n.h for s in trace for n in s.children)
+    is_informed, is_sum = trace[0].estimate is not None, ranks_by_sum(trace)
     for number, (step, frontier) in enumerate(zip(trace, frontiers(trace), strict=True), 1):
         if step.node.depth == 0:  # Iterative deepening starts afresh.
             settled.clear()

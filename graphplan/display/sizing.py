@@ -65,8 +65,8 @@ def _size_of(scenes: list[Scene]) -> complex:
 
 def check_size(needed: complex, measure: Callable[[Options], complex], options: Options) -> None:
     """Refuse a size that is less than the figure needs, and name one that has been tried."""
-    asked = theme = options.theme
-    while fit(needed, theme.room) < 1:
+    asked = options.theme
+    while fit(needed, (theme := options.theme).room) < 1:
         inches = needed * theme.scale / 72
         width, height = (
             side if wanted < side else math.floor(10 * wanted + 1.01) / 10
@@ -74,9 +74,8 @@ def check_size(needed: complex, measure: Callable[[Options], complex], options: 
         )
         if max(width, height) > LARGEST_PAGE:
             raise LimitError("the figure fits no page. Leave out ", Option("size"), ".")
-        theme = replace(theme, page=(width, height))
-        reserved = 1j * min(24, theme.room.imag / 2)  # As a call with this size would have.
-        needed = measure(replace(options, theme=theme, size=theme.page, reserved=reserved))
+        options = options.filling((width, height))
+        needed = measure(options)
     if theme is not asked:
         raise LimitError(
             f"with text of {asked.text_size:g} pt, the figure does not fit in "

@@ -1,5 +1,6 @@
 """The packed form: a model's graph as compressed rows, which is what the solvers read."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -126,7 +127,7 @@ class PackedGraph:
 
     def name_choice(self, choice: int) -> tuple[Any, Any]:
         """The state and the action of a choice."""
-        state = int(self.choice_start.searchsorted(choice, "right")) - 1
+        state = bisect_right(self.choice_start, choice) - 1
         return self.states[state], self.action_of(choice)
 
     def describe(self, choice: int) -> str:

@@ -51,6 +51,7 @@ class PartialSolution(Solution):
     touched: list[Hashable]
     """Every state that the search met, in that order."""
     _expanded: Mapping[Hashable, Choices]
+    caveat = "actions that lead out of these states are left out"
 
     @cached_property
     def explored(self) -> PackedMDP:

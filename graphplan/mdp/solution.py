@@ -166,6 +166,8 @@ class Solution(PolicyResult):
     _keeps_gain: Mask | None = None
     """Beside a bias, the choices that lose nothing in the long run."""
     can_be_read_back: ClassVar[bool] = True
+    caveat: ClassVar[str] = ""
+    """What a table of its working leaves out."""
 
     @classmethod
     def of(
@@ -302,6 +304,15 @@ class Solution(PolicyResult):
         bias = {} if self.bias is None else {"bias": self.bias.array}
         return {self.value_name: self.value_array, **bias}
 
+    @property
+    def is_rounded(self) -> bool:
+        return bool(self.value_array.dtype != object)
+
+    def values_ahead(self) -> list[Values]:
+        """What the backups of each step read. A policy is improved on its own values."""
+        after = [step.values for step in self.trace or ()]
+        return after if self.initial is None else [self.initial, *after][:-1]
+
     def trace_as_data(self) -> Iterable[object] | None:
         return self.trace
 
@@ -388,6 +399,9 @@ class Schedule(Solution):
     def policies(self) -> list[Policy]:
         """The policy at each step, from the first to the last."""
         return [step.policy for step in self.steps]
+
+    def values_ahead(self) -> list[Values]:
+        return [*(step.values for step in self.steps[1:]), self.terminal_values]
 
     def as_columns(self) -> dict[str, Any]:
         """A row for each step and state."""

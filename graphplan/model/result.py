@@ -129,6 +129,11 @@ class Result(Tabular):
         """The result that holds the steps which led to this one."""
         return self
 
+    @property
+    def is_rounded(self) -> bool:
+        """Whether it was solved in floats, so that no table can give it as exact fractions."""
+        return False
+
     def as_key(self) -> Table:
         """The rows that `table` shows: those of `as_table`, with whatever an answer key adds."""
         return self.as_table()

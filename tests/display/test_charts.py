@@ -103,6 +103,13 @@ def test_searches_are_drawn_side_by_side_on_the_model():
     assert "dynamic programming" not in words
 
 
+def test_a_comparison_needs_no_model_and_refuses_another():
+    comparison = gp.compare(built_in("isle"), methods=["ucs", "greedy"])
+    assert texts(gp.draw(comparison)) == texts(gp.draw(built_in("isle"), comparison))
+    with pytest.raises(gp.InvalidModelError, match="does not belong to this model"):
+        gp.draw(gp.RomaniaProblem(), comparison)
+
+
 def test_all_searches_of_a_map_fit_a_page():
     ax = gp.draw(gp.RomaniaProblem(), gp.compare(gp.RomaniaProblem()))
     assert (ax.figure.get_size_inches() * 7 / 8 < (6.5, 8.5)).all()

@@ -149,6 +149,14 @@ def test_a_finite_horizon_shows_a_policy_for_each_step():
     assert taken == ["stay", "quit"]
 
 
+def test_each_step_of_a_finite_horizon_shows_its_ties():
+    schedule = gp.backward_induction(built_in("isle-mdp"), 3)
+    last = schedule.steps[-1]
+    best = {cell: {WAYS[a] for a in last.optimal_actions(cell)} for cell in last.policy}
+    assert max(map(len, best.values())) > 1
+    assert arrows(gp.draw_steps(schedule, frames=[3])) == best
+
+
 def test_an_animation_has_a_frame_for_each_step_and_plays_in_a_notebook():
     plan = gp.uniform_cost_search(TRAM, trace=True)
     animation = gp.animate(TRAM, plan, seconds=0.5)

@@ -29,7 +29,7 @@ CHARTS = {
     "returns": lambda **looks: gp.draw(gp.simulate(GAME, {"in": "stay"}, episodes=50), **looks),
     "learning": lambda **looks: gp.draw(gp.q_learning(GAME, episodes=50), **looks),
     "errors": lambda **looks: gp.draw(gp.compare(GAME, methods=["vi", "pi", "lao"]), **looks),
-    "work": lambda **looks: gp.draw(gp.compare(TRAM, methods=["ucs", "bfs"]), **looks),
+    "work": lambda **looks: gp.draw(gp.compare(TRAM, methods=["dp", "bf"]), **looks),
     "sweeps": lambda **looks: gp.draw_convergence(gp.value_iteration(GAME, trace=True), **looks),
 }
 

@@ -142,6 +142,11 @@ def test_the_cliff_and_the_wind_have_their_routes():
     assert "route, 15 steps" in texts_of(GALLERY["windy.svg"]())
 
 
+def test_a_route_counts_the_steps_that_it_draws_and_not_the_exit():
+    world = gp.GridWorld(3, 4, 0.04, (0, 3), [(1, 3)], [(1, 1)], rules="textbook")
+    assert "route, 5 steps" in texts_of(gp.draw_grid(gp.solve(world), trajectory=True))
+
+
 def test_a_route_can_be_listed_and_a_policy_that_circles_says_so():
     isle = built_in("isle-mdp")
     assert "route, 2 steps" in texts_of(gp.draw_grid(isle, trajectory=[(0, 0), (0, 1), (1, 1)]))

@@ -108,7 +108,7 @@ def _figure(
         scene = _Drawing(tree, levels, theme).scene()
         if title:
             top = 1j * (scene.bounds(0).high.imag + 3)
-            scene.labels.append(Label.beside(top, 1j, theme.text(title, NAME_SIZE)))
+            scene.write(top, 1j, title, NAME_SIZE)
         box = scene.bounds(0)
         if corner.real and corner.real + box.size.real > width - GUTTER:
             corner = 1j * (bottom - GUTTER)

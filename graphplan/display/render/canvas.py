@@ -21,24 +21,19 @@ def painted(scene: Scene, ax: "Axes | None" = None, *, detached: bool = False) -
     return paint(scene, ax, detached=detached)
 
 
-def new_figure(width: float, height: float, **keywords: Any) -> "Figure":
-    """A figure of this size in inches, which pyplot knows of wherever it could be shown.
+def new_figure(width: float, height: float, detached: bool = False, **keywords: Any) -> "Figure":
+    """A figure in inches, which pyplot knows of if it could be shown and is not `detached`.
 
     A script that has not imported pyplot gets a detached figure, so it never starts a window
     system, and its figures are freed like any other object.
     """
-    if not _may_be_shown():
-        return detached_figure(width, height, **keywords)
-    from matplotlib import pyplot
-
-    return pyplot.figure(figsize=(width, height), **keywords)
-
-
-def detached_figure(width: float, height: float, **keywords: Any) -> "Figure":
-    """A figure that pyplot does not know of, so that it never shows by itself."""
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
 
+    if _may_be_shown() and not detached:
+        from matplotlib import pyplot
+
+        return pyplot.figure(figsize=(width, height), **keywords)
     figure = Figure(figsize=(width, height), **keywords)
     FigureCanvasAgg(figure)
     return figure
@@ -70,14 +65,18 @@ def _display(ax: "Axes") -> None:
         import_module("IPython.display").display(figure)
 
 
-def check_axes(ax: object) -> None:
-    """Refuse an `ax=` that is not one matplotlib Axes."""
+def check_axes(ax: object, size: object) -> None:
+    """Refuse an `ax=` that is not one matplotlib Axes, or that comes with a `size=`."""
     from matplotlib.axes import Axes
 
     if not isinstance(ax, Axes):
         raise InvalidModelError(
             Option("ax"),
             f" takes one matplotlib Axes, as from plt.subplots(), not {type(ax).__name__}.",
+        )
+    if size is not None:
+        raise InvalidModelError(
+            Option("size"), " is for a new figure. With ", Option("ax"), ", size your own."
         )
 
 

@@ -10,12 +10,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D
 
-from graphplan.display.render.canvas import (
-    backgrounds_of,
-    detached_figure,
-    new_figure,
-    shown_as_figure,
-)
+from graphplan.display.render.canvas import backgrounds_of, new_figure, shown_as_figure
 from graphplan.display.scene.geometry import Curve, Points, Rect
 from graphplan.display.scene.shapes import RING, Node, Raster, Scene, Stroke
 from graphplan.display.scene.theme import HALO, PAPER
@@ -164,9 +159,8 @@ def paint(scene: Scene, ax: Axes | None = None, *, detached: bool = False) -> Ax
     page, zoom = scene.page()
     largest = np.inf if ax is None else scene.theme.scale
     if ax is None:
-        size = page.size * zoom / 72
-        make = detached_figure if detached else new_figure
-        figure = make(size.real, size.imag, facecolor=scene.theme.paper, layout="none")
+        size, paper = page.size * zoom / 72, scene.theme.paper
+        figure = new_figure(size.real, size.imag, detached, facecolor=paper, layout="none")
         ax = figure.add_axes((0, 0, 1, 1))
     ax.set_axis_off()
     painting = Painting(scene, ax, page, largest)

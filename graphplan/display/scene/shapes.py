@@ -14,6 +14,7 @@ from graphplan.display.scene.geometry import Curve, Points, Rect, fit, unit
 from graphplan.display.scene.text import number_text
 from graphplan.display.scene.theme import (
     DASH_NAMES,
+    INK,
     LABEL_SIZE,
     LEADING,
     LEGIBLE,
@@ -45,12 +46,6 @@ class Label:
 
     centre: complex
     lines: Sequence[Line]
-
-    @classmethod
-    def beside(cls, point: complex, side: complex, line: Line) -> "Label":
-        """A label that touches a point, and lies to its right (1), below it (-1j) and so on."""
-        half = half_size([line])
-        return cls(point + complex(side.real * half.real, side.imag * half.imag), [line])
 
     @property
     def box(self) -> Rect:
@@ -158,6 +153,19 @@ class Scene:
     """The points in one data unit of the axes, across and up."""
     caption: list[str] = field(default_factory=list)
     """The title and legend in words alone, for a format that cannot draw them."""
+
+    def write(
+        self, point: complex, side: complex, text: str, size: float = LABEL_SIZE, color: str = INK
+    ) -> None:
+        """Add a line that touches a point, and lies to its right (1), below it (-1j) and so on."""
+        lines = [self.theme.text(text, size, color)]
+        half = half_size(lines)
+        centre = point + complex(side.real * half.real, side.imag * half.imag)
+        self.labels.append(Label(centre, lines))
+
+    def rule(self, start: complex, end: complex, color: str = LINE, width: float = 0.6) -> None:
+        """Add a plain straight line."""
+        self.edges.append(Stroke(Curve.line(start, end), color, width, head=0))
 
     def all_labels(self) -> Iterator[Label]:
         """The text of nodes and edges, and the text that stands alone."""
@@ -320,13 +328,11 @@ class Shading:
         box = Rect(complex(bounds.high.real + 19, bounds.centre.imag - 7), complex(5, height / 2))
         scene.rasters.append(self.raster(box, np.linspace(self.high, self.low, 64)[:, np.newaxis]))
         scene.nodes.append(Node(box, fill=None, width=0.6))
-        scene.labels.append(Label.beside(box.high - 10 + 6j, 1 + 1j, scene.theme.text(self.name)))
-        for tick in ticks_of(self.low, self.high, min(height / 20, 6)):
+        scene.write(box.high - 10 + 6j, 1 + 1j, self.name)
+        for tick, text in ticks_of(self.low, self.high, min(height / 20, 6)).items():
             point = box.low + 10 + 1j * height * (tick - self.low) / (self.high - self.low)
-            scene.edges.append(Stroke(Curve.line(point, point + 2.5), width=0.6, head=0))
-            scene.labels.append(
-                Label.beside(point + 4.5, 1, scene.theme.text(number_text(tick, 10)))
-            )
+            scene.rule(point, point + 2.5)
+            scene.write(point + 4.5, 1, text)
 
 
 def map_room(page: complex, has_bar: bool, margin: float) -> complex:
@@ -335,13 +341,14 @@ def map_room(page: complex, has_bar: bool, margin: float) -> complex:
     return complex(max(width - margin, 40), max(height - margin, 40))
 
 
-def ticks_of(low: float, high: float, most: float, integer: bool = False) -> list[float]:
-    """Round numbers in a range, which cut it into at most so many parts."""
+def ticks_of(low: float, high: float, most: float, integer: bool = False) -> dict[float, str]:
+    """Round numbers in a range, which cut it into at most so many parts, with their texts."""
     from matplotlib.ticker import MaxNLocator
 
     least = 1 if integer else 2  # One number alone gives no scale.
     locator = MaxNLocator(
         max(int(most), 1), steps=[1, 2, 5, 10], integer=integer, min_n_ticks=least
     )
-    slack, ticks = 1e-9 * (high - low), locator.tick_values(low, high)
-    return [float(t) * (abs(t) > slack) for t in ticks if low - slack <= t <= high + slack]
+    slack = 1e-9 * (high - low)
+    ticks = (0 if abs(tick) <= slack else float(tick) for tick in locator.tick_values(low, high))
+    return {tick: number_text(tick, 10) for tick in ticks if low - slack <= tick <= high + slack}

@@ -13,9 +13,8 @@ from graphplan.core.public import public
 from graphplan.core.validation import check_integer
 from graphplan.display.tables.models import HOLDS, grid_table, model_table, symbol_table
 from graphplan.display.tables.steps import step_table
-from graphplan.display.tables.working import working_table
+from graphplan.display.tables.working import WORKING, Working, working_table
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp.solution import Solution
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -175,12 +174,14 @@ def table(
         )
     problem, result = paired(model, result, Query.of(options), policy, values)
     solution = None if result is None else result.traced
-    if exact and isinstance(solution, Solution) and solution.value_array.dtype != object:
+    if exact and solution is not None and solution.is_rounded:
         raise InvalidModelError("these values are floats. Solve with ", Option("exact", True), ".")
+    if show is not None and show not in WORKING:
+        raise InvalidModelError(Option("show", show), f" is none of {listing(list(WORKING))}.")
     if show is not None and grid:
         raise InvalidModelError(Option("show"), " gives a list. Leave out ", Option("grid"), ".")
     if show is not None:
-        chosen = working_table(problem, result, show, steps, discount, minimize, exact)
+        chosen = working_table(result, Working(show, steps, discount, minimize, exact))
     elif steps:
         chosen = step_table(solution, bool(grid))
     else:

@@ -1,5 +1,6 @@
 """The tables of a model: a row for each edge, or its grid as the map that it is."""
 
+from bisect import bisect_right
 from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -41,7 +42,8 @@ TINTS = {Terrain.SWAMP: "green", Terrain.PIT: "red", Terrain.WATER: "blue"}
 
 def model_table(problem: Problem, exact: bool) -> Table:
     """Every edge of a model. Only the rows that are shown are read."""
-    packed, headers, first_edges = problem.arrays, _headers(problem), None
+    packed, headers = problem.arrays, _headers(problem)
+    first_edges: Sequence[int] | Indices = range(packed.edge_count)
     if problem.kind != "search":
         mdp = problem.as_mdp()
         first_edges = mdp.outcome_start
@@ -52,13 +54,10 @@ def model_table(problem: Problem, exact: bool) -> Table:
     edges_of = lru_cache(1)(packed.edges_of)
 
     def row(edge: int) -> list[object]:
-        choice, place = (edge, 0) if first_edges is None else _owner(first_edges, edge)
-        target, numbers = edges_of(choice)[place]
-        cells: dict[str, object] = {
-            "state": as_cell(packed.states[_owner(packed.choice_start, choice)[0]]),
-            "action": as_cell(packed.action_of(choice)),
-            "next state": as_cell(packed.states[target]),
-        }
+        choice = bisect_right(first_edges, edge) - 1
+        target, numbers = edges_of(choice)[edge - int(first_edges[choice])]
+        names = map(as_cell, (*packed.name_choice(choice), packed.states[target]))
+        cells = dict(zip(("state", "action", "next state"), names, strict=True))
         cells |= {name: exactly(number) for name, number in numbers.items()} if exact else numbers
         return [cells[header] for header in headers]
 
@@ -88,13 +87,6 @@ def _edge_table(headers: list[str], rows: Sequence[Sequence[object]], summary: s
 def exactly(number: Number) -> Number:
     """A finite number as a fraction."""
     return as_fraction(number) if -inf < number < inf else number
-
-
-def _owner(starts: Indices, item: int) -> tuple[int, int]:
-    """The row that an item belongs to, and its place in that row."""
-    # With a Python integer, NumPy would convert the whole array for each search.
-    row = int(starts.searchsorted(starts.dtype.type(item), "right")) - 1
-    return row, item - starts.item(row)
 
 
 def _model_summary(packed: PackedGraph) -> str:

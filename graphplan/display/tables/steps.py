@@ -19,15 +19,7 @@ from graphplan.model.loading import load
 from graphplan.model.result import Result
 from graphplan.search.plan import Plan
 from graphplan.search.traces import Call, SearchNode, SearchStep, frontiers
-from graphplan.text import (
-    AnswerKey,
-    LazyRows,
-    Phrase,
-    Table,
-    as_cell,
-    format_name,
-    printable,
-)
+from graphplan.text import AnswerKey, LazyRows, Phrase, Table, as_cell, format_name, printable
 
 Stage: TypeAlias = tuple[Mapping[Hashable, Number], Mapping[Hashable, Action]]
 """The values and the policy after a step."""
@@ -41,7 +33,7 @@ MOST_COLUMNS = 16
 @singledispatch
 def step_table(result: Result | None, grid: bool = False) -> Table:
     """The trace of a search, or of value or policy iteration, which may be one grid a step."""
-    raise _no_trace()
+    raise no_trace()
 
 
 @step_table.register
@@ -73,12 +65,13 @@ def _of_a_solution(solution: Solution, grid: bool = False) -> Table:
 def trace_of(result: Plan | Solution) -> list[Any]:
     """The trace of a result, which must have one."""
     if result.trace is None:
-        raise _no_trace()
+        raise no_trace()
     return result.trace
 
 
-def _no_trace() -> InvalidModelError:
-    message = "a table of steps needs a result that was solved with "
+def no_trace() -> InvalidModelError:
+    """The error for a table or a figure of steps that were not kept."""
+    message = "the result has no steps to show. Solve with "
     return InvalidModelError(message, Option("trace", True), ".")
 
 
@@ -95,8 +88,7 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
         numbers["h"] = attrgetter("h")
         if any(node.priority != node.h for node in nodes):
             numbers["f"] = attrgetter("priority")
-    is_sum = "f" in numbers and all(node.priority == node.g + (node.h or 0) for node in nodes)
-    ranking = list(numbers)[-1]
+    is_sum, ranking = ranks_by_sum(trace), list(numbers)[-1]
     heads = [(frontier[:LISTED], len(frontier)) for frontier in frontiers(trace)]
     closed = [] if is_tree else list(_closed_sets(trace))
 
@@ -129,30 +121,31 @@ def _search_table(plan: Plan, trace: list[SearchStep]) -> Table:
             last = ", ".join([*earlier, *(format_name(short(state)) for state in newest)])
         amounts = [number_of(step.node) for number_of in numbers.values()]
         bounds = [limit(step) for limit in limits.values()]
-        return [
-            number + 1,
-            *bounds,
-            as_cell(short(step.state)),
-            *amounts,
-            frontier,
-            Phrase.of(last),
-        ]
+        state = as_cell(short(step.state))
+        return [number + 1, *bounds, state, *amounts, frontier, Phrase.of(last)]
 
     reopens = plan.method == "iterative_deepening_search" and not is_tree
+    entries, last = ("path", "path") if is_tree else ("state", "closed")
     key = [
-        f"the frontier is in the order it would be taken, as {'path' if is_tree else 'state'}: "
+        f"the frontier is in the order it would be taken, as {entries}: "
         + ("g + h = f" if is_sum else ranking),
         str(plan.convention or ""),
         "a path of fewer steps reopens a closed state" if reopens else "",
         printable(f"states: {fields}") if fields else "",
     ]
-    last = "path" if is_tree else "closed"
     return AnswerKey(
         ["step", *limits, "state", *numbers, "frontier", last],
         LazyRows(len(trace), row),
         key="\n".join(key),
         holds=["", *[""] * len(limits), "order", *["costs"] * len(numbers), "frontier", last],
     )
+
+
+def ranks_by_sum(trace: Sequence[SearchStep]) -> bool:
+    """Whether a search orders its frontier by g + h, and so not by h alone."""
+    nodes = [node for step in trace for node in step.children]
+    is_sum = all(node.h is not None and node.priority == node.g + node.h for node in nodes)
+    return is_sum and any(node.g for node in nodes)
 
 
 def _closed_sets(trace: Sequence[SearchStep]) -> Iterator[tuple[list[Hashable], int]]:
