@@ -75,7 +75,10 @@ class HeatMap:
         if options.q_values and any(map(np.size, scaled)):  # They widen the scale.
             rows_of_q = (self.q_values(marks, s) for marks in shown for s in cells.shape.states)
             scaled += [np.array(list(row.values()), float) for row in rows_of_q]
-        self.shading = Shading.of(scaled, shown[0].value_name if shown[0].values else "action")
+        self.shading = Shading.of(scaled, shown[0].value_name)
+        if self.shading and not shown[0].values:
+            is_whole = all(a % 1 == 0 for a in cells.shape.actions if is_number(a))
+            self.shading = replace(self.shading, name="action", is_whole=is_whole)
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
@@ -260,7 +263,9 @@ class _Picture:
         step, outwards, first = self._side * along, -unit(across), min(numbers)
         for index in range(1, len(numbers)) if self._side >= 8 else ():
             self._hairline(origin + (index - 0.5) * step, origin + (index - 0.5) * step + across)
-        texts = ticks_of(first, max(numbers), len(numbers) * self._side / 28, integer=True)
+        length = len(numbers) * self._side
+        parts = length / 28 if along.real else max(length / 28, min(length / 14, 5))
+        texts = ticks_of(first, max(numbers), parts, integer=True)
         if names:
             room = max(map(self._theme.typeface.width, names)) + 4 if along.real else 10
             texts = dict(list(enumerate(names, first))[:: math.ceil(room / self._side)])

@@ -295,6 +295,8 @@ class Shading:
     low: float
     high: float
     name: str
+    is_whole: bool = False
+    """Whether only whole numbers occur, so that the bar shows no others."""
 
     @classmethod
     def of(cls, arrays: Iterable[Floats], name: str) -> "Shading | None":
@@ -329,7 +331,7 @@ class Shading:
         scene.rasters.append(self.raster(box, np.linspace(self.high, self.low, 64)[:, np.newaxis]))
         scene.nodes.append(Node(box, fill=None, width=0.6))
         scene.write(box.high - 10 + 6j, 1 + 1j, self.name)
-        for tick, text in ticks_of(self.low, self.high, min(height / 20, 6)).items():
+        for tick, text in ticks_of(self.low, self.high, min(height / 20, 6), self.is_whole).items():
             point = box.low + 10 + 1j * height * (tick - self.low) / (self.high - self.low)
             scene.rule(point, point + 2.5)
             scene.write(point + 4.5, 1, text)
