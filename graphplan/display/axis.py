@@ -83,8 +83,8 @@ class AxisPlot:
             entries += self._plot_actions(scene, box, marks)
         scene.write(complex(box.centre.real, box.low.imag - 16), -1j, "state", NAME_SIZE)
         if self._is_sample:
-            entries.append(Entry("a sample of the states"))
-        return scene, entries
+            entries.append(Entry("a sample of the states", is_vital=True))
+        return scene, [*entries, Entry(marks.note)] if marks.note else entries
 
     def _plot_values(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
         ticks = ticks_of(*self._values, max(box.size.imag / 22, 3))
@@ -98,7 +98,7 @@ class AxisPlot:
                 scene.edges.append(Stroke(Curve.through(part), ACCENT, 1.4, head=0))
         for point in points[is_finite] if len(points) <= MOST_DOTS else ():
             scene.nodes.append(Node(Rect.circle(point, 2), fill=ACCENT, color=None))
-        return [] if is_finite.all() else [Entry("infinite values left out")]
+        return [] if is_finite.all() else [Entry("infinite values left out", is_vital=True)]
 
     def _plot_actions(self, scene: Scene, box: Rect, marks: Highlights) -> list[Entry]:
         ticks = ticks_of(*self._actions, max(box.size.imag / 22, 3), integer=True)

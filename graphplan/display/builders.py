@@ -86,14 +86,14 @@ def prepare(
     if not problem.has_numbers:  # It can be drawn as it is, though solving needs `weight=None`.
         problem = problem.asked(Query(weight=None))
     options, first = replace(options, query=problem.query), results[0]
+    final = [Highlights() if result is None else result.highlights() for result in results]
     if grid is None:
         grid = bool(options.given(GRID_ONLY))
         if not grid and not options.given(GRAPH_ONLY):
-            grid = _is_maze(problem) or (bool(steps or across) and _suits_cells(problem, results))
+            grid = _is_maze(problem) or (bool(steps or across) and _suits_cells(problem, final))
     if misplaced := options.given(GRAPH_ONLY if grid else GRID_ONLY):
         kinds = "nodes and edges, not of a grid" if grid else "a grid, not of nodes and edges"
         raise InvalidModelError(Option(misplaced[0]), f" is for a figure of {kinds}.")
-    final = [Highlights() if result is None else result.highlights() for result in results]
     shown = [_as_asked(marks, problem, options) for marks in steps or final]
     if first is not None:
         problem = first.shown_on(problem, MOST_CELLS if grid and problem.size else MOST_STATES)
@@ -179,13 +179,11 @@ def _is_maze(problem: Problem) -> bool:
     return terrain.size > MOST_LABELLED_STATES or bool((terrain == Terrain.WALL).any())
 
 
-def _suits_cells(problem: Problem, results: Sequence[Result | None]) -> bool:
+def _suits_cells(problem: Problem, shown: Sequence[Highlights]) -> bool:
     """Cells suit those grids whose edges would be a tangle in a panel: an MDP's, or a large one."""
     if problem.size is None or problem.size > MOST_CELLS or (grid := problem.grid) is None:
         return False
-    is_solved = any(
-        result is not None and result.traced.highlights().q_values for result in results
-    )
+    is_solved = any((marks.values or marks.policy) and not marks.states for marks in shown)
     if grid.found_by == "model":
         return is_solved or problem.kind != "search" or grid.terrain.size > 20
     return is_solved and grid.found_by != "positions" and problem.size > 5
@@ -338,8 +336,8 @@ def side_by_side(
         for title, marks in zip(results, shown, strict=True):
             marks.title = str(title)
             # The panels share a legend, so what differs between them goes in their titles.
-            remark = marks.note or (marks.cost is not None and f"cost {amount_text(marks.cost)}")
-            if remark and "cost" not in marks.title and not options.blank:
+            remark = marks.note or ("" if marks.cost is None else f"cost {amount_text(marks.cost)}")
+            if remark and remark not in marks.title and not options.blank:
                 marks.title += f"\n{remark}"
             marks.cost, marks.note = None, ""
         return sheet(builder, shown, per_row, options)

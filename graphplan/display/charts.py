@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
-from operator import add
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -16,7 +15,7 @@ from graphplan.display.benchmarks import draw_benchmark
 from graphplan.display.builders import side_by_side
 from graphplan.display.options import ChartOptions, Options
 from graphplan.display.plotting import MOST_MARKERS, Chart, Look, chart_figure, sized
-from graphplan.display.scene.text import number_text
+from graphplan.display.scene.text import amount_text, number_text
 from graphplan.display.scene.theme import ACCENT, ALERT, INK, MUTED, PAPER, THIN
 from graphplan.engine.rows import Floats
 from graphplan.errors import InvalidModelError, LimitError, Option
@@ -93,10 +92,13 @@ def draw_convergence(
 def _names_of(runs: Sequence[Solution]) -> list[str]:
     """Each run's method, with its discount or else its number if that does not tell them apart."""
     names = [method_title("in_place_sweeps" if run.in_place else run.method) for run in runs]
-    discounts = [f", discount {number_text(run.discount)}" for run in runs]
-    numbers = [f", run {place + 1}" for place in range(len(runs))]
-    ways = (list(map(add, names, ends)) for ends in ([""] * len(runs), discounts, numbers))
-    return next(way for way in ways if len(set(way)) == len(runs))
+    if len(set(names)) == len(runs):
+        return names
+    pairs = zip(names, runs, strict=True)
+    discounted = [f"{name}, discount {number_text(run.discount)}" for name, run in pairs]
+    if len(set(discounted)) == len(runs):
+        return discounted
+    return [f"{name}, run {number}" for number, name in enumerate(names, 1)]
 
 
 def _draw_convergence(runs: Mapping[str, Solution], options: Options) -> "Axes":
@@ -135,7 +137,7 @@ def draw_comparison(model: object, comparison: Comparison, options: Options) -> 
     if comparison.kind == "mdp":
         return sized(_draw_errors, comparison, options)
     panels = {
-        f"{method_title(run.method)}\ncost {number_text(run.value)}, "
+        f"{method_title(run.method)}\ncost {amount_text(run.value)}, "
         f"{run.result.expanded:,} expanded": run.result
         for run in comparison
         if run.value is not None and getattr(run.result, "trace", None)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -75,10 +74,11 @@ class HeatMap:
         if options.q_values and any(map(np.size, scaled)):  # They widen the scale.
             rows_of_q = (self.q_values(marks, s) for marks in shown for s in cells.shape.states)
             scaled += [np.array(list(row.values()), float) for row in rows_of_q]
-        self.shading = Shading.of(scaled, shown[0].value_name)
-        if self.shading and not shown[0].values:
+        names = [marks.value_name for marks in shown if marks.values]
+        self.shading = Shading.of(scaled, names[0] if names else "action")
+        if self.shading and not names:
             is_whole = all(a % 1 == 0 for a in cells.shape.actions if is_number(a))
-            self.shading = replace(self.shading, name="action", is_whole=is_whole)
+            self.shading = replace(self.shading, is_whole=is_whole)
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
@@ -385,7 +385,7 @@ class _Picture:
         is_telling = cells.is_mdp or cells.has_unseen_costs
         is_usual = is_telling and is_exercise and self._side >= WORDY_CELL
         if is_telling and not (cells.is_mdp or is_usual) and options.rewards is None:
-            self.entries.append(Entry("costs left out"))
+            self.entries.append(Entry("costs left out", is_vital=True))
         if is_usual if options.rewards is None else options.rewards:
             amounts, notes = cells.amounts(self._grid.noun)
             for state, amount in {} if options.hides("costs") else amounts.items():
@@ -419,7 +419,7 @@ class _Picture:
         written = {a: _action_text(a) for own in ways.values() for a, way in own.items() if not way}
         if not all(self._fits(name, side * every) for name in written.values()):
             codes = abbreviations(written)
-            self.entries += [Entry(f"{code} = {written[action]}") for action, code in codes.items()]
+            self.entries += [Entry(f"{codes[a]} = {written[a]}", is_vital=True) for a in codes]
             written = codes
         for state in states:
             arrows = [unit(way) for way in ways[state].values() if way]
@@ -556,8 +556,8 @@ class _Picture:
         return self._theme.typeface.width(text) < room - 2
 
 
-def _action_text(action: Any) -> str:
-    return number_text(action) if is_number(action) and action < 0 else name_of(action)
+def _action_text(action: Action) -> str:
+    return name_of(action).replace("-", "−") if is_number(action) else name_of(action)
 
 
 def _spaced_out(count: int, every: int) -> Integers:

@@ -183,8 +183,11 @@ def _settings() -> Iterator[None]:
             rcParams.update(before)
 
 
-def _resolution(figure: "Figure", asked: float | None, usual: float, most_pixels: int) -> float:
-    """The dpi that was asked for, or else the usual one as far as each side stays small enough."""
+def _checked_dpi(figure: "Figure", suffix: str, asked: float | None) -> float:
+    """The dpi of a figure that can be printed: as asked, or else the usual one for its size."""
+    if suffix != ".svg":
+        _check_glyphs(figure)
+    usual, most_pixels = (GIF_DPI, MOST_GIF_PIXELS) if suffix == ".gif" else (DPI, MOST_PIXELS)
     width, height = map(float, figure.get_size_inches())
     if asked is not None and width * height * asked**2 > MOST_ASKED_PIXELS:
         size = f"the figure would have over {MOST_ASKED_PIXELS:,} pixels. Lower "
@@ -193,13 +196,9 @@ def _resolution(figure: "Figure", asked: float | None, usual: float, most_pixels
 
 
 def _printed(figure: "Figure", suffix: str, transparent: bool, dpi: float | None) -> bytes:
-    file, dpi = io.BytesIO(), _resolution(figure, dpi, DPI, MOST_PIXELS)
+    file, keywords = io.BytesIO(), PRINTERS[suffix] | {"transparent": transparent}
     with _settings():
-        if suffix != ".svg":
-            _check_glyphs(figure)
-        figure.savefig(
-            file, format=suffix[1:], dpi=dpi, transparent=transparent, **PRINTERS[suffix]
-        )
+        figure.savefig(file, format=suffix[1:], dpi=_checked_dpi(figure, suffix, dpi), **keywords)
     return file.getvalue()
 
 
@@ -210,10 +209,12 @@ def _check_glyphs(figure: "Figure") -> None:
 
     for text in figure.findobj(Text):
         missing = {letter for letter in text.get_text() if not letter.isascii()}
-        for family in text.get_fontfamily() if missing and not text.get_usetex() else ():
+        if not missing or text.get_usetex():
+            continue
+        for family in text.get_fontfamily():
             font = get_font(findfont(FontProperties(family=[family])))
             missing = {letter for letter in missing if not font.get_char_index(ord(letter))}
-        if missing and not text.get_usetex():
+        if missing:
             raise InvalidModelError(
                 f"the font lacks {listing(sorted(missing))}, in {text.get_text()!r}. Use a theme "
                 "whose font has them, or save as SVG, whose viewer chooses one."
@@ -235,8 +236,7 @@ def _gif(animation: Animation, dpi: float | None) -> bytes:
 def _pixels(figure: "Figure", dpi: float | None) -> "Image":
     from PIL import Image
 
-    _check_glyphs(figure)
-    figure.set_dpi(_resolution(figure, dpi, GIF_DPI, MOST_GIF_PIXELS))
+    figure.set_dpi(_checked_dpi(figure, ".gif", dpi))
     canvas: Any = figure.canvas
     with TYPESETTING:
         pixels, shape = canvas.print_to_buffer()
@@ -250,10 +250,7 @@ def _pages(animation: Animation, transparent: bool, dpi: float | None) -> bytes:
     file = io.BytesIO()
     with _settings(), PdfPages(file, metadata=PRINTERS[".pdf"]["metadata"]) as pages:
         for figure in _figures(animation.frames):
-            _check_glyphs(figure)
-            pages.savefig(
-                figure, dpi=_resolution(figure, dpi, DPI, MOST_PIXELS), transparent=transparent
-            )
+            pages.savefig(figure, dpi=_checked_dpi(figure, ".pdf", dpi), transparent=transparent)
     return file.getvalue()
 
 

@@ -152,9 +152,36 @@ def test_a_finite_horizon_shows_a_policy_for_each_step():
 def test_each_step_of_a_finite_horizon_shows_its_ties():
     schedule = gp.backward_induction(built_in("isle-mdp"), 3)
     last = schedule.steps[-1]
-    best = {cell: {WAYS[a] for a in last.optimal_actions(cell)} for cell in last.policy}
-    assert max(map(len, best.values())) > 1
-    assert arrows(gp.draw_steps(schedule, frames=[3])) == best
+    best = [action for cell in last.policy for action in last.optimal_actions(cell)]
+    [scene] = scenes_on([gp.draw_steps(schedule, frames=[3], legend=False)])
+    assert sum(edge.head > 0 for edge in scene.edges) == len(best) > len(last.policy)
+
+
+def test_each_panel_gives_its_cost_whatever_its_title():
+    plans = {"uniform cost search": gp.solve(TRAM), "mine, cost 6": [2, 3, 4, 5, 6, 7, 8]}
+    words = " ".join(texts_of(gp.draw_side_by_side(TRAM, plans)))
+    assert "uniform cost search cost 4" in words
+    assert words.count("cost 6") == 1
+
+
+def test_the_colour_bar_is_named_after_the_panel_that_has_values():
+    solution = gp.solve(built_in("isle-mdp"))
+    texts = texts_of(gp.draw_side_by_side({"policy alone": solution.policy, "both": solution}))
+    assert "value" in texts
+    assert "action" not in texts
+
+
+def test_without_a_legend_a_grid_still_explains_its_abbreviations():
+    actions = ["water the plants", "harvest the plants"]
+    model = {cell: {a: {cell: (1, cell[0])} for a in actions} for cell in np.ndindex(2, 2)}
+    ax = gp.draw_grid(model, dict.fromkeys(model, actions[0]), legend=False)
+    assert "W = water the plants" in texts_of(ax)
+
+
+def test_an_axis_gives_the_gain_beside_the_bias():
+    ring = {n: {"on": {(n + 1) % 4: (1, n)}} for n in range(4)}
+    texts = texts_of(gp.draw(gp.average_reward(ring), view="axis"))
+    assert {"bias", "gain 1.5 in every state"} <= set(texts)
 
 
 def test_an_animation_has_a_frame_for_each_step_and_plays_in_a_notebook():

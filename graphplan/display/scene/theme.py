@@ -281,7 +281,7 @@ class Theme:
                 object.__setattr__(self, field.name, _checked(field.name, value, field.default))
 
     @classmethod
-    def of(cls, *sources: ThemeOption, **changes: Any) -> "Theme":
+    def of(cls, *sources: ThemeOption, **changes: object) -> "Theme":
         """Combine themes, each changing those before it.
 
         Parameters
@@ -421,14 +421,14 @@ def _checked(name: str, value: Any, default: object) -> object:
         is_right, rule = isinstance(value, bool), "true or false"
     elif isinstance(default, str):
         return checked_color(value, where)
-    elif is_list and len(value) > is_map:
+    elif is_list and len(value) >= (2 if is_map else 1):
         return tuple(checked_color(color, f"an entry of {where}") for color in value)
     else:
         is_right = is_map and isinstance(value, str) and value in colormaps
         rule = "a list of colours" + (", or the name of a colour map" if is_map else "")
     if not is_right:
         raise InvalidModelError(f"{where} is {value!r}; it must be {rule}.")
-    return tuple(value) if is_list else value
+    return value
 
 
 def checked_page(size: object, where: str) -> tuple[float, float]:
