@@ -26,6 +26,7 @@ from graphplan.study.benchmark import Benchmark
 from graphplan.study.changes import Change, is_quantity
 from graphplan.study.compare import Comparison
 from graphplan.study.entrants import built_in_entrants
+from graphplan.study.results import carried_result
 from graphplan.study.simulate import Simulation
 from graphplan.study.sweep import Sweep
 from graphplan.text import counted, method_title
@@ -76,12 +77,15 @@ def draw_convergence(
     >>> ax.lines[0].get_ydata().round(2).tolist()
     [10.0, 1.0, 0.67]
     """
-    given = solution if isinstance(solution, Mapping | list | tuple) else [solution]
+    is_many = isinstance(solution, Mapping | list | tuple) and carried_result(solution) is None
+    given: Any = solution if is_many else [solution]
     listed = given.values() if isinstance(given, Mapping) else given
-    runs: list[Any] = [getattr(run, "traced", None) for run in listed]
+    results = map(carried_result, listed)
+    runs: list[Any] = [None if result is None else result.traced for result in results]
     if not runs or not all(isinstance(run, Solution) and run.trace for run in runs):
         raise InvalidModelError(
-            "a convergence plot needs a solution with its sweeps. Solve with ",
+            "a convergence plot needs the sweeps of an MDP. For those, or for the steps of a "
+            "search, solve with ",
             Option("trace", True),
             ".",
         )
@@ -103,25 +107,37 @@ def _names_of(runs: Sequence[Solution]) -> list[str]:
 
 def _draw_convergence(runs: Mapping[str, Solution], options: Options) -> "Axes":
     """The legend names the runs, or the two lines of a lone run."""
-    chart, is_alone = Chart(options), len(runs) == 1
+    chart, is_alone, sizes = Chart(options), len(runs) == 1, list[float]()
     for place, (name, run) in enumerate(runs.items()):
         trace = run.trace or []
         steps, every = np.arange(1, len(trace) + 1), len(trace) // 40 + 1
         changes = [float(step.change) for step in trace]
         name = "largest change" if is_alone else chart.short_name(name, 40)
         chart.plot(steps, changes, chart.series(place, 3.5), name, linestyle="-", markevery=every)
+        sizes += changes
         if run.converged:  # Else the true values are not known.
             look, name = chart.series(1 if is_alone else place, 3.5), "largest error"
             look |= {"linestyle": "--", "markevery": every}
-            chart.plot(steps, _errors_of(run), look, name if is_alone else "")
-    if chart.ax.dataLim.ymax > 0:
-        chart.ax.set_yscale("log", nonpositive="mask")
-    chart.ax.locator_params(axis="x", integer=True)
+            chart.plot(steps, errors := _errors_of(run), look, name if is_alone else "")
+            sizes += errors
+    _scale_for(chart.ax, sizes)
+    chart.ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     measure = "largest change"
     if any(run.converged for run in runs.values()):
         measure = "largest change and error" if is_alone else "change (solid) and error (dashed)"
     unit = " or ".join(dict.fromkeys(run.step_name for run in runs.values()))
     return chart.finish(unit, measure, options.title)
+
+
+def _scale_for(ax: "Axes", sizes: Sequence[float]) -> None:
+    """Sizes that span a wide range get a logarithmic axis, which has a place for 0 if need be."""
+    positive = [size for size in sizes if 0 < size < math.inf]
+    if not positive or max(positive) < 30 * min(positive):
+        return
+    if 0 in sizes:
+        ax.set_yscale("symlog", linthresh=10.0 ** math.floor(math.log10(min(positive))))
+    else:
+        ax.set_yscale("log")
 
 
 def _errors_of(run: Solution) -> list[float]:

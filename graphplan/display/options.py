@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 View: TypeAlias = Literal["full", "policy", "axis", "cactus", "scaling", "scatter"]
-BlankOption: TypeAlias = bool | str | Iterable[str] | Mapping[str, Any] | None
+BlankOption: TypeAlias = bool | str | Iterable[str] | Mapping[str, object] | None
 LayoutOption: TypeAlias = Layout | Mapping[Any, Any] | str | os.PathLike[str] | None
 HeuristicOption: TypeAlias = Callable[[Any], Any] | Mapping[Any, Any] | bool | None
 ByName: TypeAlias = Mapping[Any, Any] | None

@@ -18,12 +18,13 @@ from graphplan.display.tables.working import rounds_of
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.formats.names import find_state
 from graphplan.mdp.solution import Schedule, Solution
+from graphplan.model.assignment import Assignment
 from graphplan.model.problem import Problem
 from graphplan.model.result import Choice, Highlights, Result, Role
 from graphplan.search.given_order import expanded_in
 from graphplan.search.plan import CAPTIONS, Plan
 from graphplan.search.traces import Call, SearchNode, frontiers
-from graphplan.study.results import Assignment, paired
+from graphplan.study.results import paired
 from graphplan.text import name_of, printable
 
 MOST_FRAMES = 300

@@ -180,3 +180,18 @@ def test_the_error_of_each_sweep_is_measured_against_the_true_values():
     axes = gp.draw_convergence(gp.value_iteration(gp.stay_or_quit(), trace=True))
     errors = list(axes.lines[1].get_ydata())
     assert errors == pytest.approx([3 * (2 / 3) ** sweep for sweep in range(len(errors))], rel=1e-6)
+
+
+@pytest.mark.parametrize("others", [[], [gp.value_iteration(GAME, trace=True)]])
+def test_the_last_sweep_is_seen_although_it_changes_nothing(others):
+    ax = gp.draw_convergence([gp.value_iteration(gp.MagicTramProblem(2, 9), trace=True), *others])
+    last = ax.lines[0].get_xydata()[-1]
+    assert (last[1], ax.get_yscale()) == (0, "symlog" if others else "linear")
+    ax.figure.draw_without_rendering()
+    assert ax.bbox.contains(*ax.transData.transform(last))
+
+
+def test_the_sweeps_that_evaluate_a_policy_have_a_convergence_plot():
+    values = gp.evaluate_policy(GAME, {"in": "stay"}, sweeps=3, trace=True)
+    changes = gp.draw_convergence(values).lines[0].get_ydata()
+    assert changes == pytest.approx([13 / 3 * (2 / 3) ** sweep for sweep in range(3)])

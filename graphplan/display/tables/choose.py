@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, Self, TypeAlias, Unpack
+from typing import Any, Literal, Self, Unpack
 
 from graphplan.core.options import ModelOptions, Query
 from graphplan.core.public import public
 from graphplan.core.validation import check_integer
+from graphplan.display.options import BlankOption
 from graphplan.display.tables.models import HOLDS, grid_table, model_table, symbol_table
 from graphplan.display.tables.steps import step_table
 from graphplan.display.tables.working import WORKING, Working, working_table
@@ -34,7 +35,6 @@ from graphplan.text import (
 
 MAX_ROWS = 1_000
 MOST_DECIMALS = 100
-Blanks: TypeAlias = bool | str | Iterable[str] | Mapping[str, Any] | None
 
 _HOLDS = HOLDS | {"action": "policy", "value": "values", "estimate": "values"}
 """The kind of answer under each usual header, by the name that `blank=` has for it in figures."""
@@ -94,7 +94,7 @@ def table(
     minimize: bool = False,
     exact: bool = False,
     decimals: int | None = None,
-    blank: Blanks = None,
+    blank: BlankOption = None,
     headers: Sequence[str] | Mapping[str, str] | None = None,
     footer: bool | None = None,
     math: bool = False,
@@ -243,7 +243,7 @@ def _terminal_takes_color() -> bool:
     return is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def with_blanks(table: Table, blank: Blanks) -> Table:
+def with_blanks(table: Table, blank: BlankOption) -> Table:
     """The table with lines to write on. It picks nothing out, which would give answers away."""
     usual = [_HOLDS.get(str(header), "") for header in table.headers]
     holds = table.holds if isinstance(table, AnswerKey) else usual

@@ -19,8 +19,8 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.mdp import evaluate_policy
 from graphplan.mdp.bellman import q_values
 from graphplan.mdp.solution import Solution
+from graphplan.model.assignment import Assignment
 from graphplan.model.result import Result
-from graphplan.study.results import Assignment
 from graphplan.text import (
     AnswerKey,
     LazyRows,
@@ -156,13 +156,15 @@ class Lookahead:
 
 
 class Working(NamedTuple):
-    """The keywords of `table` that say what working to show."""
+    """What working to show, in the keywords of `table`."""
 
     show: str
     steps: bool
     discount: Number | None
     minimize: bool
     exact: bool
+    evaluated: AnyPolicy | None = None
+    """The user's policy, where a solution is the sweeps that evaluated it."""
 
 
 @singledispatch
@@ -177,9 +179,8 @@ def _needs(needed: str) -> InvalidModelError:
 
 
 @working_table.register
-def _of_a_solution(solution: Solution, asked: Working, evaluated: AnyPolicy | None = None) -> Table:
-    """`evaluated` is the user's policy, if the solution is the sweeps that evaluated it."""
-    show, steps = asked.show, asked.steps
+def _of_a_solution(solution: Solution, asked: Working) -> Table:
+    show, steps, evaluated = asked.show, asked.steps, asked.evaluated
     if asked.discount not in (None, solution.discount) or asked.minimize > solution.minimize:
         raise InvalidModelError("a solution brings its own question. Pass only its values.")
     if solution.question == "average" and show != "q_values":
@@ -195,17 +196,17 @@ def _of_a_solution(solution: Solution, asked: Working, evaluated: AnyPolicy | No
         known = solution if solution.converged and evaluated is None else None
         final = Lookahead.on(solution, solution.values)
         rounds = [replace(final, solution=known, policy=evaluated)]
-    if steps:
-        whole = _by_step(solution.step_name, list(map(WORKING[show], rounds)))
-        return replace(whole, key=solution.caveat, summary=solution.summary_of_steps())
-    whole = WORKING[show](rounds[0])
-    return replace(whole, key=solution.caveat, summary=solution.as_table().summary)
+    tables = map(WORKING[show], rounds)
+    whole = _by_step(solution.step_name, list(tables)) if steps else next(tables)
+    key = "actions that lead out of these states are left out" if solution.is_partial else ""
+    summary = solution.summary_of_steps() if steps else solution.as_table().summary
+    return replace(whole, key=key, summary=summary)
 
 
 @working_table.register
 def _of_an_assignment(given: Assignment, asked: Working) -> Table:
     if given.swept is not None:
-        return _of_a_solution(given.swept, asked, given.policy or None)
+        return working_table(given.swept, asked._replace(evaluated=given.policy or None))
     if asked.steps:
         raise _needs("the steps of an MDP's solver")
     discount = given.problem.discount if asked.discount is None else asked.discount
