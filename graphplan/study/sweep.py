@@ -149,6 +149,10 @@ def sweep(
 ) -> Sweep:
     """Solve a model at each value of a parameter, and locate where its best policy changes.
 
+    A model of over 1,000 states starts from the values of the one before, unless you give a
+    `method`, a `horizon` or workers. Where an old and a new action tie over a range, the change is
+    placed where the tie ends. In a search problem, states off the best path count too.
+
     Parameters
     ----------
     make_model : function or model
