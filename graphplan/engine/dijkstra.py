@@ -8,6 +8,7 @@ the bucket goes through a heap instead, so the search never takes more than O(ed
 Prefetching and unsigned indices each save over a tenth of the time on large grids and road maps.
 
 A* is the same loop with a `Ruler`. An entry then waits under its cost plus its estimate.
+On a grid the loop can read a `Stencil` in place of edges, and its states are then the cells.
 """
 
 import math
@@ -18,10 +19,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.engine import thresholds
-from graphplan.engine.edges import NOWHERE, Edges, follow
+from graphplan.engine.edges import NOWHERE, Edges, edges_from, follow
 from graphplan.engine.kernels import UNSIGNED, Kernel, heap_pop, heap_push, helper, prefetch, signed
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen
 from graphplan.engine.ruler import ROUNDING, Ruler, estimate
+from graphplan.engine.stencil import Stencil, take_step
 
 BUCKETS_PER_MEAN_EDGE = 4
 """Narrower buckets cause fewer repeats, but make smaller batches and more empty buckets. With
@@ -29,9 +31,13 @@ more edges than this to a state, the cheapest are that much cheaper, and buckets
 MANY_EDGES = 16
 """Few of so many edges improve anything, so testing each at once beats listing it for later."""
 MOST_BUCKETS = 2**16
+NEWEST = 16
+"""A* expands only so many of a bucket's entries at once, the newest. Among paths that tie it then
+presses on toward the goal, rather than trying them all. A stencil does so too, to stay in cache."""
 WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges and buckets, so that Python can notice Ctrl-C."""
 Summary: TypeAlias = tuple[float, float, float]
+_NO_EDGES = edges_from([], [], [])
 
 # Where the search keeps its counts between calls of the kernel.
 GOAL, EXPANDED, GENERATED, LARGEST, SEEN, REPEATED, BUCKET, QUEUED, HEAPED, SPARE, MADE = range(11)
@@ -76,16 +82,24 @@ class Dijkstra:
 
     def __init__(
         self,
-        edges: Edges,
+        edges: Edges | Stencil,
         sources: Sequence[int] | Integers,
         is_goal: Mask | None,
         cost_summary: Summary | None,
         ruler: Ruler | None = None,
     ):
-        self.edges, self.counts = edges, np.zeros(MADE + 1, np.int64)
+        self._graph: tuple[Edges, Stencil | None]
+        if isinstance(edges, Stencil):
+            self._graph, size = (_NO_EDGES, edges), len(edges.open_steps)
+            self._edge_count, degree = edges.edge_count, edges.edge_count / (len(edges.cells) + 1)
+        else:
+            self._graph, size = (edges, None), len(edges.first) - 1
+            self._edge_count, degree = len(edges.target), len(edges.target) / (size + 1)
+        self.counts = np.zeros(MADE + 1, np.int64)
         self._sources, self._ruler = np.array(sources, np.uint32), ruler
-        self._width, buckets = _ring(edges, cost_summary, is_guided=ruler is not None)
-        size, room, index = len(edges.first) - 1, len(edges.target) + len(sources) + 1, np.uint32
+        summary = _of_open_edges(self._graph[0], cost_summary)
+        self._width, buckets = _ring(summary, degree, is_guided=ruler is not None)
+        room, index = self._edge_count + len(sources) + 1, np.uint32
         self.cost, self.parent = np.empty(size), np.empty(size, index)
         is_goal = frozen(np.zeros(size, bool), np.bool_) if is_goal is None else is_goal
         self._states = _States(self.cost, self.parent, is_goal, np.zeros(size, bool))
@@ -99,9 +113,9 @@ class Dijkstra:
 
     def advance(self, work: float) -> bool:
         """Look at about so many more edges, and say whether the search is over."""
-        search, work = _search.sized(len(self.edges.target)), min(work, WORK_PER_CALL)
-        own = self._states, self._queue, self._batch, self.counts
-        return search(self.edges, self._sources, self._ruler, *own, int(work) + 1)
+        search, work = _search.sized(self._edge_count), min(work, WORK_PER_CALL)
+        given = *self._graph, self._sources, self._ruler
+        return search(*given, self._states, self._queue, self._batch, self.counts, int(work) + 1)
 
     def costs_to(self, targets: Integers) -> Floats:
         """Go on until the least cost of each of these states is known."""
@@ -148,14 +162,19 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
     return np.append(there[:first], onward[(onward == there[first]).argmax() :])
 
 
-def _ring(edges: Edges, summary: Summary | None, is_guided: bool) -> tuple[float, int]:
+def _of_open_edges(edges: Edges, summary: Summary | None) -> Summary:
+    """The summary of the costs that a search can take, which are finite and not negative."""
+    if summary is not None and summary[0] >= 0 and summary[1] < math.inf:
+        return summary
+    costs = edges.cost[(edges.cost >= 0) & (edges.cost < math.inf)]
+    most = float(costs.max(initial=0))
+    return float(costs.min(initial=most)), float((costs / max(len(costs), 1)).sum()), most
+
+
+def _ring(summary: Summary, degree: float, is_guided: bool) -> tuple[float, int]:
     """The width of a bucket, and the number of buckets, which is a power of two."""
-    if summary is None or summary[0] < 0 or summary[1] == math.inf:
-        costs = edges.cost[(edges.cost >= 0) & (edges.cost < math.inf)]  # No other is ever taken.
-        most = float(costs.max(initial=0))
-        summary = float(costs.min(initial=most)), float((costs / max(len(costs), 1)).sum()), most
     least, mean, most = summary
-    per_mean = max(BUCKETS_PER_MEAN_EDGE, len(edges.target) / len(edges.first))
+    per_mean = max(BUCKETS_PER_MEAN_EDGE, degree)
     if is_guided:  # With the estimate, an edge adds anything from nothing to twice its cost.
         least, most = 0, 2 * most
     width = max(least, mean / per_mean, most / (MOST_BUCKETS - 3), 1e-300)
@@ -165,6 +184,7 @@ def _ring(edges: Edges, summary: Summary | None, is_guided: bool) -> tuple[float
 @Kernel
 def _search(
     edges: Edges,
+    stencil: Stencil | None,
     sources: Indices,
     ruler: Ruler | None,
     states: _States,
@@ -191,10 +211,15 @@ def _search(
         if entries or counts[HEAPED]:
             if counts[HEAPED] or 4 * counts[REPEATED] > counts[GENERATED]:
                 entries = _only_the_cheapest(queue, entries, counts)
-            taken = _take(queue, entries, states, batch.chosen, counts)
-            listed = _expand(edges, states, batch, taken, counts)
-            improved = _improve(edges, ruler, states, batch, listed)
-            _put(edges, ruler, states, queue, batch, improved, counts)
+            most = counts[QUEUED] if ruler is None and stencil is None else NEWEST
+            taken, queue.head[bucket] = _take(queue, entries, most, states, batch.chosen, counts)
+            if stencil is not None:
+                _prefetch_cells(stencil, states, batch, taken)
+            listed = _expand(edges, stencil, states, batch, taken, counts)
+            improved = _improve(ruler, states, batch, listed)
+            if stencil is None:
+                _prefetch_states(edges, states, batch, improved)
+            _put(edges, stencil, ruler, states, queue, batch, improved, counts)
             counts[LARGEST] = max(counts[LARGEST], counts[SEEN] - counts[EXPANDED])
         elif counts[GOAL] == NOWHERE:
             counts[BUCKET] += 1
@@ -205,12 +230,15 @@ def _search(
 
 @helper
 def _take(
-    queue: _Queue, entry: int, states: _States, taken: Indices, counts: NDArray[np.int64]
-) -> int:
-    """Spend a list of entries. Note the cheapest goal, and gather the states worth expanding."""
+    queue: _Queue, entry: int, most: int, states: _States, taken: Indices, counts: NDArray[np.int64]
+) -> tuple[int, int]:
+    """Spend the first entries of a list. Note the cheapest goal, and gather the states to expand.
+
+    It returns their number, and the rest of the list.
+    """
     size, spare, spent = 0, counts[SPARE], 0
     bound = math.inf if counts[GOAL] == NOWHERE else states.best[counts[GOAL]]
-    while entry:
+    while entry and spent < most:
         entry &= UNSIGNED
         state, cost = queue.state[entry], queue.cost[entry]
         if states.is_goal[state] and cost < bound:
@@ -223,25 +251,26 @@ def _take(
         entry, spent = following, spent + 1
     counts[SPARE] = spare
     counts[QUEUED] -= spent
-    return size
+    return size, entry
 
 
 @helper
 def _expand(
-    edges: Edges, states: _States, batch: _Batch, size: int, counts: NDArray[np.int64]
+    edges: Edges,
+    stencil: Stencil | None,
+    states: _States,
+    batch: _Batch,
+    size: int,
+    counts: NDArray[np.int64],
 ) -> int:
     """List the edges of the chosen states, each with the cost of arriving by it, and count them."""
     listed = generated = repeated = new = 0
     for place in range(size):
         state = batch.chosen[place]
-        cost, first, last = states.best[state], edges.first[state], edges.first[state + 1]
-        degree = signed(last) - signed(first)
-        for edge in range(first, last):
-            slot, target, total = listed & UNSIGNED, edges.target[edge], cost + edges.cost[edge]
-            if degree < MANY_EDGES or total < states.best[target]:
-                batch.source[slot], batch.target[slot], batch.cost[slot] = state, target, total
-                prefetch(states.best, target)
-                listed += 1
+        if stencil is None:
+            listed, degree = _list_edges(edges, state, states.best, batch, listed)
+        else:
+            listed, degree = _list_steps(stencil, state, states.best, batch, listed)
         generated += degree
         if states.is_expanded[state]:
             repeated += degree
@@ -254,7 +283,38 @@ def _expand(
 
 
 @helper
-def _improve(edges: Edges, ruler: Ruler | None, states: _States, batch: _Batch, listed: int) -> int:
+def _list_edges(
+    edges: Edges, state: int, best: Floats, batch: _Batch, listed: int
+) -> tuple[int, int]:
+    """Add a state's edges to so many in the batch. Return the new count, and the state's degree."""
+    cost, first, last = best[state], edges.first[state], edges.first[state + 1]
+    degree = signed(last) - signed(first)
+    for edge in range(first, last):
+        slot, target, total = listed & UNSIGNED, edges.target[edge], cost + edges.cost[edge]
+        if degree < MANY_EDGES or total < best[target]:
+            batch.source[slot], batch.target[slot], batch.cost[slot] = state, target, total
+            prefetch(best, target)
+            listed += 1
+    return listed, degree
+
+
+@helper
+def _list_steps(
+    stencil: Stencil, cell: int, best: Floats, batch: _Batch, listed: int
+) -> tuple[int, int]:
+    """The same for a cell. Its neighbours are at hand, so only the steps that improve are kept."""
+    cost, degree = best[cell], 0
+    for step in range(len(stencil.length)):
+        slot, (target, price) = listed & UNSIGNED, take_step(stencil, cell, step)
+        is_cheaper = cost + price < best[target]
+        batch.source[slot], batch.target[slot], batch.cost[slot] = cell, target, cost + price
+        listed += is_cheaper
+        degree += target != cell
+    return listed, degree
+
+
+@helper
+def _improve(ruler: Ruler | None, states: _States, batch: _Batch, listed: int) -> int:
     """Relax the listed edges. Choose those that make their target cheaper, and count them."""
     improved = 0
     for slot in range(listed):
@@ -265,18 +325,33 @@ def _improve(edges: Edges, ruler: Ruler | None, states: _States, batch: _Batch, 
         # Writing every time and counting only improvements spares a branch that is a coin toss.
         states.best[target], batch.chosen[improved & UNSIGNED] = min(known, cost), slot
         improved += cost < known
+    return improved
+
+
+@helper
+def _prefetch_states(edges: Edges, states: _States, batch: _Batch, improved: int) -> None:
     for place in range(improved):
         target = batch.target[batch.chosen[place]]
         prefetch(edges.first, target)
         prefetch(states.parent, target)
         prefetch(states.is_goal, target)
         prefetch(states.is_expanded, target)
-    return improved
+
+
+@helper
+def _prefetch_cells(stencil: Stencil, states: _States, batch: _Batch, taken: int) -> None:
+    for place in range(taken):
+        cell = signed(batch.chosen[place])
+        prefetch(stencil.open_steps, cell)
+        for beside in cell - stencil.cols, cell + stencil.cols:
+            prefetch(stencil.entering_cost, beside)
+            prefetch(states.best, beside)
 
 
 @helper
 def _put(
     edges: Edges,
+    stencil: Stencil | None,
     ruler: Ruler | None,
     states: _States,
     queue: _Queue,
@@ -300,10 +375,11 @@ def _put(
         bucket = bucket & (len(queue.head) - 1) & UNSIGNED
         queue.state[entry], queue.cost[entry], queue.key[entry] = state, cost, key
         queue.link[entry], queue.head[bucket] = queue.head[bucket], entry
-        first = edges.first[state]  # Its edges have time to arrive while it waits.
-        prefetch(edges.target, first)
-        prefetch(edges.cost, first)
-        prefetch(edges.cost, first + 3)
+        if stencil is None:  # Its edges have time to arrive while it waits.
+            first = edges.first[state]
+            prefetch(edges.target, first)
+            prefetch(edges.cost, first)
+            prefetch(edges.cost, first + 3)
     counts[SPARE] = spare
     counts[SEEN] += seen
     counts[QUEUED] += improved

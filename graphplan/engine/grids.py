@@ -2,25 +2,24 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.grid import Cell, Terrain
 from graphplan.core.numbers import Number
-from graphplan.engine.kernels import UNSIGNED, Kernel, helper
+from graphplan.engine.kernels import Kernel
 from graphplan.engine.labels import CellLabels
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.packing import checked_mdp
 from graphplan.engine.rows import Floats, Indices, Mask, lengths_of, starts_from
 from graphplan.engine.scenery import Scenery
+from graphplan.engine.stencil import PackedGrid, stencil_for
 from graphplan.problems.gridworld import DONE, STEPS, Rules
 from graphplan.problems.isle import COMPASS, Manhattan, slip_chances
 
 BLOCKED = np.uint32(2**32 - 1)
-_WALL, _WATER = int(Terrain.WALL), int(Terrain.WATER)
 EIGHT_STEPS = {
     "E": (0, 1),
     "N": (-1, 0),
@@ -85,83 +84,34 @@ def walking_grid(
 
 
 def stepping_grid(
-    terrain: NDArray[np.uint8],
-    entering_cost: Floats,
-    steps: Mapping[str, Cell],
-    cut_corners: bool = False,
+    scenery: Scenery, entering_cost: Floats, steps: Mapping[str, Cell], cut_corners: bool = False
 ) -> PackedSearch:
     """A grid on which a step costs its length times the `entering_cost` of the cell it enters."""
-    is_state = terrain != Terrain.WALL
-    states, width, room = CellLabels(is_state), terrain.shape[1] + 2, len(steps) * terrain.size
-    number, entering = np.zeros((len(terrain) + 2, width), np.uint32), entering_cost[is_state]
-    number[1:-1, 1:-1][is_state] = np.arange(len(states), dtype=np.uint32)
-    padded = np.pad(terrain, 1, constant_values=Terrain.WALL).ravel()
-    down, right = np.array(list(steps.values())).T
-    moves = _Steps(down * width, right.copy(), np.hypot(down, right), cut_corners)
-    first, (action, target) = np.zeros(len(states) + 1, np.uint32), np.empty((2, room), np.uint32)
-    cost = np.empty(room)
-    _list_steps.sized(room)(padded, number.ravel(), entering, moves, first, action, target, cost)
-    distance, least = Octile if len(steps) > 4 else Manhattan, float(entering.min(initial=math.inf))
-    return PackedSearch(
+    terrain = scenery.terrain
+    assert terrain is not None
+    states = CellLabels(terrain != Terrain.WALL.value)
+    stencil = stencil_for(terrain, states.cells, entering_cost, list(steps.values()), cut_corners)
+    costs = stencil.entering_cost.take(states.cells) if len(states) else np.zeros(1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        least, most = float(costs.min()), float(costs.max() * max(stencil.length))
+        mean = float(costs.mean() * np.mean(stencil.length))
+    distance, unlisted = Octile if len(steps) > 4 else Manhattan, np.empty(0, np.uint32)
+    grid = PackedGrid(
         states=states,
         actions=list(steps),
-        choice_start=first,
-        action=action[: first[-1]],
-        target=target[: first[-1]],
-        cost=cost[: first[-1]],
+        choice_start=unlisted,
+        action=unlisted,
+        target=unlisted,
+        cost=np.empty(0),
+        cost_summary=(least, mean, most),
         is_end=np.zeros(len(states), bool),
-        scenery=Scenery(terrain),
+        scenery=scenery,
         heuristic=distance(least) if least >= 0 else None,
     )
-
-
-class _Steps(NamedTuple):
-    """How far each step moves among the cells, row by row: first down, and then right."""
-
-    down: NDArray[np.intp]
-    right: NDArray[np.intp]
-    length: Floats
-    cut_corners: bool
-
-
-@Kernel
-def _list_steps(
-    terrain: NDArray[np.uint8],
-    number: Indices,
-    entering: Floats,
-    steps: _Steps,
-    first: Indices,
-    action: Indices,
-    target: Indices,
-    cost: Floats,
-) -> None:
-    """Fill in the edges of a walled grid, which would take NumPy longer than a search."""
-    count = 0
-    for cell in range(len(terrain)):
-        here = terrain[cell]
-        if here == _WALL:
-            continue
-        for step in range(len(steps.down)):
-            down, right = steps.down[step], steps.right[step]
-            beside = (cell + down + right) & UNSIGNED
-            there, to = terrain[beside], number[beside]
-            is_legal = _can_cross(here, there)
-            if down and right and not steps.cut_corners:  # It needs both ways around its corner.
-                for corner in (
-                    terrain[(cell + down) & UNSIGNED],
-                    terrain[(cell + right) & UNSIGNED],
-                ):
-                    is_legal &= _can_cross(here, corner) & _can_cross(corner, there)
-            edge = count & UNSIGNED
-            action[edge], target[edge], cost[edge] = step, to, entering[to] * steps.length[step]
-            count += is_legal
-        first[number[cell] + 1] = count
-
-
-@helper
-def _can_cross(here: int, there: int) -> bool:
-    """Water can be left for land, but entered only from water."""
-    return (there != _WALL) & ((there != _WATER) | (here == there))
+    grid.defer_to(stencil)
+    if least < 0 or mean + most == math.inf:  # Searches must see which edges have such costs.
+        return replace(grid, cost_summary=None)  # type: ignore[arg-type]
+    return grid
 
 
 def grid_world(

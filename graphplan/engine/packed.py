@@ -171,7 +171,7 @@ class PackedSearch(PackedGraph):
 
     cost: Floats
     cost_summary: tuple[float, float, float] = None  # type: ignore[assignment]
-    """The least, mean and greatest cost, worked out from `cost` when not given."""
+    """The least, mean and greatest cost, or bounds on them. By default they come from `cost`."""
     heuristic: Callable[[Any, Any], float] | None = None
     """A lower bound on the cost from one state to another, if the model knows one."""
     key: Sequence[Any] | None = None

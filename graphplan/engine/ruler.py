@@ -5,7 +5,7 @@ of two such bounds is one too.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.packed import PackedSearch
 from graphplan.engine.rows import Floats, frozen
 from graphplan.engine.scenery import cells_of
+from graphplan.engine.stencil import stencil_of
 from graphplan.problems.isle import Manhattan
 
 ROUNDING = 1e-14
@@ -34,6 +35,8 @@ class Prices(NamedTuple):
     """Along the other axis, in addition. It equals `longer` for the Manhattan distance."""
     straight: float
     """On the straight line."""
+    cols: int = 0
+    """On a stencil, the width of the grid. A cell's number then gives its position."""
 
 
 class Ruler(NamedTuple):
@@ -47,12 +50,21 @@ class Ruler(NamedTuple):
 
 
 @helper
+def _position(prices: Prices, state: Any) -> tuple[Any, Any]:
+    """Where a state is, or each of an array of states."""
+    if prices.cols:
+        row = state // prices.cols
+        return 1.0 * row, 1.0 * (state - row * prices.cols)
+    return prices.x[state], prices.y[state]
+
+
+@helper
 def estimate(ruler: Ruler | None, state: int) -> float:
     """A lower bound on the cost from a state to a goal. With no ruler it is 0."""
     if ruler is None:
         return 0.0
     prices = ruler.prices
-    x, y = prices.x[state], prices.y[state]
+    x, y = _position(prices, state)
     across, up = (
         max(ruler.left - x, x - ruler.right, 0.0),
         max(ruler.bottom - y, y - ruler.top, 0.0),
@@ -70,7 +82,8 @@ def ruler_of(graph: PackedSearch) -> Ruler | None:
         return None
     if graph.as_given is not None and graph.cost_summary[2] * graph.state_count > MOST_WHOLE:
         return None
-    x, y = prices.x[goals], prices.y[goals]
+    stencil = stencil_of(graph)
+    x, y = _position(prices, goals if stencil is None else stencil.cells[goals])
     return Ruler(prices, *map(float, (x.min(), x.max(), y.min(), y.max())))
 
 
@@ -83,14 +96,16 @@ def prices_of(graph: PackedSearch) -> Prices | None:
 
 
 def _prices(graph: PackedSearch) -> Prices | None:
-    if graph.cost_summary[0] < 0 or (places := _places(graph)) is None:
+    stencil = stencil_of(graph)
+    places, cols = (_places(graph), 0) if stencil is None else (np.empty((2, 0)), stencil.cols)
+    if graph.cost_summary[0] < 0 or places is None:
         return None
     x, y = (frozen(np.ascontiguousarray(along), np.float64) for along in places)
     match graph.heuristic:
         case Manhattan(step_cost):
-            return Prices(x, y, step_cost, step_cost, 0.0)
+            return Prices(x, y, step_cost, step_cost, 0.0, cols)
         case Octile(step_cost):
-            return Prices(x, y, step_cost, step_cost * (math.sqrt(2) - 1), 0.0)
+            return Prices(x, y, step_cost, step_cost * (math.sqrt(2) - 1), 0.0, cols)
         case None:
             found = _least_prices.sized(graph.edge_count)(edges_of(graph), x, y)
             by_blocks, straight = (price if price < math.inf else 0.0 for price in found)

@@ -17,6 +17,7 @@ from graphplan.engine import thresholds
 from graphplan.engine.grids import EIGHT_STEPS, grid_world, stepping_grid
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.rows import Floats, Mask
+from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import advice
 from graphplan.formats.grids import open_cell
@@ -99,10 +100,9 @@ def _search(costs: ArrayLike, wall: float | None, moves: int, cut_corners: bool)
         how = f"some cells are {least:g}. Pass {{}} if they are walls, or {{}} if that is a cost."
         ways = Option("wall", int(least)), Option("wall", math.inf, "wall=math.inf")
         raise InvalidModelError(*advice(how, *ways))
-    if moves == 8:  # Only a figure of its edges can show what the diagonal steps cost.
-        return stepping_grid(terrain, numbers, EIGHT_STEPS, cut_corners)
-    search = stepping_grid(terrain, numbers, COMPASS)
-    return replace(search, scenery=replace(search.scenery, is_raster=True))
+    # Only a figure of its edges can show what the diagonal steps cost.
+    scenery, steps = Scenery(terrain, is_raster=moves == 4), COMPASS if moves == 4 else EIGHT_STEPS
+    return stepping_grid(scenery, numbers, steps, cut_corners)
 
 
 def _world(
@@ -142,13 +142,15 @@ def _numbers(
 ) -> tuple[Floats, NDArray[np.uint8]]:
     """Each cell's number, and whether it is open or a wall. A masked cell is a wall too."""
     try:
-        numbers: Floats = np.ma.filled(np.ma.asarray(given, float), math.nan)
+        numbers: Floats = np.ma.filled(np.ma.array(given, float, copy=True), math.nan)
     except (TypeError, ValueError):
         numbers = np.empty(0)
     if numbers.ndim != 2:
         raise InvalidModelError(Option(name), " must be numbers, in rows of one length.")
     check_size("the grid", numbers.size, edges_per_cell * numbers.size)
-    is_wall = ~np.isfinite(numbers) | (numbers == (math.inf if wall is None else wall))
+    is_wall = ~np.isfinite(numbers)
+    if wall is not None:
+        is_wall |= numbers == wall
     if is_wall.all():
         raise InvalidModelError("the grid is nothing but walls.")
     return np.asarray(numbers), is_wall * np.uint8(Terrain.WALL)

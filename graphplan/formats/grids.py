@@ -20,6 +20,7 @@ from graphplan.core.validation import check_finite, check_probability
 from graphplan.engine.grids import EIGHT_STEPS, slippery_grid, stepping_grid, walking_grid
 from graphplan.engine.packed import PackedGraph, PackedMDP, PackedSearch
 from graphplan.engine.rows import lengths_of
+from graphplan.engine.scenery import Scenery
 from graphplan.engine.short_cuts import pack_grid_world
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import File, Part, advice, check_count, error_at
@@ -346,7 +347,7 @@ MAP_SYMBOLS = {
 def read_map(file: File) -> PackedSearch:
     """A search problem on `(row, col)` cells, where a step costs its length and cuts no corner."""
     terrain = _map_terrain(file.text)
-    return stepping_grid(terrain, np.ones(terrain.shape), EIGHT_STEPS)
+    return stepping_grid(Scenery(terrain), np.ones(terrain.shape), EIGHT_STEPS)
 
 
 def _map_terrain(text: str) -> NDArray[np.uint8]:

@@ -361,6 +361,8 @@ class PackedSpace(StateSpace):
 
 def is_large(model: PackedGraph | Transitions) -> bool:
     """Whether a model is too large for its graph, and so goes to the engine."""
+    if isinstance(model, PackedSearch):  # A grid can count its edges without listing them.
+        return model.edge_count + model.state_count >= thresholds.CLASS_SIZED
     return len(model.target) + len(model.choice_start) > thresholds.CLASS_SIZED
 
 

@@ -145,7 +145,7 @@ def cheapest_plan(
     if trace or convention != DEFAULT:
         return frontier_search(space, strategy, h, convention, trace)
     if space.arrays is not None and not h:
-        return on_arrays.uniform_cost_search(space.problem, space.arrays)
+        return on_arrays.best_first(space.problem, space.arrays)
     return until_a_goal(space, h, strategy.name)
 
 
@@ -224,7 +224,7 @@ def a_star(
     if heuristic is None and convention == DEFAULT and not trace:
         arrays = problem.arrays_to_measure()
         if arrays is not None and (ruler := ruler_of(arrays)):
-            return on_arrays.a_star(problem, arrays, ruler)
+            return on_arrays.best_first(problem, arrays, ruler)
     space = problem.space()
     space.refuse_negative_costs(A_STAR.name)
     return cheapest_plan(space, chosen_heuristic(heuristic, space, least=0.0), convention, trace)

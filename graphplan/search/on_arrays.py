@@ -29,8 +29,9 @@ from graphplan.engine.edges import (
 from graphplan.engine.kernels import in_parts
 from graphplan.engine.negative_costs import CheapestPaths, relax, sums_along
 from graphplan.engine.packed import PackedSearch
-from graphplan.engine.rows import Floats, Indices, Integers
-from graphplan.engine.ruler import Ruler
+from graphplan.engine.rows import Floats, Indices, Integers, frozen
+from graphplan.engine.ruler import MOST_WHOLE, Ruler, ruler_of
+from graphplan.engine.stencil import stencil_of, steps_along
 from graphplan.errors import CycleError, NegativeCycleError
 from graphplan.model.problem import Problem
 from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
@@ -40,23 +41,39 @@ SEARCHED_AT_ONCE = 20_000_000
 """A second thread is given about half this many edges, so that it ends soon after Ctrl-C."""
 
 
-def uniform_cost_search(problem: Problem, graph: PackedSearch, may_meet: bool = False) -> Plan:
-    """The twin of the best-first loop. No cost may be negative.
+def quickest_search(problem: Problem, graph: PackedSearch) -> Plan:
+    """What `solve` runs where no cost is negative.
 
-    If it `may_meet` a search back from the goal, it starts one where the frontier keeps pace with
-    the expanded states, as in a small world. On a map the two would look at as much as one.
+    On a grid of nearly even costs that is A*. It searches from both ends where the frontier keeps
+    pace with the expanded states, as in a small world. On a map that would save nothing.
     """
+    least, mean, most = graph.cost_summary
+    if stencil_of(graph) is not None:
+        is_even = mean < 2 * least and most * graph.state_count < MOST_WHOLE
+        return best_first(problem, graph, ruler_of(graph) if is_even else None)
     search = _from_the_start(graph)
-    if may_meet and not search.advance(thresholds.FIRST_LOOK + graph.state_count / 2):
+    if not search.advance(thresholds.FIRST_LOOK + graph.state_count / 2):
         is_widening = 2 * search.counts[EXPANDED] < search.counts[SEEN] < graph.state_count / 2
-        if is_widening and graph.cost_summary[0] >= 0 and np.count_nonzero(graph.is_end) == 1:
+        if is_widening and least >= 0 and np.count_nonzero(graph.is_end) == 1:
             return _from_both_ends(problem, graph, search)
     return _plan_found(problem, graph, search, "uniform_cost_search")
 
 
-def a_star(problem: Problem, graph: PackedSearch, ruler: Ruler) -> Plan:
-    """The same loop, with each state's distance from the goals as its estimate."""
-    return _plan_found(problem, graph, _from_the_start(graph, ruler), "a_star")
+def best_first(problem: Problem, graph: PackedSearch, ruler: Ruler | None = None) -> Plan:
+    """The twin of uniform cost search or, with a ruler, of A*. No cost may be negative."""
+    method = "uniform_cost_search" if ruler is None else "a_star"
+    if (stencil := stencil_of(graph)) is None:
+        return _plan_found(problem, graph, _from_the_start(graph, ruler), method)
+    assert graph.start is not None
+    cells, is_goal = stencil.cells, np.zeros(len(stencil.open_steps), bool)
+    is_goal[cells[np.flatnonzero(graph.is_end)]] = True
+    start, summary = cells[[graph.start]], graph.cost_summary
+    search = Dijkstra(stencil, start, frozen(is_goal, np.bool_), summary, ruler)
+    goal, *work = search.finished().counts.tolist()[:SEEN]
+    path = search.path_to(goal)
+    return plan_along(
+        problem, graph, None if path is None else cells.searchsorted(path), method, *work
+    )
 
 
 def bidirectional_search(problem: Problem, graph: PackedSearch) -> Plan:
@@ -198,15 +215,20 @@ def plan_along(
     if states is None:
         _refuse_overflow(graph)
         return Plan(math.inf, [], [], [], *work, problem=problem)
-    chosen = edges_along(edges_of(graph), states)
-    edges = chosen.tolist()
-    costs = list(accumulate(map(graph.own_costs().__getitem__, edges), initial=0))
+    if (stencil := stencil_of(graph)) is None:
+        chosen = edges_along(edges_of(graph), states)
+        edges, actions = chosen.tolist(), graph.actions_of(chosen)
+        prices = list(map(graph.own_costs().__getitem__, edges))
+        keys = None if graph.key is None else list(map(graph.key.__getitem__, edges))
+    else:
+        steps, prices = (each.tolist() for each in steps_along(stencil, states))
+        actions, keys = list(map(graph.actions.__getitem__, steps)), None
+    costs = list(accumulate(prices, initial=0))
     costs[0] = type(costs[-1])()
-    keys = None if graph.key is None else list(map(graph.key.__getitem__, edges))
     return Plan(
         costs[-1],
         graph.states.take(states),
-        graph.actions_of(chosen),
+        actions,
         costs,
         *work,
         keys=keys,

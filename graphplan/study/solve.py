@@ -30,7 +30,7 @@ from graphplan.search.bidirectional import meet
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.search.dynamic_programming import plan_in_topological_order
 from graphplan.search.heuristics import Heuristic, checked_heuristic
-from graphplan.search.on_arrays import uniform_cost_search
+from graphplan.search.on_arrays import quickest_search
 from graphplan.search.plan import Plan
 from graphplan.study.methods import METHODS, OBJECTIVE, Method, find_method
 from graphplan.text import format_number
@@ -194,9 +194,7 @@ def _solve_search(problem: Problem, given: Mapping[str, Any]) -> Plan | Solution
     space = _surveyed(problem)
     if space.negative_move() is None:
         if (arrays := space.arrays) is not None:
-            return run(
-                "uniform_cost_search", lambda _: uniform_cost_search(problem, arrays, may_meet=True)
-            )
+            return run("uniform_cost_search", lambda _: quickest_search(problem, arrays))
         return run("uniform_cost_search", meet if space.suits_both_ends else cheapest_plan)
     if space.arrays is None:
         space = problem.space(in_full=True)

@@ -11,8 +11,7 @@ import pytest
 import graphplan as gp
 from graphplan.engine import dijkstra
 from graphplan.engine.edges import edges_of
-from graphplan.search.on_arrays import _from_both_ends, costs_to_goal
-from graphplan.search.on_arrays import uniform_cost_search as uniform_cost_by_kernel
+from graphplan.search.on_arrays import _from_both_ends, best_first, costs_to_goal
 from tests.search.models import Listed, assert_walks, cycle_costs, graph_of, least_cost, random_case
 
 COSTS = {
@@ -27,7 +26,7 @@ COSTS = {
 
 
 def by_kernel(packed):
-    return uniform_cost_by_kernel(gp.load(packed), packed)
+    return best_first(gp.load(packed), packed)
 
 
 @pytest.fixture(params=["interpreted", "compiled"])
