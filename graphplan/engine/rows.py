@@ -14,7 +14,8 @@ Item = TypeVar("Item", bound=np.generic)
 
 def frozen(values: ArrayLike, dtype: type[Item]) -> NDArray[Item]:
     """A read-only contiguous array, copied only where the type or the layout differs."""
-    array: NDArray[Item] = np.require(values, dtype, ["CONTIGUOUS", "ALIGNED"]).view()
+    array: NDArray[Item] = np.asarray(values, dtype, "C")
+    array = array.view() if array.flags.aligned else array.copy()
     array.flags.writeable = False
     return array
 

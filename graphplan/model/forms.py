@@ -139,8 +139,11 @@ class ClassProblem(_MayBringAHeuristic):
 
     @cached_property
     def goals(self) -> list[Hashable] | None:
-        query = self.query
-        return super().goals if query.goals is None or query.keeps_ends else query.goals
+        if self.query.goals is not None and not self.query.keeps_ends:
+            return self.query.goals
+        if isinstance(found := self._contents, PackedGraph):
+            return super().goals
+        return [found.states[end] for end in found.ends]
 
     @property
     def _knows_its_goals(self) -> bool:
@@ -259,7 +262,7 @@ class ClassProblem(_MayBringAHeuristic):
             return super()._space(in_full)
         if self.is_large:
             return PackedSpace(self, self._for_searching)
-        return GraphSpace(self, self.graph)
+        return GraphSpace(self, self._graph_for_searching)
 
     def arrays_to_measure(self) -> PackedSearch | None:
         arrays = self.space().arrays  # Only a built-in's short cut has its heuristic in its arrays.
@@ -268,6 +271,10 @@ class ClassProblem(_MayBringAHeuristic):
     @cached_property
     def _for_searching(self) -> PackedSearch:
         return cast(Transitions, self._contents).packed_for_one_search()
+
+    @cached_property
+    def _graph_for_searching(self) -> Graph:
+        return cast(Transitions, self._contents).graph_for_one_search()
 
     def choices(self, state: Hashable, minimize: bool = False) -> Choices:
         if self._is_read and self.is_large:

@@ -46,6 +46,8 @@ Move: TypeAlias = tuple[Action, Hashable, Number]
 Edge: TypeAlias = Any
 """`(action, cost)`, or a graph's own dict of attributes. `edge[space.cost]` is the cost of both."""
 Neighbours: TypeAlias = Callable[[Hashable], Collection[tuple[Hashable, Edge]]]
+Path: TypeAlias = "tuple[Path, Edge, Hashable] | None"
+"""The path before, the last edge and the last state. Copying whole paths would be quadratic."""
 
 
 class StateSpace:
@@ -85,6 +87,14 @@ class StateSpace:
     def successors(self, state: Hashable) -> list[Move]:
         """The action, the next state and the cost of each of a state's edges."""
         return [(self.action(edge, to), to, edge[self.cost]) for to, edge in self.edges(state)]
+
+    def moves_along(self, path: Path) -> list[Move]:
+        """The moves of a path, from the start."""
+        moves = []
+        while path is not None:
+            path, edge, state = path
+            moves.append((self.action(edge, state), state, edge[self.cost]))
+        return moves[::-1]
 
     def open_moves(self, state: Hashable) -> list[Move]:
         """The moves that a path can make. It ends at the first goal that it meets."""

@@ -137,6 +137,14 @@ class Transitions:
             add_choices(graph, state, range(*choices), symbols)
         return graph
 
+    def graph_for_one_search(self) -> StateGraph:
+        """The validated moves of a search problem, without the hints."""
+        graph: StateGraph = nx.MultiDiGraph()
+        graph.add_nodes_from(self.states)
+        for state, choices in zip(self.states, pairwise(self.choice_start), strict=True):
+            self._add_moves(graph, state, range(*choices), symbols=True)
+        return graph
+
     def _add_moves(self, graph: StateGraph, state: Hashable, edges: range, symbols: bool) -> None:
         for edge in edges:
             action, target, cost = (

@@ -11,7 +11,7 @@ from functools import partial
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
-from typing import TypeAlias, Unpack
+from typing import Unpack
 
 from graphplan.core.numbers import Number, differ_by_rounding
 from graphplan.core.public import public
@@ -19,15 +19,12 @@ from graphplan.core.states import too_many_states
 from graphplan.engine.ruler import ruler_of
 from graphplan.model.estimates import Estimate
 from graphplan.model.loading import Model, to_search
-from graphplan.model.spaces import Edge, Move, Neighbours, StateSpace
+from graphplan.model.spaces import Edge, Neighbours, Path, StateSpace
 from graphplan.search import on_arrays
 from graphplan.search.conventions import DEFAULT, Convention, SearchOptions, convention_of
 from graphplan.search.frontier import Strategy, frontier_search
 from graphplan.search.heuristics import Heuristic, chosen_heuristic
 from graphplan.search.plan import Plan, check_sums
-
-Path: TypeAlias = "tuple[Path, Edge, Hashable] | None"
-"""The path before, the last edge and the last state. Copying whole paths would be quadratic."""
 
 
 class Reached:
@@ -109,21 +106,12 @@ def until_a_goal(space: StateSpace, h: Estimate | None, method: str) -> Plan:
         if met > max_states:
             raise too_many_states(max_states, state)
         if is_goal(state):
-            moves = moves_along(path, space)
+            moves = space.moves_along(path)
             break
     else:
         check_sums(cost_to.values(), space)
     work = {"expanded": len(order), "generated": generated, "largest_frontier": largest}
     return Plan.along(space, moves, method, order=order, convention=DEFAULT, **work)
-
-
-def moves_along(path: Path, space: StateSpace) -> list[Move]:
-    """The moves of a path, from the start."""
-    moves = []
-    while path is not None:
-        path, edge, state = path
-        moves.append((space.action(edge, state), state, edge[space.cost]))
-    return moves[::-1]
 
 
 UNIFORM_COST = Strategy("uniform_cost_search", lambda node: node.g, reopens=True)

@@ -15,7 +15,7 @@ from graphplan.core.public import public
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model.estimates import Estimate
 from graphplan.model.loading import Model, to_search
-from graphplan.model.spaces import Edge, Move, StateSpace
+from graphplan.model.spaces import Edge, Path, StateSpace
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
 from graphplan.search.frontier import TreeLimits
 from graphplan.search.heuristics import Heuristic, chosen_heuristic
@@ -29,8 +29,8 @@ MANY_STATES = 10_000
 One that meets more is what IDA* is for, and has no limit."""
 
 
-Node: TypeAlias = "tuple[Hashable, Number, Number, int, Edge, Node | None]"
-"""A path's last state, g, h, depth, last edge and the path before. A tuple is quickest to make."""
+Node: TypeAlias = tuple[Hashable, Number, Number, int, Path]
+"""A state with its g, h, depth and path. A tuple is quickest to make."""
 
 
 def expansions(
@@ -42,43 +42,34 @@ def expansions(
     is_sorted, tests_early = convention.ties != "oldest", convention.goal_test == "generate"
     bound = h(space.start)
     while bound < inf:
-        stack: list[Node] = [(space.start, 0, h(space.start), 0, None, None)]
-        path: dict[Hashable, None] = {}
+        stack: list[Node] = [(space.start, 0, h(space.start), 0, None)]
+        on_path: dict[Hashable, None] = {}
         next_bound: Number = inf
         while stack:
-            state, so_far, _, depth, _, _ = node = stack.pop()
+            state, so_far, _, depth, path = node = stack.pop()
             if is_goal(state):
                 yield node, (), stack, bound
                 return
             if not may_revisit:
-                while len(path) > depth:
-                    path.popitem()
-                path[state] = None
+                while len(on_path) > depth:
+                    on_path.popitem()
+                on_path[state] = None
             edges, top = edges_from(state) if depth != limit else (), len(stack)
             if is_sorted:
                 edges = sorted(edges, key=lambda pair: convention.key(pair[0]))
             for successor, edge in edges:
-                if successor in path or (g := so_far + edge[cost]) == inf:
+                if successor in on_path or (g := so_far + edge[cost]) == inf:
                     continue
                 f = g + (estimate := h(successor))
                 if tests_early and f < inf and is_goal(successor):
-                    stack.append((successor, g, estimate, depth + 1, edge, node))
+                    stack.append((successor, g, estimate, depth + 1, (path, edge, successor)))
                     break
                 if f <= bound or (f < next_bound and differ_by_rounding(f, bound)):
-                    stack.insert(top, (successor, g, estimate, depth + 1, edge, node))
+                    stack.insert(top, (successor, g, estimate, depth + 1, (path, edge, successor)))
                 elif f < next_bound:
                     next_bound = f
             yield node, edges, stack, bound
         bound = next_bound
-
-
-def _moves(node: Node, space: StateSpace) -> list[Move]:
-    moves = []
-    while (before := node[-1]) is not None:
-        state, *_, edge, _ = node
-        moves.append((space.action(edge, state), state, edge[space.cost]))
-        node = before
-    return moves[::-1]
 
 
 class Recorder:
@@ -94,7 +85,7 @@ class Recorder:
         self, node: Node, edges: Collection[tuple[Hashable, Edge]], stack: list[Node], bound: Number
     ) -> SearchStep:
         """The step for the next expansion."""
-        space, (state, _, h, depth, _, _) = self._space, node
+        space, (state, _, h, depth, _) = self._space, node
         parent = self._waiting.pop() if depth else SearchNode(state, 0, h, priority=h)
         parent.fate, step = "expanded", SearchStep(parent, depth_limit=self._limit, bound=bound)
         kept, twins = stack[len(self._waiting) :], dict[tuple[Hashable, int], SearchNode]()
@@ -106,7 +97,9 @@ class Recorder:
                 step.children.append(twins.setdefault((state, id(edge)), child))
                 if self._tests_early and h < inf and space.is_goal(state):
                     break
-        for state, *_, edge, _ in kept:
+        for *_, path in kept:
+            assert path is not None
+            _, edge, state = path
             self._waiting.append(twins[state, id(edge)])
             self._waiting[-1].fate = "waiting"
         return step
@@ -195,7 +188,7 @@ def ida_star(
                 met.add(hash(node[0]))
             if len(met) > MANY_STATES:
                 watched_from = limits.most_paths = inf
-    moves = _moves(node, space) if node and space.is_goal(node[0]) else None
+    moves = space.moves_along(node[-1]) if node and space.is_goal(node[0]) else None
     if moves is None:
         check_sums([bound], space)
     return Plan.along(
