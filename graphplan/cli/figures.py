@@ -155,7 +155,8 @@ def _result(
     try:
         return solved(loaded, solving, trace=subject.tree)
     except (CycleError, UndefinedValueError) as error:
-        say(f"drawing why there is no answer: {running().spell(error.args)}")
+        reason = running().spell(error.args).partition(". ")[0]  # What follows is advice.
+        say(f"drawing why there is no answer: {reason.removesuffix('.')}.")
         return error
 
 

@@ -212,7 +212,7 @@ def check(
     >>> verdict.state, verdict.better, round(verdict.loss, 3)
     ('in', ['stay'], 3.0)
     >>> check(stay_or_quit(), values={"in": 11.6}, sweeps=3, decimals=1)
-    wrong: V(in) is 11.7, not 11.6. 0 of 1 value right to 1 decimal.
+    wrong: V(in) is 11.7, not 11.6.
     """
     _refuse_other_forms(answer, order, values)
     is_solved = isinstance(answer, Solution | Learning)

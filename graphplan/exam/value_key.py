@@ -127,9 +127,10 @@ class ValueKey:
             kind, message = "incomplete", f"{message}, and is left out."
         else:
             kind, message = "unreadable", f"{first.text!r}, for {first}, is not a number."
-        message += (
-            f" {len(entries) - len(wrong):,} of {counted(len(entries), 'value')} right{to_places}."
-        )
+        if len(entries) > 1:
+            message += (
+                f" {len(entries) - len(wrong):,} of {len(entries):,} values right{to_places}."
+            )
         verdict = Verdict(
             kind,
             message,

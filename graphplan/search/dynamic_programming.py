@@ -155,7 +155,7 @@ def _cycle_error(cycle: Cycle) -> CycleError:
         f"waits on {waiting}. Use ",
         Option("method", "uniform_cost_search", "uniform_cost_search"),
         ", or ",
-        Option("draw", python="draw(problem, error)"),
+        Option("draw", python="draw(error)"),
         " to see it.",
         cycle=cycle.states,
         actions=cycle.actions,

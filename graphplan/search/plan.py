@@ -270,7 +270,7 @@ def negative_cycle(cycle: Cycle, cost: Number) -> NegativeCycleError:
     return NegativeCycleError(
         f"no path is cheapest, because the negative cycle {cycle} costs {format_number(cost)} and "
         "can be repeated at will. Check its costs, or use ",
-        Option("draw", python="draw(problem, error)"),
+        Option("draw", python="draw(error)"),
         " to see it.",
         cycle=cycle.states,
         actions=cycle.actions,

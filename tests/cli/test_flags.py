@@ -66,6 +66,11 @@ def test_the_users_own_names_are_never_respelt(shell):
     assert "draw_grid" in said and "exact=True" in said and "--grid" not in said
 
 
+def test_drawing_a_cycle_does_not_advise_drawing_it(shell):
+    said = shell.run("draw isle why.svg --method dp").err
+    assert said.endswith("but (0, 0) -S-> (1, 0) -N-> (0, 0).\n")
+
+
 def test_the_notes_of_a_study_name_flags_too(shell):
     printed = shell.text("sweep tram-mdp fail_probability 0 1 --max-solves 1")
     assert "--max-solves" in printed and "max_solves" not in printed

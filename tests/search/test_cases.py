@@ -98,7 +98,7 @@ def test_the_isle_cycle_is_explained():
     assert str(caught.value) == (
         "dynamic programming needs a graph without cycles, but (0, 0) -S-> (1, 0) -N-> (0, 0). "
         "The cost from (0, 0) waits on the cost from (1, 0), which waits on (0, 0), so neither is "
-        "ever cached. Use uniform_cost_search, or draw(problem, error) to see it."
+        "ever cached. Use uniform_cost_search, or draw(error) to see it."
     )
 
 
