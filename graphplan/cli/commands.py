@@ -289,6 +289,8 @@ def simulate(
     Try: graphplan simulate game in=stay
     """
     loaded = source.load()
+    if "minimize" in objective.given and loaded.problem.kind == "search":  # It keeps its costs.
+        loaded = replace(loaded, model=loaded.problem.as_mdp(minimize=True), options={})
     given = keywords.read(loaded)
     finite = {name: given[name] for name in given.keys() & {"horizon", "terminal_values"}}
     followed = read_policy(policy, loaded) if policy else solved(loaded, objective, **finite)

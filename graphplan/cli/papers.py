@@ -67,7 +67,7 @@ def _check_keys(table: Mapping[str, object], known: set[str]) -> None:
             raise InvalidModelError(f"{name} cannot be {value!r}.")
 
 
-def _question(table: Any) -> gp.Question:
+def _question(table: object) -> gp.Question:
     if not isinstance(table, dict) or "model" not in table:
         raise InvalidModelError('it needs a model, as in model = "roads.csv" or model = "search".')
     _check_keys(table, {*signature(gp.Question).parameters, *OF_THE_MODEL, "markup"} - {"goals"})

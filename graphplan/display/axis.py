@@ -41,6 +41,7 @@ class AxisPlot:
     """Two plots over the states, with one scale for any of several results."""
 
     shading: Shading | None = None
+    is_labelled = False
 
     def __init__(
         self, model: StateGraph, shown: Sequence[Highlights], options: Options, page: complex

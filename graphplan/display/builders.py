@@ -62,6 +62,8 @@ class Builder(Protocol):
     """A model laid out once."""
 
     shading: Shading | None
+    is_labelled: bool
+    """Whether it writes the numbers of every edge."""
 
     def scene(self, marks: Highlights) -> tuple[Scene, list[Entry]]:
         """The figure with one result shown, and its legend."""

@@ -212,6 +212,7 @@ class LabelledGraph:
     """One arrangement of a diagram, on which any of several results can be shown."""
 
     shading: Shading | None = None
+    is_labelled = True
 
     def __init__(
         self,
@@ -375,6 +376,8 @@ def _are_actions_evident(excerpt: Excerpt, own: Positions | None) -> bool:
 
 class Sketch:
     """Places for the dots, on which any of several results can be shown."""
+
+    is_labelled = False
 
     def __init__(
         self,

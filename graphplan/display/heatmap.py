@@ -60,6 +60,8 @@ FRAMES = {"swamp": "-", "pit": "--", "water": ":", "cliff": "--"}
 class HeatMap:
     """One grid and one colour scale, on which any of several results can be shown."""
 
+    is_labelled = False
+
     def __init__(
         self,
         cells: Cells,

@@ -12,7 +12,6 @@ import networkx as nx
 from graphplan.core.grid import is_pair
 from graphplan.core.numbers import Number
 from graphplan.display.builders import CLASS_SIZED_EDGES, prepare, single
-from graphplan.display.graphs import LabelledGraph
 from graphplan.display.layout.tidy import tree_scene
 from graphplan.display.options import Options, Overrides
 from graphplan.display.scene.theme import LEGIBLE
@@ -341,7 +340,7 @@ class Working:
         builder, [marks] = prepare(self.drawn, [None], looks, grid=is_in_cells)
         is_small = self.drawn.graph.size() <= CLASS_SIZED_EDGES
         figure = Picture(single(builder, marks, looks), self.say("model"))
-        return figure, isinstance(builder, LabelledGraph) and is_small
+        return figure, builder.is_labelled and is_small
 
     @cached_property
     def _looks(self) -> Options:

@@ -196,9 +196,8 @@ class GraphBellman(Bellman):
         best = max((self.sign * value for value in q.values() if value == value), default=-math.inf)
         tied = []
         for action, outcomes in self.actions[state].items():
-            terms = math.fabs(q[action]) + 2 * math.fabs(
-                sum(p * reward for _, p, reward in outcomes)
-            )
+            now = sum(probability * reward for _, probability, reward in outcomes)
+            terms = math.fabs(q[action]) + 2 * math.fabs(now)
             margin = 0 if self.settings.exact or terms == math.inf else tie * terms
             if best == -math.inf or self.sign * q[action] + margin >= best:
                 tied.append(action)

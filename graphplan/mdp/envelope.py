@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from math import inf, isfinite
-from typing import Any, ClassVar, TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -214,7 +214,7 @@ class Envelope:
 
     def _with_fringe(self) -> PackedMDP:
         """The envelope as an MDP, in which a step onto the fringe earns the estimate and ends."""
-        exactly: Any = as_fraction if self.mdp.settings.exact else float
+        exactly: Callable[[Number], Number] = as_fraction if self.mdp.settings.exact else float
         discount, worth = exactly(self.mdp.settings.discount), {}
         mdp: dict[Hashable, Choices] = dict.fromkeys(self.states, {})  # noqa: RUF024
         for state, choices, estimate in zip(mdp, self.choices, self._estimates, strict=True):

@@ -9,15 +9,16 @@ import math
 import sys
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.numbers import Number
 from graphplan.core.validation import check_integer, check_probability
-from graphplan.engine.kernels import Kernel
+from graphplan.engine.kernels import Kernel, helper
 from graphplan.engine.packed import PackedGraph, PackedMDP
+from graphplan.engine.process import Numbers
 from graphplan.engine.rows import Floats, Indices, Integers, Mask, frozen
 from graphplan.errors import LimitError, Option
 from graphplan.model.problem import Problem
@@ -59,7 +60,7 @@ class Start(NamedTuple):
         number = int(model.is_end.argmin()) if model.start is None else model.start
         return cls(np.array([number]), None, model.states[number])
 
-    def expected(self, values: NDArray[Any]) -> float | None:
+    def expected(self, values: Numbers) -> float | None:
         """The mean of the states' values, or None if infinities cancel."""
         with np.errstate(invalid="ignore"):
             mean = float(np.average(values[self.numbers], weights=self.probability))
@@ -228,3 +229,74 @@ def _job_size(steps: int, done: int, episodes: int) -> int:
     # A learner's first episodes are its longest, so the forecast is trusted only by degrees.
     forecast = min(steps * episodes // (done + 1), 16 * steps)
     return 0 if forecast < CLASS_SIZED_STEPS and "numba" not in sys.modules else forecast // 2
+
+
+@Kernel
+def rollout_steps(world: World, log: Log, policy: Floats, noise: Floats) -> None:
+    """For `simulate`: follow a policy, given as the probability of each choice."""
+    for draw in range(0, len(noise), 2):
+        choice = _sample(policy, world.choice_start, current_state(log), noise[draw])
+        successor, reward = take_step(world, choice, noise[draw + 1])
+        if record_step(world, log, successor, reward):
+            return
+
+
+@Kernel
+def schedule_steps(world: World, log: Log, choices: Indices, noise: Floats) -> None:
+    """The same for a policy for each step, given as each state's choice, step after step."""
+    for draw in range(len(noise)):
+        first = log.lengths[log.cursor[EPISODE]] * len(world.is_terminal)
+        successor, reward = take_step(world, choices[first + current_state(log)], noise[draw])
+        if record_step(world, log, successor, reward):
+            return
+
+
+@helper
+def take_step(world: World, choice: int, chance: float) -> tuple[int, float]:
+    """The next state and the reward."""
+    edge = _sample(world.probability, world.outcome_start, choice, chance)
+    return world.target[edge] + 0, world.reward[edge if world.rewards_vary else choice]
+
+
+@helper
+def _sample(probability: Floats, row_start: Indices, row: int, chance: float) -> int:
+    """The item of a row on which a number from 0 to 1 falls."""
+    first, end = span_of(row_start, row)
+    item = first
+    while item < end - 1 and chance >= probability[item]:
+        chance -= probability[item]
+        item += 1
+    while item > first and probability[item] == 0:  # Rounding ran past the last possible item.
+        item -= 1
+    return item
+
+
+@helper
+def span_of(row_start: Indices, row: int) -> tuple[int, int]:
+    """Adding 0 makes Numba's integers signed. It would mix the two kinds into floats."""
+    return row_start[row] + 0, row_start[row + 1] + 0
+
+
+@helper
+def current_state(log: Log) -> int:
+    episode = log.cursor[EPISODE]
+    return int(log.cursor[STATE] if log.lengths[episode] else log.starts[episode] + 0)
+
+
+@helper
+def record_step(world: World, log: Log, successor: int, reward: float) -> bool:
+    """Add a step to the episode, or go on to the next one. Say whether all have been played."""
+    episode = log.cursor[EPISODE]
+    log.returns[episode] += log.weight[0] * reward
+    log.lengths[episode] += 1
+    log.cursor[STATE] = successor
+    log.weight[0] *= world.discount
+    if world.is_terminal[successor] or log.lengths[episode] == world.max_steps:
+        log.truncated[episode] = not world.is_terminal[successor]
+        if len(world.terminal_values):
+            log.returns[episode] += log.weight[0] * world.terminal_values[successor]
+        episode += 1
+        while episode < len(log.starts) and world.is_terminal[log.starts[episode]]:
+            episode += 1
+        log.cursor[EPISODE], log.weight[0] = episode, 1.0
+    return bool(episode == len(log.starts))

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, NoReturn, Self, TypeVar, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from graphplan.core.numbers import Number, as_fraction, is_number
 from graphplan.core.protocols import Action
@@ -50,7 +50,7 @@ class _ByState(Mapping[Hashable, Item], ResultMapping):
             return self
         return cast(Self, _filled(type(self), vars(self), dict(self.items())))
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         """To NumPy and matplotlib, the values."""
         return np.fromiter(self._column(), object, len(self)).astype(dtype or object)
 
@@ -91,7 +91,7 @@ class _ReadOnlyDict(dict[Hashable, Any]):
     def __repr__(self) -> str:
         return _ByState.__repr__(cast(_ByState[Any], self))
 
-    def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
+    def __reduce_ex__(self, protocol: object) -> tuple[object, ...]:
         return _filled, (self._kind, vars(self), dict(self))
 
 
@@ -100,8 +100,8 @@ def _as_dict(kind: type) -> type:
     return type(kind.__name__, (_ReadOnlyDict, kind), {"_kind": kind, "__module__": __name__})
 
 
-def _filled(kind: type, attributes: dict[str, Any], items: dict[Hashable, Any]) -> object:
-    made: dict[Hashable, Any] = dict.__new__(_as_dict(kind))
+def _filled(kind: type, attributes: dict[str, object], items: dict[Hashable, object]) -> object:
+    made: dict[Hashable, object] = dict.__new__(_as_dict(kind))
     vars(made).update(attributes)
     dict.update(made, items)
     return made
@@ -135,11 +135,11 @@ class Values(_ByState[Number]):
         self.states, self.problem, self.measure = states, problem, measure
         self.array = frozen(array, array.dtype.type)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self.array = frozen(self.array, self.array.dtype.type)  # Pickle hands it back writable.
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.array, dtype, copy=copy)
 
     def __getitem__(self, state: Hashable) -> Any:
@@ -154,7 +154,7 @@ class Values(_ByState[Number]):
     def __len__(self) -> int:
         return len(self.array)
 
-    def _column(self) -> Iterator[Any]:
+    def _column(self) -> Iterator[Number]:
         return iter(self.array if self.array.dtype == object else self.array.data)
 
 
@@ -192,7 +192,7 @@ class Policy(_ByState[Action]):
     def __len__(self) -> int:
         return self.mdp.state_count - int(np.count_nonzero(self.mdp.is_end))
 
-    def _column(self) -> Iterator[Any]:
+    def _column(self) -> Iterator[Action]:
         actions = self.mdp.action[self.choices[~self.mdp.is_end]]
         return map(self.mdp.actions.__getitem__, actions.data)
 

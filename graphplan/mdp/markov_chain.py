@@ -126,7 +126,7 @@ class MarkovChain(Result):
         classes = self.class_numbers
         extra = [self.absorption()] if has_a_start(self.mdp) else []
 
-        def row(place: int) -> Sequence[Any]:
+        def row(place: int) -> Sequence[object]:
             states = as_cell(listing(self.recurrent_classes[place]))
             return states, self.periods[place], *(column[place] for column in extra)
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from graphplan.core.numbers import EPSILON, as_fraction
+from graphplan.core.numbers import EPSILON, Number, as_fraction
+from graphplan.core.protocols import Action
 from graphplan.core.validation import SUM_TOLERANCE, check_probability
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.packing import checked_mdp, outline
+from graphplan.engine.packing import Column, checked_mdp, outline
 from graphplan.engine.process import exact_edges
 from graphplan.engine.rows import Floats, keep_items, starts_from, take_rows
 from graphplan.errors import InvalidModelError
@@ -74,7 +75,7 @@ def _have_the_same_choices(one: PackedMDP, other: PackedMDP) -> bool:
     )
 
 
-def _chances(state: Hashable, decision: object) -> Mapping[Any, Any]:
+def _chances(state: Hashable, decision: object) -> Mapping[Action, Number]:
     if isinstance(decision, list | set):
         raise InvalidModelError(
             f"the policy maps state {state!r} to {decision!r}; give one action, or "
@@ -100,8 +101,8 @@ def following(mdp: PackedMDP, weights: Floats, exact: bool = False) -> PackedMDP
     is_made = weights > 0
     starts, edges = take_rows(mdp.outcome_start, np.flatnonzero(is_made))
     share = np.repeat(weights[is_made], np.diff(starts))
-    probability: Any
-    reward: Any
+    probability: Column
+    reward: Column
     if not exact:
         probability, reward = share * mdp.probability[edges], mdp.edge_rewards()[edges]
     else:

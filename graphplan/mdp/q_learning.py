@@ -30,14 +30,17 @@ from graphplan.errors import InvalidModelError, LimitError, Option, UndefinedVal
 from graphplan.mdp.episodes import (
     CHOICE,
     EPISODE,
-    STATE,
     Episodes,
     Log,
     Start,
     World,
     check_episodes,
+    current_state,
     play,
+    record_step,
+    span_of,
     start_name,
+    take_step,
     useful_steps,
 )
 from graphplan.mdp.policies import following, policy_weights
@@ -77,8 +80,8 @@ class Agent(NamedTuple):
 def q_learning_steps(world: World, log: Log, agent: Agent, noise: Floats) -> None:
     """Off-policy: the target is the best action in the next state, whichever will be taken."""
     for draw in range(0, len(noise), 3):
-        choice = _epsilon_greedy(world, agent, _current_state(log), noise[draw])
-        successor, reward = _take(world, choice, noise[draw + 1])
+        choice = _epsilon_greedy(world, agent, current_state(log), noise[draw])
+        successor, reward = take_step(world, choice, noise[draw + 1])
         future = 0.0 if world.is_terminal[successor] else _max_q(world, agent, successor)
         _update(agent, choice, agent.sign * reward + world.discount * future)
         if _record_learning(world, log, agent, successor, reward):
@@ -90,34 +93,14 @@ def sarsa_steps(world: World, log: Log, agent: Agent, noise: Floats) -> None:
     """On-policy: the target is the action that will be taken next, which the cursor keeps."""
     for draw in range(0, len(noise), 3):
         if log.lengths[log.cursor[EPISODE]] == 0:
-            log.cursor[CHOICE] = _epsilon_greedy(world, agent, _current_state(log), noise[draw])
+            log.cursor[CHOICE] = _epsilon_greedy(world, agent, current_state(log), noise[draw])
         choice, future = log.cursor[CHOICE], 0.0
-        successor, reward = _take(world, choice, noise[draw + 1])
+        successor, reward = take_step(world, choice, noise[draw + 1])
         if not world.is_terminal[successor]:
             log.cursor[CHOICE] = _epsilon_greedy(world, agent, successor, noise[draw + 2])
             future = agent.q[log.cursor[CHOICE]]
         _update(agent, choice, agent.sign * reward + world.discount * future)
         if _record_learning(world, log, agent, successor, reward):
-            return
-
-
-@Kernel
-def rollout_steps(world: World, log: Log, policy: Floats, noise: Floats) -> None:
-    """No learning, for `simulate`: follow a policy, given as the probability of each choice."""
-    for draw in range(0, len(noise), 2):
-        choice = _sample(policy, world.choice_start, _current_state(log), noise[draw])
-        successor, reward = _take(world, choice, noise[draw + 1])
-        if _record(world, log, successor, reward):
-            return
-
-
-@Kernel
-def schedule_steps(world: World, log: Log, choices: Indices, noise: Floats) -> None:
-    """The same for a policy for each step, given as each state's choice, step after step."""
-    for draw in range(len(noise)):
-        first = log.lengths[log.cursor[EPISODE]] * len(world.is_terminal)
-        successor, reward = _take(world, choices[first + _current_state(log)], noise[draw])
-        if _record(world, log, successor, reward):
             return
 
 
@@ -132,7 +115,7 @@ def _update(agent: Agent, choice: int, target: float) -> None:
 
 @helper
 def _max_q(world: World, agent: Agent, state: int) -> float:
-    first, end = _span(world.choice_start, state)
+    first, end = span_of(world.choice_start, state)
     best: float = agent.q[first]
     for choice in range(first + 1, end):
         best = max(best, agent.q[choice])
@@ -142,7 +125,7 @@ def _max_q(world: World, agent: Agent, state: int) -> float:
 @helper
 def _epsilon_greedy(world: World, agent: Agent, state: int, chance: float) -> int:
     """Any choice with probability ε, and otherwise a best one, with ties broken at random."""
-    first, end = _span(world.choice_start, state)
+    first, end = span_of(world.choice_start, state)
     agent.visits[state] += 1
     epsilon = agent.epsilon
     if epsilon == DECAYING:
@@ -161,60 +144,9 @@ def _epsilon_greedy(world: World, agent: Agent, state: int, chance: float) -> in
 
 
 @helper
-def _take(world: World, choice: int, chance: float) -> tuple[int, float]:
-    """The next state and the reward."""
-    edge = _sample(world.probability, world.outcome_start, choice, chance)
-    return world.target[edge] + 0, world.reward[edge if world.rewards_vary else choice]
-
-
-@helper
-def _sample(probability: Floats, row_start: Indices, row: int, chance: float) -> int:
-    """The item of a row on which a number from 0 to 1 falls."""
-    first, end = _span(row_start, row)
-    item = first
-    while item < end - 1 and chance >= probability[item]:
-        chance -= probability[item]
-        item += 1
-    while item > first and probability[item] == 0:  # Rounding ran past the last possible item.
-        item -= 1
-    return item
-
-
-@helper
-def _span(row_start: Indices, row: int) -> tuple[int, int]:
-    """Adding 0 makes Numba's integers signed. It would mix the two kinds into floats."""
-    return row_start[row] + 0, row_start[row + 1] + 0
-
-
-@helper
-def _current_state(log: Log) -> int:
-    episode = log.cursor[EPISODE]
-    return int(log.cursor[STATE] if log.lengths[episode] else log.starts[episode] + 0)
-
-
-@helper
-def _record(world: World, log: Log, successor: int, reward: float) -> bool:
-    """Add a step to the episode, or go on to the next one. Say whether all have been played."""
-    episode = log.cursor[EPISODE]
-    log.returns[episode] += log.weight[0] * reward
-    log.lengths[episode] += 1
-    log.cursor[STATE] = successor
-    log.weight[0] *= world.discount
-    if world.is_terminal[successor] or log.lengths[episode] == world.max_steps:
-        log.truncated[episode] = not world.is_terminal[successor]
-        if len(world.terminal_values):
-            log.returns[episode] += log.weight[0] * world.terminal_values[successor]
-        episode += 1
-        while episode < len(log.starts) and world.is_terminal[log.starts[episode]]:
-            episode += 1
-        log.cursor[EPISODE], log.weight[0] = episode, 1.0
-    return bool(episode == len(log.starts))
-
-
-@helper
 def _record_learning(world: World, log: Log, agent: Agent, successor: int, reward: float) -> bool:
     episode = log.cursor[EPISODE]
-    is_finished = _record(world, log, successor, reward)
+    is_finished = record_step(world, log, successor, reward)
     if log.cursor[EPISODE] != episode:
         agent.estimates[episode] = _max_q(world, agent, log.starts[episode] + 0)
     return is_finished

@@ -29,6 +29,7 @@ from graphplan.text import Table, counted, format_name, listing, printable
 Measure: TypeAlias = Literal["seconds", "expanded", "edges"]
 Methods: TypeAlias = Mapping[str, str | Solver] | Iterable[str | Solver]
 
+COLUMNS = "model", "method", "status", "value", "gap", "expanded", "edges", "seconds", "note"
 CONFIDENCE = 0.95
 LEAST_SECONDS = 1e-7
 """A logarithm needs more than 0, so a time is at least this, and a count at least 1."""
@@ -83,13 +84,12 @@ class Benchmark(Result):
 
     def measured(self, method: str, measure: Measure) -> dict[Hashable, float]:
         """A method's seconds or counts on each model that it solved, where they are known."""
-        name = "work" if measure == "edges" else measure
         least = LEAST_SECONDS if measure == "seconds" else 1
         return {
             run.model: max(amount, least)
             for run in self.runs
             if (run.method, run.status) == (method, "solved")
-            and (amount := getattr(run, name)) is not None
+            and (amount := run.column(measure)) is not None
         }
 
     @property
@@ -105,14 +105,11 @@ class Benchmark(Result):
             return None
         return Mean.of([amounts[name] for name in common])
 
-    def as_columns(self) -> dict[str, list[Any]]:
-        names = "model", "method", "status", "value", "gap", "expanded", "work", "seconds", "error"
-        columns = {name: [getattr(run, name) for run in self.runs] for name in names}
-        return {{"work": "edges", "error": "note"}.get(n, n): c for n, c in columns.items()}
+    def as_columns(self) -> dict[str, list[object]]:
+        return {header: [run.column(header) for run in self.runs] for header in COLUMNS}
 
     def as_data(self) -> dict[str, object]:
-        columns = self.as_columns()
-        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        rows = [{header: run.column(header) for header in COLUMNS} for run in self.runs]
         return {"timeout": self.timeout, "runs": rows}
 
     def as_table(self) -> Table:
@@ -180,8 +177,8 @@ def _is_suboptimal(run: Run) -> bool:
 
 
 def _rounded(number: float) -> float:
-    """Three significant digits, or every digit before the point."""
-    return round(number) if number >= 100 else float(f"{number:.3g}")
+    """Three significant digits, or every digit before the point if those are not too many."""
+    return round(number) if 100 <= number < 1e9 else float(f"{number:.3g}")
 
 
 @public
@@ -216,16 +213,9 @@ def benchmark(
     jobs : int, optional
         How many runs go on at once. By default, and at most, one for each core.
     $executor
-    discount : number, optional
-        What a reward one step later is worth. By default each model's own, or 1.
-    tolerance : float, default 1e-6
-        The largest relative error that an MDP's solvers may leave.
+    $study
     heuristic : function or mapping, optional
         For the methods that take one. By default each model's own.
-    minimize : bool, default False
-        Read rewards as costs.
-    must_end : bool, default False
-        Consider only the policies that end for certain.
     seed : int or None, default 0
         For the built-in methods that sample.
     $model_options

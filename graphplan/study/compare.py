@@ -26,11 +26,15 @@ from graphplan.study.jobs import Runner
 from graphplan.study.judges import Run
 from graphplan.study.messages import Message, named
 from graphplan.study.stages import Failure, attempt
-from graphplan.study.trials import Instance, Rules, hold_trials
+from graphplan.study.trials import Instance, Key, Rules, hold_trials
 from graphplan.text import Table, format_number, listing, printable
 
 Functions: TypeAlias = Solver | Iterable[Solver] | Mapping[str, Solver]
 
+COLUMNS = {
+    "search": ("cost", "excess", "expanded", "frontier"),
+    "mdp": ("value", "error", "policy loss", "rounds"),
+}
 MOST_SEARCHED_BLINDLY = 200_000
 """A class with a heuristic and more states than this is left to the methods that use it."""
 
@@ -59,26 +63,8 @@ class Comparison(Result):
         return len(self.runs)
 
     def as_columns(self) -> dict[str, list[Any]]:
-        def own(name: str) -> list[Any]:
-            return [getattr(run, name) for run in self.runs]
-
-        def count(name: str) -> list[int | None]:
-            return [getattr(run.result, name, 0) or None for run in self.runs]
-
-        if self.kind == "search":
-            middle = {"cost": own("value"), "excess": own("gap")}
-            middle |= {"expanded": own("expanded"), "frontier": count("largest_frontier")}
-        else:
-            middle = {"value": own("value"), "error": own("gap"), "policy loss": own("loss")}
-            middle |= {"rounds": count("iterations")}
-        ms = [seconds and 1000 * seconds for seconds in own("seconds")]
-        return {
-            "method": own("method"),
-            **middle,
-            "edges": own("work"),
-            "ms": ms,
-            "note": own("error"),
-        }
+        headers = "method", *COLUMNS[self.kind], "edges", "ms", "note"
+        return {header: [run.column(header) for run in self.runs] for header in headers}
 
     def as_table(self) -> Table:
         columns = self.as_columns()
@@ -130,10 +116,7 @@ def compare(
     Parameters
     ----------
     model : Model
-    discount : number, optional
-        What a reward one step later is worth. By default the model's own, else 1.
-    tolerance : float, default 1e-6
-        The largest relative error that an MDP's solvers may leave.
+    $study
     methods : iterable of str, optional
         The methods to run. By default all that answer the same question, unless too slow.
     extra : functions, or a mapping of them by name, optional
@@ -141,10 +124,6 @@ def compare(
         has a parameter of that name, and returns `cost, states, actions` or `policy, values`.
     heuristic : function or mapping, optional
         For the methods that take one. By default the model's own.
-    minimize : bool, default False
-        Read rewards as costs.
-    must_end : bool, default False
-        Consider only the policies that end for certain.
     seed : int or None, default 0
         For the methods that sample.
     timeout : float, optional
@@ -185,7 +164,9 @@ def compare(
             raise InvalidModelError(named("extra"), rule)
         name = f"{name} (yours)" if name in entrants else name
         entrants[name] = Entrant(name, function)
-    excused = {(0, n): Run(method=n, status="error", error=why) for n, why in excuses.items()}
+    excused: dict[Key, Run] = {
+        (0, name): Run(method=name, status="error", error=why) for name, why in excuses.items()
+    }
     with Runner(executor, jobs, isolates=timeout is not None) as runner:
         [(best, runs)] = hold_trials([instance], [*entrants.values()], runner, "comparing", excused)
     return Comparison(

@@ -1,7 +1,7 @@
 """The methods that a study can enter: the registered ones, some baselines, and the user's own."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, TypeAlias, Unpack, cast
@@ -98,13 +98,14 @@ def find_entrant(name: object) -> Entrant:
     return entrants.get(str(name).replace("-", "_")) or entrants[find_method(name).name]
 
 
-def named_functions(functions: Any) -> dict[str, Any]:
+def named_functions(functions: object) -> dict[str, object]:
     """Functions, or names, by name. Those of a list are called what they call themselves."""
     if isinstance(functions, Mapping):
         return {str(name): function for name, function in functions.items()}
-    found: dict[str, Any] = {}
-    is_one = isinstance(functions, str) or not hasattr(functions, "__iter__")
-    for function in [functions] if is_one else functions:
+    if isinstance(functions, str) or not isinstance(functions, Iterable):
+        functions = [functions]
+    found: dict[str, object] = {}
+    for function in functions:
         own = getattr(getattr(function, "func", function), "__name__", "function").strip("<>")
         name = function if isinstance(function, str) else own
         found[f"{name} {len(found) + 1}" if name in found else name] = function
@@ -138,10 +139,10 @@ def networkx_dijkstra(model: Model, **options: Unpack[ModelOptions]) -> Callable
     packed = cast(PackedSearch, problem.arrays)
     graph, looked_at = _networkx_graph(packed), 0
 
-    def cost(state: int, target: int, edge: dict[str, Any]) -> float:
+    def cost(state: int, target: int, edge: dict[str, float]) -> float:
         nonlocal looked_at
         looked_at += target != ANY_GOAL
-        return cast(float, edge["cost"])
+        return edge["cost"]
 
     def search() -> Plan:
         try:

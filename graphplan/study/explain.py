@@ -57,8 +57,6 @@ class Explanation(Result):
     methods: list[Advice]
     chain: MarkovChain | None = field(default=None, repr=False, compare=False)
     """For a model without choices, or under a policy, all the numbers behind those findings."""
-    reading: str = field(default="", repr=False)
-    """What bare numbers were taken to be."""
 
     @property
     def summary(self) -> str:
@@ -83,8 +81,8 @@ class Explanation(Result):
         shown = [row for row in self.methods if row.reason != NEEDS_A_POLICY]
         rows = [(row.method, "yes" if row.applies else "no", row.reason) for row in shown]
         lines = [self.summary, *(found.as_table().summary for found in self.findings)]
-        if self.reading:
-            lines.append(self.reading)
+        if self.problem.is_bare:
+            lines.append(_reading(self.problem))
         if len(shown) < len(self.methods):
             lines.append(f"No search applies: {NEEDS_A_POLICY}.")
         return Table(["method", "applies", "why"], rows, Message.lines(*lines))
@@ -183,15 +181,12 @@ def explain(
         [replace(finding, problem=problem) for finding in findings],
         [_advice(method, unmet) for method in METHODS.values()],
         chain,
-        _reading(problem),
         problem=problem,
     )
 
 
 def _reading(problem: Problem) -> str:
     """What bare numbers were taken to be, and how to have them taken otherwise."""
-    if not problem.is_bare:
-        return ""
     other, kind = ("probabilities", "chain") if problem.kind == "search" else ("costs", "search")
     return Message(f"{problem.reading.capitalize()}. For {other}, pass ", Option("kind", kind), ".")
 

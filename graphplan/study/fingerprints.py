@@ -14,7 +14,6 @@ from functools import cached_property, partial
 from hashlib import sha256
 from numbers import Number
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -29,7 +28,7 @@ def fingerprint(thing: object) -> str:
     return sha256(_described(thing, ()).encode(errors="backslashreplace")).hexdigest()[:16]
 
 
-def _described(thing: Any, inside: tuple[int, ...]) -> str:
+def _described(thing: object, inside: tuple[int, ...]) -> str:
     """`inside` has the objects that are being described, so that a loop among them ends."""
     if isinstance(thing, np.generic):
         thing = thing.item()
@@ -42,7 +41,7 @@ def _described(thing: Any, inside: tuple[int, ...]) -> str:
     return f"({text})" if len(text) < 64 else sha256(text.encode(errors="replace")).hexdigest()
 
 
-def _parts(thing: Any) -> Iterable[object]:
+def _parts(thing: object) -> Iterable[object]:
     match thing:
         case list() | tuple() | Set():
             return thing

@@ -26,6 +26,16 @@ SHARED_DOCS["$executor"] = """
     executor : concurrent.futures.Executor, optional
         Where the work is done instead, such as a Dask client's `get_executor()`.
 """
+SHARED_DOCS["$study"] = """
+    discount : number, optional
+        What a reward one step later is worth. By default the model's own, else 1.
+    tolerance : float, default 1e-6
+        The largest relative error that an MDP's solvers may leave.
+    minimize : bool, default False
+        Read rewards as costs.
+    must_end : bool, default False
+        Consider only the policies that end for certain.
+"""
 
 
 def cores() -> int:

@@ -37,6 +37,10 @@ from graphplan.text import counted, format_number
 Status: TypeAlias = Literal["solved", "timeout", "error", "wrong"]
 Curve: TypeAlias = tuple[tuple[int, float], ...]
 
+RUN_FIELDS = {"cost": "value", "excess": "gap", "error": "gap", "policy loss": "loss"}
+RUN_FIELDS |= {"edges": "work", "note": "error"}
+RESULT_FIELDS = {"frontier": "largest_frontier", "rounds": "iterations"}
+"""The fields of a run, and of what its method returned, that have other names as headers."""
 MOST_SURVEYED = 20_000
 """A class with more states is not explored in full just to learn its optimum."""
 MISSED_PATH = Message("it found no path, but one exists")
@@ -68,6 +72,14 @@ class Run:
     """In a comparison, what the method returned. A plan has its trace if that can be drawn."""
     curve: Curve = field(default=(), repr=False)
     """For an MDP, `(work, gap)` wherever it was measured on the way to the answer."""
+
+    def column(self, header: str) -> Any:
+        """Its cell under a header of a comparison's or a benchmark's table."""
+        if header == "ms":
+            return self.seconds and 1000 * self.seconds
+        if header in RESULT_FIELDS:
+            return getattr(self.result, RESULT_FIELDS[header], 0) or None
+        return getattr(self, RUN_FIELDS.get(header, header))
 
 
 @dataclass(frozen=True)
@@ -137,7 +149,7 @@ class PathJudge:
         plan = attempt(partial(solve, self.problem, method=method))
         return None if isinstance(plan, Failure) else cast(Plan, plan).cost
 
-    def verdict(self, answer: Any) -> Run:
+    def verdict(self, answer: object) -> Run:
         claimed, states, actions = _path_in(answer)
         if not states and claimed in (None, math.inf):
             return Run(value=math.inf)
@@ -164,14 +176,14 @@ class PathJudge:
         return plain_number(sum(cost for _, _, cost in moves))
 
 
-def _path_in(answer: Any) -> tuple[Number | None, list[Hashable], list[Action] | None]:
+def _path_in(answer: object) -> tuple[Number | None, list[Hashable], list[Action] | None]:
     """The cost, the states and the actions, of which a list of states gives only the second."""
     if answer is None:
         return None, [], None
     if isinstance(answer, list) and all(isinstance(state, Hashable) for state in answer):
         return None, answer, None
     try:
-        claimed, states, actions = answer
+        claimed, states, actions = cast(tuple[Number, list[Hashable], list[Action]], answer)
         return claimed + 0, list(states), list(actions)
     except (TypeError, ValueError):
         raise InvalidModelError(

@@ -76,11 +76,8 @@ class RunLog:
     def _check_header(self, text: bytes) -> None:
         try:
             header = json.loads(text)
-            is_ours, version, options = (
-                header["format"] == FORMAT,
-                header["version"],
-                header["options"],
-            )
+            is_ours = header["format"] == FORMAT
+            version, options = header["version"], header["options"]
         except (ValueError, TypeError, KeyError):
             is_ours = False
         if not is_ours:
@@ -88,12 +85,10 @@ class RunLog:
         if version != VERSION:
             raise self._refusal(f"has version {version}, which needs a later graphplan")
         for name in sorted(options.keys() | self._options.keys()):
-            if options.get(name) != self._options.get(name):
-                was = options.get(name)
-                how = (
-                    [Option(name, was)] if type(was) in (int, float) else ["another ", Option(name)]
-                )
-                raise self._refusal("was made with ", *how)
+            if (was := options.get(name)) != self._options.get(name):
+                if type(was) in (int, float):
+                    raise self._refusal("was made with ", Option(name, was))
+                raise self._refusal("was made with another ", Option(name))
 
     def _entries(self, lines: list[bytes]) -> Iterator[tuple[Key, Run | Reference]]:
         places = {model: place for place, model in enumerate(self._models)}
@@ -134,13 +129,13 @@ def _outcome_in(line: Line) -> Run | Reference:
     return Run(**given)
 
 
-def _spelt(number: Any) -> object:
+def _spelt(number: object) -> object:
     if isinstance(number, Fraction) or (isinstance(number, float) and not math.isfinite(number)):
         return str(number)
     return number
 
 
-def _read(number: Any) -> object:
+def _read(number: object) -> object:
     if not isinstance(number, str):
         return number
     return float(number) if number in ("inf", "-inf", "nan") else Fraction(number)

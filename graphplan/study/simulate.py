@@ -18,14 +18,21 @@ from graphplan.engine.process import last_marked
 from graphplan.engine.rows import Floats, Indices, Mask, any_in_row, frozen
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.mdp.backward_induction import check_horizon
-from graphplan.mdp.episodes import Episodes, Start, World, check_episodes, play, useful_steps
+from graphplan.mdp.episodes import (
+    Episodes,
+    Start,
+    World,
+    check_episodes,
+    play,
+    rollout_steps,
+    schedule_steps,
+    useful_steps,
+)
 from graphplan.mdp.mappings import Values, given_values
-from graphplan.mdp.policies import policy_in, policy_weights
-from graphplan.mdp.q_learning import rollout_steps, schedule_steps
+from graphplan.mdp.policies import policy_weights
 from graphplan.mdp.solution import Schedule
 from graphplan.model.loading import Model, to_solve
 from graphplan.model.problem import Problem
-from graphplan.model.result import Result
 from graphplan.study.findings import moves_of
 from graphplan.study.messages import named
 from graphplan.study.results import Shown, as_result
@@ -201,8 +208,6 @@ def _own_terminal_values(schedule: Schedule) -> Values | None:
 def _as_mapping(policy: Shown, problem: Problem) -> Mapping[Hashable, object]:
     if isinstance(policy, Mapping):
         return policy
-    if not isinstance(policy, Result | tuple):
-        return policy_in(policy)
     shown = as_result(policy, problem).highlights()
     if shown.policy is not None:
         return shown.policy

@@ -49,7 +49,7 @@ from graphplan.study.changes import (
 from graphplan.study.jobs import Runner
 from graphplan.study.messages import Message, named
 from graphplan.study.methods import find_method
-from graphplan.study.solve import solve
+from graphplan.study.solve import SolveOptions, solve
 from graphplan.study.stages import Failure, Job, Stages, attempt
 from graphplan.text import LazyRows, Table, as_cell, counted, format_name, printable
 from graphplan.text.progress import progress
@@ -157,20 +157,13 @@ def sweep(
         Numbers, between which changes are located to 1e-4 by bisection, or anything else.
     name : str, optional
         What to call the parameter. By default what `make_model` calls it.
-    discount : float, optional
-        What a reward one step later is worth. By default the model's own, else 1.
-    tolerance : float, default 1e-6
-        The largest error in a value, as in `solve`.
+    $study
     method : str, optional
         The method that solves each model, as in `solve`.
     horizon : int, optional
         The number of steps. The values and the changes are then those of the first step.
     terminal_values : mapping, optional
         What each state is worth when the steps run out.
-    minimize : bool, default False
-        Read rewards as costs.
-    must_end : bool, default False
-        Consider only policies that end for certain.
     max_solves : int, optional
         The most extra solves spent on locating changes. By default from 32 on a very large model
         to 20,000 on a small one.
@@ -204,11 +197,14 @@ def sweep(
         check_integer("max_solves", max_solves, 0)
     Settings(1.0 if discount is None else discount, tolerance, minimize, must_end)  # Checks them.
     check_horizon(horizon, terminal_values)
-    method, options = method and find_method(method).name, reusable(options)
-    request = Request(
-        discount, tolerance, method, minimize, must_end, horizon, terminal_values, options
+    how = SolveOptions(
+        method=method and find_method(method).name,
+        horizon=horizon,
+        terminal_values=terminal_values,
+        minimize=minimize,
+        must_end=must_end,
     )
-    job = _job_maker(make_model, request)
+    job = _job_maker(make_model, Request(discount, tolerance, how, reusable(options)))
     with Runner(executor, jobs) as runner:
         survey = Survey(job, runner, parameters)
         given = survey.solve_given()
@@ -303,11 +299,7 @@ class Request(NamedTuple):
 
     discount: Number | None
     tolerance: float
-    method: str | None
-    minimize: bool
-    must_end: bool
-    horizon: int | None
-    terminal_values: Mapping[Any, Number] | None
+    how: SolveOptions
     options: ModelOptions
 
 
@@ -367,7 +359,7 @@ class Results(Sequence[Plan | Solution | None]):
         self._file.seek(kept)
         return pickle.load(self._file)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return list, (), None, iter(self)
 
 
@@ -446,7 +438,6 @@ class Survey:
 
 def _job_maker(make_model: "Callable[[Any], Model] | Model", request: Request) -> JobMaker:
     """Models are made in the caller, since a lambda could not be sent to another process."""
-
     if callable(make_model):
 
         def job(value: object, keeps_result: bool, latest: Values | None) -> Job[Point] | Failure:
@@ -462,7 +453,7 @@ def _job_maker(make_model: "Callable[[Any], Model] | Model", request: Request) -
             Option("discount"),
             " out. To vary something else, pass a function from the value to the model.",
         )
-    mdp = to_solve(make_model, request.options).as_mdp(request.minimize)
+    mdp = to_solve(make_model, request.options).as_mdp(request.how["minimize"])
     request = request._replace(options={})
     return lambda value, keeps, latest: partial(
         _solve, mdp, request._replace(discount=value), keeps, latest
@@ -473,30 +464,21 @@ def _solve(
     model: Model, request: Request, keeps_result: bool, latest: Values | None
 ) -> Stages[Point]:
     yield None
-    discount, tolerance, method, minimize, must_end, horizon, terminal_values, options = request
+    discount, tolerance, how, options = request
+    method, horizon = how["method"], how["horizon"]
     problem = to_solve(model, options)
     packed, discount = problem.arrays, problem.discount if discount is None else discount
     wants_values = horizon is not None or (method is not None and find_method(method).kind == "mdp")
     result: Plan | Solution
     value: Number | None
-    if problem.kind == "search" and not (wants_values or discount != 1 or must_end):
+    if problem.kind == "search" and not (wants_values or discount != 1 or how["must_end"]):
         result = cast(Plan, solve(problem, method=method))
         quantity, value = "cost", result.cost
         towards = _towards_the_goals(cast(PackedSearch, packed))
         solution = solve(towards, 1, tolerance, must_end=True)
     else:
-        mdp = problem.as_mdp(minimize)
-        solution = solve(
-            mdp,
-            discount,
-            tolerance,
-            method=method,
-            minimize=minimize,
-            must_end=must_end,
-            horizon=horizon,
-            terminal_values=terminal_values,
-            initial_values=latest,
-        )
+        mdp = problem.as_mdp(how["minimize"])
+        solution = solve(mdp, discount, tolerance, **how | {"initial_values": latest})
         quantity, value = solution.value_name, Start.of(mdp).expected(solution.value_array)
         result = solution if problem.kind == "search" else replace(solution, problem=problem)
     kept, start = result if keeps_result else None, Start.of(packed).state

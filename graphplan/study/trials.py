@@ -91,7 +91,7 @@ class Instance:
     make: Callable[[], Model]
     rules: Rules
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Instance, tuple(getattr(self, each.name) for each in fields(self))
 
     @cached_property
@@ -245,11 +245,11 @@ def hold_trials(
     entrants: Sequence[Entrant],
     runner: Runner,
     description: str,
-    known: Mapping[Any, Run | Reference],
+    known: Mapping[Key, Run | Reference],
     record: Callable[[Key, Run | Reference], None] = lambda key, outcome: None,
 ) -> list[tuple[Reference, list[Run]]]:
     """Each model's reference and runs. Those that are not `known` are done, and recorded."""
-    jobs: dict[Key, Job[Any]] = {}
+    jobs: dict[Key, Job[Run | Reference]] = {}
     for place, instance in enumerate(instances):
         jobs[place, None] = instance.reference
         jobs |= {(place, each.name): partial(instance.trial, each) for each in entrants}
@@ -262,13 +262,10 @@ def hold_trials(
             place, method = key = keys[number]
             is_final = not isinstance(outcome, Failure) or outcome.is_the_jobs_own
             if isinstance(outcome, Failure):
-                outcome = (
-                    Reference()
-                    if method is None
-                    else Run(status=outcome.status, error=outcome.reason)
-                )
+                failed = Run(status=outcome.status, error=outcome.reason)
+                outcome = Reference() if method is None else failed
             if method is not None:
-                outcome = replace(outcome, model=instances[place].name, method=method)
+                outcome = replace(cast(Run, outcome), model=instances[place].name, method=method)
             found[key] = outcome
             if is_final:
                 record(key, outcome)

@@ -15,7 +15,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from threading import Lock, Thread, Timer
-from typing import Any
 
 import cloudpickle
 from loky.backend import get_context
@@ -143,7 +142,7 @@ def _starting() -> Iterator[None]:
 
 # The rest runs in the worker's process.
 
-_stages: list[Stages[Any]] = []
+_stages: list[Stages[object]] = []
 """The job in hand."""
 
 

@@ -389,3 +389,9 @@ def test_a_policy_found_at_the_models_own_discount_gets_no_warning(shell):
     shell.text("convert mdp model.json --set discount=0.5")
     assert "warning" not in shell.run("check model.json policy.json").err
     assert "found at discount 0.5" in shell.run("check model.json policy.json --discount 0.9").err
+
+
+@pytest.mark.parametrize(("flags", "mean"), [("", -6), ("--minimize", 6)])
+def test_a_simulated_search_keeps_its_costs_when_they_are_minimised(shell, flags, mean):
+    table = shell.text(f"simulate tram --episodes 3 --format csv {flags}")
+    assert float(next(csv.DictReader(table.splitlines()))["mean return"]) == mean
