@@ -103,6 +103,13 @@ def test_searches_are_drawn_side_by_side_on_the_model():
     assert "dynamic programming" not in words
 
 
+def test_a_comparison_needs_no_model_and_refuses_another():
+    comparison = gp.compare(built_in("isle"), methods=["ucs", "greedy"])
+    assert texts(gp.draw(comparison)) == texts(gp.draw(built_in("isle"), comparison))
+    with pytest.raises(gp.InvalidModelError, match="does not belong to this model"):
+        gp.draw(gp.RomaniaProblem(), comparison)
+
+
 def test_all_searches_of_a_map_fit_a_page():
     ax = gp.draw(gp.RomaniaProblem(), gp.compare(gp.RomaniaProblem()))
     assert (ax.figure.get_size_inches() * 7 / 8 < (6.5, 8.5)).all()
@@ -173,3 +180,18 @@ def test_the_error_of_each_sweep_is_measured_against_the_true_values():
     axes = gp.draw_convergence(gp.value_iteration(gp.stay_or_quit(), trace=True))
     errors = list(axes.lines[1].get_ydata())
     assert errors == pytest.approx([3 * (2 / 3) ** sweep for sweep in range(len(errors))], rel=1e-6)
+
+
+@pytest.mark.parametrize("others", [[], [gp.value_iteration(GAME, trace=True)]])
+def test_the_last_sweep_is_seen_although_it_changes_nothing(others):
+    ax = gp.draw_convergence([gp.value_iteration(gp.MagicTramProblem(2, 9), trace=True), *others])
+    last = ax.lines[0].get_xydata()[-1]
+    assert (last[1], ax.get_yscale()) == (0, "symlog" if others else "linear")
+    ax.figure.draw_without_rendering()
+    assert ax.bbox.contains(*ax.transData.transform(last))
+
+
+def test_the_sweeps_that_evaluate_a_policy_have_a_convergence_plot():
+    values = gp.evaluate_policy(GAME, {"in": "stay"}, sweeps=3, trace=True)
+    changes = gp.draw_convergence(values).lines[0].get_ydata()
+    assert changes == pytest.approx([13 / 3 * (2 / 3) ** sweep for sweep in range(3)])

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, Literal, Self, TypeAlias, Unpack
+from typing import Any, Literal, Self, Unpack
 
 from graphplan.core.options import ModelOptions, Query
 from graphplan.core.public import public
 from graphplan.core.validation import check_integer
+from graphplan.display.options import BlankOption
 from graphplan.display.tables.models import HOLDS, grid_table, model_table, symbol_table
 from graphplan.display.tables.steps import step_table
-from graphplan.display.tables.working import working_table
+from graphplan.display.tables.working import WORKING, Working, working_table
 from graphplan.errors import InvalidModelError, Option
-from graphplan.mdp.solution import Solution
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -35,7 +35,6 @@ from graphplan.text import (
 
 MAX_ROWS = 1_000
 MOST_DECIMALS = 100
-Blanks: TypeAlias = bool | str | Iterable[str] | Mapping[str, Any] | None
 
 _HOLDS = HOLDS | {"action": "policy", "value": "values", "estimate": "values"}
 """The kind of answer under each usual header, by the name that `blank=` has for it in figures."""
@@ -95,7 +94,7 @@ def table(
     minimize: bool = False,
     exact: bool = False,
     decimals: int | None = None,
-    blank: Blanks = None,
+    blank: BlankOption = None,
     headers: Sequence[str] | Mapping[str, str] | None = None,
     footer: bool | None = None,
     math: bool = False,
@@ -175,12 +174,14 @@ def table(
         )
     problem, result = paired(model, result, Query.of(options), policy, values)
     solution = None if result is None else result.traced
-    if exact and isinstance(solution, Solution) and solution.value_array.dtype != object:
+    if exact and solution is not None and solution.is_rounded:
         raise InvalidModelError("these values are floats. Solve with ", Option("exact", True), ".")
+    if show is not None and show not in WORKING:
+        raise InvalidModelError(Option("show", show), f" is none of {listing(list(WORKING))}.")
     if show is not None and grid:
         raise InvalidModelError(Option("show"), " gives a list. Leave out ", Option("grid"), ".")
     if show is not None:
-        chosen = working_table(problem, result, show, steps, discount, minimize, exact)
+        chosen = working_table(result, Working(show, steps, discount, minimize, exact))
     elif steps:
         chosen = step_table(solution, bool(grid))
     else:
@@ -242,7 +243,7 @@ def _terminal_takes_color() -> bool:
     return is_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def with_blanks(table: Table, blank: Blanks) -> Table:
+def with_blanks(table: Table, blank: BlankOption) -> Table:
     """The table with lines to write on. It picks nothing out, which would give answers away."""
     usual = [_HOLDS.get(str(header), "") for header in table.headers]
     holds = table.holds if isinstance(table, AnswerKey) else usual
