@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphplan.core.numbers import is_number
-from graphplan.display.options import Options
+from graphplan.display.options import Options, check_choice
 from graphplan.display.plotting import MOST_MARKERS, Chart, sized
 from graphplan.display.scene.theme import ACCENT, ALERT, MUTED, THIN
-from graphplan.errors import InvalidModelError, Option
+from graphplan.errors import InvalidModelError
 from graphplan.study.benchmark import Benchmark, Mean, Measure
-from graphplan.text import listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,9 +27,7 @@ Amounts = dict[str, dict[Hashable, float]]
 def draw_benchmark(runs: Benchmark, options: Options) -> "Axes":
     """One of the `VIEWS` of the runs that were solved."""
     view, measure = options.view or "cactus", options.measure or "seconds"
-    if view not in VIEWS:
-        rule = f" is not for a benchmark, which has {listing(list(VIEWS))}."
-        raise InvalidModelError(Option("view", view), rule)
+    check_choice("view", view, tuple(VIEWS))
     amounts = {method: runs.measured(method, measure) for method in runs.methods}
     if not any(amounts.values()):
         raise InvalidModelError(

@@ -27,7 +27,7 @@ from graphplan.display.heatmap import HeatMap
 from graphplan.display.layout.arranging import Source, is_free, read_source
 from graphplan.display.layout.positions import Positions, own_positions, projected
 from graphplan.display.layout.saved import Layout
-from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options
+from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options, check_choice
 from graphplan.display.replay import list_frontier
 from graphplan.display.scene.geometry import Rect, fit
 from graphplan.display.scene.shapes import COLOR_BAR, Entry, Scene, Shading, captioned
@@ -81,9 +81,9 @@ def prepare(
 
     That is each of the results, or some `steps` of the first. Frames have no `across`.
     """
-    if options.measure or options.view not in (None, "full", "policy", "axis"):
-        name = Option("measure") if options.measure else Option("view", options.view)
-        raise InvalidModelError(name, " is for drawing a benchmark.")
+    check_choice("view", options.view, (None, "full", "policy", "axis"))
+    if options.measure:
+        raise InvalidModelError(Option("measure"), " is for drawing a benchmark.")
     if not problem.has_numbers:  # It can be drawn as it is, though solving needs `weight=None`.
         problem = problem.asked(Query(weight=None))
     options, first = replace(options, query=problem.query), results[0]

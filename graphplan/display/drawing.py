@@ -323,7 +323,7 @@ def find_layout(
     True
     """
     looks = Options.read(options)
-    looks = replace(looks, view="policy" if looks.view == "policy" else "full")
+    looks = replace(looks, view="full" if looks.view in (None, "axis") else looks.view)
     problem, shown = paired(model, result, looks.query, policy, values)
     layouts: dict[Scene, Layout] = {}
 

@@ -355,10 +355,9 @@ class Options:
         return replace(self, theme=theme, reserved=1j * min(24, theme.room.imag / 2))
 
     def __post_init__(self) -> None:
-        _check_choice("view", self.view, (None, *get_args(View)))
-        _check_choice("measure", self.measure, (None, *get_args(Measure)))
-        _check_choice("origin", self.origin, (None, "top", "bottom"))
-        _check_choice("rewards", self.rewards, (None, True, False))
+        check_choice("measure", self.measure, (None, *get_args(Measure)))
+        check_choice("origin", self.origin, (None, "top", "bottom"))
+        check_choice("rewards", self.rewards, (None, True, False))
         check_integer("digits", self.digits, 1)
         check_integer("count_from", self.count_from)
         if self.decimals is not None:
@@ -436,7 +435,8 @@ def _defaults() -> Options:
     return Options.read({})
 
 
-def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    """Refuse a keyword's value unless it is one of a few."""
     if value not in choices:
         *others, last = (repr(choice) for choice in choices if choice is not None)
         raise InvalidModelError(f"{name} is {value!r}; it must be {', '.join(others)} or {last}.")

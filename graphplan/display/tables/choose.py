@@ -14,7 +14,7 @@ from graphplan.core.validation import check_integer
 from graphplan.display.options import BlankOption
 from graphplan.display.tables.models import HOLDS, grid_table, model_table, symbol_table
 from graphplan.display.tables.steps import step_table
-from graphplan.display.tables.working import WORKING, Working, working_table
+from graphplan.display.tables.working import WORKING, WorkingOptions, working_table
 from graphplan.errors import InvalidModelError, Option
 from graphplan.model.loading import Model
 from graphplan.model.problem import Problem
@@ -181,7 +181,7 @@ def table(
     if show is not None and grid:
         raise InvalidModelError(Option("show"), " gives a list. Leave out ", Option("grid"), ".")
     if show is not None:
-        chosen = working_table(result, Working(show, steps, discount, minimize, exact))
+        chosen = working_table(result, WorkingOptions(show, steps, discount, minimize, exact))
     elif steps:
         chosen = step_table(solution, bool(grid))
     else:

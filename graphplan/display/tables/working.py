@@ -155,7 +155,7 @@ class Lookahead:
         return as_cell(float(format_number(float(number))))
 
 
-class Working(NamedTuple):
+class WorkingOptions(NamedTuple):
     """What working to show, in the keywords of `table`."""
 
     show: str
@@ -168,7 +168,7 @@ class Working(NamedTuple):
 
 
 @singledispatch
-def working_table(result: Result | None, asked: Working) -> Table:
+def working_table(result: Result | None, asked: WorkingOptions) -> Table:
     """The working of a solution or of each of its steps, or that on a user's policy or values."""
     raise _needs("an MDP's solution, policy or values")
 
@@ -179,7 +179,7 @@ def _needs(needed: str) -> InvalidModelError:
 
 
 @working_table.register
-def _of_a_solution(solution: Solution, asked: Working) -> Table:
+def _of_a_solution(solution: Solution, asked: WorkingOptions) -> Table:
     show, steps, evaluated = asked.show, asked.steps, asked.evaluated
     if asked.discount not in (None, solution.discount) or asked.minimize > solution.minimize:
         raise InvalidModelError("a solution brings its own question. Pass only its values.")
@@ -204,7 +204,7 @@ def _of_a_solution(solution: Solution, asked: Working) -> Table:
 
 
 @working_table.register
-def _of_an_assignment(given: Assignment, asked: Working) -> Table:
+def _of_an_assignment(given: Assignment, asked: WorkingOptions) -> Table:
     if given.swept is not None:
         return working_table(given.swept, asked._replace(evaluated=given.policy or None))
     if asked.steps:
