@@ -1,5 +1,6 @@
 """The packed form: a model's graph as compressed rows, which is what the solvers read."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -124,7 +125,7 @@ class PackedGraph:
 
     def name_choice(self, choice: int) -> tuple[Any, Any]:
         """The state and the action of a choice."""
-        state = int(self.choice_start.searchsorted(choice, "right")) - 1
+        state = bisect_right(self.choice_start, choice) - 1
         return self.states[state], self.action_of(choice)
 
     def describe(self, choice: int) -> str:
@@ -169,7 +170,7 @@ class PackedSearch(PackedGraph):
 
     cost: Floats
     cost_summary: tuple[float, float, float] = None  # type: ignore[assignment]
-    """The least, mean and greatest cost, worked out from `cost` when not given."""
+    """The least, mean and greatest cost, or bounds on them. By default they come from `cost`."""
     heuristic: Callable[[Any, Any], float] | None = None
     """A lower bound on the cost from one state to another, if the model knows one."""
     key: Sequence[Any] | None = None

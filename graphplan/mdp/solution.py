@@ -300,6 +300,15 @@ class Solution(PolicyResult):
         bias = {} if self.bias is None else {"bias": self.bias.array}
         return {self.value_name: self.value_array, **bias}
 
+    @property
+    def is_rounded(self) -> bool:
+        return bool(self.value_array.dtype != object)
+
+    def values_ahead(self) -> list[Values]:
+        """What the backups of each step read. A policy is improved on its own values."""
+        after = [step.values for step in self.trace or ()]
+        return after if self.initial is None else [self.initial, *after][:-1]
+
     def trace_as_data(self) -> Iterable[object] | None:
         return self.trace
 
@@ -386,6 +395,9 @@ class Schedule(Solution):
     def policies(self) -> list[Policy]:
         """The policy at each step, from the first to the last."""
         return [step.policy for step in self.steps]
+
+    def values_ahead(self) -> list[Values]:
+        return [*(step.values for step in self.steps[1:]), self.terminal_values]
 
     def as_columns(self) -> dict[str, Any]:
         """A row for each step and state."""
