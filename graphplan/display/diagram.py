@@ -28,8 +28,8 @@ MOST_PARALLEL = 3
 """Past this many, the edges from one state to another share an arrow."""
 MOST_UNCROSSED = 15
 """A planar graph of up to this many states is drawn without a crossing."""
-FEW_OUTCOMES, MOST_UNFOLDED = 20, 80
-"""An MDP with a number of outcomes between these two may be drawn as a tree for each state."""
+MOST_UNFOLDED = 120
+"""An MDP with more outcomes would not fit a page as a tree for each state."""
 MOST_MAPPED = 50
 """A map is explored past its goals if it has no more states than this."""
 FEW_CHOICES = 6
@@ -266,7 +266,8 @@ def make_diagram(excerpt: Excerpt, chance_nodes: bool | None, is_sketch: bool = 
 
 def is_tangle(excerpt: Excerpt) -> bool:
     """Whether it is a small MDP whose many outcomes would cross in any drawing of its graph."""
-    least = max(FEW_OUTCOMES, 3.5 * len(excerpt.states))
+    count = len(excerpt.states)
+    least = 5 * count if count <= 4 else max(20, 3.5 * count)
     if excerpt.is_chain or excerpt.fringe or not least < len(excerpt.edges) <= MOST_UNFOLDED:
         return False
     is_random = any(edge.chance < 1 for edge in excerpt.edges)

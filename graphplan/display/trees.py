@@ -426,9 +426,8 @@ def expectimax_tree(problem: Problem, schedule: Schedule, options: Options) -> T
     start = mdp.states[first if options.query.start is None else mdp.number(options.query.start)]
     loaded = load(mdp).graph
     near = [start, *(state for _, state in islice(nx.bfs_edges(loaded, start), MOST_SAMPLED))]
-    texts = one_notation(
-        n for s in near for e in leaving(loaded, s) for n in (e.probability, e.amount)
-    )
+    outcomes = [edge for state in near for edge in leaving(loaded, state)]
+    texts = one_notation(n for edge in outcomes for n in (edge.probability, edge.amount))
     is_exact = any(isinstance(stage.values[start], Fraction) for stage in schedule.steps[:1])
     words = Words(problem, start, options, in_fractions=is_exact or "/" in "".join(texts.values()))
 

@@ -194,7 +194,7 @@ def test_depth_and_pruned_choose_what_is_shown():
     [
         (ROMANIA, lambda: gp.a_star(ROMANIA, trace=True), ["418", "393", "pruned", "path"]),
         (TRAM, lambda: gp.dynamic_programming(TRAM, trace=True), ["returns 6", "hit", "path"]),
-        (GAME, lambda: gp.backward_induction(GAME, 2), ["11", "4.33", "best"]),
+        (GAME, lambda: gp.backward_induction(GAME, 2), ["11", "13/3", "best"]),
         (ISLE, lambda: cycle_of(ISLE), ["for (1, 0)", "cycle", "cache"]),
     ],
 )
@@ -252,3 +252,20 @@ def test_f_is_the_priority_of_a_strategy_of_ones_own():
     edges = outline(gp.draw_tree(ROMANIA, plan))
     assert (root, "140", sibiu) in edges
     assert (sibiu, "140", "Arad | f = 1012 | g = 280, h = 366") in edges
+
+
+@pytest.mark.parametrize(
+    ("chance", "exact", "expected", "absent"),
+    [
+        (1 / 3, False, {"1/3", "1/2", "+1/2", "7/6"}, "."),
+        (0.2, True, {"1/5", "1/2", "+1/2", "4/5"}, "."),
+        (0.2, False, {"0.2", "0.5", "+0.5", "0.8"}, "/"),
+    ],
+)
+def test_an_expectimax_tree_has_one_notation(chance, exact, expected, absent):
+    safe = {"won": (0.5, 0.5), "lost": (0.5, 0)}
+    risky = {"won": (chance, 3), "lost": (1 - chance, 0.25)}
+    model = {"in": {"safe": safe, "risky": risky}, "won": {}, "lost": {}}
+    texts = set(texts_of(gp.draw_tree(gp.backward_induction(model, 1, exact=exact))))
+    assert expected <= texts
+    assert not [text for text in texts if absent in text]

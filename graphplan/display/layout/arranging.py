@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import product
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -38,7 +40,7 @@ Proposal = Callable[[float], Layout]
 SPREADS = (1, 1.12, 1.25, 1.4, 1.57, 1.9, 2.3, 2.8, 3.2)
 TIGHT = 0.8
 """The share of the usual room that a layout gets if it does not fit otherwise."""
-MOST_MENDED = 5
+MOST_MENDED = 4
 """How many labels the edges may be moved aside for, before the nodes are spread instead."""
 Source = Layout | Positions | str | None
 """What places the nodes: a saved layout, positions, a named program, or whatever suits."""
@@ -83,9 +85,8 @@ def _fitted(
         layout = proposal(spread)
         if fit(Rect.around(points_of(words.diagram, layout), 12).size, page) < least_scale:
             break
-        if found := carried_out(
-            words, replace(layout, crowded=True) if spread == SPREADS[-1] else layout
-        ):
+        is_crowded = layout.crowded or spread == SPREADS[-1]
+        if found := carried_out(words, replace(layout, brevity=words.brevity, crowded=is_crowded)):
             return found
     return None
 
@@ -106,22 +107,20 @@ def carried_out(words: Wording, layout: Layout, is_adjusted: bool = False) -> Ar
         return None
     bends, shares = words.adjustments if is_adjusted else ({}, {})
     kept: dict[int, complex] = {}
-    for _ in range(1 if is_line else 3):
+    most_stuck = math.inf if insist else 0 if is_line else MOST_MENDED
+    while True:
         router = Router(diagram.links, boxes, words.rooms, kept, is_line)
         if not (routes := router.route(given, bends, diagram.excerpt.start, insist)):
             return None
-        labels = list(Labeller(routes, boxes, words.rooms, hints | kept, is_line).place(shares))
-        stuck = {k: centre for k, centre, is_clear in labels if not is_clear}
-        if insist or not stuck:
-            centres = {k: centre for k, centre, _ in labels}
-            return Arrangement(
-                words, replace(layout, brevity=words.brevity), boxes, routes, centres
-            )
+        labeller = Labeller(routes, boxes, words.rooms, hints | kept, is_line)
+        labels = labeller.place(shares, most_stuck)
+        if insist or not labeller.stuck:
+            return Arrangement(words, layout, boxes, routes, labels)
+        if len(labeller.stuck) > most_stuck:
+            return None
         # The stuck labels stay where they are least in the way, and the edges there go round them.
-        kept, given = kept | stuck, dict(enumerate(routes.curves))
-        if len(kept) > MOST_MENDED:
-            break
-    return None
+        most_stuck, given = len(labeller.stuck) - 1, dict(enumerate(routes.curves))
+        kept |= labeller.stuck
 
 
 def _any_overlap(boxes: list[Rect]) -> bool:
@@ -151,9 +150,10 @@ def read_source(given: object, excerpt: Excerpt) -> Source:
     """What `layout=` asks for."""
     if given is None or isinstance(given, Layout) or (isinstance(given, str) and given in PROGRAMS):
         return given
-    is_file = isinstance(given, str) and ("." in given or os.path.exists(given))
-    if is_file or isinstance(given, os.PathLike):
-        return Layout.load(str(given))
+    if isinstance(given, str) and ("." in given or os.path.exists(given)):
+        given = Path(given)
+    if isinstance(given, os.PathLike):
+        return Layout.load(given)
     if not isinstance(given, Mapping):
         raise InvalidModelError(
             f"layout is {given!r}; it must be a Layout, the path of a saved one, "
@@ -232,17 +232,15 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
         yield from _folds(words, source, page)
     if is_ranked:
         yield _enlarging(diagram, ranks(False, 1), "flow")
-    if not (is_free(source) or source == "neato"):
-        return
-    if source != "neato" and _suits_a_ring(words):
+    if is_free(source) and _suits_a_ring(words):
         ring = _enlarging(diagram, ringed(words, page), "map")
         yield lambda spread: replace(ring(spread), crowded=words.brevity == UNLABELLED)
-    springs = Springs(words, page)
-    layouts = springs.layouts()
-    # Where nodes stand close, edges may have to cross to get round them.
-    airs = [1, ROOMY, ROOMY**2] if diagram.must_not_cross else [1]
-    for air in [*airs, TIGHT] if words.has_fixed_page else airs:
-        for places in layouts:
+    elif is_free(source) or source == "neato":
+        springs = Springs(words, page)
+        # Where nodes stand close, edges may have to cross to get round them.
+        airs = [1, ROOMY, ROOMY**2] if diagram.must_not_cross else [1]
+        airs += [TIGHT] if words.has_fixed_page else []
+        for air, places in product(airs, springs.layouts()):
             yield partial(springs.layout, places, air)
 
 

@@ -3,7 +3,7 @@
 That is beside its edge, and over twice as far from any other, or else on it, in a gap in the line.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -24,6 +24,8 @@ UNCLEAR = 1e3
 OVERLAP = 1e6
 """That of a label on a node or on another label."""
 
+Centres = dict[int, complex]
+
 
 class Labeller:
     """Finds places for the labels of one set of routes."""
@@ -36,6 +38,8 @@ class Labeller:
         hints: Mapping[int, complex],
         is_line: bool,
     ):
+        self.stuck: Centres = {}
+        """The labels whose place is not clear."""
         self._curves, self._rooms, self._is_line = routes.curves, rooms, is_line
         self._loops, self._hints = routes.label_spots, {**hints, **routes.label_spots}
         # Along a line, labels keep to one side: below, away from the arcs, unless loops are there.
@@ -46,8 +50,8 @@ class Labeller:
         self._owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
         self._centres, self._halves, self._radii = map(np.array, zip(*boxes, strict=True))
 
-    def place(self, shares: Mapping[int, float]) -> Iterator[tuple[int, complex, bool]]:
-        """Each link that has a label, the label's centre, and whether that place is clear.
+    def place(self, shares: Mapping[int, float], most_stuck: float) -> Centres:
+        """The centre of each link's label. It stops once more than so many are stuck.
 
         Those whose share of the way the user has chosen go first, and then those on short edges.
         """
@@ -67,7 +71,11 @@ class Labeller:
                 if penalty.min() < UNCLEAR:
                     break
             taken[count] = spots[penalty.argmin()]
-            yield k, complex(taken[count]), bool(penalty.min() < UNCLEAR)
+            if penalty.min() >= UNCLEAR:
+                self.stuck[k] = complex(taken[count])
+            if len(self.stuck) > most_stuck:
+                break
+        return dict(zip(order, taken.tolist(), strict=True))
 
     def _spots(self, k: int, along: Floats) -> tuple[Points, Floats]:
         """Spots beside an edge and on it. The middle and the outside of a bend are liked best."""

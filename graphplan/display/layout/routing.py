@@ -34,8 +34,8 @@ LONGEST_SHARED = 22.0
 """For how far two edges may run together, as they do at a shallow crossing."""
 _STOPS = np.array([0.02, 0.07, 0.16, 0.3, 0.5, 0.7, 0.84, 0.93, 0.98])
 """Where a curve is cut into segments. Most crossings that can be avoided are near its ends."""
-CROSSING, NEEDLESS_CROSSING = 10.0, 600.0
-"""The penalty of a crossing. It is more than that of any bend if the straight way has none."""
+CROSSING = 600.0
+"""The penalty of a needless crossing, which is more than that of any bend."""
 _BENDS = np.array([0, *(s * b for b in (0.06, 0.12, 0.18, 0.25, 0.33, 0.42) for s in (1, -1))])
 _TWISTS = np.array([-0.45, -0.28, -0.12, 0.12, 0.28, 0.45])
 _AROUND = STEP * np.array([0, 1, -1, 1j, -1j])
@@ -240,9 +240,8 @@ class Router:
         source, target = self._ends(k)
         handle, turn = 0.39 * (target.centre - source.centre), np.exp(1j * np.radians(degrees))
         handles = source.centre + handle * turn, target.centre - handle / turn
-        return self._take(
-            Curve(np.array([source.centre, *handles, target.centre])).outside(source, target)
-        )
+        curve = Curve(np.array([source.centre, *handles, target.centre]))
+        return self._take(curve.outside(source, target))
 
     def _adopt(self, k: int, curve: Curve) -> Curve | None:
         """A given curve with its ends on the borders, or None if it no longer fits."""
@@ -256,7 +255,7 @@ class Router:
         return self._take(curve) if self._is_clear(curve, *self._own[k]) else None
 
     def _arc(self, k: int, usual: float) -> Curve:
-        """The plain curve if nothing is near, else the best even arc, else the best winding one."""
+        """A straight line if nothing is near, else the best even arc, else the best winding one."""
         source, target = self._ends(k)
         if not usual:
             heading = unit(target.centre - source.centre)
@@ -288,22 +287,19 @@ class Router:
         points = controls @ bezier_weights(min(int(length / 2.5) + 8, 200))
         penalty = (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
         penalty += 400 * bends**2 + 100 * np.abs(twists)
-        margin = np.minimum(source.distance(points), target.distance(points))
-        penalty += self._crossings(k, points) + 0.5 * (self._closeness(points) * (margin > 0)).sum(
-            1
-        )
+        is_outside = np.minimum(source.distance(points), target.distance(points)) > 0
+        penalty += 0.5 * (self._closeness(points) * is_outside).sum(axis=1)
         crowding = self._crowding(points[:, ::2], *self._own[k])
-        penalty += crowding
-        return [
-            controls[best] for best in np.argsort(penalty, kind="stable") if crowding[best] < 1000
-        ]
+        order = np.argsort(penalty + crowding + self._crossings(k, points), kind="stable")
+        return list(controls[order[crowding[order] < 1000]])
 
     def _crossings(self, k: int, points: Points) -> Floats:
-        """The penalty of each row of points for the links that it crosses."""
+        """The penalty of each row of points for crossing links, if the straight way would not."""
         area, pieces = Rect.around(points.ravel()), np.delete(self._pieces, k, 0).reshape(-1, 2)
         near = pieces[area.distance(pieces.mean(axis=1)) < np.abs(np.diff(pieces)[:, 0])]
-        weight = CROSSING if crosses(self._pieces[k], near).any() else NEEDLESS_CROSSING
-        penalty: Floats = weight * crosses(_in_pieces(points), near).sum(axis=(1, 2))
+        if crosses(self._pieces[k], near).any():
+            return np.zeros(len(points))
+        penalty: Floats = CROSSING * crosses(_in_pieces(points), near).sum(axis=(1, 2))
         return penalty
 
     def _start_arrow(self, vertex: int) -> Curve:

@@ -26,7 +26,7 @@ from graphplan.display.wording import Wording
 from graphplan.engine.rows import Floats, Integers, Mask
 
 STARTS, MOST_RESTARTED = 4, 60
-"""How many starts are tried, up to how many joined pairs."""
+"""How many starts are tried, up to how many links."""
 REACHES = (1.8, 1.3)
 """How far a node may jump in each pass, in edge lengths."""
 STEPS = 24
@@ -116,7 +116,7 @@ class Springs:
         is_tangled = self._crossings(np.array(starts)).any()
         if is_tangled and diagram.must_not_cross:
             starts = [_plane_start(diagram, seed) for seed in range(STARTS + 1)]
-        elif is_tangled and len(self._pairs) <= MOST_RESTARTED:
+        elif is_tangled and len(diagram.links) <= MOST_RESTARTED:
             starts += [neato_start(diagram, seed + 1) for seed in range(1, STARTS)]
         points: Points = np.array(starts) * self._usual
         for reach in REACHES if is_tangled else ():
