@@ -454,7 +454,7 @@ def write_csv(packed: PackedGraph, delimiter: str = ",") -> str:
     source = owners(packed.choice_start)[choice]
     states = np.array(distinct_texts(packed.states, write_name), object)
     columns = {"state": states[source]}
-    if packed.actions is not packed.states:
+    if packed.actions is not packed.states and not packed.is_chain:
         actions = np.array(distinct_texts(packed.actions, write_name), object)
         columns["action"] = actions[packed.action[choice]]
     columns["next_state"] = states[packed.target]

@@ -235,3 +235,12 @@ def test_a_table_in_doubt_is_refused_with_its_cause(refusal, text, message):
 )
 def test_an_option_that_does_not_fit_is_refused(refusal, text, options, message):
     assert message in refusal("bad.csv", text, **options)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.json", "a.graphml"])
+def test_a_chain_that_is_written_comes_back_as_a_chain(tmp_path, name):
+    days = {"sun": {"sun": 0.9, "rain": 0.1}, "rain": {"sun": 0.3, "rain": 0.7}}
+    gp.write(days, tmp_path / name, kind="chain")
+    back = gp.load(gp.read(tmp_path / name))
+    assert back.kind == "chain"
+    assert gp.stationary_distribution(back)["sun"] == pytest.approx(0.75)
