@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
@@ -121,8 +122,12 @@ def _world(
             ends = np.vectorize(lambda cell: str(cell) not in SYMBOLS)(cells)
         cells = np.frompyfunc(lambda cell: SYMBOLS.get(str(cell), cell), 1, 1)(cells)
     numbers, terrain = _numbers("rewards", cells, wall, 12)
-    if isinstance(ends, np.ndarray) and ends.dtype == bool and ends.shape == terrain.shape:
-        ends = np.argwhere(ends)
+    if (numbers[terrain == Terrain.WALL] == math.inf).any() and wall != math.inf:
+        how = "a reward is inf. Make it finite, or pass {} if it stands for a wall."
+        raise InvalidModelError(*advice(how, Option("wall", math.inf, "wall=math.inf")))
+    with suppress(ValueError):  # Cells of different lengths are refused below.
+        if (mask := np.asarray(ends)).dtype == bool and mask.shape == terrain.shape:
+            ends = np.argwhere(mask)
     is_exit = checked_cells("ends", ends, *terrain.shape)
     for cell in np.argwhere(is_exit):
         open_cell("end", cell, terrain)

@@ -27,6 +27,8 @@ def listed_values(given: object, what: str) -> list[Hashable]:
     if isinstance(given, str | Mapping) or not isinstance(given, Iterable):
         example = f"range({given})" if type(given) is int else "a range or a list"
         raise InvalidModelError(f"{what} must be a list of values, not {given!r}. Pass {example}.")
+    if isinstance(given, range):
+        given = given[: MOST_VALUES + 1]  # `len` overflows on a huge one.
     is_too_long = isinstance(given, Sized) and len(given) > MOST_VALUES
     values = [] if is_too_long else list(islice(given, MOST_VALUES + 1))
     if not set(map(type, values)) <= {int, float, str}:
@@ -102,7 +104,7 @@ class Dimension:
         self._counts_up = self.array.dtype.kind == "i" and (np.diff(self.array) == 1).all()
         if self.array.dtype != object:
             self._order = np.argsort(self.array)
-            self._sorted = self.array[self._order].astype(float if self._is_numeric else str)
+            self._sorted = self.array[self._order]
 
     def places_of(self, given: Array, outside: int) -> Integers:
         """The place of each given value among this dimension's, or `outside` if it has none."""
@@ -113,20 +115,23 @@ class Dimension:
             if as_unsigned.max() < len(self.values):
                 return places
             return np.where(as_unsigned < len(self.values), places, outside)
-        if self._is_numeric and kind in "biuf":
-            return self._nearest(given, outside)
-        if kind == self.array.dtype.kind == "U":
+        if kind == self.array.dtype.kind and kind in "iU":
             places = self._order.take(self._sorted.searchsorted(given), mode="clip")
             return np.where(self.array[places] == given, places, outside)
+        if self._is_numeric and kind in "biuf":
+            return self._nearest(given, outside)
         found = map(self._labels.find, given.ravel().tolist())
         return np.reshape([outside if place is None else place for place in found], given.shape)
 
     def _nearest(self, given: Array, outside: int) -> Integers:
         """In floats 0.1 + 0.2 is not 0.3, and yet it means no other value."""
-        gaps = np.diff(self._sorted)
-        margin = ROUNDING * (gaps.min() if len(gaps) else abs(self._sorted[0]))
-        margin += 4 * np.spacing(np.abs(self._sorted[[0, -1]]).max())
-        places = self._order[(self._sorted[:-1] + gaps / 2).searchsorted(given)]
+        values = self._sorted.astype(float, copy=False)
+        gaps = np.diff(values)
+        precision = np.finfo(given.dtype if given.dtype.kind == "f" else np.dtype(float))
+        margin = ROUNDING * (gaps.min() if len(gaps) else abs(values[0]))
+        rounding = 4 * float(precision.eps) * np.abs(values[[0, -1]]).max()
+        margin += min(rounding, gaps.min(initial=np.inf) / 100)
+        places = self._order[(values[:-1] + gaps / 2).searchsorted(given)]
         miss = np.abs(np.subtract(self.array[places], given, dtype=float))
         return np.where(miss <= margin, places, outside)
 

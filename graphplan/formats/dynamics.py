@@ -336,6 +336,9 @@ def _parts(numbers: Integers, size: int) -> Iterator[Integers]:
 
 def _asked(rule: Callable[..., object], *arguments: object) -> object:
     """What a rule says. Most errors in one come from writing it for a single state."""
+    if not callable(rule):
+        rules = "step, allowed, is_end and probability"
+        raise InvalidModelError(f"{rules} must be functions, not {type(rule).__name__}.")
     try:
         return rule(*arguments)
     except (TypeError, ValueError) as error:
@@ -364,7 +367,7 @@ def _fitting(given: object, what: str, shape: Sequence[int]) -> Array:
 
 def _numbers(given: object, what: str, shape: Sequence[int]) -> Floats:
     array = _fitting(given, what, shape)
-    if array.dtype.kind not in "biuf" and not all(map(is_number, array.flat)):
+    if array.dtype.kind not in "biuf" and not all(map(is_number, array.ravel().tolist())):
         raise InvalidModelError(f"{what} must be numbers, not {array.ravel()[:1].item()!r}.")
     return np.broadcast_to(array.astype(float, copy=False), shape)
 

@@ -259,3 +259,39 @@ def test_a_step_that_is_written_for_one_state_gets_advice(step):
 
 def test_every_state_may_be_an_end():
     assert set(gp.solve(shop(is_end=lambda state: True)).values.values()) == {0}
+
+
+def test_whole_numbers_too_large_for_floats_are_told_apart():
+    big = 2**60
+    model = gp.from_dynamics(
+        {"x": [big, big + 1, big + 3]}, ["go"], {0: 1}, lambda s, a, e: (big + 3, s.x - big)
+    )
+    assert list(gp.solve(model, discount=0.5).values.values()) == pytest.approx([3, 4, 6])
+
+
+@pytest.mark.parametrize("stray", [3, 3.0])
+def test_one_huge_value_does_not_let_a_stray_one_pass(stray):
+    with pytest.raises(gp.InvalidModelError, match="leads to x=3"):
+        gp.from_dynamics({"x": [0, 1, 10**16]}, ["go"], {0: 1}, lambda s, a, e: (stray, 0))
+
+
+def test_a_step_in_single_precision_differs_only_by_rounding():
+    def step(state, action, event):
+        return np.minimum(state.x.astype(np.float32) + np.float32(0.1), 0.3), state.x
+
+    model = gp.from_dynamics({"x": [0.1, 0.2, 0.3]}, ["go"], {0: 1}, step)
+    assert list(gp.solve(model, discount=0.5).values.values()) == pytest.approx([0.35, 0.5, 0.6])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"step": None}, "must be functions, not NoneType"),
+        ({"is_end": [(0, 0)]}, "must be functions, not list"),
+        ({"step": lambda state, order, demand: (state, 1j)}, "must be numbers"),
+        ({"actions": range(10**20)}, "at most 10,000,000 values"),
+    ],
+)
+def test_rules_of_the_wrong_kind_are_refused(changes, message):
+    with pytest.raises(gp.GraphPlanError, match=message):
+        shop(**changes)

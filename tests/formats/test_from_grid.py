@@ -81,3 +81,15 @@ def test_a_grid_world_with_no_ends_goes_on():
 def test_refusals(options, message):
     with pytest.raises(gp.InvalidModelError, match=message):
         gp.from_grid(**options)
+
+
+def test_the_ends_may_be_lists_of_truth_values():
+    world = gp.from_grid(rewards=[[-1, -1, 5]], ends=[[False, False, True]])
+    assert gp.solve(world).values[0, 0] == 3
+
+
+def test_an_infinite_reward_is_a_wall_only_if_that_is_said():
+    rules = {"rewards": [[-1, np.inf, 5]], "ends": [(0, 2)]}
+    with pytest.raises(gp.InvalidModelError, match=r"wall=math\.inf"):
+        gp.from_grid(**rules)
+    assert (0, 1) not in gp.from_grid(**rules, wall=np.inf).states
