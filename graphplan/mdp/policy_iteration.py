@@ -21,7 +21,7 @@ from graphplan.engine.reachability import is_proper
 from graphplan.engine.rows import Indices
 from graphplan.errors import InvalidModelError, LimitError, Option, UndefinedValueError
 from graphplan.mdp.bellman import Bellman, GraphBellman, PackedBellman, bellman_of, q_values
-from graphplan.mdp.mappings import Policy
+from graphplan.mdp.mappings import Policy, warm_start
 from graphplan.mdp.policies import following, policy_weights
 from graphplan.mdp.proof import Proof, best_solution
 from graphplan.mdp.solution import Iterate, Solution
@@ -98,6 +98,7 @@ def policy_iteration(
     tolerance: float = 1e-6,
     *,
     initial_policy: Mapping[Any, Any] | None = None,
+    initial_values: Mapping[Any, Number] | None = None,
     rounds: int | None = None,
     trace: bool = False,
     **options: Unpack[MDPOptions],
@@ -111,6 +112,8 @@ def policy_iteration(
     $objective
     initial_policy : mapping, optional
         An action for each state. By default it is a policy that heads for the end states.
+    initial_values : mapping, optional
+        In place of `initial_policy`, start from the policy that is greedy for these values.
     rounds : int, optional
         Stop after evaluating and improving this many times, with the last policy's values and the
         improved policy, and prove nothing.
@@ -139,7 +142,7 @@ def policy_iteration(
     """
     check_repeats("rounds", rounds, 1)
     bellman = bellman_of(*objective(model, discount, tolerance, options))
-    policy, values = _first_policy(bellman, initial_policy), bellman.process.zeros()
+    policy, values = _first_policy(bellman, initial_policy, initial_values), bellman.process.zeros()
     count, steps, work = 0, list[Iterate](), Work()
     try:
         with np.errstate(all="ignore"):
@@ -168,7 +171,15 @@ def policy_iteration(
     return replace(bellman.solution(own, tied, **fields), _choices=improved)
 
 
-def _first_policy(bellman: Bellman, given: Mapping[Any, Any] | None) -> Indices:
+def _first_policy(
+    bellman: Bellman, given: Mapping[Any, Any] | None, values: Mapping[Any, Number] | None
+) -> Indices:
+    if values is not None:
+        if given is not None:
+            either = Option("initial_policy"), " or ", Option("initial_values")
+            raise InvalidModelError("pass ", *either, ", but not both.")
+        guess = np.nan_to_num(warm_start(bellman.mdp, values).astype(float), posinf=0, neginf=0)
+        return bellman.policy(bellman.greedy(bellman.from_array(guess)))
     if given is None:
         return policy_towards_the_end(bellman.process)
     weights = policy_weights(bellman.mdp, given)

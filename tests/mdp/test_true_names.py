@@ -204,3 +204,22 @@ def test_each_evaluation_of_a_policy_counts_as_work(tier):
     work = [step.backups for step in gp.policy_iteration(ISLE, trace=True).trace]
     assert work[0] >= len(ISLE.states)
     assert work == sorted(set(work))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_the_method_of_a_warm_start_can_be_passed_back_with_its_values(exact):
+    tram = gp.MDPMagicTram(1, 12, 0.3)
+    asked = {"initial_values": gp.solve(gp.MDPMagicTram(1, 12, 0.31)).values, "exact": exact}
+    warm = gp.solve(tram, **asked)
+    again = gp.solve(tram, method=warm.method, **asked)
+    assert again.method == warm.method
+    assert again.values == pytest.approx(gp.solve(tram).values)
+
+
+def test_policy_iteration_starts_from_the_policy_that_is_greedy_for_initial_values():
+    game = gp.stay_or_quit()
+    for guess, action in (0, "quit"), (100, "stay"):
+        solution = gp.policy_iteration(game, initial_values={"in": guess}, trace=True)
+        assert solution.trace[0].policy == {"in": action}
+    with pytest.raises(gp.InvalidModelError, match="not both"):
+        gp.policy_iteration(game, initial_values={"in": 0}, initial_policy={"in": "quit"})
