@@ -101,7 +101,7 @@ def _tram(line: Tram) -> PackedGraph:
 
 def _isle(isle: SwampIsleProblem | MDPSwampIsle, start: Cell | None = None) -> PackedSearch:
     cost = np.where(isle.is_swamp, float(isle.swamp_cost), float(isle.walking_cost))
-    return walking_grid(isle.terrain, cost, start, [isle.destination])
+    return walking_grid(isle.terrain, cost, start, [isle.destination] if isle.destination else [])
 
 
 def _slippery_isle(isle: MDPSwampIsle) -> PackedMDP:

@@ -40,6 +40,7 @@ from graphplan.model.problem import Choices, Problem
 from graphplan.model.schema import Graph
 from graphplan.model.spaces import ClassSpace, GraphSpace, PackedSpace, StateSpace
 from graphplan.model.transitions import Transitions
+from graphplan.problems.isle import MDPSwampIsle, SwampIsleProblem
 
 MOST_COMPARED = 1_000
 """So many costs of a graph are kept with a plan, to notice an edit. Of more, a sample is."""
@@ -122,6 +123,9 @@ class ClassProblem(_MayBringAHeuristic):
 
     def __init__(self, reader: ClassReader, query: Query, origin: object):
         _refuse_weight(query.weight, reader.is_search)
+        replaces_ends = query.goals is not None and (reader.is_search or not query.keeps_ends)
+        if replaces_ends and type(reader.model) in (SwampIsleProblem, MDPSwampIsle):
+            reader = ClassReader(reader.model.without_destination())
         self._reader, self.source, self._origin, self.query = reader, reader.model, origin, query
 
     @cached_property

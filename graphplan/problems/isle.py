@@ -1,9 +1,11 @@
 """The swamp isle: walk across a grid on which leaving a swamp is dear."""
 
 from collections.abc import Collection, Iterator
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,6 +85,12 @@ class _Isle:
 
     def is_end_state(self, state: Cell) -> bool:
         return state == self.destination
+
+    def without_destination(self) -> Self:
+        """The isle for other goals, on which the destination can be left like any other cell."""
+        isle = copy(self)
+        object.__setattr__(isle, "destination", None)
+        return isle
 
     def actions_from_state(self, state: Cell) -> set[str]:
         if state == self.destination:

@@ -82,14 +82,14 @@ def distances(
     """
     import pandas as pd
 
-    problem = with_costs(model, options)
+    problem = with_costs(model, options | {"goal": None, "goals": []})
     rows, columns = _listed(problem, "source", sources), _listed(problem, "target", targets)
     if len(rows) * len(columns) > MOST_ENTRIES:
         size = f"a table of {len(rows):,} by {len(columns):,} distances is past the limit of "
         fewer = Option("sources"), " or ", Option("targets")
         raise LimitError(size, f"{MOST_ENTRIES:,} entries. Name fewer ", *fewer, ".")
     if problem.is_explored and rows:  # Each source may lead to states that the others do not.
-        each = (problem.asked(Query(source, goals=[])) for source in rows)
+        each = (problem.asked(Query(source)) for source in rows)
         table = np.vstack([_table(one, [one.start], columns) for one in each])
     else:
         table = _table(problem, rows, columns)
@@ -100,7 +100,7 @@ def distances(
 
 def _listed(problem: Problem, role: str, given: Iterable[Hashable] | None) -> list[Hashable]:
     if given is None:
-        return list(problem.asked(Query(goals=[] if problem.is_explored else None)).states)
+        return list(problem.states)
     if isinstance(given, str) or not isinstance(given, Iterable):
         raise _not_a_list(f"{role}s", given)
     states = list(given)

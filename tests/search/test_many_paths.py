@@ -245,3 +245,17 @@ def test_a_grid_names_its_wall_or_negative_cell_as_the_fault():
         gp.solve(grid, start=(0, 1), goal=(1, 1))
     with pytest.raises(gp.InvalidModelError, match="a_star cannot take negative costs"):
         gp.a_star(grid, start=(0, 0), goal=(1, 1))
+
+
+@pytest.mark.parametrize("rows", [2, 400])
+def test_the_way_to_another_goal_may_cross_the_isles_own_destination(rows):
+    isle = gp.SwampIsleProblem(rows, 3, (0, 0), (0, 1), [(1, 1)])
+    assert gp.distances(isle, [(0, 0), (0, 1)], [(0, 2)]).to_numpy().tolist() == [[2], [1]]
+    assert gp.solve(isle, goal=(0, 2)).cost == gp.cheapest_paths(isle, goal=(0, 2))[0].cost == 2
+    assert gp.solve(isle).cost == 1
+    assert isle.actions_from_state((0, 1)) == set()
+
+
+def test_another_goal_frees_the_destination_of_the_slippery_isle():
+    isle = gp.MDPSwampIsle(1, 3, (0, 1), [], fail_probability=0)
+    assert gp.solve(isle, goal=(0, 2)).values == {(0, 0): -2, (0, 1): -1, (0, 2): 0}
