@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphplan.core.grid import Cell, Terrain, checked_cells
-from graphplan.core.numbers import split
 from graphplan.core.public import public
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_probability
@@ -21,6 +20,7 @@ from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import advice
 from graphplan.formats.grids import open_cell
+from graphplan.problems.gridworld import turns_under
 from graphplan.problems.isle import COMPASS
 
 SYMBOLS = {" ": 0.0, "S": 0.0, "#": math.nan, "None": math.nan}
@@ -127,9 +127,7 @@ def _world(
     for cell in np.argwhere(is_exit):
         open_cell("end", cell, terrain)
     terrain[is_exit] = np.where(numbers[is_exit] < 0, Terrain.PIT, Terrain.GOAL)
-    meant, aside = split(slip, 2)
-    turns = [(turn, chance) for turn, chance in ((0, meant), (1, aside), (-1, aside)) if chance]
-    world = grid_world(terrain, numbers, turns, "textbook")
+    world = grid_world(terrain, numbers, turns_under(slip), "textbook")
     if terrain.size < thresholds.CLASS_SIZED:  # A figure of it can write each reward in its cell.
         shown = enumerate(numbers[terrain != Terrain.WALL].tolist())
         hints = {state: {"reward": reward} for state, reward in shown}

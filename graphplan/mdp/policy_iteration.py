@@ -58,34 +58,25 @@ def best_action(bellman: GraphBellman, state: Hashable, values: ValueDict, keep:
     return keep if keep in tied else tied[-1]
 
 
-class Equations:
-    """Solves V(s) = Q(s, policy(s)), a linear equation for each state, by the engine."""
-
-    def __init__(self, bellman: Bellman, work: Work):
-        self.bellman, self._solver = bellman, PolicyValues(bellman.process, work)
-
-    def solve(self, policy: Indices) -> Numbers:
-        """If the policy may never end, some values may be infinite."""
-        bellman, mdp = self.bellman, self.bellman.mdp
-        if is_proper(bellman.process, policy):
-            return np.asarray(self._solver.of(policy) * bellman.sign + 0)
-        weights = np.zeros(len(mdp.action))
-        weights[policy[~mdp.is_end]] = 1
-        chain = following(mdp, weights, bellman.settings.exact)
-        return best_solution(bellman.problem, chain, bellman.settings).value_array
-
-
 def rounds_of(bellman: Bellman, policy: Indices, work: Work) -> Iterator[tuple[Indices, Numbers]]:
     """The rounds, by number: those of `policies`, or for a large model the engine's."""
-    equations = Equations(bellman, work)
+    equations, mdp = PolicyValues(bellman.process, work), bellman.mdp
+
+    def values_of(choices: Indices) -> Numbers:
+        """Solves V(s) = Q(s, policy(s)). If the policy may never end, some may be infinite."""
+        if is_proper(bellman.process, choices):
+            return np.asarray(equations.of(choices) * bellman.sign + 0)
+        chain = following(mdp, policy_weights(mdp, Policy(mdp, choices)), bellman.settings.exact)
+        return best_solution(bellman.problem, chain, bellman.settings).value_array
+
     if isinstance(bellman, PackedBellman):
-        return bellman.policies(policy, equations.solve, STRICT_GAIN)
+        return bellman.policies(policy, values_of, STRICT_GAIN)
     assert isinstance(bellman, GraphBellman)
 
     def evaluate(decisions: PolicyDict) -> ValueDict:
-        return bellman.from_array(equations.solve(bellman.choices_of(decisions)))
+        return bellman.from_array(values_of(bellman.choices_of(decisions)))
 
-    named = policies(bellman, Policy(bellman.mdp, policy).copy(), evaluate)
+    named = policies(bellman, Policy(mdp, policy).copy(), evaluate)
     return (
         (bellman.choices_of(decisions), bellman.to_array(values)) for decisions, values in named
     )

@@ -38,6 +38,12 @@ def added_end_state(states: Container[Hashable]) -> str:
     return name
 
 
+def turns_under(noise: Number) -> list[tuple[int, Number]]:
+    """How far a move may turn from the meant direction, with the probability of that."""
+    meant, aside = split(noise, 2)
+    return [(turn, chance) for turn, chance in ((0, meant), (1, aside), (-1, aside)) if chance]
+
+
 @dataclass(frozen=True)
 class GridWorld:
     """A grid on which a move goes as meant, or with the probability `noise` to one of its sides.
@@ -132,9 +138,7 @@ class GridWorld:
 
     @cached_property
     def turns(self) -> list[tuple[int, Number]]:
-        """How far a move may turn from the meant direction, with the probability of that."""
-        meant, aside = split(self.noise, 2)
-        return [(turn, chance) for turn, chance in ((0, meant), (1, aside), (-1, aside)) if chance]
+        return turns_under(self.noise)
 
     def reward(self, cell: Cell) -> Number:
         """The reward of a cell."""
