@@ -265,7 +265,7 @@ def strong_components(edge_start: Indices, target: Indices) -> tuple[Indices, In
         entered,
         waiting,
     )
-    return order[:size], starts[: count + 1]
+    return order[:size].copy(), starts[: count + 1].copy()  # Views would keep all six alive.
 
 
 @Kernel

@@ -224,11 +224,7 @@ class ExactEvaluation:
                 self._creeping = self._creeping + 1 if is_creeping else 0
                 if self._creeping > USUAL_SOLVES:
                     values = self._leap_ahead(policy, values, changed)
-        except (
-            _TooDearError,
-            LimitError,
-            RuntimeError,
-        ):  # The last is SciPy's: singular in floats.
+        except (_TooDearError, LimitError, RuntimeError):  # The last is SciPy's, if it is singular.
             self._last = None
             return None
         self._last = policy.copy()
@@ -237,8 +233,9 @@ class ExactEvaluation:
     def _values(self, policy: Indices) -> Floats:
         self.chain.follow(policy)
         sweeps = self._sweeps + len(self.process.target) / self.chain.size / 4
-        values = None if self._fills_in else eliminated(self.chain, sweeps)
-        if values is None and not self._at_any_price:
+        is_optional = not self._at_any_price
+        values = None if self._fills_in else eliminated(self.chain, sweeps, is_frugal=is_optional)
+        if values is None and is_optional:
             raise _TooDearError
         self._fills_in = values is None
         return solved(self.process, policy, self.work) if values is None else values

@@ -10,7 +10,7 @@ from graphplan.engine.edges import strong_components
 from graphplan.engine.kernels import Kernel, signed
 from graphplan.engine.process import Numbers, Process, best_choices, last_marked
 from graphplan.engine.reachability import ChoiceGraph, make_proper
-from graphplan.engine.rows import Indices, Integers, Mask, starts_from
+from graphplan.engine.rows import Indices, Integers, Mask, owners, starts_from
 
 MANY_EDGES = 24
 """With more edges to a state than this, a discounted process gains less than sorting costs."""
@@ -19,9 +19,9 @@ GROWTH, FAR_AND_WIDE = 2.5, 2_000
 RARE = 0.01
 """A reward that at most this share of the choices pay is a prize."""
 FEW_BACKWARD = 0.2
-"""A depth-first order is kept if edges run against it into at most this share of the states."""
+"""An order is kept if edges run against it into at most this share of the states."""
 NARROW = 8
-"""It is also kept if none goes further back than this, since elimination is then cheap."""
+"""A depth-first one is also kept if none goes further back than this: elimination is then cheap."""
 
 
 class Flow(NamedTuple):
@@ -54,6 +54,13 @@ class Order:
         sizes, is_shared = np.diff(self.component_start), np.empty(len(self.states), bool)
         is_shared[self.states] = np.repeat(sizes > 1, sizes)
         return is_shared
+
+    def following(self, states: Integers) -> "Order":
+        """The same components, with the members of each in the order of these states."""
+        component = np.empty_like(self.states)
+        component[self.states] = owners(self.component_start)
+        states = states[np.argsort(component[states], kind="stable")]
+        return Order(self.process, states.astype(np.uint32), self.component_start)
 
     @cached_property
     def places(self) -> Indices:
@@ -95,25 +102,25 @@ def _fans_out(process: Process) -> bool:
 def best_order(order: Order, graph: ChoiceGraph | None = None) -> Order:
     """The same components, each in the order in which values spread through it.
 
-    Depth first suits a flow with a few ways back. Where most moves can be undone, as on a grid,
-    values spread outward from the end states, or from a prize if there is one.
+    Depth first suits a flow with a few ways back. So do the states' own numbers, where they count
+    hours or wear. Where most moves can be undone, as on a grid, values spread outward from the end
+    states, or from a prize if there is one.
     """
-    process, graph = order.process, graph or ChoiceGraph(order.process)
-    if order.is_mixed or order.flow.furthest <= NARROW:
+    process, size = order.process, order.process.state_count
+    if not order.is_mixed and (
+        order.flow.furthest <= NARROW or order.flow.feedback <= FEW_BACKWARD * size
+    ):
         return order
-    if order.flow.feedback <= FEW_BACKWARD * process.state_count:
+    for direction in (-1, 1):
+        if process.run(_has_few_ways_back)(process, direction, np.zeros(size, bool)):
+            return order.following(np.arange(size, dtype=np.uint32)[::direction])
+    if order.is_mixed:
         return order
-    reached = process.is_end
+    graph, reached = graph or ChoiceGraph(process), process.is_end
     if not reached.any() or 0 < np.count_nonzero(process.reward > 0) < RARE * len(process.reward):
         reached = graph.states_with(process.reward == process.reward.max())
-    outward: Integers = np.append(
-        graph.outward(reached, graph.all_choices()), np.flatnonzero(~reached)
-    )
-    component = np.empty(process.state_count, np.uint32)
-    numbers = np.arange(len(order.component_start) - 1, dtype=np.uint32)
-    component[order.states] = np.repeat(numbers, np.diff(order.component_start))
-    states = outward[np.argsort(component[outward], kind="stable")]
-    return Order(process, states.astype(np.uint32), order.component_start)
+    outward = graph.outward(reached, graph.all_choices())
+    return order.following(np.append(outward, np.flatnonzero(~reached)))
 
 
 def nearness(process: Process, graph: ChoiceGraph, targets: Mask) -> Numbers:
@@ -133,6 +140,21 @@ def policy_towards_the_end(process: Process) -> Indices:
     policy = last_marked(process.choice_start, best_choices(process, merit))
     make_proper(process, policy)
     return policy
+
+
+@Kernel
+def _has_few_ways_back(process: Process, direction: int, is_feedback: Mask) -> bool:
+    """Whether edges run into only a few states against their numbers, taken up (1) or down (-1)."""
+    size, feedback = len(is_feedback), 0
+    for state in range(size):
+        first, last = process.choice_start[state], process.choice_start[state + 1]
+        for edge in range(process.outcome_start[first], process.outcome_start[last]):
+            target = process.target[edge]
+            if (signed(target) - state) * direction > 0 and not is_feedback[target]:
+                is_feedback[target], feedback = True, feedback + 1
+        if feedback > FEW_BACKWARD * min(size, state + size / 4):  # The first states mostly tell.
+            return False
+    return True
 
 
 @Kernel

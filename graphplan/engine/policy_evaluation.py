@@ -7,12 +7,7 @@ import numpy as np
 
 from graphplan.engine import thresholds
 from graphplan.engine.elimination import Budget, elimination
-from graphplan.engine.kernels import (
-    UNSIGNED,
-    Kernel,
-    in_parts,
-    signed,
-)
+from graphplan.engine.kernels import UNSIGNED, Kernel, in_parts, signed
 from graphplan.engine.ordering import Order
 from graphplan.engine.process import Process, Work, chain_of, mass_of, row_product
 from graphplan.engine.rows import Floats, Indices, Integers, starts_from
@@ -26,6 +21,8 @@ SWEEPS_PER_SPAN = 15
 """What a few LU decompositions cost, for each place between neighbours in the order."""
 MOST_FILL = 32
 """Elimination keeps at most this many times the entries that it began with."""
+FEW_ENTRIES = 4_000_000
+"""They take 50 MB."""
 
 
 class Chain:
@@ -48,7 +45,6 @@ class Chain:
         self.size = size
         """The work of one sweep."""
         self._followed = np.full(size, len(process.reward) + 1, np.uint32)
-        self._changes = np.empty((STRIDES, size))
 
     def follow(self, policy: Indices) -> None:
         """Become the chain of this policy."""
@@ -73,7 +69,7 @@ class Chain:
         limit (reduced rank extrapolation). Sweeping the changes, not the values, keeps their digits
         when they are tiny. Returns the norm of the change to come, and the least and greatest move.
         """
-        cancel, changes = self.process.run(_cancel), self._changes
+        cancel, changes = self.process.run(_cancel), np.empty((STRIDES, len(values)))
         factor, (products, mix) = np.empty(STRIDES**2), np.empty((2, STRIDES))
         x, share = values.take(self.order.states), 1.0
         for step in range(STRIDES):
@@ -219,14 +215,16 @@ def _sweep(
             x[row] = row_product(weight, column, x, start[row], end[row], paid * constant[row])
 
 
-def eliminated(chain: Chain, sweeps: float) -> Floats | None:
+def eliminated(chain: Chain, sweeps: float, is_frugal: bool = False) -> Floats | None:
     """A policy's values by elimination without subtraction, unless it costs over so many sweeps.
 
     It costs a few where the states lie on a line or a tree, or where few edges run against their
-    order.
+    order. If it `is_frugal`, a large chain gets only the room that a narrow band needs.
     """
     budget = int(sweeps * chain.size)
     room = min(budget, MOST_FILL * chain.size) + chain.process.state_count
+    if is_frugal:
+        room = min(room, max(chain.size // 2, FEW_ENTRIES))
     values = solve_on_budget(chain.rows, budget, room, len(chain.process.target))
     return None if values is None else values.take(chain.order.places)
 
