@@ -146,7 +146,7 @@ class _Dynamics:
                 ".",
             )
         if isinstance(events, Mapping):
-            self.chances = _checked_chances(events)
+            self.chances = self._latest_chances = _checked_chances(events)
             events = [event for event in events if events[event]]
         self.events = Argument(listed_values(events, "events"))
         self._every_event = np.arange(len(self.events.values)).reshape(-1, 1, 1)
@@ -216,16 +216,12 @@ class _Dynamics:
         """What the rules say of these choices."""
         arguments, shape = self._arguments(choices)
         fields, reward = self._stepped(arguments, shape)
-        count, parts, stride = len(self.states), [], 1
-        for dimension, field in zip(self.dimensions[::-1], fields[::-1], strict=True):
-            parts.append(dimension.places_of(field, outside=count) * stride)
-            stride *= len(dimension.values)
-        target = np.empty(shape, np.uint32)
-        np.minimum(sum(sorted(parts, key=np.size)), count, out=target, casting="unsafe")
+        target = self._numbered(fields, shape)
         if self.probability is None:
-            chances = np.broadcast_to(self._turned(self.chances), shape)
+            chances = self._fixed_chances(shape)
         else:
-            chances = _numbers(_asked(self.probability, *arguments), "probability", shape)
+            given = _asked(self.probability, *arguments)
+            chances = _numbers(given, "probability", shape).flatten()
         # `flatten` copies, in case the rules use the same array again for the next batch.
         by_state = self._turned(reward).T
         by_edge = by_state.strides[2] != 0  # Else it is broadcast along the events.
@@ -236,8 +232,23 @@ class _Dynamics:
             first, stride = first.reshape(actions, states).T.ravel(), len(first)
         else:
             first *= np.uint32(events)
-        columns = target.ravel(), chances.flatten(), paid
-        return Batch.of(first, np.full_like(first, events), *columns, stride, by_edge)
+        return Batch.of(first, np.full_like(first, events), target, chances, paid, stride, by_edge)
+
+    def _numbered(self, fields: list[Array], shape: tuple[int, ...]) -> Integers:
+        """The number of each next state. One outside the dimensions is past the last."""
+        count, parts, stride = len(self.states), [], 1
+        for dimension, field in zip(self.dimensions[::-1], fields[::-1], strict=True):
+            parts.append(dimension.places_of(field, outside=count) * stride)
+            stride *= len(dimension.values)
+        *smaller, largest = sorted(parts, key=np.size)
+        terms = (np.minimum(term, count).astype(np.uint32) for term in (sum(smaller), largest))
+        return np.add(*terms, out=np.empty(shape, np.uint32)).ravel()
+
+    def _fixed_chances(self, shape: tuple[int, ...]) -> Floats:
+        """Most batches have the shape of the one before, and share its array."""
+        if self._latest_chances.shape != shape:
+            self._latest_chances = np.broadcast_to(self._turned(self.chances), shape).copy()
+        return self._latest_chances.ravel()
 
     def _arguments(self, choices: _Choices) -> tuple[tuple[Any, Any, Any], tuple[int, ...]]:
         """The state, the action and the event, and the shape that they broadcast to."""
@@ -288,7 +299,7 @@ class _Dynamics:
                 raise InvalidModelError(
                     f"{where} has the probability {chance:g}; it must be from 0 to 1."
                 )
-            if chance and target == len(self.states):
+            if chance and target >= len(self.states):
                 edge = int(batch.first[place]) + event * batch.stride
                 raise InvalidModelError(f"{where} {self._way_out(choices, edge)}")
             if chance and not math.isfinite(reward):
