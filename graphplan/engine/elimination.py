@@ -9,7 +9,7 @@ import heapq
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -30,6 +30,9 @@ from graphplan.engine.rows import (
 )
 from graphplan.engine.triangles import NEGLIGIBLE, Factors, SparseEquations, Triangle, factorised
 from graphplan.errors import LimitError, Option
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 NARROW = 2_500
 """Elimination without subtraction beats a sparse LU up to this many operations for each state."""
@@ -153,15 +156,17 @@ class _Moves(NamedTuple):
         """Where each state's moves start. They are listed in the order of their sources."""
         return starts_from(np.bincount(self.source, minlength=len(self.leak)))
 
+    def matrix(self) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        columns, starts = self.target.astype(np.int32), self.starts().astype(np.int32)
+        return csr_array((self.weight, columns, starts), (len(self.leak), len(self.leak)))
+
     def cuthill_mckee(self) -> Integers:
         """An order that keeps moves short."""
-        from scipy.sparse import csr_array
         from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-        size = len(self.leak)
-        pairs = np.r_[self.source, self.target], np.r_[self.target, self.source]
-        links = csr_array((np.ones(len(pairs[0]), bool), pairs), (size, size))
-        return reverse_cuthill_mckee(links, symmetric_mode=True).astype(int)
+        return reverse_cuthill_mckee(self.matrix()).astype(int)
 
 
 def _without_subtraction(
@@ -209,8 +214,7 @@ class _BySciPy(Elimination):
         leaving = moves.leak + np.bincount(moves.source, moves.weight, size)
         # A diagonal a hair too large keeps the matrix regular for a chain that all but never stops.
         diagonal = diags_array(leaving * (1 + 4 * EPSILON) + SLIGHTEST_LEAK)
-        others = csc_array((moves.weight, (moves.source, moves.target)), (size, size))
-        self._matrix, self._goes_on = csc_array(diagonal - others), moves.goes_on
+        self._matrix, self._goes_on = csc_array(diagonal - moves.matrix()), moves.goes_on
         self._has_hubs, self._width, self._work = has_hubs, width, work
         # Wider than a grid, unless an earlier policy has shown otherwise.
         self._may_fill = width > SMALL + 2 * math.sqrt(size) and not work.lu_is_sparse

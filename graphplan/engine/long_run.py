@@ -4,7 +4,9 @@ A chain is a process with one choice in each state that is not an end.
 """
 
 import math
+from collections import deque
 from functools import cached_property, reduce
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from graphplan.engine.backup import q_values_of
 from graphplan.engine.edges import edges_from, steps_from, strong_components
 from graphplan.engine.elimination import NARROW, SLIGHTEST_LEAK, Budget, Elimination, elimination
 from graphplan.engine.kernels import Kernel, in_parts
-from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration
+from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration, improving
 from graphplan.engine.ordering import Order, best_order, by_component, nearness
 from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import (
@@ -44,6 +46,8 @@ ROUGHLY, MOST_IMPROVEMENTS = 1e-6, 1_000
 """Those sweeps stop at this relative change, or after so many improvements."""
 LEVEL = 1e-9
 """Far less than the means of random values differ by, in any two parts of a model."""
+LONG, AGES = 1e4, 1e8
+"""Over so many steps the rounding of a gain adds up: enough to hide a tie, and to blur a bias."""
 ROUNDING = 1e-12
 """Advantages that differ by less than this share of their terms tie."""
 
@@ -285,6 +289,10 @@ def doubt_of(shaped: Process) -> Floats:
     return np.asarray(2 * EPSILON * terms * abs(shaped.reward_size))
 
 
+def _leaking(process: Process, leak: float) -> Process:
+    return process._replace(discount=1 - leak, leak=leak)
+
+
 def _moves_alike(one: Process, other: Process) -> bool:
     parts = "outcome_start", "target", "probability"
     return all(np.array_equal(getattr(one, part), getattr(other, part)) for part in parts)
@@ -305,6 +313,8 @@ class Components:
         self.process, self.group, self.work = process, group.astype(int), work
         self.solved = solved
         """The latest chain. Its equations serve again, whatever the rewards."""
+        self.evaluated = np.zeros(0, np.uint32)
+        """The policy of that chain, if it was evaluated here."""
         self._everywhere = np.ones(len(group), bool)
         self._likely: Numbers | None = None
         self._anchors = ~self._everywhere
@@ -352,7 +362,7 @@ class Components:
     ) -> tuple[Floats, Indices]:
         """Values and a policy under a slight discount, as far as sweeps alone get."""
         leak = min(SLIGHT_LEAK, 10 / process.state_count)
-        chain = Chain(process._replace(discount=1 - leak, leak=leak), self._order)
+        chain = Chain(_leaking(process, leak), self._order)
         least = (process.reward if policy is None else process.reward[policy]).min()
         start = np.full(process.state_count, least / leak)
         solver = ModifiedPolicyIteration(chain, floor, Work(), start, policy, most_solves=0)
@@ -389,15 +399,48 @@ class Components:
             if np.array_equal(best, anchors):
                 break
             self._head_for(best, self._graph.choices_of(policy, self._everywhere), policy)
-        # Advantages are summed from differences, so a second pass over them recovers the digits
-        # that large values cannot hold.
-        shaped, values, self._anchors = process, process.zeros(), anchors
-        for _ in range(1 if process.is_exact else 2):
+        self._anchors, self.evaluated = anchors, policy.copy()
+        return self._refined(equations, policy, passes=1 if process.is_exact else 2)
+
+    def _refined(
+        self, equations: Elimination, policy: Indices, passes: int
+    ) -> tuple[Numbers, Numbers, Process]:
+        """Advantages are summed from differences, so each pass regains digits of large values."""
+        shaped, values = self.process, self.process.zeros()
+        for _ in range(passes):
             reward = shaped.reward[policy]
             gain = reduce_by(np.add, self.group, self._likely * reward, 0)
             correction = equations.totals(reward - gain)
             shaped, values = self._advantages(shaped, correction), values + correction
         return gain, values, shaped
+
+    def lingers(self, found: Round) -> bool:
+        """Whether the latest policy stays long away from its anchor, at all but the same gain."""
+        assert self.solved is not None
+        steps = abs(self.solved.anchored[1].totals(np.ones(len(self.group))))
+        slight = abs(self.process.reward).max() * (math.sqrt(LONG) + ROUGHLY * steps)
+        return bool(steps.max() > AGES or (abs(found.values) < slight)[steps > LONG].any())
+
+    def levelled(self, found: Round) -> Round:
+        """The answer for distant regions of equal gain, or the one `found` if they are unequal.
+
+        Between such regions a policy takes ages to cross, in which the rounding of the gain sets
+        their values far apart. The slightest discount keeps them level, and has the policy stay in
+        each. Further passes then take the discount out again.
+        """
+        process, policy = self.process, found.policy.copy()
+        excess = process.reward - np.repeat(found.gain, lengths_of(process.choice_start))
+        leaking = _leaking(process.paying(excess), 1 / AGES)
+        deque(islice(improving(leaking, policy, Work(), noise=10 / AGES), MOST_IMPROVEMENTS), 0)
+        for _ in range(MOST_MOVES):
+            equations = elimination(chain_of(leaking, policy), ~self._everywhere, self.work)
+            level = self.improve(policy, *self._refined(equations, policy, passes=3))
+            left = abs(level.shaped.reward[policy] - level.gain).max()
+            if level.only_ties:
+                break
+            policy = level.policy
+        are_equal = left <= ROUNDING * abs(level.shaped.reward_size[policy]).max()
+        return level if are_equal or level.error.max() < found.error.max() else found
 
     def _recurrence(self, chain: Process) -> Recurrence:
         if self.solved is None or not _moves_alike(chain, self.solved.chain):

@@ -13,6 +13,7 @@ to settle. Nothing here iterates a chain until it converges, which a periodic on
 import math
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Unpack
@@ -86,6 +87,8 @@ class Staying(NamedTuple):
     policy: Indices
     solved: Recurrence | None
     """The equations of the last policy that was solved for."""
+    is_solved: Mask
+    """Its choices."""
 
     @property
     def is_one_component(self) -> bool:
@@ -97,27 +100,28 @@ def best_staying(
 ) -> Staying:
     """Solve each maximal end component on its own.
 
-    A question that follows an `earlier` one shares its equations, and asks only for the gains.
+    A question that follows an `earlier` one starts from its last policy, and asks only for gains.
     """
-    solved = None if earlier is None else earlier.solved
-    inside, leader = _maximal_end_components(process)
+    solved, is_solved = None, np.zeros(len(process.reward), bool)
+    inside, leader = _maximal_end_components(process, bool(earlier and earlier.is_one_component))
     is_member, choices = any_in_row(process.choice_start, inside), np.flatnonzero(inside)
     gain, error, values = (process.zeros() for _ in range(3))
     lag, policy = process.zeros(len(inside)), np.zeros_like(leader)
     if len(choices):
         is_whole = inside.all() and is_member.all()
         own = process if is_whole else among(process, choices, is_member, has_end=False)
-        components = Components(own, starts_from(is_member)[leader[is_member]], work, solved)
-        found, solved = (
-            _converged(components, accuracy, wants_bias=earlier is None),
-            components.solved,
-        )
+        group, first = starts_from(is_member)[leader[is_member]], None
+        components = Components(own, group, work, earlier.solved if earlier else None)
+        if earlier and np.count_nonzero(earlier.is_solved[choices]) == own.state_count:
+            first = last_marked(own.choice_start, earlier.is_solved[choices])
+        found = _converged(components, accuracy, first, wants_bias=earlier is None)
+        solved, is_solved[choices[components.evaluated]] = components.solved, True
         gain[is_member], error[is_member], values[is_member] = found.gain, found.error, found.values
         lag[choices] = components.lag(found, _absolute(accuracy))
         policy[is_member] = choices[found.policy]
     is_zero = abs(gain) <= error  # Else rounding would decide between two gains of 0.
     error[is_zero], gain[is_zero] = (error + abs(gain))[is_zero], process.leak
-    return Staying(inside, leader, is_member, gain, error, values, lag, policy, solved)
+    return Staying(inside, leader, is_member, gain, error, values, lag, policy, solved, is_solved)
 
 
 def _absolute(accuracy: Accuracy) -> float:
@@ -125,20 +129,28 @@ def _absolute(accuracy: Accuracy) -> float:
     return accuracy.tolerance * accuracy.floor / 8
 
 
-def _converged(components: Components, accuracy: Accuracy, wants_bias: bool) -> Round:
+def _converged(
+    components: Components, accuracy: Accuracy, first: Indices | None, wants_bias: bool
+) -> Round:
     """The very best policy. A gain that is near enough can hide a bias that is far off."""
     process = components.process
     is_large = process.state_count > thresholds.EVERY_TIE and not process.is_exact
-    if is_large and (swept := components.by_sweeps(_absolute(accuracy))):
-        return swept
-    found = _iterated(components, _absolute(accuracy), wants_bias)
-    is_sharp = process.is_exact or _reached(found, accuracy.floor) <= accuracy.tolerance
+    if first is None:
+        if is_large and (swept := components.by_sweeps(_absolute(accuracy))):
+            return swept
+        first = components.first_policy()
+    found = _iterated(components, first, _absolute(accuracy), wants_bias)
+    if process.is_exact:
+        return found
+    if wants_bias and (not found.only_ties or components.lingers(found)):
+        with suppress(LimitError):  # The gains may be proven without it.
+            found = components.levelled(found)
+    is_sharp = _reached(found, accuracy.floor) <= accuracy.tolerance
     return found if is_sharp else _sharpened(components, found)
 
 
-def _iterated(components: Components, enough: float, wants_bias: bool) -> Round:
+def _iterated(components: Components, policy: Indices, enough: float, wants_bias: bool) -> Round:
     """Policy iteration. Where solves are dear, it looks ahead, and spends none on breaking ties."""
-    policy = components.first_policy()
     if components.is_wide:
         for found in islice(rounds(components, policy, looks_ahead=True), MOST_LOOKS):
             if found.error.max() <= enough and (found.only_ties or not wants_bias):
@@ -196,12 +208,10 @@ def best_long_run(process: Process, accuracy: Accuracy, work: Budget) -> LongRun
     lengths = lengths_of(process.choice_start)
     loops = stay.inside & (stay.lag == 0) & np.repeat(settles, lengths)
     looping = process.paying(np.repeat(0 - stay.values, lengths)).restrict(loops)
-    offset = best_staying(looping, accuracy, work, stay)
-    settled = np.append(np.flatnonzero(loops), 0).take(offset.policy, mode="clip")
-    if stay.is_one_component and len(np.unique(offset.leader[offset.is_member])) == 1:
-        bias = stay.values + offset.gain[offset.is_member][0]
-        policy = np.where(offset.is_member, settled, stay.policy).astype(np.uint32)
-        return LongRun(gain, error, bias, policy, loops, keeps_gain)
+    offset = best_staying(looping, accuracy, work, stay._replace(is_solved=stay.is_solved[loops]))
+    settled = np.append(np.flatnonzero(loops), 0).take(offset.policy, mode="clip").astype(np.uint32)
+    if stay.is_one_component and offset.is_one_component:
+        return LongRun(gain, error, stay.values + offset.gain, settled, loops, keeps_gain)
 
     # The second equation: collect the most, over and above the gain, on the way to such a loop.
     shaped = process.shaped(stay.values)
@@ -210,7 +220,7 @@ def best_long_run(process: Process, accuracy: Accuracy, work: Budget) -> LongRun
     way = best_stopping(
         process.paying(extra), keeps_gain, offset.is_member, offset.gain, tolerance, work
     )
-    policy = np.where(way.stops, settled, way.policy).astype(np.uint32)
+    policy = np.where(way.stops, settled, way.policy)
     return LongRun(gain, error, stay.values + way.values, policy, way.tied, keeps_gain)
 
 
@@ -309,12 +319,17 @@ def _among_all_choices(found: LongRun, process: Process, chosen: Mask) -> LongRu
     return found._replace(policy=policy, tied=chosen, keeps_gain=keeps_gain | chosen)
 
 
-def _maximal_end_components(process: Process) -> EndComponents:
-    """Most tasks that never end are one component, which a single pass shows."""
+def _maximal_end_components(process: Process, may_widen: bool) -> EndComponents:
+    """Most tasks that never end are one component, which a single pass shows.
+
+    Without end states, all lead to a sole component. Widened to them, it fits earlier equations.
+    """
     graph = ChoiceGraph(process)
-    if len(strong_components(process.edge_start, process.target)[1]) == 2:
-        return EndComponents(graph.all_choices(), np.zeros(graph.state_count, np.uint32))
-    return end_components(graph, graph.all_choices())
+    if len(strong_components(process.edge_start, process.target)[1]) > 2:
+        found = end_components(graph, graph.all_choices())
+        if not may_widen or np.ptp(found.leader[graph.owner[found.inside]]):
+            return found
+    return EndComponents(graph.all_choices(), np.zeros(graph.state_count, np.uint32))
 
 
 def _reached(found: Round | Staying, floor: float) -> float:

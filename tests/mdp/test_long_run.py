@@ -237,26 +237,51 @@ def test_each_way_to_solve_a_large_model(make, patches, monkeypatch):
     assert shares @ found.bias.array == pytest.approx(0, abs=1e-6)
 
 
-@pytest.mark.parametrize("is_symmetric", [False, True])
-def test_a_wide_grid_takes_few_linear_solves(is_symmetric, monkeypatch):
-    """Looking ahead comes to the gain and the bias of plain policy iteration."""
-    side = 56
-    row, col = np.divmod(np.arange(side * side), side)
+def slippery_grid(reward):
+    rows, cols = reward.shape
+    row, col = np.divmod(np.arange(reward.size), cols)
     moves = [(-1, 0), (0, 1), (1, 0), (0, -1)]
-    ahead = [np.clip(row + a, 0, side - 1) * side + np.clip(col + b, 0, side - 1) for a, b in moves]
-    noise = np.random.default_rng(0).random((side, side))
-    reward = (noise + noise.T + 9 * np.diag(row[::side] == 20) if is_symmetric else noise).ravel()
+    ahead = [np.clip(row + a, 0, rows - 1) * cols + np.clip(col + b, 0, cols - 1) for a, b in moves]
 
     def outcomes(s):
         return [[(ahead[a], 0.8), (ahead[a - 1], 0.1), (ahead[a - 3], 0.1)] for a in range(4)]
 
-    grid = from_rows(side * side, outcomes, lambda s: [reward] * 4)
+    return from_rows(reward.size, outcomes, lambda s: [reward.ravel()] * 4)
+
+
+@pytest.mark.parametrize("is_symmetric", [False, True])
+def test_a_wide_grid_takes_few_linear_solves(is_symmetric, monkeypatch):
+    """Looking ahead comes to the gain and the bias of plain policy iteration."""
+    noise = np.random.default_rng(0).random((56, 56))
+    peak = 9 * np.diag(np.arange(56) == 20)
+    grid = slippery_grid(noise + noise.T + peak if is_symmetric else noise)
     found = gp.average_reward(grid)
     monkeypatch.setattr("graphplan.engine.long_run.NARROW", inf)
     plain = gp.average_reward(grid)
     assert found.values.array == pytest.approx(plain.values.array, rel=1e-11)
     assert found.bias.array == pytest.approx(plain.bias.array, abs=1e-8)
     assert found.iterations < plain.iterations
+
+
+@pytest.mark.parametrize("size", [30, 41, 100, 1200])
+def test_each_of_two_distant_regions_of_equal_gain_is_stayed_in(size):
+    """Both ends of a line pay 1. Each is held for 8 steps in 9, and is 5/36 ahead of that."""
+
+    def outcomes(s):
+        return [[(s + way, 0.9), (s - way, 0.1)] for way in (-1, 1)]
+
+    found = gp.average_reward(from_rows(size, outcomes, lambda s: [s % (size - 1) == 0] * 2))
+    assert found.values.array == pytest.approx(8 / 9)
+    assert [found.bias[0], found.bias[size - 1]] == pytest.approx([5 / 36] * 2, abs=1e-6)
+    assert [found.policy[size // 2 - 2], found.policy[size // 2 + 2]] == [0, 1]
+
+
+@pytest.mark.parametrize("shape", [(4, 30), (20, 20), (36, 40)])
+def test_a_grid_that_is_its_own_mirror_image_has_such_a_bias(shape):
+    noise = np.random.default_rng(0).random(shape)
+    found = gp.average_reward(slippery_grid(noise + noise[:, ::-1]))
+    bias = found.bias.array.reshape(shape)
+    assert bias == pytest.approx(bias[:, ::-1], abs=1e-6)
 
 
 def test_a_long_queue_has_its_closed_form():
