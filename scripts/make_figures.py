@@ -170,6 +170,21 @@ def machine_around():
     return gp.draw(model, gp.solve(model, 0.9), around=6)
 
 
+@figure("taxi.svg")
+def taxi():
+    """In each town a driver cruises or waits at a stand, and the next fare may go anywhere."""
+    fares = {"A": (4, 8, 10), "B": (8, 3, 6), "C": (10, 6, 5)}
+    chances = {"cruise": (0.5, 0.3, 0.2), "wait": (0.1, 0.3, 0.6)}
+    model = {
+        town: {
+            action: dict(zip("ABC", zip(row, fares[town], strict=True), strict=True))
+            for action, row in chances.items()
+        }
+        for town in fares
+    }
+    return gp.draw(gp.solve(model, 0.9))
+
+
 @figure("long-names.svg")
 def long_names():
     graph = nx.DiGraph()

@@ -264,8 +264,8 @@ def _is_flow(diagram: Diagram) -> bool:
 def _suits_a_ring(words: Wording) -> bool:
     """Whether edges join nearly all pairs, or are too many for labels, and have to cross."""
     count, pairs = len(words.boxes), len(joined_pairs(words.diagram))
-    least = 3 * count if words.brevity == UNLABELLED else 0.8 * math.comb(count, 2)
-    return pairs >= least and not words.diagram.is_planar
+    least = 3 * count if words.brevity == UNLABELLED else 0.85 * math.comb(count, 2)
+    return pairs > least and not words.diagram.is_planar
 
 
 def _enlarging(diagram: Diagram, points: Points, kind: str) -> Proposal:

@@ -108,7 +108,8 @@ def _parted(arms: Points, box: Rect) -> dict[int, complex]:
     # A place on the border is counted in samples of it, and comes round again after the last.
     count, places = len(rim) - 1, np.abs(arms[..., np.newaxis] - rim[:-1]).argmin(axis=-1)
     tips, elbows = places.T
-    order = np.argsort(elbows, kind="stable")
+    # Elbows that are nearest to the same sample are told apart by their side of it.
+    order = np.lexsort((((arms[:, 1] - box.centre) / (rim[elbows] - box.centre)).imag, elbows))
     before = (elbows + (tips - elbows + count / 2) % count - count / 2)[order]
     after, least = before.copy(), min(APART / STEP, 0.9 * count / len(arms))
     for _ in range(12):
@@ -252,7 +253,8 @@ class Router:
                 return None
             if abs(border - tip) > 0.2:
                 curve = curve.ending_at(end, border)
-        return self._take(curve) if self._is_clear(curve, *self._own[k]) else None
+        is_clear = self._clearances(curve.points, *self._own[k]) >= CLEARANCE
+        return self._take(curve) if is_clear else None
 
     def _arc(self, k: int, usual: float) -> Curve:
         """A straight line if nothing is near, else the best even arc, else the best winding one."""
