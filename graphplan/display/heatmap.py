@@ -77,10 +77,7 @@ class HeatMap:
             rows_of_q = (self.q_values(marks, s) for marks in shown for s in cells.shape.states)
             scaled += [np.array(list(row.values()), float) for row in rows_of_q]
         names = [marks.value_name for marks in shown if marks.values]
-        self.shading = Shading.of(scaled, names[0] if names else "action")
-        if self.shading and not names:
-            is_whole = all(a % 1 == 0 for a in cells.shape.actions if is_number(a))
-            self.shading = replace(self.shading, is_whole=is_whole)
+        self.shading = Shading.of(scaled, names[0]) if names else _scale_of_actions(shown, scaled)
         rows, cols = cells.grid.shape
         # An exercise keeps room for the colour bar, so that its cells are those of the answer.
         has_bar = bool(self.shading) or any(marks.values and not marks.states for marks in shown)
@@ -407,6 +404,8 @@ class _Picture:
         if marks.policy is None and side < WORDY_CELL:
             return
         every = 1 if side >= SMALLEST_SIGN else math.ceil(2.4 * SMALLEST_SIGN / side)
+        if every > 1 and self._shades.size and not marks.values:  # The shades show the actions.
+            return
         if every > 1:  # A sample says little about ties, and finding them all takes another solve.
             marks = replace(marks, best_actions=None)
         sample = np.ix_(*(_spaced_out(count, every) for count in cells.grid.shape))
@@ -556,6 +555,14 @@ class _Picture:
 
     def _fits(self, text: str, room: float) -> bool:
         return self._theme.typeface.width(text) < room - 2
+
+
+def _scale_of_actions(shown: Sequence[Highlights], shades: Sequence[Floats]) -> Shading | None:
+    """It spans each shaded policy as a whole, so that all its slices have the same colours."""
+    policies = (marks.policy or {} for marks, own in zip(shown, shades, strict=False) if own.size)
+    actions = np.array([action for policy in policies for action in set(policy.values())], float)
+    shading = Shading.of([actions], "action")
+    return shading and replace(shading, is_whole=all(actions % 1 == 0))
 
 
 def _action_text(action: Action) -> str:

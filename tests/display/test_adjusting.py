@@ -213,3 +213,13 @@ def test_the_bar_of_whole_actions_has_only_whole_numbers():
 
 def test_a_flat_grid_numbers_several_of_its_rows():
     assert {"5", "15"} <= texts_of_a_policy(24, 101, [-1, 0, 1])
+
+
+def test_slices_of_a_policy_share_a_scale_and_need_no_sample_of_numbers():
+    dimensions = {"day": range(2), "stock": range(90), "due": range(60)}
+    model = gp.from_dynamics(dimensions, range(-2, 3), {0: 1}, lambda state, *_: (tuple(state), 0))
+    policy = {state: state.stock % 3 * (1 if state.day else -1) for state in model.states}
+    for day in (0, 1):
+        ax = gp.draw_grid(model, policy=policy, at={"day": day})
+        assert ax.images[0].get_clim() == (-2, 2)
+        assert not any("sample" in text for text in texts_of(ax))
