@@ -14,6 +14,7 @@ from graphplan.cli.models import EXERCISES, Source
 from graphplan.errors import GraphPlanError, InvalidModelError, Option
 from graphplan.exam.blocks import read_toml
 from graphplan.formats.files import reading
+from graphplan.formats.names import with_tuples
 from graphplan.text import suggestion
 
 OF_THE_MODEL = "model", "set", "start", "goal", "weight", "kind"
@@ -88,7 +89,7 @@ def _question(table: Any) -> gp.Question:
         weight=table.get("weight"),
         kind=table.get("kind"),
         reader=Keywords({}, {}),
-    ).load_with(**{key: _with_cells(value) for key, value in settings.items()})
+    ).load_with(**{key: with_tuples(value) for key, value in settings.items()})
     if loaded.discount is not None:
         keywords.setdefault("discount", loaded.discount)
     return gp.Question(loaded.problem, **keywords | _by_state(keywords, loaded))
@@ -105,11 +106,6 @@ def _drawn_from_a_seed(name: str, settings: Mapping[str, object]) -> Any:
     if isroutine(function):
         first = next(iter(signature(function).parameters.values()), None)
     return partial(function, **settings) if first and first.name == "seed" else None
-
-
-def _with_cells(value: object) -> object:
-    """TOML has lists, where a grid's cells are tuples."""
-    return tuple(map(_with_cells, value)) if isinstance(value, list) else value
 
 
 def _by_state(keywords: Mapping[str, Any], loaded: Loaded) -> dict[str, Any]:

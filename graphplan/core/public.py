@@ -41,6 +41,12 @@ def with_defaults(options: Mapping[str, object], group: type) -> dict[str, Any]:
     return {each.name: options.get(each.name, each.default) for each in keywords_in(group)}
 
 
+def given_options(options: Mapping[str, object], names: Iterable[str] = ()) -> dict[str, Any]:
+    """The keywords that are neither None nor False: all of them, or those among `names`."""
+    pairs = ((name, options.get(name)) for name in names or options)
+    return {name: value for name, value in pairs if value is not None and value is not False}
+
+
 def public(function: Callable[P, R]) -> Callable[P, R]:
     """Fill in a function's signature and docstring, and answer a misspelt keyword."""
     return _published(function, takes_more=False)

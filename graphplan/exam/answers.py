@@ -19,6 +19,7 @@ import numpy as np
 from graphplan.core.numbers import Number, is_number, plain_number
 from graphplan.core.protocols import Action
 from graphplan.errors import InvalidModelError, Option, joined
+from graphplan.formats.names import with_tuples
 from graphplan.model.result import Highlights, Result
 from graphplan.study.messages import Message
 from graphplan.text import Table, format_name, format_number
@@ -39,6 +40,7 @@ _NUMBER = re.compile(
     r"|(?P<decimal>(?=[.,]?\d)\d*(?:[.,](?P<places>\d*))?(?P<power>e[-+]?\d{1,3})?))",
     re.IGNORECASE,
 )
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([., ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _PAIR = re.compile(r"([^=:]++)[=:](?!>) *+((?:\d,\d|\([^()]*+\)|[^=:;,\n])*+)(?:[;,\n]|$)")
 _UNPARTED_PAIR = re.compile(r"([=:] *+[^\s=:;,]++) ++(?:and +)?(?=(?:\([^()]*+\)|[^=:;,\n])*+[=:])")
 """The end of a pair that only a space parts from the next."""
@@ -182,7 +184,7 @@ def readers(answer: str | Iterable[object]) -> list[Reader]:
     return ways
 
 
-def without_words(text: str) -> tuple[str, Number | None]:
+def without_words(text: str, near: Number = 0) -> tuple[str, Number | None]:
     """A sequence without its label and the words between its names, and any cost that follows it.
 
     >>> without_words("Path: S to A, then G (cost 19)")
@@ -194,7 +196,7 @@ def without_words(text: str) -> tuple[str, Number | None]:
     if re.match(r"1[.)]", text):  # A numbered list.
         text = re.sub(r"\b\d++[.)](?!\d)", " ", text)
     text = re.sub(rf"([(=]){_SUM}=", r"\1", text)
-    if (found := _COST.search(text)) and (number := read_number(found[1])) is not UNKNOWN:
+    if (found := _COST.search(text)) and (number := read_number(found[1], near)) is not UNKNOWN:
         text, cost = text[: found.start()], number
     return re.sub(r"\b(?:to|then|and)\b", " ", text), cost
 
@@ -221,8 +223,7 @@ def says_none(answer: object) -> bool:
 
 def listed(items: Iterable[object]) -> list[Any]:
     """Names as a list. A cell that came through JSON or NumPy is a tuple again."""
-    items = items.tolist() if isinstance(items, np.ndarray) else items
-    return [tuple(listed(item)) if isinstance(item, list) else item for item in items]
+    return list(map(with_tuples, items.tolist() if isinstance(items, np.ndarray) else items))
 
 
 def read_pairs(text: str, arrows: bool = True) -> dict[str, str] | None:
@@ -244,6 +245,15 @@ def read_pairs(text: str, arrows: bool = True) -> dict[str, str] | None:
     return _parted_pairs(text) or _parted_pairs(_UNPARTED_PAIR.sub(r"\1;", text))
 
 
+def as_pairs(answer: object, what: str, side: str) -> Any:
+    """The pairs in an answer that is text, each of a state and its `side`. Any other stays."""
+    if not isinstance(answer, str):
+        return answer
+    if not (pairs := read_pairs(answer)):
+        raise UnreadableError(f"{answer!r} is not {what}, as in 'state = {side}; state = {side}'.")
+    return pairs
+
+
 def _parted_pairs(text: str) -> dict[str, str] | None:
     pairs, place = {}, 0
     while (found := _PAIR.match(text, place)) and found[1].strip() not in pairs:
@@ -251,20 +261,25 @@ def _parted_pairs(text: str) -> dict[str, str] | None:
     return pairs if pairs and place == len(text) else None
 
 
-def read_number(item: object) -> Number:
-    """A number, or `UNKNOWN`.
+def read_number(item: object, near: Number = 0) -> Number:
+    """A number, or `UNKNOWN`. Of the two that `1,200` may be, it is the one that is more `near`.
 
     >>> read_number("4 1/3"), read_number("−8,30"), read_number("8 + 7 = 15")
     (Fraction(13, 3), Fraction(-83, 10), Fraction(15, 1))
     """
     if not isinstance(item, str):
         return plain_number(item) if is_number(item) and item == item else UNKNOWN
-    if len(item) > LONGEST_NUMBER:
-        return cast(Number, UNKNOWN)
-    text = re.sub("[−–]", "-", item.strip())
+    text = re.sub("[−–]", "-", item.strip()) if len(item) <= LONGEST_NUMBER else ""
     text = re.sub(rf"(?<=\d) +\((?:= ?)?{_SUM}\)$", "", text)  # As in "19 (8+7+4)".
     if working := _WORKING.match(text):
         text = text[working.end() :].strip()
+    grouped = _GROUPED.fullmatch(text)
+    texts = [text, text.replace(grouped[1], "")] if grouped else [text]
+    numbers = [number for number in map(_number_in, texts) if number is not UNKNOWN]
+    return min(numbers, key=lambda number: math.fabs(number - near)) if numbers else UNKNOWN
+
+
+def _number_in(text: str) -> Number:
     if not (found := _NUMBER.fullmatch(text)):
         return cast(Number, UNKNOWN)
     sign = -1 if found["sign"] == "-" else 1
@@ -280,19 +295,24 @@ def is_typed(item: object) -> bool:
     return isinstance(item, str) or (isinstance(item, float) and float(f"{item:.6g}") == item)
 
 
+def usual_decimals(number: Number) -> int:
+    """Two, or for a small number as many as give it two digits."""
+    return max(2, 1 - math.floor(math.log10(math.fabs(number))))
+
+
 def rounding_error(true: Number) -> float:
     """How far a person's number may be off, where no decimals are asked for.
 
-    That is as far as the true number is when rounded to two decimals, or to two digits if it is
-    small. It does not depend on the answer, so a more exact one never scores less.
+    That is as far as the true number is when rounded to its `usual_decimals`. It does not depend on
+    the answer, so a more exact one never scores less.
 
     >>> round(rounding_error(35 / 3), 4), round(rounding_error(13), 4)
     (0.0033, 0.0)
     """
     if true == 0 or not math.isfinite(true) or true % 1 == 0:
         return 0.0
-    decimals = max(2, 1 - math.floor(math.log10(math.fabs(true))))
-    return abs(float(format_number(float(true), decimals)) - float(true)) + 1e-12 * math.fabs(true)
+    rounded = float(format_number(float(true), usual_decimals(true)))
+    return abs(rounded - float(true)) + 1e-12 * math.fabs(true)
 
 
 def is_blank(cell: object) -> bool:
@@ -375,10 +395,13 @@ class Verdict(Result):
         return {name: [getattr(self, name)] for name in (*names, "message")}
 
 
-def under_another_convention(verdict: Verdict, keywords: Mapping[str, object]) -> Verdict:
-    """The verdict on a wrong answer that would be right under these keywords."""
+def under_another_convention(
+    verdict: Verdict, keywords: Mapping[str, object], slip: str = ""
+) -> Verdict:
+    """The verdict on a wrong answer that would be right under these keywords, or but for a slip."""
     options = joined(" and ", (Option(*pair) for pair in keywords.items()))
-    message = Message("it is right under ", *options, ". As asked, ", verdict.message)
+    start = [f"{slip}. "] if slip else ["it is right under ", *options, ". As asked, "]
+    message = Message(*start, verdict.message)
     return replace(verdict, kind="another convention", message=message, convention=dict(keywords))
 
 

@@ -9,11 +9,11 @@ from typing import Annotated, Any, TypedDict, Unpack
 
 from graphplan.core.numbers import Number
 from graphplan.core.options import ModelOptions, Settings
-from graphplan.core.public import SHARED_DOCS, Default, public, with_defaults
+from graphplan.core.public import SHARED_DOCS, Default, given_options, public, with_defaults
 from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import Verdict, read_pairs
-from graphplan.exam.search_key import SearchKey
+from graphplan.exam.search_key import CONVENTION, SearchKey
 from graphplan.exam.value_key import ValueKey
 from graphplan.mdp import Learning, Solution
 from graphplan.model.loading import Model, to_solve
@@ -106,10 +106,6 @@ class Judge:
         """The judge of what the keywords of `check` or `mark` ask."""
         given = with_defaults(options, CheckOptions)
         given["heuristic"] = heuristic
-
-        def picked(*names: str) -> dict[str, object]:
-            return {n: given[n] for n in names if given[n] is not None and given[n] is not False}
-
         if given["decimals"] is not None:
             check_integer("decimals", given["decimals"], 0)
         discount = problem.discount if discount is None else discount
@@ -117,8 +113,8 @@ class Judge:
             problem,
             Settings(discount, tolerance, given["minimize"], given["must_end"]),
             given["method"],
-            picked("heuristic", "ties", "prune", "goal_test", "depth_limit"),
-            picked("policy", "sweeps", "in_place", "initial_values", "horizon"),
+            given_options(given, ["heuristic", *CONVENTION]),
+            given_options(given, ["policy", "sweeps", "in_place", "initial_values", "horizon"]),
             given["decimals"],
         )
 

@@ -1,7 +1,7 @@
 """Which column of a table of answers holds which part: by a paper's headers, or by a model's."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from os import PathLike
@@ -9,9 +9,9 @@ from string import ascii_lowercase
 from typing import Any, Literal, TypeAlias
 
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.answers import UNKNOWN, Verdict, is_blank
+from graphplan.exam.answers import UNKNOWN, as_pairs, is_blank
 from graphplan.exam.checking import Judge
-from graphplan.exam.parts import Exercise, Part, as_policy, headed_parts, short_name
+from graphplan.exam.parts import CellJudge, Exercise, Part, headed_parts, short_name
 from graphplan.formats.answers import read_answers
 from graphplan.study.methods import find_method
 from graphplan.text import listing, method_title, suggestion
@@ -73,6 +73,14 @@ def _columns(answers: Any) -> Columns:
     )
 
 
+def is_variant(header: str) -> bool:
+    return header.strip().lower() == "variant"
+
+
+def variant_cells(columns: Columns) -> list[Any] | None:
+    return next((cells for header, cells in columns.items() if is_variant(header)), None)
+
+
 def looks_like_answers(header: str, cells: Sequence[object]) -> bool:
     texts = [str(cell)[:200] for cell in cells if isinstance(cell, str) and cell.strip()]
     shaped = sum(bool(_ANSWER_CELL.search(text)) for text in texts)
@@ -91,11 +99,11 @@ def _typed(cell: object) -> object:
     return "" if is_blank(cell) else str(cell).removesuffix(".0")
 
 
-def _add(sources: dict[str, Source], part: str, header: str, entry: str, same: object) -> None:
+def _add(sources: dict[str, Source], part: str, header: str, entry: str = "") -> None:
     """Refuse a second column for one answer, since either might be the one that was meant."""
     source = sources.setdefault(part, {})
     for other, its_entry in source.items():
-        if not (entry and its_entry) or same == _spelling(its_entry):
+        if not (entry and its_entry) or _spelling(entry) == _spelling(its_entry):
             raise InvalidModelError(
                 f"the columns {other!r} and {header!r} both answer {part!r}. Rename one, as with ",
                 RENAMING,
@@ -134,9 +142,9 @@ def paper_sources(
     for header in headers:
         entry = _ENTRY.fullmatch(header)
         if part_header := known.get(_spelling(header)):
-            _add(sources, part_header, header, "", "")
+            _add(sources, part_header, header)
         elif entry and _HAS_ENTRIES.search(whole := known.get(_spelling(entry[1]), "")):
-            _add(sources, whole, header, entry[2], _spelling(entry[2]))
+            _add(sources, whole, header, entry[2])
     return sources
 
 
@@ -145,17 +153,15 @@ def model_parts(judge: Judge, headers: Iterable[str]) -> tuple[dict[str, Part], 
     parts: dict[str, Part] = {}
     sources: dict[str, Source] = {}
     for header in sorted(headers, key=lambda header: "(" in header):
-        if whole := _judge_of_column(judge, header):
-            parts[header] = Part(header, "", whole)
-            _add(sources, header, header, "", "")
-        elif found := _entry_of_column(judge, header):
-            part, entry = found
-            parts[part.name] = part
-            _add(sources, part.name, header, entry, _spelling(entry))
+        whole = _judge_of_column(judge, header)
+        if found := (header, whole, "") if whole else _entry_of_column(judge, header):
+            name, its_judge, entry = found
+            parts[name] = Part(name, "", its_judge, judge.problem)
+            _add(sources, name, header, entry)
     return parts, sources
 
 
-def _judge_of_column(judge: Judge, header: str) -> Callable[[object], Verdict] | None:
+def _judge_of_column(judge: Judge, header: str) -> CellJudge | None:
     """What judges the cells under a header such as `path` or `A* order`, if it is one."""
     if re.sub(r"[\W_]+", " ", header.lower()).strip() == IMPROVED:
         return _improvement(judge)
@@ -180,31 +186,33 @@ def _judge_of_column(judge: Judge, header: str) -> Callable[[object], Verdict] |
         return partial(judge.value_key.judge_values, decimals=judge.decimals, whole=kind)
     if method:
         return partial(judge.search_key.judge_path, method=method)
-    return lambda cell: judge.judge(cell if judge.has_paths else as_policy(cell))
+    return lambda cell: judge.judge(
+        cell if judge.has_paths else as_pairs(cell, "a policy", "action")
+    )
 
 
-def _entry_of_column(judge: Judge, header: str) -> tuple[Part, str] | None:
-    """The question that a column such as `V(in)` is an entry of. `V2(in)` is after two steps."""
+def _entry_of_column(judge: Judge, header: str) -> tuple[str, CellJudge, str] | None:
+    """The part, judge and entry of a column such as `V(in)`. `V2(in)` is after two steps."""
     pattern = rf"(v|q|{IMPROVED}|policy|pi|π)[*_]*(\d{{0,4}})\s*(\(.*\))"
     if not (found := re.fullmatch(pattern, header.strip(), re.IGNORECASE)):
         return None
     letter, steps, entry = found[1].lower(), found[2], found[3]
     key, name = judge.value_key, ENTRIES.get(letter, letter)
-    if (key.subject(entry)[1] is UNKNOWN) == (letter == "q"):
+    if (key.subject(entry).action is UNKNOWN) == (letter == "q"):
         needs = "a state and an action" if letter == "q" else "a state alone"
         raise InvalidModelError(f"the header {header!r} must name {needs}.")
     if name == IMPROVED:
-        return Part(name, "", _improvement(judge)), entry
+        return name, _improvement(judge), entry
     if name == "policy":
-        return Part(name, "", judge.judge), entry
+        return name, judge.judge, entry
     if steps:
         name = f"{letter.upper()}{int(steps)}"
         key = key.changed(**{"horizon" if "horizon" in key.keywords else "sweeps": int(steps)})
-    return Part(name, "", partial(key.judge_values, decimals=judge.decimals)), entry
+    return name, partial(key.judge_values, decimals=judge.decimals), entry
 
 
-def _improvement(judge: Judge) -> Callable[[object], Verdict]:
+def _improvement(judge: Judge) -> CellJudge:
     if "policy" not in judge.of_values:
         rule = ", the policy that was to be improved."
         raise InvalidModelError(f"the column {IMPROVED!r} needs ", Option("policy"), rule)
-    return lambda cell: judge.value_key.judge_improvement(as_policy(cell))
+    return judge.value_key.judge_improvement

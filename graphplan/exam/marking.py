@@ -9,7 +9,7 @@ from os import PathLike
 from typing import Any, Unpack
 
 from graphplan.core.numbers import Number
-from graphplan.core.public import public
+from graphplan.core.public import given_options, public
 from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, is_blank, read_number
 from graphplan.exam.checking import CheckOptions, Judge
@@ -18,18 +18,19 @@ from graphplan.exam.columns import (
     Columns,
     Source,
     cell_of,
+    is_variant,
     looks_like_answers,
     model_parts,
     paper_sources,
     read_columns,
+    variant_cells,
 )
-from graphplan.exam.marks import Doubt, Marked, Marks, is_variant, repeated_students, student_in
+from graphplan.exam.marks import Doubt, Marked, Marks, repeated_students, student_in
 from graphplan.exam.paper import Paper
-from graphplan.exam.parts import Part, headed_parts
+from graphplan.exam.parts import Part, headed_parts, headers_of
 from graphplan.exam.stored import StoredPaper, read_paper
 from graphplan.formats.files import FilePath
 from graphplan.model.loading import Model, to_solve
-from graphplan.model.problem import Problem
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.messages import Message
 from graphplan.text import listing
@@ -45,8 +46,8 @@ TOLERANCE = 1e-6
 class Marker:
     """Marks the answers to one variant. Many students write the same, which is judged once."""
 
-    def __init__(self, parts: Mapping[str, Part], problems: Mapping[str, Problem]):
-        self.parts, self._problems = parts, problems
+    def __init__(self, parts: Mapping[str, Part]):
+        self.parts = parts
         self._seen: dict[tuple[str, str], Marked] = {}
         self._can_read = cache(self._reads_its_key)
 
@@ -57,7 +58,7 @@ class Marker:
             verdict = _verdict(part, cell)
             if not verdict and _as_text(cell) and not self._can_read(header):
                 verdict = AS_THE_KEY if cell == part.answer else AMBIGUOUS
-            verdict = replace(verdict, problem=self._problems[header])
+            verdict = replace(verdict, problem=part.problem)
             self._seen[key] = Marked(_as_text(cell), verdict, part.points, part.answer)
         return self._seen[key]
 
@@ -135,7 +136,7 @@ def mark(
     if isinstance(model, Paper | str | PathLike):
         given = {"discount": discount, "heuristic": heuristic, **options}
         given |= {"tolerance": None if tolerance == TOLERANCE else tolerance}
-        if named := [name for name, x in given.items() if x is not None and x is not False]:
+        if named := list(given_options(given)):
             raise InvalidModelError(
                 "a paper holds its own rules. Leave out ", Option(named[0]), "."
             )
@@ -145,38 +146,33 @@ def mark(
     numbers, problem = _variant_numbers(table, None), to_solve(model, options)
     judge = Judge.of(problem, discount, tolerance, heuristic, options)
     parts, sources = model_parts(judge, table)
-    markers = {1: Marker(parts, dict.fromkeys(parts, problem))}
     if not sources:
         raise InvalidModelError(
             f"none of the columns {listing(list(table), 8)} is a question. Head them path, order, "
             "cost, policy or values, or as in 'dfs order', 'V(state)' or 'Q(state, action)'."
         )
-    return replace(_marks(table, sources, markers, numbers), problem=problem)
+    return replace(_marks(table, sources, [parts], numbers), problem=problem)
 
 
 def _by_paper(paper: StoredPaper, table: Columns) -> Marks:
-    markers = {}
-    for number, exercises in enumerate(paper.variants, 1):
-        parts = headed_parts(exercises)
-        problems = {header: exercises[int(header.split()[0]) - 1].problem for header in parts}
-        markers[number] = Marker(parts, problems)
+    variants = list(map(headed_parts, paper.variants))
     if not (sources := paper_sources(paper.variants, table)):
         raise InvalidModelError(
             f"none of the columns {listing(list(table), 8)} is a part of the paper, which has "
-            f"{listing(list(markers[1].parts), 40)}. Give them those headers with ",
+            f"{listing(list(variants[0]), 40)}. Give them those headers with ",
             RENAMING,
             ".",
         )
-    is_one = len(markers) == 1 and not any(map(is_variant, table))
-    numbers = _variant_numbers(table, None if is_one else len(markers))
-    marks = _marks(table, sources, markers, numbers)
+    is_one = len(variants) == 1 and variant_cells(table) is None
+    numbers = _variant_numbers(table, None if is_one else len(variants))
+    marks = _marks(table, sources, variants, numbers)
     problem = paper.variants[0][0].problem
     return replace(marks, title=paper.title, wording=paper.wording, problem=problem)
 
 
 def _variant_numbers(table: Columns, variants: int | None) -> list[int | None]:
     """The variant that each row answers, or None if its cell names none."""
-    cells = next((cells for header, cells in table.items() if is_variant(header)), None)
+    cells = variant_cells(table)
     if variants is None:
         if len({str(cell) for cell in cells or () if not is_blank(cell)}) > 1:
             raise InvalidModelError(
@@ -195,9 +191,8 @@ def _variant_numbers(table: Columns, variants: int | None) -> list[int | None]:
     def number_in(cell: object) -> int | None:
         if is_blank(cell) and variants == 1:
             return 1
-        number = read_number(
-            re.sub(r"^\s*(?:[^\W\d]+\W*|# *)(?=\d)", "", str(cell))
-        )  # As in "Variant 3".
+        text = re.sub(r"^\s*(?:[^\W\d]+\W*|# *)(?=\d)", "", str(cell))  # As in "Variant 3".
+        number = read_number(text)
         return int(number) if number is not UNKNOWN and number in range(1, variants + 1) else None
 
     return list(map(number_in, cells))
@@ -206,21 +201,19 @@ def _variant_numbers(table: Columns, variants: int | None) -> list[int | None]:
 def _marks(
     table: Columns,
     sources: Mapping[str, Source],
-    markers: Mapping[int, Marker],
+    variants: Sequence[Mapping[str, Part]],
     numbers: Sequence[int | None],
 ) -> Marks:
     read = {header for source in sources.values() for header in source}
     students = {header: cells for header, cells in table.items() if header not in read}
-    by_size = sorted(markers.values(), key=lambda marker: -len(marker.parts))
-    headers = list(dict.fromkeys(header for marker in by_size for header in marker.parts))
-    scripts: list[dict[str, Marked]] = []
+    headers, markers = headers_of(variants), list(map(Marker, variants))
+    scripts: list[dict[str, Marked]] = [{} for _ in numbers]
     for row, number in enumerate(numbers):
-        scripts.append({})
         if number is None:
             continue
-        for header in markers[number].parts:
+        for header in variants[number - 1]:
             cell = cell_of(sources[header], table, row) if header in sources else None
-            scripts[row][header] = markers[number].marked(header, cell)
+            scripts[row][header] = markers[number - 1].marked(header, cell)
     points = [_total([marked.points for marked in script.values()]) for script in scripts]
     most = [_total([marked.most for marked in script.values()]) for script in scripts]
     return Marks(
@@ -249,7 +242,7 @@ def _doubts(students: Columns, missing: list[str], scripts: list[dict[str, Marke
             example = next((str(cell) for cell in cells if not is_blank(cell)), "")
             reason = "this column looks like answers, and was not marked."
             doubts.append(Doubt(None, "", header, example, reason))
-    variants = next((cells for header, cells in students.items() if is_variant(header)), [])
+    variants = variant_cells(students) or []
     for row, script in enumerate(scripts):
         unread = [
             (part, marked.answer, marked.verdict.message)

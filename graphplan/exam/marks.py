@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import Verdict, is_blank
 from graphplan.exam.blocks import AnswerLine, Block, Page, Phrasebook, Section
-from graphplan.exam.columns import Columns
+from graphplan.exam.columns import Columns, is_variant
 from graphplan.exam.pages import Printer, format_of, write_together
 from graphplan.formats.files import FilePath
 from graphplan.model.result import Result
@@ -167,10 +167,6 @@ class Marks(Result):
         total = score(self.points[row], sum(marked.most for marked in script.values()))
         student = str(student_in(self.students, row))
         return Page(title, student, "", [total if script else say("to_review")], parts)
-
-
-def is_variant(header: str) -> bool:
-    return header.strip().lower() == "variant"
 
 
 def student_in(students: Columns, row: int) -> object:

@@ -4,27 +4,21 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from string import ascii_lowercase
-from typing import TYPE_CHECKING, Any, NamedTuple, Unpack
+from typing import TYPE_CHECKING, NamedTuple, Unpack
 
-from graphplan.core.public import public
-from graphplan.display.options import LayoutOption, Options
+from graphplan.core.public import given_options, public
+from graphplan.display.options import Options
 from graphplan.display.scene.theme import ThemeOption
 from graphplan.errors import GraphPlanError, InvalidModelError
 from graphplan.exam.blocks import Page, Phrasebook, Section, Text, WordingOption, paragraphs
 from graphplan.exam.pages import Printer, format_of, write_together
-from graphplan.exam.parts import FOR_MDP, headed_parts, number_text
+from graphplan.exam.parts import FOR_MDP, headed_parts, headers_of, number_text
 from graphplan.exam.questions import Working
-from graphplan.exam.setting import (
-    PosedQuestion,
-    Question,
-    QuestionOptions,
-    RuleOptions,
-    check_used,
-    rules_among,
-)
+from graphplan.exam.setting import PosedQuestion, Question, QuestionOptions, RuleOptions, check_used
 from graphplan.exam.stored import StoredPaper, is_paper, paper_text
-from graphplan.exam.variants import AskedHeuristic, ModelOrKind, check_variants
+from graphplan.exam.variants import ModelOrKind, check_variants
 from graphplan.formats.files import FilePath
+from graphplan.model.loading import Model
 from graphplan.text import Phrase, Table, counted
 from graphplan.text.tables import data_frame
 
@@ -94,11 +88,11 @@ class Paper:
             raise InvalidModelError("a paper takes a list of questions: Paper([Question(model)]).")
         check_variants(variants, seed)
         self.variants, self.intro, self._say = variants, intro, Phrasebook(wording)
-        shared, words, by_question = rules_among(rules), self._say.words, []
+        shared, words, by_question = given_options(rules), self._say.words, []
         self._looks = []
         for place, question in enumerate(self.questions):
             with self._naming(place):
-                looks = {"theme": theme, "math": math, "layout": question.layout}
+                looks = {"theme": theme, "math": math, "layout": question.options.get("layout")}
                 self._looks.append(Options.read(looks))
                 by_question.append(
                     question.pose(variants, seed + SEED_STRIDE * place, shared, words)
@@ -114,7 +108,7 @@ class Paper:
         return f"<Paper {self.title!r} of {sizes[0]} in {sizes[1]}>"
 
     @property
-    def models(self) -> list[list[Any]]:
+    def models(self) -> list[list[Model]]:
         """For each variant, the model of each question."""
         return [[posed.model for posed in sheet] for sheet in self._sheets]
 
@@ -131,7 +125,7 @@ class Paper:
     def answer_table(self) -> Table:
         """The same as a table, which `write` can save."""
         rows = [headed_parts(variant) for variant in self.stored.variants]
-        headers = dict.fromkeys(header for row in sorted(rows, key=len)[::-1] for header in row)
+        headers = headers_of(rows)
         cells = (
             [row[header].answer if header in row else "" for header in headers] for row in rows
         )
@@ -189,7 +183,7 @@ class Paper:
         """A question on the sheet, and then in the key."""
         question, exercise, say = self.questions[place], posed.exercise, self._say
         working = Working(exercise, say, self._looks[place], posed.problem, posed.estimates)
-        statement = working.statement(question.transitions)
+        statement = working.statement(question.options.get("transitions"))
         worked = [working.task(task) for task in exercise.tasks]
         title = Phrase.join(": ", filter(None, [say("question", number=place + 1), question.title]))
         points, count = exercise.points, len(exercise.tasks)
@@ -233,7 +227,7 @@ class Worksheet(NamedTuple):
 
     sheet: Path
     key: Path
-    model: Any
+    model: Model
 
 
 @public
@@ -246,14 +240,7 @@ def worksheet(
     seed: int = 0,
     combined: bool = False,
     intro: str | None = None,
-    transitions: bool | None = None,
-    heuristic: AskedHeuristic = None,
-    decimals: int | None = None,
-    layout: LayoutOption = None,
-    shuffle_names: bool = False,
     points: float | None = None,
-    states: int | None = None,
-    cycles: bool | None = None,
     title: str | None = None,
     template: str | None = None,
     wording: WordingOption = None,
@@ -319,22 +306,8 @@ def worksheet(
     ('quiz-2.tex', 'quiz-2-key.tex')
     """
     format_of(Path(path))
-    question = Question(
-        model,
-        questions,
-        points=points,
-        text=intro,
-        states=states,
-        cycles=cycles,
-        heuristic=heuristic,
-        transitions=transitions,
-        decimals=decimals,
-        layout=layout,
-        shuffle_names=shuffle_names,
-        **options,
-    )
     paper = Paper(
-        [question],
+        [Question(model, questions, points=points, text=intro, **options)],
         title=title,
         variants=variants,
         seed=seed,

@@ -5,20 +5,22 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from graphplan.core.numbers import Number, as_fraction
 from graphplan.core.options import Settings
+from graphplan.core.protocols import Action
+from graphplan.core.public import given_options
 from graphplan.errors import CycleError
 from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, read_pairs, tokens
-from graphplan.exam.search_key import SearchKey
+from graphplan.exam.search_key import CONVENTION, SearchKey
 from graphplan.exam.value_key import ValueKey
-from graphplan.mdp.solution import Schedule, Solution
+from graphplan.mdp.solution import Iterate, Schedule, Solution
 from graphplan.model.problem import Problem
+from graphplan.model.result import NO_PROBLEM
 from graphplan.search import future_costs
 from graphplan.search.plan import Plan
 from graphplan.study.explain import explain
-from graphplan.study.findings import Finding
 from graphplan.study.methods import METHODS, Method
 from graphplan.text import format_name, format_number
 
@@ -29,12 +31,10 @@ SEARCHES = (
 FOR_SEARCH = (*SEARCHES, "heuristic", "dynamic_programming")
 FOR_MDP = "value_iteration", "policy_iteration", "backward_induction", "solution"
 """The tasks that a question can set."""
-RUNS = {"heuristic": "a_star", "solution": "policy_iteration"}
-"""The tasks that are no method's name, and the method whose needs they share."""
-CONVENTION = "ties", "prune", "goal_test", "depth_limit"
 TOLERANCE = 1e-9
 HEDGES = frozenset(["or", "/", "?", "idea", "clue", "answer", "time"])
 """After a yes or a no, these make it neither."""
+CellJudge: TypeAlias = Callable[[object], Verdict]
 
 
 class Part(NamedTuple):
@@ -43,7 +43,8 @@ class Part(NamedTuple):
     name: str
     answer: str
     """The right one, as text."""
-    judge: Callable[[Any], Verdict]
+    judge: CellJudge
+    problem: Problem = NO_PROBLEM
     points: float = 1
 
 
@@ -117,9 +118,10 @@ class Exercise:
         return {state: least.get(state, math.inf) for state in self.live_states}
 
     @cached_property
-    def findings(self) -> dict[str, Finding]:
+    def findings(self) -> set[str]:
+        """What `explain` says of the heuristic, such as that it is "admissible"."""
         found = explain(self.problem, heuristic=self.rules["heuristic"]).findings
-        return {finding.kind: finding for finding in found}
+        return {finding.kind for finding in found}
 
     @cached_property
     def recursion(self) -> Plan | None:
@@ -138,18 +140,26 @@ class Exercise:
 
     @cached_property
     def improved(self) -> Solution:
-        """One round of policy iteration. Its trace has the first policy, with its values."""
+        """One round of policy iteration."""
         solution: Solution = self.run("policy_iteration", rounds=1, trace=True, exact=True)
         return solution
 
+    @property
+    def first_round(self) -> Iterate:
+        """The first policy, with its values."""
+        [first] = self.improved.trace or []
+        return first
+
     @cached_property
-    def first_q_values(self) -> dict[tuple[Hashable, Hashable], Number]:
-        [first], discount = self.improved.trace or [], as_fraction(self.rules["discount"])
-        ahead = {s: discount * v if discount else 0 for s, v in first.values.items()}
+    def first_q_values(self) -> dict[Hashable, dict[Action, Number]]:
+        discount = as_fraction(self.rules["discount"])
+        ahead = {s: discount * v if discount else 0 for s, v in self.first_round.values.items()}
         return {
-            (state, action): sum(as_fraction(p) * (as_fraction(r) + ahead[to]) for to, p, r in row)
+            state: {
+                action: sum(as_fraction(p) * (as_fraction(r) + ahead[to]) for to, p, r in row)
+                for action, row in self.problem.choices(state, "minimize" in self.rules).items()
+            }
             for state in self.live_states
-            for action, row in self.problem.choices(state, "minimize" in self.rules).items()
         }
 
     @cached_property
@@ -173,7 +183,7 @@ class Exercise:
         if "value_iteration" in self.tasks:
             yield from (v for step in self.swept.trace or () for v in step.values.values())
         if "policy_iteration" in self.tasks:
-            yield from self.first_q_values.values()
+            yield from (q for row in self.first_q_values.values() for q in row.values())
         if "backward_induction" in self.tasks:
             yield from (v for step in self.schedule.steps for v in step.values.values())
         if "solution" in self.tasks:
@@ -187,7 +197,7 @@ class Exercise:
         found = {task: list(self._parts_of(task)) for task in self.tasks}
         each = 1 if self.points is None else float(self.points) / len(self.tasks)
         return {
-            task: [part._replace(points=each / len(parts)) for part in parts]
+            task: [part._replace(problem=self.problem, points=each / len(parts)) for part in parts]
             for task, parts in found.items()
         }
 
@@ -210,12 +220,13 @@ class Exercise:
             for sweep, step in enumerate(self.swept.trace or (), 1):
                 yield self._values(f"V{sweep}", step.values, self._value_key(sweeps=sweep))
         elif task == "policy_iteration":
-            [first] = self.improved.trace or []
+            first = self.first_round
             key = self._value_key(policy=dict(first.policy))
             yield self._values("values", first.values, key)
             q_values = {
                 f"Q({format_name(state)}, {format_name(action)})": number_text(q, self.decimals)
-                for (state, action), q in self.first_q_values.items()
+                for state, row in self.first_q_values.items()
+                for action, q in row.items()
             }
             judge = partial(key.judge_values, decimals=self.decimals, whole="Q")
             yield Part("Q-values", _pairs(q_values.items()), judge)
@@ -229,8 +240,7 @@ class Exercise:
 
     @cached_property
     def _search_key(self) -> SearchKey:
-        names = self.keywords.keys() & {*CONVENTION, "heuristic"}
-        return SearchKey(self.problem, {name: self.keywords[name] for name in names})
+        return SearchKey(self.problem, given_options(self.keywords, ["heuristic", *CONVENTION]))
 
     def _value_key(self, **keywords: object) -> ValueKey:
         settings = Settings(self.rules["discount"], TOLERANCE, "minimize" in self.rules)
@@ -303,22 +313,17 @@ def headed_parts(exercises: Iterable[Exercise]) -> dict[str, Part]:
     return found
 
 
-def as_policy(cell: object) -> Any:
-    """The pairs in a cell of text."""
-    if not isinstance(cell, str):
-        return cell
-    if not (pairs := read_pairs(cell)):
-        raise UnreadableError(f"{cell!r} is not a policy, as in 'state = action; state = action'.")
-    return pairs
+def headers_of(variants: Iterable[Mapping[str, object]]) -> list[str]:
+    """The headers of all the variants' parts, in the order of the one that has most."""
+    by_size = sorted(variants, key=len, reverse=True)
+    return list(dict.fromkeys(header for parts in by_size for header in parts))
 
 
-def _policy(
-    name: str, policy: Mapping[Hashable, Hashable], judge: Callable[[Any], Verdict]
-) -> Part:
+def _policy(name: str, policy: Mapping[Hashable, Hashable], judge: CellJudge) -> Part:
     def judge_cell(cell: object) -> Verdict:
         if len(policy) == 1 and isinstance(cell, str) and not read_pairs(cell):
             cell = dict.fromkeys(policy, cell)  # The only state needs no name.
-        return judge(as_policy(cell))
+        return judge(cell)
 
     return Part(name, _pairs(policy.items()), judge_cell)
 

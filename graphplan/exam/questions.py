@@ -11,13 +11,15 @@ import networkx as nx
 
 from graphplan.core.grid import is_pair
 from graphplan.core.numbers import Number
+from graphplan.core.protocols import Action
+from graphplan.core.public import given_options
 from graphplan.display.builders import CLASS_SIZED_EDGES, prepare, single
 from graphplan.display.graphs import LabelledGraph
 from graphplan.display.layout.tidy import tree_scene
 from graphplan.display.options import Options, Overrides
 from graphplan.display.scene.theme import LEGIBLE
 from graphplan.display.tables import table
-from graphplan.display.tables.choose import with_blanks
+from graphplan.display.tables.working import MOST_ACTIONS
 from graphplan.errors import CycleError
 from graphplan.exam import rules
 from graphplan.exam.blocks import (
@@ -38,6 +40,7 @@ from graphplan.exam.blocks import (
 from graphplan.exam.grid_rules import grid_rules
 from graphplan.exam.parts import SEARCHES, Exercise, number_text
 from graphplan.exam.rules import names, sentences
+from graphplan.exam.variants import inconsistent_edge
 from graphplan.model.loading import load
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
@@ -129,7 +132,7 @@ class Working:
             width,
         )
         key: list[Block] = [*answers, shown]
-        key = [Beside(key, tree, round(width / TEXT_WIDTH, 3))] if is_beside else [*key, tree]
+        key = _beside(key, tree) if is_beside else [*key, tree]
         asked = sentences(say("run"), rules.rules_of(name, self.exercise, say))
         return Worked([asked, Room(6.5), *_unanswered(answers)], key)
 
@@ -144,15 +147,13 @@ class Working:
             numbers = {"h": written(h[state]), "least": written(least.get(state, 0))}
             reason = say("overestimate", no=no, state=format_name(state), **numbers)
             answers[0] = answers[0]._replace(text=reason)
-        if "consistent" not in exercise.findings:
-            graph = exercise.problem.graph
-            edges = [(u, v, edge["cost"]) for u, v, edge in graph.edges(data=True)]
-            steep = [(h[u] - cost - h[v], u, v, cost) for u, v, cost in edges if h[u] > cost + h[v]]
-            if steep:  # Otherwise a goal's estimate is not 0, as the first answer says.
-                _, u, v, cost = max(steep, key=lambda edge: edge[0])
-                states = {"state": format_name(u), "successor": format_name(v)}
-                numbers = {"h": written(h[u]), "cost": written(cost), "total": written(cost + h[v])}
-                answers[1] = answers[1]._replace(text=say("too_steep", no=no, **states, **numbers))
+        # Without such an edge a goal's estimate is not 0, as the first answer says.
+        graph = exercise.problem.graph
+        if "consistent" not in exercise.findings and (edge := inconsistent_edge(graph, h)):
+            (u, v, _), cost = edge, graph.edges[edge]["cost"]
+            states = {"state": format_name(u), "successor": format_name(v)}
+            numbers = {"h": written(h[u]), "cost": written(cost), "total": written(cost + h[v])}
+            answers[1] = answers[1]._replace(text=say("too_steep", no=no, **states, **numbers))
         return Worked(
             [say("judge_heuristic"), self._by_state(given, asked, True), *_unanswered(answers)],
             [self._by_state(given, asked, False), *answers],
@@ -169,7 +170,7 @@ class Working:
             reason = say("waiting", no=exercise.words.no, calls=names(calls, " → "))
             answers, tree = [AnswerLine(say("returns"), reason)], self._tree_of_waiting(calls)
         return Worked(
-            [say("recursion"), Room(6), *lines], self._beside(answers, tree._replace(scale=LEGIBLE))
+            [say("recursion"), Room(6), *lines], _beside(answers, tree._replace(scale=LEGIBLE))
         )
 
     def _tree_of_waiting(self, calls: list[Hashable]) -> Picture:
@@ -203,13 +204,9 @@ class Working:
 
     def _policy_iteration(self) -> Worked:
         exercise, say = self.exercise, self.say
-        [first] = exercise.improved.trace or []
-        asked = {
-            name: exercise.rules[name] for name in {"discount", "minimize"} & {*exercise.rules}
-        }
+        first, asked = exercise.first_round, given_options(exercise.rules, ["discount", "minimize"])
         solved = self._table((first.policy, first.values), show="equations", exact=True, **asked)
         solved = replace(solved, rows=[row for row in solved.rows if row[1] is not None])
-        q_values = self._table(first.values, show="q_values", exact=True, **asked)
         improved: list[ByState] = [(say("improved_policy"), _actions(exercise.improved.policy))]
 
         def blocks(is_blank: bool) -> Iterator[Block]:
@@ -221,7 +218,7 @@ class Working:
             yield PageTable([*headers, Symbol(r"V^{\pi}")], rows, exercise.decimals)
             if is_blank:
                 yield from (Room(2), say("improve"))
-            listed = self._q_values(with_blanks(q_values, True) if is_blank else q_values)
+            listed = self._q_values(exercise.first_q_values, is_blank)
             policy = self._by_state([], improved, is_blank)
             if isinstance(policy, PageTable) and len(policy.cells) == len(listed.cells):
                 pairs = zip(listed.cells, policy.cells, strict=True)
@@ -239,7 +236,7 @@ class Working:
         asked = self.say("expectimax", count=str(horizon))
         return Worked(
             [asked, self._tree(schedule, blank=blank), *_unanswered(answers)],
-            self._beside(answers, self._tree(schedule)),
+            _beside(answers, self._tree(schedule)),
         )
 
     def _solution(self) -> Worked:
@@ -248,7 +245,8 @@ class Working:
             (Symbol(r"\pi^{*}"), _actions(best.policy)),
             (Symbol("V^{*}"), best.values),
         ]
-        key = [self._by_state([], asked, False), self._q_values(self._table(best, show="q_values"))]
+        q_values = {state: best.qualities(state) for state in self.exercise.live_states}
+        key = [self._by_state([], asked, False), self._q_values(q_values, False)]
         return Worked([say("solve"), self._by_state([], asked, True), Room(4)], key)
 
     # Answers, tables and figures.
@@ -298,37 +296,24 @@ class Working:
         columns, rows = list(range(left, left + width)), range(top, top + height)
         return AnswerGrid(title, columns, [(r, [text((r, c)) for c in columns]) for r in rows])
 
-    def _q_values(self, q_values: Table) -> PageTable:
-        """A column for each action if they fit, else a row. The best are asked for apart."""
-        state, action = self.say("column_state"), self.say("column_action")
-        decimals = self.exercise.decimals
-        rows = [[format_name(row[0]), *row[1:-1]] for row in q_values.rows]
-        if q_values.headers[1] != "action":
-            headers = [str(header).removeprefix("Q") for header in q_values.headers[1:-1]]
-            wide = PageTable(
-                [state, *(Phrase.of(Symbol("Q"), header) for header in headers)],
-                [[name, *map(as_amount, numbers)] for name, *numbers in rows],
-                decimals,
-                width=WIDEST_Q_VALUES,
-            )
-            if not any(column.wraps for column in wide.columns):
-                return replace(wide, width=TEXT_WIDTH)
-            rows = [
-                [name, header[1:-1], number]
-                for name, *numbers in rows
-                for header, number in zip(headers, numbers, strict=True)
-                if number is not None
-            ]
-        cells = [[name, format_name(taken), as_amount(number)] for name, taken, number in rows]
-        return PageTable([state, action, Symbol("Q")], cells, decimals)
+    def _q_values(self, q: Mapping[Hashable, Mapping[Action, Number]], is_blank: bool) -> PageTable:
+        """A column for each action if they fit, else a row."""
+        state, decimals = self.say("column_state"), self.exercise.decimals
+        cells = {(s, a): Blank.of() if is_blank else as_amount(q[s][a]) for s in q for a in q[s]}
+        actions = dict.fromkeys(action for _, action in cells)
+        wide = PageTable(
+            [state, *(Phrase.of(Symbol("Q"), f"({format_name(a)})") for a in actions)],
+            [[format_name(s), *(cells.get((s, a)) for a in actions)] for s in q],
+            decimals,
+            width=WIDEST_Q_VALUES,
+        )
+        if len(actions) <= MOST_ACTIONS and not any(column.wraps for column in wide.columns):
+            return replace(wide, width=TEXT_WIDTH)
+        rows = [[format_name(s), format_name(a), cell] for (s, a), cell in cells.items()]
+        return PageTable([state, self.say("column_action"), Symbol("Q")], rows, decimals)
 
     def _table(self, result: Shown, **keywords: Any) -> Table:
         return table(self.exercise.problem, result, max_rows=1, **keywords).as_table()
-
-    def _beside(self, blocks: Sequence[Block], tree: Picture) -> list[Block]:
-        if tree.width > WIDEST_BESIDE * TEXT_WIDTH:
-            return [*blocks, tree]
-        return [Beside(list(blocks), tree, round(1 - (tree.width + GUTTER) / TEXT_WIDTH, 3))]
 
     def _tree(self, result: Result, **changes: Any) -> Picture:
         looks = replace(self._looks, layout=None, **changes)
@@ -361,6 +346,12 @@ class Working:
         rows = (row for s in self.exercise.live_states for row in problem.choices(s).values())
         numbers = [discount, *(number for row in rows for _, *pair in row for number in pair)]
         return self.exercise.decimals is None and any("/" in number_text(n) for n in numbers)
+
+
+def _beside(blocks: Sequence[Block], tree: Picture) -> list[Block]:
+    if tree.width > WIDEST_BESIDE * TEXT_WIDTH:
+        return [*blocks, tree]
+    return [Beside(list(blocks), tree, round(1 - (tree.width + GUTTER) / TEXT_WIDTH, 3))]
 
 
 def _unbroken(frontier: Phrase) -> Phrase:

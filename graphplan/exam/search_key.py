@@ -44,6 +44,7 @@ from graphplan.study.methods import Method
 from graphplan.study.solve import solve
 from graphplan.text import counted, format_name, format_number, listing, method_title
 
+CONVENTION = "ties", "prune", "goal_test", "depth_limit"
 BY_HAND = 3_000
 """Other conventions are tried up to this many paths, which is more than anyone writes out."""
 LONGER = 20
@@ -90,14 +91,14 @@ class SearchKey:
     def judge_path(self, answer: object, method: Method | None) -> Verdict:
         """Whether a path is a cheapest one or, given a method, the one that it returns."""
         claimed, walk = self._read(answer)
+        least = self._least(method)
         if isinstance(answer, str) and answer.strip() and not self._is_complete(walk):
-            text, cost = without_words(answer)
+            text, cost = without_words(answer, least)
             plain = self._read(text)[1] if text != answer else walk
             if self._is_complete(plain) or walk.kind == "unreadable":
                 claimed, walk = cost, plain
             if not (walk.moves or walk.obstacle or _has_names(text)):
                 walk = Walk([self.space.start], [], "there is no state.", "unreadable")
-        least = self._least(method)
         if says_none(answer) and not self._is_complete(walk):
             if least < math.inf:
                 message = f"there is a path, which costs {format_number(least)}."
@@ -106,9 +107,8 @@ class SearchKey:
         if least == math.inf and not (walk.states or walk.obstacle):
             verdict = Verdict("optimal", "no path leads to a goal.", achieved=least, best=least)
             if method is not None:
-                verdict = replace(
-                    verdict, kind="right", message=f"{method_title(method.name)} finds no path."
-                )
+                message = f"{method_title(method.name)} finds no path."
+                verdict = replace(verdict, kind="right", message=message)
         elif walk.obstacle and walk.kind == "unreadable":
             return self._unfinished(walk)
         else:
@@ -128,14 +128,14 @@ class SearchKey:
 
     def judge_cost(self, answer: object, method: Method | None, decimals: int | None) -> Verdict:
         """Whether a number is the least cost or, given a method, the cost of its path."""
-        given, true = math.inf if says_none(answer) else read_number(answer), self._least(method)
+        true = self._least(method)
+        given = math.inf if says_none(answer) else read_number(answer, true)
         if given is UNKNOWN:
             raise UnreadableError(f"{reprlib.repr(answer)} is not a number.")
         slack = 1e-12 * true if isinstance(true, float) and 0 < true < math.inf else 0.0
+        slack += rounding_error(true) if decimals is None else 0
         message = f"the cost is {format_number(true, decimals)}"
-        if is_near(
-            given, true, decimals, slack + (rounding_error(true) if decimals is None else 0)
-        ):
+        if is_near(given, true, decimals, slack):
             return Verdict("right", f"{message}.", achieved=given, best=true)
         return Verdict("wrong", f"{message}, not {answer}.", achieved=given, best=true)
 
@@ -159,7 +159,7 @@ class SearchKey:
         if step == len(costs):
             verdict = self._unfinished(walk)
         else:
-            verdict = self._wrong_step(walk, step)
+            verdict = self._wrong_step(walk, step, rounding)
             if not is_complete:
                 end = self._unfinished(walk)
                 message = f"{verdict.message} Then {end.message}"
@@ -178,7 +178,7 @@ class SearchKey:
     def _is_complete(self, walk: Walk) -> bool:
         return walk.obstacle is None and any(map(self.space.is_goal, walk.states[-1:]))
 
-    def _wrong_step(self, walk: Walk, step: int) -> Verdict:
+    def _wrong_step(self, walk: Walk, step: int, rounding: Number) -> Verdict:
         state, (action, target, cost) = walk.states[step - 1], walk.moves[step - 1]
         loss = cost + self.cost_ahead(target) - self.cost_ahead(state)
         harm = (
@@ -186,19 +186,9 @@ class SearchKey:
             if loss < math.inf
             else "reaches no goal, unlike"
         )
-        better = self._best_actions(state, _rounding(walk, self.cost_ahead(self.space.start)))
-        message = f"step {step}, {action!r} in {state!r}, {harm} {either(better)}."
-        return Verdict(
-            "suboptimal",
-            message,
-            step,
-            state,
-            action,
-            better,
-            loss,
-            states=[state, target],
-            choices=[(state, action)],
-        )
+        better = either(self._best_actions(state, rounding))
+        message = f"step {step}, {action!r} in {state!r}, {harm} {better}."
+        return replace(_at_step("suboptimal", message, walk, step), loss=loss)
 
     def _unfinished(self, walk: Walk) -> Verdict:
         state, step = walk.states[-1], len(walk.states)
@@ -239,12 +229,10 @@ class SearchKey:
         if not is_complete:
             end = self._unfinished(walk)
             return replace(end, message=f"{end.message} {message}", best=plan.cost, share=share)
-        state, (action, target, _) = walk.states[step - 1], walk.moves[step - 1]
+        state, target = walk.states[step - 1 : step + 1]
         message = f"step {step} goes from {state!r} to {target!r}, but {message}"
-        better, witness = plan.actions[step - 1 : step], ([state, target], [(state, action)])
-        verdict = Verdict(
-            "wrong", message, step, state, action, better, 0, cost, plan.cost, *witness, share
-        )
+        verdict, better = _at_step("wrong", message, walk, step), plan.actions[step - 1 : step]
+        verdict = replace(verdict, better=better, achieved=cost, best=plan.cost, share=share)
         return self._or_another_convention(verdict, method, is_plan)
 
     def judge_order(self, answer: object, method: Method) -> Verdict:
@@ -317,13 +305,15 @@ class SearchKey:
     def _plan(self, method: Method) -> Plan:
         if method.kind != "search":
             raise InvalidModelError(f"{method.name} returns a policy, not a path.")
-        keywords = {**self.keywords, "method": method.name}
-        if not method.takes("heuristic"):  # A sheet may ask about several methods on one graph.
-            keywords.pop("heuristic", None)
+        keywords = {**self._keywords_for(method), "method": method.name}
         plan = cast(Plan, solve(self.problem, **keywords))
         if plan.order is None and method.takes("prune"):  # A search on arrays keeps no order.
             return cast(Plan, solve(self.problem, **keywords, trace=True))
         return plan
+
+    def _keywords_for(self, method: Method) -> dict[str, Any]:
+        """A sheet may ask about several methods on one graph, of which only some take estimates."""
+        return {k: v for k, v in self.keywords.items() if k != "heuristic" or method.takes(k)}
 
     def _or_another_convention(
         self, verdict: Verdict, method: Method, is_right: Callable[[Plan], bool]
@@ -335,10 +325,8 @@ class SearchKey:
         """What the method returns under each other convention, the most alike first."""
         if not method.takes("prune") or self.plan(method).expanded > BY_HAND:
             return []
-        asked, found = {**asdict(DEFAULT), **self.keywords}, []
-        if not method.takes("heuristic"):
-            asked.pop("heuristic", None)
-        elif asked.get("heuristic") is None:
+        asked, found = asdict(DEFAULT) | self._keywords_for(method), []
+        if method.takes("heuristic") and asked.get("heuristic") is None:
             asked["heuristic"] = self.problem.heuristic
         # Once a model is packed, max_states limits only the paths of a tree search.
         model = pack(self.problem) if self.is_finite else self.problem
@@ -394,18 +382,9 @@ class SearchKey:
         """The path that a policy takes from the start, until it ends or comes round again."""
         walk, seen = Walk([self.space.start], []), set()
         # A key that is not a state may be text that spells one.
-        spelt = {
-            tokens(key.casefold()): key
-            for key in policy
-            if isinstance(key, str) and key not in self.space.states
-        }
+        texts = Names(k for k in policy if isinstance(k, str) and k not in self.space.states)
         while not walk.obstacle and not self.space.is_goal(state := walk.states[-1]):
-            key = (
-                state
-                if state in policy
-                else spelt.get(tokens(format_name(state).casefold()), UNKNOWN)
-            )
-            if key is UNKNOWN:
+            if (key := state if state in policy else texts.find(format_name(state))) is UNKNOWN:
                 break
             if state in seen:
                 obstacle = f"the policy is back at {state!r}, and never gets further."
@@ -478,6 +457,13 @@ def slips(given: Sequence[Hashable], right: Sequence[Hashable]) -> int:
     numbers = {state: number for number, state in enumerate(right)}
     absent = len(right)
     return OSA.distance([numbers.get(s, absent) for s in given], [numbers[s] for s in right])
+
+
+def _at_step(kind: VerdictKind, message: str, walk: Walk, step: int) -> Verdict:
+    """A verdict that blames one step of a walk."""
+    state, (action, target, _) = walk.states[step - 1], walk.moves[step - 1]
+    states, choices = [state, target], [(state, action)]
+    return Verdict(kind, message, step, state, action, states=states, choices=choices)
 
 
 def _has_names(text: str) -> bool:

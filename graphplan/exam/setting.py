@@ -12,42 +12,37 @@ import networkx as nx
 
 from graphplan.core.numbers import Number, is_number, plain_number
 from graphplan.core.options import ModelOptions
-from graphplan.core.public import SHARED_DOCS, Default, public
+from graphplan.core.public import SHARED_DOCS, Default, given_options, public
 from graphplan.core.sorting import sort_key
 from graphplan.core.validation import check_discount, check_integer
 from graphplan.display.options import LayoutOption
 from graphplan.display.scene.text import shared_fields, without_fields
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.parts import (
-    CONVENTION,
-    FOR_MDP,
-    FOR_SEARCH,
-    RUNS,
-    AnswerWords,
-    Exercise,
-    number_text,
-    short_name,
-)
+from graphplan.exam.answers import usual_decimals
+from graphplan.exam.parts import FOR_MDP, FOR_SEARCH, AnswerWords, Exercise, number_text, short_name
 from graphplan.exam.random_exercises import ExerciseKind, random_exercise
+from graphplan.exam.search_key import CONVENTION
 from graphplan.exam.stored import as_stored
 from graphplan.exam.variants import (
     AskedHeuristic,
     ModelOrKind,
     Variant,
     estimates_for,
-    numbered_variants,
     small_graph,
+    varied,
 )
 from graphplan.model.loading import Model, load, to_solve
 from graphplan.model.problem import Problem
 from graphplan.search.conventions import Convention, GoalTest, Prune, Ties
-from graphplan.study.methods import METHODS, find_method
+from graphplan.study.methods import METHODS, Method, find_method
 from graphplan.text import name_of, suggestion
 
-SHORT_DENOMINATOR, SHORT_DECIMALS, DECIMALS = 100, 4, 2
+SHORT_DENOMINATOR, SHORT_DECIMALS = 100, 4
 """Answers are exact if all are such simple fractions or decimals, and else have two decimals."""
 MOST_DECIMALS = 15
+RUNS = {"heuristic": "a_star", "solution": "policy_iteration"}
+"""The tasks that are no method's name, and the method whose needs they share."""
 
 
 class RuleOptions(TypedDict, total=False):
@@ -65,7 +60,15 @@ class RuleOptions(TypedDict, total=False):
 
 
 class QuestionOptions(RuleOptions, ModelOptions, total=False):
-    """Those, and what is asked of the model."""
+    """Those, the model's, and how a question is set."""
+
+    heuristic: AskedHeuristic
+    transitions: bool | None
+    decimals: int | None
+    layout: LayoutOption
+    shuffle_names: Annotated[bool, Default(False)]
+    states: int | None
+    cycles: bool | None
 
 
 SHARED_DOCS["$rules"] = """
@@ -112,12 +115,6 @@ class PosedQuestion(NamedTuple):
     """These two have the user's own states. The exercise has their plain names."""
 
 
-def rules_among(options: Mapping[str, object]) -> dict[str, Any]:
-    """The rules that were given."""
-    given = {name: options.get(name) for name in RuleOptions.__annotations__}
-    return {name: rule for name, rule in given.items() if rule is not None and rule is not False}
-
-
 class Question:
     """One question of a `Paper`: a model, and what to ask about it.
 
@@ -158,28 +155,22 @@ class Question:
         text: str | None = None,
         title: str | None = None,
         vary: bool = True,
-        states: int | None = None,
-        cycles: bool | None = None,
-        heuristic: AskedHeuristic = None,
-        transitions: bool | None = None,
-        decimals: int | None = None,
-        layout: LayoutOption = None,
-        shuffle_names: bool = False,
         **options: Unpack[QuestionOptions],
     ):
         if points is not None and not (is_number(points) and 0 <= points < math.inf):
             raise InvalidModelError(Option("points", points), " must be a number of at least 0.")
-        if decimals is not None:
+        if (decimals := options.get("decimals")) is not None:
             check_integer("decimals", decimals, 0)
             if decimals > MOST_DECIMALS:
                 raise InvalidModelError(Option("decimals"), f" can be at most {MOST_DECIMALS}.")
-        wishes = {"states": states, "cycles": cycles}
+        wishes = {name: options.get(name) for name in ("states", "cycles")}
         self.specification: dict[str, Any] = {k: v for k, v in wishes.items() if v is not None}
         if self.specification and not isinstance(model, str):
             rule = " specifies a random exercise, and this question has a model of its own."
             raise InvalidModelError(Option(min(self.specification)), rule)
         self.is_drawn = isinstance(model, str | partial) or isroutine(model)
-        if shuffle_names and (self.is_drawn or not vary or options.get("initial_policy")):
+        self.shuffle_names = options.get("shuffle_names", False)
+        if self.shuffle_names and (self.is_drawn or not vary or options.get("initial_policy")):
             rule = " is for the variants of one model of your own, without "
             raise InvalidModelError(Option("shuffle_names"), rule, Option("initial_policy"), ".")
         listed = questions.split(",") if isinstance(questions, str) else questions
@@ -187,9 +178,8 @@ class Question:
         if self.tasks == ():
             raise InvalidModelError(Option("questions"), " must name at least one.")
         self.points = None if points is None else plain_number(points)
-        self.model, self.options, self.text, self.title = model, options, text, title
-        self.heuristic, self.transitions, self.decimals = heuristic, transitions, decimals
-        self.vary, self.layout, self.shuffle_names = vary, layout, shuffle_names
+        self.model, self.vary, self.options = model, vary, options
+        self.text, self.title = text, title
 
     def __repr__(self) -> str:
         return f"<Question of {', '.join(map(short_name, self.tasks or ['all that suit']))}>"
@@ -198,7 +188,7 @@ class Question:
         self, variants: int | None, seed: int, shared: Mapping[str, Any], words: AnswerWords
     ) -> list[PosedQuestion]:
         """The question in each variant. It takes those of the `shared` rules that it can use."""
-        own, found, tasks = rules_among(self.options), [], self.tasks
+        own, found, tasks = given_options(self.options, RuleOptions.__annotations__), [], self.tasks
         if tasks is not None:
             shared = _usable(shared, tasks)
         for variant in self._variants(variants, seed, {**shared, **own}):
@@ -212,7 +202,10 @@ class Question:
             if tasks is None:
                 tasks = _suitable(graph, problem, own, bool(estimates))
                 shared = _usable(shared, tasks)
-            _check(tasks, own, bool(estimates))
+            if not estimates and any("a heuristic" in _method_of(task).needs for task in tasks):
+                rule = "these questions need estimates. Pass "
+                raise InvalidModelError(rule, Option("heuristic"), ".")
+            check_used(own, tasks)
             rules = {"discount": problem.discount, **shared, **own}
             if estimates and _usable({"heuristic": estimates}, tasks):
                 rules["heuristic"] = estimates
@@ -221,8 +214,7 @@ class Question:
                 PosedQuestion(exercise, variant.model, problem, rules.get("heuristic", {}))
             )
         # One student must not have fractions where another has decimals.
-        decimals = self.decimals
-        if decimals is None:
+        if (decimals := self.options.get("decimals")) is None:
             decimals = _decimals_for([n for each in found for n in each.exercise.numbers()])
         if decimals is not None:
             found = [i._replace(exercise=replace(i.exercise, decimals=decimals)) for i in found]
@@ -235,14 +227,13 @@ class Question:
     ) -> Iterator[Variant]:
         options: Any = {k: v for k, v in self.options.items() if k in ModelOptions.__annotations__}
         model: Any = self.model
-        heuristic: Any = self.heuristic
+        heuristic: Any = self.options.get("heuristic")
         if not self.is_drawn:
-            numbers = range(1, count + 1) if count and self.vary else None
-            minimize = "minimize" in rules
-            made = numbered_variants(
-                model, heuristic, numbers, seed, minimize, options, shuffle_names=self.shuffle_names
-            )
-            yield from (made[n if numbers else 1] for n in range(1, (count or 1) + 1))
+            own = Variant(model, to_solve(model, options), heuristic)
+            if count and self.vary:
+                yield from varied(own, count, seed, "minimize" in rules, self.shuffle_names)
+            else:
+                yield from [own] * (count or 1)
             return
         if isinstance(model, str):
             wishes = {**self.specification, "discount": rules.get("discount")}
@@ -293,8 +284,7 @@ def _exercise(graph: StateGraph, tasks: tuple[str, ...], given: Mapping[str, Any
         rules[name] = {plain(state): plain(item) for state, item in rules[name].items()}
     exercise = Exercise(as_stored(load(renamed)), tasks, rules)
     if "policy_iteration" in tasks:  # It is stored, since it may differ by variant and by release.
-        [first] = exercise.improved.trace or []
-        rules["initial_policy"] = dict(first.policy)
+        rules["initial_policy"] = dict(exercise.first_round.policy)
     return exercise
 
 
@@ -303,7 +293,7 @@ def _decimals_for(numbers: Sequence[Number]) -> int | None:
     if all(map(_is_short, numbers)):
         return None
     largest = max(math.fabs(number) for number in numbers if math.isfinite(number))
-    return min(max(DECIMALS, 1 - math.floor(math.log10(largest))), MOST_DECIMALS)
+    return min(usual_decimals(largest), MOST_DECIMALS)
 
 
 def _is_short(number: Number) -> bool:
@@ -313,9 +303,12 @@ def _is_short(number: Number) -> bool:
     return len(text.partition(".")[2]) <= SHORT_DECIMALS
 
 
+def _method_of(task: str) -> Method:
+    return METHODS[RUNS.get(task, task)]
+
+
 def _usable(rules: Mapping[str, Any], tasks: Sequence[str]) -> dict[str, Any]:
-    methods = [METHODS[RUNS.get(task, task)] for task in tasks]
-    used = {name for name in rules if any(method.takes(name) for method in methods)}
+    used = {name for name in rules if any(_method_of(task).takes(name) for task in tasks)}
     if "dynamic_programming" in tasks:
         used.add("ties")  # It decides the order of the calls.
     return {name: rule for name, rule in rules.items() if name in used}
@@ -329,16 +322,8 @@ def _suitable(
     unmet = set() if has_heuristic else {"a heuristic"}
     if any(edge["cost"] < 0 for edge in graph.edges.values()):
         unmet.add("no negative cost")
-    suit = (task for task in FOR_SEARCH if unmet.isdisjoint(METHODS[RUNS.get(task, task)].needs))
+    suit = (task for task in FOR_SEARCH if unmet.isdisjoint(_method_of(task).needs))
     return tuple(task for task in suit if task != "iterative_deepening_search")  # It fills pages.
-
-
-def _check(tasks: Sequence[str], rules: Mapping[str, Any], has_heuristic: bool) -> None:
-    """The tasks must have what they need, and between them use every option."""
-    methods = [METHODS[RUNS.get(task, task)] for task in tasks]
-    if not has_heuristic and any("a heuristic" in method.needs for method in methods):
-        raise InvalidModelError("these questions need estimates. Pass ", Option("heuristic"), ".")
-    check_used(rules, tasks)
 
 
 def check_used(rules: Mapping[str, Any], tasks: Sequence[str]) -> None:

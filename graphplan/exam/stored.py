@@ -12,8 +12,9 @@ from typing import Any, NamedTuple
 from graphplan.errors import GraphPlanError, InvalidModelError
 from graphplan.exam.blocks import Phrasebook
 from graphplan.exam.parts import FOR_MDP, FOR_SEARCH, AnswerWords, Exercise
-from graphplan.formats.files import File, FilePath, quoted, reading
+from graphplan.formats.files import File, FilePath, reading
 from graphplan.formats.jsonfiles import (
+    check_version,
     decode_name,
     encode_name,
     parse_json,
@@ -51,30 +52,30 @@ def paper_text(paper: StoredPaper) -> str:
     return f'{json.dumps(head)[:-1]},\n "variants": [\n{body}\n ]\n}}\n'
 
 
+def _paper_data(path: FilePath) -> dict[str, Any] | None:
+    """What a file holds, if it is a stored paper."""
+    text = File(path).text
+    data = parse_json(text) if text.lstrip().startswith("{") else None
+    return data if isinstance(data, dict) and data.get("format") == FORMAT else None
+
+
 def is_paper(path: FilePath) -> bool:
     """Whether a file is a stored paper."""
     try:
-        data = parse_json(File(path).text) if Path(path).suffix.lower() == ".json" else None
+        return Path(path).suffix.lower() == ".json" and _paper_data(path) is not None
     except GraphPlanError:
         return False
-    return isinstance(data, dict) and data.get("format") == FORMAT
 
 
 def read_paper(path: FilePath) -> StoredPaper:
     """The paper in a file of this or any earlier version."""
     with reading(path):
-        text = File(path).text
-        data = parse_json(text) if text.lstrip().startswith("{") else None
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
+        if (data := _paper_data(path)) is None:
             raise InvalidModelError(
                 "this is not a stored paper. Give the JSON file that is written beside the sheets "
                 "first, and then the answers. To mark by a model in a file, pass read(path)."
             )
-        if type(version := data.get("version")) is not int or not 1 <= version <= VERSION:
-            raise InvalidModelError(
-                f"the format version is {quoted(version)}, and this graphplan reads up to "
-                f"{VERSION}. Upgrade graphplan to read a later one."
-            )
+        check_version(data, VERSION, InvalidModelError)
         try:
             words = Phrasebook(dict(data["wording"])).words
             variants = [[_exercise(each, words) for each in row] for row in data["variants"]]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache, cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,12 +28,12 @@ from graphplan.exam.answers import (
     Verdict,
     VerdictKind,
     argument_of,
+    as_pairs,
     either,
     is_blank,
     is_near,
     is_typed,
     read_number,
-    read_pairs,
     rounding_error,
     tokens,
     under_another_convention,
@@ -54,18 +54,27 @@ from graphplan.study.solve import solve
 from graphplan.text import counted, format_name, format_number, listing
 
 
-class GivenValue(NamedTuple):
-    """One number of an answer: a state's value or, with an action, a Q-value."""
+class Subject(NamedTuple):
+    """What a number stands for: a state's value or, with an action, a Q-value."""
 
     state: Hashable
-    action: Action
-    text: object
-    number: Number
+    action: Action = UNKNOWN
 
     def __str__(self) -> str:
         if self.action is UNKNOWN:
             return f"V({format_name(self.state)})"
         return f"Q({format_name(self.state)}, {format_name(self.action)})"
+
+
+class GivenValue(NamedTuple):
+    """One entry of an answer, as it was written and as it is read."""
+
+    subject: Subject
+    text: object = None
+    number: Number = UNKNOWN
+
+
+Truth: TypeAlias = Callable[[Subject], Number]
 
 
 class ValueKey:
@@ -76,11 +85,7 @@ class ValueKey:
     """
 
     def __init__(
-        self,
-        problem: Problem,
-        settings: Settings,
-        keywords: Mapping[str, Any],
-        as_mdp: bool,
+        self, problem: Problem, settings: Settings, keywords: Mapping[str, Any], as_mdp: bool
     ):
         self.problem, self.packed = problem, problem.arrays
         self.settings, self.keywords = settings, keywords
@@ -111,56 +116,47 @@ class ValueKey:
             entries = self._completed(entries, whole)
         if not entries:
             return Verdict("incomplete", "no value is given.")
-        truth = self.truth
         to_places = "" if decimals is None else f" to {counted(decimals, 'decimal')}"
-        if not (wrong := [e for e in entries if not self._is_near(e, truth(e), decimals)]):
+        if not (wrong := [e for e in entries if not self._is_near(e, self.truth, decimals)]):
             if len(entries) == 1:
                 return Verdict("right", f"the value is right{to_places}.")
             return Verdict("right", f"the {len(entries):,} values given are right{to_places}.")
         unread = (e for e in wrong if e.number is UNKNOWN and not is_blank(e.text))
-        first, share = next(unread, wrong[0]), 1 - len(wrong) / len(entries)
+        subject, text, number = next(unread, wrong[0])
         kind: VerdictKind = "wrong"
-        message = f"{first} is {format_number(truth(first), decimals)}"
-        if first.number is not UNKNOWN:
-            message += f", not {first.text.strip() if isinstance(first.text, str) else first.text}."
-        elif is_blank(first.text):
+        message = f"{subject} is {format_number(self.truth(subject), decimals)}"
+        if number is not UNKNOWN:
+            message += f", not {str(text).strip()}."
+        elif is_blank(text):
             kind, message = "incomplete", f"{message}, and is left out."
         else:
-            kind, message = "unreadable", f"{first.text!r}, for {first}, is not a number."
-        message += (
-            f" {len(entries) - len(wrong):,} of {counted(len(entries), 'value')} right{to_places}."
-        )
+            kind, message = "unreadable", f"{text!r}, for {subject}, is not a number."
+        right = len(entries) - len(wrong)
         verdict = Verdict(
             kind,
-            message,
-            state=first.state,
-            action=None if first.action is UNKNOWN else first.action,
-            achieved=None if first.number is UNKNOWN else first.number,
-            best=truth(first),
-            states=list(dict.fromkeys(entry.state for entry in wrong))[:WITNESSES],
-            share=share,
+            f"{message} {right:,} of {counted(len(entries), 'value')} right{to_places}.",
+            state=subject.state,
+            action=None if subject.action is UNKNOWN else subject.action,
+            achieved=None if number is UNKNOWN else number,
+            best=self.truth(subject),
+            states=list(dict.fromkeys(entry.subject.state for entry in wrong))[:WITNESSES],
+            share=1 - len(wrong) / len(entries),
         )
         for slip, keywords, slipped in self._slips:
-            if all(self._is_near(entry, slipped(entry), decimals) for entry in entries):
-                if not slip:
-                    return under_another_convention(verdict, keywords)
-                message = f"{slip}. {message}"
-                return replace(
-                    verdict, kind="another convention", message=message, convention=keywords
-                )
+            if all(self._is_near(entry, slipped, decimals) for entry in entries):
+                return under_another_convention(verdict, keywords, slip)
         return verdict
 
     @cached_property
-    def _slips(self) -> list[tuple[str, dict[str, Any], Callable[[GivenValue], Number]]]:
+    def _slips(self) -> list[tuple[str, dict[str, Any], Truth]]:
         """The usual slips: each in words, as keywords, and with the numbers that it leads to."""
         truth, discount = self.truth, self.settings.discount
-        slips: list[tuple[str, dict[str, Any], Callable[[GivenValue], Number]]] = []
+        slips: list[tuple[str, dict[str, Any], Truth]] = []
         if "sweeps" in self.keywords:
             otherwise = {"in_place": not self.keywords.get("in_place")}
             slips.append(("", otherwise, self.changed(**otherwise).truth))
-        slips.append(
-            ("every sign is turned, as between costs and rewards", {}, lambda e: -truth(e))
-        )
+        slip = "every sign is turned, as between costs and rewards"
+        slips.append((slip, {}, lambda subject: -truth(subject)))
         if discount != 1:
             settings = replace(self.settings, discount=1)
             with suppress(UndefinedValueError, LimitError):
@@ -168,107 +164,88 @@ class ValueKey:
                 slips.append(("the discount is left out", {"discount": 1}, undiscounted))
         if 0 < discount < 1 and "initial_values" not in self.keywords:
             slip = "the reward is discounted too, though only the next state's value should be"
-            slips.append((slip, {}, lambda entry: discount * truth(entry)))
+            slips.append((slip, {}, lambda subject: discount * truth(subject)))
         return slips
 
     @cached_property
-    def subjects(self) -> dict[str, list[GivenValue]]:
-        """What a whole answer gives: under "V" each state, and under "Q" each of their actions."""
-        packed, found = self.packed, {"V": list[GivenValue](), "Q": list[GivenValue]()}
-        for number in np.flatnonzero(~packed.is_end).tolist():
-            state = packed.states[number]
-            actions = dict.fromkeys(map(packed.action_of, packed.choices(number)))
-            found["V"].append(GivenValue(state, UNKNOWN, None, UNKNOWN))
-            found["Q"] += [GivenValue(state, action, None, UNKNOWN) for action in actions]
-        return found
+    def _live_states(self) -> list[Hashable]:
+        return self.packed.states.take(np.flatnonzero(~self.packed.is_end))
+
+    def _offered(self, state: Hashable) -> list[Action]:
+        packed = self.packed
+        return list(dict.fromkeys(map(packed.action_of, packed.choices(packed.number(state)))))
 
     def _completed(self, entries: list[GivenValue], whole: str) -> list[GivenValue]:
         """With a blank for each entry that is left out. An end state's 0 earns nothing."""
-        given = {entry[:2]: entry for entry in entries}
+        given = {entry.subject: entry for entry in entries}
         for entry in entries:
-            if (entry.action is UNKNOWN) != (whole == "V"):
+            if (entry.subject.action is UNKNOWN) != (whole == "V"):
                 asked = "the values of states" if whole == "V" else "Q-values"
-                raise UnreadableError(f"it gives {entry}, where {asked} are asked for.")
-            if given[entry[:2]] is not entry:
-                raise UnreadableError(f"it gives {entry} twice.")
-        asked_for = [given.pop(blank[:2], blank) for blank in self.subjects[whole]]
+                raise UnreadableError(f"it gives {entry.subject}, where {asked} are asked for.")
+            if given[entry.subject] is not entry:
+                raise UnreadableError(f"it gives {entry.subject} twice.")
+        subjects = [Subject(state) for state in self._live_states]
+        if whole == "Q":
+            subjects = [Subject(s, action) for s, _ in subjects for action in self._offered(s)]
+        asked_for = [given.pop(subject, GivenValue(subject)) for subject in subjects]
         return asked_for + [e for e in given.values() if e.number != 0 and not is_blank(e.text)]
 
-    def _entries(self, values: object) -> list[GivenValue]:
+    def _entries(self, answer: object) -> list[GivenValue]:
         """The numbers of an answer."""
-        if isinstance(values, PolicyResult):
-            values = values.values
-        elif isinstance(values, str):
-            if not (pairs_in_text := read_pairs(values)):
-                form = "'state = number; state = number'"
-                raise UnreadableError(f"{values!r} is not a list of values, as in {form}.")
-            values = pairs_in_text
-        if not hasattr(values, "items"):
+        answer = answer.values if isinstance(answer, PolicyResult) else answer
+        if not hasattr(values := as_pairs(answer, "a list of values", "number"), "items"):
             forms = "{state: value}, {(state, action): Q-value} or {state: {action: Q-value}}"
             raise UnreadableError(f"the values are {reprlib.repr(values)}; they must be {forms}.")
         entries = []
         for key, given in values.items():
             pairs = [((key, a), q) for a, q in given.items()] if isinstance(given, Mapping) else []
             for name, text in pairs or [(key, given)]:
-                state, action = self.subject(name, bool(pairs))
-                entries.append(GivenValue(state, action, text, read_number(text)))
+                subject = self.subject(name, bool(pairs))
+                entries.append(GivenValue(subject, text, read_number(text, self.truth(subject))))
         return entries
 
-    def _subject(self, key: object, is_pair: bool = False) -> tuple[Hashable, Action]:
-        """The state that a key names, and the action or `UNKNOWN`. Text may read `Q(in, stay)`."""
+    def _subject(self, key: object, is_pair: bool = False) -> Subject:
+        """What a key names. Text may read `Q(in, stay)`."""
         if not is_pair and (state := self.states.find(key)) is not UNKNOWN:
-            return state, UNKNOWN
+            return Subject(state)
         ways = [Reader(key)] if isinstance(key, tuple) and len(key) == 2 else []
         if isinstance(key, str):
             ways += [Reader(tokens(text), are_tokens=True) for text in (key, argument_of(key))]
         for reader in ways:
             state, action = reader.take(self.states), reader.take(self.actions)
             if state is not UNKNOWN and not reader.rest():
-                offered = map(self.packed.action_of, self.packed.choices(self.packed.number(state)))
-                if action is not UNKNOWN and action not in offered:
+                if action is not UNKNOWN and action not in self._offered(state):
                     raise UnreadableError(f"{action!r} is not an action in {state!r}.")
-                return state, action
+                return Subject(state, action)
         raise UnreadableError(f"{key!r} is neither a state, nor a state with an action.")
 
     @cached_property
-    def truth(self) -> Callable[[GivenValue], Number]:
-        """Looks up what an entry should be."""
-        look_up = self._true_numbers()
-        by_subject = cache(lambda state, action: look_up(GivenValue(state, action, None, 0)))
-        return lambda entry: by_subject(entry.state, entry.action)
+    def truth(self) -> Truth:
+        """Looks up the right number."""
+        values, q_value = self._true_numbers()
+        return cache(lambda of: values[of.state] if of.action is UNKNOWN else q_value(*of))
 
-    def _true_numbers(self) -> Callable[[GivenValue], Number]:
-        keywords = dict(self.keywords)
+    def _true_numbers(self) -> tuple[Mapping[Any, Number], Callable[[Hashable, Action], Number]]:
+        """The values that are meant, and the Q-value of a state and an action."""
         if self.has_costs:
-            costs = future_costs(self.problem)
-            space = self.problem.space(in_full=True)
-
-            def q(state: Hashable, action: Action) -> Number:
-                return min(c + costs[to] for a, to, c in space.successors(state) if a == action)
-
-            return lambda e: costs[e.state] if e.action is UNKNOWN else q(e.state, e.action)
-        if "policy" in keywords:
-            return self._of_a_policy(keywords)
-        solution = self.solution
-        return lambda e: (
-            solution.values[e.state]
-            if e.action is UNKNOWN
-            else solution.qualities(e.state)[e.action]
-        )
-
-    def _of_a_policy(self, keywords: dict[str, Any]) -> Callable[[GivenValue], Number]:
+            costs, moves = future_costs(self.problem), self.problem.space(in_full=True).successors
+            return costs, lambda s, action: min(c + costs[t] for a, t, c in moves(s) if a == action)
+        if "policy" not in self.keywords:
+            return self.solution.values, lambda s, action: self.solution.qualities(s)[action]
+        keywords = dict(self.keywords)
         if "horizon" in keywords:
             keywords["sweeps"] = keywords.pop("horizon")
         values = evaluate_policy(self.mdp, **asdict(self.settings), **keywords)
 
-        def q(state: Hashable, action: Action) -> Number:
+        def q_value(state: Hashable, action: Action) -> Number:
             pairs = qualities_from_state(self.mdp, state, values, self.settings.discount)
             return next(value for value, name in pairs if name == action)
 
-        return lambda e: values[e.state] if e.action is UNKNOWN else q(e.state, e.action)
+        return values, q_value
 
-    def _is_near(self, entry: GivenValue, true: Number, decimals: int | None) -> bool:
-        given, size = entry.number, math.fabs(true) if math.isfinite(true) else 0.0
+    def _is_near(self, entry: GivenValue, truth: Truth, decimals: int | None) -> bool:
+        given, true = entry.number, truth(entry.subject)
+        size = math.fabs(true) if math.isfinite(true) else 0.0
         if decimals is not None:  # A value too close to call may be rounded either way.
             is_proven = not (self.has_costs or self.keywords)
             error_bound = self.solution.error_bound if is_proven else 0
@@ -285,9 +262,9 @@ class ValueKey:
         """The size below which the tolerance is absolute."""
         return reward_floor(self.mdp)
 
-    def judge_policy(self, policy: Mapping[Hashable, object]) -> Verdict:
+    def judge_policy(self, answer: object) -> Verdict:
         """A policy is judged by what it earns, since actions that all tie may never collect."""
-        mdp, faults = self.mdp, list[Verdict]()
+        mdp, policy, faults = self.mdp, as_pairs(answer, "a policy", "action"), list[Verdict]()
         try:
             weights = policy_weights(mdp, policy)
         except InvalidModelError:
@@ -299,14 +276,13 @@ class ValueKey:
         live = int(np.count_nonzero(~mdp.is_end))
         return replace(verdict, share=min(int(is_right.sum()), live - 1) / max(live, 1))
 
-    def judge_improvement(self, policy: Mapping[Hashable, object]) -> Verdict:
+    def judge_improvement(self, answer: object) -> Verdict:
         """Whether a policy is greedy for the values of the one in question. Any tie will do."""
-        mdp, truth, sign = self.mdp, self.truth, -1 if self.settings.minimize else 1
-        (playable, faults), right = self._playable_part(policy), 0
+        playable, faults = self._playable_part(as_pairs(answer, "a policy", "action"))
+        right = 0
         for state, action in playable.items():
-            offered = map(mdp.action_of, mdp.choices(mdp.number(state)))
-            q = {each: truth(GivenValue(state, each, None, 0)) for each in offered}
-            best = max(q.values(), key=lambda value: sign * value)
+            q = {each: self.truth(Subject(state, each)) for each in self._offered(state)}
+            best = min(q.values()) if self.settings.minimize else max(q.values())
             slack = self.settings.tolerance * max(math.fabs(best), self._floor)
             better = [each for each in q if is_near(q[each], best, None, slack)]
             if action in better:
@@ -319,7 +295,7 @@ class ValueKey:
             faults.append(Verdict("wrong", message, None, state, action, better, states=[state]))
         if not faults:
             return Verdict("right", "the policy takes an action of the best Q-value in each state.")
-        return replace(faults[0], share=right / int(np.count_nonzero(~mdp.is_end)))
+        return replace(faults[0], share=right / len(self._live_states))
 
     def judge_partial_policy(self, policy: Mapping[Hashable, object]) -> Verdict:
         """As `judge_policy`, for one that never leaves its own states. Elsewhere it plays best."""
@@ -331,16 +307,15 @@ class ValueKey:
         self, policy: Mapping[Hashable, object]
     ) -> tuple[dict[Hashable, object], list[Verdict]]:
         """The decisions that can be followed, in the model's names, and the faults of the rest."""
-        mdp, given, playable, faults = self.mdp, {}, dict[Hashable, object](), list[Verdict]()
+        given, playable, faults = {}, dict[Hashable, object](), list[Verdict]()
         for key, action in policy.items():
             if (state := self.states.find(key)) is UNKNOWN and isinstance(key, str):
                 state = self.states.find(argument_of(key))
             if state is UNKNOWN:
-                raise UnreadableError(*unknown_state(key, "policy's state", mdp.states).args)
+                raise UnreadableError(*unknown_state(key, "policy's state", self.mdp.states).args)
             given[state] = action
-        for number in np.flatnonzero(~mdp.is_end).tolist():
-            state, offered = mdp.states[number], list(map(mdp.action_of, mdp.choices(number)))
-            action = given.get(state)
+        for state in self._live_states:
+            action, offered = given.get(state), self._offered(state)
             if isinstance(action, Mapping | list | set):
                 playable[state] = action
             elif (found := Names(offered, self.actions).find(action)) is not UNKNOWN:
@@ -409,10 +384,8 @@ class ValueKey:
         gain, best = (
             average_reward(c, tolerance=settings.tolerance / 2).values.array for c in chains
         )
-        sign, slack = (
-            -1 if settings.minimize else 1,
-            settings.tolerance * np.maximum(abs(best), self._floor),
-        )
+        sign = -1 if settings.minimize else 1
+        slack = settings.tolerance * np.maximum(abs(best), self._floor)
         falls_short = np.isinf(solution.value_array) & (sign * gain < sign * best - slack)
         if not falls_short.any():
             return None

@@ -1,21 +1,20 @@
 """A variant of a model for each student."""
 
-from collections.abc import Collection, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from fractions import Fraction
 from math import inf, prod
 from random import Random
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, TypeAlias
 
 import networkx as nx
 
 from graphplan.core.numbers import Number, as_fraction
-from graphplan.core.options import ModelOptions
 from graphplan.core.sorting import sort_key
 from graphplan.core.validation import check_integer
 from graphplan.engine.view import StateGraph
 from graphplan.errors import InvalidModelError, LimitError, Option
 from graphplan.exam.random_exercises import ExerciseKind, HeuristicKind
-from graphplan.model.loading import Model, load, to_solve
+from graphplan.model.loading import Model, load
 from graphplan.model.problem import Problem
 from graphplan.search import future_costs
 from graphplan.search.heuristics import Heuristic, chosen_heuristic
@@ -46,35 +45,19 @@ def check_variants(variants: int | None, seed: int) -> None:
             raise LimitError(Option("variants"), f" can be at most {MOST_VARIANTS:,}.")
 
 
-def numbered_variants(
-    model: Model,
-    heuristic: AskedHeuristic,
-    numbers: Collection[int] | None,
-    seed: int,
-    minimize: bool,
-    options: ModelOptions,
-    shuffle_names: bool = False,
-) -> dict[int, Variant]:
-    """The variants with these numbers, from 1, of a model.
-
-    Without numbers, a model is its own one variant.
-    """
-    heuristic = cast(Heuristic | bool | None, heuristic)  # A kind is refused where it is used.
-    problem = to_solve(model, options)
-    if numbers is None:
-        return {1: Variant(model, problem, heuristic)}
-    graph = small_graph(problem)
+def varied(
+    own: Variant, count: int, seed: int, minimize: bool, shuffle_names: bool
+) -> Iterator[Variant]:
+    """Variants of the user's model, each of whose graphs has its own estimates."""
+    graph, heuristic = small_graph(own.problem), own.heuristic
     if heuristic is False:
         for node in graph.nodes.values():
             node.pop("h", None)
-    nx.set_node_attributes(graph, estimates_for(problem, heuristic), "h")
-    graphs = variants_of(graph, max(numbers, default=0), seed, minimize, shuffle_names)
-    variants = {}
-    for number in numbers:
-        own = load(graphs[number - 1])  # Its graph has its own estimates.
-        asked = heuristic if heuristic is None or heuristic is False else own.heuristic
-        variants[number] = Variant(graphs[number - 1], own, asked)
-    return variants
+    nx.set_node_attributes(graph, estimates_for(own.problem, heuristic), "h")
+    for variant in variants_of(graph, count, seed, minimize, shuffle_names):
+        problem = load(variant)
+        asked = heuristic if heuristic is None or heuristic is False else problem.heuristic
+        yield Variant(variant, problem, asked)
 
 
 def small_graph(problem: Problem) -> StateGraph:
@@ -116,7 +99,7 @@ def variants_of(
     # Higher costs can only make estimates look better, so what shows their fault is held as it is.
     h = {state: node["h"] for state, node in graph.nodes.items() if "h" in node}
     excess = _overestimates(graph, h) if h and name == "cost" else {}
-    if h and name == "cost" and not excess and (witness := _inconsistent_edge(graph, h)):
+    if h and name == "cost" and not excess and (witness := inconsistent_edge(graph, h)):
         groups = {group: keys for group, keys in groups.items() if witness not in keys}
     if not groups:
         reason = "the model has no costs or rewards that can change between "
@@ -143,7 +126,7 @@ def _overestimates(graph: StateGraph, h: Mapping[Hashable, Number]) -> dict[Hash
     return {state: h[state] - least[state] for state in h if h[state] > least[state]}
 
 
-def _inconsistent_edge(graph: StateGraph, h: Mapping[Hashable, Number]) -> EdgeKey | None:
+def inconsistent_edge(graph: StateGraph, h: Mapping[Hashable, Number]) -> EdgeKey | None:
     """The edge along which the estimate falls by most more than its cost, if there is one."""
     fall = {
         (state, to, key): h.get(state, 0) - h.get(to, 0) - edge["cost"]

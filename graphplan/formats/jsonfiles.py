@@ -353,14 +353,18 @@ def _hint(value: object) -> object:
         return str(value)
 
 
+def check_version(data: dict[str, object], latest: int, error: Callable[[str], Exception]) -> None:
+    """Refuse a stored form that a later release wrote."""
+    if type(version := data.get("version")) is not int or not 1 <= version <= latest:
+        raise error(
+            f"the format version is {quoted(version)}, and this graphplan reads up to {latest}. "
+            "Upgrade graphplan to read a later one."
+        )
+
+
 def read_stored(data: dict[str, object], error: ErrorAt, undirected: bool) -> PackedGraph:
     """The model in a stored form of this or any earlier version."""
-    version = data.get("version")
-    if type(version) is not int or not 1 <= version <= VERSION:
-        message = (
-            f"the format version is {quoted(version)}, and this graphplan reads up to {VERSION}"
-        )
-        raise error(("version",), f"{message}. Upgrade graphplan to read a later one.")
+    check_version(data, VERSION, partial(error, ("version",)))
     if data.get("kind") not in ("search", "mdp"):
         raise error(("kind",), "'kind' must be 'search' or 'mdp'.")
     parts = Parts(data, error)

@@ -22,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphplan.core.options import NO_QUERY, Kind, ModelOptions, Query, Weight, WeightOption
-from graphplan.core.public import Default, public
+from graphplan.core.public import Default, given_options, public
 from graphplan.core.validation import check_discount
 from graphplan.engine.packed import PackedGraph, PackedMDP
 from graphplan.errors import InvalidModelError, Option
@@ -215,7 +215,7 @@ def read(
     ...     read(Path(folder, "roads.csv"), start="Sibiu", goal="Arad", undirected=True)
     <PackedSearch with 2 states and 2 edges>
     """
-    options: Options = {name: x for name, x in given.items() if x is not None and x is not False}
+    options = given_options(given)
     question = Query.of(
         {"start": start, "goal": goal, "goals": goals, "weight": weight, "kind": kind}
     )

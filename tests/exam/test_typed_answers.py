@@ -136,3 +136,19 @@ def test_a_chain_without_rewards_is_refused():
     weather = {"sun": {"sun": 0.9, "rain": 0.1}, "rain": {"sun": 0.5, "rain": 0.5}}
     with pytest.raises(gp.InvalidModelError, match="Markov chain without rewards"):
         gp.Paper([gp.Question(weather, kind="chain")])
+
+
+@pytest.mark.parametrize(
+    ("true", "typed", "is_right"),
+    [
+        *((1200, typed, True) for typed in ("1,200", "1.200", "1 200", "700 + 500 = 1,200")),
+        *((1234567.5, typed, True) for typed in ("1,234,567.5", "1.234.567,5")),
+        *((1.2, typed, True) for typed in ("1,200", "1.200")),
+        *((1200, typed, False) for typed in ("1,2", "1,20", "1,201", "12,00")),
+    ],
+)
+def test_thousands_may_be_grouped(true, typed, is_right):
+    answers = {"cost": [typed], "path": [f"S-G (cost {typed})"], "V(S)": [typed]}
+    marks = gp.mark([("S", "G", true)], answers, start="S", goal="G")
+    assert [bool(marks.verdicts[part][0]) for part in ("cost", "values")] == [is_right] * 2
+    assert " " in typed or bool(marks.verdicts["path"][0]) == is_right
