@@ -131,16 +131,17 @@ class ValueKey:
             kind, message = "incomplete", f"{message}, and is left out."
         else:
             kind, message = "unreadable", f"{text!r}, for {subject}, is not a number."
-        right = len(entries) - len(wrong)
+        if (count := len(entries)) > 1:
+            message += f" {count - len(wrong):,} of {count:,} values right{to_places}."
         verdict = Verdict(
             kind,
-            f"{message} {right:,} of {counted(len(entries), 'value')} right{to_places}.",
+            message,
             state=subject.state,
             action=None if subject.action is UNKNOWN else subject.action,
             achieved=None if number is UNKNOWN else number,
             best=self.truth(subject),
             states=list(dict.fromkeys(entry.subject.state for entry in wrong))[:WITNESSES],
-            share=1 - len(wrong) / len(entries),
+            share=1 - len(wrong) / count,
         )
         for slip, keywords, slipped in self._slips:
             if all(self._is_near(entry, slipped, decimals) for entry in entries):
