@@ -51,16 +51,18 @@ def number_text(number: Number, digits: int = 6, decimals: int | None = None) ->
     return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−").replace("inf", "∞")
 
 
-def amount_text(number: Number | str) -> str:
+def amount_text(number: Number | str, signed: bool = False) -> str:
     """A probability, cost or reward: a short decimal, else a simple fraction, else rounded.
 
-    A symbol, such as `"1-p"`, stays as it is.
+    A symbol, such as `"1-p"`, stays as it is. A reward is `signed`, to tell it from a probability.
 
     >>> amount_text(0.25), amount_text(2 / 3), amount_text(0.123456), amount_text(1 - 1e-9)
     ('0.25', '2/3', '0.1235', '0.999999999')
     """
     if isinstance(number, str):
         return printable(number)
+    if signed and number > 0:
+        return f"+{amount_text(number)}"
     given, number = number, float(number)
     if not math.isfinite(number) or math.isclose(round(number, 3), number, rel_tol=1e-12):
         return number_text(number, 7)
