@@ -36,7 +36,7 @@ NEWEST = 16
 presses on toward the goal, rather than trying them all. A stencil does so too, to stay in cache."""
 WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges and buckets, so that Python can notice Ctrl-C."""
-LEAST_TURN = 2_000
+WORTH_A_CALL = 2_000
 """Looking at so many edges takes as long as calling the kernel."""
 Summary: TypeAlias = tuple[float, float, float]
 _NO_EDGES = edges_from([], [], [])
@@ -148,10 +148,11 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
 
     The forward one must have begun.
     """
-    total = np.empty(len(forward.cost))
+    total = np.empty(size := len(forward.cost))
+    least_turn = size / 10 + min(size, WORTH_A_CALL)
     while True:
         side = min(backward, forward, key=lambda search: search.counts[GENERATED])
-        is_over = side.advance(side.counts[GENERATED] / 2 + len(total) / 10 + LEAST_TURN)
+        is_over = side.advance(side.counts[GENERATED] / 2 + least_turn)
         with np.errstate(over="ignore"):
             meeting = int(np.add(forward.cost, backward.cost, out=total).argmin())
         if is_over or forward.radius + backward.radius >= total[meeting]:
@@ -160,7 +161,7 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
         return None
     there, onward = follow(forward.parent, meeting)[::-1], follow(backward.parent, meeting)
     # Over free edges the two halves may cross before they meet.
-    is_onward = np.zeros(len(total), bool)
+    is_onward = np.zeros(size, bool)
     is_onward[onward] = True
     first = int(is_onward[there].argmax())
     return np.append(there[:first], onward[(onward == there[first]).argmax() :])

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphplan.engine.edges import Edges, edges_of
 from graphplan.engine.grids import Octile
-from graphplan.engine.kernels import Kernel, helper
+from graphplan.engine.kernels import UNSIGNED, Kernel, helper
 from graphplan.engine.packed import PackedSearch
 from graphplan.engine.rows import Floats, frozen
 from graphplan.engine.scenery import cells_of
@@ -53,7 +53,7 @@ class Ruler(NamedTuple):
 def _position(prices: Prices, state: Any) -> tuple[Any, Any]:
     """Where a state is, or each of an array of states."""
     if prices.cols:
-        row = state // prices.cols
+        row = state // (prices.cols & UNSIGNED)
         return 1.0 * row, 1.0 * (state - row * prices.cols)
     return prices.x[state], prices.y[state]
 

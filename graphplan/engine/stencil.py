@@ -89,9 +89,10 @@ def _open_steps(
 def steps_along(stencil: Stencil, states: Integers) -> tuple[Integers, Floats]:
     """The step from each of the states to the next, and its cost."""
     cells = stencil.cells[states]
-    offsets = stencil.offset.reshape(-1, 8)[stencil.open_steps[cells[:-1]]]
-    steps = (offsets == np.diff(cells)[:, np.newaxis]).argmax(axis=1)
-    return steps, stencil.entering_cost[cells[1:]] * np.take(stencil.length, steps)
+    here, there = cells[:-1], cells[1:]
+    offsets = stencil.offset.reshape(-1, 8).take(stencil.open_steps[here], axis=0)
+    steps = (offsets.T == there - here).argmax(axis=0)
+    return steps, stencil.entering_cost[there] * np.array(stencil.length)[steps]
 
 
 def stencil_of(graph: PackedSearch) -> Stencil | None:

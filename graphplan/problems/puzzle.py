@@ -1,11 +1,11 @@
 """The sliding puzzle: too many boards to list, so a search makes only those that it needs."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import combinations
-from operator import getitem, itemgetter
+from operator import getitem
 from typing import ClassVar
 
 import numpy as np
@@ -64,24 +64,17 @@ class SlidingPuzzle:
         return [frozenset(slides) for slides in self._slides]
 
     @cached_property
-    def _swaps(self) -> list[list[tuple[Callable[[Board], Board], tuple[str, float]]]]:
-        """For each place of the blank, what each action does to a board, with its name and cost."""
-
-        def swap(one: int, other: int) -> Callable[[Board], Board]:
-            places = list(range(len(self.starting)))
-            places[one], places[other] = other, one
-            return itemgetter(*places)
-
-        return [
-            [(swap(blank, place), (action, 1.0)) for action, place in slides.items()]
-            for blank, slides in enumerate(self._slides)
-        ]
+    def _edges(self) -> list[list[tuple[int, tuple[str, float]]]]:
+        """For each place of the blank, where each action takes it, with its name and cost."""
+        return [[(to, (action, 1.0)) for action, to in slides.items()] for slides in self._slides]
 
     def _short_cut_edges(self, state: Board) -> list[tuple[Board, tuple[str, float]]]:
         """All that a search asks of a state, at once. A subclass is asked action by action."""
-        edges = []
-        for swap, edge in self._swaps[state.index(0)]:
-            edges.append((swap(state), edge))
+        blank, board, edges = state.index(0), list(state), []
+        for place, edge in self._edges[blank]:
+            board[blank], board[place] = board[place], 0
+            edges.append((tuple(board), edge))
+            board[place] = board[blank]
         return edges
 
     def has_state(self, state: object) -> bool:

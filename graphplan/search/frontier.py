@@ -185,7 +185,7 @@ class TreeLimits:
 
     def __init__(self, method: str, space: StateSpace, convention: Convention):
         self.method, self.paths, self.apply = method, 0, convention.prune in ("path", "none")
-        self.most_paths: float = space.problem.query.max_states or MAX_STATES
+        self.most_paths = space.problem.query.max_states or MAX_STATES
         self._can_loop = convention.prune == "none" and convention.depth_limit is None
         self._seen: set[Hashable] = set()
         self._stall = 0

@@ -4,6 +4,7 @@ Each round raises the bound to the least f that was cut off, so the first goal f
 one. Only the current path and the children of its states are kept.
 """
 
+import sys
 from collections.abc import Collection, Hashable, Iterator
 from itertools import count
 from math import inf
@@ -168,12 +169,13 @@ def ida_star(
     h, limits = chosen_heuristic(heuristic, space, 0), TreeLimits("ida_star", space, convention)
     recorder = Recorder(space, h, convention) if trace or prune == "none" else None
     may_go_on, met = not trace and space.problem.query.max_states is None, set[int]()
-    watched_from = limits.most_paths / 2
+    watched_from = limits.most_paths // 2
     steps, order, expanded, generated, largest = [], [], 0, 0, 1
     node: Node | None = None
     bound: Number = 0
     for node, edges, stack, bound in expansions(space, h, convention):
-        expanded, generated = expanded + 1, generated + len(edges)
+        expanded += 1
+        generated += len(edges)
         if len(stack) > largest:
             largest = len(stack)
         if trace or expanded <= MOST_LISTED:
@@ -187,7 +189,7 @@ def ida_star(
             if may_go_on:
                 met.add(hash(node[0]))
             if len(met) > MANY_STATES:
-                watched_from = limits.most_paths = inf
+                watched_from = limits.most_paths = sys.maxsize
     moves = space.moves_along(node[-1]) if node and space.is_goal(node[0]) else None
     if moves is None:
         check_sums([bound], space)
