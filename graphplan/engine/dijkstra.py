@@ -33,7 +33,7 @@ MANY_EDGES = 16
 MOST_BUCKETS = 2**16
 NEWEST = 16
 """A* expands only so many of a bucket's entries at once, the newest. Among paths that tie it then
-presses on toward the goal, rather than trying them all. A stencil does so too, to stay in cache."""
+presses on toward the goal, rather than trying them all."""
 WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges and buckets, so that Python can notice Ctrl-C."""
 WORTH_A_CALL = 2_000
@@ -216,7 +216,7 @@ def _search(
         if entries or counts[HEAPED]:
             if counts[HEAPED] or 4 * counts[REPEATED] > counts[GENERATED]:
                 entries = _only_the_cheapest(queue, entries, counts)
-            most = counts[QUEUED] if ruler is None and stencil is None else NEWEST
+            most = counts[QUEUED] if ruler is None else NEWEST
             taken, queue.head[bucket] = _take(queue, entries, most, states, batch.chosen, counts)
             if stencil is not None:
                 _prefetch_cells(stencil, states, batch, taken)

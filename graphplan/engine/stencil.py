@@ -38,9 +38,8 @@ class Stencil(NamedTuple):
 @helper
 def take_step(stencil: Stencil, cell: int, step: int) -> tuple[int, float]:
     """The cell that a step leads to, and its cost. A closed step stays where it is."""
-    there = (
-        signed(cell) + stencil.offset[(8 * stencil.open_steps[cell] + step) & UNSIGNED]
-    ) & UNSIGNED
+    offset = stencil.offset[(8 * stencil.open_steps[cell] + step) & UNSIGNED]
+    there = (signed(cell) + offset) & UNSIGNED
     return there, stencil.entering_cost[there] * stencil.length[step]
 
 

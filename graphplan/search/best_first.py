@@ -91,7 +91,7 @@ def until_a_goal(space: StateSpace, h: Estimate | None, method: str) -> Plan:
     cost_to, closed, max_states = reached.cost_to, reached.closed, space.max_states
     order, generated, largest, moves = [], 0, 1, None
 
-    def edges(state: Hashable) -> Collection[tuple[Hashable, Edge]]:
+    def edges(state: Hashable) -> "Collection[tuple[Hashable, Edge]]":
         nonlocal generated
         generated += len(found := edges_from(state))
         return found

@@ -37,6 +37,8 @@ from graphplan.model.problem import Problem
 from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
 
 LARGEST_SUM = 1e307
+NEARLY_EVEN = 1.5
+"""Where the mean cost is more times the least, a distance is too weak an estimate to pay."""
 SEARCHED_AT_ONCE = 20_000_000
 """A second thread is given about half this many edges, so that it ends soon after Ctrl-C."""
 
@@ -49,7 +51,7 @@ def quickest_search(problem: Problem, graph: PackedSearch) -> Plan:
     """
     least, mean, most = graph.cost_summary
     if stencil_of(graph) is not None:
-        is_even = mean < 2 * least and most * graph.state_count < MOST_WHOLE
+        is_even = mean < NEARLY_EVEN * least and most * graph.state_count < MOST_WHOLE
         return best_first(problem, graph, ruler_of(graph) if is_even else None)
     search = _from_the_start(graph)
     if not search.advance(thresholds.FIRST_LOOK + graph.state_count / 2):

@@ -186,15 +186,18 @@ def _solve_search(problem: Problem, given: Mapping[str, Any]) -> Plan | Solution
             _refuse_if_misled(cast(Plan, plan), given["heuristic"])
         return plan
 
+    space = _surveyed(problem)
+    if space.negative_move() is None:
+        if asked:
+            return _run(METHODS["uniform_cost_search"], problem, given, {})
+        if space.arrays is not None:
+            return quickest_search(problem, space.arrays)
+        return meet(space) if space.suits_both_ends else cheapest_plan(space)
+
     def run(name: str, quickest: Callable[[StateSpace], Plan]) -> Plan | Solution:
         """Without options, the space at hand spares reading the costs again."""
         return _run(METHODS[name], problem, given, {}) if asked else quickest(space)
 
-    space = _surveyed(problem)
-    if space.negative_move() is None:
-        if (arrays := space.arrays) is not None:
-            return run("uniform_cost_search", lambda _: quickest_search(problem, arrays))
-        return run("uniform_cost_search", meet if space.suits_both_ends else cheapest_plan)
     if space.arrays is None:
         space = problem.space(in_full=True)
     with answering(problem):

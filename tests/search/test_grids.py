@@ -47,6 +47,7 @@ def test_paths_and_edges_agree_with_networkx(kind, moves, cut_corners, kernels):
     for shape, walls in product(shapes, (0, 0.35)):
         costs = np.where(rng.random(shape) < walls, np.inf, COSTS[kind](rng, shape))
         costs[0, 0] = min(costs[0, 0], 1)
+        costs = costs.T  # Its memory then runs column by column.
         graph = graph_of(costs, moves, cut_corners)
         grid = gp.from_grid(costs=costs, moves=moves, cut_corners=cut_corners)
         for goal_count in 1, 1, 3:
