@@ -64,6 +64,7 @@ class _Queue(NamedTuple):
     heap: Indices
     least_key: float
     per_width: float
+    most_taken: int
 
 
 class _Batch(NamedTuple):
@@ -108,9 +109,13 @@ class Dijkstra:
         # Repeats and all, the search looks at each edge four times at most, on average. Spare
         # entries are used again, so little of this memory is ever touched.
         (link, state, heap), costs = np.empty((3, 4 * room), index), np.empty(4 * room)
-        keys, least = (np.empty(4 * room), estimate(ruler, sources[0])) if ruler else (costs, 0.0)
+        keys, least = costs, 0.0
+        if ruler is not None:
+            keys, least = np.empty(4 * room), float(estimate(ruler, sources[0]))
         head, numbers = np.zeros(buckets, index), np.empty((3, room), index)
-        self._queue = _Queue(head, link, state, costs, keys, heap, float(least), 1 / self._width)
+        # Where many edges fit in one bucket, the newest entries would stray far from the cheapest.
+        most = NEWEST if ruler and self._width < 2 * summary[0] else len(link)
+        self._queue = _Queue(head, link, state, costs, keys, heap, least, 1 / self._width, most)
         self._batch = _Batch(numbers[0], numbers[1], numbers[2], np.empty(room))
 
     def advance(self, work: float) -> bool:
@@ -216,8 +221,7 @@ def _search(
         if entries or counts[HEAPED]:
             if counts[HEAPED] or 4 * counts[REPEATED] > counts[GENERATED]:
                 entries = _only_the_cheapest(queue, entries, counts)
-            most = counts[QUEUED] if ruler is None else NEWEST
-            taken, queue.head[bucket] = _take(queue, entries, most, states, batch.chosen, counts)
+            taken, queue.head[bucket] = _take(queue, entries, states, batch.chosen, counts)
             if stencil is not None:
                 _prefetch_cells(stencil, states, batch, taken)
             listed = _expand(edges, stencil, states, batch, taken, counts)
@@ -235,7 +239,7 @@ def _search(
 
 @helper
 def _take(
-    queue: _Queue, entry: int, most: int, states: _States, taken: Indices, counts: NDArray[np.int64]
+    queue: _Queue, entry: int, states: _States, taken: Indices, counts: NDArray[np.int64]
 ) -> tuple[int, int]:
     """Spend the first entries of a list. Note the cheapest goal, and gather the states to expand.
 
@@ -243,7 +247,7 @@ def _take(
     """
     size, spare, spent = 0, counts[SPARE], 0
     bound = math.inf if counts[GOAL] == NOWHERE else states.best[counts[GOAL]]
-    while entry and spent < most:
+    while entry and spent < queue.most_taken:
         entry &= UNSIGNED
         state, cost = queue.state[entry], queue.cost[entry]
         if states.is_goal[state] and cost < bound:
