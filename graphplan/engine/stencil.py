@@ -90,7 +90,7 @@ def steps_along(stencil: Stencil, states: Integers) -> tuple[Integers, Floats]:
     cells = stencil.cells[states]
     here, there = cells[:-1], cells[1:]
     offsets = stencil.offset.reshape(-1, 8).take(stencil.open_steps[here], axis=0)
-    steps = (offsets.T == there - here).argmax(axis=0)
+    steps = (there - here == offsets.T).argmax(axis=0)
     return steps, stencil.entering_cost[there] * np.array(stencil.length)[steps]
 
 
