@@ -492,5 +492,6 @@ def _computed(diagram: Diagram, program: str | None) -> Positions:
         return Positions(neato_start(diagram), "map")
     points = dot_points(diagram, [Rect.circle(0, 5)] * count, [0] * len(diagram.links), False, 1)
     size = Rect.around(points, 1).size
-    points = points.real / size.real + 0.7j * points.imag / size.imag
+    points.real /= size.real
+    points.imag *= 0.7 / size.imag
     return Positions(points, "map")

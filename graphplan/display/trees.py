@@ -21,6 +21,7 @@ from graphplan.display.diagram import is_implied
 from graphplan.display.edges import (
     EDGE_STYLES,
     NODE_STYLES,
+    Amount,
     ModelEdge,
     by_choice,
     leaving,
@@ -159,9 +160,9 @@ class Words:
     def number(self, number: Number) -> str:
         return self.fraction(number) or self._options.value_text(number)
 
-    def fraction(self, number: Number) -> str:
+    def fraction(self, number: Amount) -> str:
         """A number as a simple fraction, if it is one and the tree is written in them."""
-        if not (self._in_fractions and math.isfinite(number)):
+        if not self._in_fractions or isinstance(number, str) or not math.isfinite(number):
             return ""
         fraction = Fraction(number).limit_denominator(99_999)
         return number_text(fraction) if math.isclose(fraction, number, rel_tol=1e-13) else ""

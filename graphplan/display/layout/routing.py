@@ -220,7 +220,7 @@ class Router:
     def _closeness(self, points: Points) -> Floats:
         """The penalty of each point for lying on what has been drawn."""
         is_taken = map(self._owners.__contains__, _cells(points))
-        return 8 * np.fromiter(is_taken, float).reshape(points.shape)
+        return np.where(list(is_taken), 8.0, 0.0).reshape(points.shape)
 
     def _is_clear(self, curve: Curve, *own: int, by: float = CLEARANCE) -> bool:
         """Whether it misses foreign nodes, and meets no curve for longer than a crossing takes."""
