@@ -232,12 +232,12 @@ class Diagram:
         return len(self.excerpt.states) <= MOST_UNCROSSED and self.is_planar
 
     @cached_property
-    def has_actions_in_nodes(self) -> bool:
-        """Whether states name their actions, as the arrows of a policy's outcomes could not."""
+    def has_only_outcomes(self) -> bool:
+        """Whether its arrows are the random outcomes of one policy, and so need name no action."""
         edges = [edge for link in self.links if link.kind == "direct" for edge in link.edges]
         is_single = len({e.state for e in edges}) == len({(e.state, e.action) for e in edges})
         is_policy = self.excerpt.only_policy and not self.excerpt.is_chain and is_single
-        return self.is_bundled or (is_policy and any(edge.chance < 1 for edge in edges))
+        return is_policy and any(edge.chance < 1 for edge in edges)
 
 
 def make_diagram(excerpt: Excerpt, chance_nodes: bool | None, is_sketch: bool = False) -> Diagram:

@@ -84,7 +84,7 @@ class Wording:
     def has_actions_in_nodes(self) -> bool:
         """Whether states name their actions, as shared or unlabelled arrows cannot."""
         is_mute = self._excerpt.is_mdp and self.brevity == UNLABELLED and any(self.actions.values())
-        return self.diagram.has_actions_in_nodes or is_mute
+        return self.diagram.is_bundled or self.diagram.has_only_outcomes or is_mute
 
     def action_text(self, action: Action) -> str:
         """An action's name, or the code that stands for it."""
@@ -124,18 +124,16 @@ class Wording:
     @property
     def order_of_numbers(self) -> str:
         """What the legend says that the numbers in our own labels are, if that needs saying."""
-        ours = [
-            e for link in self.diagram.links if self.own_label(link) is None for e in link.edges
-        ]
-        has_amounts, has_dots = (
-            not all(map(self.omits_amount, ours)),
-            len(self.boxes) > len(self.names),
-        )
+        links = [link for link in self.diagram.links if self.own_label(link) is None]
+        ours = [edge for link in links for edge in link.edges]
+        has_amounts = not all(map(self.omits_amount, ours))
+        has_dots = len(self.boxes) > len(self.names)
         is_random = has_dots or any(edge.chance < 1 for edge in ours)
         if self.brevity == UNLABELLED or not (has_amounts if self._excerpt.is_chain else is_random):
             return ""
         # An action that is a number could be taken for one of the other two.
-        has_stakes = not has_dots and any(map(is_number, self.actions))
+        names_actions = not (has_dots or self.diagram.has_only_outcomes)
+        has_stakes = names_actions and any(map(is_number, self.actions))
         note = "edges: action, probability" if has_stakes else "edges: probability"
         return f"{note}, {self.noun}" if has_amounts else note
 
@@ -154,11 +152,8 @@ class Wording:
             entries.append(Entry(text, "arrow", dash=dash))
         unsaid = []
         is_certain = {self._numbers[edge.probability] == "1" for edge in self._edges}
-        if (
-            len(is_certain) == 2
-            and self._options.legend
-            and not self._options.hides("probabilities")
-        ):
+        is_said = self._options.legend and not self._options.hides("probabilities")
+        if is_said and is_certain == {True, False}:
             unsaid.append("probability 1")
         if self._usual is not None and (self._has_amounts or not self._excerpt.is_chain):
             usual = f"{self.noun} {self._signed(self._usual)}"
@@ -183,7 +178,11 @@ class Wording:
             if not self.brevity or longest <= 2:
                 return names
             is_alone = all(len(link.edges) == 1 or link.kind == "action" for link in diagram.links)
-            if is_alone and len(names) <= 3 and not diagram.has_actions_in_nodes:
+            if (
+                is_alone
+                and len(names) <= 3
+                and not (diagram.is_bundled or diagram.has_only_outcomes)
+            ):
                 self.dashes = dict(zip(names, DASHES, strict=False))
                 return dict.fromkeys(names, "")
             if self.brevity == UNLABELLED or not (longest > 8 or diagram.is_bundled):
@@ -298,7 +297,7 @@ class Wording:
         return lines
 
     def _action_lines(self, edges: Sequence[ModelEdge]) -> list[str]:
-        if self.diagram.has_actions_in_nodes and not self.diagram.is_bundled:
+        if self.diagram.has_only_outcomes:
             return [""]
         names = list(filter(None, (self.actions.get(edge.action) for edge in edges)))
         comma = "," if max(map(len, names), default=0) == 1 else ", "

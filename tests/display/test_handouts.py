@@ -135,6 +135,11 @@ def test_a_tangled_mdp_stays_one_graph_if_chance_nodes_are_asked_for():
     assert len([node for node in scene.nodes if node.lines]) == 4
 
 
+def test_the_legend_of_a_policy_lists_only_what_its_edges_say():
+    ax = gp.draw(gp.solve(inventory(), 0.9), view="policy")
+    assert "edges: probability, reward" in texts_of(ax)
+
+
 def test_most_edges_of_the_karate_club_are_straight():
     ax = gp.draw(nx.karate_club_graph())
     assert page_faults(ax) == []
