@@ -21,9 +21,7 @@ from graphplan.engine.modified_policy_iteration import (
 )
 from graphplan.engine.ordering import best_order, by_component
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import (
-    MOST_EDGES,
     MOST_EFFORT,
     Numbers,
     Process,
@@ -36,7 +34,6 @@ from graphplan.engine.reachability import (
     EndComponents,
     cut_traps,
     end_components,
-    no_end_components,
     surely_reaching,
 )
 from graphplan.engine.rows import Indices, Integers, Mask, lengths_of
@@ -197,7 +194,7 @@ def find_gains(process: Process, graph: ChoiceGraph, allowed: Mask) -> Gains:
         )
     loops = end_components(graph, allowed)
     if not loops.inside.any():
-        return Gains(gaining, policy, no_end_components(graph), process.zeros())
+        return Gains(gaining, policy, loops, process.zeros())
 
     sure = end_components(graph, loops.inside & ~is_negative).containing(graph, is_positive)
     paying = np.flatnonzero(sure.inside & is_positive)
@@ -234,8 +231,7 @@ class StoppingGame:
         owner: Integers = np.append(number[graph.owner[mixed]], np.arange(count))
         choices = np.r_[np.flatnonzero(mixed), np.full(count, graph.choice_count)]
         game, self._origin = process.regroup(choices, owner, number, count + 1)
-        self._game = game
-        self._graph, self._is_live = ChoiceGraph(self._game), ~game.is_end
+        self._game, self._graph, self._is_live = game, ChoiceGraph(game), ~game.is_end
         self._stop = game.choice_start[1:] - 1
         self._gaining, self._way_to_gain = np.zeros(count + 1, bool), self._stop.copy()
         self._work = Work()
@@ -246,11 +242,9 @@ class StoppingGame:
         if self._game.is_exact:
             self._iterate(self._stop.copy())
         elif len(self._states) <= thresholds.EXACT_LOOPS or not self._decide_in_floats():
-            if len(self._game.target) > MOST_EDGES:
-                raise _undecided()
-            self._game, self._noise = as_exact(self._game), INPUT_NOISE
             self._work.fraction_operations = MOST_EFFORT - EFFORT
             try:
+                self._game, self._noise = as_exact(self._game), INPUT_NOISE
                 self._iterate(self._stop.copy())
             except LimitError:
                 raise _undecided() from None
@@ -280,10 +274,8 @@ class StoppingGame:
         compare before any policy was endless.
         """
         game = self._game._replace(discount=1 - SLIGHT_LEAK, leak=SLIGHT_LEAK)
-        chain = Chain(game, best_order(by_component(game), self._graph))
-        solver = ModifiedPolicyIteration(
-            chain, float(np.abs(game.reward).max()), Work(), game.zeros()
-        )
+        size, order = float(np.abs(game.reward).max()), best_order(by_component(game), self._graph)
+        solver = ModifiedPolicyIteration(game, order, size, Work(), game.zeros())
         for rounds in (FEW_ROUNDS, math.inf):  # Any gain decides its component, not only the best.
             solver.converge(SLIGHT_LEAK / 100, rounds)
             chosen = solver.policy.copy()
@@ -310,8 +302,8 @@ class StoppingGame:
         game, is_play = self._game, self._origin < len(self._original.reward)
         size, order = float(np.abs(game.reward).max()), best_order(by_component(game), self._graph)
         for bonus in BONUSES:
-            chain = Chain(game.paying(game.reward + bonus * size * is_play), order)
-            solver = ModifiedPolicyIteration(chain, size, Work(), game.zeros(), self._stop)
+            paid = game.paying(game.reward + bonus * size * is_play)
+            solver = ModifiedPolicyIteration(paid, order, size, Work(), game.zeros(), self._stop)
             solver.converge(FINEST_CHANGE, MOST_ROUNDS)
             shaped, terms = game.shaped(solver.values), lengths_of(game.outcome_start) + 4
             if (shaped.reward + EPSILON * terms * shaped.reward_size < 0)[is_play].all():

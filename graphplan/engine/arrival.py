@@ -10,7 +10,6 @@ import numpy as np
 from graphplan.engine.backup import pessimistic_value, q_values_of
 from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration
 from graphplan.engine.ordering import best_order, by_component, policy_towards_the_end
-from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import Process, Work, best_choices, last_marked
 from graphplan.engine.reachability import ChoiceGraph, end_components, make_proper
 from graphplan.engine.rows import Indices, Mask
@@ -42,9 +41,9 @@ def soonest(process: Process, policy: Indices, tied: Mask, is_settled: Mask | No
 
 def _quickest(timed: Process, preferred: Mask) -> Indices:
     """A policy that ends. Its number of steps needs no proof, since no value depends on it."""
-    chain = Chain(timed, best_order(by_component(timed)))
+    order, policy = best_order(by_component(timed)), policy_towards_the_end(timed)
     start = np.where(timed.is_end, 0.0, pessimistic_value(timed))
-    solver = ModifiedPolicyIteration(chain, 1.0, Work(), start, policy_towards_the_end(timed))
+    solver = ModifiedPolicyIteration(timed, order, 1.0, Work(), start, policy)
     with np.errstate(all="ignore"):
         solver.converge(ACCURACY)
         is_best = best_choices(timed, q_values_of(timed, solver.values), TIE)

@@ -122,7 +122,7 @@ def solve_certified(
     below = 0.0 if order.is_mixed else pessimistic_value(process)
     # A reduction keeps the states' numbers, and adds an end.
     start = np.where(process.is_end, 0.0, below if guess is None else np.resize(guess, len(base)))
-    solver = ModifiedPolicyIteration(Chain(process, order), accuracy.floor, work, start)
+    solver = ModifiedPolicyIteration(process, order, accuracy.floor, work, start)
     proof = None
     for refinements in range(REFINEMENTS + 1):
         proof = _converge_and_prove(solver, base, accuracy, refine) or proof
@@ -133,8 +133,8 @@ def solve_certified(
             break
         base, rest = base + solver.values, solver.process.shaped(solver.values)
         floor = np.abs(rest.reward[solver.policy[~rest.is_end]]).max() or EPSILON * solver.floor
-        chain = Chain(rest, order)
-        solver = ModifiedPolicyIteration(chain, float(floor), work, rest.zeros(), solver.policy)
+        start, policy = rest.zeros(), solver.policy
+        solver = ModifiedPolicyIteration(rest, order, float(floor), work, start, policy)
     if proof is None:
         work.unproven_values = np.nan_to_num(base + solver.values, posinf=0, neginf=0)
         return None
@@ -257,9 +257,9 @@ def _weigh(
     """Weights that fall by at least `goal × floor` at each step, and what they prove."""
     process, values, policy = solver.process, solver.values, solver.policy
     slack = _slack_process(process, values, policy, tie, goal, floor)
-    work, chain = replace(solver.work, backups=0), Chain(slack, solver.chain.order)
+    work, order = replace(solver.work, backups=0), solver.chain.order
     weigher = ModifiedPolicyIteration(
-        chain, goal * floor, work, slack.zeros(), policy, WEIGHING_SOLVES
+        slack, order, goal * floor, work, slack.zeros(), policy, WEIGHING_SOLVES
     )
     for accuracy in (1e-2, 1e-4, 1e-8, FINEST_CHANGE):
         has_converged = weigher.converge(accuracy, most=most)

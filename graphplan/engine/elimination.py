@@ -59,16 +59,12 @@ class Budget(Work):
         """Count work that is about to be done, or refuse it."""
         self.operations -= operations
         if self.operations < 0:
-            raise _too_large()
-
-
-def _too_large() -> LimitError:
-    return LimitError(
-        "could not solve the equations of the long run: the model mixes too slowly for "
-        "sweeps, and is too large to eliminate. Solve for a discounted total, with ",
-        Option("discount", 0.9999),
-        ".",
-    )
+            raise LimitError(
+                "could not solve the equations of the long run: the model mixes too slowly for "
+                "sweeps, and is too large to eliminate. Solve for a discounted total, with ",
+                Option("discount", 0.9999),
+                ".",
+            )
 
 
 def elimination(chain: Process, stops: Mask, work: Budget) -> "Elimination":
@@ -103,15 +99,19 @@ def elimination(chain: Process, stops: Mask, work: Budget) -> "Elimination":
 class Elimination:
     """Solves the equations. Both answers are 0 in the states where the chain stops."""
 
+    _goes_on: Mask
     relative_error = math.inf
     """How far off each number of an answer can be, if no number that was given is negative."""
 
     def totals(self, reward: Numbers) -> Numbers:
         """The expected sum of the rewards from each state."""
-        raise NotImplementedError
+        return self._solved(np.where(self._goes_on, reward, 0), is_transposed=False)
 
     def visits(self, entry: Numbers) -> Numbers:
         """The expected visits to each state, from these chances of starting in each."""
+        return np.maximum(self._solved(np.where(self._goes_on, entry, 0), is_transposed=True), 0)
+
+    def _solved(self, given: Numbers, is_transposed: bool) -> Numbers:
         raise NotImplementedError
 
 
@@ -160,7 +160,9 @@ class _Moves(NamedTuple):
         from scipy.sparse import csr_array
 
         columns, starts = self.target.astype(np.int32), self.starts().astype(np.int32)
-        return csr_array((self.weight, columns, starts), (len(self.leak), len(self.leak)))
+        return csr_array(
+            (self.weight, columns, starts), (len(self.leak), len(self.leak)), copy=True
+        )
 
     def cuthill_mckee(self) -> Integers:
         """An order that keeps moves short."""
@@ -196,12 +198,8 @@ class _WithoutSubtraction(Elimination):
         self._factors, self._goes_on = factors, goes_on
         self.relative_error = 2 * EPSILON * steps * (longest + 4)
 
-    def totals(self, reward: Numbers) -> Numbers:
-        return self._factors.solved(np.where(self._goes_on, reward, 0.0), is_transposed=False)
-
-    def visits(self, entry: Numbers) -> Numbers:
-        given = np.where(self._goes_on, entry, 0.0)
-        return self._factors.solved(given, is_transposed=True, negligible=NEGLIGIBLE)
+    def _solved(self, given: Floats, is_transposed: bool) -> Floats:
+        return self._factors.solved(given, is_transposed, NEGLIGIBLE if is_transposed else 0.0)
 
 
 class _BySciPy(Elimination):
@@ -219,12 +217,6 @@ class _BySciPy(Elimination):
         # Wider than a grid, unless an earlier policy has shown otherwise.
         self._may_fill = width > SMALL + 2 * math.sqrt(size) and not work.lu_is_sparse
         self._factors: Factors | None = None
-
-    def totals(self, reward: Numbers) -> Numbers:
-        return self._solved(np.where(self._goes_on, reward, 0.0), is_transposed=False)
-
-    def visits(self, entry: Numbers) -> Numbers:
-        return np.maximum(self._solved(np.where(self._goes_on, entry, 0.0), is_transposed=True), 0)
 
     def _solved(self, given: Floats, is_transposed: bool) -> Floats:
         from scipy.sparse.linalg import bicgstab
@@ -276,25 +268,22 @@ class _InFractions(Elimination):
         self._goes_on, self._work = ~(stops | chain.is_end), work
         self._chain = chain.restrict(self._goes_on[~chain.is_end])
 
-    def totals(self, reward: Numbers) -> Numbers:
-        return self._solved(self._chain, reward)
+    def _solved(self, given: Numbers, is_transposed: bool) -> Numbers:
+        chain = self._backward() if is_transposed else self._chain
+        paid = chain.paying(given[self._goes_on] + chain.zeros(1))
+        return evaluate_exactly(paid, chain.choice_start[:-1], self._work)
 
-    def visits(self, entry: Numbers) -> Numbers:
+    def _backward(self) -> Process:
         chain = self._chain
         edges = np.flatnonzero(self._goes_on[chain.target])
         edges = edges[np.argsort(chain.target[edges], kind="stable")]
         arrivals = np.bincount(chain.target[edges], minlength=chain.state_count)
         source: Indices = frozen(owners(chain.edge_start)[edges], np.uint32)
-        backward = chain._replace(
+        return chain._replace(
             outcome_start=starts_from(arrivals[self._goes_on]),
             target=source,
             probability=chain.probability[edges],
         )
-        return self._solved(backward, entry)
-
-    def _solved(self, chain: Process, given: Numbers) -> Numbers:
-        paid = chain.paying(given[self._goes_on] + chain.zeros(1))
-        return evaluate_exactly(paid, chain.choice_start[:-1], self._work)
 
 
 def evaluate_exactly(process: Process, policy: Indices, work: Work) -> Numbers:

@@ -47,7 +47,13 @@ class Labels(Sequence[Any]):
 
     def is_same_as(self, other: "Labels") -> bool:
         """Whether both have the same names in the same order."""
-        return self is other or (len(self) == len(other) and all(map(eq, self, other)))
+        if self is other or (type(self) is type(other) and self._rule() == other._rule()):
+            return True
+        return len(self) == len(other) and all(map(eq, self, other))
+
+    @abstractmethod
+    def _rule(self) -> object:
+        """What the names are made from, which is quicker to compare than they are."""
 
     def fields(self) -> dict[str, NDArray[Any]]:
         """If the names are over dimensions, an array of each one's values."""
@@ -81,6 +87,9 @@ class ListLabels(Labels):
     def take(self, numbers: NDArray[np.integer[Any]]) -> list[Any]:
         return list(map(self._names.__getitem__, numbers.tolist()))
 
+    def _rule(self) -> object:
+        return self._names
+
 
 class RangeLabels(Labels):
     """`count` consecutive integers from `first`, then any `extra` names."""
@@ -103,10 +112,8 @@ class RangeLabels(Labels):
         count, first = self._count, self._first
         return [first + n if n < count else self._extra[n - count] for n in numbers.tolist()]
 
-    def is_same_as(self, other: Labels) -> bool:
-        if type(other) is not RangeLabels:
-            return super().is_same_as(other)
-        return vars(self) == vars(other)
+    def _rule(self) -> object:
+        return vars(self)
 
 
 class CellLabels(Labels):
@@ -137,10 +144,8 @@ class CellLabels(Labels):
             names[place] = self._extra[numbers[place] - len(self.cells)]
         return names
 
-    def is_same_as(self, other: Labels) -> bool:
-        if type(other) is not CellLabels or self.shape != other.shape:
-            return super().is_same_as(other)
-        return self._extra == other._extra and np.array_equal(self.cells, other.cells)
+    def _rule(self) -> object:
+        return self.shape, self.cells.tobytes(), self._extra
 
 
 class ProductLabels(Labels):
@@ -179,10 +184,8 @@ class ProductLabels(Labels):
         fields = map(ListLabels.take, self._labels, places)
         return list(map(state_class(tuple(self.dimensions)), *fields))
 
-    def is_same_as(self, other: Labels) -> bool:
-        if type(other) is not ProductLabels:
-            return super().is_same_as(other)
-        return list(self.dimensions.values()) == list(other.dimensions.values())
+    def _rule(self) -> object:
+        return list(self.dimensions.values())
 
     def fields(self) -> dict[str, NDArray[Any]]:
         places = np.unravel_index(np.arange(len(self)), self.shape)

@@ -19,7 +19,6 @@ from graphplan.engine.elimination import NARROW, SLIGHTEST_LEAK, Budget, Elimina
 from graphplan.engine.kernels import Kernel, in_parts
 from graphplan.engine.modified_policy_iteration import ModifiedPolicyIteration, improving
 from graphplan.engine.ordering import Order, best_order, by_component, nearness
-from graphplan.engine.policy_evaluation import Chain
 from graphplan.engine.process import (
     Numbers,
     Process,
@@ -87,7 +86,8 @@ class Recurrence:
     def __init__(self, chain: Process, work: Budget, likely: Numbers | None = None):
         """`likely` guesses at the shares, which spares solves."""
         self.chain, self.work, self._likely = chain, work, likely
-        self._matrix = _full_matrix(chain)
+        self._matrix, self._is_end, self._zeros = _full_matrix(chain), chain.is_end, chain.zeros()
+        self._widest = int(lengths_of(chain.outcome_start).max(initial=0)) + 4
         self.group = np.zeros(chain.state_count, int)
         """Each state's strongly connected component."""
         self.is_recurrent = np.ones(chain.state_count, bool)
@@ -134,14 +134,6 @@ class Recurrence:
             return own
 
         return reduce(np.add, in_parts(step, len(shares), len(self.chain.target)))
-
-    @cached_property
-    def _is_end(self) -> Mask:
-        return self.chain.is_end
-
-    @cached_property
-    def _zeros(self) -> Numbers:
-        return self.chain.zeros()
 
     @cached_property
     def anchored(self) -> tuple[Mask, Elimination, Numbers]:
@@ -213,10 +205,6 @@ class Recurrence:
         ahead, free = values.copy(), self.chain.paying(np.zeros(len(self.chain.reward)))
         ahead[~self._is_end] = q_values_of(free, values)
         return ahead
-
-    @cached_property
-    def _widest(self) -> int:
-        return int(lengths_of(self.chain.outcome_start).max(initial=0)) + 4
 
     def _imbalance(self, flow: Floats, entry: Floats | float = 0.0) -> Floats:
         """The most by which each state's arrivals can differ from its departures."""
@@ -347,9 +335,8 @@ class Components:
         process, graph = self.process, self._graph
         if self.is_wide and len(process.reward) >= 2 * process.state_count:
             floor = float(np.median(abs(process.reward)) or np.ptp(process.reward) or 1)
-            self._likely, policy = self._far_sighted(
-                process, None, floor
-            )  # Good states are frequent.
+            # Good states are frequent, so the values serve as a guess at the shares.
+            self._likely, policy = self._far_sighted(process, None, floor)
             return policy
         policy = last_marked(process.choice_start, best_choices(process, process.reward))
         if len(process.reward) > process.state_count:
@@ -362,10 +349,12 @@ class Components:
     ) -> tuple[Floats, Indices]:
         """Values and a policy under a slight discount, as far as sweeps alone get."""
         leak = min(SLIGHT_LEAK, 10 / process.state_count)
-        chain = Chain(_leaking(process, leak), self._order)
+        leaking, order = _leaking(process, leak), self._order
         least = (process.reward if policy is None else process.reward[policy]).min()
         start = np.full(process.state_count, least / leak)
-        solver = ModifiedPolicyIteration(chain, floor, Work(), start, policy, most_solves=0)
+        solver = ModifiedPolicyIteration(
+            leaking, order, floor, Work(), start, policy, most_solves=0
+        )
         solver.converge(ROUGHLY, MOST_IMPROVEMENTS)
         self.work.backups += solver.work.backups
         return solver.values, solver.policy

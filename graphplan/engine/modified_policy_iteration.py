@@ -16,7 +16,7 @@ from graphplan.core.numbers import EPSILON, Number
 from graphplan.engine import thresholds
 from graphplan.engine.backup import FINEST_CHANGE, BackupSweeps, Rule
 from graphplan.engine.elimination import evaluate_exactly
-from graphplan.engine.ordering import best_order, by_component
+from graphplan.engine.ordering import Order, best_order, by_component
 from graphplan.engine.policy_evaluation import Chain, eliminated, solved, solving_cost
 from graphplan.engine.process import Numbers, Process, Work
 from graphplan.engine.reachability import ChoiceGraph, is_proper, make_proper
@@ -48,21 +48,22 @@ class ModifiedPolicyIteration:
 
     def __init__(
         self,
-        chain: Chain,
+        process: Process,
+        order: Order,
         floor: float,
         work: Work,
         values: Floats,
         policy: Indices | None = None,
         most_solves: int = MOST_SOLVES,
     ):
-        self.process = process = chain.process
-        self.chain, self.floor, self.work, self.values = chain, floor, work, values
+        self.process, self.floor, self.work, self.values = process, floor, work, values
+        self.chain = chain = Chain(process, order)
         self.policy = (process.choice_start[:-1] if policy is None else policy).copy()
         self.change = math.inf
         """The largest relative change in the last sweep."""
         self._distance = math.inf  # The norm of that sweep's changes.
         self._expected = math.inf  # What evaluation alone would have made that norm.
-        is_ordered = not chain.order.is_mixed
+        is_ordered = not order.is_mixed
         is_scattered = is_ordered and len(process.target) > CACHED
         rule = Rule(
             2 * EPSILON,
@@ -71,7 +72,7 @@ class ModifiedPolicyIteration:
             floor=floor,
             is_scattered=is_scattered,
         )
-        self._backups = BackupSweeps(process, chain.order.states, self.policy, rule)
+        self._backups = BackupSweeps(process, order.states, self.policy, rule)
         self._exact = ExactEvaluation(chain, work, most_solves)
         self._stride = 1
         self._has_policy = self._has_stalled = False
@@ -186,10 +187,6 @@ class ModifiedPolicyIteration:
             self._is_stuck = self.work.gave_up_sweeps = True
 
 
-class _TooDearError(Exception):
-    """Solving for a policy's values would cost more than the sweeps that it spares."""
-
-
 class ExactEvaluation:
     """The policies that have been solved for, and how far to leap ahead of the next."""
 
@@ -224,7 +221,7 @@ class ExactEvaluation:
                 self._creeping = self._creeping + 1 if is_creeping else 0
                 if self._creeping > USUAL_SOLVES:
                     values = self._leap_ahead(policy, values, changed)
-        except (_TooDearError, LimitError, RuntimeError):  # The last is SciPy's, if it is singular.
+        except (LimitError, RuntimeError):  # The last is SciPy's, if it is singular.
             self._last = None
             return None
         self._last = policy.copy()
@@ -236,7 +233,7 @@ class ExactEvaluation:
         is_optional = not self._at_any_price
         values = None if self._fills_in else eliminated(self.chain, sweeps, is_frugal=is_optional)
         if values is None and is_optional:
-            raise _TooDearError
+            raise LimitError("solving would cost more than the sweeps that it spares.")
         self._fills_in = values is None
         return solved(self.process, policy, self.work) if values is None else values
 
@@ -250,7 +247,7 @@ class ExactEvaluation:
         graph, toward, trial = self._graph, policy.copy(), policy.copy()
         informed = graph.attract(changed, graph.choices_of(policy, ~self.process.is_end))
         count = np.count_nonzero(informed)
-        leaping = graph.outward(informed, graph.all_choices(), toward)[count : count + self._leap]
+        leaping = graph.search(informed, graph.all_choices(), toward)[1][count : count + self._leap]
         if not len(leaping):
             return values
         trial[leaping] = toward[leaping]
@@ -280,8 +277,8 @@ class PolicyValues:
         if not floor:
             return process.zeros()
         if self._solver is None or not np.isfinite(self._solver.values).all():
-            chain = Chain(process, best_order(by_component(process)))
-            self._solver = ModifiedPolicyIteration(chain, floor, self.work, process.zeros())
+            order, start = best_order(by_component(process)), process.zeros()
+            self._solver = ModifiedPolicyIteration(process, order, floor, self.work, start)
         self._solver.evaluate_fully(policy, floor)
         return self._solver.values.copy()
 

@@ -1,6 +1,7 @@
 """The quickest way to an MDP's proven answer: analyse the graph, reduce, solve, prove, expand."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,18 +17,11 @@ from graphplan.engine.certified import (
     solve_chain,
     solve_nearly_acyclic,
 )
+from graphplan.engine.labels import Labels
 from graphplan.engine.modified_policy_iteration import improving
 from graphplan.engine.ordering import Order, best_order, by_component
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import (
-    MOST_EFFORT,
-    Numbers,
-    Process,
-    Work,
-    exact_process,
-    last_marked,
-    process_of,
-)
+from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work, last_marked
 from graphplan.engine.reachability import ChoiceGraph, make_proper
 from graphplan.engine.reduction import ImproperTies, Reduction
 from graphplan.engine.rows import Floats, Indices, Mask, owners
@@ -68,28 +62,30 @@ class Optimum(NamedTuple):
 
 
 def find_optimum(
-    mdp: PackedMDP,
+    numbers: Callable[..., Process],
     settings: Settings,
+    states: Labels,
     guess: Numbers | None = None,
     every_tie: bool = False,
     first: str | None = None,
 ) -> Optimum:
     """Solve in floats with a proven bound or, if asked or if floats prove nothing, in fractions.
 
-    A good `guess` at the values leaves little to do but the proof. `first` is the method to try
-    first, where the model and the guess are not to decide.
+    `numbers(exact=)` gives the process either way. A good `guess` at the values leaves little to do
+    but the proof. `first` is the method to try first, where the model and guess are not to decide.
     """
-    attempt = _Attempt(mdp, settings, guess, first)
+    attempt = _Attempt(states, settings, guess, first)
     if settings.exact:
-        return attempt.in_fractions()
+        return attempt.in_fractions(numbers(exact=True))
+    process = numbers(exact=False)
     with np.errstate(all="ignore"):  # An overflow shows as a failed proof.
-        optimum = attempt.in_floats(every_tie or mdp.state_count <= thresholds.EVERY_TIE)
+        optimum = attempt.in_floats(process, every_tie or len(states) <= thresholds.EVERY_TIE)
     proven = attempt.work.proven_tolerance
-    if optimum is None and proven < LOOSEST and mdp.edge_count >= thresholds.CLASS_SIZED:
+    if optimum is None and proven < LOOSEST and len(process.target) >= thresholds.CLASS_SIZED:
         raise _unproven(settings, proven)  # A larger tolerance is far cheaper than fractions.
     attempt.work.fraction_operations = MOST_EFFORT - UNASKED_EFFORT
     try:
-        return optimum or attempt.in_fractions()
+        return optimum or attempt.in_fractions(numbers(exact=True))
     except (LimitError, OverflowError):
         raise _unproven(settings, proven) from None
 
@@ -98,16 +94,15 @@ class _Attempt:
     """One question about one MDP."""
 
     def __init__(
-        self, mdp: PackedMDP, settings: Settings, guess: Numbers | None, first: str | None
+        self, states: Labels, settings: Settings, guess: Numbers | None, first: str | None
     ):
-        self.mdp, self.settings, self.guess, self.work = mdp, settings, guess, Work()
-        self.first = first
+        self.states, self.settings, self.guess, self.first = states, settings, guess, first
+        self.work = Work()
         self.reduction: Reduction | None = None
         self.is_bounded = False
 
-    def in_floats(self, to_last_digit: bool) -> Optimum | None:
-        process = process_of(self.mdp, self.settings.discount, self.settings.minimize)
-        tolerance, floor = self.settings.tolerance, reward_floor(self.mdp)
+    def in_floats(self, process: Process, to_last_digit: bool) -> Optimum | None:
+        tolerance, floor = self.settings.tolerance, reward_floor(process)
         accuracy = Accuracy(tolerance, floor, to_last_digit=to_last_digit, leak=float(process.leak))
         order = by_component(process)
         usual = TOPOLOGICAL if self.guess is None or order.is_acyclic else MODIFIED
@@ -172,11 +167,9 @@ class _Attempt:
         is_accurate = 2 * error <= accuracy.tolerance * max(least, accuracy.floor)
         return answer._replace(error_bound=error) if is_accurate else None
 
-    def in_fractions(self) -> Optimum:
+    def in_fractions(self, process: Process) -> Optimum:
         """Policy iteration, which stops only when no choice beats the policy's own values."""
-        process, _ = self._reduce(
-            exact_process(self.mdp, self.settings.discount, self.settings.minimize)
-        )
+        process, _ = self._reduce(process)
         policy = process.choice_start[:-1].copy()
         make_proper(process, policy)
         for latest in improving(process, policy, self.work, noise=0):
@@ -199,7 +192,7 @@ class _Attempt:
         if found.changes_nothing:
             return process, graph
         if not self.settings.must_end:
-            _refuse_undefined(self.mdp, graph, found)
+            _refuse_undefined(self.states, graph, found)
         self.reduction = Reduction(process, graph, found, self.settings.must_end)
         return self.reduction.process, ChoiceGraph(self.reduction.process)
 
@@ -216,7 +209,7 @@ class _Attempt:
         return Optimum(answer, improper_ties, method, finished_by, self.work)
 
 
-def reward_floor(mdp: PackedMDP) -> float:
+def reward_floor(mdp: PackedMDP | Process) -> float:
     """The smaller of 1 and the largest absolute reward: below it, errors count as absolute."""
     if np.abs(mdp.reward[:64]).max(initial=0) >= 1:  # Usually settled without reading them all.
         return 1.0
@@ -239,10 +232,10 @@ def _unproven(settings: Settings, proven: float) -> LimitError:
     return LimitError(message + "they are too large for floats. Rescale the rewards.")
 
 
-def _refuse_undefined(mdp: PackedMDP, graph: ChoiceGraph, found: Analysis) -> None:
+def _refuse_undefined(labels: Labels, graph: ChoiceGraph, found: Analysis) -> None:
     def refuse(states: Mask, reason: str) -> None:
         if states.any():
-            names = mdp.states.take(np.flatnonzero(states))
+            names = labels.take(np.flatnonzero(states))
             raise UndefinedValueError(
                 f"the total reward from {listing(names)} is undefined: {reason}. Use a discount "
                 "below 1, or ",

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphplan.engine.edges import strong_components
+from graphplan.engine.edges import NOWHERE, strong_components
 from graphplan.engine.kernels import Kernel, signed
 from graphplan.engine.process import Numbers, Process, best_choices, last_marked
 from graphplan.engine.reachability import ChoiceGraph, make_proper
-from graphplan.engine.rows import Indices, Integers, Mask, owners, starts_from
+from graphplan.engine.rows import Indices, Integers, Mask, owners, starts_from, take_rows
 
 MANY_EDGES = 24
 """With more edges to a state than this, a discounted process gains less than sorting costs."""
@@ -88,11 +88,9 @@ def by_component(process: Process) -> Order:
 
 def _fans_out(process: Process) -> bool:
     """Whether the states that are k steps from one grow as in a random graph, and not a grid."""
-    ahead, before = np.array([process.state_count // 2]), 0
+    ahead, before, edge_start = np.array([process.state_count // 2]), 0, process.edge_start
     while GROWTH * before < len(ahead) < FAR_AND_WIDE:
-        first, last = (process.outcome_start[process.choice_start[s]] for s in (ahead, ahead + 1))
-        lengths = (last - first).astype(int)
-        edges = np.repeat(last - lengths.cumsum(), lengths) + np.arange(lengths.sum())
+        _, edges = take_rows(edge_start, ahead)
         is_reached = np.zeros(process.state_count, bool)
         is_reached[process.target[edges]] = True
         ahead, before = np.flatnonzero(is_reached), len(ahead)
@@ -119,13 +117,14 @@ def best_order(order: Order, graph: ChoiceGraph | None = None) -> Order:
     graph, reached = graph or ChoiceGraph(process), process.is_end
     if not reached.any() or 0 < np.count_nonzero(process.reward > 0) < RARE * len(process.reward):
         reached = graph.states_with(process.reward == process.reward.max())
-    outward = graph.outward(reached, graph.all_choices())
-    return order.following(np.append(outward, np.flatnonzero(~reached)))
+    steps, outward = graph.search(reached, graph.all_choices())
+    return order.following(np.append(outward, np.flatnonzero(steps == NOWHERE)))
 
 
 def nearness(process: Process, graph: ChoiceGraph, targets: Mask) -> Numbers:
     """For each choice, minus the mean of the fewest steps from its outcomes to a target."""
-    chances, steps = process.probability.astype(float, copy=False), graph.steps_to(targets)
+    steps, _ = graph.search(targets, graph.all_choices())
+    chances = process.probability.astype(float, copy=False)
     return -np.add.reduceat(chances * steps[process.target], process.outcome_start[:-1])
 
 

@@ -134,15 +134,11 @@ class PackedGraph:
 
     def edges(self) -> Iterator[tuple[Any, Any, dict[str, Any]]]:
         """Every edge as `(state, next_state, attributes)`, in the graph schema."""
-        sources = np.repeat(np.arange(self.state_count), lengths_of(self.choice_start))
-        choices = self._edge_choices()
-        names, actions = list(self.states), list(self.actions)
-        columns = self._edge_columns()
-        arrays: list[NDArray[Any]] = [sources[choices], self.target, self.action[choices]]
-        arrays += columns.values()
-        for source, target, action, *numbers in zip(*(a.data for a in arrays), strict=True):
-            attributes = dict(zip(columns, numbers, strict=True))
-            yield names[source], names[target], {"action": actions[action], **attributes}
+        names = list(self.states)
+        for number, state in enumerate(names):
+            for choice in self.choices(number):
+                for target, numbers in self.edges_of(choice):
+                    yield state, names[target], {"action": self.action_of(choice), **numbers}
 
     @property
     def edge_start(self) -> Indices:
@@ -151,12 +147,6 @@ class PackedGraph:
 
     def edges_of(self, choice: int) -> list[tuple[int, dict[str, Number]]]:
         """The next state's number and the named numbers of each of a choice's edges."""
-        raise NotImplementedError
-
-    def _edge_choices(self) -> NDArray[np.intp]:
-        raise NotImplementedError
-
-    def _edge_columns(self) -> dict[str, Floats]:
         raise NotImplementedError
 
 
@@ -207,12 +197,6 @@ class PackedSearch(PackedGraph):
 
     def edges_of(self, choice: int) -> list[tuple[int, dict[str, Number]]]:
         return [(self.target.item(choice), {"cost": self.own_costs()[choice]})]
-
-    def _edge_choices(self) -> NDArray[np.intp]:
-        return np.arange(self.edge_count)
-
-    def _edge_columns(self) -> dict[str, Floats]:
-        return {"cost": self.cost}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -277,9 +261,3 @@ class PackedMDP(PackedGraph):
 
     def edges_of(self, choice: int) -> list[tuple[int, dict[str, Number]]]:
         return [(to, {"probability": p, "reward": r}) for to, p, r in self.branches(choice)]
-
-    def _edge_choices(self) -> NDArray[np.intp]:
-        return np.repeat(np.arange(len(self.action)), lengths_of(self.outcome_start))
-
-    def _edge_columns(self) -> dict[str, Floats]:
-        return {"probability": self.probability, "reward": self.edge_rewards()}

@@ -10,7 +10,7 @@ from graphplan.engine.elimination import Budget, elimination
 from graphplan.engine.kernels import UNSIGNED, Kernel, in_parts, signed
 from graphplan.engine.ordering import Order
 from graphplan.engine.process import Process, Work, chain_of, mass_of, row_product
-from graphplan.engine.rows import Floats, Indices, Integers, starts_from
+from graphplan.engine.rows import Floats, Indices, Integers, lengths_of, starts_from
 from graphplan.engine.triangles import SparseEquations, solve_on_budget
 
 STRIDES = 6
@@ -34,9 +34,10 @@ class Chain:
 
     def __init__(self, process: Process, order: Order):
         self.process, self.order, size = process, order, process.state_count
-        room = np.zeros(size, np.uint32)
-        process.run(_find_room)(process, order.places, room)
-        start = starts_from(room)
+        room, is_live = np.zeros(size, np.uint32), ~process.is_end
+        lengths, firsts = lengths_of(process.outcome_start), process.choice_start[:-1][is_live]
+        room[is_live] = np.maximum.reduceat(lengths, firsts)
+        start = starts_from(room.take(order.states))
         entries = np.zeros(start[-1], np.uint32), np.zeros(start[-1])
         self.rows = SparseEquations(
             start, start[:-1].copy(), *entries, np.zeros(size), np.ones(size)
@@ -163,16 +164,6 @@ def _move(
         values[states[row]] += move
         least, most = move if move < least else least, move if move > most else most
     return least, most
-
-
-@Kernel
-def _find_room(process: Process, places: Indices, room: Indices) -> None:
-    for state in range(len(places)):
-        longest = room[places[state]]
-        for choice in range(process.choice_start[state], process.choice_start[state + 1]):
-            length = process.outcome_start[choice + 1] - process.outcome_start[choice]
-            longest = max(longest, length)
-        room[places[state]] = longest
 
 
 @Kernel

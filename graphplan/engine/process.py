@@ -361,13 +361,6 @@ def chain_of(process: Process, policy: Indices) -> Process:
 
 def exact_edges(mdp: PackedMDP) -> tuple[Numbers, Numbers]:
     """The probability and the reward of each edge, as fractions."""
-    if mdp.edge_count > MOST_EDGES:
-        raise LimitError(
-            f"exact arithmetic takes at most {MOST_EDGES:,} edges, and this model has "
-            f"{mdp.edge_count:,}. Leave out ",
-            Option("exact", True),
-            ".",
-        )
     probability, reward = mdp.own_numbers()
     return _distributions(mdp.outcome_start, probability), _fractions(reward)
 
@@ -397,6 +390,9 @@ def _in_fractions(process: Process, probability: Numbers, discount: Number) -> P
 
 
 def _distributions(outcome_start: Indices, probability: Numbers) -> Numbers:
+    if len(probability) > MOST_EDGES:
+        reason = f"exact arithmetic takes at most {MOST_EDGES:,} edges, and this model has "
+        raise LimitError(f"{reason}{len(probability):,}. Leave out ", Option("exact", True), ".")
     rows = (probability[first:last] for first, last in pairwise(outcome_start.tolist()))
     return np.array([p for row in rows for p in _distribution(row)], object)
 

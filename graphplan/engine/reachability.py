@@ -73,10 +73,6 @@ class ChoiceGraph:
 
     def may_enter(self, states: Mask) -> Mask:
         """The choices with an outcome among these states."""
-        return any_in_row(self.outcome_start, states.take(self.target))
-
-    def entering(self, states: Mask) -> Mask:
-        """As `may_enter`, by the links into the states, which is quicker where those are few."""
         _, places = take_rows(self.links.into_start, np.flatnonzero(states))
         enters = np.zeros(self.choice_count, bool)
         enters[self.links.into[places]] = True
@@ -91,23 +87,12 @@ class ChoiceGraph:
 
         `policy` receives, for each of them outside the targets, a choice that may get nearer.
         """
-        reached = targets.copy()
-        self.outward(reached, allowed, policy)
-        return reached
+        return np.not_equal(self.search(targets, allowed, policy)[0], NOWHERE)
 
-    def outward(self, reached: Mask, allowed: Mask, policy: Indices | None = None) -> Indices:
-        """As `attract`, growing `reached` in place. Lists its states, nearest first."""
-        steps, states = self._search(reached, allowed, policy)
-        np.not_equal(steps, NOWHERE, out=reached)
-        return states
-
-    def steps_to(self, targets: Mask) -> Indices:
-        """The fewest steps in which each state may reach the targets, or `NOWHERE`."""
-        return self._search(targets, self.all_choices(), None)[0]
-
-    def _search(
-        self, targets: Mask, allowed: Mask, policy: Indices | None
+    def search(
+        self, targets: Mask, allowed: Mask, policy: Indices | None = None
     ) -> tuple[Indices, Indices]:
+        """Each state's fewest steps to the targets or `NOWHERE`, and the states nearest first."""
         sources = np.flatnonzero(targets)
         steps, queue, way = np.full((3, self.state_count), NOWHERE, np.uint32)
         steps[sources], queue[: len(sources)] = 0, sources
@@ -246,13 +231,6 @@ class EndComponents(NamedTuple):
         return list(np.split(choices[order], cuts)) if len(choices) else []
 
 
-def no_end_components(graph: ChoiceGraph) -> EndComponents:
-    """No components at all."""
-    return EndComponents(
-        np.zeros(graph.choice_count, bool), np.arange(graph.state_count, dtype=np.uint32)
-    )
-
-
 def end_components(graph: ChoiceGraph, allowed: Mask) -> EndComponents:
     """The maximal end components made of allowed choices.
 
@@ -260,21 +238,21 @@ def end_components(graph: ChoiceGraph, allowed: Mask) -> EndComponents:
     dropped until none is left. Each round would peel only one link off a long chain, so in
     between, `cut_traps` follows up the consequences locally, looking further every time.
     """
-    inside, leader = no_end_components(graph)
+    alone = np.arange(graph.state_count, dtype=np.uint32)
     if not allowed.any():
-        return EndComponents(inside, leader)
+        return EndComponents(allowed.copy(), alone)
     degree = lengths_of(graph.outcome_start)
     # A choice that stays put is a component whatever else happens. It would only hide dead ends.
     stays = graph.target.take(graph.outcome_start[:-1]) == graph.owner
     if stays.any():
-        stays &= allowed & ~_leaves(graph, leader)
-    inside = allowed & ~stays
+        stays &= allowed & ~_leaves(graph, alone)
+    inside, leader = allowed & ~stays, alone.copy()
     suspects, nothing = np.ones(graph.state_count, bool), np.zeros(graph.state_count, bool)
     reach = 0
     while True:
         cut_traps(graph.links, inside, suspects, safe=nothing, reach=reach)
         if not inside.any():
-            return EndComponents(stays, no_end_components(graph).leader)
+            return EndComponents(stays, alone)
         is_kept = np.repeat(inside, degree)
         edge_start = keep_items(graph.outcome_start, is_kept)[graph.choice_start]
         order, starts = strong_components(edge_start, graph.target[is_kept])

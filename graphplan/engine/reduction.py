@@ -39,7 +39,7 @@ class ImproperTies:
         """The states in order of their distance from an exit, those that have one all first."""
         graph = self._graph
         doors = graph.states_with(self.is_exit)
-        outward = graph.outward(doors.copy(), self.is_delay)
+        _, outward = graph.search(doors, self.is_delay)
         rank = np.zeros(graph.state_count, np.uint32)
         rank[outward] = np.arange(len(outward))
         rank[doors] = 0

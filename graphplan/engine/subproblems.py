@@ -10,8 +10,8 @@ from graphplan.core.options import FINEST_TOLERANCE, Settings
 from graphplan.engine.labels import RangeLabels
 from graphplan.engine.optimum import UNASKED_EFFORT, Optimum, find_optimum
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work, numbers_of
-from graphplan.engine.rows import Indices, Integers, Mask, lengths_of, owners
+from graphplan.engine.process import MOST_EFFORT, Numbers, Process, Work, as_exact, numbers_of
+from graphplan.engine.rows import Indices, Integers, Mask, owners
 from graphplan.errors import LimitError, Option
 
 R = TypeVar("R")
@@ -40,26 +40,15 @@ def best_totals(
 
     The user asked for no total, so a refusal offers `instead` in place of a discount.
     """
-    as_given = None
-    if process.is_exact:
-        rewards = np.repeat(process.reward, lengths_of(process.outcome_start))
-        as_given = np.column_stack([process.probability, rewards])
-    mdp = PackedMDP(
-        states=RangeLabels(process.state_count),
-        actions=[None],
-        choice_start=process.choice_start,
-        action=np.zeros(len(process.reward), np.uint32),
-        target=process.target,
-        is_end=process.is_end,
-        outcome_start=process.outcome_start,
-        probability=process.probability,
-        reward=process.reward,
-        reward_size=None if process.reward_size is process.reward else process.reward_size,
-        as_given=as_given,
-    )
+
+    def numbers(exact: bool) -> Process:
+        return as_exact(process) if exact and not process.is_exact else process
+
     settings = Settings(1, max(tolerance, FINEST_TOLERANCE), False, must_end, process.is_exact)
     try:
-        found = find_optimum(mdp, settings, every_tie=every_tie)
+        found = find_optimum(
+            numbers, settings, RangeLabels(process.state_count), every_tie=every_tie
+        )
     except LimitError as refusal:
         if all(option.name != "discount" for option in refusal.options):
             raise

@@ -241,8 +241,8 @@ class _Dynamics:
             parts.append(dimension.places_of(field, outside=count) * stride)
             stride *= len(dimension.values)
         *smaller, largest = sorted(parts, key=np.size)
-        terms = (np.minimum(term, count).astype(np.uint32) for term in (sum(smaller), largest))
-        return np.add(*terms, out=np.empty(shape, np.uint32)).ravel()
+        rest, most = (np.minimum(term, count).astype(np.uint32) for term in (sum(smaller), largest))
+        return np.add(rest, most, out=np.empty(shape, np.uint32)).ravel()
 
     def _fixed_chances(self, shape: tuple[int, ...]) -> Floats:
         """Most batches have the shape of the one before, and share its array."""

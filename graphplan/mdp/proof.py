@@ -11,7 +11,7 @@ from graphplan.core.numbers import EPSILON
 from graphplan.core.options import Settings
 from graphplan.engine.optimum import find_optimum, reward_floor
 from graphplan.engine.packed import PackedMDP
-from graphplan.engine.process import Numbers
+from graphplan.engine.process import Numbers, numbers_of
 from graphplan.engine.rows import Floats, Mask
 from graphplan.errors import answering
 from graphplan.mdp.bellman import Bellman
@@ -30,8 +30,9 @@ def best_solution(
     first: str | None = None,
 ) -> Solution:
     """The proven solution of an MDP that a problem gives, by the engine's quickest way."""
+    numbers = partial(numbers_of, mdp, settings.discount, settings.minimize)
     with answering(problem):
-        found = find_optimum(mdp, settings, guess, every_tie, first)
+        found = find_optimum(numbers, settings, mdp.states, guess, every_tie, first)
     answer, improper_ties, method, finished_by, work = found
     average = BestAverage(answer, mdp, settings)
     solve_finer = partial(best_solution, NO_PROBLEM, mdp, settings, answer.values, every_tie=True)

@@ -63,7 +63,7 @@ def ever(mdp: PackedMDP, is_goal: Mask, settings: Settings, every_tie: bool = Fa
     is_delay, is_exit = np.zeros((2, graph.choice_count), bool)
     if not settings.minimize:
         is_sure = tied if surely.all() else tied & surely.take(graph.owner)
-        is_exit = is_sure & graph.entering(is_goal)
+        is_exit = is_sure & graph.may_enter(is_goal)
         is_delay = is_sure & ~is_exit
 
     if (is_open := ~(never | surely)).any():

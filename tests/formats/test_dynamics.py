@@ -259,3 +259,21 @@ def test_a_step_that_is_written_for_one_state_gets_advice(step):
 
 def test_every_state_may_be_an_end():
     assert set(gp.solve(shop(is_end=lambda state: True)).values.values()) == {0}
+
+
+@pytest.mark.parametrize("way", [1, -1], ids=["counting up", "counting down"])
+def test_states_that_count_the_hours_are_swept_in_their_own_order(way):
+    """One sweep then carries the values through a whole day, and not just one hour."""
+
+    def step(state, bought, shock):
+        price, charge = np.clip(state.price + shock, 0, 9), np.clip(state.charge + bought, 0, 11)
+        paid = (charge - state.charge) * (state.price + state.hour)
+        return ((state.hour + way) % 24, price, charge), -paid
+
+    states = {"hour": range(24), "price": range(10), "charge": range(12)}
+    battery = gp.from_dynamics(states, range(-5, 6), {-1: 0.3, 0: 0.4, 1: 0.3}, step)
+    found = gp.solve(battery, 0.99)
+    moves, rewards, _, _ = gp.to_arrays(battery)
+    best = (rewards + 0.99 * moves @ found.values.array).reshape(-1, 11).max(axis=1)
+    assert found.values.array == pytest.approx(best, rel=1e-6 * (1 - 0.99))
+    assert found.backups < 10 * battery.edge_count

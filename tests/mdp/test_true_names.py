@@ -128,7 +128,7 @@ def test_sweeps_stop_by_the_usual_rule_before_anything_is_solved(discount, tier,
         ):
             break
     guesses, find_optimum = [], proof.find_optimum
-    monkeypatch.setattr(proof, "find_optimum", lambda *a: guesses.append(a[2]) or find_optimum(*a))
+    monkeypatch.setattr(proof, "find_optimum", lambda *a: guesses.append(a[3]) or find_optimum(*a))
     found = gp.value_iteration(shop, discount)
     assert (found.iterations, found.finished_by) == (sweeps, None)
     assert [guess.tolist() for guess in guesses] == [list(found.values.values())]
