@@ -33,10 +33,10 @@ MANY_EDGES = 16
 MOST_BUCKETS = 2**16
 NEWEST = 16
 """A* expands only so many of a bucket's entries at once, the newest. Among paths that tie it then
-presses on toward the goal, rather than trying them all. A stencil does so too, to stay in cache."""
+presses on toward the goal, rather than trying them all."""
 WORK_PER_CALL = 2_000_000
 """The kernel returns after this many edges and buckets, so that Python can notice Ctrl-C."""
-LEAST_TURN = 2_000
+WORTH_A_CALL = 2_000
 """Looking at so many edges takes as long as calling the kernel."""
 Summary: TypeAlias = tuple[float, float, float]
 _NO_EDGES = edges_from([], [], [])
@@ -64,6 +64,7 @@ class _Queue(NamedTuple):
     heap: Indices
     least_key: float
     per_width: float
+    most_taken: int
 
 
 class _Batch(NamedTuple):
@@ -108,9 +109,13 @@ class Dijkstra:
         # Repeats and all, the search looks at each edge four times at most, on average. Spare
         # entries are used again, so little of this memory is ever touched.
         (link, state, heap), costs = np.empty((3, 4 * room), index), np.empty(4 * room)
-        keys, least = (np.empty(4 * room), estimate(ruler, sources[0])) if ruler else (costs, 0.0)
+        keys, least = costs, 0.0
+        if ruler is not None:
+            keys, least = np.empty(4 * room), float(estimate(ruler, sources[0]))
         head, numbers = np.zeros(buckets, index), np.empty((3, room), index)
-        self._queue = _Queue(head, link, state, costs, keys, heap, float(least), 1 / self._width)
+        # Where many edges fit in one bucket, the newest entries would stray far from the cheapest.
+        most = NEWEST if ruler and self._width < 2 * summary[0] else len(link)
+        self._queue = _Queue(head, link, state, costs, keys, heap, least, 1 / self._width, most)
         self._batch = _Batch(numbers[0], numbers[1], numbers[2], np.empty(room))
 
     def advance(self, work: float) -> bool:
@@ -148,10 +153,11 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
 
     The forward one must have begun.
     """
-    total = np.empty(len(forward.cost))
+    total = np.empty(size := len(forward.cost))
+    least_turn = size / 10 + min(size, WORTH_A_CALL)
     while True:
         side = min(backward, forward, key=lambda search: search.counts[GENERATED])
-        is_over = side.advance(side.counts[GENERATED] / 2 + len(total) / 10 + LEAST_TURN)
+        is_over = side.advance(side.counts[GENERATED] / 2 + least_turn)
         with np.errstate(over="ignore"):
             meeting = int(np.add(forward.cost, backward.cost, out=total).argmin())
         if is_over or forward.radius + backward.radius >= total[meeting]:
@@ -160,7 +166,7 @@ def meeting_path(forward: Dijkstra, backward: Dijkstra) -> Indices | None:
         return None
     there, onward = follow(forward.parent, meeting)[::-1], follow(backward.parent, meeting)
     # Over free edges the two halves may cross before they meet.
-    is_onward = np.zeros(len(total), bool)
+    is_onward = np.zeros(size, bool)
     is_onward[onward] = True
     first = int(is_onward[there].argmax())
     return np.append(there[:first], onward[(onward == there[first]).argmax() :])
@@ -215,8 +221,7 @@ def _search(
         if entries or counts[HEAPED]:
             if counts[HEAPED] or 4 * counts[REPEATED] > counts[GENERATED]:
                 entries = _only_the_cheapest(queue, entries, counts)
-            most = counts[QUEUED] if ruler is None and stencil is None else NEWEST
-            taken, queue.head[bucket] = _take(queue, entries, most, states, batch.chosen, counts)
+            taken, queue.head[bucket] = _take(queue, entries, states, batch.chosen, counts)
             if stencil is not None:
                 _prefetch_cells(stencil, states, batch, taken)
             listed = _expand(edges, stencil, states, batch, taken, counts)
@@ -234,7 +239,7 @@ def _search(
 
 @helper
 def _take(
-    queue: _Queue, entry: int, most: int, states: _States, taken: Indices, counts: NDArray[np.int64]
+    queue: _Queue, entry: int, states: _States, taken: Indices, counts: NDArray[np.int64]
 ) -> tuple[int, int]:
     """Spend the first entries of a list. Note the cheapest goal, and gather the states to expand.
 
@@ -242,7 +247,7 @@ def _take(
     """
     size, spare, spent = 0, counts[SPARE], 0
     bound = math.inf if counts[GOAL] == NOWHERE else states.best[counts[GOAL]]
-    while entry and spent < most:
+    while entry and spent < queue.most_taken:
         entry &= UNSIGNED
         state, cost = queue.state[entry], queue.cost[entry]
         if states.is_goal[state] and cost < bound:

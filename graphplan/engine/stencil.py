@@ -38,9 +38,8 @@ class Stencil(NamedTuple):
 @helper
 def take_step(stencil: Stencil, cell: int, step: int) -> tuple[int, float]:
     """The cell that a step leads to, and its cost. A closed step stays where it is."""
-    there = (
-        signed(cell) + stencil.offset[(8 * stencil.open_steps[cell] + step) & UNSIGNED]
-    ) & UNSIGNED
+    offset = stencil.offset[(8 * stencil.open_steps[cell] + step) & UNSIGNED]
+    there = (signed(cell) + offset) & UNSIGNED
     return there, stencil.entering_cost[there] * stencil.length[step]
 
 
@@ -89,9 +88,10 @@ def _open_steps(
 def steps_along(stencil: Stencil, states: Integers) -> tuple[Integers, Floats]:
     """The step from each of the states to the next, and its cost."""
     cells = stencil.cells[states]
-    offsets = stencil.offset.reshape(-1, 8)[stencil.open_steps[cells[:-1]]]
-    steps = (offsets == np.diff(cells)[:, np.newaxis]).argmax(axis=1)
-    return steps, stencil.entering_cost[cells[1:]] * np.take(stencil.length, steps)
+    here, there = cells[:-1], cells[1:]
+    offsets = stencil.offset.reshape(-1, 8).take(stencil.open_steps[here], axis=0)
+    steps = (there - here == offsets.T).argmax(axis=0)
+    return steps, stencil.entering_cost[there] * np.array(stencil.length)[steps]
 
 
 def stencil_of(graph: PackedSearch) -> Stencil | None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
 
@@ -9,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphplan.core.grid import Cell, Terrain, checked_cells
-from graphplan.core.numbers import split
 from graphplan.core.public import public
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_probability
@@ -21,6 +21,7 @@ from graphplan.engine.scenery import Scenery
 from graphplan.errors import InvalidModelError, Option
 from graphplan.formats.files import advice
 from graphplan.formats.grids import open_cell
+from graphplan.problems.gridworld import turns_under
 from graphplan.problems.isle import COMPASS
 
 SYMBOLS = {" ": 0.0, "S": 0.0, "#": math.nan, "None": math.nan}
@@ -121,15 +122,17 @@ def _world(
             ends = np.vectorize(lambda cell: str(cell) not in SYMBOLS)(cells)
         cells = np.frompyfunc(lambda cell: SYMBOLS.get(str(cell), cell), 1, 1)(cells)
     numbers, terrain = _numbers("rewards", cells, wall, 12)
-    if isinstance(ends, np.ndarray) and ends.dtype == bool and ends.shape == terrain.shape:
-        ends = np.argwhere(ends)
+    if (numbers[terrain == Terrain.WALL] == math.inf).any() and wall != math.inf:
+        how = "a reward is inf. Make it finite, or pass {} if it stands for a wall."
+        raise InvalidModelError(*advice(how, Option("wall", math.inf, "wall=math.inf")))
+    with suppress(ValueError):  # Cells of different lengths are refused below.
+        if (mask := np.asarray(ends)).dtype == bool and mask.shape == terrain.shape:
+            ends = np.argwhere(mask)
     is_exit = checked_cells("ends", ends, *terrain.shape)
     for cell in np.argwhere(is_exit):
         open_cell("end", cell, terrain)
     terrain[is_exit] = np.where(numbers[is_exit] < 0, Terrain.PIT, Terrain.GOAL)
-    meant, aside = split(slip, 2)
-    turns = [(turn, chance) for turn, chance in ((0, meant), (1, aside), (-1, aside)) if chance]
-    world = grid_world(terrain, numbers, turns, "textbook")
+    world = grid_world(terrain, numbers, turns_under(slip), "textbook")
     if terrain.size < thresholds.CLASS_SIZED:  # A figure of it can write each reward in its cell.
         shown = enumerate(numbers[terrain != Terrain.WALL].tolist())
         hints = {state: {"reward": reward} for state, reward in shown}

@@ -21,7 +21,7 @@ from graphplan.engine.reachability import is_proper
 from graphplan.engine.rows import Indices
 from graphplan.errors import InvalidModelError, LimitError, Option, UndefinedValueError
 from graphplan.mdp.bellman import Bellman, GraphBellman, PackedBellman, bellman_of, q_values
-from graphplan.mdp.mappings import Policy
+from graphplan.mdp.mappings import Policy, warm_start
 from graphplan.mdp.policies import following, policy_weights
 from graphplan.mdp.proof import Proof, best_solution
 from graphplan.mdp.solution import Iterate, Solution
@@ -58,34 +58,25 @@ def best_action(bellman: GraphBellman, state: Hashable, values: ValueDict, keep:
     return keep if keep in tied else tied[-1]
 
 
-class Equations:
-    """Solves V(s) = Q(s, policy(s)), a linear equation for each state, by the engine."""
-
-    def __init__(self, bellman: Bellman, work: Work):
-        self.bellman, self._solver = bellman, PolicyValues(bellman.process, work)
-
-    def solve(self, policy: Indices) -> Numbers:
-        """If the policy may never end, some values may be infinite."""
-        bellman, mdp = self.bellman, self.bellman.mdp
-        if is_proper(bellman.process, policy):
-            return np.asarray(self._solver.of(policy) * bellman.sign + 0)
-        weights = np.zeros(len(mdp.action))
-        weights[policy[~mdp.is_end]] = 1
-        chain = following(mdp, weights, bellman.settings.exact)
-        return best_solution(bellman.problem, chain, bellman.settings).value_array
-
-
 def rounds_of(bellman: Bellman, policy: Indices, work: Work) -> Iterator[tuple[Indices, Numbers]]:
     """The rounds, by number: those of `policies`, or for a large model the engine's."""
-    equations = Equations(bellman, work)
+    equations, mdp = PolicyValues(bellman.process, work), bellman.mdp
+
+    def values_of(choices: Indices) -> Numbers:
+        """Solves V(s) = Q(s, policy(s)). If the policy may never end, some may be infinite."""
+        if is_proper(bellman.process, choices):
+            return np.asarray(equations.of(choices) * bellman.sign + 0)
+        chain = following(mdp, policy_weights(mdp, Policy(mdp, choices)), bellman.settings.exact)
+        return best_solution(bellman.problem, chain, bellman.settings).value_array
+
     if isinstance(bellman, PackedBellman):
-        return bellman.policies(policy, equations.solve, STRICT_GAIN)
+        return bellman.policies(policy, values_of, STRICT_GAIN)
     assert isinstance(bellman, GraphBellman)
 
     def evaluate(decisions: PolicyDict) -> ValueDict:
-        return bellman.from_array(equations.solve(bellman.choices_of(decisions)))
+        return bellman.from_array(values_of(bellman.choices_of(decisions)))
 
-    named = policies(bellman, Policy(bellman.mdp, policy).copy(), evaluate)
+    named = policies(bellman, Policy(mdp, policy).copy(), evaluate)
     return (
         (bellman.choices_of(decisions), bellman.to_array(values)) for decisions, values in named
     )
@@ -98,6 +89,7 @@ def policy_iteration(
     tolerance: float = 1e-6,
     *,
     initial_policy: Mapping[Any, Any] | None = None,
+    initial_values: Mapping[Any, Number] | None = None,
     rounds: int | None = None,
     trace: bool = False,
     **options: Unpack[MDPOptions],
@@ -111,6 +103,8 @@ def policy_iteration(
     $objective
     initial_policy : mapping, optional
         An action for each state. By default it is a policy that heads for the end states.
+    initial_values : mapping, optional
+        In place of `initial_policy`, start from the policy that is greedy for these values.
     rounds : int, optional
         Stop after evaluating and improving this many times, with the last policy's values and the
         improved policy, and prove nothing.
@@ -139,7 +133,7 @@ def policy_iteration(
     """
     check_repeats("rounds", rounds, 1)
     bellman = bellman_of(*objective(model, discount, tolerance, options))
-    policy, values = _first_policy(bellman, initial_policy), bellman.process.zeros()
+    policy, values = _first_policy(bellman, initial_policy, initial_values), bellman.process.zeros()
     count, steps, work = 0, list[Iterate](), Work()
     try:
         with np.errstate(all="ignore"):
@@ -168,7 +162,15 @@ def policy_iteration(
     return replace(bellman.solution(own, tied, **fields), _choices=improved)
 
 
-def _first_policy(bellman: Bellman, given: Mapping[Any, Any] | None) -> Indices:
+def _first_policy(
+    bellman: Bellman, given: Mapping[Any, Any] | None, values: Mapping[Any, Number] | None
+) -> Indices:
+    if values is not None:
+        if given is not None:
+            either = Option("initial_policy"), " or ", Option("initial_values")
+            raise InvalidModelError("pass ", *either, ", but not both.")
+        guess = np.nan_to_num(warm_start(bellman.mdp, values).astype(float), posinf=0, neginf=0)
+        return bellman.policy(bellman.greedy(bellman.from_array(guess)))
     if given is None:
         return policy_towards_the_end(bellman.process)
     weights = policy_weights(bellman.mdp, given)
