@@ -196,7 +196,7 @@ def without_words(text: str, near: Number = 0) -> tuple[str, Number | None]:
     if re.match(r"1[.)]", text):  # A numbered list.
         text = re.sub(r"\b\d++[.)](?!\d)", " ", text)
     text = re.sub(rf"([(=]){_SUM}=", r"\1", text)
-    if (found := _COST.search(text)) and (number := read_number(found[1], near)) is not UNKNOWN:
+    if (found := _COST.search(text)) and (number := typed_number(found[1], near)) is not UNKNOWN:
         text, cost = text[: found.start()], number
     return re.sub(r"\b(?:to|then|and)\b", " ", text), cost
 
@@ -261,10 +261,10 @@ def _parted_pairs(text: str) -> dict[str, str] | None:
     return pairs if pairs and place == len(text) else None
 
 
-def read_number(item: object, near: Number = 0) -> Number:
+def typed_number(item: object, near: Number = 0) -> Number:
     """A number, or `UNKNOWN`. Of the two that `1,200` may be, it is the one that is more `near`.
 
-    >>> read_number("4 1/3"), read_number("−8,30"), read_number("8 + 7 = 15")
+    >>> typed_number("4 1/3"), typed_number("−8,30"), typed_number("8 + 7 = 15")
     (Fraction(13, 3), Fraction(-83, 10), Fraction(15, 1))
     """
     if not isinstance(item, str):

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from statistics import fmean
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import Annotated, Any, TypedDict, Unpack, cast
 
 from graphplan.core.numbers import Number
-from graphplan.core.options import ModelOptions, Settings
+from graphplan.core.options import MDPOptions, ModelOptions, Settings
 from graphplan.core.public import SHARED_DOCS, Default, given_options, public, with_defaults
 from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, Option
@@ -16,7 +16,7 @@ from graphplan.exam.answers import Verdict, read_pairs
 from graphplan.exam.search_key import CONVENTION, SearchKey
 from graphplan.exam.value_key import ValueKey
 from graphplan.mdp import Learning, Solution
-from graphplan.model.loading import Model, to_solve
+from graphplan.model.loading import Model, objective
 from graphplan.model.problem import Problem
 from graphplan.model.result import Result
 from graphplan.search.conventions import GoalTest, Prune, Ties
@@ -97,21 +97,21 @@ class Judge:
     @classmethod
     def of(
         cls,
-        problem: Problem,
+        model: Model,
         discount: Number | None,
         tolerance: float,
         heuristic: Heuristic | bool | None,
         options: CheckOptions,
     ) -> "Judge":
         """The judge of what the keywords of `check` or `mark` ask."""
+        problem, settings = objective(model, discount, tolerance, cast(MDPOptions, options))
         given = with_defaults(options, CheckOptions)
         given["heuristic"] = heuristic
         if given["decimals"] is not None:
             check_integer("decimals", given["decimals"], 0)
-        discount = problem.discount if discount is None else discount
         return cls(
             problem,
-            Settings(discount, tolerance, given["minimize"], given["must_end"]),
+            settings,
             given["method"],
             given_options(given, ["heuristic", *CONVENTION]),
             given_options(given, ["policy", "sweeps", "in_place", "initial_values", "horizon"]),
@@ -220,8 +220,8 @@ def check(
         answer, values = answer[0], answer[1] if values is None else values
     if values is None and (values := getattr(answer, "claimed_values", None) or None):
         answer = answer or None  # A file may hold nothing but values.
-    problem, verdicts = to_solve(model, options), []
-    question = Judge.of(problem, discount, tolerance, heuristic, options)
+    question = Judge.of(model, discount, tolerance, heuristic, options)
+    problem, verdicts = question.problem, []
     if is_solved and answer.is_partial:
         verdicts.append(question.value_key.judge_partial_policy(answer.policy))
     elif is_solved:

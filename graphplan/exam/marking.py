@@ -11,7 +11,7 @@ from typing import Any, Unpack
 from graphplan.core.numbers import Number
 from graphplan.core.public import given_options, public
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, is_blank, read_number
+from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, is_blank, typed_number
 from graphplan.exam.checking import CheckOptions, Judge
 from graphplan.exam.columns import (
     RENAMING,
@@ -30,7 +30,7 @@ from graphplan.exam.paper import Paper
 from graphplan.exam.parts import Part, headed_parts, headers_of
 from graphplan.exam.stored import StoredPaper, read_paper
 from graphplan.formats.files import FilePath
-from graphplan.model.loading import Model, to_solve
+from graphplan.model.loading import Model
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.messages import Message
 from graphplan.text import listing
@@ -143,15 +143,15 @@ def mark(
         paper = model.stored if isinstance(model, Paper) else read_paper(model)
         return _by_paper(paper, read_columns(answers, columns))
     table = read_columns(answers, columns)
-    numbers, problem = _variant_numbers(table, None), to_solve(model, options)
-    judge = Judge.of(problem, discount, tolerance, heuristic, options)
+    numbers = _variant_numbers(table, None)
+    judge = Judge.of(model, discount, tolerance, heuristic, options)
     parts, sources = model_parts(judge, table)
     if not sources:
         raise InvalidModelError(
             f"none of the columns {listing(list(table), 8)} is a question. Head them path, order, "
             "cost, policy or values, or as in 'dfs order', 'V(state)' or 'Q(state, action)'."
         )
-    return replace(_marks(table, sources, [parts], numbers), problem=problem)
+    return replace(_marks(table, sources, [parts], numbers), problem=judge.problem)
 
 
 def _by_paper(paper: StoredPaper, table: Columns) -> Marks:
@@ -192,7 +192,7 @@ def _variant_numbers(table: Columns, variants: int | None) -> list[int | None]:
         if is_blank(cell) and variants == 1:
             return 1
         text = re.sub(r"^\s*(?:[^\W\d]+\W*|# *)(?=\d)", "", str(cell))  # As in "Variant 3".
-        number = read_number(text)
+        number = typed_number(text)
         return int(number) if number is not UNKNOWN and number in range(1, variants + 1) else None
 
     return list(map(number_in, cells))

@@ -12,7 +12,7 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import Verdict, is_blank
 from graphplan.exam.blocks import AnswerLine, Block, Page, Phrasebook, Section
 from graphplan.exam.columns import Columns, is_variant
-from graphplan.exam.pages import Printer, format_of, write_together
+from graphplan.exam.pages import Printer, write_together
 from graphplan.formats.files import FilePath
 from graphplan.model.result import Result
 from graphplan.search.conventions import MEANINGS
@@ -136,7 +136,7 @@ class Marks(Result):
         list of Path
         """
         folder, say = Path(folder).expanduser(), Phrasebook(self.wording)
-        printer = Printer(format_of(Path(f"page.{format}")), template, False, str(say("language")))
+        printer = Printer(Path(f"page.{format}"), template, say)
         digits = len(str(len(self.scripts)))
         for row in range(len(self.scripts)):
             student = student_in(self.students, row)

@@ -15,7 +15,7 @@ from graphplan.display.render.tikz import tikz_picture
 from graphplan.display.saving import save_figure
 from graphplan.display.scene.shapes import Scene
 from graphplan.errors import InvalidModelError, Option
-from graphplan.exam.blocks import KINDS, TEMPLATES, Markup, Page, Picture
+from graphplan.exam.blocks import KINDS, TEMPLATES, Markup, Page, Phrasebook, Picture
 from graphplan.formats.files import FilePath, replacing
 from graphplan.text import (
     Blank,
@@ -71,7 +71,7 @@ FORMATS = {".tex": LATEX, ".html": HTML, ".htm": HTML, ".md": MARKDOWN, ".markdo
 OWN = "(the template)"
 
 
-def format_of(path: Path) -> PageFormat:
+def page_format(path: Path) -> PageFormat:
     """The format that a file's suffix names."""
     if path.suffix.lower() not in FORMATS:
         raise InvalidModelError(
@@ -84,10 +84,11 @@ def format_of(path: Path) -> PageFormat:
 class Printer:
     """Turns pages into the contents of files, which it gathers in `files`."""
 
-    def __init__(self, format: PageFormat, template: FilePath | None, math: bool, language: str):
-        self.format, self.math, self.language = format, math, language
+    def __init__(self, path: Path, template: FilePath | None, say: Phrasebook, math: bool = False):
+        self.format = format = page_format(path)
+        self.math, self.language = math, str(say("language"))
         self.files: dict[Path, str | bytes] = {}
-        self._path, self._figures = Path(), 0
+        self._path, self._figures = path, 0
         self._svg, self._tikz = lru_cache(64)(_svg), lru_cache(64)(lambda s: tikz_picture([s]))
         self._text = cache(format.escape)
         self._template = TEMPLATES / f"{template or 'paper'}{format.suffix}"

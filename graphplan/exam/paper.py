@@ -1,7 +1,7 @@
 """`Paper`: some questions in several variants, written as sheets, keys and a file to mark by."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, NamedTuple, Unpack
@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 from graphplan.core.public import given_options, public
 from graphplan.display.options import Options
 from graphplan.display.scene.theme import ThemeOption
-from graphplan.errors import GraphPlanError, InvalidModelError
+from graphplan.errors import InvalidModelError
 from graphplan.exam.blocks import Page, Phrasebook, Section, Text, WordingOption, paragraphs
-from graphplan.exam.pages import Printer, format_of, write_together
+from graphplan.exam.pages import Printer, page_format, write_together
 from graphplan.exam.parts import FOR_MDP, headed_parts, headers_of, number_text
 from graphplan.exam.questions import Working
 from graphplan.exam.setting import PosedQuestion, Question, QuestionOptions, RuleOptions, check_used
 from graphplan.exam.stored import StoredPaper, is_paper, paper_text
 from graphplan.exam.variants import ModelOrKind, check_variants
-from graphplan.formats.files import FilePath
+from graphplan.formats.files import FilePath, reading
 from graphplan.model.loading import Model
 from graphplan.text import Phrase, Table, counted
 from graphplan.text.tables import data_frame
@@ -151,8 +151,7 @@ class Paper:
             Each sheet and its key, and last the JSON file.
         """
         path = Path(path).expanduser()
-        math, language = self._looks[0].theme.math, str(self._say("language"))
-        printer = Printer(format_of(path), template, math, language)
+        printer = Printer(path, template, self._say, self._looks[0].theme.math)
         pages: dict[Path, list[Page]] = {}
         for number, sheet in enumerate(self._sheets, 1):
             label = f"{number:0{len(str(self.variants))}}" if self.variants else ""
@@ -203,15 +202,9 @@ class Paper:
             ]
             yield Section(title, blocks, worth, "", tasks, question.title or "", total)
 
-    @contextmanager
-    def _naming(self, place: int) -> Iterator[None]:
-        """Put the question's number before an error."""
-        try:
-            yield
-        except GraphPlanError as error:
-            if len(self.questions) > 1:
-                error.args = (f"question {place + 1}: ", *error.args)
-            raise
+    def _naming(self, place: int) -> AbstractContextManager[None]:
+        """Put the question's number before an error, if there are several."""
+        return reading(f"question {place + 1}") if len(self.questions) > 1 else nullcontext()
 
 
 def _free_name(path: Path) -> Path:
@@ -305,7 +298,7 @@ def worksheet(
     >>> made[1].sheet.name, made[1].key.name
     ('quiz-2.tex', 'quiz-2-key.tex')
     """
-    format_of(Path(path))
+    page_format(Path(path))
     paper = Paper(
         [Question(model, questions, points=points, text=intro, **options)],
         title=title,

@@ -11,14 +11,17 @@ from graphplan.core.numbers import Number, as_fraction
 from graphplan.core.options import Settings
 from graphplan.core.protocols import Action
 from graphplan.core.public import given_options
+from graphplan.core.validation import Branch
 from graphplan.errors import CycleError
 from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, read_pairs, tokens
 from graphplan.exam.search_key import CONVENTION, SearchKey
 from graphplan.exam.value_key import ValueKey
+from graphplan.mdp.bellman import q_values
 from graphplan.mdp.solution import Iterate, Schedule, Solution
 from graphplan.model.problem import Problem
 from graphplan.model.result import NO_PROBLEM
 from graphplan.search import future_costs
+from graphplan.search.conventions import Convention
 from graphplan.search.plan import Plan
 from graphplan.study.explain import explain
 from graphplan.study.methods import METHODS, Method
@@ -96,6 +99,10 @@ class Exercise:
         ties = self.rules.get("ties")
         return {**self.rules, **({"ties": ties.index} if isinstance(ties, list) else {})}
 
+    @cached_property
+    def convention(self) -> Convention:
+        return Convention(**given_options(self.keywords, CONVENTION))
+
     def run(self, name: str, **keywords: object) -> Any:
         """The result of a method, which gets those rules that it takes."""
         method = METHODS[name]
@@ -152,15 +159,12 @@ class Exercise:
 
     @cached_property
     def first_q_values(self) -> dict[Hashable, dict[Action, Number]]:
-        discount = as_fraction(self.rules["discount"])
-        ahead = {s: discount * v if discount else 0 for s, v in self.first_round.values.items()}
-        return {
-            state: {
-                action: sum(as_fraction(p) * (as_fraction(r) + ahead[to]) for to, p, r in row)
-                for action, row in self.problem.choices(state, "minimize" in self.rules).items()
-            }
-            for state in self.live_states
-        }
+        discount, values, found = as_fraction(self.rules["discount"]), self.first_round.values, {}
+        ahead = values if discount else dict.fromkeys(values, 0)  # Even a value that is infinite.
+        for state in self.live_states:
+            rows = self.problem.choices(state, "minimize" in self.rules).items()
+            found[state] = q_values({a: _exactly(row) for a, row in rows}, ahead, discount)
+        return found
 
     @cached_property
     def schedule(self) -> Schedule:
@@ -223,13 +227,13 @@ class Exercise:
             first = self.first_round
             key = self._value_key(policy=dict(first.policy))
             yield self._values("values", first.values, key)
-            q_values = {
+            texts = {
                 f"Q({format_name(state)}, {format_name(action)})": number_text(q, self.decimals)
                 for state, row in self.first_q_values.items()
                 for action, q in row.items()
             }
             judge = partial(key.judge_values, decimals=self.decimals, whole="Q")
-            yield Part("Q-values", _pairs(q_values.items()), judge)
+            yield Part("Q-values", _pairs(texts.items()), judge)
             yield _policy("improved policy", self.improved.policy, key.judge_improvement)
         elif task == "backward_induction":
             yield from self._at_the_root()
@@ -333,6 +337,10 @@ def _lacks_a_state(text: str, key: ValueKey) -> bool:
     left, *rest = re.split("[=:]", text)
     is_working = re.fullmatch(r"[vV][\w*^]{0,4}|[-\d.()/ ]+[+*·×][-\d.()/ +*·×]+", left.strip())
     return not rest or (bool(is_working) and key.states.find(left) is UNKNOWN)
+
+
+def _exactly(outcomes: Iterable[Branch]) -> list[Branch]:
+    return [(to, as_fraction(p), as_fraction(reward)) for to, p, reward in outcomes]
 
 
 def _pairs(pairs: Iterable[tuple[Hashable, Hashable]]) -> str:

@@ -34,7 +34,7 @@ from graphplan.text import listing
 ExerciseKind: TypeAlias = Literal["search", "mdp", "grid"]
 HeuristicKind: TypeAlias = Literal["consistent", "admissible", "inadmissible"]
 Roads: TypeAlias = "nx.DiGraph[str]"
-Path: TypeAlias = list[Hashable]
+Route: TypeAlias = list[Hashable]
 Estimates: TypeAlias = dict[Hashable, int]
 Place: TypeAlias = tuple[int, float]
 """A column, and a height in it."""
@@ -215,7 +215,7 @@ class SearchGenerator:
         graph.add_edges_from(sorted((names[a], names[b]) for a, b in shape.edges), cost=1)
         return graph
 
-    def _set_costs(self, graph: Roads, space: StateSpace, taken: list[Path]) -> Path | None:
+    def _set_costs(self, graph: Roads, space: StateSpace, taken: list[Route]) -> Route | None:
         """Give the graph costs without ties. Return its cheapest path, which is none of `taken`."""
         costs = dict.fromkeys(graph.edges, 0)
 
@@ -234,7 +234,7 @@ class SearchGenerator:
         return _search(space, UNIFORM_COST, None, TREE_SEARCH).states
 
     def _estimates(
-        self, graph: Roads, space: StateSpace, cheapest: Path, lure: Path
+        self, graph: Roads, space: StateSpace, cheapest: Route, lure: Route
     ) -> Estimates | None:
         """Estimates that lead greedy search along `lure`, and A* as their kind promises."""
         rng, kind = self.rng, self.heuristic
@@ -335,7 +335,7 @@ def _ties(plan: Plan) -> int:
     return len({(one, other) for one, other in pairs if one.priority == other.priority})
 
 
-def _blind_paths(space: StateSpace) -> list[Path]:
+def _blind_paths(space: StateSpace) -> list[Route]:
     """The paths of breadth-first and depth-first search, if they differ and one backtracks."""
     paths = []
     for rules in DEFAULT, TREE_SEARCH, GRAPH_SEARCH:
@@ -346,7 +346,7 @@ def _blind_paths(space: StateSpace) -> list[Path]:
     return paths
 
 
-def _lures(graph: "nx.DiGraph[Key]", start: Key, goal: Key) -> Iterator[Path]:
+def _lures(graph: "nx.DiGraph[Key]", start: Key, goal: Key) -> Iterator[Route]:
     """The paths that greedy search can take without meeting a state twice, which would be a tie."""
     for path in nx.all_simple_paths(graph, start, goal):
         met = [successor for state in path[:-1] for successor in graph[state]]

@@ -75,19 +75,19 @@ def transitions(exercise: Exercise, say: Phrasebook) -> PageTable:
 
 def common_rules(exercise: Exercise, say: Phrasebook) -> Iterator[Block]:
     """Those that all the searches of a question share."""
-    rules, has_frontier = exercise.rules, not set(SEARCHES).isdisjoint(exercise.tasks)
+    rules, has_frontier = exercise.convention, not set(SEARCHES).isdisjoint(exercise.tasks)
     if not has_frontier and "dynamic_programming" not in exercise.tasks:
         return
     order, table = _order_of_successors(exercise, say)
     listed: list[Text] = [order]
     if has_frontier:
-        listed.append(say(f"goal_test_{rules.get('goal_test', 'expand')}"))
-        if rules.get("prune", "dominated") != "dominated":
-            listed.append(say(f"prune_{rules['prune']}"))
-        if "depth_limit" in rules:
-            listed.append(say("depth_limit", count=str(rules["depth_limit"])))
+        listed.append(say(f"goal_test_{rules.goal_test}"))
+        if rules.prune != "dominated":
+            listed.append(say(f"prune_{rules.prune}"))
+        if rules.depth_limit is not None:
+            listed.append(say("depth_limit", count=str(rules.depth_limit)))
             listed.append(say("no_path", none=exercise.words.none))
-        if math.inf in rules.get("heuristic", {}).values():
+        if math.inf in exercise.rules.get("heuristic", {}).values():
             listed.append(say("hopeless"))
     yield RuleList(listed)
     if table:
@@ -96,16 +96,16 @@ def common_rules(exercise: Exercise, say: Phrasebook) -> Iterator[Block]:
 
 def rules_of(search: str, exercise: Exercise, say: Phrasebook) -> Phrase:
     """Which path one search takes next, how it breaks a tie, and which paths it keeps."""
-    rules, found = exercise.rules, [say(f"take_{search}")]
-    ties, is_limited = rules.get("ties", "oldest"), "depth_limit" in rules
+    rules, found = exercise.convention, [say(f"take_{search}")]
+    ties, is_limited = rules.ties, rules.depth_limit is not None
     if search not in BY_DEPTH and ties == "oldest":
         found.append(say("ties_estimate" if search == "a_star" else "ties_oldest"))
     elif search not in BY_DEPTH:
         order = _order_of_states(exercise, say)
         found.append(say("ties_path" if ties == "path" else "ties_state", order=order))
-    if (search, rules.get("prune")) == ("iterative_deepening_search", "closed"):
+    if (search, rules.prune) == ("iterative_deepening_search", "closed"):
         found.append(say("reopen_closed"))
-    if rules.get("prune", "dominated") == "dominated":
+    if rules.prune == "dominated":
         is_bounded_dive = is_limited and search == "depth_first_search"
         found.append(say("keep_shortest" if is_bounded_dive else KEEPS[search]))
         if is_limited and search not in BY_DEPTH:
@@ -135,7 +135,7 @@ def _order_of_successors(exercise: Exercise, say: Phrasebook) -> tuple[Phrase, P
     moves = {state: space.open_moves(state) for state in exercise.live_states}
     targets, actions = ([[move[k] for move in row] for row in moves.values()] for k in (1, 0))
     is_sorted = all(row == sorted(row, key=sort_key) for row in targets)
-    if is_sorted or exercise.rules.get("ties", "oldest") != "oldest":
+    if is_sorted or exercise.convention.ties != "oldest":
         return say("successors", order=_order_of_states(exercise, say)), None
     if all(row == stable_sorted(set(row)) for row in actions):
         order = stable_sorted({action for row in actions for action in row})

@@ -25,11 +25,11 @@ from graphplan.exam.answers import (
     either,
     is_near,
     listed,
-    read_number,
     readers,
     rounding_error,
     says_none,
     tokens,
+    typed_number,
     under_another_convention,
     without_priorities,
     without_words,
@@ -44,7 +44,8 @@ from graphplan.study.methods import Method
 from graphplan.study.solve import solve
 from graphplan.text import counted, format_name, format_number, listing, method_title
 
-CONVENTION = "ties", "prune", "goal_test", "depth_limit"
+CONVENTION = tuple(asdict(DEFAULT))
+"""The keywords that make a `Convention`."""
 BY_HAND = 3_000
 """Other conventions are tried up to this many paths, which is more than anyone writes out."""
 LONGER = 20
@@ -129,7 +130,7 @@ class SearchKey:
     def judge_cost(self, answer: object, method: Method | None, decimals: int | None) -> Verdict:
         """Whether a number is the least cost or, given a method, the cost of its path."""
         true = self._least(method)
-        given = math.inf if says_none(answer) else read_number(answer, true)
+        given = math.inf if says_none(answer) else typed_number(answer, true)
         if given is UNKNOWN:
             raise UnreadableError(f"{reprlib.repr(answer)} is not a number.")
         slack = 1e-12 * true if isinstance(true, float) and 0 < true < math.inf else 0.0

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from inspect import isroutine
+from itertools import repeat
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack, cast
 
 import networkx as nx
@@ -23,7 +24,7 @@ from graphplan.exam.answers import usual_decimals
 from graphplan.exam.parts import FOR_MDP, FOR_SEARCH, AnswerWords, Exercise, number_text, short_name
 from graphplan.exam.random_exercises import ExerciseKind, random_exercise
 from graphplan.exam.search_key import CONVENTION
-from graphplan.exam.stored import as_stored
+from graphplan.exam.stored import BY_STATE, as_stored
 from graphplan.exam.variants import (
     AskedHeuristic,
     ModelOrKind,
@@ -233,7 +234,7 @@ class Question:
             if count and self.vary:
                 yield from varied(own, count, seed, "minimize" in rules, self.shuffle_names)
             else:
-                yield from [own] * (count or 1)
+                yield from repeat(own, count or 1)
             return
         if isinstance(model, str):
             wishes = {**self.specification, "discount": rules.get("discount")}
@@ -262,7 +263,7 @@ def plain(name: Hashable) -> Hashable:
 
 def _exercise(graph: StateGraph, tasks: tuple[str, ...], given: Mapping[str, Any]) -> Exercise:
     """The model in plain names and with its successors in the order that the sheet states."""
-    convention = Convention(**{name: given[name] for name in CONVENTION if name in given})
+    convention = Convention(**given_options(given, CONVENTION))
     check_discount(given["discount"])
     for name in given.keys() & {"sweeps", "horizon"}:
         check_integer(name, given[name], 1)
@@ -280,7 +281,7 @@ def _exercise(graph: StateGraph, tasks: tuple[str, ...], given: Mapping[str, Any
     for state, target, key, data in edges:
         attributes = data | {"action": plain(data["action"])}
         renamed.add_edge(names[state], names[target], plain(key), **attributes)
-    for name in rules.keys() & {"heuristic", "initial_policy"}:
+    for name in rules.keys() & BY_STATE:
         rules[name] = {plain(state): plain(item) for state, item in rules[name].items()}
     exercise = Exercise(as_stored(load(renamed)), tasks, rules)
     if "policy_iteration" in tasks:  # It is stored, since it may differ by variant and by release.

@@ -33,9 +33,9 @@ from graphplan.exam.answers import (
     is_blank,
     is_near,
     is_typed,
-    read_number,
     rounding_error,
     tokens,
+    typed_number,
     under_another_convention,
 )
 from graphplan.mdp import (
@@ -54,7 +54,7 @@ from graphplan.study.solve import solve
 from graphplan.text import counted, format_name, format_number, listing
 
 
-class Subject(NamedTuple):
+class Quantity(NamedTuple):
     """What a number stands for: a state's value or, with an action, a Q-value."""
 
     state: Hashable
@@ -69,12 +69,12 @@ class Subject(NamedTuple):
 class GivenValue(NamedTuple):
     """One entry of an answer, as it was written and as it is read."""
 
-    subject: Subject
+    subject: Quantity
     text: object = None
     number: Number = UNKNOWN
 
 
-Truth: TypeAlias = Callable[[Subject], Number]
+Truth: TypeAlias = Callable[[Quantity], Number]
 
 
 class ValueKey:
@@ -185,9 +185,9 @@ class ValueKey:
                 raise UnreadableError(f"it gives {entry.subject}, where {asked} are asked for.")
             if given[entry.subject] is not entry:
                 raise UnreadableError(f"it gives {entry.subject} twice.")
-        subjects = [Subject(state) for state in self._live_states]
+        subjects = [Quantity(state) for state in self._live_states]
         if whole == "Q":
-            subjects = [Subject(s, action) for s, _ in subjects for action in self._offered(s)]
+            subjects = [Quantity(s, action) for s, _ in subjects for action in self._offered(s)]
         asked_for = [given.pop(subject, GivenValue(subject)) for subject in subjects]
         return asked_for + [e for e in given.values() if e.number != 0 and not is_blank(e.text)]
 
@@ -202,13 +202,13 @@ class ValueKey:
             pairs = [((key, a), q) for a, q in given.items()] if isinstance(given, Mapping) else []
             for name, text in pairs or [(key, given)]:
                 subject = self.subject(name, bool(pairs))
-                entries.append(GivenValue(subject, text, read_number(text, self.truth(subject))))
+                entries.append(GivenValue(subject, text, typed_number(text, self.truth(subject))))
         return entries
 
-    def _subject(self, key: object, is_pair: bool = False) -> Subject:
+    def _subject(self, key: object, is_pair: bool = False) -> Quantity:
         """What a key names. Text may read `Q(in, stay)`."""
         if not is_pair and (state := self.states.find(key)) is not UNKNOWN:
-            return Subject(state)
+            return Quantity(state)
         ways = [Reader(key)] if isinstance(key, tuple) and len(key) == 2 else []
         if isinstance(key, str):
             ways += [Reader(tokens(text), are_tokens=True) for text in (key, argument_of(key))]
@@ -217,7 +217,7 @@ class ValueKey:
             if state is not UNKNOWN and not reader.rest():
                 if action is not UNKNOWN and action not in self._offered(state):
                     raise UnreadableError(f"{action!r} is not an action in {state!r}.")
-                return Subject(state, action)
+                return Quantity(state, action)
         raise UnreadableError(f"{key!r} is neither a state, nor a state with an action.")
 
     @cached_property
@@ -282,7 +282,7 @@ class ValueKey:
         playable, faults = self._playable_part(as_pairs(answer, "a policy", "action"))
         right = 0
         for state, action in playable.items():
-            q = {each: self.truth(Subject(state, each)) for each in self._offered(state)}
+            q = {each: self.truth(Quantity(state, each)) for each in self._offered(state)}
             best = min(q.values()) if self.settings.minimize else max(q.values())
             slack = self.settings.tolerance * max(math.fabs(best), self._floor)
             better = [each for each in q if is_near(q[each], best, None, slack)]
@@ -308,13 +308,14 @@ class ValueKey:
         self, policy: Mapping[Hashable, object]
     ) -> tuple[dict[Hashable, object], list[Verdict]]:
         """The decisions that can be followed, in the model's names, and the faults of the rest."""
-        given, playable, faults = {}, dict[Hashable, object](), list[Verdict]()
+        given, playable, faults = dict[object, object](), dict[Hashable, object](), list[Verdict]()
         for key, action in policy.items():
             if (state := self.states.find(key)) is UNKNOWN and isinstance(key, str):
                 state = self.states.find(argument_of(key))
             if state is UNKNOWN:
                 raise UnreadableError(*unknown_state(key, "policy's state", self.mdp.states).args)
-            given[state] = action
+            if given.setdefault(state, action) != action:
+                raise UnreadableError(f"it gives two actions for {state!r}.")
         for state in self._live_states:
             action, offered = given.get(state), self._offered(state)
             if isinstance(action, Mapping | list | set):

@@ -15,12 +15,7 @@ from graphplan.formats.delimited import open_sheet
 from graphplan.formats.files import File, FilePath, quoted, reading, suffix_of
 from graphplan.formats.headers import role_of
 from graphplan.formats.jsonfiles import parse_json
-from graphplan.formats.names import (
-    find_state,
-    name_reader,
-    with_tuples,
-    write_name,
-)
+from graphplan.formats.names import find_state, name_reader, with_tuples, write_name
 from graphplan.formats.numerals import as_number, has_number, read_number
 from graphplan.formats.sheets import Column, Header, Sheet, text_of, usual_width
 from graphplan.model.loading import Model, load, pack

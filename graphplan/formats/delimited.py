@@ -33,7 +33,7 @@ from graphplan.formats.sheets import (
     Sheet,
     is_comment,
 )
-from graphplan.formats.workbooks import worksheet
+from graphplan.formats.workbooks import chosen_sheet
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -73,7 +73,7 @@ def _rows(
     if not isinstance(source, File):
         return FrameSheet(source)
     if source.data.startswith(b"PK\3\4"):
-        return worksheet(source.data, is_header, sheet)
+        return chosen_sheet(source.data, is_header, sheet)
     if sheet is not None:
         raise InvalidModelError("this is text, and has no sheets. Leave out ", Option("sheet"), ".")
     if _has_dicts(source):
@@ -241,7 +241,7 @@ class TextSheet(Sheet):
     def _parsed(self, data: bytes, header: Header, texts: list[int], mark: str) -> "DataFrame":
         import pandas as pd
 
-        how: Any = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
+        how: dict[str, Any] = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
         how |= {"sep": r"\s+" if self.delimiter == " " else self.delimiter, "decimal": mark}
         how |= {"skipinitialspace": True, "skip_blank_lines": False, "keep_default_na": False}
         # Whole numbers stay so beside empty cells.

@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
 from graphplan.core.public import SHARED_DOCS
-from graphplan.errors import InvalidModelError, LimitError, Option
+from graphplan.errors import GraphPlanError, InvalidModelError, LimitError, Option
 
 MOST_BYTES = 2_000_000_000
 """The largest file, once unpacked. The road map of the whole USA has 1.3 GB."""
@@ -63,11 +63,12 @@ def suffix_of(path: Path) -> str:
 
 @contextmanager
 def reading(name: object) -> Iterator[None]:
-    """Put a file's name before each error."""
+    """Put the name of a file, or of a part of one, before each error."""
     try:
         yield
-    except (InvalidModelError, LimitError) as error:
-        raise type(error)(f"{name}: ", *error.args) from error.__cause__
+    except GraphPlanError as error:
+        error.args = (f"{name}: ", *error.args)
+        raise
 
 
 class File:

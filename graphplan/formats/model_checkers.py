@@ -415,16 +415,8 @@ def read_prism(
     beside = _beside(file)
     labels = _labels(beside.get(("", ".lab")), size)
     is_end = labels.states_with(goals or []) | (np.bincount(source, minlength=size) == 0)
-    edges = EdgeList(
-        RangeLabels(size),
-        actions,
-        source,
-        action,
-        target,
-        is_end,
-        labels.start(),
-        is_chain=not entries.has_choices,
-    )
+    edges = EdgeList(RangeLabels(size), actions, source, action, target, is_end, labels.start())
+    edges = replace(edges, is_chain=not entries.has_choices)
     number = _reward_number(beside, reward)
     by_state = _rewards(beside.get((number, ".srew")), "STATE NUMBER", entries.places[:, :1])
     by_edge = _rewards(beside.get((number, ".trew")), entries.form, entries.places)

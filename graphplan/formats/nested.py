@@ -1,9 +1,9 @@
 """Nested dicts and lists as a table, with a row for each way from the root to a leaf."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Set
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import partial
 from itertools import product
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeGuard
 
 from graphplan.core.numbers import is_number
 from graphplan.core.sorting import stable_sorted
@@ -22,7 +22,7 @@ Row: TypeAlias = tuple[Any, ...]
 NESTING = Mapping, list, tuple, Set
 
 
-def are_records(value: object) -> bool:
+def are_records(value: object) -> TypeGuard[Sequence[Mapping[str, object]]]:
     """Whether this is a list of dicts that name their cells, which is a table with a header."""
     return isinstance(value, list | tuple) and bool(value) and all(map(_has_names, value))
 
@@ -40,7 +40,7 @@ def as_frame(value: object, columns: Columns | None, rewards: object = None) -> 
 
     roles = read_columns_option(columns)
     if isinstance(roles, dict):
-        if not (isinstance(value, list | tuple) and are_records(value)):
+        if not are_records(value):
             raise unnamed_columns(value)
         records = [{name: with_tuples(cell) for name, cell in row.items()} for row in value]
         return pd.DataFrame(records, dtype=object)

@@ -281,6 +281,15 @@ def parse_xml(file: File) -> tuple[Element, ErrorAt]:
     return root, error
 
 
+def _only_graph(root: Element, language: str, error: ErrorAt) -> Element:
+    if len(graphs := root.findall("graph")) != 1:
+        message = f"expected one <graph> inside <{language}>, but there are {len(graphs)}."
+        raise error(graphs[1] if graphs else root, message)
+    if (hyperedge := root.find(".//hyperedge")) is not None:
+        raise error(hyperedge, "graphplan reads edges, but not hyperedges.")
+    return graphs[0]
+
+
 def _place(parser: expat.XMLParserType) -> tuple[int, int]:
     return parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
 
@@ -359,8 +368,7 @@ def read_gexf(
     an edge replace another with the same id.
     """
     root, error = parse_xml(file)
-    if len(graphs := root.findall("graph")) != 1:
-        raise InvalidModelError(f"expected one <graph> inside <gexf>, but there are {len(graphs)}.")
+    usual = _only_graph(root, "gexf", error).get("defaultedgetype")
     found = {kind: list(root.iter(kind)) for kind in ("node", "edge")}
 
     def items(kind: str) -> Iterator[Any]:
@@ -376,7 +384,7 @@ def read_gexf(
             yield defaults | element.attrib | own | place
 
     nodes = [(data.pop("id", None), data) for data in items("node")]
-    edges, usual = [], graphs[0].get("defaultedgetype")
+    edges = []
     for element, data in zip(found["edge"], items("edge"), strict=True):
         source, target = (data.pop(end, None) for end in ("source", "target"))
         data["key"] = read_name(data.pop("networkx_key", "")) if "networkx_key" in data else None
@@ -409,7 +417,7 @@ def read_graphml(
     lets an edge replace another with the same id, and stops at a flaw in an unused attribute.
     """
     document = GraphMLFile(file)
-    top = document.only_graph()
+    top = _only_graph(document.root, "graphml", document.error)
     attributes = document.attributes(top)
     is_ours = bool(attributes.pop(OURS, False))
     found: dict[str, list[Element]] = {"node": [], "edge": []}
@@ -451,15 +459,6 @@ class GraphMLFile:
             )
             for kind in ("graph", "node", "edge")
         }
-
-    def only_graph(self) -> Element:
-        graphs = self.root.findall("graph")
-        if len(graphs) != 1:
-            message = f"expected one <graph> inside <graphml>, but there are {len(graphs)}."
-            raise self.error(graphs[1] if graphs else self.root, message)
-        if (hyperedge := self.root.find(".//hyperedge")) is not None:
-            raise self.error(hyperedge, "graphplan reads edges, but not hyperedges.")
-        return graphs[0]
 
     def _item(self, key: str | None, text: str) -> tuple[str, object]:
         """A name and a value. What does not fit its type stays text, and is refused if used."""
@@ -521,31 +520,22 @@ def write_graphml(packed: PackedGraph) -> str:
     distinct_texts(packed.actions, plain_name)
 
     # An attribute has one type, which is text if a double would change any of its numbers.
-    numbers: dict[str, type[str] | type[float]] = {
-        name: str if any(isinstance(written_number(n), str) for n in column.tolist()) else float
-        for name, column in edge_columns(packed)[1].items()
-    }
-
+    spellings: dict[str, Callable[[Any], object]] = dict.fromkeys(SPELT, plain_name)
+    for name, column in edge_columns(packed)[1].items():
+        is_exact = any(isinstance(written_number(number), str) for number in column.tolist())
+        spellings[name] = str if is_exact else float
     are_floats = all(isinstance(h, int | float) for h in packed.scenery.estimates or ())
-    as_estimate: type[str] | type[float] = float if are_floats else str
+    spellings["h"] = float if are_floats else str
 
     def spelt(attributes: Attributes) -> Attributes:
-        names: Attributes = {key: plain_name(attributes[key]) for key in SPELT & attributes.keys()}
-        if "h" in attributes:
-            names["h"] = as_estimate(attributes["h"])
-        return (
-            attributes
-            | names
-            | {key: numbers[key](attributes[key]) for key in numbers.keys() & attributes}
-        )
+        return {k: spellings[k](x) if k in spellings else x for k, x in attributes.items()}
 
-    plain = dict(source.graph)
-    if "discount" in plain:
-        plain["discount"] = written_number(plain["discount"])
+    graph: nx.MultiDiGraph[Hashable] = nx.MultiDiGraph(**source.graph)
+    if "discount" in graph.graph:
+        graph.graph["discount"] = written_number(graph.graph["discount"])
     if getattr(packed, "is_bare", False):
-        plain["bare"] = True
-    graph: nx.MultiDiGraph[Hashable] = nx.MultiDiGraph()
-    graph.graph.update(plain | {OURS: True})
+        graph.graph["bare"] = True
+    graph.graph[OURS] = True
     graph.add_nodes_from((ids[node], spelt(data)) for node, data in source.nodes(data=True))
     for number, (u, v, key, data) in enumerate(source.edges(keys=True, data=True)):
         own_key = {"key": key} if has_keys else {}

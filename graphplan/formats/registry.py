@@ -273,11 +273,10 @@ def _holds_a_table(file: File, options: Mapping[str, object]) -> bool:
 
 def _read_json_table(file: File, options: Options, question: Query) -> "PackedGraph | Graph":
     """JSON as nested dicts and lists. They may be under one key, with a discount beside it."""
-    data, discount = parse_json(file.text), 1.0
+    data, discount = parse_json(file.text), None
     key = options.pop("sheet", None)
     if isinstance(data, dict) and (key is not None or "transitions" in data):
-        discount = data.pop("discount" if "discount" in data else "gamma", 1.0)
-        check_discount(discount)
+        discount = data.pop("discount" if "discount" in data else "gamma", None)
         if key is None and (unread := sorted(data.keys() - {"transitions"})):
             how = "To read the transitions alone pass {}, and name any end states with {}."
             raise InvalidModelError(
@@ -288,7 +287,12 @@ def _read_json_table(file: File, options: Options, question: Query) -> "PackedGr
             raise InvalidModelError(f"there is no key {key!r}. The keys are {listing(list(data))}.")
         data = data[key]
     model = _read(_as_table(data, options), FORMATS["csv"], options, question)
-    return replace(model, discount=discount) if isinstance(model, PackedMDP) else model
+    if discount is None or not isinstance(model, PackedMDP):
+        return model
+    check_discount(discount)
+    if model.discount not in (1, discount):
+        raise InvalidModelError("the rows have another discount than the one beside them.")
+    return replace(model, discount=discount)
 
 
 def _as_table(value: object, options: Options) -> "DataFrame":

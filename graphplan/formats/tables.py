@@ -44,11 +44,7 @@ from graphplan.formats.headers import (
     read_columns_option,
 )
 from graphplan.formats.names import distinct_texts, write_name
-from graphplan.formats.numerals import (
-    as_number,
-    number_array,
-    written_number,
-)
+from graphplan.formats.numerals import as_number, number_array, written_number
 from graphplan.formats.sheets import (
     Column,
     Header,
@@ -106,8 +102,8 @@ def read_edge_table(
     rows = open_sheet(
         source, lambda cells: is_edge_header(cells, wanted), delimiter, sheet, decimal
     )
-    is_described = columns or named or log or ends or reward is not None
-    if not is_described and (top := matrix_header(rows)):
+    may_be_square = not (columns or named or log or ends or reward is not None)
+    if may_be_square and (top := matrix_header(rows)):
         return matrix_model(rows, top, goals, weight, undirected)
     header, places = find_roles(rows, roles, named)
     has_costs = weight is not Weight.DEFAULT or ("cost" in places and reward is None and not log)
@@ -390,16 +386,13 @@ class EdgeTable:
 
     def _check_usual_rewards(self) -> None:
         """Only a Markov chain with no other numbers goes without a column of rewards."""
-        if self.costs and "reward" in self.roles:
-            how = "Name the column to use with {}, or with {} for a search problem."
-            parts = advice(how, Option("reward"), Option("weight"))
-            raise self._error("this MDP has a column of costs. ", *parts)
         if self.costs:
-            cost = self.costs[0]
+            name = self.costs[0].name
             how = "To read {} as costs, pass {} and solve with {}."
-            parts = advice(
-                how, repr(cost.name), Option("reward", cost.name), Option("minimize", True)
-            )
+            parts = advice(how, repr(name), Option("reward", name), Option("minimize", True))
+            if "reward" in self.roles:
+                how = "Name the column to use with {}, or with {} for a search problem."
+                parts = advice(how, Option("reward"), Option("weight"))
             raise self._error("this MDP has a column of costs. ", *parts)
         has_amounts = self.amounts and not self.is_observed  # A log has times and ids.
         if "reward" not in self.roles and ("action" in self.roles or has_amounts):

@@ -62,7 +62,7 @@ class SparseSheet(Sheet):
         return pd.DataFrame(table, list(self.rows), dtype=object)
 
 
-def worksheet(data: bytes, is_header: IsHeader, wanted: str | int | None) -> Sheet:
+def chosen_sheet(data: bytes, is_header: IsHeader, wanted: str | int | None) -> Sheet:
     """The sheet of a workbook that is asked for, or the only one that can be meant."""
     sheets = {name: SparseSheet(cells) for name, cells in _workbook(data).items()}
     if wanted is not None:

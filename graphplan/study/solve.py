@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypedDict, Unpack, cast, overload
 
 from graphplan.core.numbers import Number, differ_by_rounding
 from graphplan.core.options import MDPOptions, ModelOptions, Settings
-from graphplan.core.public import Default, extensible, unknown_option
+from graphplan.core.public import Default, extensible, given_options, unknown_option
 from graphplan.core.validation import check_discount
 from graphplan.engine import thresholds
 from graphplan.errors import (
@@ -152,9 +152,7 @@ def solve(
     for name in given:
         if name not in _OWN and not any(other.takes(name) for other in METHODS.values()):
             raise unknown_option(name, [*_OWN, *_OF_THE_MODEL])
-    given = {
-        name: value for name, value in given.items() if value is not None and value is not False
-    }
+    given = given_options(given)
     if discount is not None:
         if tolerance is not None and are_nodes_of(model, discount, tolerance):
             # NetworkX's own searches take their two nodes in these places.

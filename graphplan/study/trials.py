@@ -15,6 +15,7 @@ from typing import Any, TypeAlias, cast
 
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import ModelOptions, Settings, reusable
+from graphplan.core.public import given_options
 from graphplan.engine import thresholds
 from graphplan.engine.kernels import Kernel
 from graphplan.engine.rows import Floats
@@ -74,7 +75,7 @@ class Rules:
 
     def as_keywords(self) -> dict[str, object]:
         """The keywords that were given a value, which together with the models fix the runs."""
-        own = {name: x for name, x in vars(self).items() if x is not None and x is not False}
+        own = given_options(vars(self))
         del own["options"]
         return {**own, **self.options}
 

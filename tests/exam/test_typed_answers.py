@@ -152,3 +152,9 @@ def test_thousands_may_be_grouped(true, typed, is_right):
     marks = gp.mark([("S", "G", true)], answers, start="S", goal="G")
     assert [bool(marks.verdicts[part][0]) for part in ("cost", "values")] == [is_right] * 2
     assert " " in typed or bool(marks.verdicts["path"][0]) == is_right
+
+
+def test_two_actions_for_one_state_go_to_review():
+    marks = gp.mark(gp.stay_or_quit(), {"policy": ["in = quit; π(in) = stay"]})
+    assert marks.points == [0]
+    assert [doubt.reason for doubt in marks.doubts] == ["it gives two actions for 'in'."]

@@ -179,3 +179,12 @@ def test_a_search_class_with_a_weight_is_not_solved_without_it():
     )
     with pytest.raises(gp.InvalidModelError, match="weight would be ignored"):
         gp.solve(line)
+
+
+def test_records_in_json_keep_their_discount(tmp_path):
+    rows = '[{"state": "a", "next": "a", "probability": 1, "reward": 3, "discount": 0.5}]'
+    (path := tmp_path / "loop.json").write_text(rows)
+    assert gp.solve(gp.read(path)).values["a"] == pytest.approx(6)
+    path.write_text(f'{{"gamma": 0.9, "transitions": {rows}}}')
+    with pytest.raises(gp.InvalidModelError, match="another discount"):
+        gp.read(path)
