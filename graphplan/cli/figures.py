@@ -41,7 +41,7 @@ _what = partial(Flag, section="What to draw")
 
 
 @dataclass(frozen=True)
-class Subject:
+class FigureChoice:
     """Which figure of the model to make."""
 
     solve: Annotated[bool | None, _what(_SOLVE, names=("--solve", "--no-solve"))] = None
@@ -70,7 +70,7 @@ class Subject:
 
 def draw(
     source: Source,
-    subject: Subject,
+    subject: FigureChoice,
     solving: Solving,
     looks: Annotated[Keywords, keywords_of("Looks", *FIGURES.values(), omit=_OMITTED)],
     saving: Annotated[Keywords, keywords_of("Looks", gp.save_figure, omit="figure path")],
@@ -130,7 +130,7 @@ def _for(function: Callable[..., object], keywords: dict[str, Any]) -> dict[str,
 
 
 def _result(
-    figure: str, subject: Subject, looks: dict[str, Any], loaded: Loaded, solving: Keywords
+    figure: str, subject: FigureChoice, looks: dict[str, Any], loaded: Loaded, solving: Keywords
 ) -> Any:
     """What to pick out on the model, if anything."""
     if subject.finding:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from inspect import isroutine
+from itertools import repeat
 from typing import Annotated, Any, NamedTuple, TypedDict, Unpack, cast
 
 import networkx as nx
@@ -233,7 +234,7 @@ class Question:
             if count and self.vary:
                 yield from varied(own, count, seed, "minimize" in rules, self.shuffle_names)
             else:
-                yield from [own] * (count or 1)
+                yield from repeat(own, count or 1)
             return
         if isinstance(model, str):
             wishes = {**self.specification, "discount": rules.get("discount")}
