@@ -386,7 +386,8 @@ class Options:
     @property
     def page(self) -> complex:
         """The size, in the points of a scene, that a figure should try for."""
-        return self.theme.room - self.reserved
+        left = self.theme.room - self.reserved
+        return complex(max(left.real, 1), max(left.imag, 1))
 
     @property
     def is_bounded(self) -> bool:

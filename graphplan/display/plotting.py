@@ -195,7 +195,10 @@ def _least_size(ax: "Axes", scale: float) -> complex:
     width = height = 0.0
     for each in ax.figure.axes:
         whole, points = each.get_tightbbox() or each.bbox, 72 / ax.figure.dpi / scale
-        width = max(width, (whole.width - each.bbox.width) * points + LEAST_PLOT.real)
-        plot = max(each.yaxis.label.get_window_extent().height * points, LEAST_PLOT.imag)
-        height += (whole.height - each.bbox.height) * points + plot
+        # The names on a chart's bars stand one below the other, inside the plot.
+        rows = [text.get_window_extent() for text in each.texts if not text.get_in_layout()]
+        across = max([LEAST_PLOT.real, *(row.width * points + 12 for row in rows)])
+        up = max(each.yaxis.label.get_window_extent().height, 1.5 * sum(r.height for r in rows))
+        width = max(width, (whole.width - each.bbox.width) * points + across)
+        height += (whole.height - each.bbox.height) * points + max(up * points, LEAST_PLOT.imag)
     return complex(width, height)

@@ -39,6 +39,7 @@ SETTINGS: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.image_inline": True,
     "pdf.fonttype": 42,
+    "text.hinting": "no_hinting",  # Else text in few pixels is wider than it was measured.
     "savefig.bbox": "standard",
     "savefig.facecolor": "auto",
 }
@@ -238,7 +239,7 @@ def _pixels(figure: "Figure", dpi: float | None) -> "Image":
 
     figure.set_dpi(_checked_dpi(figure, ".gif", dpi))
     canvas: Any = figure.canvas
-    with TYPESETTING:
+    with _settings():
         pixels, shape = canvas.print_to_buffer()
     picture = Image.frombytes("RGBA", shape, pixels).convert("RGB")
     return picture.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)

@@ -6,6 +6,7 @@ import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 from matplotlib.text import Text
 
 import graphplan as gp
@@ -129,3 +130,33 @@ def test_text_in_the_users_axes_follows_rcparams_and_never_grows(kind):
 @pytest.mark.parametrize("kind", CHARTS)
 def test_a_chart_can_do_without_its_legend(kind):
     assert CHARTS[kind](legend=False).get_legend() is None
+
+
+def test_a_size_that_leaves_no_room_beside_the_frontier_is_refused_with_one_that_does():
+    animation, size = at_or_above(lambda size: gp.animate(TRACED, frontier=True, size=size), (1, 1))
+    assert animation.frames[0].page()[0].size == pytest.approx(72 * complex(*size))
+
+
+def test_the_size_that_is_named_has_room_for_the_names_on_a_charts_bars():
+    comparison = gp.compare(TRAM, methods=["dp", "bf", "bi"], extra={"mine": gp.solve})
+    ax, _ = at_or_above(lambda size: gp.draw(comparison, size=size), (0.5, 0.5))
+    ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert len(boxes) > 3
+    assert all(box.x1 <= ax.bbox.x1 and box.count_overlaps(boxes) == 1 for box in boxes)
+
+
+def test_the_size_may_be_that_of_another_figure():
+    size = Figure(figsize=(4, 3)).get_size_inches()
+    assert gp.draw(GAME, size=size).figure.get_size_inches() == pytest.approx((4, 3))
+
+
+def test_text_is_as_wide_in_few_pixels_as_in_many(tmp_path):
+    figure = Figure(figsize=(6, 1))
+    figure.text(0, 0.5, "in each state: its value at discount 0.9, and its action", fontsize=8)
+    ends = []
+    for dpi in 80, 400:
+        gp.save_figure(figure, tmp_path / "text.png", dpi=dpi)
+        is_inked = (imread(tmp_path / "text.png") < 0.9).any(axis=(0, 2))
+        ends.append(np.flatnonzero(is_inked)[-1] / dpi)
+    assert ends[0] == pytest.approx(ends[1], rel=0.01)

@@ -46,7 +46,7 @@ def _node(node: Node, theme: Theme) -> str:
         label=_text(line.text for line in node.lines),
         tooltip=_text([printable(node.name or "")]),
         pos=_point(box.centre),
-        shape="circle" if box.is_circle else "box",
+        shape=("circle" if node.lines or node.double else "point") if box.is_circle else "box",
         width=f"{box.size.real / 72:.3f}",
         height=f"{box.size.imag / 72:.3f}",
         peripheries=1 + node.double,

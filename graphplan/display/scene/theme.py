@@ -433,7 +433,8 @@ def _checked(name: str, value: Any, default: object) -> object:
 
 def checked_page(size: object, where: str) -> tuple[float, float]:
     """A width and a height in inches."""
-    sides = size if isinstance(size, list | tuple) else ()
+    listed = size.tolist() if isinstance(size, np.ndarray) else size
+    sides = listed if isinstance(listed, list | tuple) else ()
     if len(sides) != 2 or not all(is_number(s) and 0 < s <= LARGEST_PAGE for s in sides):
         raise InvalidModelError(
             f"{where} is {size!r}; it must be a width and a height, as (3.3, 2.5), of up to "
