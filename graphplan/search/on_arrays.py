@@ -38,7 +38,7 @@ from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
 
 LARGEST_SUM = 1e307
 NEARLY_EVEN = 1.5
-"""Where the mean cost is more times the least, a distance is too weak an estimate to pay."""
+"""If the mean cost is over this many times the least, a distance is too weak an estimate."""
 SEARCHED_AT_ONCE = 20_000_000
 """A second thread is given about half this many edges, so that it ends soon after Ctrl-C."""
 
