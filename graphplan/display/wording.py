@@ -178,11 +178,7 @@ class Wording:
             if not self.brevity or longest <= 2:
                 return names
             is_alone = all(len(link.edges) == 1 or link.kind == "action" for link in diagram.links)
-            if (
-                is_alone
-                and len(names) <= 3
-                and not (diagram.is_bundled or diagram.has_only_outcomes)
-            ):
+            if is_alone and len(names) <= 3 and not diagram.has_only_outcomes:
                 self.dashes = dict(zip(names, DASHES, strict=False))
                 return dict.fromkeys(names, "")
             if self.brevity == UNLABELLED or not (longest > 8 or diagram.is_bundled):
