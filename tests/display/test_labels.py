@@ -116,7 +116,7 @@ def test_chance_nodes_lie_nearest_to_their_own_states():
     assert sum(len(far_chance_nodes(drawn(random_mdp, seed))) for seed in SEEDS) <= 3
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), 31])
 def test_a_small_planar_graph_has_no_crossing(seed):
     assert not has_crossing(drawn(random_planar, seed))
 

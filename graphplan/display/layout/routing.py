@@ -146,6 +146,7 @@ class Router:
         ends = self._centres[np.array(self._own, int).reshape(-1, 2)]
         for obstacle, k in enumerate(kept, len(boxes)):
             self._own[k].append(obstacle)
+        self._must_cross = crosses(ends, ends).any(axis=1)
         self._pieces = _in_pieces(ends[:, :1] + np.diff(ends) * np.linspace(0, 1, 101))
         """Each link as a few segments: straight until it is routed, so that none blocks it."""
 
@@ -296,11 +297,11 @@ class Router:
         return list(controls[order[crowding[order] < 1000]])
 
     def _crossings(self, k: int, points: Points) -> Floats:
-        """The penalty of each row of points for crossing links, if the straight way would not."""
+        """The penalty of each row of points for crossing links, if straight lines would not."""
+        if self._must_cross[k]:
+            return np.zeros(len(points))
         area, pieces = Rect.around(points.ravel()), np.delete(self._pieces, k, 0).reshape(-1, 2)
         near = pieces[area.distance(pieces.mean(axis=1)) < np.abs(np.diff(pieces)[:, 0])]
-        if crosses(self._pieces[k], near).any():
-            return np.zeros(len(points))
         penalty: Floats = CROSSING * crosses(_in_pieces(points), near).sum(axis=(1, 2))
         return penalty
 

@@ -126,11 +126,11 @@ class Springs:
         return points[np.argsort(strain + penalty * self._crossings(points), kind="stable")]
 
     def layout(self, points: Points, air: float, spread: float) -> Layout:
-        """One of those layouts with more room, which it takes where the page has some, or less."""
-        if (by := air * spread) != 1:
-            points = self._upright(by * points)
-            self._settle(points[np.newaxis], by)
-        return layout_of(self._diagram, points, "map")
+        """One of those layouts, spread where the page has room, and then scaled by `air`."""
+        if spread > 1:
+            points = self._upright(spread * points)
+            self._settle(points[np.newaxis], spread)
+        return layout_of(self._diagram, air * points, "map")
 
     def _upright(self, points: Points) -> Points:
         """Turn a layout that would fit the page better from the top down."""
