@@ -164,10 +164,12 @@ class Chart:
 
 def _plain_ticks(axis: "Axis") -> None:
     """On a logarithmic axis, write 0.01 and 100, and over a short range 200 and 500 too."""
-    from matplotlib.ticker import LogLocator, NullFormatter
+    from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
     low, high = axis.get_view_interval()
-    if high < 30 * low:
+    if high < 5 * low:  # Even steps crowd together at the top, so there are few.
+        axis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+    elif high < 30 * low:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     if (low > 1e-4 and high < 1e5) or high < 30 * low:
         axis.set_major_formatter("{x:,g}")

@@ -127,9 +127,9 @@ class Dimension:
         """In floats 0.1 + 0.2 is not 0.3, and yet it means no other value."""
         values = self._sorted.astype(float, copy=False)
         gaps = np.diff(values)
-        precision = np.finfo(given.dtype if given.dtype.kind == "f" else np.dtype(float))
+        epsilon = float(np.finfo(given.dtype).eps) if given.dtype.kind == "f" else 0
         margin = ROUNDING * (gaps.min() if len(gaps) else abs(values[0]))
-        rounding = 4 * float(precision.eps) * np.abs(values[[0, -1]]).max()
+        rounding = 4 * epsilon * np.abs(values[[0, -1]]).max()
         margin += min(rounding, gaps.min(initial=np.inf) / 100)
         places = self._order[(values[:-1] + gaps / 2).searchsorted(given)]
         miss = np.abs(np.subtract(self.array[places], given, dtype=float))

@@ -70,3 +70,14 @@ def test_no_solver_of_your_own_is_left_out_of_the_error_curves():
     assert (sweeps.get_drawstyle(), learner.get_linestyle()) == ("steps-post", "None")
     assert list(timid.get_ydata()) == pytest.approx([3])
     assert {"timid (work not counted)", "crash (not drawn: error)"} <= set(legend(ax))
+
+
+@pytest.mark.parametrize("times", [[0.00035, 0.00082], [0.00011, 0.00046], [0.0102, 0.0107]])
+def test_the_numbers_of_a_short_logarithmic_axis_stand_apart(times):
+    ax = gp.draw(made_up({"a": times}), size=(3.3, 2.5))
+    ax.figure.draw_without_rendering()
+    low, high = ax.get_xlim()
+    shown = [text for text in ax.get_xticklabels() if low <= text.get_position()[0] <= high]
+    boxes = [text.get_window_extent().padded(3) for text in shown]
+    assert len(boxes) > 1
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)

@@ -228,3 +228,10 @@ def test_a_refused_figure_leaves_the_old_file_alone(make, name, message, tmp_pat
     with pytest.raises(gp.InvalidModelError, match=message):
         gp.save_figure(make(), tmp_path / name)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_graphviz_draws_chance_nodes_without_a_warning(tmp_path, capfd):
+    pygraphviz = pytest.importorskip("pygraphviz")
+    gp.save_figure(gp.draw(gp.stay_or_quit()), tmp_path / "game.dot")
+    assert b"<svg" in pygraphviz.AGraph(str(tmp_path / "game.dot")).draw(format="svg", prog="nop2")
+    assert "too small" not in capfd.readouterr().err
