@@ -1,28 +1,30 @@
 """`check` judges one answer: a path, a policy, an order of expansion or some values."""
 
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from statistics import fmean
 from typing import Annotated, Any, TypedDict, Unpack, cast
 
 from graphplan.core.numbers import Number
-from graphplan.core.options import MDPOptions, ModelOptions, Settings
-from graphplan.core.public import SHARED_DOCS, Default, given_options, public, with_defaults
+from graphplan.core.options import MDPOptions, ModelOptions
+from graphplan.core.public import SHARED_DOCS, Default, given_options, public
 from graphplan.core.validation import check_integer
 from graphplan.errors import InvalidModelError, Option
 from graphplan.exam.answers import Verdict, read_pairs
-from graphplan.exam.search_key import CONVENTION, SearchKey
+from graphplan.exam.search_key import OF_SEARCH, SearchKey
 from graphplan.exam.value_key import ValueKey
 from graphplan.mdp import Learning, Solution
 from graphplan.model.loading import Model, objective
-from graphplan.model.problem import Problem
 from graphplan.model.result import Result
 from graphplan.search.conventions import GoalTest, Prune, Ties
 from graphplan.search.heuristics import Heuristic
 from graphplan.study.messages import named
 from graphplan.study.methods import Method, find_method
+
+OF_VALUES = "policy", "sweeps", "in_place", "initial_values", "horizon"
+"""The keywords that say which values are meant, if not the best."""
 
 
 class _Asking(TypedDict, total=False):
@@ -83,40 +85,25 @@ SHARED_DOCS["$question"] = """
 """
 
 
-@dataclass(frozen=True)
 class Judge:
-    """A problem and what is asked of it, with an answer key for each kind of answer."""
+    """What the keywords of `check` or `mark` ask of a model, with a key for each kind of answer."""
 
-    problem: Problem
-    settings: Settings
-    method: str | None
-    of_search: dict[str, object]
-    of_values: dict[str, object]
-    decimals: int | None
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         model: Model,
         discount: Number | None,
         tolerance: float,
         heuristic: Heuristic | bool | None,
         options: CheckOptions,
-    ) -> "Judge":
-        """The judge of what the keywords of `check` or `mark` ask."""
-        problem, settings = objective(model, discount, tolerance, cast(MDPOptions, options))
-        given = with_defaults(options, CheckOptions)
-        given["heuristic"] = heuristic
-        if given["decimals"] is not None:
-            check_integer("decimals", given["decimals"], 0)
-        return cls(
-            problem,
-            settings,
-            given["method"],
-            given_options(given, ["heuristic", *CONVENTION]),
-            given_options(given, ["policy", "sweeps", "in_place", "initial_values", "horizon"]),
-            given["decimals"],
+    ):
+        self.problem, self.settings = objective(
+            model, discount, tolerance, cast(MDPOptions, options)
         )
+        self.method, self.decimals = options.get("method"), options.get("decimals")
+        if self.decimals is not None:
+            check_integer("decimals", self.decimals, 0)
+        self.of_search = given_options({"heuristic": heuristic, **options}, OF_SEARCH)
+        self.of_values = given_options(options, OF_VALUES)
 
     @cached_property
     def search_key(self) -> SearchKey:
@@ -220,7 +207,7 @@ def check(
         answer, values = answer[0], answer[1] if values is None else values
     if values is None and (values := getattr(answer, "claimed_values", None) or None):
         answer = answer or None  # A file may hold nothing but values.
-    question = Judge.of(model, discount, tolerance, heuristic, options)
+    question = Judge(model, discount, tolerance, heuristic, options)
     problem, verdicts = question.problem, []
     if is_solved and answer.is_partial:
         verdicts.append(question.value_key.judge_partial_policy(answer.policy))

@@ -144,7 +144,7 @@ def mark(
         return _by_paper(paper, read_columns(answers, columns))
     table = read_columns(answers, columns)
     numbers = _variant_numbers(table, None)
-    judge = Judge.of(model, discount, tolerance, heuristic, options)
+    judge = Judge(model, discount, tolerance, heuristic, options)
     parts, sources = model_parts(judge, table)
     if not sources:
         raise InvalidModelError(

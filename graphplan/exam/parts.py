@@ -14,7 +14,7 @@ from graphplan.core.public import given_options
 from graphplan.core.validation import Branch
 from graphplan.errors import CycleError
 from graphplan.exam.answers import UNKNOWN, UnreadableError, Verdict, read_pairs, tokens
-from graphplan.exam.search_key import CONVENTION, SearchKey
+from graphplan.exam.search_key import CONVENTION, OF_SEARCH, SearchKey
 from graphplan.exam.value_key import ValueKey
 from graphplan.mdp.bellman import q_values
 from graphplan.mdp.solution import Iterate, Schedule, Solution
@@ -244,7 +244,7 @@ class Exercise:
 
     @cached_property
     def _search_key(self) -> SearchKey:
-        return SearchKey(self.problem, given_options(self.keywords, ["heuristic", *CONVENTION]))
+        return SearchKey(self.problem, given_options(self.keywords, OF_SEARCH))
 
     def _value_key(self, **keywords: object) -> ValueKey:
         settings = Settings(self.rules["discount"], TOLERANCE, "minimize" in self.rules)

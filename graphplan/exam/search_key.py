@@ -46,6 +46,8 @@ from graphplan.text import counted, format_name, format_number, listing, method_
 
 CONVENTION = tuple(asdict(DEFAULT))
 """The keywords that make a `Convention`."""
+OF_SEARCH = "heuristic", *CONVENTION
+"""The keywords of a `SearchKey`."""
 BY_HAND = 3_000
 """Other conventions are tried up to this many paths, which is more than anyone writes out."""
 LONGER = 20
