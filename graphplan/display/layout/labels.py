@@ -3,7 +3,7 @@
 That is beside its edge, and over twice as far from any other, or else on it, in a gap in the line.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -24,6 +24,8 @@ UNCLEAR = 1e3
 OVERLAP = 1e6
 """That of a label on a node or on another label."""
 
+Centres = dict[int, complex]
+
 
 class Labeller:
     """Finds places for the labels of one set of routes."""
@@ -36,6 +38,8 @@ class Labeller:
         hints: Mapping[int, complex],
         is_line: bool,
     ):
+        self.stuck: Centres = {}
+        """The labels whose place is not clear."""
         self._curves, self._rooms, self._is_line = routes.curves, rooms, is_line
         self._loops, self._hints = routes.label_spots, {**hints, **routes.label_spots}
         # Along a line, labels keep to one side: below, away from the arcs, unless loops are there.
@@ -46,8 +50,8 @@ class Labeller:
         self._owners = np.repeat(np.arange(len(samples)), list(map(len, samples)))
         self._centres, self._halves, self._radii = map(np.array, zip(*boxes, strict=True))
 
-    def place(self, shares: Mapping[int, float]) -> Iterator[tuple[int, complex, bool]]:
-        """Each link that has a label, the label's centre, and whether that place is clear.
+    def place(self, shares: Mapping[int, float], most_stuck: float) -> Centres:
+        """The centre of each link's label. It stops once more than so many are stuck.
 
         Those whose share of the way the user has chosen go first, and then those on short edges.
         """
@@ -67,7 +71,11 @@ class Labeller:
                 if penalty.min() < UNCLEAR:
                     break
             taken[count] = spots[penalty.argmin()]
-            yield k, complex(taken[count]), bool(penalty.min() < UNCLEAR)
+            if penalty.min() >= UNCLEAR:
+                self.stuck[k] = complex(taken[count])
+            if len(self.stuck) > most_stuck:
+                break
+        return dict(zip(order, taken.tolist(), strict=True))
 
     def _spots(self, k: int, along: Floats) -> tuple[Points, Floats]:
         """Spots beside an edge and on it. The middle and the outside of a bend are liked best."""
@@ -93,9 +101,8 @@ class Labeller:
         area = Rect.around(spots, NEARBY)
         offsets, reach = self._points - area.centre, area.half + room
         is_near = (abs(offsets.real) < reach.real) & (abs(offsets.imag) < reach.imag)
-        foreign = _distances(spots, room, self._points[is_near & (self._owners != k)]).min(
-            0, initial=99
-        )
+        others = self._points[is_near & (self._owners != k)]
+        foreign = _distances(spots, room, others).min(axis=0, initial=99)
         to_own = _distances(spots, room, np.append(points, _barbs(points)))
         own = to_own[:-2].min(axis=0)
         # A line must be seen to go into a label on it, and to come out again before its arrowhead.
@@ -103,10 +110,8 @@ class Labeller:
         is_in_gap &= np.abs(spots[:, np.newaxis] - points).min(axis=1) < STEP
         is_beside = (to_own.min(axis=0) >= 1.8) & (own < 7)
         lead = foreign - np.where(is_in_gap, 1.8, 2 * own + 2)
-        nodes = distance_to_box(
-            spots[:, np.newaxis] - self._centres, self._halves + room, self._radii
-        )
-        nodes = nodes.min(axis=1)
+        offsets = spots[:, np.newaxis] - self._centres
+        nodes = distance_to_box(offsets, self._halves + room, self._radii).min(axis=1)
         penalty: Floats = OVERLAP * (nodes < 1) + 1.5 * np.maximum(4 - nodes, 0)
         penalty += UNCLEAR * (5 * ~(is_in_gap | is_beside) + (lead < 0) + 3 * (foreign < 1))
         penalty += 2.5 * np.maximum(np.where(is_in_gap, 4.5, 7.5) - lead, 0)
@@ -122,7 +127,5 @@ def _barbs(points: Points) -> Points:
 def _distances(spots: Points, room: complex, points: Points) -> Floats:
     """The distance from each point to a label at each spot."""
     offsets = np.subtract.outer(points.astype(np.complex64), spots.astype(np.complex64))
-    across = np.maximum(np.abs(offsets.real) - room.real, 0)
-    up = np.maximum(np.abs(offsets.imag) - room.imag, 0)
-    distances: Floats = np.sqrt(across**2 + up**2)
+    distances: Floats = np.maximum(distance_to_box(offsets, room), 0)
     return distances

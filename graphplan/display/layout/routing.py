@@ -108,7 +108,8 @@ def _parted(arms: Points, box: Rect) -> dict[int, complex]:
     # A place on the border is counted in samples of it, and comes round again after the last.
     count, places = len(rim) - 1, np.abs(arms[..., np.newaxis] - rim[:-1]).argmin(axis=-1)
     tips, elbows = places.T
-    order = np.argsort(elbows, kind="stable")
+    # Elbows that are nearest to the same sample are told apart by their side of it.
+    order = np.lexsort((((arms[:, 1] - box.centre) / (rim[elbows] - box.centre)).imag, elbows))
     before = (elbows + (tips - elbows + count / 2) % count - count / 2)[order]
     after, least = before.copy(), min(APART / STEP, 0.9 * count / len(arms))
     for _ in range(12):
@@ -219,7 +220,7 @@ class Router:
     def _closeness(self, points: Points) -> Floats:
         """The penalty of each point for lying on what has been drawn."""
         is_taken = map(self._owners.__contains__, _cells(points))
-        return 8 * np.fromiter(is_taken, float).reshape(points.shape)
+        return np.where(list(is_taken), 8.0, 0.0).reshape(points.shape)
 
     def _is_clear(self, curve: Curve, *own: int, by: float = CLEARANCE) -> bool:
         """Whether it misses foreign nodes, and meets no curve for longer than a crossing takes."""
@@ -240,9 +241,8 @@ class Router:
         source, target = self._ends(k)
         handle, turn = 0.39 * (target.centre - source.centre), np.exp(1j * np.radians(degrees))
         handles = source.centre + handle * turn, target.centre - handle / turn
-        return self._take(
-            Curve(np.array([source.centre, *handles, target.centre])).outside(source, target)
-        )
+        curve = Curve(np.array([source.centre, *handles, target.centre]))
+        return self._take(curve.outside(source, target))
 
     def _adopt(self, k: int, curve: Curve) -> Curve | None:
         """A given curve with its ends on the borders, or None if it no longer fits."""
@@ -253,10 +253,11 @@ class Router:
                 return None
             if abs(border - tip) > 0.2:
                 curve = curve.ending_at(end, border)
-        return self._take(curve) if self._is_clear(curve, *self._own[k]) else None
+        is_clear = self._clearances(curve.points, *self._own[k]) >= CLEARANCE
+        return self._take(curve) if is_clear else None
 
     def _arc(self, k: int, usual: float) -> Curve:
-        """The plain curve if nothing is near, else the best even arc, else the best winding one."""
+        """A straight line if nothing is near, else the best even arc, else the best winding one."""
         source, target = self._ends(k)
         if not usual:
             heading = unit(target.centre - source.centre)
@@ -288,21 +289,11 @@ class Router:
         points = controls @ bezier_weights(min(int(length / 2.5) + 8, 200))
         penalty = (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
         penalty += 400 * bends**2 + 100 * np.abs(twists)
-        margin = np.minimum(source.distance(points), target.distance(points))
-        penalty += self._crossings(k, points) + 0.5 * (self._closeness(points) * (margin > 0)).sum(
-            1
-        )
-        if is_return:  # Its label needs room on the outside, as the action takes the inside.
-            aside = 1j * np.sign(heights) * unit(target.centre - source.centre)
-            reach = np.outer(
-                aside * (2 * reach_of_box(self._rooms[k], aside) + 8), np.linspace(0, 1, 12)
-            )
-            penalty += 2 * self._closeness(points[:, [points.shape[1] // 2]] + reach).sum(axis=1)
+        is_outside = np.minimum(source.distance(points), target.distance(points)) > 0
+        penalty += 0.5 * (self._closeness(points) * is_outside).sum(axis=1)
         crowding = self._crowding(points[:, ::2], *self._own[k])
-        penalty += crowding
-        return [
-            controls[best] for best in np.argsort(penalty, kind="stable") if crowding[best] < 1000
-        ]
+        order = np.argsort(penalty + crowding + self._crossings(k, points), kind="stable")
+        return list(controls[order[crowding[order] < 1000]])
 
     def _crossings(self, k: int, points: Points) -> Floats:
         """The penalty of each row of points for crossing links, if the straight way would not."""

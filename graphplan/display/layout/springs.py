@@ -15,16 +15,18 @@ from graphplan.display.layout.positions import (
     FEW_LINKS,
     ROOMY,
     joined_pairs,
+    layout_of,
     needed,
     room_for,
     rooms_between,
 )
+from graphplan.display.layout.saved import Layout
 from graphplan.display.scene.geometry import Points, Rect, crosses, fit, unit
 from graphplan.display.wording import Wording
 from graphplan.engine.rows import Floats, Integers, Mask
 
 STARTS, MOST_RESTARTED = 4, 60
-"""How many starts are tried, up to how many joined pairs."""
+"""How many starts are tried, up to how many links."""
 REACHES = (1.8, 1.3)
 """How far a node may jump in each pass, in edge lengths."""
 STEPS = 24
@@ -114,7 +116,7 @@ class Springs:
         is_tangled = self._crossings(np.array(starts)).any()
         if is_tangled and diagram.must_not_cross:
             starts = [_plane_start(diagram, seed) for seed in range(STARTS + 1)]
-        elif is_tangled and len(self._pairs) <= MOST_RESTARTED:
+        elif is_tangled and len(diagram.links) <= MOST_RESTARTED:
             starts += [neato_start(diagram, seed + 1) for seed in range(1, STARTS)]
         points: Points = np.array(starts) * self._usual
         for reach in REACHES if is_tangled else ():
@@ -123,13 +125,12 @@ class Springs:
         strain = self._settle(points)
         return points[np.argsort(strain + penalty * self._crossings(points), kind="stable")]
 
-    def spread(self, points: Points, by: float) -> Points:
-        """One of those layouts with more room, which it takes where the page has some."""
-        if by == 1:
-            return points
-        rows = self._upright(by * points)[np.newaxis]
-        self._settle(rows, by)
-        return rows.ravel()
+    def layout(self, points: Points, air: float, spread: float) -> Layout:
+        """One of those layouts with more room, which it takes where the page has some, or less."""
+        if (by := air * spread) != 1:
+            points = self._upright(by * points)
+            self._settle(points[np.newaxis], by)
+        return layout_of(self._diagram, points, "map")
 
     def _upright(self, points: Points) -> Points:
         """Turn a layout that would fit the page better from the top down."""
