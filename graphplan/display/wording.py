@@ -65,6 +65,7 @@ class Wording:
         self.diagram, self._options, self.brevity, self.noun = diagram, options, brevity, noun
         self._excerpt, self._edges = diagram.excerpt, diagram.excerpt.edges
         self.theme, self._font, self._is_line = options.theme, options.theme.typeface, is_line
+        self.has_fixed_page = options.is_bounded or options.theme.fill_page
         self._numbers = one_notation(n for e in self._edges for n in (e.probability, e.amount))
         self._keys: list[tuple[str, str]] = []
         self._fields = ""
@@ -83,7 +84,7 @@ class Wording:
     def has_actions_in_nodes(self) -> bool:
         """Whether states name their actions, as shared or unlabelled arrows cannot."""
         is_mute = self._excerpt.is_mdp and self.brevity == UNLABELLED and any(self.actions.values())
-        return self.diagram.has_actions_in_nodes or is_mute
+        return self.diagram.is_bundled or self.diagram.has_only_outcomes or is_mute
 
     def action_text(self, action: Action) -> str:
         """An action's name, or the code that stands for it."""
@@ -121,9 +122,27 @@ class Wording:
         return bends, shares
 
     @property
+    def order_of_numbers(self) -> str:
+        """What the legend says that the numbers in our own labels are, if that needs saying."""
+        links = [link for link in self.diagram.links if self.own_label(link) is None]
+        ours = [edge for link in links for edge in link.edges]
+        has_amounts = not all(map(self.omits_amount, ours))
+        has_dots = len(self.boxes) > len(self.names)
+        is_random = has_dots or any(edge.chance < 1 for edge in ours)
+        if self.brevity == UNLABELLED or not (has_amounts if self._excerpt.is_chain else is_random):
+            return ""
+        # An action that is a number could be taken for one of the other two.
+        names_actions = not (has_dots or self.diagram.has_only_outcomes)
+        has_stakes = names_actions and any(map(is_number, self.actions))
+        note = "edges: action, probability" if has_stakes else "edges: probability"
+        return f"{note}, {self.noun}" if has_amounts else note
+
+    @property
     def entries(self) -> list[Entry]:
         """The legend of the line styles, the amounts and the codes."""
-        entries = [Entry(f"states: {self._fields}")] if self._fields else []
+        entries = [Entry("edge labels left out")] if self.brevity == UNLABELLED else []
+        if self._fields:
+            entries.append(Entry(f"states: {self._fields}"))
         if self.diagram.leaves:
             entries.append(Entry("a tree for each state, with the next states as its leaves"))
         for action, dash in self.dashes.items():
@@ -132,7 +151,9 @@ class Wording:
                 text += f", {self.noun} {self._signed(self._fixed[action])}"
             entries.append(Entry(text, "arrow", dash=dash))
         unsaid = []
-        if self._omits_certainty and not self._options.hides("probabilities"):
+        is_certain = {self._numbers[edge.probability] == "1" for edge in self._edges}
+        is_said = self._options.legend and not self._options.hides("probabilities")
+        if is_said and is_certain == {True, False}:
             unsaid.append("probability 1")
         if self._usual is not None and (self._has_amounts or not self._excerpt.is_chain):
             usual = f"{self.noun} {self._signed(self._usual)}"
@@ -143,12 +164,6 @@ class Wording:
         if unsaid and self.brevity < UNLABELLED:
             entries.append(Entry(f"{' and '.join(unsaid)} unless shown"))
         return entries + [Entry(f"{code} = {name}") for code, name in self._keys]
-
-    @property
-    def _omits_certainty(self) -> bool:
-        """Whether some edges have a probability on them, and those with a probability of 1 not."""
-        is_certain = {self._numbers[edge.probability] == "1" for edge in self._edges}
-        return self._options.legend and is_certain == {True, False}
 
     def _actions(self) -> dict[Action, str]:
         diagram = self.diagram
@@ -163,7 +178,11 @@ class Wording:
             if not self.brevity or longest <= 2:
                 return names
             is_alone = all(len(link.edges) == 1 or link.kind == "action" for link in diagram.links)
-            if is_alone and len(names) <= 3 and not diagram.has_actions_in_nodes:
+            if (
+                is_alone
+                and len(names) <= 3
+                and not (diagram.is_bundled or diagram.has_only_outcomes)
+            ):
                 self.dashes = dict(zip(names, DASHES, strict=False))
                 return dict.fromkeys(names, "")
             if self.brevity == UNLABELLED or not (longest > 8 or diagram.is_bundled):
@@ -278,7 +297,7 @@ class Wording:
         return lines
 
     def _action_lines(self, edges: Sequence[ModelEdge]) -> list[str]:
-        if self.diagram.has_actions_in_nodes and not self.diagram.is_bundled:
+        if self.diagram.has_only_outcomes:
             return [""]
         names = list(filter(None, (self.actions.get(edge.action) for edge in edges)))
         comma = "," if max(map(len, names), default=0) == 1 else ", "
