@@ -146,7 +146,7 @@ class Router:
         ends = self._centres[np.array(self._own, int).reshape(-1, 2)]
         for obstacle, k in enumerate(kept, len(boxes)):
             self._own[k].append(obstacle)
-        self._must_cross = crosses(ends, ends).any(axis=1)
+        self._straight_crossings = crosses(ends, ends)
         self._pieces = _in_pieces(ends[:, :1] + np.diff(ends) * np.linspace(0, 1, 101))
         """Each link as a few segments: straight until it is routed, so that none blocks it."""
 
@@ -298,7 +298,7 @@ class Router:
 
     def _crossings(self, k: int, points: Points) -> Floats:
         """The penalty of each row of points for crossing links, if straight lines would not."""
-        if self._must_cross[k]:
+        if self._straight_crossings[k].any():
             return np.zeros(len(points))
         area, pieces = Rect.around(points.ravel()), np.delete(self._pieces, k, 0).reshape(-1, 2)
         near = pieces[area.distance(pieces.mean(axis=1)) < np.abs(np.diff(pieces)[:, 0])]
