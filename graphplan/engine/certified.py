@@ -118,7 +118,7 @@ def solve_certified(
     on a cycle that leaks 1e-12, their remaining error is solved for as a process of its own. If it
     seems that a policy can linger for ages, that takes `refine`. Returns None if nothing is proven.
     """
-    base = np.zeros(process.state_count) if base is None else base
+    base = np.broadcast_to(0.0, process.state_count) if base is None else base
     below = 0.0 if order.is_mixed else pessimistic_value(process)
     # A reduction keeps the states' numbers, and adds an end.
     start = np.where(process.is_end, 0.0, below if guess is None else np.resize(guess, len(base)))

@@ -407,7 +407,7 @@ class Components:
         """Whether the latest policy stays long away from its anchor, at all but the same gain."""
         assert self.solved is not None
         steps = abs(self.solved.anchored[1].totals(np.ones(len(self.group))))
-        slight = abs(self.process.reward).max() * (math.sqrt(LONG) + ROUGHLY * steps)
+        slight = steps * abs(found.shaped.reward_size[found.policy]) / math.sqrt(LONG)
         return bool(steps.max() > AGES or (abs(found.values) < slight)[steps > LONG].any())
 
     def levelled(self, found: Round) -> Round:
@@ -429,7 +429,8 @@ class Components:
                 break
             policy = level.policy
         are_equal = left <= ROUNDING * abs(level.shaped.reward_size[policy]).max()
-        return level if are_equal or level.error.max() < found.error.max() else found
+        has_cycled = not found.only_ties and level.error.max() < found.error.max()
+        return level if are_equal or has_cycled else found
 
     def _recurrence(self, chain: Process) -> Recurrence:
         if self.solved is None or not _moves_alike(chain, self.solved.chain):

@@ -276,6 +276,18 @@ def test_each_of_two_distant_regions_of_equal_gain_is_stayed_in(size):
     assert [found.policy[size // 2 - 2], found.policy[size // 2 + 2]] == [0, 1]
 
 
+@pytest.mark.parametrize("less", [1e-5, 1e-9])
+@pytest.mark.parametrize("policy", [None, {s: s // 22 for s in range(44)}], ids=["best", "given"])
+def test_distant_regions_of_nearly_equal_gain_are_told_apart(less, policy):
+    def outcomes(s):
+        return [[(s + way, 0.9), (s - way, 0.1)] for way in (-1, 1)]
+
+    line = from_rows(44, outcomes, lambda s: [(s == 0) + (1 - less) * (s == 43)] * 2)
+    true = gp.average_reward(line, policy=policy, exact=True).bias.array.astype(float)
+    found = gp.average_reward(line, policy=policy).bias.array
+    assert found == pytest.approx(true, abs=1e-5 * abs(true).max())
+
+
 @pytest.mark.parametrize("shape", [(4, 30), (20, 20), (36, 40)])
 def test_a_grid_that_is_its_own_mirror_image_has_such_a_bias(shape):
     noise = np.random.default_rng(0).random(shape)
