@@ -189,9 +189,8 @@ def find_gains(process: Process, graph: ChoiceGraph, allowed: Mask) -> Gains:
     is_positive, is_negative = process.reward > 0, process.reward < 0
     gaining, policy = np.zeros(graph.state_count, bool), np.zeros(graph.state_count, np.uint32)
     if not is_positive.any():
-        return Gains(
-            gaining, policy, end_components(graph, allowed & ~is_negative), process.zeros()
-        )
+        free = end_components(graph, allowed & ~is_negative)
+        return Gains(gaining, policy, free, process.zeros())
     loops = end_components(graph, allowed)
     if not loops.inside.any():
         return Gains(gaining, policy, loops, process.zeros())
@@ -210,9 +209,8 @@ def find_gains(process: Process, graph: ChoiceGraph, allowed: Mask) -> Gains:
         game.note_gains(gaining, policy)
         has_zero_gain, bias = has_zero_gain & ~mixed | game.zero_gain_choices(), game.bias()
     gaining = graph.attract(gaining, loops.inside, policy)
-    return Gains(
-        gaining, policy, end_components(graph, has_zero_gain & ~gaining[graph.owner]), bias
-    )
+    zero_gain = end_components(graph, has_zero_gain & ~gaining[graph.owner])
+    return Gains(gaining, policy, zero_gain, bias)
 
 
 class StoppingGame:

@@ -376,7 +376,10 @@ class Components:
         """
         process = self.process
         while True:
-            chain = self._recurrence(chain_of(process, policy))
+            moves = chain_of(process, policy)
+            if self.solved is None or not _moves_alike(moves, self.solved.chain):
+                self.solved = Recurrence(moves, self.work, self._likely)
+            chain = self.solved
             anchors, equations, self._likely = chain.anchored
             reward = process.reward[policy]
             gain = reduce_by(np.add, chain.group, self._likely * reward, 0)
@@ -431,11 +434,6 @@ class Components:
         are_equal = left <= ROUNDING * abs(level.shaped.reward_size[policy]).max()
         has_cycled = not found.only_ties and level.error.max() < found.error.max()
         return level if are_equal or has_cycled else found
-
-    def _recurrence(self, chain: Process) -> Recurrence:
-        if self.solved is None or not _moves_alike(chain, self.solved.chain):
-            self.solved = Recurrence(chain, self.work, self._likely)
-        return self.solved
 
     def improve(self, policy: Indices, gain: Numbers, values: Numbers, shaped: Process) -> Round:
         """Take the greatest advantage in each state, unless it leads by no more than rounding."""

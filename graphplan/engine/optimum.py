@@ -106,24 +106,18 @@ class _Attempt:
         accuracy = Accuracy(tolerance, floor, to_last_digit=to_last_digit, leak=float(process.leak))
         order = by_component(process)
         usual = TOPOLOGICAL if self.guess is None or order.is_acyclic else MODIFIED
-        if (self.first or usual) == TOPOLOGICAL:
-            answer = solve_nearly_acyclic(process, order, accuracy, self.work)
-            if answer is not None:
-                return self._optimum(answer, TOPOLOGICAL)
+        is_in_turn = (self.first or usual) == TOPOLOGICAL
+        if is_in_turn and (answer := solve_nearly_acyclic(process, order, accuracy, self.work)):
+            return self._optimum(answer, TOPOLOGICAL)
         reduced, graph = self._reduce(process, order)
         if reduced is not process:
-            order = by_component(reduced)
-            if self._is_unbiased and self.first != MODIFIED:
-                answer = solve_nearly_acyclic(reduced, order, accuracy, self.work)
-                if answer is not None:
-                    return self._optimum(answer, TOPOLOGICAL)
+            order, is_in_turn = by_component(reduced), self._is_unbiased and self.first != MODIFIED
+            if is_in_turn and (answer := solve_nearly_acyclic(reduced, order, accuracy, self.work)):
+                return self._optimum(answer, TOPOLOGICAL)
         order = best_order(order, graph)
         del graph  # Its reversed edges are large.
-        answer = (
-            self._solve_reduced(reduced, order, accuracy)
-            if self._is_unbiased
-            else self._solve_biased(reduced, order, accuracy)
-        )
+        solve = self._solve_reduced if self._is_unbiased else self._solve_biased
+        answer = solve(reduced, order, accuracy)
         if answer is None:
             return None
         if self.is_bounded:
@@ -216,13 +210,18 @@ def reward_floor(mdp: PackedMDP | Process) -> float:
     return min(1.0, float(max(mdp.reward.max(initial=0), -mdp.reward.min(initial=0)))) or 1.0
 
 
+def too_precise(message: str, enough: float) -> LimitError:
+    """A refusal that offers the next power of ten above a tolerance that is `enough`."""
+    reason = "floats cannot hold them so precisely. Use a larger tolerance, such as "
+    larger = Option("tolerance", 10.0 ** math.ceil(math.log10(enough)))
+    return LimitError(message + reason, larger, ".")
+
+
 def _unproven(settings: Settings, proven: float) -> LimitError:
     """The refusal, with a tolerance only if a proof has reached it."""
     message = f"could not prove the values to within the tolerance {settings.tolerance:g}: "
     if settings.tolerance < proven < LOOSEST:
-        enough = Option("tolerance", 10.0 ** math.ceil(math.log10(4 * proven)))
-        reason = "floats cannot hold them so precisely. Use a larger tolerance, such as "
-        return LimitError(message + reason, enough, ".")
+        return too_precise(message, 4 * proven)
     if settings.discount > 0.999999:
         reason = "they add up over more steps than floats can count. Use a discount, such as "
         discount, must_end = Option("discount", 0.999999), Option("must_end", True)

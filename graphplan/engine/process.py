@@ -365,17 +365,14 @@ def exact_edges(mdp: PackedMDP) -> tuple[Numbers, Numbers]:
     return _distributions(mdp.outcome_start, probability), _fractions(reward)
 
 
-def exact_process(mdp: PackedMDP, discount: Number, minimize: bool) -> Process:
-    """The fractions of a packed MDP."""
+def numbers_of(mdp: PackedMDP, discount: Number, minimize: bool = False, *, exact: bool) -> Process:
+    """A packed MDP's numbers, as floats or as fractions."""
+    if not exact:
+        return process_of(mdp, discount, minimize)
     probability, reward = exact_edges(mdp)
     process = _in_fractions(process_of(mdp), probability, discount)
     expected = process.expect(reward)
     return process.paying(-expected if minimize else expected)
-
-
-def numbers_of(mdp: PackedMDP, discount: Number, minimize: bool = False, *, exact: bool) -> Process:
-    """A packed MDP's numbers, as floats or as fractions."""
-    return exact_process(mdp, discount, minimize) if exact else process_of(mdp, discount, minimize)
 
 
 def as_exact(process: Process) -> Process:

@@ -10,7 +10,6 @@ the same best gain. So policy iteration finds that of each, and what is left is 
 to settle. Nothing here iterates a chain until it converges, which a periodic one never would.
 """
 
-import math
 from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -31,14 +30,8 @@ from graphplan.engine.certified import Accuracy
 from graphplan.engine.edges import strong_components
 from graphplan.engine.elimination import Budget
 from graphplan.engine.long_run import Components, Recurrence, Round, doubt_of
-from graphplan.engine.optimum import reward_floor
-from graphplan.engine.process import (
-    Numbers,
-    Process,
-    chain_of,
-    last_marked,
-    process_of,
-)
+from graphplan.engine.optimum import reward_floor, too_precise
+from graphplan.engine.process import Numbers, Process, chain_of, last_marked, process_of
 from graphplan.engine.reachability import ChoiceGraph, EndComponents, end_components
 from graphplan.engine.rows import Indices, Mask, any_in_row, lengths_of, starts_from
 from graphplan.engine.subproblems import among, best_stopping, floats_then_fractions
@@ -347,8 +340,6 @@ def _proven_error(stay: Staying, accuracy: Accuracy) -> Any:
         return stay.error.max()
     message = f"could not prove the gains to within the tolerance {accuracy.tolerance:g}: "
     if accuracy.tolerance < reached < 0.01:
-        enough = Option("tolerance", 10.0 ** math.ceil(math.log10(2 * reached)))
-        reason = "floats cannot hold them so precisely. Use a larger tolerance, such as "
-        raise LimitError(message + reason, enough, ".")
+        raise too_precise(message, 2 * reached)
     reason = "some states are too slow to reach from others. Solve for a discounted total, with "
     raise LimitError(message + reason, Option("discount", 0.9999), ".")
