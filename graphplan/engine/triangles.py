@@ -142,7 +142,7 @@ def _eliminate(
         pivot = deficit
         for place in range(later):
             pivot += row.weight[row.later[place]]
-        is_too_dear = spent > budget * (state / size + 0.01)  # The first rows tell if it will last.
+        is_too_dear = spent > budget * (state / size + 0.05)  # The first rows tell if it will last.
         if not pivot > 0 or is_too_dear or filled + later > len(upper.weight):
             return False
         upper.constant[state], upper.deficit[state] = constant / pivot, deficit / pivot
