@@ -376,7 +376,10 @@ class Components:
         """
         process = self.process
         while True:
-            chain = self._recurrence(chain_of(process, policy))
+            moves = chain_of(process, policy)
+            if self.solved is None or not _moves_alike(moves, self.solved.chain):
+                self.solved = Recurrence(moves, self.work, self._likely)
+            chain = self.solved
             anchors, equations, self._likely = chain.anchored
             reward = process.reward[policy]
             gain = reduce_by(np.add, chain.group, self._likely * reward, 0)
@@ -407,7 +410,7 @@ class Components:
         """Whether the latest policy stays long away from its anchor, at all but the same gain."""
         assert self.solved is not None
         steps = abs(self.solved.anchored[1].totals(np.ones(len(self.group))))
-        slight = abs(self.process.reward).max() * (math.sqrt(LONG) + ROUGHLY * steps)
+        slight = steps * abs(found.shaped.reward_size[found.policy]) / math.sqrt(LONG)
         return bool(steps.max() > AGES or (abs(found.values) < slight)[steps > LONG].any())
 
     def levelled(self, found: Round) -> Round:
@@ -429,12 +432,8 @@ class Components:
                 break
             policy = level.policy
         are_equal = left <= ROUNDING * abs(level.shaped.reward_size[policy]).max()
-        return level if are_equal or level.error.max() < found.error.max() else found
-
-    def _recurrence(self, chain: Process) -> Recurrence:
-        if self.solved is None or not _moves_alike(chain, self.solved.chain):
-            self.solved = Recurrence(chain, self.work, self._likely)
-        return self.solved
+        has_cycled = not found.only_ties and level.error.max() < found.error.max()
+        return level if are_equal or has_cycled else found
 
     def improve(self, policy: Indices, gain: Numbers, values: Numbers, shaped: Process) -> Round:
         """Take the greatest advantage in each state, unless it leads by no more than rounding."""
