@@ -153,6 +153,20 @@ def test_a_maze_is_drawn_as_cells_and_the_isle_as_a_graph():
     assert "(0, 0)" in texts_of(gp.draw(built_in("isle")))
 
 
+def test_a_frozen_lake_is_drawn_as_cells():
+    lake = pytest.importorskip("gymnasium").make("FrozenLake-v1")
+    assert {"pit", "best actions"} <= {*texts_of(gp.draw(gp.solve(lake, 0.99)))}
+    assert "15" in texts_of(gp.draw(lake, view="full"))
+
+
+def test_a_route_keeps_clear_of_the_costs_in_its_cells():
+    plan = gp.solve(gp.from_grid(costs=10 + np.eye(12)), start=(0, 0), goal=(11, 0))
+    [scene] = scenes_on([gp.draw(plan)])
+    arrows = [edge.curve.points for edge in scene.edges if edge.head]
+    assert len(arrows) == 12  # One is in the legend.
+    assert all(label.box.distance(arrow).min() > 2 for label in scene.labels for arrow in arrows)
+
+
 def test_cells_do_not_lose_their_costs_unsaid():
     costs = np.arange(1.0, 401).reshape(20, 20)
     costs[1, 1] = np.inf

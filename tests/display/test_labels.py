@@ -80,8 +80,11 @@ def unclear(links):
 
 
 def has_crossing(links):
-    starts = np.concatenate([link.curve.points[:-1] for link in links])[:, np.newaxis]
-    ends = np.concatenate([link.curve.points[1:] for link in links])[:, np.newaxis]
+    """The joints are moved along each curve, as a symmetric crossing would lie on two of them."""
+    lines = [link.curve.points for link in links]
+    lines = [np.r_[line[0], 0.7 * line[:-1] + 0.3 * line[1:], line[-1]] for line in lines]
+    starts = np.concatenate([line[:-1] for line in lines])[:, np.newaxis]
+    ends = np.concatenate([line[1:] for line in lines])[:, np.newaxis]
     sides = [((point.T - starts) * np.conj(ends - starts)).imag for point in (starts, ends)]
     straddles = sides[0] * sides[1] < -1e-9
     return (straddles & straddles.T).any()
@@ -119,6 +122,14 @@ def test_chance_nodes_lie_nearest_to_their_own_states():
 @pytest.mark.parametrize("seed", [*range(8), 31])
 def test_a_small_planar_graph_has_no_crossing(seed):
     assert not has_crossing(drawn(random_planar, seed))
+
+
+def test_two_edges_do_not_cross_at_their_very_middles():
+    river = nx.Graph()
+    nx.add_path(river, ["FWGC|", "WC|FG", "FWC|G", "C|FWG", "FGC|W", "G|FWC", "FG|WC", "|FWGC"])
+    nx.add_path(river, ["FWC|G", "W|FGC", "FWG|C", "G|FWC"])
+    ax = gp.draw(gp.solve(river, start="FWGC|", goal="|FWGC", weight=None))
+    assert not has_crossing(links_of(ax))
 
 
 def test_the_measures_notice_faults():

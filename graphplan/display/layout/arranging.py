@@ -68,9 +68,14 @@ class Arrangement:
 
     @property
     def has_crossing(self) -> bool:
-        lines = [np.append(curve.points[:-1:4], curve.points[-1]) for curve in self.routes.curves]
-        pieces = np.concatenate([np.empty((0, 2)), *(np.c_[line[:-1], line[1:]] for line in lines)])
-        return bool(crosses(pieces.astype(np.complex64), pieces.astype(np.complex64)).any())
+        """A crossing at the very end of a piece goes unseen, so the curves are cut three ways."""
+        curves = [curve.points.astype(np.complex64) for curve in self.routes.curves]
+        for first in (1, 2, 3):
+            lines = [np.r_[points[0], points[first:-1:4], points[-1]] for points in curves]
+            pieces = [np.c_[line[:-1], line[1:]] for line in lines]
+            if pieces and crosses(all_pieces := np.concatenate(pieces), all_pieces).any():
+                return True
+        return False
 
     def scale_on(self, page: complex) -> float:
         """The scale at which it fits a page."""
