@@ -562,7 +562,13 @@ class ChainProblem(_ReadOnce):
         return ChainProblem(bare, guess=guess) if isinstance(guess, PackedMDP) else bare
 
     def read_as(self, kind: Kind) -> Problem:
-        return self._bare.read_as(kind) if self.is_bare else self
+        if not self.is_bare:
+            return self
+        if kind != "chain":
+            return self._bare.read_as(kind)
+        named = ChainProblem(self._bare)
+        named._contents = replace(cast(PackedMDP, self._contents), as_costs=None)  # Read already.
+        return named
 
 
 class AbsentProblem(Problem):
