@@ -14,6 +14,7 @@ from graphplan.display.plotting import MOST_MARKERS, Chart, sized
 from graphplan.display.scene.theme import ACCENT, ALERT, MUTED, THIN
 from graphplan.errors import InvalidModelError
 from graphplan.study.benchmark import Benchmark, Mean, Measure
+from graphplan.text import method_title
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -139,7 +140,7 @@ def draw_scatter(runs: Benchmark, amounts: Amounts, measure: Measure, options: O
         ax.plot([low, high, high], [high, high, low], **chart.stroke(MUTED, THIN, ":"))
         high = beyond**2 / high
     ax.set(xlim=(low, high), ylim=(low, high), aspect="equal")
-    x_label, y_label = (f"{chart.short_name(m)}: {measure}" for m in (x_name, y_name))
+    x_label, y_label = (f"{chart.short_name(method_title(m))}: {measure}" for m in (x_name, y_name))
     return chart.finish(x_label, y_label, options.title)
 
 
@@ -149,4 +150,4 @@ VIEWS = {"cactus": draw_cactus, "scaling": draw_scaling, "scatter": draw_scatter
 def _legend_name(chart: Chart, runs: Benchmark, method: str, own: dict[Hashable, float]) -> str:
     solved = len(runs.measured(method, "seconds"))
     note = " (solved none)" if not solved else " (not counted)" if len(own) < solved else ""
-    return chart.short_name(method) + note
+    return chart.short_name(method_title(method)) + note

@@ -169,17 +169,15 @@ def _with_bias(marks: Highlights) -> Highlights:
 
 
 def _is_maze(problem: Problem) -> bool:
-    """Whether it is an array, a frozen lake, or a grid with walls or too many cells for nodes."""
+    """Whether it was given as cells, or is a grid with walls or too many cells for nodes."""
     if problem.size is None or problem.size > MOST_CELLS:
         return False
     first = next(iter(problem.listed_states or ()), problem.example_state)
     # Any other vast model is refused before it is read.
     if not (is_pair(first) or problem.size <= MOST_STATES) or (grid := problem.grid) is None:
         return False
-    if grid.found_by != "model":  # A frozen lake numbers its cells.
-        return problem.kind == "mdp" and Terrain.PIT in grid.terrain
-    is_large = grid.terrain.size > MOST_LABELLED_STATES
-    return problem.outline.scenery.is_raster or is_large or Terrain.WALL in grid.terrain
+    needs_cells = grid.terrain.size > MOST_LABELLED_STATES or Terrain.WALL in grid.terrain
+    return problem.outline.scenery.is_raster or (grid.found_by == "model" and needs_cells)
 
 
 def _suits_cells(problem: Problem, shown: Sequence[Highlights]) -> bool:

@@ -355,7 +355,8 @@ class _Picture:
         width, is_wordy = min(max(self._side / 6, 1.5), 2.6), self._side >= WORDY_CELL
         if is_wordy:  # An arrow for each step leaves the middles to the text.
             ways = unit(np.diff(points))
-            has_text = self._is_full or self._corner_texts
+            written = set(map(self._cells.point, self._corner_texts))
+            has_text = self._is_full or not written.isdisjoint(np.round(points / self._side))
             before, after = np.multiply((0.27, 0.23) if has_text else (0.1, 0.14), self._side)
             shifts = 1j * aside * ways
             if self._marks.policy and self._marks.values:  # Go past the value below each arrow.

@@ -34,7 +34,7 @@ class Scenery:
     estimates: Sequence[Number] | None = None
     """Each state's `h`, which is for the model's own goals and costs."""
     is_raster: bool = False
-    """Whether the model was given as a number for each cell, and so is drawn as cells."""
+    """Whether the model was given cell by cell, and so is drawn as cells."""
 
     def node_attributes(self, number: int, state: Hashable) -> dict[str, Any]:
         """The hints of one state, as the graph schema spells them."""

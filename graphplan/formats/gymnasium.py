@@ -134,4 +134,7 @@ def _scenery(env: object, states: int) -> Scenery:
     row, col = np.divmod(np.arange(states), shape[1])
     letters = enumerate([] if cells is None else np.ravel(cells).tolist())
     hints = {state: {"terrain": TERRAIN[sign]} for state, sign in letters if sign in TERRAIN}
-    return Scenery(positions=np.column_stack([col, -row]).astype(float), hints=hints)
+    for state in np.flatnonzero(getattr(env, "_cliff", ())).tolist():
+        hints[state] = {"terrain": "cliff"}
+    positions = np.column_stack([col, -row]).astype(float)
+    return Scenery(positions=positions, hints=hints, is_raster=True)

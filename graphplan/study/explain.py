@@ -149,10 +149,8 @@ def explain(
     is_search = problem.kind == "search" and policy is None
     if is_search:
         graph = cast(PackedSearch, packed)
-        findings, unmet = (
-            search_findings(problem, graph, heuristic),
-            _unmet_as_an_mdp(problem, graph),
-        )
+        findings = search_findings(problem, graph, heuristic)
+        unmet = _unmet_as_an_mdp(problem, graph)
     else:
         packed = problem.as_mdp(minimize)
         if policy is not None:

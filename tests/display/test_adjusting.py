@@ -153,10 +153,11 @@ def test_a_maze_is_drawn_as_cells_and_the_isle_as_a_graph():
     assert "(0, 0)" in texts_of(gp.draw(built_in("isle")))
 
 
-def test_a_frozen_lake_is_drawn_as_cells():
-    lake = pytest.importorskip("gymnasium").make("FrozenLake-v1")
-    assert {"pit", "best actions"} <= {*texts_of(gp.draw(gp.solve(lake, 0.99)))}
-    assert "15" in texts_of(gp.draw(lake, view="full"))
+def test_the_maps_of_gymnasium_are_drawn_as_cells():
+    make = pytest.importorskip("gymnasium").make
+    for name, terrain in ("FrozenLake-v1", "pit"), ("CliffWalking-v1", "cliff"):
+        assert {terrain, "best actions"} <= {*texts_of(gp.draw(gp.solve(make(name), 0.99)))}
+    assert "15" in texts_of(gp.draw(make("FrozenLake-v1"), view="full"))
 
 
 def test_a_route_keeps_clear_of_the_costs_in_its_cells():

@@ -21,6 +21,11 @@ def test_a_cactus_counts_the_models_solved_within_each_time():
     assert gp.draw(RUNS, measure="expanded").lines[0].get_xdata()[0] == 10
 
 
+def test_a_legend_gives_our_methods_their_titles():
+    runs = made_up({"uniform_cost_search": [4, 1], "my_search": [2, 3]})
+    assert legend(gp.draw(runs)) == ["uniform cost search", "my_search"]
+
+
 def test_a_scaling_line_has_a_gap_and_a_mark_where_a_model_is_unsolved():
     ax = gp.draw(RUNS.only("_b"), view="scaling")
     _, line, top, _ = ax.lines
