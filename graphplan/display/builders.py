@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle
 from typing import TYPE_CHECKING, Protocol
 
 from graphplan.core.grid import Terrain, is_pair
@@ -25,9 +26,14 @@ from graphplan.display.diagram import (
 from graphplan.display.graphs import LabelledGraph, Sketch
 from graphplan.display.heatmap import HeatMap
 from graphplan.display.layout.arranging import Source, is_free, read_source
-from graphplan.display.layout.positions import Positions, own_positions, projected
+from graphplan.display.layout.positions import (
+    MOST_LABELLED_STOPS,
+    Positions,
+    own_positions,
+    projected,
+)
 from graphplan.display.layout.saved import Layout
-from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, Options, check_choice
+from graphplan.display.options import GRAPH_ONLY, GRID_ONLY, HeuristicOption, Options, check_choice
 from graphplan.display.replay import list_frontier
 from graphplan.display.scene.geometry import Rect, fit
 from graphplan.display.scene.shapes import COLOR_BAR, Entry, Scene, Shading, captioned
@@ -38,6 +44,7 @@ from graphplan.errors import InvalidModelError, Option
 from graphplan.model.grids import MOST_CELLS
 from graphplan.model.problem import Problem
 from graphplan.model.result import Highlights, Result
+from graphplan.search.plan import Plan
 from graphplan.study.results import paired
 
 if TYPE_CHECKING:
@@ -97,7 +104,8 @@ def prepare(
     if misplaced := options.given(GRAPH_ONLY if grid else GRID_ONLY):
         kinds = "nodes and edges, not of a grid" if grid else "a grid, not of nodes and edges"
         raise InvalidModelError(Option(misplaced[0]), f" is for a figure of {kinds}.")
-    shown = [_as_asked(marks, problem, options) for marks in steps or final]
+    sources = zip(steps or final, cycle(results))
+    shown = [_as_asked(marks, result, problem, options) for marks, result in sources]
     if first is not None:
         problem = first.shown_on(problem, MOST_CELLS if grid and problem.size else MOST_STATES)
     left_out = ""
@@ -146,11 +154,15 @@ def _panel(options: Options, count: int, across: int, has_bar: bool) -> complex:
     return page
 
 
-def _as_asked(marks: Highlights, problem: Problem, options: Options) -> Highlights:
+def _as_asked(
+    marks: Highlights, result: Result | None, problem: Problem, options: Options
+) -> Highlights:
     """A copy of some highlights, with the estimates that were asked for and no blanked answer."""
     marks = replace(marks if options.q_values else _with_bias(marks))
-    if options.heuristic is not None and options.heuristic is not False:
-        marks.estimate = _estimator(problem, options)
+    if (given := options.heuristic) is True and isinstance(result, Plan):
+        given = result.heuristic or True
+    if given is not None and given is not False:
+        marks.estimate = _estimator(problem, given)
     if options.hides("values", "policy"):  # "No path" or "step 2: expand Arad" would tell.
         marks.note, marks.title, marks.frontier = "", marks.title.partition(":")[0], None
     marks.note = marks.note or problem.reading
@@ -201,8 +213,7 @@ def _suits_an_axis(model: StateGraph, marks: Highlights, options: Options) -> bo
     return bool(states) and not marks.states and not is_map
 
 
-def _estimator(problem: Problem, options: Options) -> Callable[[Hashable], Number | None]:
-    given = options.heuristic
+def _estimator(problem: Problem, given: HeuristicOption) -> Callable[[Hashable], Number | None]:
     if given is True and (given := problem.heuristic) is None:
         raise InvalidModelError(
             "the model has no heuristic. Pass one as ", Option("heuristic"), "."

@@ -203,7 +203,8 @@ SHARED_DOCS["$figure_options"] = f"""
         Leave out any of costs, probabilities, values and policy, for the reader to find. A dict
         chooses the edges or states for each. True leaves out the values and the policy.
     heuristic : function, dict or True, optional
-        Write this estimate at each state. True takes the model's own.
+        Write this estimate at each state. True takes the one that the search used, and else the
+        model's own.
     node_labels : dict, optional
         A state's own label.
     node_colors : dict, optional

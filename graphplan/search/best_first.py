@@ -215,7 +215,9 @@ def a_star(
             return on_arrays.best_first(problem, arrays, ruler)
     space = problem.space()
     space.refuse_negative_costs(A_STAR.name)
-    return cheapest_plan(space, chosen_heuristic(heuristic, space, least=0.0), convention, trace)
+    h = chosen_heuristic(heuristic, space, least=0.0)
+    plan = cheapest_plan(space, h, convention, trace)
+    return plan if heuristic is None else plan.found_with(h)
 
 
 @public
@@ -252,4 +254,5 @@ def greedy_search(
     """
     convention, space = convention_of(options), to_search(model, options).space()
     h = chosen_heuristic(heuristic, space)
-    return frontier_search(space, GREEDY, h, convention, options.get("trace", False))
+    plan = frontier_search(space, GREEDY, h, convention, options.get("trace", False))
+    return plan if heuristic is None else plan.found_with(h)

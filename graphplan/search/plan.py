@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from math import inf, isfinite
 from typing import Any, ClassVar, NamedTuple
@@ -14,6 +14,7 @@ from graphplan.core.numbers import EPSILON, Number
 from graphplan.core.protocols import Action
 from graphplan.engine import thresholds
 from graphplan.errors import InvalidModelError, LimitError, NegativeCycleError, Option
+from graphplan.model.estimates import Estimate
 from graphplan.model.problem import Problem
 from graphplan.model.result import Choice, Highlights, Result, Role, check_states, mismatch
 from graphplan.model.spaces import Move, StateSpace
@@ -58,6 +59,29 @@ class Cycle(NamedTuple):
         return shown + gap + format_name(self.states[0])
 
 
+@dataclass(frozen=True)
+class GivenHeuristic:
+    """The heuristic that a search was given. It may be a lambda, so a pickle leaves it behind."""
+
+    function: Estimate | None = None
+
+    def __call__(self, state: Hashable) -> Number | None:
+        if self.function is None:
+            raise InvalidModelError(
+                "a plan that was pickled or deep-copied no longer has the heuristic that found it. "
+                "Pass that again as ",
+                Option("heuristic"),
+                ".",
+            )
+        try:
+            return self.function(state)
+        except InvalidModelError:  # It need have no estimate for a state that was never met.
+            return None
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return GivenHeuristic, ()
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Plan(Result):
     """A path from the start to a goal. It acts as the tuple `cost, states, actions`.
@@ -93,6 +117,8 @@ class Plan(Result):
     convention: Convention | None = None
     keys: list[Hashable] | None = None
     """On a multigraph, the key of the edge that each step takes."""
+    heuristic: GivenHeuristic | None = None
+    """The heuristic that the search used, unless that was the model's own."""
 
     suits_a_grid: ClassVar[bool] = True
 
@@ -125,6 +151,10 @@ class Plan(Result):
             problem=space.problem,
             **work,
         )
+
+    def found_with(self, heuristic: Estimate) -> "Plan":
+        """The same plan, which remembers a heuristic for figures to show."""
+        return replace(self, heuristic=GivenHeuristic(heuristic))
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.cost, self.states, self.actions))

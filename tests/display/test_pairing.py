@@ -1,5 +1,7 @@
 """Every display refuses the result of another model, and takes that of an equal one."""
 
+import pickle
+
 import networkx as nx
 import pytest
 
@@ -127,3 +129,48 @@ def test_a_path_may_name_its_actions_as_the_loaded_problem_does():
     problem = gp.load(graph, start="a", goal="c")
     assert ("go", "c") in problem.actions_from_state("a")
     assert "cost 2 in 1 step" in gp.table(problem, (2, ["a", "c"], [("go", "c")]))
+
+
+def with_two_heuristics():
+    """A road on which the model's own estimates are 2, 1 and 0."""
+    road = nx.DiGraph([("S", "A", {"cost": 4}), ("A", "G", {"cost": 5})])
+    nx.set_node_attributes(road, {"S": 2, "A": 1, "G": 0}, "h")
+    return gp.load(road, start="S", goal="G")
+
+
+def estimates_in(texts):
+    return [int(text[4:]) for text in texts if text.startswith("h = ")]
+
+
+OTHER = {"S": 8, "A": 5, "G": 0}
+
+
+@pytest.mark.parametrize("search", [gp.a_star, gp.greedy_search, gp.solve])
+@pytest.mark.parametrize("heuristic", [OTHER, lambda state: OTHER[state]])
+def test_a_figure_shows_the_heuristic_that_the_search_used(search, heuristic):
+    plan = search(with_two_heuristics(), heuristic=heuristic)
+    assert estimates_in(texts_of(gp.draw(plan, heuristic=True))) == [8, 5, 0]
+    assert estimates_in(texts_of(gp.draw(plan, heuristic={"A": 3}))) == [3]
+    assert estimates_in(texts_of(gp.draw(plan))) == []
+
+
+def test_steps_slides_and_panels_show_the_heuristic_of_their_own_search():
+    road = with_two_heuristics()
+    plan = gp.a_star(road, OTHER, trace=True)
+    assert estimates_in(texts_of(gp.draw_steps(plan, heuristic=True))) == [8, 5, 0] * 3
+    for frame in gp.animate(plan, heuristic=True, theme="slides").frames:
+        assert estimates_in(line.text for n in frame.nodes for line in n.lines) == [8, 5, 0]
+    panels = gp.draw_side_by_side({"own": gp.a_star(road), "other": plan}, heuristic=True)
+    assert estimates_in(texts_of(panels)) == [2, 1, 0, 8, 5, 0]
+
+
+def test_a_state_that_the_search_never_met_needs_no_estimate():
+    plan = gp.a_star([("S", "G", 9), ("X", "S", 1)], OTHER, start="S", goal="G")
+    assert estimates_in(texts_of(gp.draw(plan, heuristic=True))) == [8, 0]
+
+
+def test_a_pickled_plan_asks_for_its_heuristic_again():
+    plan = pickle.loads(pickle.dumps(gp.a_star(with_two_heuristics(), lambda state: OTHER[state])))
+    with pytest.raises(gp.InvalidModelError, match="Pass that again as heuristic="):
+        gp.draw(plan, heuristic=True)
+    assert estimates_in(texts_of(gp.draw(plan, heuristic=OTHER))) == [8, 5, 0]
