@@ -133,6 +133,10 @@ def save_figure(
         raise InvalidModelError(f"cannot write {path}: a GIF cannot be transparent.")
     if dpi is not None and not (is_number(dpi) and 10 <= dpi <= 10_000):
         raise InvalidModelError(f"dpi is {dpi!r}; it must be a number from 10 to 10,000.")
+    if dpi is not None and suffix in (".tex", ".tikz", ".dot", ".gv"):
+        raise InvalidModelError(
+            f"cannot write {path}: it has no pixels. Leave out ", Option("dpi"), "."
+        )
     write_atomically(path, _contents(figure, suffix, transparent, dpi))
 
 

@@ -235,3 +235,46 @@ def test_graphviz_draws_chance_nodes_without_a_warning(tmp_path, capfd):
     gp.save_figure(gp.draw(gp.stay_or_quit()), tmp_path / "game.dot")
     assert b"<svg" in pygraphviz.AGraph(str(tmp_path / "game.dot")).draw(format="svg", prog="nop2")
     assert "too small" not in capfd.readouterr().err
+
+
+def as_dot(ax, tmp_path):
+    gp.save_figure(ax, tmp_path / "a.dot")
+    return AGraph(string=(tmp_path / "a.dot").read_text(encoding="utf-8"))
+
+
+def test_dot_keeps_the_titles_of_panels_and_the_frontier(tmp_path, capfd):
+    plan = gp.uniform_cost_search(gp.MagicTramProblem(2, 5), trace=True)
+    graph = as_dot(gp.draw_steps(plan, frames=[1], frontier=True, title="Trams"), tmp_path)
+    texts = [node.attr["label"] for node in graph if node.attr["color"] == "none"]
+    assert texts == ["frontier", "3: 1", "4: 2", "step 1: expand 2"]
+    assert graph.graph_attr["label"].startswith("Trams")
+    graph.draw(format="svg", prog="nop2")
+    assert capfd.readouterr().err == ""
+
+
+def test_dot_names_the_dots_of_a_large_model_and_says_what_their_colours_mean(tmp_path):
+    values = {stop: stop for stop in range(2, 61)}
+    ax = gp.draw(gp.MagicTramProblem(2, 60), values=values, node_labels={30: "market"})
+    graph = as_dot(ax, tmp_path)
+    assert {node.attr["label"] for node in graph} - {"", r"\N"} == {"2", "market", "60"}
+    assert graph.graph_attr["label"].endswith("colours: value, from 2 to 60")
+
+
+def test_dot_is_as_large_as_the_text_of_its_theme(tmp_path):
+    themes = gp.Theme(text_size=8), gp.Theme(text_size=16)
+    graphs = [as_dot(gp.draw(gp.stay_or_quit(), theme=theme), tmp_path) for theme in themes]
+    usual, double = (graph.get_node("n0") for graph in graphs)
+    assert float(double.attr["width"]) == pytest.approx(2 * float(usual.attr["width"]), abs=0.002)
+    assert (usual.attr["fontsize"], double.attr["fontsize"]) == ("9", "18")
+
+
+@pytest.mark.parametrize("looks", [{"size": (4, 3)}, {"theme": "slides"}, {"math": True}])
+def test_dot_refuses_what_it_cannot_keep(looks, tmp_path):
+    with pytest.raises(gp.InvalidModelError, match="without size=, math= or the theme for slides"):
+        gp.save_figure(gp.draw(gp.stay_or_quit(), **looks), tmp_path / "a.dot")
+
+
+@pytest.mark.parametrize("name", ["a.dot", "a.tikz"])
+def test_source_code_has_no_dpi(name, tmp_path):
+    with pytest.raises(gp.InvalidModelError, match="Leave out dpi="):
+        gp.save_figure(gp.draw(gp.stay_or_quit()), tmp_path / name, dpi=300)

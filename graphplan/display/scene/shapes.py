@@ -152,7 +152,9 @@ class Scene:
     unit: complex = 1 + 1j
     """The points in one data unit of the axes, across and up."""
     caption: list[str] = field(default_factory=list)
-    """The title and legend in words alone, for a format that cannot draw them."""
+    """The title, legend and colour bar in words alone, for a format that cannot draw them."""
+    captioned: list[Label] = field(default_factory=list)
+    """Those of the labels that the caption stands for."""
 
     def write(
         self, point: complex, side: complex, text: str, size: float = LABEL_SIZE, color: str = INK
@@ -230,7 +232,8 @@ def captioned(scene: Scene, entries: Iterable[Entry], title: object = None) -> S
     width = max(bounds.size.real, theme.room.real - 2 * MARGIN if theme.fill_page else NARROWEST)
     top = complex(bounds.centre.real, bounds.low.imag - 9)
     ordered = sorted(dict.fromkeys(entries), key=lambda entry: entry.sample == "note")
-    scene.caption = [*filter(None, [str(title or ""), *map(_in_words, ordered)])]
+    scene.caption[:0] = filter(None, [str(title or ""), *map(_in_words, ordered)])
+    others = len(scene.labels)
     for row in _rows([_item(entry, width, theme) for entry in ordered], width):
         sizes = [item.bounds(0) for item in row]
         left = top - (sum(size.size.real + 13 for size in sizes) - 13) / 2
@@ -243,6 +246,7 @@ def captioned(scene: Scene, entries: Iterable[Entry], title: object = None) -> S
         lines = _paragraph(str(title), width, TITLE_SIZE, theme)
         centre = complex(bounds.centre.real, bounds.high.imag + 6 + half_size(lines).imag)
         scene.labels.append(Label(centre, lines))
+    scene.captioned += scene.labels[others:]
     return scene
 
 
@@ -325,7 +329,7 @@ class Shading:
 
     def add_bar(self, scene: Scene) -> None:
         """Put a colour bar to the right of a scene."""
-        bounds = scene.bounds(0)
+        bounds, others = scene.bounds(0), len(scene.labels)
         height = min(max(bounds.size.imag - 34, 60), 200)
         box = Rect(complex(bounds.high.real + 19, bounds.centre.imag - 7), complex(5, height / 2))
         scene.rasters.append(self.raster(box, np.linspace(self.high, self.low, 64)[:, np.newaxis]))
@@ -335,6 +339,9 @@ class Shading:
             point = box.low + 10 + 1j * height * (tick - self.low) / (self.high - self.low)
             scene.rule(point, point + 2.5)
             scene.write(point + 4.5, 1, text)
+        low, high = number_text(self.low, 3), number_text(self.high, 3)
+        scene.caption.append(f"colours: {self.name}, from {low} to {high}")
+        scene.captioned += scene.labels[others:]
 
 
 def map_room(page: complex, has_bar: bool, margin: float) -> complex:
