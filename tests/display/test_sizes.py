@@ -3,6 +3,7 @@
 import io
 
 import matplotlib
+import networkx as nx
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -160,3 +161,13 @@ def test_text_is_as_wide_in_few_pixels_as_in_many(tmp_path):
         is_inked = (imread(tmp_path / "text.png") < 0.9).any(axis=(0, 2))
         ends.append(np.flatnonzero(is_inked)[-1] / dpi)
     assert ends[0] == pytest.approx(ends[1], rel=0.01)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_graph_of_40_nodes_fits_the_page_by_default(seed):
+    graph = nx.gnm_random_graph(40, 80, seed=seed, directed=seed % 2)
+    nx.set_edge_attributes(graph, {edge: k + 1 for k, edge in enumerate(graph.edges)}, "cost")
+    ax = gp.draw(graph)
+    assert (ax.figure.get_size_inches() <= (6.5 + 1e-9, 8.5 + 1e-9)).all()
+    assert len(ax.texts) == 40 + 80
+    assert faults(ax) == []

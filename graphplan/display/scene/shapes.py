@@ -186,9 +186,9 @@ class Scene:
     def page(self) -> tuple[Rect, float]:
         """The part of the plane that the figure shows, and how much it is enlarged."""
         bounds, theme = self.bounds(), self.theme
-        if not theme.fill_page:
-            return bounds, theme.scale
         zoom = min(fit(bounds.size, theme.room), MOST_ENLARGED)
+        if not theme.fill_page:  # It shrinks onto the page, if its text is then still legible.
+            return bounds, theme.scale * (zoom if LEGIBLE <= zoom < 1 else 1)
         # What is too large for legible text gets a larger page of the same shape.
         return Rect(bounds.centre, theme.room / zoom / 2), theme.scale * max(zoom, LEGIBLE)
 

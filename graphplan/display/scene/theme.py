@@ -268,7 +268,7 @@ class Theme:
     math: bool = False
     """Whether what stands between dollars is set as mathematics."""
     text_size: float = LABEL_SIZE
-    """The points of the smallest text. Everything else keeps in proportion."""
+    """The points of the smallest text. Fitting the page may shrink all by up to an eighth."""
     page: tuple[float, float] = (6.5, 8.5)
     """The width and height in inches that a figure tries to keep within."""
     fill_page: bool = False
