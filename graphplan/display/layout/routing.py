@@ -290,11 +290,14 @@ class Router:
         points = controls @ bezier_weights(min(int(length / 2.5) + 8, 200))
         penalty = (450 if on_line else 130) * np.abs(bends) + 12 * (bends != 0)
         penalty += 400 * bends**2 + 100 * np.abs(twists)
+        crowding = self._crowding(points[:, ::2], *self._own[k])
+        if not (misses := crowding < 1000).any():
+            return []
+        points, penalty = points[misses], (penalty + crowding)[misses]
         is_outside = np.minimum(source.distance(points), target.distance(points)) > 0
         penalty += 0.5 * (self._closeness(points) * is_outside).sum(axis=1)
-        crowding = self._crowding(points[:, ::2], *self._own[k])
-        order = np.argsort(penalty + crowding + self._crossings(k, points), kind="stable")
-        return list(controls[order[crowding[order] < 1000]])
+        order = np.argsort(penalty + self._crossings(k, points), kind="stable")
+        return list(controls[misses][order])
 
     def _crossings(self, k: int, points: Points) -> Floats:
         """The penalty of each row of points for crossing links, if straight lines would not."""

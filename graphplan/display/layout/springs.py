@@ -73,8 +73,7 @@ class Springs:
         self._pairs, self._room = joined_pairs(diagram), room_for(words, page)
         halves, rooms = np.array([box.half for box in words.boxes]), rooms_between(words)
         self._halves, self._rooms = np.add.outer(halves, halves), np.nan_to_num(rooms)
-        self._ends = np.eye(len(halves))[self._pairs.T]
-        self._is_foreign = self._ends.sum(axis=0).T == 0
+        self._is_foreign = np.eye(len(halves))[:, self._pairs].sum(axis=-1) == 0
         links, actions = np.zeros((2, *rooms.shape))
         for link in diagram.links:
             both_ways = [link.source, link.target], [link.target, link.source]
@@ -179,8 +178,10 @@ class Springs:
             pressure, offsets, shares = self._pressure(points, points[:, self._pairs], np.s_[:, :])
             gaps = np.where(self._is_foreign, np.abs(offsets) + 1e-9, np.inf)
             push = pressure / gaps * offsets
-            force += push.sum(axis=-1) - (push * shares).sum(axis=1) @ self._ends[1]
-            force -= (push * (1 - shares)).sum(axis=1) @ self._ends[0]
+            force += push.sum(axis=-1)
+            # A matrix product would wake the threads of BLAS, which cost more than all the rest.
+            for ends, share in zip(self._pairs.T, (1 - shares, shares), strict=True):
+                np.subtract.at(force.T, ends, (push * share).sum(axis=1).T)
 
             for part, way in ((np.real, 1), (np.imag, 1j)):  # The sides of the page press too.
                 low, high = part(points).min(axis=1), part(points).max(axis=1)
