@@ -363,6 +363,9 @@ class _Picture:
                 shifts += 0.36 * self._side * np.abs(ways.imag)
             tails, tips = points[:-1] + before * ways + shifts, points[1:] - after * ways + shifts
             curves = list(map(Curve.line, tails, tips))
+            for ring in (node.box for node in self.scene.nodes if node.double):
+                if ring.distance(tips[-1]) < 0:
+                    curves[-1] = curves[-1].outside(None, ring.grown(1))
         else:
             turns = np.flatnonzero(np.abs(np.diff(points, 2)) > 1e-6) + 1
             curves = [Curve.through(points[[0, *turns, -1]])]
@@ -393,9 +396,9 @@ class _Picture:
                 texts.setdefault(state, []).append(amount_text(amount, self._grid.noun == "reward"))
             notes = [] if options.hides("costs") else notes
             notes += [] if options.hides("probabilities") else [cells.slips()]
-            if marks.discount != 1:
-                notes.append(f"discount {amount_text(marks.discount)}")
             self.entries += map(Entry, filter(None, notes))
+        if marks.discount != 1:
+            self.entries.append(Entry(f"discount {amount_text(marks.discount)}"))
         return texts
 
     def _fill_in_cells(self) -> None:

@@ -209,3 +209,15 @@ def test_the_convergence_plot_shows_changes_and_true_errors():
     changes, errors = gp.draw_convergence(gp.value_iteration(GAME, trace=True)).lines
     assert changes.get_ydata()[:3] == pytest.approx([10, 1, 2 / 3])
     assert errors.get_ydata()[:3] == pytest.approx([3, 2, 4 / 3], abs=1e-4)
+
+
+def test_the_last_arrow_of_a_plan_stops_at_the_ring_of_the_goal():
+    [scene] = scenes_on([gp.draw(gp.solve(["A#.", "..B"]))])
+    [ring] = [node.box for node in scene.nodes if node.double and node.box.radius > 5]
+    gaps = [ring.distance(edge.curve.controls[-1]) for edge in scene.edges if edge.head == 1]
+    assert min(gaps) == pytest.approx(1, abs=0.05)
+
+
+def test_a_grid_of_values_names_their_discount():
+    world = gp.GridWorld(2, 2, 0.04, (0, 1))
+    assert "discount 0.9" in texts_of(gp.draw_grid(gp.solve(world, discount=0.9)))
