@@ -53,8 +53,7 @@ if TYPE_CHECKING:
 CLASS_SIZED_EDGES = 60
 MOST_LABELLED_STATES = 50
 MOST_LABELLED_LINKS = 200
-MOST_LABELLED_STOPS = 25
-"""Past these, labels give way to a legend. The last is for states on a line."""
+"""Past these, labels give way to a legend."""
 MOST_CHANCE_NODES = 16
 """More than this, and more than two for each state, would hide the states among them."""
 MOST_LABELLED_PANELS = 4

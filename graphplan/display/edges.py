@@ -112,7 +112,8 @@ def roles_of_edges(
 
 def value_note(value_name: str, discount: Number) -> str:
     """What the numbers in the states are, for the legend."""
-    note = f"in each state: its {value_name}"
+    meaning = "probability of reaching a goal" if value_name == "probability" else value_name
+    note = f"in each state: its {meaning}"
     return note if discount == 1 else f"{note} at discount {amount_text(discount)}"
 
 

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -67,6 +68,8 @@ class Styler:
     ):
         self._diagram, self._marks, self._options = diagram, marks, options
         self._excerpt = excerpt = diagram.excerpt
+        if excerpt.is_chain and not excerpt.only_policy:  # Its policy would pick out every edge.
+            marks = replace(marks, policy=None)
         self._roles = roles_of_edges(marks, excerpt.edges, excerpt.is_mdp)
         self._edge_roles = set(self._roles.values())
         self._entries: dict[Entry, int] = {}

@@ -132,9 +132,13 @@ class Wording:
         if self.brevity == UNLABELLED or not (has_amounts if self._excerpt.is_chain else is_random):
             return ""
         # An action that is a number could be taken for one of the other two.
-        names_actions = not (has_dots or self.diagram.has_only_outcomes)
-        has_stakes = names_actions and any(map(is_number, self.actions))
-        note = "edges: action, probability" if has_stakes else "edges: probability"
+        note = "edges: probability"
+        if any(map(is_number, self.actions)) and not self.diagram.has_only_outcomes:
+            note = (
+                "to a dot: action; from it: probability"
+                if has_dots
+                else "edges: action, probability"
+            )
         return f"{note}, {self.noun}" if has_amounts else note
 
     @property
@@ -281,6 +285,8 @@ class Wording:
             chance = spell("probabilities", edges, probability) if has_chance else ""
             amount = "" if is_shared else self._amount(edges + link.back, spell)
             words = self._action_lines(edges if link.kind == "direct" else [])
+            if len(groups) > 1 and is_number(edges[0].action) and words[0] and not self.brevity:
+                words[0] = f"action {words[0]}"  # Stacked numbers would read as a table.
             numbers = ", ".join(filter(None, [chance, amount]))
             # Only a name that has the label to itself can stand over its numbers and not mislead.
             is_long = self._is_line or self._font.length(words[-1]) > (7 if has_chance else 13)

@@ -166,7 +166,63 @@ def test_a_label_on_its_edge_has_a_gap_in_every_renderer(tmp_path):
 def test_each_action_stands_beside_its_probability():
     walk = {1: {0: {0: (0.7, 0), 2: (0.3, 2)}, 1: {0: (0.3, 0), 2: (0.7, 2)}}, 0: {}, 2: {}}
     lines = [[line.text for line in link.label.lines] for link in links_of(gp.draw(walk))]
-    assert lines == [["0: 0.7", "1: 0.3"], ["1: 0.7", "0: 0.3", "reward +2"]]
+    assert lines == [
+        ["action 0: 0.7", "action 1: 0.3"],
+        ["action 1: 0.7", "action 0: 0.3", "reward +2"],
+    ]
+    dotted = gp.draw(walk, chance_nodes=True)
+    assert "to a dot: action; from it: probability, reward" in texts_of(dotted)
+
+
+def test_a_river_stays_level_and_its_loops_keep_apart_from_its_arcs():
+    river = {
+        k: {
+            "left": {max(k - 1, 0): (1, 5 * (k == 0))},
+            "right": [
+                (max(k - 1, 0), 0.1, 0),
+                (k, 0.6, 0),
+                (min(k + 1, 5), 0.3, 10_000 * (k == 5)),
+            ],
+        }
+        for k in range(6)
+    }
+    ax = gp.draw(river)
+    assert len({node.box.centre.imag for node in nodes(ax).values()}) == 1
+    tips = [link.curve.controls[end] for link in links_of(ax) for end in (0, -1)]
+    assert min(abs(a - b) for a, b in permutations(tips, 2)) > 4
+    assert not has_crossing(links_of(ax))
+
+
+def test_ranks_whose_edges_cross_have_room_around_their_labels():
+    legs = "AB2 AC4 AD3 BE7 BF4 BG6 CE3 CF2 CG4 DE4 DF1 DG5 EH1 EI4 FH6 FI3 GH3 GI3 HJ3 IJ4"
+    links = links_of(gp.draw([(u, v, int(cost)) for u, v, cost in legs.split()], start="A"))
+    gaps = [a.label.box.distance(b.curve.points).min() for a, b in permutations(links, 2)]
+    assert min(gaps) > 5
+
+
+@pytest.mark.parametrize("kind", [nx.DiGraph, nx.Graph])
+def test_a_tree_hangs_from_its_root_with_each_parent_over_its_children(kind):
+    ax = gp.draw(nx.balanced_tree(2, 3, kind))
+    at = {int(name): node.box.centre for name, node in nodes(ax).items()}
+    for parent in range(7):
+        left, right = at[2 * parent + 1], at[2 * parent + 2]
+        assert left.real < at[parent].real == pytest.approx((left + right).real / 2)
+        assert left.imag == right.imag < at[parent].imag
+    assert faults(ax) == []
+
+
+def test_a_chain_has_no_policy_to_pick_out():
+    chain = {"a": {"won": 0.25, "lost": 0.75}, "won": {"won": 1}, "lost": {"lost": 1}}
+    ax = gp.draw(gp.reach_probability(chain, goal="won"))
+    assert {link.color for link in links_of(ax)} == {"line"}
+    assert "policy" not in texts_of(ax)
+    assert "in each state: its probability of reaching a goal" in texts_of(ax)
+
+
+def test_values_that_differ_in_their_last_bits_are_rounded_alike():
+    values = {2: 1 / 32 - 1e-17, 3: 1 / 32, 4: 1 / 32 + 1e-17, 5: -5 / 16, 6: 0.03124999}
+    shown = nodes(gp.draw(gp.MagicTramProblem(2, 6), values=values)).values()
+    assert [node.lines[-1].text for node in shown] == [*["0.0313"] * 3, "−0.313", "0.0312"]
 
 
 def test_a_figure_has_one_notation():
@@ -257,3 +313,13 @@ def test_a_bend_moves_no_node_and_turns_a_loop():
 def test_bad_adjustments_are_named(options, message):
     with pytest.raises(gp.InvalidModelError, match=message):
         gp.draw(gp.MagicTramProblem(2, 8), **options)
+
+
+def test_a_corridor_is_a_line_whatever_its_states_are_called():
+    rooms = ["hall", "den", "bath", "yard", "attic"]
+    walk = {"attic": {}, "hall": {}}
+    for left, room, right in zip(rooms, rooms[1:], rooms[2:], strict=False):
+        walk[room] = {a: {left: (p, 0), right: (1 - p, 0)} for a, p in (("L", 0.75), ("R", 0.25))}
+    at = {name: node.box.centre for name, node in nodes(gp.draw(walk)).items()}
+    assert len({point.imag for point in at.values()}) == 1
+    assert sorted(at, key=lambda name: at[name].real) in (rooms, rooms[::-1])

@@ -22,6 +22,7 @@ from graphplan.display.layout.positions import (
     Positions,
     classified,
     folded,
+    hung,
     joined_pairs,
     layout_of,
     ringed,
@@ -200,15 +201,17 @@ def _best_layout(
     for proposal in _proposals(words, source, page):
         found = _fitted(words, proposal, page, least_scale)
         if found and found.scale_on(page) >= least_scale:
+            # A line that nearly fits is better with line styles for its actions than broken up.
+            may_shorten = found.layout.kind == "line" and words.actions and not words.brevity
+            if may_shorten and LEGIBLE / WORTHWHILE <= found.scale_on(page) < LEGIBLE:
+                return found
             if is_plane and found.has_crossing:
                 crossed = crossed or found
                 continue
             # The earlier proposals are the better looking, so a later one must be clearly smaller.
             margin = 1 if words.has_fixed_page else WORTHWHILE
             best, least_scale = found, min(LEGIBLE, margin * found.scale_on(page))
-            # A line that nearly fits is better with line styles for its actions than broken up.
-            may_shorten = found.layout.kind == "line" and words.actions and not words.brevity
-            if found.scale_on(page) >= (LEGIBLE / WORTHWHILE if may_shorten else LEGIBLE):
+            if found.scale_on(page) >= LEGIBLE:
                 break
     return best or crossed
 
@@ -227,11 +230,14 @@ def _proposals(words: Wording, source: Source, page: complex) -> Iterator[Propos
         for stretch in (1, 1.25, 1.5, 1.75, 2) if is_stretchy else (1,):
             points = stretch * source.points.real + 1j * source.points.imag
             yield partial(spaced, words, source._replace(points=points), page)
+    if source is None and (tree := hung(words)) is not None:
+        yield _enlarging(diagram, tree, "flow")
     ranks = partial(dot_points, diagram, words.boxes, words.rooms)
     is_ranked = source == "dot" or (source is None and _is_flow(diagram))
     if is_ranked:
         is_meshed = len(diagram.links) > max(len(diagram.vertices), FEW_LINKS)
-        for air in (ROOMY**2, ROOMY, TIGHT) if is_meshed else (ROOMY, TIGHT):
+        most = 1 if not is_meshed else 2 if diagram.is_planar else 3  # Crossings crowd the labels.
+        for air in [*(ROOMY**power for power in range(most, 0, -1)), TIGHT]:
             yield _enlarging(diagram, ranks(True, air), "flow")
     if is_free(source):
         yield from _folds(words, source, page)

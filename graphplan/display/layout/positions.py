@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 
 from graphplan.core.grid import is_index, is_pair
@@ -18,6 +19,8 @@ from graphplan.model.problem import Problem
 
 FEW_LINKS, ROOMY = 12, 1.35
 """A figure of so few links is made this much larger than it must be, if the page has room."""
+MOST_LABELLED_STOPS = 25
+"""More states than this on a line become dots."""
 MARGINS = 2 * MARGIN * (1 + 1j) + START_ARROW
 
 
@@ -43,6 +46,11 @@ def own_positions(excerpt: Excerpt) -> Positions | None:
     if _mostly_known(points):
         return classified(_completed(points, edges))
     points = _as_stops(names, edges)
+    if not _mostly_known(points) and excerpt.is_mdp and 4 < len(names) <= MOST_LABELLED_STOPS:
+        graph = nx.Graph(pairs)  # A corridor is a line, whatever its states are called.
+        if len(graph) == len(names) and nx.is_tree(graph) and nx.degree_histogram(graph)[1] == 2:
+            walk = nx.dfs_preorder_nodes(graph, min(sorted(graph), key=lambda v: len(graph[v])))
+            points = np.argsort(list(walk)).astype(complex)
     if _mostly_known(points):
         return classified(_completed(points, edges))._replace(is_guess=True)
     return None
@@ -123,6 +131,29 @@ def folded(points: Points, columns: int) -> Positions:
     """A long string of states in rows that run to and fro."""
     row, place = np.divmod(np.argsort(np.argsort(points.real)), columns)
     return Positions(np.where(row % 2, columns - 1 - place, place) - 1j * row, "rows")
+
+
+def hung(words: Wording) -> Points | None:
+    """A search problem that is a tree, from its root down, with each parent over its children."""
+    diagram, graph = words.diagram, nx.empty_graph(len(words.boxes), nx.DiGraph)
+    graph.add_edges_from((link.source, link.target) for link in diagram.links)
+    graph.add_edges_from((link.target, link.source) for link in diagram.links if link.back)
+    root = diagram.excerpt.start or next((v for v, edges in graph.in_degree if not edges), 0)
+    tree = nx.bfs_tree(graph, root)
+    upwards = list(nx.dfs_postorder_nodes(tree, root))
+    leaves = [vertex for vertex in upwards if not tree[vertex]]
+    is_tree = len(tree) == len(graph) == len(diagram.links) + 1
+    if diagram.excerpt.is_mdp or not is_tree or len(leaves) < 3:
+        return None
+    node = 2 * Rect.around([0, *(box.half for box in words.boxes)]).size
+    label = 2 * Rect.around([0, *words.rooms]).size
+    points = np.zeros(len(tree), complex)
+    points[leaves] = np.arange(len(leaves)) * (max(node.real, label.real) + 12)
+    for vertex in upwards:
+        below = points.real[list(tree[vertex]) or [vertex]]
+        drop = nx.shortest_path_length(tree, root, vertex) * (node.imag + label.imag + 28)
+        points[vertex] = complex((below[0] + below[-1]) / 2, -drop)
+    return points
 
 
 def ringed(words: Wording, page: complex) -> Points:

@@ -173,8 +173,6 @@ class Router:
             self._pieces[k] = _in_pieces(curves[k].points)
             if self._faults and not insist:
                 return None
-        for vertex in range(len(self._boxes)):
-            self._part(vertex, curves)
         arrow = None if start is None else self._start_arrow(start)
         spots = {}
         for k, link in enumerate(self._links):
@@ -182,6 +180,8 @@ class Router:
                 curves[k], spots[k] = self._loop(k, bends.get(k))
         if self._faults and not insist:
             return None
+        for vertex in range(len(self._boxes)):
+            self._part(vertex, curves)
         return Routes([curves[k] for k in range(len(curves))], arrow, spots)
 
     def _part(self, vertex: int, curves: dict[int, Curve]) -> None:

@@ -45,7 +45,9 @@ def number_text(number: Number, digits: int = 6, decimals: int | None = None) ->
         return format_number(number, decimals).replace("-", "−")
     if isinstance(number, Fraction) and len(str(number)) <= 12:
         return str(number).replace("-", "−")
+    # Equal values may differ in their last bits, so whatever is that near a half is rounded up.
     number = float(number) + 0.0
+    number = number * (1 + 0.1 ** (digits + 9)) if abs(number) < 1e300 else number
     whole = 10 ** (digits - 1) <= abs(number) < 1e9
     text = f"{number:.0f}" if whole else f"{number:.{digits}g}"
     return re.sub(r"e\+?(-?)0*", r"e\1", text).replace("-", "−").replace("inf", "∞")
