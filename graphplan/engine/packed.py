@@ -171,6 +171,8 @@ class PackedSearch(PackedGraph):
     """False if sums of `cost` could rank paths otherwise than exact sums, so kernels must not."""
     is_bare: bool = False
     """True if nothing names the numbers as costs, so that they may yet be probabilities."""
+    is_cut_off: bool = False
+    """True if a goal has moves that were left out, which the way to another goal may need."""
     derived: dict[str, Any] = field(default_factory=dict, init=False)
     """What has been worked out from the edges alone, and so serves every start and goal."""
 

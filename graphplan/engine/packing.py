@@ -5,7 +5,7 @@ at once, and `core.validation` says what is wrong with the first that fails.
 """
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
@@ -44,9 +44,12 @@ MOST_EXACT_EDGES = 200_000
 def aimed(packed: PackedGraph, query: Query) -> PackedGraph:
     """A packed model with another start, other goals, or a cost of 1 for each step."""
     start, goals = query.start, query.goals
+    if goals is not None and isinstance(packed, PackedSearch) and packed.is_cut_off:
+        _refuse_to_pass_a_goal(packed, goals)
     if query.weight is None and isinstance(packed, PackedSearch):
         shape = replace(outline(packed), scenery=replace(packed.scenery, estimates=None))
-        packed = PackedSearch(**vars(shape), cost=np.ones(packed.edge_count), key=packed.key)
+        kept: dict[str, Any] = {"key": packed.key, "is_cut_off": packed.is_cut_off}
+        packed = PackedSearch(**vars(shape), cost=np.ones(packed.edge_count), **kept)
     if goals is not None and isinstance(packed, PackedMDP):
         ends = packed.states.take(np.flatnonzero(packed.is_end)) if query.keeps_ends else []
         shape = outline(packed).aimed(start, [*goals, *ends])
@@ -54,6 +57,18 @@ def aimed(packed: PackedGraph, query: Query) -> PackedGraph:
             return checked_mdp(shape, packed.outcome_start, *packed.own_numbers())
         goals = None
     return packed if start is None and goals is None else packed.aimed(start, goals)
+
+
+def _refuse_to_pass_a_goal(packed: PackedSearch, goals: Iterable[Hashable]) -> None:
+    named = set(goals)
+    for goal in packed.states.take(np.flatnonzero(packed.is_end)):
+        if goal not in named:
+            raise InvalidModelError(
+                f"this model was packed only as far as its goal {goal!r}, so the moves from there "
+                "are missing. For other goals, pass the model itself, or pack it with ",
+                Option("goals", []),
+                ".",
+            )
 
 
 def outline(packed: PackedGraph) -> PackedGraph:

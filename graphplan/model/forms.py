@@ -13,6 +13,7 @@ from operator import itemgetter
 from typing import Any, NoReturn, cast
 
 import networkx as nx
+import numpy as np
 
 from graphplan.core.numbers import Number, is_number
 from graphplan.core.options import NO_QUERY, Kind, Query, Weight, WeightOption
@@ -87,6 +88,8 @@ def packed_with_query(problem: Problem) -> PackedGraph:
     packed, query = problem.arrays, problem.query
     if callable(query.weight):
         query = query._replace(weight=Weight.DEFAULT)
+    if isinstance(problem, ClassProblem) and problem.has_moves_left_out:
+        return replace(cast(PackedSearch, packed), query=query, is_cut_off=True)
     if isinstance(packed, PackedSearch) and packed.is_bare != problem.is_bare:
         return replace(packed, query=query, is_bare=problem.is_bare)
     return packed if query == packed.query else replace(packed, query=query)
@@ -195,6 +198,18 @@ class ClassProblem(_MayBringAHeuristic):
     def is_explored(self) -> bool:  # type: ignore[override]
         return not self._reader.lists_its_states(self.query)
 
+    @property
+    def has_moves_left_out(self) -> bool:
+        """Whether a search's class offers moves from a goal at which the exploring stopped."""
+        if self.kind != "search":
+            return False
+        packed, onward = self.arrays, self._with(Query(goals=[]))._reader
+        dead_ends = (end for end in np.flatnonzero(packed.is_end) if not packed.choices(end))
+        try:
+            return any(onward.ask(packed.states[int(end)])[0] for end in dead_ends)
+        except Exception:  # A class need not answer about its goals. Then nothing lies beyond them.
+            return False
+
     def hints(self, state: Hashable) -> Mapping[str, Any]:
         hints = getattr(self.source, "drawing_hints", None)
         return {} if hints is None else cast(Mapping[str, Any], hints(state))
@@ -229,7 +244,7 @@ class ClassProblem(_MayBringAHeuristic):
             )
         return False
 
-    def _with(self, query: Query) -> Problem:
+    def _with(self, query: Query) -> "ClassProblem":
         return ClassProblem(self._reader, self.query.updated(query), self._origin)
 
     def _read(self) -> Transitions | PackedGraph:

@@ -55,7 +55,7 @@ def distances(
     ----------
     model : Model
         A search problem with finitely many states. Paths do not stop at its own goals. To `pack` or
-        `write` a class for this, pass `goals=[]`, or the moves from its goals are left out.
+        `write` a class for this, pass `goals=[]`, which keeps the moves from its goals.
     sources : iterable of states, optional
         Where the paths start. By default every state.
     targets : iterable of states, optional

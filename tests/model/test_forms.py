@@ -2,6 +2,7 @@
 
 import copy
 import os
+import pickle
 import random
 import subprocess
 import sys
@@ -145,3 +146,49 @@ def test_read_as_an_mdp_edges_of_one_name_stay_apart():
     policy, values = gp.value_iteration(graph, goal="g")
     assert (policy, values["s"]) == ({"s": ("bus", "g"), "m": "bus"}, -5)
     assert gp.evaluate_policy(graph, dict(policy), goal="g") == values
+
+
+@dataclass(frozen=True)
+class Ring:
+    """Eight places in a circle. The short way from 0 to 2 leads through the goal."""
+
+    starting: int = 0
+
+    def is_end_state(self, place):
+        return place == 1
+
+    def actions_from_state(self, place):
+        return [1, -1]
+
+    def outcome_from_state_and_action(self, place, step):
+        return (place + step) % 8, 1
+
+
+@pytest.mark.parametrize(
+    ("model", "beyond"), [(Ring(), 2), (gp.SwampIsleProblem(3, 3, (0, 0), (0, 1)), (0, 2))]
+)
+def test_a_class_that_was_packed_as_far_as_its_goal_is_not_asked_the_way_past_it(model, beyond):
+    packed = gp.pack(model)
+    for asked in packed, gp.pack(packed, weight=None), pickle.loads(pickle.dumps(packed)):
+        with pytest.raises(gp.InvalidModelError, match=r"only as far as its goal .* goals=\[\]"):
+            gp.solve(asked, goal=beyond)
+        with pytest.raises(gp.InvalidModelError, match="only as far as its goal"):
+            gp.distances(asked)
+    assert gp.solve(model, goal=beyond).cost == 2
+    assert gp.solve(gp.pack(model, goals=[]), goal=beyond).cost == 2
+    assert gp.solve(packed, goals=[beyond, *gp.load(model).goals]).cost == 1
+    assert gp.solve(packed, start=beyond).cost == 1
+
+
+def test_a_packed_class_whose_goal_has_no_moves_serves_other_goals():
+    class Closed(Ring):
+        def actions_from_state(self, place):
+            return [] if place == 1 else [1, -1]
+
+    class Silent(Ring):
+        def actions_from_state(self, place):
+            assert place != 1
+            return [1, -1]
+
+    assert gp.solve(gp.pack(Closed()), goal=2).cost == gp.solve(Closed(), goal=2).cost == 6
+    assert gp.solve(gp.pack(Silent()), goal=2).cost == 6
