@@ -96,7 +96,7 @@ class Transitions:
         """The validated arrays."""
         if self.outcome_start is not None:
             return checked_mdp(self.outline, self.outcome_start, self.probability, self.reward)
-        return self._with_costs(self.outline, self.key and list(self.key))
+        return self._with_costs(self.outline, None if self.key is None else list(self.key))
 
     def packed_for_one_search(self) -> PackedSearch:
         """Arrays that have no hints, and name actions and keys on demand."""

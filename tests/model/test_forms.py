@@ -192,3 +192,10 @@ def test_a_packed_class_whose_goal_has_no_moves_serves_other_goals():
 
     assert gp.solve(gp.pack(Closed()), goal=2).cost == gp.solve(Closed(), goal=2).cost == 6
     assert gp.solve(gp.pack(Silent()), goal=2).cost == 6
+
+
+def test_a_plan_on_a_multigraph_without_edges_pickles():
+    graph = nx.MultiDiGraph()
+    graph.add_nodes_from("ab")
+    plan = pickle.loads(pickle.dumps(gp.solve(graph, start="a", goal="a")))
+    assert plan.states == ["a"] and list(plan.problem.states) == ["a", "b"]
