@@ -31,6 +31,8 @@ more edges than this to a state, the cheapest are that much cheaper, and buckets
 MANY_EDGES = 16
 """Few of so many edges improve anything, so testing each at once beats listing it for later."""
 MOST_BUCKETS = 2**16
+LARGEST_SUM = 1e307
+"""A few sums of costs of this size can be added without overflow."""
 NEWEST = 16
 """A* expands only so many of a bucket's entries at once, the newest. Among paths that tie it then
 presses on toward the goal, rather than trying them all."""
@@ -99,8 +101,10 @@ class Dijkstra:
             self._graph, size = (edges, None), len(edges.first) - 1
             self._edge_count, degree = len(edges.target), len(edges.target) / (size + 1)
         self.counts = np.zeros(MADE + 1, np.int64)
-        self._sources, self._ruler = np.array(sources, np.uint32), ruler
         summary = _of_open_edges(self._graph[0], cost_summary)
+        if summary[2] * size > LARGEST_SUM:  # A cost plus its estimate might fit no bucket.
+            ruler = None
+        self._sources, self._ruler = np.array(sources, np.uint32), ruler
         self._width, buckets = _ring(summary, degree, is_guided=ruler is not None)
         room, index = self._edge_count + len(sources) + 1, np.uint32
         self.cost, self.parent = np.empty(size), np.empty(size, index)

@@ -1,6 +1,7 @@
 """Pack grids of any terrain straight to arrays. The isle, the grid world and map files use this."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -96,6 +97,7 @@ def stepping_grid(
         least, most = float(costs.min()), float(costs.max() * max(stencil.length))
         mean = float(costs.mean() * np.mean(stencil.length))
     distance, unlisted = Octile if len(steps) > 4 else Manhattan, np.empty(0, np.uint32)
+    price = min(least, sys.float_info.max / (2 * terrain.size))  # An estimate of inf means no path.
     grid = PackedGrid(
         states=states,
         actions=list(steps),
@@ -106,7 +108,7 @@ def stepping_grid(
         cost_summary=(least, mean, most),
         is_end=np.zeros(len(states), bool),
         scenery=scenery,
-        heuristic=distance(least) if least >= 0 else None,
+        heuristic=distance(price) if least >= 0 else None,
     )
     grid.defer_to(stencil)
     if least < 0 or mean + most == math.inf:  # Searches must see which edges have such costs.

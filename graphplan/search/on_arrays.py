@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from graphplan.engine import thresholds
-from graphplan.engine.dijkstra import EXPANDED, SEEN, Dijkstra, meeting_path
+from graphplan.engine.dijkstra import EXPANDED, LARGEST_SUM, SEEN, Dijkstra, meeting_path
 from graphplan.engine.edges import (
     Edges,
     can_reach,
@@ -36,7 +36,6 @@ from graphplan.errors import CycleError, NegativeCycleError
 from graphplan.model.problem import Problem
 from graphplan.search.plan import Cycle, Plan, negative_cycle, overflow
 
-LARGEST_SUM = 1e307
 NEARLY_EVEN = 1.5
 """If the mean cost is over this many times the least, a distance is too weak an estimate."""
 SEARCHED_AT_ONCE = 20_000_000

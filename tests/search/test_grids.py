@@ -3,6 +3,7 @@
 import math
 import pickle
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import networkx as nx
@@ -91,3 +92,21 @@ def test_negative_and_huge_costs_on_a_large_grid_are_refused():
     assert gp.solve(gp.from_grid(costs=costs), **ends).cost == 56.5
     with pytest.raises(gp.InvalidModelError, match="negative"):
         gp.uniform_cost_search(gp.from_grid(costs=costs), **ends)
+
+
+@pytest.mark.parametrize("moves", [4, 8])
+def test_a_star_goes_round_cells_that_cost_the_largest_float(moves, kernels):
+    costs = np.ones((6, 6))
+    costs[:5, 3] = np.inf
+    graph = graph_of(costs, moves, cut_corners=True)
+    least = nx.dijkstra_path_length(graph, (0, 0), (0, 5), "cost")
+    grid = gp.from_grid(costs=np.nan_to_num(costs), moves=moves)
+    assert gp.a_star(grid, start=(0, 0), goal=(0, 5)).cost == pytest.approx(least)
+
+
+@pytest.mark.parametrize("search", [gp.a_star, partial(gp.a_star, trace=True), gp.ida_star])
+def test_a_path_too_dear_for_a_float_is_not_called_missing(search, kernels):
+    grid = gp.from_grid(costs=np.full((1, 40), 1e307), start=(0, 0))
+    assert search(grid, goal=(0, 1)).cost == 1e307
+    with pytest.raises(gp.GraphPlanError, match="limit of a float"):
+        search(grid, goal=(0, 39))
