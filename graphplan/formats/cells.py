@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphplan.core.grid import Cell, Terrain, checked_cells
+from graphplan.core.numbers import is_number
 from graphplan.core.public import public
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_probability
@@ -146,14 +147,19 @@ def _numbers(
     """Each cell's number, and whether it is open or a wall. A masked cell is a wall too."""
     try:
         numbers: Floats = np.ma.filled(np.ma.array(given, float, copy=True), math.nan)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         numbers = np.empty(0)
     if numbers.ndim != 2:
         raise InvalidModelError(Option(name), " must be numbers, in rows of one length.")
     check_size("the grid", numbers.size, edges_per_cell * numbers.size)
     is_wall = ~np.isfinite(numbers)
     if wall is not None:
-        is_wall |= numbers == wall
+        if not is_number(wall):
+            raise InvalidModelError(Option("wall", wall), " must be one number.")
+        # The cells are compared in their own precision: 0.1 in 32 bits is not 0.1 in 64.
+        own = np.asarray(given)
+        with np.errstate(over="ignore"):
+            is_wall |= (own if own.dtype.kind == "f" else numbers) == float(wall)
     if is_wall.all():
         raise InvalidModelError("the grid is nothing but walls.")
     return np.asarray(numbers), is_wall * np.uint8(Terrain.WALL)

@@ -70,6 +70,9 @@ def test_a_grid_world_with_no_ends_goes_on():
         ({"costs": [[1, 2], [1]]}, "rows of one length"),
         ({"rewards": [[1, 2], [1]]}, "rows of one length"),
         ({"rewards": [[1, "x"]]}, "must be numbers"),
+        ({"costs": [[1, 10**400]]}, "must be numbers"),
+        ({"costs": [[1, 0]], "wall": "0"}, "must be one number"),
+        ({"costs": [[1, 0], [9, 1]], "wall": [0, 9]}, "must be one number"),
         ({"costs": [[1]], "moves": 6}, "4 or 8"),
         ({"costs": [[math.inf]]}, "nothing but walls"),
         ({"costs": [[1, math.inf]], "goal": (0, 1)}, r"goal \(0, 1\) is a wall"),
@@ -93,3 +96,11 @@ def test_an_infinite_reward_is_a_wall_only_if_that_is_said():
     with pytest.raises(gp.InvalidModelError, match=r"wall=math\.inf"):
         gp.from_grid(**rules)
     assert (0, 1) not in gp.from_grid(**rules, wall=np.inf).states
+
+
+@pytest.mark.parametrize("name", ["costs", "rewards"])
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("wall", [0.1, -9999.9, -3.4028235e38, np.float64(1e20)])
+def test_a_wall_is_found_in_the_arrays_own_precision(name, dtype, wall):
+    grid = gp.from_grid(**{name: np.array([[1, wall, 2]], dtype)}, wall=wall)
+    assert list(grid.states) == [(0, 0), (0, 2)]
