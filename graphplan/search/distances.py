@@ -69,6 +69,9 @@ def distances(
 
     Raises
     ------
+    InvalidModelError
+        If a start or a goal is passed in place of `sources` or `targets`. A start serves only to
+        find the states of a class that does not list them.
     NegativeCycleError
         If a source can reach a negative cycle.
     LimitError
@@ -84,6 +87,11 @@ def distances(
     import pandas as pd
 
     problem = with_costs(model, options | {"goal": None, "goals": []})
+    if Query.of(options).goals:
+        raise _of_no_use("goals" if options.get("goal") is None else "goal", "targets")
+    lists_from_start = problem.is_explored and (sources is None or targets is None)
+    if options.get("start") is not None and not lists_from_start:
+        raise _of_no_use("start", "sources")
     rows, columns = _listed(problem, "source", sources), _listed(problem, "target", targets)
     if len(rows) * len(columns) > MOST_ENTRIES:
         size = f"a table of {len(rows):,} by {len(columns):,} distances is past the limit of "
@@ -112,6 +120,11 @@ def _listed(problem: Problem, role: str, given: Iterable[Hashable] | None) -> li
                 raise _not_a_list(f"{role}s", given)
             raise unknown_state(state, role, problem.listed_states or ())
     return states
+
+
+def _of_no_use(name: str, instead: str) -> InvalidModelError:
+    reason = " has no effect on a table of distances. List the states in "
+    return InvalidModelError(Option(name), reason, Option(instead), ".")
 
 
 def _not_a_list(name: str, state: object) -> InvalidModelError:

@@ -61,7 +61,8 @@ def test_distances_of_a_class_go_past_its_goal_and_before_its_start():
             return state == 2
 
     assert gp.distances(Ring(), [1, 0], [3, 0]).to_numpy().tolist() == [[20, math.inf], [30, 0]]
-    assert gp.distances(Ring()).shape == (3, 3)
+    assert gp.distances(Ring()).shape == gp.distances(Ring(), goals=[]).shape == (3, 3)
+    assert gp.distances(Ring(), start=0).shape == (4, 4)
     assert gp.distances(gp.RomaniaProblem()).loc["Arad", "Urziceni"] == 418 + 85
 
 
@@ -69,6 +70,11 @@ def test_distances_name_what_is_wrong():
     roads = {"ab": {"cd": 1}}
     with pytest.raises(gp.InvalidModelError, match=r"sources=\['ab'\]"):
         gp.distances(roads, "ab")
+    with pytest.raises(gp.InvalidModelError, match=r"start=.* in sources="):
+        gp.distances(roads, start="ab")
+    for ignored in {"goal": "cd"}, {"goals": ["cd"]}:
+        with pytest.raises(gp.InvalidModelError, match="in targets="):
+            gp.distances(roads, ["ab"], **ignored)
     with pytest.raises(gp.InvalidModelError, match="target 'ce'"):
         gp.distances(roads, ["ab"], ["ce"])
     with pytest.raises(gp.NegativeCycleError):
