@@ -217,7 +217,10 @@ def convert(
             h, problem = own_heuristic(loaded.problem), loaded.problem
             table = {state: h(state) for state in problem.states}
             gp.write(Assignment(values=table, measure="h", problem=problem), estimates)
-        gp.write(loaded.problem, file, format=format)
+        packed = gp.pack(loaded.problem)
+        if loaded.discount is not None:
+            packed = replace(packed, discount=loaded.discount)
+        gp.write(packed, file, format=format)
 
 
 def compare(

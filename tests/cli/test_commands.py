@@ -216,6 +216,15 @@ def test_convert_keeps_the_answer(shell, suffix):
     assert shell.json(f"solve tram.{suffix} --start 2 --goal 13")["cost"] == 6
 
 
+@pytest.mark.parametrize("suffix", ["json", "graphml", "csv"])
+@pytest.mark.parametrize("model", ["gridworld", "inventory", "random-mdp"])
+def test_convert_keeps_a_built_ins_discount(shell, model, suffix):
+    shell.text(f"convert {model} model.{suffix}")
+    own, stored = shell.json(f"solve {model}"), shell.json(f"solve model.{suffix}")
+    assert stored["discount"] == own["discount"] < 1
+    assert stored["values"] == pytest.approx(own["values"])
+
+
 def test_compare_takes_the_users_own_function(shell):
     runs = shell.json("compare jugs.py:classic --method ucs,dp --extra jugs.py:mine")["runs"]
     assert {run["method"]: run["value"] for run in runs} == {
