@@ -204,7 +204,7 @@ class ClassProblem(_MayBringAHeuristic):
         if self.kind != "search":
             return False
         packed, onward = self.arrays, self._with(Query(goals=[]))._reader
-        dead_ends = (end for end in np.flatnonzero(packed.is_end) if not packed.choices(end))
+        dead_ends = (end for end in np.flatnonzero(packed.is_end) if not packed.choices(int(end)))
         try:
             return any(onward.ask(packed.states[int(end)])[0] for end in dead_ends)
         except Exception:  # A class need not answer about its goals. Then nothing lies beyond them.
