@@ -98,13 +98,19 @@ def _search(costs: ArrayLike, wall: float | None, moves: int, cut_corners: bool)
         raise InvalidModelError(Option("moves", moves), " must be 4 or 8.")
     numbers, terrain = _numbers("costs", costs, wall, moves)
     # Whole numbers cannot be infinite, so other libraries mark their walls with 0 or less.
-    if wall is None and np.asarray(costs).dtype.kind in "biu" and (least := numbers.min()) <= 0:
+    if wall is None and _are_whole(costs) and (least := numbers.min()) <= 0:
         how = f"some cells are {least:g}. Pass {{}} if they are walls, or {{}} if that is a cost."
         ways = Option("wall", int(least)), Option("wall", math.inf, "wall=math.inf")
         raise InvalidModelError(*advice(how, *ways))
     # Only a figure of its edges can show what the diagonal steps cost.
     scenery, steps = Scenery(terrain, is_raster=moves == 4), COMPASS if moves == 4 else EIGHT_STEPS
     return stepping_grid(scenery, numbers, steps, cut_corners)
+
+
+def _are_whole(costs: ArrayLike) -> bool:
+    """Whether the type of the numbers is whole. pandas hands its nullable ones over as objects."""
+    cells = np.asarray(costs)
+    return np.asarray(cells.tolist() if cells.dtype == object else cells).dtype.kind in "biu"
 
 
 def _world(
@@ -146,6 +152,8 @@ def _numbers(
 ) -> tuple[Floats, NDArray[np.uint8]]:
     """Each cell's number, and whether it is open or a wall. A masked cell is a wall too."""
     try:
+        if np.iscomplexobj(given):  # NumPy would drop the imaginary parts.
+            raise TypeError
         numbers: Floats = np.ma.filled(np.ma.array(given, float, copy=True), math.nan)
     except (TypeError, ValueError, OverflowError):
         numbers = np.empty(0)

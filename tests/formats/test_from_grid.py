@@ -4,6 +4,7 @@ import math
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import graphplan as gp
@@ -71,6 +72,8 @@ def test_a_grid_world_with_no_ends_goes_on():
         ({"rewards": [[1, 2], [1]]}, "rows of one length"),
         ({"rewards": [[1, "x"]]}, "must be numbers"),
         ({"costs": [[1, 10**400]]}, "must be numbers"),
+        ({"costs": np.array([[1, 2j]])}, "must be numbers"),
+        ({"costs": pd.DataFrame([[1, 0], [1, 1]], dtype="Int64")}, "some cells are 0"),
         ({"costs": [[1, 0]], "wall": "0"}, "must be one number"),
         ({"costs": [[1, 0], [9, 1]], "wall": [0, 9]}, "must be one number"),
         ({"costs": [[1]], "moves": 6}, "4 or 8"),
