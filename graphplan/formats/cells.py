@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from graphplan.core.grid import Cell, Terrain, checked_cells
+from graphplan.core.numbers import is_number
 from graphplan.core.public import public
 from graphplan.core.states import check_size
 from graphplan.core.validation import check_probability
@@ -97,13 +98,19 @@ def _search(costs: ArrayLike, wall: float | None, moves: int, cut_corners: bool)
         raise InvalidModelError(Option("moves", moves), " must be 4 or 8.")
     numbers, terrain = _numbers("costs", costs, wall, moves)
     # Whole numbers cannot be infinite, so other libraries mark their walls with 0 or less.
-    if wall is None and np.asarray(costs).dtype.kind in "biu" and (least := numbers.min()) <= 0:
+    if wall is None and _are_whole(costs) and (least := numbers.min()) <= 0:
         how = f"some cells are {least:g}. Pass {{}} if they are walls, or {{}} if that is a cost."
         ways = Option("wall", int(least)), Option("wall", math.inf, "wall=math.inf")
         raise InvalidModelError(*advice(how, *ways))
     # Only a figure of its edges can show what the diagonal steps cost.
     scenery, steps = Scenery(terrain, is_raster=moves == 4), COMPASS if moves == 4 else EIGHT_STEPS
     return stepping_grid(scenery, numbers, steps, cut_corners)
+
+
+def _are_whole(costs: ArrayLike) -> bool:
+    """Whether the type of the numbers is whole. pandas hands its nullable ones over as objects."""
+    cells = np.asarray(costs)
+    return np.asarray(cells.tolist() if cells.dtype == object else cells).dtype.kind in "biu"
 
 
 def _world(
@@ -145,15 +152,22 @@ def _numbers(
 ) -> tuple[Floats, NDArray[np.uint8]]:
     """Each cell's number, and whether it is open or a wall. A masked cell is a wall too."""
     try:
+        if np.iscomplexobj(given):  # NumPy would drop the imaginary parts.
+            raise TypeError
         numbers: Floats = np.ma.filled(np.ma.array(given, float, copy=True), math.nan)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         numbers = np.empty(0)
     if numbers.ndim != 2:
         raise InvalidModelError(Option(name), " must be numbers, in rows of one length.")
     check_size("the grid", numbers.size, edges_per_cell * numbers.size)
     is_wall = ~np.isfinite(numbers)
     if wall is not None:
-        is_wall |= numbers == wall
+        if not is_number(wall):
+            raise InvalidModelError(Option("wall", wall), " must be one number.")
+        # The cells are compared in their own precision: 0.1 in 32 bits is not 0.1 in 64.
+        own = np.asarray(given)
+        with np.errstate(over="ignore"):
+            is_wall |= (own if own.dtype.kind == "f" else numbers) == float(wall)
     if is_wall.all():
         raise InvalidModelError("the grid is nothing but walls.")
     return np.asarray(numbers), is_wall * np.uint8(Terrain.WALL)
