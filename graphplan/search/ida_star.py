@@ -193,7 +193,7 @@ def ida_star(
     moves = space.moves_along(node[-1]) if node and space.is_goal(node[0]) else None
     if moves is None:
         check_sums([bound], space)
-    return Plan.along(
+    plan = Plan.along(
         space,
         moves,
         "ida_star",
@@ -204,3 +204,4 @@ def ida_star(
         order=order if len(order) == expanded else None,
         convention=convention,
     )
+    return plan if heuristic is None else plan.found_with(h)

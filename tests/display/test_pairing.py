@@ -145,7 +145,7 @@ def estimates_in(texts):
 OTHER = {"S": 8, "A": 5, "G": 0}
 
 
-@pytest.mark.parametrize("search", [gp.a_star, gp.greedy_search, gp.solve])
+@pytest.mark.parametrize("search", [gp.a_star, gp.greedy_search, gp.ida_star, gp.solve])
 @pytest.mark.parametrize("heuristic", [OTHER, lambda state: OTHER[state]])
 def test_a_figure_shows_the_heuristic_that_the_search_used(search, heuristic):
     plan = search(with_two_heuristics(), heuristic=heuristic)
