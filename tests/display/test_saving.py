@@ -269,9 +269,11 @@ def test_dot_is_as_large_as_the_text_of_its_theme(tmp_path):
 
 
 @pytest.mark.parametrize("looks", [{"size": (4, 3)}, {"theme": "slides"}, {"math": True}])
-def test_dot_refuses_what_it_cannot_keep(looks, tmp_path):
-    with pytest.raises(gp.InvalidModelError, match="without size=, math= or the theme for slides"):
-        gp.save_figure(gp.draw(gp.stay_or_quit(), **looks), tmp_path / "a.dot")
+def test_dot_holds_the_states_and_arrows_of_any_look(looks, tmp_path):
+    gp.save_figure(gp.draw(gp.stay_or_quit(), **looks), tmp_path / "a.dot")
+    source = (tmp_path / "a.dot").read_text()
+    assert 'tooltip="in"' in source and 'tooltip="out"' in source
+    assert source.count(" -> ") == 5  # Two actions and three outcomes.
 
 
 @pytest.mark.parametrize("name", ["a.dot", "a.tikz"])

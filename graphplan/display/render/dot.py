@@ -19,12 +19,6 @@ def dot_source(scene: Scene, transparent: bool = False) -> str:
             Option("view", "full"),
             ".",
         )
-    if theme.fill_page or theme.math:
-        raise InvalidModelError(
-            "DOT cannot keep a figure's size or set mathematics. Save it as PDF, SVG, PNG or TikZ, "
-            "or draw it in a figure of its own without ",
-            *(Option("size"), ", ", Option("math"), " or the theme for slides."),
-        )
     texts = (label for label in scene.labels if label not in scene.captioned)
     nodes += [Node(label.box.grown(2), label.lines, None, None) for label in texts]
     ids = {node: f"n{place}" for place, node in enumerate(nodes)}
